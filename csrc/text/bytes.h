@@ -1,0 +1,34 @@
+/* Sixteen bytes of text at a time. */
+#ifndef FS_BYTES_H
+#define FS_BYTES_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "wide loads assume little-endian bytes");
+
+typedef uint8_t bytes16 __attribute__((vector_size(16)));
+typedef uint64_t halves __attribute__((vector_size(16)));
+
+static inline bytes16 load16(const uint8_t *p) {
+    bytes16 bytes;
+    memcpy(&bytes, p, sizeof bytes);
+    return bytes;
+}
+
+/* The index of the first lane that is set, or 16. */
+static inline ptrdiff_t first_set(bytes16 mask) {
+#ifdef __SSE2__
+    return __builtin_ctz((unsigned)_mm_movemask_epi8((__m128i)mask) | 1 << 16);
+#else
+    halves bits = (halves)mask;
+    int low = bits[0] ? __builtin_ctzll(bits[0]) : 64, high = bits[1] ? __builtin_ctzll(bits[1]) : 64;
+    return (low + (low == 64 ? high : 0)) / 8;
+#endif
+}
+
+#endif

@@ -1,0 +1,36 @@
+/* A vocabulary that grows, with a count for each word. It starts out zeroed.
+ *
+ * This is the one part of the C core that allocates. What returns `bool` or an id gives false or
+ * -1 when memory runs out. */
+#ifndef FS_COUNTER_H
+#define FS_COUNTER_H
+
+#include "vocabulary.h"
+
+enum { FS_END_OF_SENTENCE = -1, FS_PRUNED = INT32_MAX };
+
+typedef struct {
+    fs_vocabulary words;
+    int64_t *counts;
+    size_t word_capacity, byte_capacity;
+} fs_counter;
+
+void fs_free_counter(fs_counter *);
+/* Forgets the words, and keeps the memory. */
+void fs_clear_counter(fs_counter *);
+
+/* Counts the tokens of a text and writes their ids. Returns how many, or -1. */
+int64_t fs_count_tokens(fs_counter *, fs_tokenizer text, uint8_t *token, int32_t *ids);
+
+/* Adds the counts of `part`, and writes the id in `total` of each of its words. */
+bool fs_merge_counter(fs_counter *total, const fs_counter *part, int32_t *new_ids);
+/* Drops the words counted fewer than `min_count` times, and writes each word's id or FS_PRUNED. */
+void fs_prune_counter(fs_counter *, int64_t min_count, int32_t *new_ids);
+/* Writes the words by falling count, ties in byte order, and the new id of each. It frees the hash
+ * table to make room, so nothing can be counted afterwards. */
+bool fs_rank_words(fs_counter *, uint8_t *bytes, int64_t *offsets, int64_t *counts, int32_t *new_ids);
+
+/* Replaces each id by new_ids[id], and leaves the two marks as they are. */
+void fs_renumber(int32_t *ids, int64_t n_ids, const int32_t *new_ids);
+
+#endif

@@ -1,0 +1,101 @@
+"""Write unicode_tables.h from a folder that holds the Unicode Character Database.
+
+    python make_unicode_tables.py UCD_FOLDER > unicode_tables.h
+
+The tables are part of the tokenizer's rules: another Unicode version needs another rules version.
+"""
+
+import sys
+import textwrap
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+VERSION = "15.0.0"
+N_CODES = 0x110000
+PAGE = 128
+
+# These mirror fs_kind and the property bits of unicode.h.
+SPACE, INVISIBLE, JOINER, LETTER, DIGIT, MARK, EMOJI, FLAG_HALF, CURRENCY, SYMBOL = range(10)
+HAS_LOWER, DECOMPOSES, COMBINES = 16, 32, 64
+
+# Unassigned code points count as letters, which most of them become.
+KIND_OF_CATEGORY = {
+    "L": LETTER, "Nl": LETTER, "Cn": LETTER, "Nd": DIGIT, "M": MARK, "Sc": CURRENCY,
+    "Z": SPACE, "Cc": SPACE, "Cs": SPACE, "Cf": INVISIBLE, "Co": EMOJI,
+}  # fmt: skip
+JOINERS = [0x200C, 0x200D, *range(0xFE00, 0xFE10), *range(0xE0020, 0xE0080)]
+SPACES = [0x200B, 0xFFFC, 0xFFFD]
+HANGUL_VOWELS_AND_TAILS = [*range(0x1161, 0x1176), *range(0x11A8, 0x11C3)]
+
+
+def records(path: Path) -> Iterator[list[str]]:
+    for line in path.read_text("utf-8").splitlines():
+        if data := line.partition("#")[0].strip():
+            yield [field.strip() for field in data.split(";")]
+
+
+def codes_with(path: Path, *properties: str) -> Iterator[int]:
+    for span, name, *_ in records(path):
+        if name in properties:
+            first, _, last = span.partition("..")
+            yield from range(int(first, 16), int(last or first, 16) + 1)
+
+
+def character_kinds(ucd: Path) -> list[int]:
+    kinds = [LETTER] * N_CODES
+    categories = ucd / "extracted/DerivedGeneralCategory.txt"
+    for category in {record[1] for record in records(categories)}:
+        kind = KIND_OF_CATEGORY.get(category, KIND_OF_CATEGORY.get(category[0], SYMBOL))
+        for code in codes_with(categories, category):
+            kinds[code] = kind
+    emoji = codes_with(ucd / "emoji/emoji-data.txt", "Extended_Pictographic", "Emoji_Modifier")
+    flag_halves = codes_with(ucd / "PropList.txt", "Regional_Indicator")
+    for kind, codes in (EMOJI, emoji), (FLAG_HALF, flag_halves), (JOINER, JOINERS), (SPACE, SPACES):
+        for code in codes:
+            kinds[code] = kind
+    return kinds
+
+
+def print_array(declaration: str, items: Iterable[object]) -> None:
+    body = textwrap.fill(" ".join(f"{item}," for item in items), 200).replace(", ", ",")
+    print(f"\nstatic const {declaration} = {{\n{body}\n}};")
+
+
+def print_map(name: str, mapping: dict[int, int]) -> None:
+    print_array(f"fs_mapping {name}[]", (f"{{{k:#x},{v:#x}}}" for k, v in sorted(mapping.items())))
+
+
+def main(ucd: Path) -> None:
+    if VERSION not in (ucd / "ReadMe.txt").read_text("utf-8"):
+        sys.exit(f"{ucd} does not hold Unicode {VERSION}")
+    characters = {int(record[0], 16): record for record in records(ucd / "UnicodeData.txt")}
+    lower = {code: int(record[13], 16) for code, record in characters.items() if record[13]}
+    order = {code: int(record[3]) for code, record in characters.items() if record[3] != "0"}
+    parts = {
+        code: [int(part, 16) for part in [*record[5].split(), "0"][:2]]
+        for code, record in characters.items()
+        if record[5] and not record[5].startswith("<")
+    }
+    excluded = set(codes_with(ucd / "DerivedNormalizationProps.txt", "Full_Composition_Exclusion"))
+    composing = {code: pair for code, pair in parts.items() if code not in excluded}
+
+    properties = character_kinds(ucd)
+    combining = [*order, *(second for _, second in composing.values()), *HANGUL_VOWELS_AND_TAILS]
+    for bit, codes in (HAS_LOWER, lower), (DECOMPOSES, parts), (COMBINES, combining):
+        for code in codes:
+            properties[code] |= bit
+    pages = [tuple(properties[start : start + PAGE]) for start in range(0, N_CODES, PAGE)]
+    page_number = {page: number for number, page in enumerate(dict.fromkeys(pages))}
+
+    print(f"/* Written by make_unicode_tables.py from Unicode {VERSION}. Do not edit.")
+    print(" * The data is copyright Unicode, Inc.: https://www.unicode.org/license.txt */")
+    print_array("uint8_t page_of[]", (page_number[page] for page in pages))
+    print_array("uint8_t page_properties[]", (value for page in page_number for value in page))
+    print_map("lower_case", lower)
+    print_map("combining_order", order)
+    print_map("decomposition", {code: a << 32 | b for code, (a, b) in parts.items()})
+    print_map("composition", {a << 32 | b: code for code, (a, b) in composing.items()})
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

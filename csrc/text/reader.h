@@ -1,0 +1,51 @@
+/* Reads a tweet as its author saw it: HTML entities decoded, curly quotes straightened. */
+#ifndef FS_READER_H
+#define FS_READER_H
+
+#include "unicode.h"
+
+fs_char fs_read_unusual(const uint8_t *p, const uint8_t *end);
+
+/* The character at p. The end of the text reads as a space. */
+static inline fs_char fs_read(const uint8_t *p, const uint8_t *end) {
+    if (p >= end) return (fs_char){0, FS_SPACE, end};
+    uint32_t code = *p;
+    if (code >= 0x7F || code == '&') return fs_read_unusual(p, end);
+    fs_kind kind = fs_is_ascii_letter(code)  ? FS_LETTER
+                   : code <= ' '             ? FS_SPACE
+                   : fs_is_ascii_digit(code) ? FS_DIGIT
+                   : code == '$'             ? FS_CURRENCY
+                                             : FS_SYMBOL;
+    return (fs_char){code, kind, p + 1};
+}
+
+static inline bool fs_is_alnum(fs_char c) { return c.kind == FS_LETTER || c.kind == FS_DIGIT; }
+
+static inline bool fs_is_one_of(uint32_t code, const char *ascii) {
+    for (; *ascii; ascii++)
+        if (code == (uint8_t)*ascii) return true;
+    return false;
+}
+
+/* The end of the run of `code` that starts at p, which may be empty. */
+static inline const uint8_t *fs_skip_run(const uint8_t *p, const uint8_t *end, uint32_t code) {
+    for (fs_char c; p < end && (c = fs_read(p, end)).code == code;) p = c.next;
+    return p;
+}
+
+/* The end of `prefix` if the bytes at p start with it in either letter case, else NULL. */
+static inline const uint8_t *fs_skip_prefix(const uint8_t *p, const uint8_t *end,
+                                            const char *prefix) {
+    for (; *prefix; prefix++, p++)
+        if (p == end || (fs_is_ascii_letter(*p) ? *p | 0x20 : *p) != (uint8_t)*prefix) return NULL;
+    return p;
+}
+
+/* Whether the bytes from p to end are one of a NULL-ended list of lower-case words. */
+static inline bool fs_is_listed(const uint8_t *p, const uint8_t *end, const char *const *words) {
+    for (; *words; words++)
+        if (fs_skip_prefix(p, end, *words) == end) return true;
+    return false;
+}
+
+#endif

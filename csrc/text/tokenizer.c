@@ -1,0 +1,118 @@
+#include "tokenizer.h"
+
+#include <string.h>
+
+#include "bytes.h"
+#include "normalize.h"
+#include "patterns.h"
+
+typedef enum { PLAIN, WORD, EMOTICON, MENTION, LINK } shape;
+
+typedef struct {
+    const uint8_t *end;
+    shape shape;
+} match;
+
+/* The first pattern that fits the text at p wins. */
+static match match_token(const uint8_t *p, const uint8_t *end, bool after_space) {
+    const uint8_t *found;
+    if (fs_is_ascii_alnum(*p)) {
+        if ((found = fs_match_email(p, end))) return (match){found, PLAIN};
+        if ((found = fs_match_link(p, end))) return (match){found, LINK};
+        if ((found = fs_match_abbreviation(p, end))) return (match){found, PLAIN};
+    } else {
+        if ((found = fs_match_mention(p, end))) return (match){found, MENTION};
+        if ((found = fs_match_hashtag(p, end))) return (match){found, PLAIN};
+        if ((found = fs_skip_prefix(p, end, "<user>"))) return (match){found, MENTION};
+        if ((found = fs_skip_prefix(p, end, "<url>"))) return (match){found, LINK};
+        if ((found = fs_match_clitic(p, end))) return (match){found, PLAIN};
+    }
+    if ((found = fs_match_emoji(p, end))) return (match){found, PLAIN};
+    if ((found = fs_match_emoticon(p, end, after_space))) return (match){found, EMOTICON};
+    if ((found = fs_match_word(p, end, after_space))) return (match){found, WORD};
+    return (match){fs_match_punctuation(p, end), PLAIN};
+}
+
+static ptrdiff_t spell(const uint8_t *p, match token, int rules, uint8_t *out) {
+    if (token.shape == MENTION) return memcpy(out, "<user>", 6), 6;
+    if (token.shape == LINK) return memcpy(out, "<url>", 5), 5;
+    return fs_normalize(p, token.end, rules & FS_LOWERCASE, token.shape != EMOTICON, out) - out;
+}
+
+/* A short cut, for most tokens of most tweets: a few ASCII letters, or one punctuation mark, that
+ * no pattern could extend. Returns their length, or 0 to leave the token to the patterns. */
+static inline ptrdiff_t take_simple_token(const uint8_t *p, const uint8_t *end, int rules,
+                                          uint8_t *out) {
+    bytes16 text = load16(p), lower = text | 0x20;
+    bytes16 stretched = (bytes16)((lower == (load16(p + 1) | 0x20)) & (lower == (load16(p + 2) | 0x20)) &
+                                  (lower == (load16(p + 3) | 0x20)));
+    ptrdiff_t length = first_set((bytes16)((bytes16)(lower - 'a') >= 26) | stretched);
+    if (length == 0) {
+        *out = *p;
+        return *p > ' ' && *p < 0x7F && (p + 1 == end || p[1] == ' ');
+    }
+    memcpy(out, rules & FS_LOWERCASE ? &lower : &text, sizeof text);
+    if (length >= end - p) return end - p;
+    uint8_t after = p[length];
+    if (after == ' ' || after == ',' || after == '!' || after == '?') return length;
+    bool ends_sentence = after == '.' && (p + length + 1 == end || p[length + 1] == ' ');
+    return ends_sentence && length > 4 ? length : 0; /* shorter ones may be titles */
+}
+
+static ptrdiff_t next_in_tweet(fs_tokenizer *t, uint8_t *out) {
+    const uint8_t *p = t->token_end, *end = t->end;
+    match token = {t->clitic_end, PLAIN};
+    if (p >= t->clitic_end) {
+        for (p += p < end && *p == ' ';;) {
+            if (p == end) return -1;
+            ptrdiff_t length = take_simple_token(p, end, t->rules, out);
+            if (length) {
+                t->token_start = p, t->token_end = p + length;
+                return length;
+            }
+            fs_char c = fs_read(p, end);
+            if (c.kind > FS_JOINER) break;
+            p = c.next;
+        }
+        token = match_token(p, end, p == t->text || p != t->token_end);
+        if (token.shape == WORD && t->rules & FS_SPLIT_CONTRACTIONS) {
+            t->clitic_end = token.end;
+            token.end = fs_find_clitic(p, token.end);
+        }
+    }
+    t->token_start = p, t->token_end = token.end;
+    return spell(p, token, t->rules, out);
+}
+
+static ptrdiff_t next_between_spaces(fs_tokenizer *t, uint8_t *out) {
+    const uint8_t *p = t->token_end, *end = t->end;
+    while (p < end && fs_is_ascii_space(*p)) p++;
+    if (p == end) return -1;
+    t->token_start = p;
+
+    bytes16 text = load16(p);
+    ptrdiff_t length = first_set((bytes16)((bytes16)(text - '!') >= 0x80 - '!'));
+    if (length > end - p) length = end - p;
+    memcpy(out, &text, sizeof text);
+    const uint8_t *rest = p + length;
+    for (p = rest; p < end && !fs_is_ascii_space(*p);) p++;
+    t->token_end = p;
+    return p == rest ? length : fs_copy_as_utf8(rest, p, out + length) - out;
+}
+
+static ptrdiff_t next_in_list(fs_tokenizer *t, uint8_t *out) {
+    if (t->token_end == t->end) return -1;
+    const uint8_t *p = t->token_end + 1, *end = memchr(p, FS_TOKEN_MARK, (size_t)(t->end - p));
+    if (!end) end = t->end;
+    t->token_start = p, t->token_end = end;
+    if (!(t->rules & FS_TWEET) || p == end) return fs_copy_as_utf8(p, end, out) - out;
+    if (take_simple_token(p, end, t->rules, out) == end - p) return end - p;
+    match token = fs_read(p, end).kind > FS_JOINER ? match_token(p, end, true) : (match){p, PLAIN};
+    return spell(p, token.end == end ? token : (match){end, PLAIN}, t->rules, out);
+}
+
+ptrdiff_t fs_next_token(fs_tokenizer *tokenizer, uint8_t *out) {
+    if (tokenizer->rules & FS_TOKEN_LIST) return next_in_list(tokenizer, out);
+    if (tokenizer->rules & FS_TWEET) return next_in_tweet(tokenizer, out);
+    return next_between_spaces(tokenizer, out);
+}

@@ -1,0 +1,40 @@
+/* Cuts UTF-8 text into normalised tokens, one at a time, in time linear in its length.
+ *
+ * Saved models depend on every token that this yields. A change to any rule needs a new
+ * FS_RULES_VERSION, with the old behaviour kept for the files that name the old one. */
+#ifndef FS_TOKENIZER_H
+#define FS_TOKENIZER_H
+
+#include "unicode.h"
+
+enum { FS_RULES_VERSION = 1 };
+
+/* Rules, as bits. Without FS_TWEET, text is split at ASCII white space and left unchanged. */
+enum { FS_TWEET = 1, FS_LOWERCASE = 2, FS_SPLIT_CONTRACTIONS = 4 };
+
+/* With this bit the text is already split: FS_TOKEN_MARK, a byte that UTF-8 never uses, stands
+ * before each token. */
+enum { FS_TOKEN_LIST = 8, FS_TOKEN_MARK = 0xFF };
+
+/* This many bytes after the end of a text must be readable, so that loads can be wide. */
+enum { FS_TEXT_SLACK = 32 };
+
+typedef struct {
+    const uint8_t *text, *end;
+    const uint8_t *token_start, *token_end; /* where the last token was in the text */
+    const uint8_t *clitic_end;              /* of the split word that is half yielded */
+    int rules;
+} fs_tokenizer;
+
+/* The size of a buffer that holds any token of a text of this length. */
+static inline size_t fs_token_capacity(size_t text_length) { return 3 * text_length + FS_TEXT_SLACK; }
+
+static inline fs_tokenizer fs_tokenize(const uint8_t *text, size_t length, int rules) {
+    return (fs_tokenizer){text, text + length, text, text, text, rules};
+}
+
+/* Writes the next token to `out` and returns its length, or -1 at the end. Only a token list can
+ * yield an empty token. */
+ptrdiff_t fs_next_token(fs_tokenizer *tokenizer, uint8_t *out);
+
+#endif

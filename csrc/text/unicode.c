@@ -1,0 +1,94 @@
+#include "unicode.h"
+
+#include <string.h>
+
+typedef struct {
+    uint64_t key, value;
+} fs_mapping;
+
+#include "unicode_tables.h"
+
+#define LOOK_UP(table, key) look_up(table, sizeof table / sizeof *table, key)
+
+static uint64_t look_up(const fs_mapping *sorted, size_t size, uint64_t key) {
+    while (size > 1) {
+        size_t half = size / 2;
+        sorted += sorted[half].key <= key ? half : 0;
+        size -= half;
+    }
+    return sorted->key == key ? sorted->value : 0;
+}
+
+uint8_t fs_properties(uint32_t code) {
+    return page_properties[page_of[code / 128] * 128u + code % 128];
+}
+
+uint32_t fs_lower(uint32_t code) {
+    if (code < 0x80) return code - 'A' < 26 ? code | 0x20 : code;
+    return fs_properties(code) & FS_HAS_LOWER ? (uint32_t)LOOK_UP(lower_case, code) : code;
+}
+
+uint32_t fs_combining_order(uint32_t code) {
+    return fs_properties(code) & FS_COMBINES ? (uint32_t)LOOK_UP(combining_order, code) : 0;
+}
+
+void fs_decompose(uint32_t code, uint32_t *first, uint32_t *second) {
+    uint64_t pair = LOOK_UP(decomposition, code);
+    *first = (uint32_t)(pair >> 32);
+    *second = (uint32_t)pair;
+}
+
+uint32_t fs_compose(uint32_t first, uint32_t second) {
+    /* Hangul syllables are arithmetic: 19 leads, 21 vowels, and 27 tails or none. */
+    enum { LEAD = 0x1100, VOWEL = 0x1161, TAIL = 0x11A8, SYLLABLE = 0xAC00 };
+    if (first - LEAD < 19 && second - VOWEL < 21)
+        return SYLLABLE + ((first - LEAD) * 21 + second - VOWEL) * 28;
+    if (first - SYLLABLE < 19 * 21 * 28 && (first - SYLLABLE) % 28 == 0 && second - TAIL < 27)
+        return first + second - TAIL + 1;
+    return (uint32_t)LOOK_UP(composition, (uint64_t)first << 32 | second);
+}
+
+fs_char fs_decode_utf8(const uint8_t *p, const uint8_t *end) {
+    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+    const fs_char bad = {FS_REPLACEMENT, FS_SPACE, p + 1};
+    uint32_t code = *p;
+    int length = 1;
+    if (code >= 0x80) {
+        length = code >= 0xF0 ? 4 : code >= 0xE0 ? 3 : 2;
+        if (code < 0xC0 || code > 0xF4 || end - p < length) return bad;
+        code &= 0x7Fu >> length;
+        for (int i = 1; i < length; i++) {
+            if ((p[i] & 0xC0) != 0x80) return bad;
+            code = code << 6 | (p[i] & 0x3F);
+        }
+        if (code < smallest[length] || code > 0x10FFFF || code - 0xD800 < 0x800) return bad;
+    }
+    return (fs_char){code, (fs_kind)(fs_properties(code) & FS_KIND_BITS), p + length};
+}
+
+uint8_t *fs_encode_utf8(uint32_t code, uint8_t *out) {
+    if (code < 0x80) {
+        *out = (uint8_t)code;
+        return out + 1;
+    }
+    int length = code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
+    for (int i = length - 1; i > 0; i--, code >>= 6) out[i] = 0x80 | (code & 0x3F);
+    out[0] = (uint8_t)(0xF00 >> length | code);
+    return out + length;
+}
+
+bool fs_is_utf8(const uint8_t *p, const uint8_t *end) {
+    while (p < end) {
+        uint64_t eight;
+        if (end - p >= 8 && (memcpy(&eight, p, 8), !(eight & 0x8080808080808080u))) {
+            p += 8;
+        } else if (*p < 0x80) {
+            p++;
+        } else {
+            const uint8_t *next = fs_decode_utf8(p, end).next;
+            if (next == p + 1) return false;
+            p = next;
+        }
+    }
+    return true;
+}
