@@ -1,0 +1,21 @@
+/* Cuts a workspace into arrays. Run on no workspace, it measures one. */
+#ifndef FS_ARENA_H
+#define FS_ARENA_H
+
+#include "kernels.h"
+
+typedef struct {
+    char *base;
+    size_t used;
+} arena;
+
+static inline void *take(arena *from, size_t n_bytes) {
+    const size_t line = FS_ROW_ALIGNMENT * sizeof(float);
+    void *start = from->base ? from->base + from->used : NULL;
+    from->used += (n_bytes + line - 1) / line * line;
+    return start;
+}
+
+#define TAKE(from, array, count) ((array) = take(from, (size_t)(count) * sizeof *(array)))
+
+#endif

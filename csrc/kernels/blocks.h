@@ -1,0 +1,149 @@
+/* Turns a block of corpus ids into tiles: subsampling, context windows and negatives. */
+#ifndef FS_BLOCKS_H
+#define FS_BLOCKS_H
+
+#include "architectures.h"
+#include "random.h"
+
+static worker open_worker(const fs_embedding *model, void *workspace) {
+    worker w = take_worker(&(arena){workspace, 0}, model);
+    for (int k = 0; k < model->n_draws; k++) w.batch.negative_weights[k] = model->draw_weight;
+    return w;
+}
+
+/* The word at a position, or -1 if it is skipped in this epoch. Two blocks agree on the tokens
+ * near their border, because the draw depends on the position alone. */
+INLINE int32_t kept_word(const fs_embedding *model, uint64_t key, int64_t position) {
+    uint32_t id = (uint32_t)model->ids[position];
+    if (id >= (uint32_t)model->n_types) return -1;
+    fs_corpus_type type = model->types[id];
+    return random_at(key, (uint64_t)position) >> 33 < type.keep ? type.word : -1;
+}
+
+/* Puts up to a window of kept tokens of the same sentence at out[0], out[step], ... */
+static int read_margin(const worker *w, uint64_t key, int64_t position, int step, token *out) {
+    const fs_embedding *model = w->model;
+    int n = 0;
+    for (; n < model->window && 0 <= position && position < model->n_ids && model->ids[position] != -1;
+         position += step) {
+        int32_t word = kept_word(model, key, position);
+        if (word >= 0) out[step * n++] = token_of(w, word);
+    }
+    return n;
+}
+
+/* Sets the reach of the tokens of one sentence, which has `margin` more tokens outside the block. */
+INLINE void set_reach(token *first, token *end, int margin_before, int margin_after, int window) {
+    for (token *t = first; t < end; t++) {
+        t->before = (int16_t)min_int(window, (int)(t - first) + margin_before);
+        t->after = (int16_t)min_int(window, (int)(end - t) - 1 + margin_after);
+    }
+}
+
+/* Reads a block's kept tokens to `first`, with their context around them. Returns their end. */
+static token *read_block(const worker *w, uint64_t key, int64_t start, int64_t stop, token *first) {
+    const fs_embedding *model = w->model;
+    token *end = first, *sentence = first;
+    bool began_earlier = true;
+    for (int64_t position = start; position <= stop; position++) {
+        if (position < stop && model->ids[position] != -1) {
+            int32_t word = kept_word(model, key, position);
+            *end = token_of(w, word < 0 ? 0 : word);
+            end += word >= 0;
+            continue;
+        }
+        if (sentence < end)
+            set_reach(sentence, end, began_earlier ? read_margin(w, key, start - 1, -1, first - 1) : 0,
+                      position == stop ? read_margin(w, key, stop, 1, end) : 0, model->window);
+        sentence = end, began_earlier = false;
+    }
+    return end;
+}
+
+/* Word2vec's way to weigh near words more: each token gets a window of random size. */
+static void shrink_windows(token *first, token *end, int window, uint64_t key) {
+    for (token *t = first; t < end; t++) {
+        int reach = 1 + (int)random_below((uint32_t)random_at(key, (uint64_t)(t - first)), (uint32_t)window);
+        t->before = (int16_t)min_int(t->before, reach), t->after = (int16_t)min_int(t->after, reach);
+    }
+}
+
+/* Takes tokens from `first` until the tile is full, or one word has filled its share of it: the
+ * updates of a word's occurrences add up, and too many at once overshoot. */
+static void cut_tile(const fs_embedding *model, tile *t, token *first, token *end) {
+    token *next = first, *context = first, *context_end = first;
+    if (end - first > model->tile_size) end = first + model->tile_size;
+    for (t->n_words = 0; next < end; next++) {
+        int place = 0;
+        for (int i = 0; i < t->n_words; i++) place += t->words[i] == next->word ? i + 1 : 0;
+        if (!place) {
+            t->words[t->n_words] = next->word, t->inputs[t->n_words] = next->input, t->repeats[t->n_words] = 0;
+            place = ++t->n_words;
+        }
+        if (t->repeats[place - 1]++ == model->max_repeats) break;
+        next->source = place - 1;
+        if (next - next->before < context) context = next - next->before;
+        if (next + next->after >= context_end) context_end = next + next->after + 1;
+    }
+    t->tokens = first, t->n_tokens = (int)(next - first);
+    t->context = context, t->n_context = (int)(context_end - context);
+}
+
+INLINE void set_negative(const worker *w, tile *t, int k, int32_t word) {
+    t->negative_words[k] = word, t->negatives[k] = token_of(w, word).output;
+}
+
+static void draw_negatives(const worker *w, tile *t, uint64_t key) {
+    const fs_embedding *model = w->model;
+    for (int k = 0; k < model->n_draws; k++) {
+        uint64_t bits = random_at(key, (uint64_t)k);
+        int32_t column = (int32_t)random_below((uint32_t)(bits >> 32), (uint32_t)model->n_words);
+        fs_alias entry = model->noise[column];
+        set_negative(w, t, k, (uint32_t)bits < entry.threshold ? column : entry.alias);
+    }
+}
+
+static fs_tally train_block(const fs_embedding *model, void *workspace, int epoch, int64_t block,
+                            float rate, float final_rate) {
+    worker w = open_worker(model, workspace);
+    uint64_t token_key = random_at(random_at(model->seed, TOKEN_STREAM), (uint64_t)epoch);
+    uint64_t key = random_at(random_at(random_at(model->seed, NEGATIVE_STREAM), (uint64_t)epoch), (uint64_t)block);
+    int64_t start = block * model->block_size, stop = start + model->block_size;
+    token *first = w.tokens + model->window;
+    token *end = read_block(&w, token_key, start, stop < model->n_ids ? stop : model->n_ids, first);
+    if (model->architecture == FS_CBOW || model->architecture == FS_SKIPGRAM)
+        shrink_windows(first, end, model->window, random_at(key, 0));
+
+    copy_hot_rows(&w);
+    cut_tile(model, &w.tiles[0], first, end);
+    draw_negatives(&w, &w.tiles[0], random_at(key, 1));
+    for (int i = 0; w.tiles[i % 2].n_tokens; i++) {
+        tile *current = &w.tiles[i % 2], *next = &w.tiles[(i + 1) % 2];
+        cut_tile(model, next, current->tokens + current->n_tokens, end);
+        draw_negatives(&w, next, random_at(key, (uint64_t)i + 2));
+        float done = (float)(current->tokens - first) / (float)(end - first);
+        train_tile(&w, current, next, rate + done * (final_rate - rate));
+    }
+    merge_hot_rows(&w);
+    return w.tally;
+}
+
+static fs_tally train_given_tile(const fs_embedding *model, void *workspace, const int32_t *negatives,
+                                 float rate) {
+    worker w = open_worker(model, workspace);
+    token *end = w.tokens, *sentence = end;
+    for (int64_t i = 0; i <= model->n_ids; i++) {
+        if (i < model->n_ids && model->ids[i] != -1) {
+            *end++ = token_of(&w, model->ids[i]);
+        } else {
+            set_reach(sentence, end, 0, 0, model->window);
+            sentence = end;
+        }
+    }
+    cut_tile(model, &w.tiles[0], w.tokens, end);
+    for (int k = 0; k < model->n_draws; k++) set_negative(&w, &w.tiles[0], k, negatives[k]);
+    train_tile(&w, &w.tiles[0], &w.tiles[1], rate);
+    return w.tally;
+}
+
+#endif

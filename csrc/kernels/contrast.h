@@ -1,0 +1,116 @@
+/* One step of negative sampling, for a batch of pairs that share their negatives.
+ *
+ * A pair is a source vector and the output row of the word that it should predict. All four
+ * architectures reduce to this step, and differ only in what their sources are. */
+#ifndef FS_CONTRAST_H
+#define FS_CONTRAST_H
+
+#include "arena.h"
+#include "products.h"
+
+typedef struct {
+    int length;
+
+    int n_sources;
+    float **sources, **source_changes;
+    float *source_weights; /* how many pairs each source is in */
+
+    int n_pairs;
+    float **pair_sources, **pair_changes, **targets;
+    float *target_draws; /* the weight with which each pair's target is among the negatives */
+
+    int n_negatives;
+    float **negatives;
+    float *negative_weights; /* zero past the last */
+
+    float *negative_steps, *pair_steps;
+} batch;
+
+static batch take_batch(arena *from, int length, int max_sources, int max_pairs, int n_negatives) {
+    batch b = {.length = length, .n_negatives = n_negatives};
+    TAKE(from, b.sources, max_sources);
+    TAKE(from, b.source_changes, max_sources);
+    TAKE(from, b.source_weights, max_sources);
+    TAKE(from, b.pair_sources, max_pairs);
+    TAKE(from, b.pair_changes, max_pairs);
+    TAKE(from, b.targets, max_pairs);
+    TAKE(from, b.target_draws, max_pairs);
+    TAKE(from, b.negatives, n_negatives);
+    TAKE(from, b.negative_weights, pitch_for(n_negatives));
+    TAKE(from, b.negative_steps, (max_sources + DOT_ROWS) * pitch_for(n_negatives));
+    TAKE(from, b.pair_steps, max_pairs + LANES);
+    return b;
+}
+
+/* Turns the negatives' scores into steps, and returns their loss. */
+static float weigh_negatives(const batch *b, float rate) {
+    int pitch = pitch_for(b->n_negatives);
+    vec loss = {0};
+    for (int k = 0; k < pitch; k += LANES) {
+        vec negative_weight = load(b->negative_weights + k);
+        float *p = b->negative_steps + k;
+        for (int i = 0; i < b->n_sources; i++, p += pitch) {
+            vec score = load(p), weight = negative_weight * b->source_weights[i];
+            loss += weight * softplus(score);
+            store(p, weight * -rate * sigmoid(score));
+        }
+    }
+    return sum_of(loss);
+}
+
+static void score_pairs(const batch *b) {
+    enum { TOGETHER = 4 };
+    for (int i = 0; i < b->n_pairs; i += TOGETHER) {
+        const float *sources[TOGETHER], *targets[TOGETHER];
+        vec sums[TOGETHER];
+        UNROLL for (int k = 0; k < TOGETHER; k++) {
+            int pair = min_int(i + k, b->n_pairs - 1);
+            sources[k] = b->pair_sources[pair], targets[k] = b->targets[pair], sums[k] = (vec){0};
+        }
+        for (ptrdiff_t at = 0; at < b->length; at += LANES)
+            UNROLL for (int k = 0; k < TOGETHER; k++) sums[k] += load(sources[k] + at) * load(targets[k] + at);
+        sum_each(sums, TOGETHER);
+        store(b->pair_steps + i, sums[0]);
+    }
+}
+
+/* A word is no negative for a pair whose target it is. The products took it for one, at the same
+ * score as the pair's own, so the pair takes that term back here and the products need no mask. */
+static float weigh_pairs(const batch *b, float rate) {
+    vec loss = {0}, lane;
+    UNROLL for (int k = 0; k < LANES; k++) lane[k] = (float)k;
+    for (int i = 0; i < b->n_pairs; i += LANES) {
+        vec score = load(b->pair_steps + i), draws = load(b->target_draws + i);
+        vec pair_loss = (1.0f - draws) * softplus(score) - score;
+        loss += choose(lane < (float)(b->n_pairs - i), pair_loss, (vec){0});
+        store(b->pair_steps + i, rate * (1.0f - (1.0f - draws) * sigmoid(score)));
+    }
+    return sum_of(loss);
+}
+
+/* Updates the output rows and adds to `source_changes`, all from the values at the start.
+ * Meanwhile it prefetches `next_rows`, each `next_length` long. */
+static void contrast(const batch *b, float rate, float **next_rows, int n_next_rows, int next_length,
+                     int (*before_update)(void), fs_tally *tally) {
+    if (!b->n_pairs) return;
+    int length = b->length, pitch = pitch_for(b->n_negatives);
+    int64_t n_dots = (int64_t)b->n_sources * b->n_negatives;
+    prefetcher ahead = prefetch_over(next_rows, n_next_rows, next_length, 3 * n_dots * length);
+
+    dot_products(b->sources, b->n_sources, b->negatives, b->n_negatives, length, b->negative_steps, &ahead);
+    score_pairs(b);
+    tally->loss += (double)(weigh_negatives(b, rate) + weigh_pairs(b, rate));
+    tally->n_pairs += b->n_pairs;
+    tally->n_dots += n_dots + b->n_pairs;
+
+    for (int i = 0; i < b->n_pairs; i++) add_scaled(b->pair_changes[i], b->pair_steps[i], b->targets[i], length);
+    add_product(b->source_changes, b->n_sources, (factors){b->negative_steps, pitch, 1}, b->negatives,
+                b->n_negatives, length, &ahead);
+
+    if (before_update) before_update();
+    add_product(b->negatives, b->n_negatives, (factors){b->negative_steps, 1, pitch}, b->sources,
+                b->n_sources, length, &ahead);
+    for (int i = 0; i < b->n_pairs; i++) add_scaled(b->targets[i], b->pair_steps[i], b->pair_sources[i], length);
+}
+
+#endif

@@ -1,0 +1,117 @@
+/* The numerical kernels: one source, built once for each instruction set. */
+#ifndef FS_KERNELS_H
+#define FS_KERNELS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Rows are padded with zeros to a multiple of this many floats: one cache line. */
+enum { FS_ROW_ALIGNMENT = 16 };
+
+typedef enum { FS_CBOW, FS_SKIPGRAM, FS_CWINDOW, FS_STRUCTURED_SKIPGRAM } fs_architecture;
+
+/* What an id of the corpus stands for. */
+typedef struct {
+    int32_t word;  /* its row in the tables, or -1 */
+    uint32_t keep; /* subsampling keeps it if a 31-bit draw is below this */
+} fs_corpus_type;
+
+/* One column of Walker's alias table, from which negatives are drawn. */
+typedef struct {
+    uint32_t threshold;
+    int32_t alias;
+} fs_alias;
+
+typedef struct {
+    fs_architecture architecture;
+    float *input;  /* [n_words][stride] */
+    float *output; /* [n_words][n_slots][stride] */
+    int32_t n_words;
+    int stride, n_slots, window;
+    const int32_t *offsets; /* the structured models' context position for each slot */
+
+    int tile_size;        /* tokens that share their negatives */
+    int max_repeats;      /* a tile ends before a word would occur more often than this */
+    int n_draws;          /* negatives drawn for a tile */
+    float draw_weight;    /* how many of a pair's negatives each draw stands for */
+    const fs_alias *noise; /* [n_words] */
+
+    const int32_t *ids; /* -1 ends a sentence; an id past n_types is skipped */
+    int64_t n_ids;
+    const fs_corpus_type *types;
+    int32_t n_types;
+    int block_size; /* in ids */
+    uint64_t seed;
+
+    /* Each worker trains its own copy of the hot words, and merges it after every block. */
+    int n_hot;
+    const int32_t *hot_words; /* [n_hot] */
+    const int32_t *hot_index; /* [n_words]: the place in hot_words, or -1 */
+    const float *hot_shares;  /* [n_hot][2]: the share of an input and an output change to keep */
+
+    /* If set, runs between reading rows and writing them. A yield here makes a few cores see
+     * rows as stale as many cores would. */
+    int (*before_update)(void);
+} fs_embedding;
+
+typedef struct {
+    double loss;
+    int64_t n_pairs;  /* predictions that the loss sums over */
+    int64_t n_tokens; /* left after subsampling */
+    int64_t n_dots;   /* dot products of the model's width; each brings two updates */
+} fs_tally;
+
+/* A model and its gradient have the same shape. */
+typedef struct {
+    float *subspace; /* [n_hidden][stride]: S, then the hidden bias in column `dim` */
+    float *classes;  /* [n_classes][n_hidden + 1]: Y, then the class bias */
+} fs_nlse_weights;
+
+typedef struct {
+    const float *embeddings; /* [V][dim] */
+    int dim, stride, n_hidden, n_classes;
+    float embedding_scale;
+    float bias_input; /* 1, or 0 for a model with no biases */
+
+    const int32_t *ids; /* -1 is an unknown word */
+    const int64_t *offsets;
+    int64_t longest_message;
+    const float *pool_scales; /* [n_messages], multiplies the sum over words; NULL for 1 */
+    const int32_t *labels;
+    const float *weights; /* [n_messages]; NULL for 1 */
+} fs_nlse;
+
+/* A workspace belongs to one thread. It starts out zeroed, and is aligned as a row is. */
+typedef struct {
+    const char *name;
+
+    size_t (*embedding_workspace)(const fs_embedding *);
+    /* Trains on one block of ids, while the learning rate falls from `rate` to `final_rate`. */
+    fs_tally (*train_block)(const fs_embedding *, void *workspace, int epoch, int64_t block,
+                            float rate, float final_rate);
+    /* Trains on all the ids as one tile, with these negatives. Needs no `types` or `noise`. */
+    fs_tally (*train_tile)(const fs_embedding *, void *workspace, const int32_t *negatives,
+                           float rate);
+
+    size_t (*nlse_workspace)(const fs_nlse *);
+    void (*nlse_forward)(const fs_nlse *, void *workspace, fs_nlse_weights model, int64_t message,
+                         float *probabilities);
+    /* Adds `step` times a message's gradient to `target`, which may be the model itself.
+     * Returns its weighted loss. */
+    double (*nlse_backward)(const fs_nlse *, void *workspace, fs_nlse_weights model,
+                            int64_t message, float step, fs_nlse_weights target);
+
+    /* Runs independent multiply-adds, for measuring the peak. Returns how many flops. */
+    double (*spin_fma)(int64_t rounds, float *sink);
+} fs_kernels;
+
+/* The builds that this CPU can run, fastest first. NULL past the last. */
+const fs_kernels *fs_available_kernels(int rank);
+
+/* Gives words from `first` up to `last` their starting rows. */
+void fs_start_rows(const fs_embedding *, int dim, int32_t first, int32_t last);
+/* Fills an alias table from weights whose mean is 1, and overwrites them. */
+void fs_build_alias(double *weights, int32_t n, fs_alias *table);
+
+#endif

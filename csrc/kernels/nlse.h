@@ -1,0 +1,138 @@
+/* The sub-space model, one message at a time: p(y) is proportional to exp(Y . sum of sigmoid(S . E[w])). */
+#ifndef FS_NLSE_H
+#define FS_NLSE_H
+
+#include <math.h>
+
+#include "arena.h"
+#include "products.h"
+
+/* Words that are gathered at once. A tweet is one group; a longer text is gathered twice. */
+enum { WORD_GROUP = 48 };
+
+typedef struct {
+    const fs_nlse *data;
+    const int32_t *ids;
+    int64_t n_words;
+    int pitch;
+    float *gathered, **words, **units; /* the group's embeddings; their rows; rows of S */
+    float *hidden;                     /* [n_words][pitch] */
+    float *pooled, *pooled_step, *logits;
+} message;
+
+static message take_message(arena *from, const fs_nlse *data) {
+    message m = {.data = data, .pitch = pitch_for(data->n_hidden)};
+    TAKE(from, m.gathered, (size_t)WORD_GROUP * data->stride);
+    TAKE(from, m.words, WORD_GROUP);
+    TAKE(from, m.units, data->n_hidden);
+    TAKE(from, m.hidden, (data->longest_message + DOT_ROWS) * m.pitch);
+    TAKE(from, m.pooled, m.pitch);
+    TAKE(from, m.pooled_step, m.pitch);
+    TAKE(from, m.logits, data->n_classes);
+    return m;
+}
+
+static size_t nlse_workspace(const fs_nlse *data) {
+    arena measure = {NULL, 0};
+    take_message(&measure, data);
+    return measure.used;
+}
+
+/* Copies the group of words that starts at `first` into padded rows. Returns its size. */
+static int gather(const message *m, int64_t first) {
+    const fs_nlse *data = m->data;
+    int n = m->n_words - first < WORD_GROUP ? (int)(m->n_words - first) : WORD_GROUP, dim = data->dim;
+    for (int i = 0; i < n; i++) {
+        float *restrict row = m->words[i] = m->gathered + (ptrdiff_t)i * data->stride;
+        int32_t id = m->ids[first + i];
+        if (id < 0) {
+            memset(row, 0, dim * sizeof(float));
+        } else {
+            const float *embedding = data->embeddings + (ptrdiff_t)id * dim, scale = data->embedding_scale;
+            for (int j = 0; j < dim; j++) row[j] = scale * embedding[j];
+        }
+        row[dim] = data->bias_input;
+    }
+    return n;
+}
+
+static void point_at_units(const message *m, float *subspace) {
+    for (int j = 0; j < m->data->n_hidden; j++) m->units[j] = subspace + (ptrdiff_t)j * m->data->stride;
+}
+
+/* Leaves the activations, their pooled sum, and the logits less their largest. */
+static message run_forward(const fs_nlse *data, void *workspace, fs_nlse_weights model, int64_t index) {
+    message m = take_message(&(arena){workspace, 0}, data);
+    m.ids = data->ids + data->offsets[index], m.n_words = data->offsets[index + 1] - data->offsets[index];
+    point_at_units(&m, model.subspace);
+    memset(m.pooled, 0, m.pitch * sizeof(float));
+    float pool_scale = data->pool_scales ? data->pool_scales[index] : 1;
+    for (int64_t first = 0; first < m.n_words; first += WORD_GROUP) {
+        int n = gather(&m, first);
+        float *hidden = m.hidden + first * m.pitch;
+        dot_products(m.words, n, m.units, data->n_hidden, data->stride, hidden, &(prefetcher){0});
+        for (int j = 0; j < m.pitch; j += LANES) {
+            vec sum = {0};
+            for (float *p = hidden + j; p < hidden + n * m.pitch; p += m.pitch) {
+                vec activation = sigmoid(load(p));
+                store(p, activation), sum += activation;
+            }
+            store(m.pooled + j, load(m.pooled + j) + pool_scale * sum);
+        }
+    }
+
+    float largest = -INFINITY;
+    for (int k = 0; k < data->n_classes; k++) {
+        const float *weights = model.classes + (ptrdiff_t)k * (data->n_hidden + 1);
+        float logit = data->bias_input * weights[data->n_hidden];
+        for (int j = 0; j < data->n_hidden; j++) logit += weights[j] * m.pooled[j];
+        m.logits[k] = logit, largest = logit > largest ? logit : largest;
+    }
+    for (int k = 0; k < data->n_classes; k++) m.logits[k] -= largest;
+    return m;
+}
+
+/* Returns the sum that it divided by. `out` may be `logits`. */
+static float softmax(const float *logits, int n, float *out) {
+    float total = 0;
+    for (int k = 0; k < n; k++) total += out[k] = expf(logits[k]);
+    for (int k = 0; k < n; k++) out[k] /= total;
+    return total;
+}
+
+static void nlse_forward(const fs_nlse *data, void *workspace, fs_nlse_weights model, int64_t index,
+                         float *probabilities) {
+    softmax(run_forward(data, workspace, model, index).logits, data->n_classes, probabilities);
+}
+
+static double nlse_backward(const fs_nlse *data, void *workspace, fs_nlse_weights model, int64_t index,
+                            float step, fs_nlse_weights target) {
+    message m = run_forward(data, workspace, model, index);
+    int label = data->labels[index], n_hidden = data->n_hidden;
+    float weight = data->weights ? data->weights[index] : 1, true_logit = m.logits[label];
+    float *errors = m.logits, loss = logf(softmax(m.logits, data->n_classes, errors)) - true_logit;
+    errors[label] -= 1;
+
+    memset(m.pooled_step, 0, m.pitch * sizeof(float));
+    for (int k = 0; k < data->n_classes; k++) {
+        ptrdiff_t row = (ptrdiff_t)k * (n_hidden + 1);
+        float class_step = step * weight * errors[k];
+        for (int j = 0; j < n_hidden; j++) m.pooled_step[j] += class_step * model.classes[row + j];
+        for (int j = 0; j < n_hidden; j++) target.classes[row + j] += class_step * m.pooled[j];
+        target.classes[row + n_hidden] += class_step * data->bias_input;
+    }
+
+    point_at_units(&m, target.subspace);
+    float pool_scale = data->pool_scales ? data->pool_scales[index] : 1;
+    for (int64_t first = 0; first < m.n_words; first += WORD_GROUP) {
+        int n = m.n_words > WORD_GROUP ? gather(&m, first) : (int)m.n_words;
+        float *hidden = m.hidden + first * m.pitch;
+        for (float *p = hidden; p < hidden + n * m.pitch; p += m.pitch)
+            for (int j = 0; j < m.pitch; j += LANES)
+                store(p + j, pool_scale * load(m.pooled_step + j) * load(p + j) * (1.0f - load(p + j)));
+        add_product(m.units, n_hidden, (factors){hidden, 1, m.pitch}, m.words, n, data->stride, &(prefetcher){0});
+    }
+    return (double)weight * loss;
+}
+
+#endif

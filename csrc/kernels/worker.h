@@ -1,0 +1,108 @@
+/* One thread's state while it trains embeddings, and its copies of the hot rows. */
+#ifndef FS_WORKER_H
+#define FS_WORKER_H
+
+#include "contrast.h"
+
+/* A token that survived subsampling. */
+typedef struct {
+    float *input, *output;
+    int32_t word;
+    int16_t before, after; /* how many neighbours on each side are its context */
+    int32_t source;        /* its word's place among the distinct words of its tile */
+    float draws;           /* the weight with which it is among the current negatives */
+} token;
+
+/* Consecutive tokens that share their negatives. */
+typedef struct {
+    token *tokens;
+    int n_tokens;
+    token *context; /* the tokens, and those around them that are their context */
+    int n_context;
+    int n_words; /* distinct; skip-grams only */
+    int32_t *words, *repeats, *negative_words;
+    float **inputs, **negatives;
+} tile;
+
+typedef struct {
+    const fs_embedding *model;
+    token *tokens;
+    tile tiles[2]; /* the current one and the next */
+    batch batch;
+    float *sources, *source_changes; /* [tile_size][batch.length] */
+    float *pair_counts;              /* [tile_size] */
+    float **rows, **next_rows;
+    float *hot_rows, *hot_rows_at_start; /* [n_hot][1 + n_slots][stride] */
+    fs_tally tally;
+} worker;
+
+static worker take_worker(arena *from, const fs_embedding *model) {
+    worker w = {.model = model};
+    int size = model->tile_size, span = 2 * model->window;
+    int length = model->stride * (model->architecture == FS_CWINDOW ? model->n_slots : 1);
+    TAKE(from, w.tokens, model->block_size + span);
+    for (tile *t = w.tiles; t < w.tiles + 2; t++) {
+        TAKE(from, t->words, size);
+        TAKE(from, t->repeats, size);
+        TAKE(from, t->inputs, size);
+        TAKE(from, t->negative_words, model->n_draws);
+        TAKE(from, t->negatives, model->n_draws);
+    }
+    w.batch = take_batch(from, length, size, size * span + 1, model->n_draws);
+    TAKE(from, w.sources, (size_t)size * length);
+    TAKE(from, w.source_changes, (size_t)size * length);
+    TAKE(from, w.pair_counts, size);
+    TAKE(from, w.rows, span);
+    TAKE(from, w.next_rows, (size + span + model->n_draws) * (size_t)(model->n_slots + 1));
+    size_t n_hot_floats = (size_t)model->n_hot * (1 + model->n_slots) * model->stride;
+    TAKE(from, w.hot_rows, n_hot_floats);
+    TAKE(from, w.hot_rows_at_start, n_hot_floats);
+    return w;
+}
+
+static size_t embedding_workspace(const fs_embedding *model) {
+    arena measure = {NULL, 0};
+    take_worker(&measure, model);
+    return measure.used;
+}
+
+INLINE token shared_token(const fs_embedding *model, int32_t word) {
+    size_t row = (size_t)word * model->stride;
+    return (token){.input = model->input + row, .output = model->output + row * model->n_slots, .word = word};
+}
+
+/* A word, with the rows that this worker trains for it. */
+INLINE token token_of(const worker *w, int32_t word) {
+    const fs_embedding *model = w->model;
+    if (!model->n_hot || model->hot_index[word] < 0) return shared_token(model, word);
+    float *rows = w->hot_rows + (size_t)model->hot_index[word] * (1 + model->n_slots) * model->stride;
+    return (token){.input = rows, .output = rows + model->stride, .word = word};
+}
+
+static void copy_hot_rows(const worker *w) {
+    const fs_embedding *model = w->model;
+    size_t row_bytes = model->stride * sizeof(float);
+    for (int i = 0; i < model->n_hot; i++) {
+        token shared = shared_token(model, model->hot_words[i]), own = token_of(w, shared.word);
+        memcpy(own.input, shared.input, row_bytes);
+        memcpy(own.output, shared.output, row_bytes * model->n_slots);
+    }
+    memcpy(w->hot_rows_at_start, w->hot_rows, row_bytes * (1 + model->n_slots) * model->n_hot);
+}
+
+INLINE void merge_row(const worker *w, float *shared, const float *own, float share, int length) {
+    const float *start = w->hot_rows_at_start + (own - w->hot_rows);
+    for (int at = 0; at < length; at += LANES)
+        store(shared + at, load(shared + at) + share * (load(own + at) - load(start + at)));
+}
+
+static void merge_hot_rows(const worker *w) {
+    const fs_embedding *model = w->model;
+    for (int i = 0; i < model->n_hot; i++) {
+        token shared = shared_token(model, model->hot_words[i]), own = token_of(w, shared.word);
+        merge_row(w, shared.input, own.input, model->hot_shares[2 * i], model->stride);
+        merge_row(w, shared.output, own.output, model->hot_shares[2 * i + 1], model->stride * model->n_slots);
+    }
+}
+
+#endif
