@@ -1,0 +1,58 @@
+"""Fast word embeddings for tweets, and sub-space classifiers that need few labels."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from fastsub import evaluation, io, kernels, metrics
+    from fastsub.loading import load
+    from fastsub.models.embeddings import CBOW, CWindow, SkipGram, StructuredSkipGram
+    from fastsub.models.nlse import NLSEClassifier
+    from fastsub.predictor import Predictor
+    from fastsub.text.corpus import Corpus
+    from fastsub.text.tokenizer import TweetTokenizer
+    from fastsub.vectors import WordVectors
+
+__version__ = "0.1.0"
+__all__ = [
+    "CBOW",
+    "CWindow",
+    "Corpus",
+    "NLSEClassifier",
+    "Predictor",
+    "SkipGram",
+    "StructuredSkipGram",
+    "TweetTokenizer",
+    "WordVectors",
+    "evaluation",
+    "io",
+    "kernels",
+    "load",
+    "metrics",
+]
+
+# Names are imported on first use: scikit-learn takes seconds to import, and only training needs it.
+_HOMES = {
+    "CBOW": "models.embeddings",
+    "CWindow": "models.embeddings",
+    "Corpus": "text.corpus",
+    "NLSEClassifier": "models.nlse",
+    "Predictor": "predictor",
+    "SkipGram": "models.embeddings",
+    "StructuredSkipGram": "models.embeddings",
+    "TweetTokenizer": "text.tokenizer",
+    "WordVectors": "vectors",
+    "load": "loading",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"fastsub.{_HOMES[name]}"), name)
+    if name in __all__:
+        return import_module(f"fastsub.{name}")
+    raise AttributeError(f"module 'fastsub' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,3 @@
+from fastsub.cli import main
+
+raise SystemExit(main())

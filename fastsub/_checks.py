@@ -1,0 +1,43 @@
+"""Checks of arguments, with messages that name the argument."""
+
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+RandomState = int | np.random.Generator | np.random.RandomState | None
+
+
+def check_integer(name: str, value: Any, low: int, high: float = math.inf) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+        span = f"of at least {low}" if high == math.inf else f"from {low} to {high:,}"
+        raise ValueError(f"{name} must be an integer {span}, not {value!r}")
+    return int(value)
+
+
+def check_number(name: str, value: Any, *, allow_zero: bool = False) -> float:
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    if not is_number or not 0 <= value < math.inf or (value == 0 and not allow_zero):
+        kind = "zero or a positive number" if allow_zero else "a positive number"
+        raise ValueError(f"{name} must be {kind}, not {value!r}")
+    return float(value)
+
+
+def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
+    if not any(value == choice for choice in choices):
+        raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}")
+
+
+def all_finite(array: np.ndarray[Any, Any]) -> bool:
+    """Makes no temporary of the array's size: a NaN or an infinity shows in the extremes."""
+    return bool(np.isfinite(array.min(initial=0)) and np.isfinite(array.max(initial=0)))
+
+
+def draw_seed(random_state: RandomState) -> int:
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**63, dtype=np.int64))
+    if random_state is not None and not isinstance(random_state, np.random.Generator):
+        check_integer("random_state", random_state, 0)
+    return int(np.random.default_rng(random_state).integers(2**63))

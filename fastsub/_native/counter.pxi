@@ -1,0 +1,128 @@
+cdef extern from "text/lines.h" nogil:
+    enum:
+        FS_END_OF_SENTENCE, FS_PRUNED
+        FS_OUT_OF_MEMORY, FS_BAD_RECORD
+
+    ctypedef struct fs_counter:
+        fs_vocabulary words
+        int64_t *counts
+
+    ctypedef struct fs_lines:
+        int status
+        int64_t n_lines, n_ids, n_sentences, n_records_with_text, n_lines_not_utf8
+
+    void fs_free_counter(fs_counter *)
+    void fs_clear_counter(fs_counter *)
+    int64_t fs_count_tokens(fs_counter *, fs_tokenizer text, uint8_t *token, int32_t *ids)
+    bint fs_merge_counter(fs_counter *total, const fs_counter *part, int32_t *new_ids)
+    void fs_prune_counter(fs_counter *, int64_t min_count, int32_t *new_ids)
+    bint fs_rank_words(fs_counter *, uint8_t *, int64_t *offsets, int64_t *counts, int32_t *new_ids)
+    void fs_renumber(int32_t *ids, int64_t n_ids, const int32_t *new_ids)
+    fs_lines fs_count_lines(
+        fs_counter *, const uint8_t *chunk, size_t length, int rules, const char *json_fields,
+        bint mid_sentence, uint8_t *scratch, int32_t *ids,
+    )
+
+
+PRUNED, BAD_RECORD = FS_PRUNED, FS_BAD_RECORD
+
+
+def renumber(int32_t[::1] ids, const int32_t[::1] new_ids):
+    with nogil:
+        fs_renumber(&ids[0], len(ids), &new_ids[0])
+
+
+cdef class Counter:
+    """Counts words. One thread may use it at a time."""
+
+    cdef fs_counter counter
+    cdef Buffer scratch
+    cdef object id_array
+
+    def __init__(self):
+        self.scratch, self.id_array = Buffer.__new__(Buffer), np.empty(0, np.int32)
+
+    def __dealloc__(self):
+        fs_free_counter(&self.counter)
+
+    def __len__(self):
+        return self.counter.words.n_words
+
+    cdef int32_t[::1] room_for_ids(self, Py_ssize_t n):
+        if len(self.id_array) < n:
+            self.id_array = np.empty(n + n // 4, np.int32)
+        return self.id_array
+
+    def count_lines(self, const uint8_t[::1] chunk, int rules, bytes fields, bint mid_sentence):
+        """Starts afresh on a padded chunk. The ids are good until the next call."""
+        cdef size_t length = len(chunk) - FS_TEXT_SLACK
+        cdef uint8_t *scratch = self.scratch.reserve(len(chunk) + fs_token_capacity(length))
+        cdef int32_t[::1] ids = self.room_for_ids(length + 1)
+        cdef const char *json_fields = NULL
+        if fields is not None:
+            json_fields = fields
+        cdef fs_lines read
+        with nogil:
+            fs_clear_counter(&self.counter)
+            read = fs_count_lines(
+                &self.counter, &chunk[0], length, rules, json_fields, mid_sentence, scratch, &ids[0]
+            )
+        if read.status == FS_OUT_OF_MEMORY:
+            raise MemoryError
+        return self.id_array[: read.n_ids], read
+
+    def count_texts(self, Texts texts):
+        """Starts afresh. The ids are good until the next call."""
+        cdef uint8_t *token = self.scratch.reserve(fs_token_capacity(texts.longest))
+        cdef int32_t[::1] ids = self.room_for_ids(texts.n_bytes + texts.n_texts + 1)
+        cdef int64_t n = 0, n_ids = 0, n_sentences = 0
+        cdef Py_ssize_t i
+        with nogil:
+            fs_clear_counter(&self.counter)
+            for i in range(texts.n_texts):
+                n = fs_count_tokens(&self.counter, texts.open(i), token, &ids[n_ids])
+                if n < 0:
+                    break
+                if n > 0:
+                    ids[n_ids + n] = FS_END_OF_SENTENCE
+                    n_ids, n_sentences = n_ids + n + 1, n_sentences + 1
+        if n < 0:
+            raise MemoryError
+        return self.id_array[:n_ids], n_sentences
+
+    def merge(self, Counter part):
+        new_id_array = np.empty(len(part), np.int32)
+        cdef int32_t[::1] new_ids = new_id_array
+        cdef bint merged
+        with nogil:
+            merged = fs_merge_counter(&self.counter, &part.counter, &new_ids[0])
+        if not merged:
+            raise MemoryError
+        return new_id_array
+
+    def counts(self):
+        return np.array(<int64_t[:self.counter.words.n_words]>self.counter.counts)
+
+    def prune(self, int64_t min_count):
+        new_id_array = np.empty(len(self), np.int32)
+        cdef int32_t[::1] new_ids = new_id_array
+        fs_prune_counter(&self.counter, min_count, &new_ids[0])
+        return new_id_array
+
+    def rank(self):
+        """Returns padded UTF-8, offsets, counts and each word's new id, and empties the counter."""
+        cdef Py_ssize_t n = len(self)
+        arrays = (
+            np.zeros((self.counter.words.offsets[n] if n else 0) + FS_WORD_SLACK, np.uint8),
+            np.empty(n + 1, np.int64), np.empty(n, np.int64), np.empty(n, np.int32),
+        )
+        cdef uint8_t[::1] utf8 = arrays[0]
+        cdef int64_t[::1] offsets = arrays[1], counts = arrays[2]
+        cdef int32_t[::1] new_ids = arrays[3]
+        cdef bint ranked
+        with nogil:
+            ranked = fs_rank_words(&self.counter, &utf8[0], &offsets[0], &counts[0], &new_ids[0])
+            fs_free_counter(&self.counter)
+        if not ranked:
+            raise MemoryError
+        return arrays

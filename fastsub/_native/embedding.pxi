@@ -1,0 +1,88 @@
+CBOW, SKIPGRAM, CWINDOW, STRUCTURED_SKIPGRAM = (
+    <int>FS_CBOW, <int>FS_SKIPGRAM, <int>FS_CWINDOW, <int>FS_STRUCTURED_SKIPGRAM
+)
+TALLY = np.dtype([("loss", "f8"), ("n_pairs", "i8"), ("n_tokens", "i8"), ("n_dots", "i8")])
+
+
+def build_alias(weights):
+    cdef double[::1] scaled = weights / weights.mean()
+    table = np.empty((len(scaled), 2), np.uint32)
+    cdef uint32_t[:, ::1] columns = table
+    fs_build_alias(&scaled[0], len(scaled), <fs_alias *>&columns[0, 0])
+    return table
+
+
+cdef class Embedding:
+    """An `fs_embedding`, and the arrays that it points into."""
+
+    cdef fs_embedding model
+    cdef const fs_kernels *kernels
+    cdef list arrays
+    cdef uint8_t[:, ::1] workspaces
+
+    def __init__(
+        self, int isa, int architecture, float[:, ::1] inputs, float[:, :, ::1] outputs,
+        const int32_t[::1] offsets, const int32_t[::1] ids, *, int window, int block_size,
+        int tile_size, int max_repeats, int n_draws, float draw_weight=1, uint64_t seed=0,
+    ):
+        self.kernels, self.arrays = fs_available_kernels(isa), [inputs, outputs, offsets, ids]
+        self.workspaces = np.empty((0, 1), np.uint8)
+        cdef fs_embedding *model = &self.model
+        model.architecture = <fs_architecture>architecture
+        model.input, model.output, model.offsets = &inputs[0, 0], &outputs[0, 0, 0], &offsets[0]
+        model.n_words, model.n_slots = outputs.shape[0], outputs.shape[1]
+        model.stride, model.window, model.seed = outputs.shape[2], window, seed
+        model.ids, model.n_ids, model.block_size = &ids[0], len(ids), block_size
+        model.tile_size, model.max_repeats = tile_size, max_repeats
+        model.n_draws, model.draw_weight = n_draws, draw_weight
+
+    def set_sampling(self, const uint32_t[:, ::1] types, const uint32_t[:, ::1] noise):
+        self.arrays += types, noise
+        self.model.types, self.model.n_types = <const fs_corpus_type *>&types[0, 0], len(types)
+        self.model.noise = <const fs_alias *>&noise[0, 0]
+
+    def set_hot_words(
+        self, const int32_t[::1] words, const int32_t[::1] index, const float[:, ::1] shares
+    ):
+        self.arrays += words, index, shares
+        self.workspaces = self.workspaces[:0]
+        self.model.n_hot, self.model.hot_words = len(words), &words[0]
+        self.model.hot_index, self.model.hot_shares = &index[0], &shares[0, 0]
+
+    def set_before_update(self, uintptr_t function):
+        self.model.before_update = <hook>function
+
+    def start_rows(self, int dim, int first, int last, int n_threads):
+        cdef int word
+        for word in prange(first, last, nogil=True, num_threads=n_threads, schedule="static"):
+            fs_start_rows(&self.model, dim, word, word + 1)
+
+    cdef int make_workspaces(self, int n_threads) except -1:
+        if len(self.workspaces) < n_threads:
+            size = self.kernels.embedding_workspace(&self.model)
+            self.workspaces = aligned_zeros((n_threads, size), np.uint8)
+        return 0
+
+    def train_blocks(
+        self, int epoch, const int64_t[::1] blocks, const float[::1] rates, int n_threads
+    ):
+        """`rates` has the learning rate before each block, and after the last."""
+        self.make_workspaces(n_threads)
+        tally_array = np.zeros(len(blocks), TALLY)
+        cdef uint8_t[::1] raw = tally_array.view(np.uint8)
+        cdef fs_tally *tallies = <fs_tally *>&raw[0]
+        cdef uint8_t[:, ::1] workspaces = self.workspaces
+        cdef Py_ssize_t i
+        for i in prange(blocks.shape[0], nogil=True, num_threads=n_threads, schedule="dynamic"):
+            tallies[i] = self.kernels.train_block(
+                &self.model, &workspaces[threadid(), 0], epoch, blocks[i], rates[i], rates[i + 1]
+            )
+        return tally_array
+
+    def train_tile(self, const int32_t[::1] negatives, float rate):
+        self.make_workspaces(1)
+        cdef void *workspace = &self.workspaces[0, 0]
+        cdef fs_tally tally
+        with nogil:
+            tally = self.kernels.train_tile(&self.model, workspace, &negatives[0], rate)
+        return tally.loss

@@ -1,0 +1,74 @@
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Floats: TypeAlias = NDArray[np.float32]
+_Ids: TypeAlias = NDArray[np.int32]
+_Places: TypeAlias = NDArray[np.int64]
+_Scalar = TypeVar("_Scalar", bound=np.generic)
+
+HAS_OPENMP: bool
+ROW_ALIGNMENT: int
+CBOW: int
+SKIPGRAM: int
+CWINDOW: int
+STRUCTURED_SKIPGRAM: int
+
+def instruction_sets() -> list[str]: ...
+def spin_fma(isa: int, rounds: int) -> float: ...
+def aligned_zeros(shape: int | tuple[int, ...], dtype: type[_Scalar]) -> NDArray[_Scalar]: ...
+def build_alias(weights: NDArray[np.float64]) -> NDArray[np.uint32]: ...
+
+class Embedding:
+    def __init__(
+        self,
+        isa: int,
+        architecture: int,
+        inputs: _Floats,
+        outputs: _Floats,
+        offsets: _Ids,
+        ids: _Ids,
+        *,
+        window: int,
+        block_size: int,
+        tile_size: int,
+        max_repeats: int,
+        n_draws: int,
+        draw_weight: float = 1,
+        seed: int = 0,
+    ) -> None: ...
+    def set_sampling(self, types: NDArray[np.uint32], noise: NDArray[np.uint32]) -> None: ...
+    def set_hot_words(self, words: _Ids, index: _Ids, shares: _Floats) -> None: ...
+    def set_before_update(self, function: int) -> None: ...
+    def start_rows(self, dim: int, first: int, last: int, n_threads: int) -> None: ...
+    def train_blocks(
+        self, epoch: int, blocks: _Places, rates: _Floats, n_threads: int
+    ) -> NDArray[Any]: ...
+    def train_tile(self, negatives: _Ids, rate: float) -> float: ...
+
+class Messages:
+    def __init__(
+        self,
+        isa: int,
+        embeddings: _Floats,
+        ids: _Ids,
+        offsets: _Places,
+        labels: _Ids | None = None,
+        weights: _Floats | None = None,
+        pool_scales: _Floats | None = None,
+        embedding_scale: float = 1,
+        has_bias: bool = False,
+    ) -> None: ...
+    def forward(
+        self, subspace: _Floats, classes: _Floats, messages: _Places, out: _Floats
+    ) -> None: ...
+    def backward(
+        self,
+        subspace: _Floats,
+        classes: _Floats,
+        messages: _Places,
+        step: float,
+        target_subspace: _Floats,
+        target_classes: _Floats,
+    ) -> float: ...

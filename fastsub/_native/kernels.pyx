@@ -1,0 +1,124 @@
+"""The numerical half of the C core. `isa` is a place in `instruction_sets()`."""
+
+import numpy as np
+
+from cython.parallel cimport prange, threadid
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t, uintptr_t
+
+
+cdef extern from *:
+    """
+    #ifdef _OPENMP
+    #define FS_HAS_OPENMP 1
+    #else
+    #define FS_HAS_OPENMP 0
+    #endif
+    """
+    bint FS_HAS_OPENMP
+
+
+ctypedef int (*hook)() noexcept nogil
+
+
+cdef extern from "kernels/kernels.h" nogil:
+    enum:
+        FS_ROW_ALIGNMENT
+
+    ctypedef enum fs_architecture:
+        FS_CBOW, FS_SKIPGRAM, FS_CWINDOW, FS_STRUCTURED_SKIPGRAM
+
+    ctypedef struct fs_corpus_type:
+        pass
+
+    ctypedef struct fs_alias:
+        pass
+
+    ctypedef struct fs_embedding:
+        fs_architecture architecture
+        float *input
+        float *output
+        int32_t n_words, n_types
+        int stride, n_slots, window, tile_size, max_repeats, n_draws, block_size, n_hot
+        const int32_t *offsets
+        float draw_weight
+        const fs_alias *noise
+        const int32_t *ids
+        int64_t n_ids
+        const fs_corpus_type *types
+        uint64_t seed
+        const int32_t *hot_words
+        const int32_t *hot_index
+        const float *hot_shares
+        hook before_update
+
+    ctypedef struct fs_tally:
+        double loss
+        int64_t n_pairs, n_tokens, n_dots
+
+    ctypedef struct fs_nlse_weights:
+        float *subspace
+        float *classes
+
+    ctypedef struct fs_nlse:
+        const float *embeddings
+        int dim, stride, n_hidden, n_classes
+        float embedding_scale, bias_input
+        const int32_t *ids
+        const int64_t *offsets
+        int64_t longest_message
+        const float *pool_scales
+        const int32_t *labels
+        const float *weights
+
+    ctypedef struct fs_kernels:
+        const char *name
+        size_t (*embedding_workspace)(const fs_embedding *) noexcept nogil
+        fs_tally (*train_block)(
+            const fs_embedding *, void *, int epoch, int64_t block, float rate, float final_rate
+        ) noexcept nogil
+        fs_tally (*train_tile)(const fs_embedding *, void *, const int32_t *, float) noexcept nogil
+        size_t (*nlse_workspace)(const fs_nlse *) noexcept nogil
+        void (*nlse_forward)(
+            const fs_nlse *, void *, fs_nlse_weights, int64_t message, float *out
+        ) noexcept nogil
+        double (*nlse_backward)(
+            const fs_nlse *, void *, fs_nlse_weights, int64_t message, float step, fs_nlse_weights
+        ) noexcept nogil
+        double (*spin_fma)(int64_t rounds, float *sink) noexcept nogil
+
+    const fs_kernels *fs_available_kernels(int rank)
+    void fs_start_rows(const fs_embedding *, int dim, int32_t first, int32_t last)
+    void fs_build_alias(double *weights, int32_t n, fs_alias *table)
+
+
+HAS_OPENMP = FS_HAS_OPENMP
+ROW_ALIGNMENT = FS_ROW_ALIGNMENT
+
+
+def instruction_sets():
+    names = []
+    while fs_available_kernels(len(names)) != NULL:
+        names.append(fs_available_kernels(len(names)).name.decode())
+    return names
+
+
+def spin_fma(int isa, int64_t rounds):
+    cdef float sink = 0.5
+    cdef double flops
+    with nogil:
+        flops = fs_available_kernels(isa).spin_fma(rounds, &sink)
+    return flops
+
+
+def aligned_zeros(shape, dtype):
+    """Zeros that start on a cache line."""
+    cdef size_t line = FS_ROW_ALIGNMENT * sizeof(float)
+    n_bytes = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    raw = np.zeros(n_bytes + line, np.uint8)
+    cdef uint8_t[::1] view = raw
+    start = -<uintptr_t>&view[0] % line
+    return raw[start : start + n_bytes].view(dtype).reshape(shape)
+
+
+include "embedding.pxi"
+include "nlse.pxi"

@@ -1,0 +1,19 @@
+"""The text half of the C core. One extension, so that the tokenizer is built once."""
+
+import numpy as np
+
+from cpython.unicode cimport (
+    PyUnicode_AsEncodedString,
+    PyUnicode_AsUTF8AndSize,
+    PyUnicode_DecodeUTF8,
+)
+from cython.parallel cimport prange, threadid
+from libc.stddef cimport ptrdiff_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.stdlib cimport free, realloc
+from libc.string cimport memcpy, memset
+
+include "tokenizer.pxi"
+include "vocabulary.pxi"
+include "counter.pxi"
+include "predictor.pxi"

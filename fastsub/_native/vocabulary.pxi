@@ -1,0 +1,68 @@
+cdef extern from "text/vocabulary.h" nogil:
+    enum:
+        FS_HASH_VERSION, FS_WORD_SLACK
+
+    ctypedef struct fs_vocabulary:
+        uint8_t *bytes
+        int64_t *offsets
+        uint64_t *slots
+        uint64_t mask
+        int32_t n_words
+
+    int32_t fs_find_word(const fs_vocabulary *, const uint8_t *word, size_t length)
+    int32_t fs_index_words(const fs_vocabulary *)
+    int64_t fs_encode(const fs_vocabulary *, fs_tokenizer text, uint8_t *token, int32_t *ids)
+
+
+HASH_VERSION, WORD_SLACK = FS_HASH_VERSION, FS_WORD_SLACK
+
+
+def decode_words(const uint8_t[::1] utf8, const int64_t[::1] offsets):
+    return [
+        PyUnicode_DecodeUTF8(<char *>&utf8[offsets[i]], offsets[i + 1] - offsets[i], NULL)
+        for i in range(len(offsets) - 1)
+    ]
+
+
+cdef class WordIndex:
+    cdef fs_vocabulary words
+    cdef object arrays
+
+    def __init__(
+        self, const uint8_t[::1] utf8, const int64_t[::1] offsets, const uint64_t[::1] slots
+    ):
+        self.arrays = utf8, offsets, slots
+        self.words = fs_vocabulary(
+            <uint8_t *>&utf8[0], <int64_t *>&offsets[0], <uint64_t *>&slots[0],
+            len(slots) - 1, len(offsets) - 1,
+        )
+
+    def fill_slots(self):
+        """Returns the id of the first word that repeats an earlier one, or -1."""
+        return fs_index_words(&self.words)
+
+    def find(self, word):
+        cdef bytes padded = word.encode("utf-8", "surrogatepass") + bytes(FS_WORD_SLACK)
+        return fs_find_word(&self.words, padded, len(padded) - FS_WORD_SLACK)
+
+    def find_all(self, const uint8_t[::1] utf8, const int64_t[::1] offsets):
+        found = np.empty(len(offsets) - 1, np.int32)
+        cdef int32_t[::1] ids = found
+        cdef Py_ssize_t i
+        for i in range(len(ids)):
+            ids[i] = fs_find_word(&self.words, &utf8[offsets[i]], offsets[i + 1] - offsets[i])
+        return found
+
+    def encode(self, Texts texts):
+        cdef Buffer token = texts.token_buffer()
+        id_array = np.empty(texts.n_bytes + 1, np.int32)
+        offset_array = np.zeros(texts.n_texts + 1, np.int64)
+        cdef int32_t[::1] ids = id_array
+        cdef int64_t[::1] offsets = offset_array
+        cdef Py_ssize_t i
+        with nogil:
+            for i in range(texts.n_texts):
+                offsets[i + 1] = offsets[i] + fs_encode(
+                    &self.words, texts.open(i), token.data, &ids[offsets[i]]
+                )
+        return id_array[: offsets[texts.n_texts]].copy(), offset_array

@@ -1,0 +1,46 @@
+"""How many threads to use, and how to enter OpenMP safely."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from fastsub._checks import check_integer
+from fastsub._machine import usable_cores
+from fastsub._native.kernels import HAS_OPENMP
+
+MAX_THREADS = 1024
+
+Result = TypeVar("Result")
+_forked = False
+
+
+def _note_fork() -> None:
+    global _forked
+    _forked = True
+
+
+os.register_at_fork(after_in_child=_note_fork)
+
+
+def thread_count(n_threads: int | None) -> int:
+    if n_threads is None:
+        return min(usable_cores(), MAX_THREADS)
+    return check_integer("n_threads", n_threads, 1, MAX_THREADS)
+
+
+def openmp_thread_count(n_threads: int | None) -> int:
+    wanted = thread_count(n_threads)
+    return wanted if HAS_OPENMP else 1
+
+
+def run_openmp(region: Callable[[], Result]) -> Result:
+    """Calls a function that starts a parallel region.
+
+    In a forked child, libgomp would wait forever for its parent's threads. It keeps one pool for
+    each calling thread, so a fresh thread gets a fresh pool.
+    """
+    if not _forked:
+        return region()
+    with ThreadPoolExecutor(1) as fresh:
+        return fresh.submit(region).result()

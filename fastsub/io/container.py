@@ -1,0 +1,122 @@
+"""The one format that fastsub saves in: safetensors, with a JSON description in its metadata."""
+
+import json
+import mmap
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from io import BufferedReader
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save_file
+
+from fastsub.io.atomic import StrPath, replacing
+
+# The newest format version of each kind of file.
+VERSIONS = {"corpus": 1, "vectors": 1, "embedding model": 1, "classifier": 1}
+
+_DESCRIPTION = "fastsub"
+_DTYPE_NAMES = {np.float32: "F32", np.int32: "I32", np.int64: "I64", np.uint8: "U8", np.uint64: "U64"}
+
+Scalar = TypeVar("Scalar", bound=np.generic)
+Arrays = Mapping[str, NDArray[Any]]
+
+
+def write_container(path: StrPath, kind: str, params: Mapping[str, Any], arrays: Arrays) -> None:
+    description = {"kind": kind, "version": VERSIONS[kind], "params": params}
+    # One key only: the library writes several in an order that changes from run to run.
+    metadata = {_DESCRIPTION: json.dumps(description, sort_keys=True)}
+    with replacing(path) as draft:
+        try:
+            save_file({name: np.ascontiguousarray(a) for name, a in arrays.items()}, draft, metadata)
+        except SafetensorError as error:
+            raise OSError(f"{path}: could not be written: {error}") from error
+
+
+class Container:
+    """An open file. Its arrays are of the file as it was opened, even if it is since replaced."""
+
+    def __init__(self, file: BufferedReader) -> None:
+        self._file = file
+        header_size = int.from_bytes(file.read(8), "little")
+        self._header = json.loads(file.read(header_size))
+        self._data_start = 8 + header_size
+        description = json.loads(self._header["__metadata__"][_DESCRIPTION])
+        self.kind: str = description["kind"]
+        self.version: int = description["version"]
+        self.params: dict[str, Any] = description["params"]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._header
+
+    def read(self, name: str, dtype: type[Scalar], *shape: int | None) -> NDArray[Scalar]:
+        """Copies an array into memory. `None` in the shape stands for any size."""
+        array = np.empty(self._locate(name, dtype, shape)[1], dtype)
+        self.read_into(name, array)
+        return array
+
+    def read_into(self, name: str, array: NDArray[Any]) -> None:
+        self._file.seek(self._locate(name, array.dtype.type, array.shape)[0])
+        if self._file.readinto(array.reshape(-1).view(np.uint8).data) != array.nbytes:
+            raise ValueError("it is cut short")
+
+    def map(self, name: str, dtype: type[Scalar], *shape: int | None) -> NDArray[Scalar]:
+        """Maps an array, read-only. Its pages are read when they are used."""
+        start, found = self._locate(name, dtype, shape)
+        mapping = mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ)
+        array = np.frombuffer(mapping, dtype, int(np.prod(found)), start).reshape(found)
+        return array if array.flags.aligned else array.copy()
+
+    def _locate(
+        self, name: str, dtype: type[np.generic], shape: tuple[int | None, ...]
+    ) -> tuple[int, tuple[int, ...]]:
+        entry = self._header[name]
+        found = tuple(entry["shape"])
+        fits = len(found) == len(shape) and all(
+            wanted in (None, size) for wanted, size in zip(shape, found, strict=True)
+        )
+        if entry["dtype"] != _DTYPE_NAMES[dtype] or not fits:
+            raise ValueError(f"its array {name!r} has the wrong type or shape")
+        return self._data_start + entry["data_offsets"][0], found
+
+
+def is_container(path: StrPath) -> bool:
+    """Whether a file starts as safetensors does: a length under 4 GB, then a JSON object."""
+    with open(path, "rb") as file:
+        return file.read(9)[4:] == b"\0\0\0\0{"
+
+
+@contextmanager
+def open_container(path: StrPath, kind: str | None = None) -> Iterator[Container]:
+    """Opens a file of one kind, or of any. Errors inside the block are reported as damage to it."""
+    with open(path, "rb") as file:
+        try:
+            with safe_open(path, "numpy") as validated:
+                is_ours = _DESCRIPTION in (validated.metadata() or {})
+        except SafetensorError as error:
+            raise ValueError(
+                f"{path}: not a file that fastsub saved, or one that is cut short ({error})"
+            ) from error
+        if not is_ours:
+            raise ValueError(f"{path}: a safetensors file, but not one that fastsub saved")
+        with _reporting_damage(path):
+            container = Container(file)
+            is_newer = container.version > VERSIONS.get(container.kind, 0)
+        if is_newer:
+            raise ValueError(f"{path}: was saved by a newer fastsub; upgrade to open it")
+        if kind not in (None, container.kind):
+            raise ValueError(f"{path}: its kind is {container.kind!r}, where {kind!r} is needed")
+        with _reporting_damage(path):
+            yield container
+
+
+@contextmanager
+def _reporting_damage(path: StrPath) -> Iterator[None]:
+    try:
+        yield
+    except KeyError as error:
+        raise ValueError(f"{path}: cannot be opened: it lacks {error}") from error
+    except (ValueError, TypeError, RecursionError) as error:
+        raise ValueError(f"{path}: cannot be opened: {error}") from error

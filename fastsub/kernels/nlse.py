@@ -1,0 +1,88 @@
+"""The fused NLSE kernels."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from fastsub._native.kernels import Messages, aligned_zeros
+from fastsub.kernels.arrays import as_floats, as_ids, as_integers, check_destination, pad_rows
+from fastsub.kernels.isa import isa_rank
+
+Floats = NDArray[np.float32]
+
+
+def nlse_forward(
+    E: ArrayLike,
+    S: ArrayLike,
+    Y: ArrayLike,
+    ids: ArrayLike,
+    offsets: ArrayLike,
+    out: Floats | None = None,
+) -> Floats:
+    """The probabilities, (n, K), of n messages: `softmax(Y @ sum(sigmoid(S @ E[id])))`.
+
+    E is (V, e), S is (s, e) and Y is (K, s). Message i is `ids[offsets[i]:offsets[i + 1]]`, and an
+    id of -1 is an unknown word, whose vector is zero.
+    """
+    E, subspace, classes, ids, offsets = _prepare(E, S, Y, ids, offsets)
+    shape = (len(offsets) - 1, len(classes))
+    if out is None:
+        out = np.empty(shape, np.float32)
+    check_destination("out", out, shape)
+    if np.may_share_memory(out, ids) or np.may_share_memory(out, offsets):
+        raise ValueError("out must not overlap ids or offsets")
+    Messages(isa_rank(), E, ids, offsets).forward(subspace, classes, np.arange(shape[0]), out)
+    return out
+
+
+def nlse_forward_backward(
+    E: ArrayLike,
+    S: ArrayLike,
+    Y: ArrayLike,
+    ids: ArrayLike,
+    offsets: ArrayLike,
+    labels: ArrayLike,
+    weights: ArrayLike | None = None,
+    out: tuple[Floats, Floats, Floats] | None = None,
+    check: bool = True,
+) -> tuple[Any, Floats, Floats]:
+    """Returns `(loss, dS, dY)`: the weighted sum of the cross-entropies, and its gradients.
+
+    `out` is three float32 arrays to fill and return, the first of one element. On the CPU, ids and
+    labels are checked whatever `check` says, since that costs next to nothing here.
+    """
+    E, subspace, classes, ids, offsets = _prepare(E, S, Y, ids, offsets)
+    n_messages, n_hidden, dim = len(offsets) - 1, len(subspace), E.shape[1]
+    labels = as_ids("labels", labels, (n_messages,), 0, len(classes) - 1)
+    weights = None if weights is None else as_floats("weights", weights, (n_messages,))
+    if out is not None:
+        shapes = (1,) * np.ndim(out[0]), (n_hidden, dim), (len(classes), n_hidden)
+        for number, (array, shape) in enumerate(zip(out, shapes, strict=True)):
+            check_destination(f"out[{number}]", array, shape)
+
+    d_subspace, d_classes = aligned_zeros(subspace.shape, np.float32), np.zeros_like(classes)
+    messages = Messages(isa_rank(), E, ids, offsets, labels, weights)
+    loss = messages.backward(subspace, classes, np.arange(n_messages), 1, d_subspace, d_classes)
+    if out is None:
+        return loss, d_subspace[:, :dim].copy(), d_classes[:, :-1].copy()
+    out[0][...], out[1][...], out[2][...] = loss, d_subspace[:, :dim], d_classes[:, :-1]
+    return out
+
+
+def _prepare(
+    E: ArrayLike, S: ArrayLike, Y: ArrayLike, ids: ArrayLike, offsets: ArrayLike
+) -> tuple[Floats, Floats, Floats, NDArray[np.int32], NDArray[np.int64]]:
+    """Checks the arguments, and lays S and Y out with room for biases, as the kernel has them."""
+    E = as_floats("E", E, (None, None))
+    S = as_floats("S", S, (None, E.shape[1]))
+    Y = as_floats("Y", Y, (None, len(S)))
+    if not (S.size and Y.size):
+        raise ValueError("S and Y must not be empty")
+    ids = as_ids("ids", ids, (None,), -1, len(E) - 1)
+    offsets = np.require(as_integers("offsets", offsets, (None,), 0, len(ids)), np.int64, ["C", "A"])
+    if not len(offsets) or np.any(offsets[1:] < offsets[:-1]):
+        raise ValueError("offsets must never fall, and must have one more entry than the messages")
+    classes = np.zeros((len(Y), len(S) + 1), np.float32)
+    classes[:, :-1] = Y
+    return E, pad_rows(S, E.shape[1] + 1), classes, ids, offsets

@@ -1,0 +1,88 @@
+"""Plain NumPy twins of the kernels: slow, in double precision, and easy to check by eye."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+__all__ = ["nlse_forward", "nlse_forward_backward", "skipgram_step"]
+
+Array = NDArray[Any]
+
+
+def _sigmoid(x: Any) -> Any:
+    return np.exp(-np.logaddexp(0, -x))
+
+
+def _forward(E: Array, S: Array, Y: Array, ids: Array) -> tuple[Array, Array, Array]:
+    """One message's word vectors, activations and log-probabilities."""
+    words = np.array([E[i] if i >= 0 else np.zeros(E.shape[1]) for i in ids], np.float64)
+    words = words.reshape(len(ids), E.shape[1])
+    hidden = _sigmoid(words @ S.T)
+    logits = Y @ hidden.sum(axis=0)
+    return words, hidden, logits - np.logaddexp.reduce(logits)
+
+
+def _messages(ids: ArrayLike, offsets: ArrayLike) -> list[Array]:
+    return [np.asarray(ids)[start:end] for start, end in pairwise(np.asarray(offsets))]
+
+
+def nlse_forward(
+    E: Array, S: Array, Y: Array, ids: ArrayLike, offsets: ArrayLike, out: Array | None = None
+) -> Array:
+    messages = _messages(ids, offsets)
+    if out is None:
+        out = np.empty((len(messages), len(Y)))
+    for row, message in zip(out, messages, strict=True):
+        row[:] = np.exp(_forward(E, S, Y, message)[2])
+    return out
+
+
+def nlse_forward_backward(
+    E: Array,
+    S: Array,
+    Y: Array,
+    ids: ArrayLike,
+    offsets: ArrayLike,
+    labels: ArrayLike,
+    weights: ArrayLike | None = None,
+    out: tuple[Array, Array, Array] | None = None,
+    check: bool = True,
+) -> tuple[Any, Array, Array]:
+    messages = _messages(ids, offsets)
+    weights = np.ones(len(messages)) if weights is None else np.asarray(weights)
+    loss, dS, dY = 0.0, np.zeros(S.shape), np.zeros(Y.shape)
+    for message, label, weight in zip(messages, np.asarray(labels), weights, strict=True):
+        words, hidden, log_probabilities = _forward(E, S, Y, message)
+        d_logits = weight * (np.exp(log_probabilities) - (np.arange(len(Y)) == label))
+        loss -= weight * log_probabilities[label]
+        dY += np.outer(d_logits, hidden.sum(axis=0))
+        dS += (d_logits @ Y * hidden * (1 - hidden)).T @ words
+    if out is None:
+        return float(loss), dS, dY
+    out[0][...], out[1][...], out[2][...] = loss, dS, dY
+    return out
+
+
+def skipgram_step(
+    inputs: Array, outputs: Array, ids: ArrayLike, negatives: ArrayLike, learning_rate: float
+) -> float:
+    ids, window = np.asarray(ids), outputs.shape[1] // 2
+    sentence = np.cumsum(ids < 0)
+    loss, updates = 0.0, []
+    for centre in np.flatnonzero(ids >= 0):
+        for slot, offset in enumerate([*range(-window, 0), *range(1, window + 1)]):
+            at = centre + offset
+            if not 0 <= at < len(ids) or ids[at] < 0 or sentence[at] != sentence[centre]:
+                continue
+            others = [(word, 0) for word in np.asarray(negatives) if word != ids[at]]
+            for word, label in [(ids[at], 1), *others]:
+                source, target = np.float64(inputs[ids[centre]]), np.float64(outputs[word, slot])
+                score = np.dot(source, target)
+                loss += np.logaddexp(0, -score if label else score)
+                step = learning_rate * (label - _sigmoid(score))
+                updates += [(inputs[ids[centre]], step * target), (outputs[word, slot], step * source)]
+    for row, change in updates:
+        row += change
+    return float(loss)

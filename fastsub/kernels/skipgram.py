@@ -1,0 +1,83 @@
+"""One tile of embedding training."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from fastsub._checks import check_integer, check_number
+from fastsub._native import kernels as native
+from fastsub.kernels.arrays import as_ids, check_destination, pad_rows
+from fastsub.kernels.isa import isa_rank
+
+MAX_WINDOW = 100
+MAX_NEGATIVE = 1000
+MAX_TILE = 4096
+
+
+def context_offsets(window: int) -> NDArray[np.int32]:
+    """The position that each slot of a structured model's output table stands for."""
+    return np.array([*range(-window, 0), *range(1, window + 1)], np.int32)
+
+
+def skipgram_step(
+    inputs: NDArray[np.float32],
+    outputs: NDArray[np.float32],
+    ids: ArrayLike,
+    negatives: ArrayLike,
+    learning_rate: float,
+) -> float:
+    """Trains a structured skip-gram on one tile, in place, and returns its summed loss.
+
+    `inputs` is (V, e). `outputs` is (V, 2 * window, e), for the offsets from -window to window
+    without 0. In `ids`, -1 ends a sentence. Every pair has the same `negatives`, less any that is
+    its own context word, and every gradient comes from the tables as they were at the start.
+
+    Rows are used where they lie if e is a multiple of 16, and copied out and back otherwise.
+    """
+    check_destination("inputs", inputs, (None, None))
+    check_destination("outputs", outputs, (len(inputs), None, inputs.shape[1]))
+    if outputs.shape[1] % 2 or not outputs.size:
+        raise ValueError(f"outputs must be (V, 2 * window, e), not {outputs.shape}")
+    window = check_integer("the window", outputs.shape[1] // 2, 1, MAX_WINDOW)
+    return train_tile(native.STRUCTURED_SKIPGRAM, window, inputs, outputs, ids, negatives, learning_rate)
+
+
+def train_tile(
+    architecture: int,
+    window: int,
+    inputs: NDArray[np.float32],
+    outputs: NDArray[np.float32],
+    ids: ArrayLike,
+    negatives: ArrayLike,
+    learning_rate: float,
+) -> float:
+    """`skipgram_step` for any architecture, on tables that are known to be of its shape."""
+    ids = as_ids("ids", ids, (None,), -1, len(inputs) - 1)
+    negatives = as_ids("negatives", negatives, (None,), 0, len(inputs) - 1)
+    check_integer("the number of ids", len(ids), 0, MAX_TILE)
+    check_integer("the number of negatives", len(negatives), 1, MAX_NEGATIVE)
+    check_number("learning_rate", learning_rate, allow_zero=True)
+
+    dim = inputs.shape[1]
+    if dim % native.ROW_ALIGNMENT:
+        words = np.union1d(ids[ids >= 0], negatives)
+        padded = pad_rows(inputs[words], dim), pad_rows(outputs[words], dim)
+        own_ids = np.where(ids >= 0, words.searchsorted(ids), -1)
+        loss = train_tile(architecture, window, *padded, own_ids, words.searchsorted(negatives), learning_rate)
+        inputs[words], outputs[words] = padded[0][..., :dim], padded[1][..., :dim]
+        return loss
+
+    size = max(1, len(ids))
+    model = native.Embedding(
+        isa_rank(),
+        architecture,
+        inputs,
+        outputs,
+        context_offsets(window),
+        ids,
+        window=window,
+        block_size=size,
+        tile_size=size,
+        max_repeats=size,
+        n_draws=len(negatives),
+    )
+    return model.train_tile(negatives, learning_rate)

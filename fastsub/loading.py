@@ -1,0 +1,26 @@
+"""Opening any saved file."""
+
+from typing import Any
+
+from fastsub.io.atomic import StrPath
+from fastsub.io.container import open_container
+
+
+def load(path: StrPath) -> Any:
+    """Opens a corpus, or any file that a `save` wrote. A classifier opens as a `Predictor`."""
+    with open_container(path) as container:
+        if container.kind == "classifier":
+            from fastsub.predictor import Predictor
+
+            return Predictor._from_container(container)
+        if container.kind == "vectors":
+            from fastsub.vectors import WordVectors
+
+            return WordVectors._from_container(container)
+        if container.kind == "corpus":
+            from fastsub.text.corpus import Corpus
+
+            return Corpus._from_container(container)
+        from fastsub.models.embeddings import load_model
+
+        return load_model(container)

@@ -1,0 +1,231 @@
+"""The embedding models that users see."""
+
+import math
+from collections.abc import Callable
+from dataclasses import KW_ONLY, asdict, dataclass, fields
+from typing import Any, ClassVar, TypeVar
+
+from fastsub._checks import RandomState, check_number, draw_seed
+from fastsub._threads import openmp_thread_count
+from fastsub.io.atomic import StrPath
+from fastsub.io.container import Container
+from fastsub.kernels.isa import instruction_set
+from fastsub.models.embeddings.checkpoint import Checkpoint, write_model
+from fastsub.models.embeddings.run import Position, Run
+from fastsub.models.embeddings.settings import Settings
+from fastsub.models.embeddings.tables import Tables
+from fastsub.text.corpus import CorpusLike, as_corpus
+from fastsub.text.tokenizer import Tokenizer, as_tokenizer
+from fastsub.vectors import WordVectors
+
+Model = TypeVar("Model", bound="EmbeddingModel")
+
+
+@dataclass(eq=False)
+class EmbeddingModel:
+    """Learns word vectors by negative sampling.
+
+    Parameters
+    ----------
+    dim : the size of a vector.
+    window : the words of context on each side.
+    negative : the noise words that each prediction is set against.
+    epochs : passes over the corpus.
+    learning_rate : the starting rate. It falls linearly, almost to zero.
+    sample : words more frequent than about this are thinned out at random. 0 keeps them all.
+    min_count : rarer words are left out.
+    tokenizer : for a path or texts given to `fit`. A `Corpus` has its own.
+    random_state : with one thread, the same seed gives the same bytes.
+    n_threads : `None` is the cores that this process may use.
+    verbose : show a progress bar.
+
+    Attributes
+    ----------
+    vectors_ : the `WordVectors`.
+    loss_ : for each epoch, the mean loss of a prediction and its negatives.
+    """
+
+    _name: ClassVar[str]
+
+    dim: int = 100
+    _: KW_ONLY
+    window: int = 5
+    negative: int = 5
+    epochs: int = 5
+    learning_rate: float = 0.025
+    sample: float = 1e-3
+    min_count: int = 5
+    tokenizer: Tokenizer | str = "tweet"
+    random_state: RandomState = None
+    n_threads: int | None = None
+    verbose: bool = False
+
+    def fit(
+        self: Model,
+        corpus: CorpusLike,
+        *,
+        checkpoint: StrPath | None = None,
+        checkpoint_seconds: float = 600,
+        resume: bool = False,
+        callback: Callable[[Model], object] | None = None,
+    ) -> Model:
+        """Trains from scratch on a `Corpus`, a path, or an iterable of texts.
+
+        `checkpoint` is a file to save the run in: every `checkpoint_seconds`, at Ctrl-C, and at
+        the end. With `resume`, the run goes on from that file if it exists.
+
+        `callback(model)` runs after each epoch, with `vectors_` and `loss_` up to date. Returning
+        True stops training.
+        """
+        settings, n_threads = self._check(callback)
+        seconds = check_number("checkpoint_seconds", checkpoint_seconds, allow_zero=True)
+        if resume and checkpoint is None:
+            raise ValueError("resume needs a checkpoint file to resume from")
+        saver = None if checkpoint is None else Checkpoint(checkpoint, seconds, resume)
+        position = Position(draw_seed(self.random_state))
+        corpus = as_corpus(corpus, self.tokenizer, self.n_threads, self.verbose)
+        tables = Tables.for_corpus(corpus, settings)
+        if saver:
+            saver.prepare(tables)
+        if saver and saver.exists:
+            position = saver.restore(tables, corpus, settings)
+        run = Run(tables, corpus, settings, position, n_threads)
+        if not (saver and saver.exists):
+            run.start_rows()
+        return self._train(run, [], saver, callback)
+
+    def partial_fit(
+        self: Model, corpus: CorpusLike, *, callback: Callable[[Model], object] | None = None
+    ) -> Model:
+        """Trains on more text, for `epochs` epochs that start again from `learning_rate`.
+
+        Words that reach `min_count` in the new text are added, after the known ones.
+        """
+        if not hasattr(self, "_tables"):
+            return self.fit(corpus, callback=callback)
+        settings, n_threads = self._check(callback)
+        if settings.dim != self._settings.dim:
+            raise ValueError("dim and window cannot change between calls of partial_fit")
+        position = Position(draw_seed(self.random_state) + len(self.loss_))
+        corpus = as_corpus(corpus, self._tables.tokenizer, self.n_threads, self.verbose)
+        tables = self._tables.grown_for(corpus, settings)
+        run = Run(tables, corpus, settings, position, n_threads)
+        run.start_rows(len(self._tables.inputs))
+        tables.copy_weights(self._tables)
+        return self._train(run, self.loss_, None, callback)
+
+    def _check(self, callback: object) -> tuple[Settings, int]:
+        as_tokenizer(self.tokenizer)
+        instruction_set()
+        if callback is not None and not callable(callback):
+            raise TypeError(f"callback must be a function of the model, not {callback!r}")
+        values = {f.name: getattr(self, f.name) for f in fields(Settings) if f.name != "name"}
+        return Settings(self._name, **values), openmp_thread_count(self.n_threads)
+
+    def _train(
+        self: Model,
+        run: Run,
+        earlier_losses: list[float],
+        saver: Checkpoint | None,
+        callback: Callable[[Model], object] | None,
+    ) -> Model:
+        settings, tables = run.settings, run.tables
+
+        def after_epoch() -> bool:
+            if callback is None:
+                return False
+            self._adopt(settings, tables, earlier_losses + run.position.losses)
+            self.vectors_ = tables.snapshot(settings.dim)
+            return callback(self) in (True,)
+
+        try:
+            run.train(self.verbose, lambda: saver and saver.save_if_due(run), after_epoch)
+        except KeyboardInterrupt:
+            if saver:
+                saver.save(run)
+            raise
+        if all(map(math.isnan, run.position.losses)):
+            raise ValueError(
+                "there was nothing to learn from: no sentence has two words left after min_count "
+                "and sample; lower min_count, set sample=0, or use more text"
+            )
+        if saver:
+            saver.save(run)
+        tables.drop_padding(settings.dim)
+        self._adopt(settings, tables, earlier_losses + run.position.losses)
+        self.vectors_ = tables.vectors(settings.dim)
+        return self
+
+    def _adopt(self, settings: Settings, tables: Tables, losses: list[float]) -> None:
+        self._settings: Settings = settings
+        self._tables: Tables = tables
+        self.loss_: list[float] = losses
+        self.vectors_: WordVectors
+
+    def save(self, path: StrPath) -> None:
+        """Saves the whole model, for `partial_fit`. To keep just the vectors, save `vectors_`."""
+        if not hasattr(self, "_tables"):
+            raise ValueError("the model is not trained yet; call fit first")
+        seed = self.random_state if type(self.random_state) is int else None
+        write_model(path, self._settings, self._tables, self.loss_, random_state=seed)
+
+    # Written out because importing scikit-learn takes longer than many training runs.
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def set_params(self: Model, **params: Any) -> Model:
+        if unknown := params.keys() - self.get_params().keys():
+            raise ValueError(f"{type(self).__name__} has no parameter {min(unknown)!r}")
+        vars(self).update(params)
+        return self
+
+
+@dataclass(eq=False, kw_only=True)
+class StructuredSkipGram(EmbeddingModel):
+    """Predicts each word of the context, with a separate output table for each position.
+
+    Word order counts, so the vectors capture syntax well. See `EmbeddingModel` for the parameters.
+    """
+
+    _name = "structured-skipgram"
+    negative: int = 25
+
+
+@dataclass(eq=False, kw_only=True)
+class SkipGram(EmbeddingModel):
+    """Predicts each word of a window of random size. See `EmbeddingModel` for the parameters."""
+
+    _name = "skipgram"
+
+
+@dataclass(eq=False, kw_only=True)
+class CBOW(EmbeddingModel):
+    """Predicts a word from the mean of its context. See `EmbeddingModel` for the parameters."""
+
+    _name = "cbow"
+    learning_rate: float = 0.05
+
+
+@dataclass(eq=False, kw_only=True)
+class CWindow(EmbeddingModel):
+    """Predicts a word from its context in order. See `EmbeddingModel` for the parameters."""
+
+    _name = "cwindow"
+    learning_rate: float = 0.05
+
+
+ARCHITECTURES: dict[str, type[EmbeddingModel]] = {
+    model._name: model for model in (StructuredSkipGram, SkipGram, CBOW, CWindow)
+}
+
+
+def load_model(container: Container) -> EmbeddingModel:
+    settings = Settings(**container.params["settings"])
+    tables = Tables.from_container(container, settings)
+    params = asdict(settings)
+    model = ARCHITECTURES[params.pop("name")](
+        **params, tokenizer=tables.tokenizer, random_state=container.params.get("random_state")
+    )
+    model._adopt(settings, tables, list(map(float, container.params["losses"])))
+    model.vectors_ = tables.vectors(settings.dim)
+    return model

@@ -1,0 +1,141 @@
+"""The training loop, which regains control from C about ten times a second."""
+
+import math
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsub._checks import all_finite
+from fastsub._progress import progress_bar
+from fastsub._threads import run_openmp
+from fastsub.models.embeddings.plan import make_plan
+from fastsub.models.embeddings.settings import Settings
+from fastsub.models.embeddings.tables import Tables
+from fastsub.text.corpus import Corpus
+
+FINAL_RATE_SHARE = 1e-4
+SECONDS_A_CALL = 0.1
+DIVERGED_LOSS = 20  # times the loss of untrained tables
+_BYTES_A_CALL = 1 << 27
+
+_BAR = "{desc} {percentage:3.0f}%|{bar}| {rate_fmt}{postfix}, {elapsed} gone, {remaining} left"
+
+
+@dataclass
+class Position:
+    """How far a run has come. With the tables, it is all that resuming needs."""
+
+    seed: int
+    losses: list[float] = field(default_factory=list)  # one for each finished epoch
+    n_blocks: int = 0  # this and the rest are of the unfinished epoch
+    loss: float = 0.0
+    n_pairs: int = 0
+
+
+class Run:
+    def __init__(
+        self, tables: Tables, corpus: Corpus, settings: Settings, position: Position, n_threads: int
+    ) -> None:
+        self.tables, self.corpus, self.settings, self.position = tables, corpus, settings, position
+        self.kernel, self._n_blocks = make_plan(tables, corpus, settings, position.seed, n_threads)
+        self._n_threads = min(n_threads, self._n_blocks)
+        self._blocks_a_call = self._n_threads
+        self.n_tokens = self.n_dots = 0
+
+    def start_rows(self, first: int = 0) -> None:
+        n_words = len(self.tables.inputs)
+        step = max(1, _BYTES_A_CALL * n_words // self.tables.n_bytes)
+        for start in range(first, n_words, step):
+            words = start, min(start + step, n_words)
+            run_openmp(partial(self.kernel.start_rows, self.settings.dim, *words, self._n_threads))
+
+    def train(
+        self,
+        verbose: bool = False,
+        after_call: Callable[[], object] = lambda: None,
+        after_epoch: Callable[[], object] = lambda: False,
+    ) -> None:
+        """Runs the epochs that are left, or until `after_epoch` returns True."""
+        position, epochs = self.position, self.settings.epochs
+        total = epochs * self.corpus.n_tokens
+        options = {"total": total, "initial": total * self._done(0), "bar_format": _BAR}
+        with progress_bar(verbose, "training", "words", unit_scale=True, **options) as bar:
+            while (epoch := len(position.losses)) < epochs:
+                order = np.random.default_rng([position.seed, epoch]).permutation(self._n_blocks)
+                bar.set_description_str(f"epoch {epoch + 1}/{epochs}", refresh=False)
+                while len(position.losses) == epoch:
+                    with _interrupts_held():
+                        loss = self._advance(order)
+                    bar.set_postfix_str(f"loss {loss:.4f}", refresh=False)
+                    bar.update(int(total * self._done(0)) - bar.n)
+                    after_call()
+                if after_epoch() is True:
+                    break
+        self.check_finite()
+
+    def _done(self, more_blocks: NDArray[np.int64] | int) -> NDArray[np.float64]:
+        """The share of the run that is done after some more blocks."""
+        blocks = len(self.position.losses) * self._n_blocks + self.position.n_blocks + more_blocks
+        return np.divide(blocks, self.settings.epochs * self._n_blocks)
+
+    def _advance(self, order: NDArray[np.int64]) -> float:
+        """Trains some blocks, and returns the epoch's mean loss so far."""
+        position, settings = self.position, self.settings
+        blocks = order[position.n_blocks :][: self._blocks_a_call]
+        decay = np.maximum(1 - self._done(np.arange(len(blocks) + 1)), FINAL_RATE_SHARE)
+        rates = np.minimum(settings.learning_rate * decay, 1e30).astype(np.float32)
+        started = time.perf_counter()
+        tallies = run_openmp(
+            partial(self.kernel.train_blocks, len(position.losses), blocks, rates, self._n_threads)
+        )
+        growth = min(4, SECONDS_A_CALL / (time.perf_counter() - started))
+        self._blocks_a_call = max(self._n_threads, int(len(blocks) * growth))
+
+        n_pairs = int(tallies["n_pairs"].sum())
+        untrained_loss = n_pairs * (1 + settings.negative) * math.log(2)
+        if not tallies["loss"].sum() <= DIVERGED_LOSS * untrained_loss:
+            raise self._diverged()
+        # Added one by one, so that the sum does not depend on how the calls fell.
+        position.loss = float(np.cumsum([position.loss, *tallies["loss"]])[-1])
+        position.n_pairs += n_pairs
+        position.n_blocks += len(blocks)
+        self.n_tokens += int(tallies["n_tokens"].sum())
+        self.n_dots += int(tallies["n_dots"].sum())
+        loss = position.loss / position.n_pairs if position.n_pairs else math.nan
+        if position.n_blocks == self._n_blocks:
+            position.losses.append(loss)
+            position.n_blocks, position.loss, position.n_pairs = 0, 0.0, 0
+        return loss
+
+    def check_finite(self) -> None:
+        if not all_finite(self.tables.inputs):
+            raise self._diverged()
+
+    def _diverged(self) -> ValueError:
+        return ValueError(
+            f"training diverged at learning_rate={self.settings.learning_rate:g}; try a lower one"
+        )
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Makes Ctrl-C wait for the end of the block, where the position and the tables agree."""
+    handler = signal.getsignal(signal.SIGINT)
+    if threading.current_thread() is not threading.main_thread() or not callable(handler):
+        yield
+        return
+    caught = []
+    signal.signal(signal.SIGINT, lambda *arguments: caught.append(arguments))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    if caught:
+        handler(*caught[0])

@@ -1,0 +1,59 @@
+"""What decides the result of a training run, checked once."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from fastsub._checks import check_integer, check_number
+from fastsub._native import kernels as native
+from fastsub.kernels.skipgram import MAX_NEGATIVE, MAX_WINDOW
+
+MAX_DIM = 10_000
+MAX_EPOCHS = 1_000_000
+
+
+class Architecture(NamedTuple):
+    code: int
+    is_structured: bool  # has an output table for each position in the window
+    is_skipgram: bool  # predicts each word of the context, and not one word from all of it
+    tile_size: int
+
+
+ARCHITECTURES = {
+    "structured-skipgram": Architecture(native.STRUCTURED_SKIPGRAM, True, True, 48),
+    "skipgram": Architecture(native.SKIPGRAM, False, True, 24),
+    "cbow": Architecture(native.CBOW, False, False, 15),
+    "cwindow": Architecture(native.CWINDOW, True, False, 15),
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    name: str
+    dim: int
+    window: int
+    negative: int
+    epochs: int
+    learning_rate: float
+    sample: float
+    min_count: int
+
+    def __post_init__(self) -> None:
+        # Storing the checked values turns NumPy's numbers into ones that JSON can hold.
+        vars(self).update(
+            dim=check_integer("dim", self.dim, 1, MAX_DIM),
+            window=check_integer("window", self.window, 1, MAX_WINDOW),
+            negative=check_integer("negative", self.negative, 1, MAX_NEGATIVE),
+            epochs=check_integer("epochs", self.epochs, 1, MAX_EPOCHS),
+            learning_rate=check_number("learning_rate", self.learning_rate),
+            sample=check_number("sample", self.sample, allow_zero=True),
+            min_count=check_integer("min_count", self.min_count, 0),
+        )
+
+    @property
+    def architecture(self) -> Architecture:
+        return ARCHITECTURES[self.name]
+
+    @property
+    def n_slots(self) -> int:
+        """Output rows for each word."""
+        return 2 * self.window if self.architecture.is_structured else 1

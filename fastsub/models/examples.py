@@ -1,0 +1,108 @@
+"""Labelled texts, checked and turned into arrays."""
+
+import warnings
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from fastsub._native import text as native
+from fastsub.text.tokenizer import Text, iterate_texts
+from fastsub.vectors import WordVectors
+
+MAX_CLASSES = 100_000
+LOW_COVERAGE = 0.9
+_TEXTS_SEARCHED_FOR_MISSES = 20_000
+
+
+@dataclass
+class Examples:
+    """Text `i` is `ids[offsets[i]:offsets[i + 1]]`, where -1 is a word with no vector."""
+
+    ids: NDArray[np.int32]
+    offsets: NDArray[np.int64]
+
+    @classmethod
+    def encode(cls, texts: list[Text], vectors: WordVectors) -> "Examples":
+        return cls(*vectors._vocabulary.index.encode(native.Texts(texts, vectors.tokenizer._rules)))
+
+    @property
+    def lengths(self) -> NDArray[np.int64]:
+        return np.diff(self.offsets)
+
+
+def check_examples(texts: Iterable[Text], labels: ArrayLike) -> tuple[list[Text], NDArray[Any]]:
+    texts = list(iterate_texts(texts))
+    values = np.asarray(labels, object)
+    if values.shape != (len(texts),):
+        raise ValueError(f"expected a label for each of {len(texts):,} texts, not shape {values.shape}")
+    if not texts:
+        raise ValueError("there are no texts")
+    kinds = {_kind(label) for label in values}
+    if None in kinds:
+        at = [_kind(label) for label in values].index(None)
+        raise ValueError(f"label {at} is {values[at]!r}; labels must be strings, integers or bools")
+    if len(kinds) > 1:
+        raise ValueError(f"the labels mix {' and '.join(sorted(map(str, kinds)))}; use one type")
+    return texts, np.array(values.tolist())
+
+
+def _kind(label: Any) -> str | None:
+    if isinstance(label, (bool, np.bool_)):
+        return "bools"
+    if isinstance(label, Integral) or (isinstance(label, Real) and float(label).is_integer()):
+        return "numbers"
+    return "strings" if isinstance(label, str) else None
+
+
+def find_classes(labels: NDArray[Any]) -> NDArray[Any]:
+    classes = np.unique(labels)
+    if len(classes) < 2:
+        raise ValueError(f"every text has the label {classes.tolist()[0]!r}; two classes are needed")
+    if len(classes) > MAX_CLASSES:
+        raise ValueError(f"there are {len(classes):,} classes, and the limit is {MAX_CLASSES:,}")
+    return classes
+
+
+def class_ids(labels: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.int32]:
+    if unknown := set(labels.tolist()) - set(classes.tolist()):
+        raise ValueError(f"the validation label {min(unknown)!r} is not among the training labels")
+    return classes.searchsorted(labels).astype(np.int32)
+
+
+def measure_coverage(texts: list[Text], examples: Examples, vectors: WordVectors) -> float:
+    """The share of the tokens of `texts`, the first of the examples, that have a vector."""
+    is_known = examples.ids[: examples.offsets[len(texts)]] >= 0
+    if not len(is_known):
+        raise ValueError("every text is empty")
+    coverage = float(is_known.mean())
+    if coverage < LOW_COVERAGE:
+        sample = vectors.tokenizer.tokenize_many(texts[:_TEXTS_SEARCHED_FOR_MISSES])
+        tokens = (token for text in sample for token in text)
+        misses = Counter(token for token, known in zip(tokens, is_known, strict=False) if not known)
+        warnings.warn(
+            f"only {coverage:.1%} of the tokens have a vector; the commonest misses are "
+            f"{[token for token, _ in misses.most_common(8)]}. Do the vectors' tokenizer and "
+            "letter case match their words?",
+            stacklevel=3,
+        )
+    return coverage
+
+
+def stratified_split(
+    labels: NDArray[np.int32], held_share: float, rng: np.random.Generator
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Holds out that share of each class, rounded, but never a class's last example.
+
+    scikit-learn's split would refuse a class with one example, or more classes than held rows.
+    """
+    shuffled = rng.permutation(len(labels))
+    by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
+    sizes = np.bincount(labels)
+    place_in_class = np.arange(len(labels)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    is_held = place_in_class < np.repeat(np.minimum(np.rint(held_share * sizes), sizes - 1), sizes)
+    return by_class[~is_held], by_class[is_held]

@@ -1,0 +1,95 @@
+"""One sub-space model in training, and the folding of several into a predictor's table."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from fastsub._checks import all_finite
+from fastsub._native.kernels import Messages
+from fastsub.kernels.arrays import pad_rows
+from fastsub.predictor import Weights
+
+Floats = NDArray[np.float32]
+Rows = NDArray[np.int64]
+
+_ROWS_AT_ONCE = 8192
+
+
+@dataclass
+class Subspace:
+    """S and Y, each with a column of biases, laid out as the kernel has them."""
+
+    subspace: Floats
+    classes: Floats
+    train_rows: Rows
+    held_rows: Rows
+    rng: np.random.Generator
+    losses: list[float] = field(default_factory=list)
+    scores: list[float] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.best = self.subspace.copy(), self.classes.copy()
+
+    @classmethod
+    def start(
+        cls, dim: int, n_hidden: int, n_classes: int, rows: tuple[Rows, Rows], rng: np.random.Generator
+    ) -> "Subspace":
+        classes = np.zeros((n_classes, n_hidden + 1), np.float32)
+        classes[:, :-1] = _glorot(n_classes, n_hidden, rng)
+        return cls(pad_rows(_glorot(n_hidden, dim, rng), dim + 1), classes, *rows, rng)
+
+    def train_epoch(self, messages: Messages, rate: float, batch_size: int) -> None:
+        order, model = self.rng.permutation(self.train_rows), (self.subspace, self.classes)
+        loss = 0.0
+        if batch_size == 1:  # in pieces, so that Ctrl-C is heard
+            for start in range(0, len(order), _ROWS_AT_ONCE):
+                loss += messages.backward(*model, order[start : start + _ROWS_AT_ONCE], -rate, *model)
+        else:
+            for start in range(0, len(order), batch_size):
+                batch, before = order[start : start + batch_size], (model[0].copy(), model[1].copy())
+                loss += messages.backward(*before, batch, -rate / len(batch), *model)
+        if not (np.isfinite(loss) and all(map(all_finite, model))):
+            raise ValueError(f"training diverged at learning_rate={rate:g}; try a lower one")
+        self.losses.append(loss / len(order))
+
+    def keep_if_best(self, messages: Messages, score: Callable[[Rows, Rows], float]) -> None:
+        """A later epoch wins a tie. With nothing held out, the latest always wins."""
+        if len(self.held_rows):
+            predicted = []
+            for start in range(0, len(self.held_rows), _ROWS_AT_ONCE):
+                rows = self.held_rows[start : start + _ROWS_AT_ONCE]
+                probabilities = np.empty((len(rows), len(self.classes)), np.float32)
+                messages.forward(self.subspace, self.classes, rows, probabilities)
+                predicted.append(probabilities.argmax(axis=1))
+            self.scores.append(score(self.held_rows, np.concatenate(predicted)))
+        if not self.scores or self.scores[-1] == max(self.scores):
+            self.best = self.subspace.copy(), self.classes.copy()
+
+
+def _glorot(n_rows: int, n_columns: int, rng: np.random.Generator) -> NDArray[np.float64]:
+    limit = np.sqrt(6 / (n_rows + n_columns))
+    return rng.uniform(-limit, limit, (n_rows, n_columns))
+
+
+def fold(models: Sequence[Subspace], E: Floats, embedding_scale: float, pool_scale: float) -> Weights:
+    """Averaging the logits of several models is one model with all of their hidden units."""
+    dim = E.shape[1]
+    subspace = np.vstack([model.best[0] for model in models])
+    S, hidden_bias = subspace[:, :dim] * np.float32(embedding_scale), subspace[:, dim].copy()
+    Y = np.hstack([model.best[1][:, :-1] for model in models]) * np.float32(pool_scale / len(models))
+    intercept = np.mean([model.best[1][:, -1] for model in models], axis=0)
+
+    def table_rows(embeddings: Floats) -> Floats:
+        hidden: Floats = expit(embeddings @ S.T + hidden_bias)
+        return hidden if len(S) < len(Y) else hidden @ Y.T
+
+    table = np.empty((1 + len(E), min(Y.shape)), np.float32)
+    table[:1] = table_rows(np.zeros((1, dim), np.float32))
+    for start in range(0, len(E), _ROWS_AT_ONCE):
+        table[1:][start : start + _ROWS_AT_ONCE] = table_rows(E[start : start + _ROWS_AT_ONCE])
+    if not all_finite(table):
+        raise ValueError("the word vectors have a NaN or an infinity")
+    return Weights(table, S, hidden_bias, Y, intercept)

@@ -1,0 +1,191 @@
+"""A corpus, tokenised once."""
+
+import os
+import warnings
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsub._checks import check_integer
+from fastsub._progress import progress_bar
+from fastsub._threads import thread_count
+from fastsub.io.atomic import StrPath, check_writable
+from fastsub.io.container import Container, is_container, open_container, write_container
+from fastsub.text.counting import Counting, Place
+from fastsub.text.sources import Counted, file_source, find_files, pack_fields, text_source
+from fastsub.text.tokenizer import (
+    Text,
+    Tokenizer,
+    as_tokenizer,
+    describe_tokenizer,
+    iterate_texts,
+    restore_tokenizer,
+)
+from fastsub.text.vocabulary import Vocabulary
+
+
+class Corpus:
+    """Sentences as word ids on disk, with the words ranked by count.
+
+    Make one with `from_files` or `from_texts`. It serves any number of models and settings.
+    """
+
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        counts: NDArray[np.int64],
+        ids: NDArray[np.int32],
+        n_sentences: int,
+        tokenizer: Tokenizer,
+    ) -> None:
+        self._vocabulary, self._ids = vocabulary, ids
+        self.counts, self.n_sentences, self.tokenizer = counts, n_sentences, tokenizer
+        self.counts.flags.writeable = False
+
+    @property
+    def words(self) -> list[str]:
+        """Every word, the commonest first, and ties in byte order."""
+        return self._vocabulary.words
+
+    @property
+    def n_tokens(self) -> int:
+        return len(self._ids) - self.n_sentences
+
+    def __repr__(self) -> str:
+        sizes = f"{self.n_sentences:,} sentences, {self.n_tokens:,} tokens"
+        return f"<Corpus of {sizes}, {len(self.counts):,} words>"
+
+    @classmethod
+    def from_files(
+        cls,
+        paths: StrPath | Iterable[StrPath],
+        tokenizer: Tokenizer | str = "tweet",
+        *,
+        text_field: str | Sequence[str] | None = None,
+        encoding: str = "utf-8",
+        save_to: StrPath | None = None,
+        max_types: int | None = None,
+        n_threads: int | None = None,
+        verbose: bool = False,
+    ) -> "Corpus":
+        """Reads files in which a line is a sentence.
+
+        `paths` is a path, a glob, "-" for standard input, or a list of them. Files may be
+        compressed (.gz, .bz2, .xz, .zst). With `text_field` each line is a JSON record: give a
+        dotted name, or a list of them to try in turn. Records that have none are skipped.
+
+        Counts are exact unless `max_types` is set. Then, whenever more words than that are held,
+        the rarest are dropped. Without `save_to`, the ids go to a temporary file.
+        """
+        tokenizer, files, fields = as_tokenizer(tokenizer), find_files(paths), pack_fields(text_field)
+        if save_to is not None and Path(save_to).resolve() in {Path(f).resolve() for f in files}:
+            raise ValueError(f"{save_to}: is an input, and saving the corpus would replace it")
+        with closing(_start_counting(save_to, max_types, n_threads)) as counting:
+            with progress_bar(verbose, "reading", "lines", unit_scale=True) as bar:
+                sources = [file_source(path, tokenizer, fields, encoding) for path in files]
+                counting.count(sources, bar.update)
+            _report_on_files(files, counting.found, text_field)
+            return cls._finish(counting, tokenizer, save_to, ", ".join(files[:3]))
+
+    @classmethod
+    def from_texts(
+        cls,
+        texts: Iterable[Text],
+        tokenizer: Tokenizer | str = "tweet",
+        *,
+        save_to: StrPath | None = None,
+        max_types: int | None = None,
+        n_threads: int | None = None,
+        verbose: bool = False,
+    ) -> "Corpus":
+        """Reads strings or token lists, once, so a generator will do. Each is a sentence."""
+        tokenizer = as_tokenizer(tokenizer)
+        with closing(_start_counting(save_to, max_types, n_threads)) as counting:
+            with progress_bar(verbose, "reading", "texts", unit_scale=True) as bar:
+                counting.count_here(text_source(texts, tokenizer), bar.update)
+            return cls._finish(counting, tokenizer, save_to, "the texts")
+
+    @classmethod
+    def _finish(
+        cls, counting: Counting, tokenizer: Tokenizer, save_to: StrPath | None, origin: str
+    ) -> "Corpus":
+        n_sentences = sum(chunk.n_sentences for chunk in counting.found.values())
+        if not counting.n_words:
+            raise ValueError(f"the corpus is empty: no words were found in {origin}")
+        corpus = cls(*counting.finish(), n_sentences, tokenizer)
+        counting.close()
+        if save_to is None:
+            return corpus
+        corpus.save(save_to)
+        del corpus
+        with open_container(save_to, "corpus") as container:
+            return cls._from_container(container)
+
+    def save(self, path: StrPath) -> None:
+        params = {"n_sentences": self.n_sentences, "tokenizer": describe_tokenizer(self.tokenizer)}
+        arrays = {"ids": self._ids, "counts": self.counts, **self._vocabulary.to_arrays()}
+        write_container(path, "corpus", params, arrays)
+
+    @classmethod
+    def _from_container(cls, container: Container) -> "Corpus":
+        vocabulary = Vocabulary.from_container(container)
+        counts = container.read("counts", np.int64, len(vocabulary))
+        if counts[-1] < 1 or np.any(counts[:-1] < counts[1:]):
+            raise ValueError("its counts are damaged")
+        ids = container.map("ids", np.int32, None)
+        n_sentences = check_integer("n_sentences", container.params["n_sentences"], 1, len(ids))
+        return cls(vocabulary, counts, ids, n_sentences, restore_tokenizer(container.params["tokenizer"]))
+
+
+def _start_counting(save_to: StrPath | None, max_types: int | None, n_threads: int | None) -> Counting:
+    if max_types is not None:
+        check_integer("max_types", max_types, 2)
+    if save_to is None:
+        return Counting(None, max_types, thread_count(n_threads))
+    check_writable(save_to)
+    return Counting(str(Path(save_to).resolve().parent), max_types, thread_count(n_threads))
+
+
+def _report_on_files(
+    files: list[str], found: dict[Place, Counted], text_field: str | Sequence[str] | None
+) -> None:
+    n_lines, n_not_utf8 = [0] * len(files), [0] * len(files)
+    for (source, _), chunk in sorted(found.items()):
+        n_lines[source] += chunk.n_lines
+        n_not_utf8[source] += chunk.n_lines_not_utf8
+        if chunk.ends_at_bad_record:
+            raise ValueError(f"{files[source]}, line {n_lines[source] + 1}: not a JSON object")
+    if text_field is not None and not any(chunk.n_records_with_text for chunk in found.values()):
+        raise ValueError(f"{files[0]}: no record has a string at text_field={text_field!r}")
+    if any(n_not_utf8):
+        warnings.warn(
+            f"{sum(n_not_utf8):,} lines, some in {files[int(np.argmax(n_not_utf8))]}, have bytes "
+            "that are not UTF-8; the rest of each line is kept. If the whole file is in another "
+            "encoding, name it with the `encoding` option",
+            stacklevel=3,
+        )
+
+
+CorpusLike = Corpus | StrPath | Iterable[Text]
+
+
+def as_corpus(
+    corpus: CorpusLike, tokenizer: Tokenizer | str, n_threads: int | None, verbose: bool
+) -> Corpus:
+    """A corpus from whatever `fit` was given. `tokenizer` is for text that is still raw."""
+    if isinstance(corpus, Corpus):
+        return corpus
+    if isinstance(corpus, (str, os.PathLike)):
+        if os.path.isfile(corpus) and is_container(corpus):
+            with open_container(corpus, "corpus") as container:
+                return Corpus._from_container(container)
+        return Corpus.from_files(corpus, tokenizer, n_threads=n_threads, verbose=verbose)
+    texts = iterate_texts(corpus)
+    first = list(islice(texts, 3))
+    if first and all(isinstance(text, (str, os.PathLike)) and os.path.isfile(text) for text in first):
+        raise ValueError("these are file names, not texts; pass Corpus.from_files(names)")
+    return Corpus.from_texts(chain(first, texts), tokenizer, n_threads=n_threads, verbose=verbose)

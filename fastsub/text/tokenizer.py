@@ -1,0 +1,110 @@
+"""Cutting text into tokens."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from itertools import islice
+from typing import Any
+
+from fastsub._native import text as native
+
+Text = str | Sequence[str]
+
+_BATCH_SIZE = 16_384
+
+
+class Tokenizer:
+    """What the tokenizers share. They run in C, so they cannot be subclassed to change a rule."""
+
+    @property
+    def _rules(self) -> int:
+        raise NotImplementedError
+
+    def __call__(self, text: Text) -> list[str]:
+        """The tokens of a string. A token list is normalised token by token, and not split."""
+        return native.Texts((text,), self._rules).tokens()[0]
+
+    def tokenize_many(self, texts: Iterable[Text]) -> list[list[str]]:
+        return [tokens for batch in pack_batches(texts, self) for tokens in batch.tokens()]
+
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        """The start and the end in `text` of each token."""
+        if not isinstance(text, str):
+            raise TypeError(f"spans needs a string, not {type(text).__name__}")
+        return native.Texts((text,), self._rules).spans()
+
+    def normalize(self, token: str) -> str:
+        """One token, spelled as it would be in a vocabulary."""
+        return self([token])[0]
+
+
+@dataclass(frozen=True)
+class TweetTokenizer(Tokenizer):
+    """Splits tweets as the ARK Twitter data does, and normalises each token.
+
+    Mentions become `<user>` and links `<url>`. A character other than a digit is cut to three in a
+    row. With `split_contractions`, "don't" becomes "do" and "n't", as in treebanks.
+    """
+
+    lowercase: bool = True
+    _: KW_ONLY
+    split_contractions: bool = False
+
+    @property
+    def _rules(self) -> int:
+        case = native.LOWERCASE if self.lowercase else 0
+        return native.TWEET | case | (native.SPLIT_CONTRACTIONS if self.split_contractions else 0)
+
+
+@dataclass(frozen=True)
+class WhitespaceTokenizer(Tokenizer):
+    """Splits at ASCII white space, and changes nothing."""
+
+    @property
+    def _rules(self) -> int:
+        return 0
+
+
+def as_tokenizer(tokenizer: Tokenizer | str) -> Tokenizer:
+    if type(tokenizer) in (TweetTokenizer, WhitespaceTokenizer):
+        assert isinstance(tokenizer, Tokenizer)
+        return tokenizer
+    if tokenizer in ("tweet", "whitespace"):
+        return TweetTokenizer() if tokenizer == "tweet" else WhitespaceTokenizer()
+    raise ValueError(
+        f'tokenizer must be "tweet", "whitespace" or a TweetTokenizer, not {tokenizer!r}; '
+        'to use your own, pass token lists with tokenizer="whitespace"'
+    )
+
+
+def describe_tokenizer(tokenizer: Tokenizer) -> dict[str, Any]:
+    """What a saved file records of its tokenizer."""
+    if not isinstance(tokenizer, TweetTokenizer):
+        return {"name": "whitespace", "rules_version": native.RULES_VERSION}
+    options = {name: bool(value) for name, value in vars(tokenizer).items()}
+    return {"name": "tweet", "rules_version": native.RULES_VERSION, **options}
+
+
+def restore_tokenizer(description: Mapping[str, Any]) -> Tokenizer:
+    if description["rules_version"] != native.RULES_VERSION:
+        raise ValueError("its tokenizer's rules are those of a newer fastsub")
+    if description["name"] != "tweet":
+        return as_tokenizer(description["name"])
+    return TweetTokenizer(
+        description["lowercase"], split_contractions=description["split_contractions"]
+    )
+
+
+def iterate_texts(texts: Iterable[Text]) -> Iterator[Text]:
+    """Refuses what would iterate as something other than texts: characters, keys, column names."""
+    if isinstance(texts, (str, bytes)):
+        raise TypeError("expected a list of texts, not one string; pass [text]")
+    if hasattr(texts, "columns") or isinstance(texts, Mapping):
+        raise TypeError("expected a list of texts, not a table; pass its column of texts")
+    return iter(texts)
+
+
+def pack_batches(texts: Iterable[Text], tokenizer: Tokenizer) -> Iterator[native.Texts]:
+    remaining, n_packed = iterate_texts(texts), 0
+    while batch := native.Texts(islice(remaining, _BATCH_SIZE), tokenizer._rules, n_packed):
+        yield batch
+        n_packed += len(batch)

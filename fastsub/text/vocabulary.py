@@ -1,0 +1,103 @@
+"""Words and their ids, held as flat arrays that C reads and files store."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsub._native import text as native
+from fastsub.io.container import Container
+
+_PADDING = np.zeros(native.WORD_SLACK, np.uint8)
+
+
+class Vocabulary:
+    """Word `i` is `utf8[offsets[i]:offsets[i + 1]]`, and `utf8` ends in padding.
+
+    Python strings and the hash table are each made when first needed: a corpus has millions of
+    words that nobody looks at.
+    """
+
+    def __init__(
+        self,
+        utf8: NDArray[np.uint8],
+        offsets: NDArray[np.int64],
+        slots: NDArray[np.uint64] | None = None,
+    ) -> None:
+        self.utf8, self.offsets, self._slots = utf8, offsets, slots
+
+    @classmethod
+    def from_words(cls, words: Iterable[str]) -> "Vocabulary":
+        encoded = []
+        for word in words:
+            if not isinstance(word, str):
+                raise TypeError(f"words must be strings, not {word!r}")
+            encoded.append(word.encode())
+        offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
+        return cls(np.frombuffer(b"".join([*encoded, _PADDING.tobytes()]), np.uint8), offsets)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, word_id: int) -> str:
+        return native.decode_words(self.utf8, self.offsets[word_id : word_id + 2])[0]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.utf8, self.offsets, self._slots)
+
+    @cached_property
+    def words(self) -> list[str]:
+        return native.decode_words(self.utf8, self.offsets)
+
+    def slots(self) -> NDArray[np.uint64]:
+        """The hash table, at most half full. Building it finds repeated words."""
+        if self._slots is None:
+            slots = np.zeros(1 << (2 * len(self)).bit_length(), np.uint64)
+            repeat = native.WordIndex(self.utf8, self.offsets, slots).fill_slots()
+            if repeat >= 0:
+                raise ValueError(f"the word {self[repeat]!r} is in the vocabulary twice")
+            self._slots = slots
+        return self._slots
+
+    @cached_property
+    def index(self) -> native.WordIndex:
+        return native.WordIndex(self.utf8, self.offsets, self.slots())
+
+    def ids_of(self, other: "Vocabulary") -> NDArray[np.int32]:
+        """The id here of each word of `other`, or -1."""
+        return self.index.find_all(other.utf8, other.offsets)
+
+    def first(self, n_words: int) -> "Vocabulary":
+        utf8 = np.concatenate([self.utf8[: self.offsets[n_words]], _PADDING])
+        return Vocabulary(utf8, self.offsets[: n_words + 1].copy())
+
+    def to_arrays(self, *, with_slots: bool = False) -> dict[str, NDArray[Any]]:
+        arrays: dict[str, NDArray[Any]] = {"word_bytes": self.utf8, "word_offsets": self.offsets}
+        return arrays | ({"word_slots": self.slots()} if with_slots else {})
+
+    @classmethod
+    def from_container(cls, container: Container) -> "Vocabulary":
+        """Checks all that C relies on, so that a damaged file cannot lead it out of bounds."""
+        utf8 = container.read("word_bytes", np.uint8, None)
+        offsets = container.read("word_offsets", np.int64, None)
+        n_words = len(offsets) - 1
+        if not (
+            n_words > 0
+            and offsets[0] == 0
+            and offsets[-1] == len(utf8) - native.WORD_SLACK
+            and np.all(offsets[:-1] <= offsets[1:])
+        ):
+            raise ValueError("its word offsets are damaged")
+        if "word_slots" not in container or container.params["hash_version"] != native.HASH_VERSION:
+            return cls(utf8, offsets)
+        slots = container.read("word_slots", np.uint64, None)
+        used = slots[slots != 0].astype(np.uint32)
+        if not (
+            len(slots).bit_count() == 1
+            and len(slots) > len(used) == n_words
+            and 1 <= used.min() <= used.max() <= n_words
+        ):
+            raise ValueError("its hash table is damaged")
+        return cls(utf8, offsets, slots)

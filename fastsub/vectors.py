@@ -1,0 +1,211 @@
+"""Word vectors: what training gives, and what classifiers are built on."""
+
+import os
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from fastsub._checks import all_finite, check_choice, check_integer
+from fastsub.io.atomic import StrPath
+from fastsub.io.container import Container, is_container, write_container
+from fastsub.io.word2vec import MAX_DIM, read_word2vec, write_word2vec
+from fastsub.text.tokenizer import Tokenizer, as_tokenizer, describe_tokenizer, restore_tokenizer
+from fastsub.text.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from gensim.models import KeyedVectors
+
+Query = str | NDArray[Any]
+
+
+class WordVectors:
+    """A vector for each word, and the tokenizer that turns text into those words.
+
+    `matrix` has a row for each of `words`. It is not copied if it is contiguous float32, and must
+    not be changed afterwards. Looking a word up tries it as given, and then as the tokenizer would
+    spell it.
+    """
+
+    def __init__(
+        self, words: Iterable[str], matrix: ArrayLike, tokenizer: Tokenizer | str = "tweet"
+    ) -> None:
+        if isinstance(words, str):
+            raise TypeError("words must be a list of words, not one string")
+        vocabulary = Vocabulary.from_words(words)
+        vocabulary.slots()
+        self._adopt(vocabulary, np.require(matrix, np.float32, ["C", "A", "E"]), as_tokenizer(tokenizer))
+        if not all_finite(self.matrix):
+            raise ValueError("the matrix has a NaN or an infinity")
+
+    @classmethod
+    def _from_parts(
+        cls, vocabulary: Vocabulary, matrix: NDArray[np.float32], tokenizer: Tokenizer
+    ) -> "WordVectors":
+        vectors = cls.__new__(cls)
+        vectors._adopt(vocabulary, matrix, tokenizer)
+        return vectors
+
+    def _adopt(self, vocabulary: Vocabulary, matrix: NDArray[np.float32], tokenizer: Tokenizer) -> None:
+        if matrix.ndim != 2 or len(matrix) != len(vocabulary) or not matrix.size:
+            raise ValueError(
+                f"the matrix must have a row for each of the {len(vocabulary):,} words, "
+                f"and at least one; its shape is {matrix.shape}"
+            )
+        check_integer("the dimension", matrix.shape[1], 1, MAX_DIM)
+        self._vocabulary, self._matrix, self.tokenizer = vocabulary, matrix, tokenizer
+
+    @property
+    def words(self) -> list[str]:
+        return self._vocabulary.words
+
+    @property
+    def matrix(self) -> NDArray[np.float32]:
+        return self._matrix
+
+    @property
+    def dim(self) -> int:
+        return int(self._matrix.shape[1])
+
+    def __len__(self) -> int:
+        return len(self._matrix)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.words)
+
+    def __contains__(self, word: object) -> bool:
+        return isinstance(word, str) and self._find(word) >= 0
+
+    def __getitem__(self, word: str) -> NDArray[np.float32]:
+        return self._matrix[self._require(word)].copy()  # type: ignore[no-any-return]
+
+    def __repr__(self) -> str:
+        return f"<WordVectors of {len(self):,} words, {self.dim} dimensions>"
+
+    def __sklearn_clone__(self) -> "WordVectors":
+        """A grid search shares the vectors, and never copies them."""
+        return self
+
+    def _find(self, word: str) -> int:
+        found = self._vocabulary.index.find(word)
+        return found if found >= 0 else self._vocabulary.index.find(self.tokenizer.normalize(word))
+
+    def _require(self, word: str) -> int:
+        if not isinstance(word, str):
+            raise TypeError(f"expected a word, not {word!r:.50}")
+        if (found := self._find(word)) < 0:
+            raise KeyError(f"{word!r} has no vector")
+        return found
+
+    @cached_property
+    def _norms(self) -> NDArray[np.float32]:
+        """A zero vector counts as length 1, so that its cosine with anything is 0."""
+        norms: NDArray[np.float32] = np.sqrt(np.einsum("ij,ij->i", self._matrix, self._matrix))
+        norms[norms == 0] = 1
+        return norms
+
+    def most_similar(
+        self,
+        positive: Query | Iterable[Query] = (),
+        *,
+        negative: Query | Iterable[Query] = (),
+        topn: int = 10,
+    ) -> list[tuple[str, float]]:
+        """The nearest words by cosine, with their cosines. The query's own words are left out.
+
+        The query is the sum of the `positive` words or vectors, less the `negative` ones, each
+        scaled to length 1.
+        """
+        check_integer("topn", topn, 1)
+        terms = [(1, term) for term in _listed(positive)] + [(-1, term) for term in _listed(negative)]
+        if not terms:
+            raise ValueError("most_similar needs a word or a vector")
+        query = _unit(np.sum([sign * _unit(self._vector(term)) for sign, term in terms], axis=0))
+        cosines = self._matrix @ query / self._norms
+        own = {self._require(term) for _, term in terms if isinstance(term, str)}
+        n_best = min(topn + len(own), len(self))
+        best = np.sort(np.argpartition(-cosines, n_best - 1)[:n_best])
+        ranked = [i for i in best[np.argsort(-cosines[best], kind="stable")] if i not in own]
+        return [(self._vocabulary[i], float(cosines[i])) for i in ranked[:topn]]
+
+    def analogy(self, a: str, b: str, c: str, *, topn: int = 10) -> list[tuple[str, float]]:
+        """The words that are to `c` as `b` is to `a`."""
+        return self.most_similar([b, c], negative=a, topn=topn)
+
+    def similarity(self, first: str, second: str) -> float:
+        """The cosine of two words."""
+        return float(_unit(self[first]) @ _unit(self[second]))
+
+    def _vector(self, term: Query) -> NDArray[np.float32]:
+        if isinstance(term, str):
+            return self[term]
+        vector = np.asarray(term, np.float32)
+        if vector.shape != (self.dim,) or not all_finite(vector):
+            raise ValueError(f"a query must be a word, or a vector of {self.dim} finite numbers")
+        return vector
+
+    def save(self, path: StrPath) -> None:
+        params = {"tokenizer": describe_tokenizer(self.tokenizer)}
+        write_container(path, "vectors", params, {"matrix": self._matrix, **self._vocabulary.to_arrays()})
+
+    @classmethod
+    def _from_container(cls, container: Container) -> "WordVectors":
+        vocabulary = Vocabulary.from_container(container)
+        matrix = container.map("matrix", np.float32, len(vocabulary), None)
+        return cls._from_parts(vocabulary, matrix, restore_tokenizer(container.params["tokenizer"]))
+
+    @classmethod
+    def from_word2vec(
+        cls,
+        path: StrPath,
+        tokenizer: Tokenizer | str = "tweet",
+        *,
+        limit: int | None = None,
+        errors: str = "strict",
+    ) -> "WordVectors":
+        """Reads word2vec text or binary, GloVe, or fastText's `.vec`, compressed or not.
+
+        `limit` keeps the first rows only. `errors` says what to do with a word that is not UTF-8,
+        as in `bytes.decode`. Words are kept as they are, so choose a tokenizer that yields them.
+        """
+        tokenizer = as_tokenizer(tokenizer)
+        if limit is not None:
+            check_integer("limit", limit, 1)
+        check_choice("errors", errors, ["strict", "replace", "ignore", "backslashreplace"])
+        if os.path.isfile(path) and is_container(path):
+            raise ValueError(f"{path}: a saved file, not word2vec; open it with fastsub.load")
+        return cls(*read_word2vec(path, limit, errors), tokenizer)
+
+    def to_word2vec(self, path: StrPath, *, binary: bool = False) -> None:
+        write_word2vec(path, self.words, self._matrix, binary)
+
+    @classmethod
+    def from_gensim(
+        cls, keyed_vectors: "KeyedVectors", tokenizer: Tokenizer | str = "tweet"
+    ) -> "WordVectors":
+        """Copies gensim's `KeyedVectors`: `model.wv`, for a trained model."""
+        if not hasattr(keyed_vectors, "index_to_key"):
+            raise TypeError("from_gensim needs KeyedVectors, such as a gensim model's `wv`")
+        return cls(keyed_vectors.index_to_key, np.array(keyed_vectors.vectors), tokenizer)
+
+    def to_gensim(self) -> "KeyedVectors":
+        """A copy as gensim's `KeyedVectors`. Needs gensim."""
+        from gensim.models import KeyedVectors
+
+        keyed_vectors = KeyedVectors(self.dim)
+        keyed_vectors.add_vectors(self.words, self._matrix)
+        return keyed_vectors
+
+
+def _listed(terms: Query | Iterable[Query]) -> list[Query]:
+    if isinstance(terms, str):
+        return [terms]
+    if isinstance(terms, np.ndarray) and terms.ndim == 1 and terms.dtype.kind in "fiu":
+        return [terms]
+    return list(terms)
+
+
+def _unit(vector: NDArray[np.float32]) -> NDArray[np.float32]:
+    return vector / (np.linalg.norm(vector) or np.float32(1))
