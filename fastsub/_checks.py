@@ -35,9 +35,13 @@ def all_finite(array: np.ndarray[Any, Any]) -> bool:
     return bool(np.isfinite(array.min(initial=0)) and np.isfinite(array.max(initial=0)))
 
 
+def check_random_state(random_state: RandomState) -> None:
+    if not isinstance(random_state, (np.random.Generator, np.random.RandomState, type(None))):
+        check_integer("random_state", random_state, 0)
+
+
 def draw_seed(random_state: RandomState) -> int:
+    check_random_state(random_state)
     if isinstance(random_state, np.random.RandomState):
         return int(random_state.randint(2**63, dtype=np.int64))
-    if random_state is not None and not isinstance(random_state, np.random.Generator):
-        check_integer("random_state", random_state, 0)
     return int(np.random.default_rng(random_state).integers(2**63))

@@ -22,7 +22,9 @@ def _cgroup_limits(controller: str, *names: str) -> Iterator[list[int]]:
             own = Path(group.lstrip("/"))
             for folder in (CGROUP_ROOT / controller / path for path in (own, *own.parents)):
                 with suppress(OSError, ValueError):  # no such file, or "max"
-                    numbers = [int(n) for name in names for n in (folder / name).read_text().split()]
+                    numbers = [
+                        int(n) for name in names for n in (folder / name).read_text().split()
+                    ]
                     if numbers[0] > 0:
                         yield numbers
 

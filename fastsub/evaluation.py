@@ -25,7 +25,9 @@ class Score(NamedTuple):
     coverage: float
 
 
-def score_classifier(model: Predictor, texts: Iterable[Text], labels: Sequence[Any]) -> dict[str, float]:
+def score_classifier(
+    model: Predictor, texts: Iterable[Text], labels: Sequence[Any]
+) -> dict[str, float]:
     """Accuracy, macro F1 and, if the labels include positive and negative, SemEval's F1.
 
     Labels are compared as text, ignoring letter case, since that is how files hold them.
@@ -33,7 +35,7 @@ def score_classifier(model: Predictor, texts: Iterable[Text], labels: Sequence[A
     true, known = (_folded([str(label) for label in given]) for given in (labels, model.classes_))
     if unknown := set(true.tolist()) - set(known.tolist()):
         raise ValueError(
-            f"the model has no class {min(unknown)!r}; its classes are {model.classes_.tolist()[:20]}"
+            f"the model has no class {min(unknown)!r}; it has {model.classes_.tolist()[:20]}"
         )
     predicted = known[model.predict_proba(texts).argmax(axis=1)]
     if len(predicted) != len(true):
@@ -48,10 +50,12 @@ def score_classifier(model: Predictor, texts: Iterable[Text], labels: Sequence[A
 
 
 def word_similarity(vectors: WordVectors, pairs: Sequence[tuple[str, str, float]]) -> Score:
-    """Spearman's correlation of cosines with given similarities, over the pairs that are covered."""
+    """Spearman's correlation of cosines with given similarities, over the covered pairs."""
     from scipy.stats import spearmanr
 
-    known = [(vectors.similarity(a, b), gold) for a, b, gold in pairs if a in vectors and b in vectors]
+    known = [
+        (vectors.similarity(a, b), gold) for a, b, gold in pairs if a in vectors and b in vectors
+    ]
     if len(known) < 2:
         raise ValueError("fewer than two pairs have vectors for both words")
     return Score(float(spearmanr(*zip(*known, strict=True)).statistic), len(known) / len(pairs))

@@ -17,7 +17,9 @@ def semeval_f1(
     """
     true, predicted = _folded(y_true), _folded(y_pred)
     if true.ndim != 1 or true.shape != predicted.shape:
-        raise ValueError(f"expected two lists of one length, not {true.shape} and {predicted.shape}")
+        raise ValueError(
+            f"expected two lists of one length, not {true.shape} and {predicted.shape}"
+        )
     polar = _folded([positive, negative])
     if not np.isin(true, polar).any():
         raise ValueError(
@@ -36,5 +38,7 @@ def _mean_f1(true: NDArray[Any], predicted: NDArray[Any], classes: NDArray[Any])
     scores = []
     for label in classes:
         is_true, is_predicted = true == label, predicted == label
-        scores.append(2 * np.sum(is_true & is_predicted) / max(1, is_true.sum() + is_predicted.sum()))
+        scores.append(
+            2 * np.sum(is_true & is_predicted) / max(1, is_true.sum() + is_predicted.sum())
+        )
     return float(np.mean(scores))

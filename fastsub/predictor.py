@@ -72,13 +72,16 @@ class Predictor:
     def predict_proba(self, texts: Iterable[Text]) -> NDArray[np.float64]:
         """A row for each text, with the probability of each of `classes_`."""
         parts = [self._probabilities(batch) for batch in pack_batches(texts, self.tokenizer)]
-        return parts[0] if len(parts) == 1 else np.vstack([np.empty((0, len(self.classes_))), *parts])
+        return (
+            parts[0] if len(parts) == 1 else np.vstack([np.empty((0, len(self.classes_))), *parts])
+        )
 
     def predict(self, texts: Iterable[Text]) -> NDArray[Any]:
         """The likeliest class of each text."""
         batches = pack_batches(texts, self.tokenizer)
         parts = [self._probabilities(batch).argmax(axis=1) for batch in batches]
-        return self.classes_[parts[0] if len(parts) == 1 else np.hstack([np.empty(0, int), *parts])]
+        best = parts[0] if len(parts) == 1 else np.hstack([np.empty(0, int), *parts])
+        return self.classes_.take(best)
 
     def _probabilities(self, batch: native.Texts) -> NDArray[np.float64]:
         if len(batch) < 2 * _TEXTS_A_THREAD:
@@ -99,7 +102,10 @@ class Predictor:
     @classmethod
     def _from_container(cls, container: Container) -> "Predictor":
         """Reads everything and maps nothing, so that a server survives its file being replaced."""
-        vocabulary, classes = Vocabulary.from_container(container), np.array(container.params["classes"])
+        vocabulary, classes = (
+            Vocabulary.from_container(container),
+            np.array(container.params["classes"]),
+        )
         if classes.ndim != 1 or len(classes) < 2:
             raise ValueError("its classes are damaged")
         S = container.read("S", np.float32, None, None)

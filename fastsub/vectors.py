@@ -36,7 +36,9 @@ class WordVectors:
             raise TypeError("words must be a list of words, not one string")
         vocabulary = Vocabulary.from_words(words)
         vocabulary.slots()
-        self._adopt(vocabulary, np.require(matrix, np.float32, ["C", "A", "E"]), as_tokenizer(tokenizer))
+        self._adopt(
+            vocabulary, np.require(matrix, np.float32, ["C", "A", "E"]), as_tokenizer(tokenizer)
+        )
         if not all_finite(self.matrix):
             raise ValueError("the matrix has a NaN or an infinity")
 
@@ -48,7 +50,9 @@ class WordVectors:
         vectors._adopt(vocabulary, matrix, tokenizer)
         return vectors
 
-    def _adopt(self, vocabulary: Vocabulary, matrix: NDArray[np.float32], tokenizer: Tokenizer) -> None:
+    def _adopt(
+        self, vocabulary: Vocabulary, matrix: NDArray[np.float32], tokenizer: Tokenizer
+    ) -> None:
         if matrix.ndim != 2 or len(matrix) != len(vocabulary) or not matrix.size:
             raise ValueError(
                 f"the matrix must have a row for each of the {len(vocabulary):,} words, "
@@ -119,7 +123,9 @@ class WordVectors:
         scaled to length 1.
         """
         check_integer("topn", topn, 1)
-        terms = [(1, term) for term in _listed(positive)] + [(-1, term) for term in _listed(negative)]
+        terms = [(1, term) for term in _listed(positive)] + [
+            (-1, term) for term in _listed(negative)
+        ]
         if not terms:
             raise ValueError("most_similar needs a word or a vector")
         query = _unit(np.sum([sign * _unit(self._vector(term)) for sign, term in terms], axis=0))
@@ -148,7 +154,9 @@ class WordVectors:
 
     def save(self, path: StrPath) -> None:
         params = {"tokenizer": describe_tokenizer(self.tokenizer)}
-        write_container(path, "vectors", params, {"matrix": self._matrix, **self._vocabulary.to_arrays()})
+        write_container(
+            path, "vectors", params, {"matrix": self._matrix, **self._vocabulary.to_arrays()}
+        )
 
     @classmethod
     def _from_container(cls, container: Container) -> "WordVectors":

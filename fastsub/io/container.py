@@ -18,7 +18,13 @@ from fastsub.io.atomic import StrPath, replacing
 VERSIONS = {"corpus": 1, "vectors": 1, "embedding model": 1, "classifier": 1}
 
 _DESCRIPTION = "fastsub"
-_DTYPE_NAMES = {np.float32: "F32", np.int32: "I32", np.int64: "I64", np.uint8: "U8", np.uint64: "U64"}
+_DTYPE_NAMES = {
+    np.float32: "F32",
+    np.int32: "I32",
+    np.int64: "I64",
+    np.uint8: "U8",
+    np.uint64: "U64",
+}
 
 Scalar = TypeVar("Scalar", bound=np.generic)
 Arrays = Mapping[str, NDArray[Any]]
@@ -30,7 +36,9 @@ def write_container(path: StrPath, kind: str, params: Mapping[str, Any], arrays:
     metadata = {_DESCRIPTION: json.dumps(description, sort_keys=True)}
     with replacing(path) as draft:
         try:
-            save_file({name: np.ascontiguousarray(a) for name, a in arrays.items()}, draft, metadata)
+            save_file(
+                {name: np.ascontiguousarray(a) for name, a in arrays.items()}, draft, metadata
+            )
         except SafetensorError as error:
             raise OSError(f"{path}: could not be written: {error}") from error
 

@@ -11,7 +11,16 @@ from fastsub.io.delimited import Row, read_rows
 from fastsub.io.streams import read_text, split_lines
 
 # Usual names of the two columns, the surest first.
-TEXT_NAMES = ("text", "tweet", "tweet text", "full text", "sentence", "message", "content", "review")
+TEXT_NAMES = (
+    "text",
+    "tweet",
+    "tweet text",
+    "full text",
+    "sentence",
+    "message",
+    "content",
+    "review",
+)
 LABEL_NAMES = ("label", "labels", "sentiment", "class", "polarity", "category", "target")
 
 _MAX_TITLE_ROWS = 20
@@ -52,11 +61,13 @@ def read_labelled(
 
     width = len(names) if names else Counter(len(row.cells) for row in rows).most_common(1)[0][0]
     if width < 2:
-        raise ValueError(f"{path}: expected labels and texts, separated by a tab, comma or semicolon")
+        raise ValueError(
+            f"{path}: expected labels and texts, separated by a tab, comma or semicolon"
+        )
     for row in rows:
         if len(row.cells) > width:
             raise ValueError(
-                f"{path}, line {row.line}: {len(row.cells)} columns, where other rows have {width}; "
+                f"{path}, line {row.line}: {len(row.cells)} columns, where others have {width}; "
                 "a text that holds the separator must be quoted"
             )
         row.cells.extend([""] * (width - len(row.cells)))
@@ -169,7 +180,9 @@ def _check_row(path: StrPath, row: Row, text_at: int, label_at: int) -> None:
     if not isinstance(label, (str, int, float)) or not str(label).strip():
         raise ValueError(f"{path}, line {row.line}: the label is missing, or is not one value")
     if not text and len(str(label).split()) > 3:
-        raise ValueError(f"{path}, line {row.line}: expected a label and a text, but it has one cell")
+        raise ValueError(
+            f"{path}, line {row.line}: expected a label and a text, but it has one cell"
+        )
 
 
 def _merge_spellings(labels: Sequence[Any]) -> list[Any]:

@@ -41,7 +41,9 @@ def _rows(path: StrPath, encoding: str) -> list[tuple[int, list[str]]]:
     for number, line in enumerate(split_lines(read_text(path, encoding)), 1):
         delimiter = next((mark for mark in "\t;|," if mark in line), " ")
         plain = re.sub("[\r\0]", " ", line[:10_000])
-        cells = next(csv.reader([plain], delimiter=delimiter, skipinitialspace=delimiter != " "), [])
+        cells = next(
+            csv.reader([plain], delimiter=delimiter, skipinitialspace=delimiter != " "), []
+        )
         cells = [cell.strip() for cell in cells if cell.strip()]
         if cells and not cells[0].startswith("# ") and cells[0] != "#":
             rows.append((number, cells))

@@ -3,7 +3,7 @@
 import codecs
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import BinaryIO
 
@@ -51,7 +51,9 @@ def read_word2vec(
         except _BadRow as problem:
             raise ValueError(f"{path}, row {n_read + 1}: {problem}") from None
     if n_read != limit and n_claimed is not None and n_read < n_claimed:
-        raise ValueError(f"{path}: the header promises {n_claimed:,} rows, but there are {n_read:,}")
+        raise ValueError(
+            f"{path}: the header promises {n_claimed:,} rows, but there are {n_read:,}"
+        )
     if not words:
         raise ValueError(f"{path}: holds no vectors")
     if repeated:
@@ -149,14 +151,15 @@ def _binary_rows(buffer: bytes, file: BinaryIO, dim: int) -> Iterator[Row]:
 
 
 def write_word2vec(
-    path: StrPath, words: Sequence[str], matrix: NDArray[np.float32], binary: bool
+    path: StrPath, words: Sequence[str], matrix: Iterable[NDArray[np.float32]], binary: bool
 ) -> None:
     for word in words:
         if not word or _ASCII_SPACE.search(word):
             raise ValueError(f"word2vec files cannot hold the word {word!r}: it has white space")
-    numbers = b" ".join([b"%.9g"] * matrix.shape[1])  # nine digits give back the same float32
+    rows = list(matrix)
+    numbers = b" ".join([b"%.9g"] * len(rows[0]))  # nine digits give back the same float32
     with open_output(path) as file:
-        file.write(b"%d %d\n" % matrix.shape)
-        for word, vector in zip(words, matrix, strict=True):
+        file.write(b"%d %d\n" % (len(rows), len(rows[0])))
+        for word, vector in zip(words, rows, strict=True):
             row = vector.tobytes() if binary else numbers % tuple(vector.tolist())
             file.write(b"%s %s\n" % (word.encode(), row))

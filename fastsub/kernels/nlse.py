@@ -80,7 +80,9 @@ def _prepare(
     if not (S.size and Y.size):
         raise ValueError("S and Y must not be empty")
     ids = as_ids("ids", ids, (None,), -1, len(E) - 1)
-    offsets = np.require(as_integers("offsets", offsets, (None,), 0, len(ids)), np.int64, ["C", "A"])
+    offsets = np.require(
+        as_integers("offsets", offsets, (None,), 0, len(ids)), np.int64, ["C", "A"]
+    )
     if not len(offsets) or np.any(offsets[1:] < offsets[:-1]):
         raise ValueError("offsets must never fall, and must have one more entry than the messages")
     classes = np.zeros((len(Y), len(S) + 1), np.float32)

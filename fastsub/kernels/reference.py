@@ -82,7 +82,10 @@ def skipgram_step(
                 score = np.dot(source, target)
                 loss += np.logaddexp(0, -score if label else score)
                 step = learning_rate * (label - _sigmoid(score))
-                updates += [(inputs[ids[centre]], step * target), (outputs[word, slot], step * source)]
+                updates += [
+                    (inputs[ids[centre]], step * target),
+                    (outputs[word, slot], step * source),
+                ]
     for row, change in updates:
         row += change
     return float(loss)

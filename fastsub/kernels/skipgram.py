@@ -38,7 +38,9 @@ def skipgram_step(
     if outputs.shape[1] % 2 or not outputs.size:
         raise ValueError(f"outputs must be (V, 2 * window, e), not {outputs.shape}")
     window = check_integer("the window", outputs.shape[1] // 2, 1, MAX_WINDOW)
-    return train_tile(native.STRUCTURED_SKIPGRAM, window, inputs, outputs, ids, negatives, learning_rate)
+    return train_tile(
+        native.STRUCTURED_SKIPGRAM, window, inputs, outputs, ids, negatives, learning_rate
+    )
 
 
 def train_tile(
@@ -62,7 +64,9 @@ def train_tile(
         words = np.union1d(ids[ids >= 0], negatives)
         padded = pad_rows(inputs[words], dim), pad_rows(outputs[words], dim)
         own_ids = np.where(ids >= 0, words.searchsorted(ids), -1)
-        loss = train_tile(architecture, window, *padded, own_ids, words.searchsorted(negatives), learning_rate)
+        loss = train_tile(
+            architecture, window, *padded, own_ids, words.searchsorted(negatives), learning_rate
+        )
         inputs[words], outputs[words] = padded[0][..., :dim], padded[1][..., :dim]
         return loss
 

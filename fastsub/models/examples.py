@@ -39,7 +39,9 @@ def check_examples(texts: Iterable[Text], labels: ArrayLike) -> tuple[list[Text]
     texts = list(iterate_texts(texts))
     values = np.asarray(labels, object)
     if values.shape != (len(texts),):
-        raise ValueError(f"expected a label for each of {len(texts):,} texts, not shape {values.shape}")
+        raise ValueError(
+            f"expected a label for each of {len(texts):,} texts, not shape {values.shape}"
+        )
     if not texts:
         raise ValueError("there are no texts")
     kinds = {_kind(label) for label in values}
@@ -62,7 +64,9 @@ def _kind(label: Any) -> str | None:
 def find_classes(labels: NDArray[Any]) -> NDArray[Any]:
     classes = np.unique(labels)
     if len(classes) < 2:
-        raise ValueError(f"every text has the label {classes.tolist()[0]!r}; two classes are needed")
+        raise ValueError(
+            f"every text has the label {classes.tolist()[0]!r}; two classes are needed"
+        )
     if len(classes) > MAX_CLASSES:
         raise ValueError(f"there are {len(classes):,} classes, and the limit is {MAX_CLASSES:,}")
     return classes

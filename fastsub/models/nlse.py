@@ -143,14 +143,20 @@ class NLSEClassifier(ClassifierMixin, BaseEstimator):
         classes, E = find_classes(labels), self.vectors.matrix
         if validation is not None and len(validation) != 2:
             raise ValueError("validation must be a pair: (texts, labels)")
-        held_texts, held_labels = ([], labels[:0]) if validation is None else check_examples(*validation)
+        held_texts, held_labels = (
+            ([], labels[:0]) if validation is None else check_examples(*validation)
+        )
         targets = np.concatenate([class_ids(labels, classes), class_ids(held_labels, classes)])
         examples = Examples.encode(texts + held_texts, self.vectors)
         coverage = measure_coverage(texts, examples, self.vectors)
 
         scales = choose_scales(examples, E, self.pooling) if self.rescale else no_scales(examples)
-        weights = scales.steps * np.append(self._weights(labels, sample_weight), np.ones(len(held_texts)))
-        divisors = np.maximum(examples.lengths, 1) if self.pooling == "mean" else np.ones(len(targets))
+        weights = scales.steps * np.append(
+            self._weights(labels, sample_weight), np.ones(len(held_texts))
+        )
+        divisors = (
+            np.maximum(examples.lengths, 1) if self.pooling == "mean" else np.ones(len(targets))
+        )
         messages = Messages(
             isa_rank(),
             E,
@@ -173,7 +179,12 @@ class NLSEClassifier(ClassifierMixin, BaseEstimator):
 
         folded = fold(models, E, scales.embedding, scales.pool)
         self.predictor_ = Predictor(
-            self.vectors._vocabulary, self.vectors.tokenizer, classes, folded, self.pooling, self.n_threads
+            self.vectors._vocabulary,
+            self.vectors.tokenizer,
+            classes,
+            folded,
+            self.pooling,
+            self.n_threads,
         )
         self.classes_, self.coverage_ = classes, coverage
         self.loss_ = np.mean([model.losses for model in models], axis=0).tolist()
@@ -193,26 +204,38 @@ class NLSEClassifier(ClassifierMixin, BaseEstimator):
         if check_number("validation_fraction", self.validation_fraction, allow_zero=True) >= 1:
             raise ValueError(f"validation_fraction must be below 1, not {self.validation_fraction}")
         if not isinstance(self.class_weight, Mapping):
-            check_choice("class_weight, unless it is a dict,", self.class_weight, [None, "balanced"])
+            check_choice(
+                "class_weight, unless it is a dict,", self.class_weight, [None, "balanced"]
+            )
         check_choice("pooling", self.pooling, POOLINGS)
         check_choice("fit_intercept", self.fit_intercept, [True, False])
         check_choice("rescale", self.rescale, [True, False])
         check_choice("update_embeddings", self.update_embeddings, ["none"])
         check_choice("device", self.device, ["cpu"])
 
-    def _weights(self, labels: NDArray[Any], sample_weight: ArrayLike | None) -> NDArray[np.float64]:
+    def _weights(
+        self, labels: NDArray[Any], sample_weight: ArrayLike | None
+    ) -> NDArray[np.float64]:
         if isinstance(self.class_weight, Mapping):
             if unknown := self.class_weight.keys() - set(labels.tolist()):
                 raise ValueError(f"class_weight names {unknown.pop()!r}, which is not a label")
-            weights = np.array([self.class_weight.get(label, 1) for label in labels.tolist()], float)
+            weights = np.array(
+                [self.class_weight.get(label, 1) for label in labels.tolist()], float
+            )
         else:
-            weights = compute_sample_weight(self.class_weight, np.unique(labels, return_inverse=True)[1])
+            weights = compute_sample_weight(
+                self.class_weight, np.unique(labels, return_inverse=True)[1]
+            )
         if sample_weight is not None:
             if np.shape(sample_weight) != labels.shape:
-                raise ValueError(f"sample_weight must have one number for each of {len(labels):,} texts")
+                raise ValueError(
+                    f"sample_weight must have one number for each of {len(labels):,} texts"
+                )
             weights = weights * np.asarray(sample_weight, float)
         if not (np.all(np.isfinite(weights) & (weights >= 0)) and weights.any()):
-            raise ValueError("sample_weight and class_weight must be finite, not negative, and not all 0")
+            raise ValueError(
+                "sample_weight and class_weight must be finite, not negative, and not all 0"
+            )
         return weights
 
     def _train(

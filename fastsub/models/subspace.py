@@ -35,7 +35,12 @@ class Subspace:
 
     @classmethod
     def start(
-        cls, dim: int, n_hidden: int, n_classes: int, rows: tuple[Rows, Rows], rng: np.random.Generator
+        cls,
+        dim: int,
+        n_hidden: int,
+        n_classes: int,
+        rows: tuple[Rows, Rows],
+        rng: np.random.Generator,
     ) -> "Subspace":
         classes = np.zeros((n_classes, n_hidden + 1), np.float32)
         classes[:, :-1] = _glorot(n_classes, n_hidden, rng)
@@ -46,10 +51,15 @@ class Subspace:
         loss = 0.0
         if batch_size == 1:  # in pieces, so that Ctrl-C is heard
             for start in range(0, len(order), _ROWS_AT_ONCE):
-                loss += messages.backward(*model, order[start : start + _ROWS_AT_ONCE], -rate, *model)
+                loss += messages.backward(
+                    *model, order[start : start + _ROWS_AT_ONCE], -rate, *model
+                )
         else:
             for start in range(0, len(order), batch_size):
-                batch, before = order[start : start + batch_size], (model[0].copy(), model[1].copy())
+                batch, before = (
+                    order[start : start + batch_size],
+                    (model[0].copy(), model[1].copy()),
+                )
                 loss += messages.backward(*before, batch, -rate / len(batch), *model)
         if not (np.isfinite(loss) and all(map(all_finite, model))):
             raise ValueError(f"training diverged at learning_rate={rate:g}; try a lower one")
@@ -74,12 +84,16 @@ def _glorot(n_rows: int, n_columns: int, rng: np.random.Generator) -> NDArray[np
     return rng.uniform(-limit, limit, (n_rows, n_columns))
 
 
-def fold(models: Sequence[Subspace], E: Floats, embedding_scale: float, pool_scale: float) -> Weights:
+def fold(
+    models: Sequence[Subspace], E: Floats, embedding_scale: float, pool_scale: float
+) -> Weights:
     """Averaging the logits of several models is one model with all of their hidden units."""
     dim = E.shape[1]
     subspace = np.vstack([model.best[0] for model in models])
     S, hidden_bias = subspace[:, :dim] * np.float32(embedding_scale), subspace[:, dim].copy()
-    Y = np.hstack([model.best[1][:, :-1] for model in models]) * np.float32(pool_scale / len(models))
+    Y = np.hstack([model.best[1][:, :-1] for model in models]) * np.float32(
+        pool_scale / len(models)
+    )
     intercept = np.mean([model.best[1][:, -1] for model in models], axis=0)
 
     def table_rows(embeddings: Floats) -> Floats:

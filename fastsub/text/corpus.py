@@ -14,7 +14,7 @@ from fastsub._checks import check_integer
 from fastsub._progress import progress_bar
 from fastsub._threads import thread_count
 from fastsub.io.atomic import StrPath, check_writable
-from fastsub.io.container import Container, is_container, open_container, write_container
+from fastsub.io.container import Arrays, Container, is_container, open_container, write_container
 from fastsub.text.counting import Counting, Place
 from fastsub.text.sources import Counted, file_source, find_files, pack_fields, text_source
 from fastsub.text.tokenizer import (
@@ -81,7 +81,11 @@ class Corpus:
         Counts are exact unless `max_types` is set. Then, whenever more words than that are held,
         the rarest are dropped. Without `save_to`, the ids go to a temporary file.
         """
-        tokenizer, files, fields = as_tokenizer(tokenizer), find_files(paths), pack_fields(text_field)
+        tokenizer, files, fields = (
+            as_tokenizer(tokenizer),
+            find_files(paths),
+            pack_fields(text_field),
+        )
         if save_to is not None and Path(save_to).resolve() in {Path(f).resolve() for f in files}:
             raise ValueError(f"{save_to}: is an input, and saving the corpus would replace it")
         with closing(_start_counting(save_to, max_types, n_threads)) as counting:
@@ -127,7 +131,7 @@ class Corpus:
 
     def save(self, path: StrPath) -> None:
         params = {"n_sentences": self.n_sentences, "tokenizer": describe_tokenizer(self.tokenizer)}
-        arrays = {"ids": self._ids, "counts": self.counts, **self._vocabulary.to_arrays()}
+        arrays: Arrays = {"ids": self._ids, "counts": self.counts, **self._vocabulary.to_arrays()}
         write_container(path, "corpus", params, arrays)
 
     @classmethod
@@ -138,10 +142,14 @@ class Corpus:
             raise ValueError("its counts are damaged")
         ids = container.map("ids", np.int32, None)
         n_sentences = check_integer("n_sentences", container.params["n_sentences"], 1, len(ids))
-        return cls(vocabulary, counts, ids, n_sentences, restore_tokenizer(container.params["tokenizer"]))
+        return cls(
+            vocabulary, counts, ids, n_sentences, restore_tokenizer(container.params["tokenizer"])
+        )
 
 
-def _start_counting(save_to: StrPath | None, max_types: int | None, n_threads: int | None) -> Counting:
+def _start_counting(
+    save_to: StrPath | None, max_types: int | None, n_threads: int | None
+) -> Counting:
     if max_types is not None:
         check_integer("max_types", max_types, 2)
     if save_to is None:
@@ -186,6 +194,8 @@ def as_corpus(
         return Corpus.from_files(corpus, tokenizer, n_threads=n_threads, verbose=verbose)
     texts = iterate_texts(corpus)
     first = list(islice(texts, 3))
-    if first and all(isinstance(text, (str, os.PathLike)) and os.path.isfile(text) for text in first):
+    if first and all(
+        isinstance(text, (str, os.PathLike)) and os.path.isfile(text) for text in first
+    ):
         raise ValueError("these are file names, not texts; pass Corpus.from_files(names)")
     return Corpus.from_texts(chain(first, texts), tokenizer, n_threads=n_threads, verbose=verbose)

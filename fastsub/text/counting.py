@@ -30,7 +30,7 @@ class _Spilled(NamedTuple):
 
 
 class _Readers:
-    """Hands out chunks. While one thread waits on a source's decompression, others open the next."""
+    """Hands out chunks. While one thread decompresses a source, others open the next."""
 
     def __init__(self, sources: Sequence[Source]) -> None:
         self._sources = sources

@@ -71,7 +71,9 @@ def pack_fields(text_field: str | Sequence[str] | None) -> bytes | None:
     if not names or not all(isinstance(name, str) for name in names):
         raise ValueError(f"text_field must be a name or a list of names, not {text_field!r}")
     fields = [field.strip() for name in names for field in name.split(",")]
-    if not all(field and "\0" not in field and field.count(".") < MAX_FIELD_DEPTH for field in fields):
+    if not all(
+        field and "\0" not in field and field.count(".") < MAX_FIELD_DEPTH for field in fields
+    ):
         raise ValueError(f"text_field {text_field!r} has an empty or unusable name")
     return "".join(f"{field}\0" for field in fields).encode()
 
@@ -127,7 +129,7 @@ def _check_start(path: str, block: bytes, fields: bytes | None, encoding: str) -
 
 def _is_json(line: bytes, path: Path) -> bool:
     try:
-        return line.startswith(b'{') and bool(json.loads(line))
+        return line.startswith(b"{") and bool(json.loads(line))
     except (ValueError, RecursionError):
         return not {".json", ".jsonl", ".ndjson"}.isdisjoint(path.suffixes)
 

@@ -9,6 +9,7 @@ import zlib
 from dataclasses import asdict
 from typing import Any
 
+from fastsub._checks import check_number
 from fastsub.io.atomic import StrPath, check_room, check_writable, remove_drafts
 from fastsub.io.container import open_container, write_container
 from fastsub.models.embeddings.run import Position, Run
@@ -28,22 +29,27 @@ def write_model(
     write_container(path, KIND, {**params, "losses": losses, **more}, tables.to_arrays())
 
 
-class Checkpoint:
-    def __init__(self, path: StrPath, seconds: float, resume: bool) -> None:
-        check_writable(path)
-        self.exists = os.path.exists(path)
-        if self.exists and not resume:
-            raise FileExistsError(
-                f"{path}: a checkpoint is there already; pass resume=True (--resume) to go on "
-                "from it, or remove it"
-            )
-        self._path, self._seconds, self._saved_at = path, seconds, time.monotonic()
+def check_checkpoint(path: StrPath | None, seconds: float, resume: bool) -> None:
+    check_number("checkpoint_seconds", seconds, allow_zero=True)
+    if path is None:
+        if resume:
+            raise ValueError("resume needs a checkpoint file to resume from")
+        return
+    check_writable(path)
+    if os.path.exists(path) and not resume:
+        raise FileExistsError(
+            f"{path}: a file is there already; if it is this run's checkpoint, pass resume=True "
+            "(--resume) to go on from it"
+        )
 
-    def prepare(self, tables: Tables) -> None:
-        """A checkpoint is written beside the one before it, so there must be room for two."""
-        remove_drafts(self._path)
-        check_room(self._path, (1 if self.exists else 2) * tables.n_bytes)
-        self._saved_at = time.monotonic()
+
+class Checkpoint:
+    def __init__(self, path: StrPath, seconds: float, tables: Tables) -> None:
+        self._path, self._seconds, self._saved_at = path, seconds, time.monotonic()
+        self.exists = os.path.exists(path)
+        remove_drafts(path)
+        # Each checkpoint is written beside the one before it.
+        check_room(path, (1 if self.exists else 2) * tables.n_bytes)
 
     def restore(self, tables: Tables, corpus: Corpus, settings: Settings) -> Position:
         with open_container(self._path, KIND) as container:

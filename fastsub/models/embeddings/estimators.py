@@ -5,18 +5,17 @@ from collections.abc import Callable
 from dataclasses import KW_ONLY, asdict, dataclass, fields
 from typing import Any, ClassVar, TypeVar
 
-from fastsub._checks import RandomState, check_number, draw_seed
+from fastsub._checks import RandomState, check_random_state, draw_seed
 from fastsub._threads import openmp_thread_count
 from fastsub.io.atomic import StrPath
 from fastsub.io.container import Container
 from fastsub.kernels.isa import instruction_set
-from fastsub.models.embeddings.checkpoint import Checkpoint, write_model
+from fastsub.models.embeddings.checkpoint import Checkpoint, check_checkpoint, write_model
 from fastsub.models.embeddings.run import Position, Run
 from fastsub.models.embeddings.settings import Settings
 from fastsub.models.embeddings.tables import Tables
-from fastsub.text.corpus import CorpusLike, as_corpus
+from fastsub.text.corpus import Corpus, CorpusLike, as_corpus
 from fastsub.text.tokenizer import Tokenizer, as_tokenizer
-from fastsub.vectors import WordVectors
 
 Model = TypeVar("Model", bound="EmbeddingModel")
 
@@ -77,20 +76,25 @@ class EmbeddingModel:
         `callback(model)` runs after each epoch, with `vectors_` and `loss_` up to date. Returning
         True stops training.
         """
-        settings, n_threads = self._check(callback)
-        seconds = check_number("checkpoint_seconds", checkpoint_seconds, allow_zero=True)
-        if resume and checkpoint is None:
-            raise ValueError("resume needs a checkpoint file to resume from")
-        saver = None if checkpoint is None else Checkpoint(checkpoint, seconds, resume)
-        position = Position(draw_seed(self.random_state))
+        settings, n_threads = self._check(callback, checkpoint, checkpoint_seconds, resume)
         corpus = as_corpus(corpus, self.tokenizer, self.n_threads, self.verbose)
         tables = Tables.for_corpus(corpus, settings)
-        if saver:
-            saver.prepare(tables)
+        saver = None if checkpoint is None else Checkpoint(checkpoint, checkpoint_seconds, tables)
+        return self._fit_tables(tables, corpus, settings, n_threads, saver, callback)
+
+    def _fit_tables(
+        self: Model,
+        tables: Tables,
+        corpus: Corpus,
+        settings: Settings,
+        n_threads: int,
+        saver: Checkpoint | None = None,
+        callback: Callable[[Model], object] | None = None,
+    ) -> Model:
         if saver and saver.exists:
-            position = saver.restore(tables, corpus, settings)
-        run = Run(tables, corpus, settings, position, n_threads)
-        if not (saver and saver.exists):
+            run = Run(tables, corpus, settings, saver.restore(tables, corpus, settings), n_threads)
+        else:
+            run = Run(tables, corpus, settings, Position(draw_seed(self.random_state)), n_threads)
             run.start_rows()
         return self._train(run, [], saver, callback)
 
@@ -114,9 +118,18 @@ class EmbeddingModel:
         tables.copy_weights(self._tables)
         return self._train(run, self.loss_, None, callback)
 
-    def _check(self, callback: object) -> tuple[Settings, int]:
+    def _check(
+        self,
+        callback: object = None,
+        checkpoint: StrPath | None = None,
+        checkpoint_seconds: float = 0,
+        resume: bool = False,
+    ) -> tuple[Settings, int]:
+        """Finds every fault that can be found before the corpus is read."""
         as_tokenizer(self.tokenizer)
         instruction_set()
+        check_random_state(self.random_state)
+        check_checkpoint(checkpoint, checkpoint_seconds, resume)
         if callback is not None and not callable(callback):
             raise TypeError(f"callback must be a function of the model, not {callback!r}")
         values = {f.name: getattr(self, f.name) for f in fields(Settings) if f.name != "name"}
@@ -139,7 +152,7 @@ class EmbeddingModel:
             return callback(self) in (True,)
 
         try:
-            run.train(self.verbose, lambda: saver and saver.save_if_due(run), after_epoch)
+            run.train(self.verbose, saver.save_if_due if saver else None, after_epoch)
         except KeyboardInterrupt:
             if saver:
                 saver.save(run)
@@ -160,7 +173,6 @@ class EmbeddingModel:
         self._settings: Settings = settings
         self._tables: Tables = tables
         self.loss_: list[float] = losses
-        self.vectors_: WordVectors
 
     def save(self, path: StrPath) -> None:
         """Saves the whole model, for `partial_fit`. To keep just the vectors, save `vectors_`."""

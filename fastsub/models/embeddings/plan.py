@@ -1,6 +1,6 @@
 """Sets the kernel up for a corpus: sampling, the size of tiles and blocks, and the hot words."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,6 @@ from fastsub.text.corpus import Corpus
 
 NOISE_POWER = 0.75
 MAX_REPEATS = 4
-SKIPGRAM_DRAWS = 3
 LARGEST_BLOCK = 4096
 MULTIPLY_ADDS_IN_A_BLOCK = 2**31  # some tens of milliseconds, which bounds the wait for Ctrl-C
 
@@ -22,7 +21,7 @@ HOT_OVERLAP = 1.0
 HOT_BYTES = 100e6
 INPUT_PULL, OUTPUT_PULL = 0.1, 0.1
 
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating[Any]]
 
 
 class Plan(NamedTuple):
@@ -30,11 +29,13 @@ class Plan(NamedTuple):
     n_blocks: int
 
 
-def make_plan(tables: Tables, corpus: Corpus, settings: Settings, seed: int, n_threads: int) -> Plan:
+def make_plan(
+    tables: Tables, corpus: Corpus, settings: Settings, seed: int, n_threads: int
+) -> Plan:
     rows = _rows_of_corpus_words(tables, corpus)
     keep, noise = _keep_probabilities(tables.counts, settings.sample), tables.counts**NOISE_POWER
     noise /= noise.sum()
-    n_draws = settings.negative * (SKIPGRAM_DRAWS if settings.name == "skipgram" else 1)
+    n_draws = settings.negative * settings.architecture.draws_a_negative
     tile_size = _tile_size(settings, noise)
     cost_of_token = 3 * (n_draws + 2 * settings.window) * settings.n_slots * tables.inputs.shape[1]
     block_size = int(np.clip(MULTIPLY_ADDS_IN_A_BLOCK // cost_of_token, 1, LARGEST_BLOCK))
@@ -55,7 +56,9 @@ def make_plan(tables: Tables, corpus: Corpus, settings: Settings, seed: int, n_t
         seed=seed,
     )
     thresholds = (keep[rows] * 2**31).astype(np.uint32)
-    kernel.set_sampling(np.stack([rows.view(np.uint32), thresholds], axis=1), native.build_alias(noise))
+    kernel.set_sampling(
+        np.stack([rows.view(np.uint32), thresholds], axis=1), native.build_alias(noise)
+    )
 
     n_blocks = -(-len(corpus._ids) // block_size)
     kept = np.bincount(rows[rows >= 0], corpus.counts[: len(rows)][rows >= 0], len(keep)) * keep
@@ -108,4 +111,5 @@ def _merge_shares(pulls: Floats, n_workers: int) -> Floats:
     A block takes a row 1 - exp(-pull) of the way to its optimum. Small changes add up whole; those
     that have each gone all the way are averaged.
     """
-    return np.expm1(-n_workers * pulls) / (n_workers * np.expm1(-pulls))
+    shares: Floats = np.expm1(-n_workers * pulls) / (n_workers * np.expm1(-pulls))
+    return shares

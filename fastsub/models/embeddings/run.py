@@ -59,8 +59,8 @@ class Run:
     def train(
         self,
         verbose: bool = False,
-        after_call: Callable[[], object] = lambda: None,
-        after_epoch: Callable[[], object] = lambda: False,
+        after_call: Callable[["Run"], None] | None = None,
+        after_epoch: Callable[[], bool] = lambda: False,
     ) -> None:
         """Runs the epochs that are left, or until `after_epoch` returns True."""
         position, epochs = self.position, self.settings.epochs
@@ -75,8 +75,9 @@ class Run:
                         loss = self._advance(order)
                     bar.set_postfix_str(f"loss {loss:.4f}", refresh=False)
                     bar.update(int(total * self._done(0)) - bar.n)
-                    after_call()
-                if after_epoch() is True:
+                    if after_call:
+                        after_call(self)
+                if after_epoch():
                     break
         self.check_finite()
 

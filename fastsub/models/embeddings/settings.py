@@ -14,15 +14,15 @@ MAX_EPOCHS = 1_000_000
 class Architecture(NamedTuple):
     code: int
     is_structured: bool  # has an output table for each position in the window
-    is_skipgram: bool  # predicts each word of the context, and not one word from all of it
     tile_size: int
+    draws_a_negative: int
 
 
 ARCHITECTURES = {
-    "structured-skipgram": Architecture(native.STRUCTURED_SKIPGRAM, True, True, 48),
-    "skipgram": Architecture(native.SKIPGRAM, False, True, 24),
-    "cbow": Architecture(native.CBOW, False, False, 15),
-    "cwindow": Architecture(native.CWINDOW, True, False, 15),
+    "structured-skipgram": Architecture(native.STRUCTURED_SKIPGRAM, True, 48, 1),
+    "skipgram": Architecture(native.SKIPGRAM, False, 24, 3),
+    "cbow": Architecture(native.CBOW, False, 15, 1),
+    "cwindow": Architecture(native.CWINDOW, True, 15, 1),
 }
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsub._machine import usable_memory
-from fastsub.io.container import Container
+from fastsub.io.container import Arrays, Container
 from fastsub.kernels.arrays import padded_width
 from fastsub.models.embeddings.settings import Settings
 from fastsub.text.corpus import Corpus
@@ -45,6 +45,15 @@ class Tables:
         vocabulary, counts = corpus._vocabulary.first(n_words), corpus.counts[:n_words].copy()
         return cls(vocabulary, corpus.tokenizer, counts, *_allocate(n_words, settings))
 
+    @classmethod
+    def for_words(
+        cls, counts: dict[str, int], tokenizer: Tokenizer, settings: Settings
+    ) -> "Tables":
+        values = np.array(list(counts.values()), np.int64)
+        return cls(
+            Vocabulary.from_words(counts), tokenizer, values, *_allocate(len(counts), settings)
+        )
+
     def grown_for(self, corpus: Corpus, settings: Settings) -> "Tables":
         """Untouched tables for these words, and after them the corpus's frequent new ones."""
         if corpus.tokenizer != self.tokenizer:
@@ -55,7 +64,7 @@ class Tables:
         new = np.flatnonzero(rows[: n_frequent_words(corpus, settings.min_count)] < 0)
         counts = np.concatenate([self.counts, corpus.counts[new]])
         counts[rows[rows >= 0]] += corpus.counts[rows >= 0]
-        words = self.vocabulary.words + [corpus._vocabulary[i] for i in new]
+        words = self.vocabulary.words + [corpus._vocabulary[i] for i in new.tolist()]
         tables = _allocate(len(words), settings, self.n_bytes)
         return Tables(Vocabulary.from_words(words), self.tokenizer, counts, *tables)
 
@@ -85,7 +94,7 @@ class Tables:
         return WordVectors._from_parts(self.vocabulary, self.inputs[:, :dim].copy(), self.tokenizer)
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
-        arrays = {"counts": self.counts, "inputs": self.inputs, "outputs": self.outputs}
+        arrays: Arrays = {"counts": self.counts, "inputs": self.inputs, "outputs": self.outputs}
         return {**arrays, **self.vocabulary.to_arrays()}
 
     @classmethod

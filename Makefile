@@ -1,0 +1,51 @@
+# Each target makes its own virtual environment, and installs this checkout into it.
+PYTHON ?= python3
+SOURCES := setup.py pyproject.toml $(shell find fastsub csrc -type f \
+	\( -name '*.py' -o -name '*.pyx' -o -name '*.pxi' -o -name '*.[ch]' \))
+
+.PHONY: demo test test-large bench lint sanitize clean
+
+demo: .venv/installed
+	.venv/bin/fastsub demo
+
+test: .venv-test/installed
+	.venv-test/bin/pytest $(ARGS)
+
+test-large: .venv-test/installed
+	.venv-test/bin/pytest -m large $(ARGS)
+
+bench: .venv-bench/installed
+	.venv-bench/bin/pytest benchmarks $(ARGS)
+
+lint: .venv-test/installed
+	.venv-test/bin/pip install --quiet cython-lint import-linter mypy ruff types-tqdm
+	.venv-test/bin/ruff check .
+	.venv-test/bin/ruff format --check .
+	.venv-test/bin/mypy
+	.venv-test/bin/cython-lint fastsub/_native/*.pyx fastsub/_native/*.pxi
+	.venv-test/bin/lint-imports
+	$(CC) -std=c11 -fsyntax-only -Wall -Wextra -Wpedantic -Wshadow -Werror csrc/*/*.c
+
+# The tests again, on a build with AddressSanitizer and UndefinedBehaviorSanitizer. Needs GCC.
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
+sanitize: .venv-test/installed
+	rm -rf build/sanitized && mkdir -p build/sanitized/source
+	cp -R setup.py pyproject.toml README.md LICENSE fastsub csrc build/sanitized/source
+	CC=gcc CFLAGS="$(SANITIZERS)" LDFLAGS="$(SANITIZERS)" .venv-test/bin/pip install \
+		--quiet --no-deps --target build/sanitized/site build/sanitized/source
+	PYTHONPATH=$(CURDIR)/build/sanitized/site PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 \
+		LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
+		.venv-test/bin/pytest --capture=sys -m "not large and not process" $(ARGS)
+
+.venv/installed: $(SOURCES)
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet .
+	touch $@
+
+.venv-%/installed: $(SOURCES)
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet ".[$*]"
+	touch $@
+
+clean:
+	rm -rf build *.egg-info .venv .venv-test .venv-bench

@@ -1,0 +1,52 @@
+"""The `fastsub` command: arguments in, text out."""
+
+import argparse
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Sequence
+
+from fastsub import __version__
+from fastsub.cli import classify, embed, inspect, wang2vec
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="fastsub",
+        description="Learn word vectors from tweets, and classify with few labels.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"fastsub {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for module in (embed, classify, inspect, wang2vec):
+        module.add_commands(commands)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Returns 0, or 1 for bad input. Bad arguments exit with 2, and Ctrl-C gives 130."""
+    arguments = build_parser().parse_args(argv)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _report("warning", message)
+            arguments.run(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # Python flushes standard output again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except KeyboardInterrupt:
+        print("fastsub: interrupted", file=sys.stderr)
+        return 128 + signal.SIGINT
+    except OSError as error:
+        _report("error", f"{error.filename}: {error.strerror}" if error.filename else error)
+        return 1
+    except (ValueError, MemoryError) as error:
+        _report("error", str(error) or "out of memory")
+        return 1
+    return 0
+
+
+def _report(level: str, message: object) -> None:
+    print(f"fastsub: {level}: {message}", file=sys.stderr)

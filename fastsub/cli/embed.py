@@ -1,0 +1,117 @@
+"""Commands that read raw text: tokenize, corpus and embed."""
+
+import signal
+from pathlib import Path
+
+import fastsub as fs
+from fastsub.cli import options
+from fastsub.cli.options import Arguments, Commands, Parser, given
+from fastsub.io.atomic import check_writable
+from fastsub.io.container import open_container
+from fastsub.text.sources import find_files
+
+_ARCHITECTURES = ["structured-skipgram", "skipgram", "cbow", "cwindow"]
+_SETTINGS = {
+    "dim": (int, "the size of a vector (default: 100)"),
+    "window": (int, "words of context on each side (default: 5)"),
+    "negative": (int, "noise words a prediction (default: 25 if structured-skipgram, else 5)"),
+    "epochs": (int, "passes over the corpus (default: 5)"),
+    "learning_rate": (float, "the starting rate (default: 0.025 for skip-grams, else 0.05)"),
+    "sample": (float, "thin out words more frequent than this; 0 for none (default: 0.001)"),
+    "min_count": (int, "leave out rarer words (default: 5)"),
+}
+
+
+def add_commands(commands: Commands) -> None:
+    parser = options.add_command(commands, "tokenize", tokenize, "tweets.txt > tokens.txt")
+    parser.add_argument("files", nargs="*", help="default: standard input")
+    options.add_encoding(parser)
+    options.add_tokenizer_options(parser)
+
+    parser = options.add_command(commands, "corpus", corpus, "'tweets/*.gz' -o tweets.corpus")
+    _add_corpus_options(parser, "the corpus file to write")
+    options.add_threads(parser)
+    parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
+
+    parser = options.add_command(commands, "embed", embed, "tweets.txt -o vectors.safetensors")
+    _add_corpus_options(parser, "the vectors file to write; `convert` makes word2vec files")
+    parser.add_argument("--architecture", choices=_ARCHITECTURES, default=_ARCHITECTURES[0])
+    for name, (kind, description) in _SETTINGS.items():
+        parser.add_argument(f"--{name.replace('_', '-')}", type=kind, metavar="N", help=description)
+    parser.add_argument("--checkpoint", metavar="FILE", help="save the run here as it goes")
+    parser.add_argument("--checkpoint-seconds", type=float, metavar="N", help="default: 600")
+    parser.add_argument("--resume", action="store_true", help="go on from the checkpoint, if any")
+    options.add_run_options(parser)
+
+
+def _add_corpus_options(parser: Parser, output_help: str) -> None:
+    parser.add_argument("files", nargs="+", help="files or globs, a tweet a line; - reads a pipe")
+    parser.add_argument("-o", "--output", required=True, metavar="FILE", help=output_help)
+    parser.add_argument(
+        "--text-field",
+        action="append",
+        metavar="NAME",
+        help="read JSON Lines, with the text at this dotted name; repeat it for fall-backs",
+    )
+    parser.add_argument("--max-types", type=int, metavar="N", help="bound memory: drop rare words")
+    options.add_encoding(parser)
+    options.add_tokenizer_options(parser)
+
+
+def tokenize(arguments: Arguments) -> None:
+    """Print each line's tokens, with spaces between them."""
+    tokenizer = options.chosen_tokenizer(arguments)
+    for lines in options.line_batches(arguments.files, arguments.encoding):
+        options.print_lines(map(" ".join, tokenizer.tokenize_many(lines)))
+
+
+def corpus(arguments: Arguments) -> None:
+    """Tokenise and count text once, for any number of `embed` runs."""
+    built = _read_text(arguments, arguments.output)
+    sizes = (
+        f"{built.n_sentences:,} sentences, {built.n_tokens:,} tokens, {len(built.counts):,} words"
+    )
+    options.announce(arguments, f"wrote {arguments.output}: {sizes}")
+
+
+def embed(arguments: Arguments) -> None:
+    """Learn word vectors from text, or from a saved corpus."""
+    from fastsub.models.embeddings import ARCHITECTURES
+
+    files = find_files(arguments.files)
+    check_writable(arguments.output)
+    options.check_not_an_input(arguments.output, *files)
+    if (
+        arguments.checkpoint
+        and Path(arguments.checkpoint).resolve() == Path(arguments.output).resolve()
+    ):
+        raise ValueError("--checkpoint and --output must be different files")
+    settings = given(arguments, *_SETTINGS, "random_state", "n_threads")
+    model = ARCHITECTURES[arguments.architecture](**settings, verbose=not arguments.quiet)
+    run_options = given(arguments, "checkpoint", "checkpoint_seconds", "resume")
+    model._check(**run_options)
+
+    if len(files) == 1 and options.is_saved(files[0]):
+        with open_container(files[0], "corpus") as container:
+            source = fs.Corpus._from_container(container)
+        options.check_tokenizer_agrees(arguments, files[0], source.tokenizer)
+    else:
+        source = _read_text(arguments, None)
+    if arguments.checkpoint:  # schedulers warn with SIGTERM before they kill
+        signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+    vectors = model.fit(source, **run_options).vectors_
+    vectors.save(arguments.output)
+    options.announce(
+        arguments, f"wrote {arguments.output}: {len(vectors):,} words, dim {vectors.dim}"
+    )
+
+
+def _read_text(arguments: Arguments, save_to: str | None) -> "fs.Corpus":
+    return fs.Corpus.from_files(
+        arguments.files,
+        options.chosen_tokenizer(arguments),
+        save_to=save_to,
+        verbose=not arguments.quiet,
+        **given(arguments, "text_field", "encoding", "max_types", "n_threads"),
+    )

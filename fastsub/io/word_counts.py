@@ -1,0 +1,24 @@
+"""word2vec's vocabulary file: a word and its count on each line."""
+
+import re
+from collections.abc import Mapping
+
+from fastsub.io.atomic import StrPath
+from fastsub.io.streams import open_output, read_text, split_lines
+
+_ROW = re.compile(r"\s*(\S+)\s+(\d{1,15})\s*", re.ASCII)
+
+
+def read_word_counts(path: StrPath) -> dict[str, int]:
+    counts: dict[str, int] = {}
+    for number, line in enumerate(split_lines(read_text(path, "utf-8")), 1):
+        if row := _ROW.fullmatch(line):
+            counts[row[1]] = counts.get(row[1], 0) + int(row[2])
+        elif line.strip():
+            raise ValueError(f"{path}, line {number}: expected a word, a space and its count")
+    return counts
+
+
+def write_word_counts(path: StrPath, counts: Mapping[str, int]) -> None:
+    with open_output(path) as file:
+        file.writelines(f"{word} {count}\n".encode() for word, count in counts.items())

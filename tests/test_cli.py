@@ -1,0 +1,203 @@
+import json
+import shlex
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from toy import python_command, sentences, sentiment, unseen_sentiment
+
+import fastsub as fs
+from fastsub import demo
+from fastsub.cli import main
+
+EMBED = "--dim 20 --window 2 --sample 0 --seed 0 --threads 1"
+COMMAND = "import sys; from fastsub.cli import main; sys.exit(main())"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch, write, vectors, classifier):
+    monkeypatch.chdir(tmp_path)
+    write("\n".join(sentences(4000)), "tweets.txt")
+    for name, (texts, labels) in {
+        "train.tsv": sentiment(600),
+        "test.tsv": unseen_sentiment(99),
+    }.items():
+        write(
+            "".join(f"{label}\t{text}\n" for text, label in zip(texts, labels, strict=True)), name
+        )
+    vectors.save("vectors")
+    classifier.save("model")
+
+
+@pytest.fixture
+def run(capsys):
+    def run(command, status=0):
+        assert main(shlex.split(command)) == status
+        printed = capsys.readouterr()
+        return printed.err if status else printed.out
+
+    return run
+
+
+def test_the_four_commands_give_what_python_gives(run, write):
+    run(f"embed tweets.txt -o v {EMBED}")
+    run("train train.tsv --vectors v -o m --seed 0")
+    assert Path("v").read_bytes() == Path("vectors").read_bytes()
+    assert Path("m").read_bytes() == Path("model").read_bytes()
+    assert json.loads(run("evaluate m test.tsv --json"))["semeval_f1"] > 0.95
+    write("positive1 positive2\r\n\nnegative1\rnegative2", "new.txt")
+    assert run("predict m new.txt").splitlines()[::2] == ["positive", "negative"]
+    header, first, *_ = (line.split("\t") for line in run("predict m new.txt --proba").splitlines())
+    assert header == ["label", "negative", "neutral", "positive"]
+    assert sum(map(float, first[1:])) == pytest.approx(1, abs=1e-3)
+
+
+def test_a_saved_corpus_and_other_architectures(run):
+    run("corpus tweets.txt -o corpus")
+    assert json.loads(run("info corpus --json"))["tokens"] == 20_000
+    run(f"embed corpus -o v --architecture cbow {EMBED}")
+    expected = fs.CBOW(20, window=2, sample=0, random_state=0, n_threads=1).fit("tweets.txt")
+    assert np.array_equal(fs.load("v").matrix, expected.vectors_.matrix)
+
+
+def test_train_with_the_paper_recipe(run, vectors):
+    run(
+        "train train.tsv --vectors vectors -o m --paper --subspace-dim 4 --validation test.tsv --seed 1"
+    )
+    expected = fs.NLSEClassifier.paper(vectors, subspace_dim=4, random_state=1)
+    expected.fit(*sentiment(600), validation=unseen_sentiment(99)).save("expected")
+    assert Path("m").read_bytes() == Path("expected").read_bytes()
+
+
+def test_tokenize(run, write):
+    write("Can't WAIT @you!\n\nok\n", "raw.txt")
+    assert run("tokenize raw.txt") == "can't wait <user> !\n\nok\n"
+    assert run("tokenize raw.txt --no-lowercase --split-contractions").startswith("Ca n't WAIT")
+
+
+def test_convert_similar_and_info(run):
+    for command in ("vectors v.bin", "v.bin v.txt.gz", "v.txt.gz v.safetensors"):
+        run(f"convert {command}")
+    assert Path("v.safetensors").read_bytes() == Path("vectors").read_bytes()
+    assert run("similar v.bin positive1 -n 1").startswith("positive")
+    assert json.loads(run("info model --json"))["classes"] == ["negative", "neutral", "positive"]
+    assert json.loads(run("info --json"))["instruction_set"] == fs.kernels.instruction_set()
+
+
+def test_evaluate_vectors(run, write):
+    write("positive1\tpositive2\t9\npositive1\tnegative2\t1\n", "pairs")
+    write(
+        "positive1 positive2 negative1 unheard\npositive1 positive2 negative1 filler1\n",
+        "questions",
+    )
+    write("positive1\tP\n\nnegative1\tN\n", "tagged")
+    scores = json.loads(
+        run(
+            "evaluate vectors --similarity pairs --analogies questions --tagging tagged tagged --json"
+        )
+    )
+    assert scores == pytest.approx(
+        {"similarity": 1, "analogies": 0, "tagging": 1}
+        | {"similarity_coverage": 1, "analogies_coverage": 0.5, "tagging_coverage": 1}
+    )
+
+
+def test_a_label_stays_text_in_a_spreadsheet(run, vectors, write):
+    fs.NLSEClassifier(vectors, epochs=1).fit(["filler1"] * 3, ["=1+1", "-1", "a\tb"]).save("m")
+    assert run(f"predict m {write('')} --proba") == "label\t-1\t'=1+1\ta b\n"
+
+
+@pytest.mark.parametrize("architecture", range(4))
+@pytest.mark.parametrize("binary", [0, 1])
+def test_wang2vec_files(run, architecture, binary):
+    flags = "-size 8 -window 2 -sample 1e-2 -negative 3 -iter 1 -min-count 2 -alpha 0.03 -threads 1"
+    run(
+        f"wang2vec -train tweets.txt -output out -type {architecture} -binary {binary} {flags} -hs 0 -nce 0 -cap 1 -debug 0"
+    )
+    assert Path("out").read_bytes().startswith(b"85 8\n</s> ")
+    model = [fs.CBOW, fs.SkipGram, fs.CWindow, fs.StructuredSkipGram][architecture]
+    expected = model(
+        8,
+        window=2,
+        sample=1e-2,
+        negative=3,
+        epochs=1,
+        learning_rate=0.03,
+        random_state=1,
+        n_threads=1,
+    )
+    assert np.array_equal(
+        fs.WordVectors.from_word2vec("out").matrix[1:], expected.fit("tweets.txt").vectors_.matrix
+    )
+
+
+def test_wang2vec_vocabulary_files(run, write):
+    write("B a B\n" * 5 + "rare\n", "tokens")
+    run("wang2vec -train tokens -save-vocab vocab")
+    assert Path("vocab").read_text() == "</s> 6\nB 10\na 5\n"
+    write("</s> 1\na 7\nabsent 9\nB 8\nrare 1\n", "vocab")
+    run("wang2vec -train tokens -read-vocab vocab -output out -sample 0")
+    assert fs.WordVectors.from_word2vec("out").words == ["</s>", "absent", "B", "a"]
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("embed nothing.txt -o v", "nothing.txt: no such file"),
+        ("embed tweets.txt -o missing/v", "folder is missing"),
+        ("embed tweets.txt -o tweets.txt", "is an input"),
+        ("embed tweets.txt -o v --dim 0", "dim must be"),
+        ("embed tweets.txt -o v --checkpoint v", "different files"),
+        ("embed tweets.txt -o v --learning-rate 1e6", "try a lower"),
+        ("train tweets.txt --vectors vectors -o m", "expected labels"),
+        ("train train.tsv --vectors model -o m", "vectors are needed"),
+        ("train train.tsv --vectors vectors -o m --tokenizer whitespace", "its own tokenizer"),
+        ("train train.tsv --vectors tweets.txt -o m", "row 1"),
+        ("evaluate vectors test.tsv", "'classifier' is needed"),
+        ("evaluate model", "give a labelled file"),
+        ("predict tweets.txt", "not a file that fastsub saved"),
+        ("predict model vectors", "encoding"),
+        ("similar vectors unheard", "'unheard' has no vector"),
+        ("convert vectors out.xyz", "--format"),
+        ("demo --data tweets.txt", "SHA-256"),
+        *[
+            (f"wang2vec -train tweets.txt -output v {flag}", f"{flag.split()[0]} is not supported")
+            for flag in ("-hs 1", "-nce 5", "-classes 10", "-negative-classes file")
+        ],
+    ],
+)
+def test_errors_name_their_cause_and_write_nothing(run, command, message):
+    before = set(Path().iterdir())
+    assert message in run(command, status=1)
+    assert set(Path().iterdir()) == before
+
+
+@pytest.mark.process
+def test_standard_input(tmp_path):
+    with open("tweets.txt") as tweets:
+        subprocess.run(
+            python_command(COMMAND, *f"embed - -o v -q {EMBED}".split()), stdin=tweets, check=True
+        )
+    assert Path("v").read_bytes() == Path("vectors").read_bytes()
+
+
+@pytest.mark.process
+def test_a_closed_pipe_ends_quietly(write):
+    path = write("positive1 positive2\n" * 200_000)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with (
+        path.open() as tweets,
+        subprocess.Popen(
+            python_command(COMMAND, "predict", "model"), stdin=tweets, **pipes
+        ) as process,
+    ):
+        assert process.stdout.readline() == b"positive\n"
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+
+def test_the_demo_job(capsys):
+    demo.show_job(*sentiment(300))
+    printed = capsys.readouterr().out
+    assert all(part in printed for part in ("bag of words", "best day", "embed tweets.txt"))

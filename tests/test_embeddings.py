@@ -1,0 +1,256 @@
+import pickle
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+from toy import sentences, share_of_neighbours_of_the_same_kind
+
+import fastsub as fs
+from fastsub.models.embeddings import plan
+from fastsub.models.embeddings.run import Position, Run
+from fastsub.models.embeddings.settings import Settings
+from fastsub.models.embeddings.tables import Tables
+
+MODELS = [fs.StructuredSkipGram, fs.SkipGram, fs.CBOW, fs.CWindow]
+QUICK = {"dim": 20, "window": 2, "sample": 0, "epochs": 3, "random_state": 0, "n_threads": 1}
+
+every_model = pytest.mark.parametrize("model", MODELS)
+
+
+def quick(model=fs.StructuredSkipGram, **params):
+    return model(**{**QUICK, **params})
+
+
+@every_model
+def test_it_learns(isa, model, corpus):
+    fitted = quick(model).fit(corpus)
+    assert len(fitted.loss_) == 3
+    assert fitted.loss_[-1] < fitted.loss_[0]
+    assert fitted.vectors_.matrix.shape == (len(corpus.words), 20)
+    assert share_of_neighbours_of_the_same_kind(fitted.vectors_) > 0.95
+
+
+@every_model
+@pytest.mark.parametrize("n_threads", [2, 16])
+def test_it_learns_on_many_threads(isa, model, n_threads):
+    fitted = quick(model, n_threads=n_threads, epochs=2).fit(sentences(20_000))
+    assert share_of_neighbours_of_the_same_kind(fitted.vectors_) > 0.95
+
+
+@every_model
+@pytest.mark.parametrize(("dim", "window", "negative"), [(1, 1, 1), (37, 13, 7), (130, 3, 61)])
+def test_awkward_sizes(isa, model, dim, window, negative):
+    fitted = quick(model, dim=dim, window=window, negative=negative).fit(sentences(300))
+    assert fitted.loss_[-1] < fitted.loss_[0]
+    assert not fitted._tables.outputs[..., dim:].any()
+
+
+@every_model
+def test_one_seed_gives_the_same_bytes(model, corpus):
+    first, second, other = (
+        quick(model, random_state=seed, sample=0.01).fit(corpus).vectors_.matrix
+        for seed in (1, 1, 2)
+    )
+    assert first.tobytes() == second.tobytes() != other.tobytes()
+
+
+def one_epoch(texts, n_threads=1, name="structured-skipgram", sample=0, min_count=1):
+    """At a learning rate of almost nothing, so that every score stays zero."""
+    corpus, settings = (
+        fs.Corpus.from_texts(texts),
+        Settings(name, 4, 3, 5, 1, 1e-20, sample, min_count),
+    )
+    run = Run(Tables.for_corpus(corpus, settings), corpus, settings, Position(0), n_threads)
+    run.start_rows()
+    blocks = np.arange(run._n_blocks)
+    tallies = run.kernel.train_blocks(0, blocks, np.zeros(len(blocks) + 1, np.float32), n_threads)
+    return tallies["n_tokens"].sum(), tallies["n_pairs"].sum()
+
+
+def n_pairs(length, window=3):
+    return sum(2 * max(0, length - offset) for offset in range(1, window + 1))
+
+
+@pytest.mark.parametrize("n_threads", [1, 2, 7])
+@pytest.mark.parametrize("block", [1, 2, 100, 4096])
+def test_every_token_and_pair_is_visited_once(monkeypatch, n_threads, block):
+    monkeypatch.setattr(plan, "LARGEST_BLOCK", block)
+    lengths = [100_000 if block > 2 else 500, 1, 2, 3, 4, 5, 6]
+    texts = [[f"w{i % 97}" for i in range(length)] for length in lengths]
+    assert one_epoch(texts, n_threads) == (sum(lengths), sum(map(n_pairs, lengths)))
+
+
+def test_windows_close_over_dropped_words_across_blocks(monkeypatch):
+    monkeypatch.setattr(plan, "LARGEST_BLOCK", 7)
+    text = [f"rare{i}" if i % 11 > 2 else f"w{i % 5}" for i in range(3000)]
+    n_tokens, pairs = one_epoch([text], sample=0.02, min_count=2)
+    assert 0 < n_tokens < 3000 * 3 / 11
+    assert pairs == n_pairs(n_tokens)
+
+
+def test_subsampling_and_shrunken_windows_have_the_expected_rates():
+    text = [f"w{i % 10}" for i in range(100_000)]
+    n_tokens, pairs = one_epoch([text], name="skipgram", sample=0.01)
+    assert n_tokens == pytest.approx(100_000 * (0.1**0.5 + 0.1), rel=0.02)
+    assert pairs / n_tokens == pytest.approx(1 + 3, rel=0.02)
+
+
+@every_model
+def test_the_loss_is_true_past_what_a_float_can_sum(model):
+    """Untrained, each of a prediction's 1 + K scores costs log 2."""
+    words = np.random.default_rng(0).integers(20_000, size=(300, 1000)).astype(str).tolist()
+    fitted = quick(model, dim=2, negative=90, epochs=1, learning_rate=1e-20).fit(words)
+    assert fitted.loss_ == [pytest.approx(91 * np.log(2), rel=2e-4)]
+
+
+def test_what_fit_accepts(write, tmp_path):
+    lines = sentences(200)
+    corpus = fs.Corpus.from_texts(lines, save_to=tmp_path / "corpus")
+    path = write("\n".join(lines))
+    expected = quick().fit(corpus).vectors_.matrix
+    for source in (lines, iter(lines), map(str.split, lines), path, str(path), tmp_path / "corpus"):
+        assert np.array_equal(quick().fit(source).vectors_.matrix, expected)
+    with pytest.raises(FileNotFoundError):
+        quick().fit("this is a tweet")
+    for names in ([str(path)], [path, path]):
+        with pytest.raises(ValueError, match="from_files"):
+            quick().fit(names)
+
+
+@every_model
+@pytest.mark.parametrize("sample", [0, 1e-3])
+@pytest.mark.parametrize("n_words", [1, 3])
+def test_tiny_vocabularies_stay_finite(model, sample, n_words, rng):
+    words = rng.integers(n_words, size=100_000).astype(str).tolist()
+    fitted = model(20, sample=sample, epochs=2, random_state=0).fit([words])
+    assert np.abs(fitted.vectors_.matrix).max() < 100
+
+
+@every_model
+@pytest.mark.parametrize("rate", [1e6, 1e300])
+def test_divergence_is_an_error_and_writes_nothing(model, corpus, tmp_path, rate):
+    with pytest.raises(ValueError, match="try a lower"):
+        quick(model, learning_rate=rate).fit(
+            corpus, checkpoint=tmp_path / "c", checkpoint_seconds=0
+        )
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"dim": 0},
+        {"dim": 2.5},
+        {"window": 10**6},
+        {"negative": 0},
+        {"epochs": 0},
+        {"sample": -1},
+        {"learning_rate": float("nan")},
+        {"n_threads": 0},
+        {"random_state": "x"},
+        {"tokenizer": str.split},
+    ],
+)
+def test_bad_settings_are_refused_before_the_corpus_is_read(params):
+    with pytest.raises(ValueError, match=next(iter(params))):
+        quick(**params).fit("no such file")
+
+
+def test_nothing_to_learn():
+    with pytest.raises(ValueError, match="min_count=5"):
+        quick().fit(["a b c"])
+    with pytest.raises(ValueError, match="two words"):
+        quick().fit(["a"] * 10)
+
+
+def test_tables_larger_than_memory_are_refused_with_their_size():
+    with pytest.raises(MemoryError, match=r"8,040\.0 GB"):
+        quick(dim=10_000, window=100, min_count=1).fit([list(map(str, range(10**6)))])
+
+
+def test_the_callback_sees_each_epoch_and_can_stop(corpus):
+    seen = []
+
+    def watch(model):
+        seen.append(model.vectors_)
+        return len(model.loss_) == 2
+
+    fitted = quick(dim=16, epochs=5).fit(corpus, callback=watch)
+    assert len(fitted.loss_) == len(seen) == 2
+    assert not np.array_equal(seen[0].matrix, seen[1].matrix)
+    assert np.array_equal(seen[1].matrix, fitted.vectors_.matrix)
+
+
+def test_the_progress_bar(corpus, capsys):
+    quick().fit(corpus)
+    assert capsys.readouterr() == ("", "")
+    quick(verbose=True).fit(corpus)
+    bar = capsys.readouterr().err
+    assert all(part in bar for part in ("epoch 3/3", "100%", "words/s", "loss", "left"))
+
+
+@every_model
+def test_partial_fit_adds_words_and_keeps_the_rest(model, corpus):
+    fitted = quick(model).fit(corpus)
+    before = fitted.vectors_
+    frozen = before.matrix.copy()
+    more = [
+        line.replace("positive3 ", "splendid ")
+        for line in sentences(4000, 1)
+        if "negative" not in line
+    ]
+    after = fitted.partial_fit([*more, "once"]).vectors_
+    assert after.words == [*before.words, "splendid"]
+    assert after.most_similar("splendid")[0][0].startswith("positive")
+    assert np.array_equal(after["negative0"], before["negative0"])
+    assert np.array_equal(before.matrix, frozen)
+    assert len(fitted.loss_) == 6
+
+
+def test_a_failed_partial_fit_leaves_the_model_as_it_was(corpus):
+    fitted = quick().partial_fit(corpus)
+    outputs = fitted._tables.outputs.copy()
+    with pytest.raises(ValueError, match="Tokenizer"):
+        fitted.partial_fit(fs.Corpus.from_texts(sentences(50), "whitespace"))
+    with pytest.raises(ValueError, match="no word"):
+        fitted.partial_fit(["all new words"])
+    for change, message in (
+        ({"learning_rate": 1e6}, "diverged"),
+        ({"window": 3}, "window"),
+        ({"dim": 21}, "dim"),
+    ):
+        with pytest.raises(ValueError, match=message):
+            fitted.set_params(**change).partial_fit(corpus)
+    assert np.array_equal(fitted._tables.outputs, outputs)
+
+
+@every_model
+def test_a_saved_or_pickled_model_trains_on_as_the_original(model, corpus, tmp_path):
+    fitted = quick(model).fit(corpus)
+    fitted.save(tmp_path / "model")
+    copies = fs.load(tmp_path / "model").set_params(n_threads=1), pickle.loads(pickle.dumps(fitted))
+    expected = fitted.partial_fit(corpus).vectors_.matrix
+    for copy in copies:
+        assert type(copy) is model
+        assert np.array_equal(copy.partial_fit(corpus).vectors_.matrix, expected)
+
+
+def test_clone():
+    assert clone(fs.CBOW(7, window=3)).get_params() == fs.CBOW(dim=7, window=3).get_params()
+
+
+def test_hot_copies_merged_whole_train_as_the_shared_rows_do(isa, corpus):
+    def train(n_hot):
+        settings = Settings("structured-skipgram", 20, 2, 5, 1, 0.025, 0, 1)
+        run = Run(Tables.for_corpus(corpus, settings), corpus, settings, Position(0), 1)
+        words, index = (
+            np.arange(n_hot, dtype=np.int32) * 2,
+            np.full(len(corpus.words), -1, np.int32),
+        )
+        index[words] = range(n_hot)
+        run.kernel.set_hot_words(words, index, np.ones((n_hot, 2), np.float32))
+        run.start_rows()
+        run.train()
+        return run.tables.inputs
+
+    np.testing.assert_allclose(train(20), train(0), atol=1e-3)

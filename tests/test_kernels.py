@@ -1,0 +1,264 @@
+import numpy as np
+import pytest
+
+from fastsub import kernels
+from fastsub._native import kernels as native
+from fastsub.kernels import reference
+from fastsub.kernels.skipgram import train_tile
+
+
+def normal(rng, *shape):
+    return (rng.normal(size=shape) / np.sqrt(shape[-1]) ** 0.5).astype(np.float32)
+
+
+def nlse_problem(rng, e, s, k, lengths):
+    """Words that no message uses are NaN, so that a read of the wrong row shows."""
+    E = normal(rng, 30, e)
+    E[1::2] = np.nan
+    ids = rng.choice([-1, *range(0, 30, 2)], sum(lengths))
+    model = E, normal(rng, s, e), normal(rng, k, s) / 8, ids, np.cumsum([0, *lengths])
+    return model, rng.integers(k, size=len(lengths)), rng.random(len(lengths))
+
+
+def assert_close(actual, expected, tolerance=2e-4):
+    scale = np.abs(expected).max(initial=1e-3)
+    np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance * scale, equal_nan=False)
+
+
+@pytest.mark.parametrize("e", [1, 15, 16, 50, 97, 600])
+@pytest.mark.parametrize(("s", "k"), [(1, 2), (3, 7), (10, 3), (16, 2), (33, 40)])
+def test_nlse_matches_the_reference(isa, rng, e, s, k):
+    model, labels, weights = nlse_problem(rng, e, s, k, [0, 1, 2, 7, 47, 48, 49, 0, 130])
+    assert_close(kernels.nlse_forward(*model), reference.nlse_forward(*model))
+    results = kernels.nlse_forward_backward(*model, labels, weights)
+    for result, expected in zip(
+        results, reference.nlse_forward_backward(*model, labels, weights), strict=True
+    ):
+        assert_close(result, expected)
+
+
+def finite_differences(loss, array, step=1e-5):
+    gradient = np.zeros(array.shape)
+    for at in np.ndindex(array.shape):
+        array[at] += step
+        above = loss()
+        array[at] -= 2 * step
+        gradient[at] = (above - loss()) / (2 * step)
+        array[at] += step
+    return gradient
+
+
+def test_nlse_gradients_match_finite_differences(isa, rng):
+    (E, S, Y, ids, offsets), labels, weights = nlse_problem(rng, 7, 4, 3, [3, 0, 9])
+    _, dS, dY = kernels.nlse_forward_backward(E, S, Y, ids, offsets, labels, weights)
+    S, Y = np.float64(S), np.float64(Y)
+
+    def loss():
+        probabilities = reference.nlse_forward(E, S, Y, ids, offsets)
+        return -weights @ np.log(probabilities[np.arange(3), labels])
+
+    assert_close(dS, finite_differences(loss, S))
+    assert_close(dY, finite_differences(loss, Y))
+
+
+def test_nlse_biases_and_scales_have_the_right_gradient(isa, rng):
+    (E, S, Y, ids, offsets), labels, _ = nlse_problem(rng, 7, 4, 3, [3, 0, 60])
+    subspace, classes, pools = (
+        np.zeros((4, 16), np.float32),
+        normal(rng, 3, 5),
+        np.float32([2, 1, 0.1]),
+    )
+    subspace[:, :8] = normal(rng, 4, 8)
+    arrays = np.int32(ids), offsets, np.int32(labels), None, pools
+    messages = native.Messages(kernels.isa.isa_rank(), E, *arrays, 0.5, True)
+    d_subspace, d_classes = np.zeros_like(subspace), np.zeros_like(classes)
+    kernel_loss = messages.backward(subspace, classes, np.arange(3), 1, d_subspace, d_classes)
+    S, Y = np.float64(subspace[:, :8]), np.float64(classes)
+
+    def loss():
+        total = 0
+        for words, label, pool in zip(np.split(ids, offsets[1:-1]), labels, pools, strict=True):
+            rows = np.where(words[:, None] < 0, 0, 0.5 * E[words])
+            pooled = pool * (1 / (1 + np.exp(-rows @ S[:, :7].T - S[:, 7]))).sum(axis=0)
+            logits = Y[:, :4] @ pooled + Y[:, 4]
+            total += np.logaddexp.reduce(logits) - logits[label]
+        return total
+
+    assert_close(kernel_loss, loss())
+    assert_close(d_subspace[:, :8], finite_differences(loss, S))
+    assert_close(d_classes, finite_differences(loss, Y))
+
+
+@pytest.mark.parametrize("module", [kernels, reference])
+def test_nlse_fills_out(rng, module):
+    model, labels, _ = nlse_problem(rng, 5, 4, 3, [3, 4])
+    probabilities, *out = (
+        np.full(shape, np.nan, np.float32) for shape in [(2, 3), 1, (4, 5), (3, 4)]
+    )
+    assert module.nlse_forward(*model, out=probabilities) is probabilities
+    assert module.nlse_forward_backward(*model, labels, out=tuple(out))[1] is out[1]
+    assert_close(probabilities, module.nlse_forward(*model))
+    for filled, expected in zip(out, module.nlse_forward_backward(*model, labels), strict=True):
+        assert_close(filled, expected)
+
+
+def test_nlse_survives_saturation(isa, rng):
+    (E, S, Y, *messages), labels, _ = nlse_problem(rng, 9, 4, 3, [20, 30])
+    model = E, S * 1e4, Y * 1e3, *messages
+    assert_close(
+        kernels.nlse_forward_backward(*model, labels)[0],
+        reference.nlse_forward_backward(*model, labels)[0],
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("ids", [0, 30, 0]),
+        ("ids", [0, -2, 0]),
+        ("ids", [0, 2**32, 0]),
+        ("ids", [0.5, 0, 0]),
+        ("offsets", [0, 4]),
+        ("offsets", [2, 1]),
+        ("offsets", []),
+        ("labels", [3]),
+        ("labels", [0, 0]),
+        ("weights", [1, 1]),
+        ("S", np.zeros((4, 6))),
+        ("Y", np.zeros((3, 5))),
+        ("out", (np.zeros(1), np.zeros((4, 5)), np.zeros((3, 4)))),
+    ],
+)
+def test_nlse_refuses_what_would_leave_its_arrays(rng, name, value):
+    model, labels, _ = nlse_problem(rng, 5, 4, 3, [3])
+    arguments = dict(zip(["E", "S", "Y", "ids", "offsets"], model, strict=True), labels=labels)
+    with pytest.raises(ValueError, match=name):
+        kernels.nlse_forward_backward(**{**arguments, name: value}, check=False)
+
+
+def tile_problem(rng, dim, n_slots, n_tokens, n_negatives, n_words=14):
+    """So few words that they repeat, and that negatives meet each other and true contexts."""
+    tables = normal(rng, n_words, dim), normal(rng, n_words, n_slots, dim)
+    return tables, rng.integers(-1, n_words - 2, n_tokens), rng.integers(2, n_words, n_negatives)
+
+
+def assert_same_step(step, expected_step, tables):
+    ours, theirs = [t.copy() for t in tables], [np.float64(t) for t in tables]
+    assert_close(step(*ours), expected_step(*theirs))
+    for before, after, expected in zip(tables, ours, theirs, strict=True):
+        assert_close(after - before, expected - before, 1e-3)
+
+
+@pytest.mark.parametrize("dim", [1, 16, 33, 50, 80, 96, 112, 200, 600])
+@pytest.mark.parametrize(
+    ("window", "n_tokens", "n_negatives"),
+    [(1, 2, 1), (2, 9, 4), (3, 20, 17), (5, 30, 25), (7, 12, 38)],
+)
+def test_skipgram_step_matches_the_reference(isa, rng, dim, window, n_tokens, n_negatives):
+    tables, ids, negatives = tile_problem(rng, dim, 2 * window, n_tokens, n_negatives)
+    assert_same_step(
+        lambda *t: kernels.skipgram_step(*t, ids, negatives, 0.1),
+        lambda *t: reference.skipgram_step(*t, ids, negatives, 0.1),
+        tables,
+    )
+
+
+def test_skipgram_step_descends_the_gradient(isa, rng):
+    tables, ids, negatives = tile_problem(rng, 3, 2, 7, 3, n_words=6)
+    stepped, exact = [t.copy() for t in tables], [np.float64(t) for t in tables]
+    kernels.skipgram_step(*stepped, ids, negatives, 1)
+    for before, after, array in zip(tables, stepped, exact, strict=True):
+        gradient = finite_differences(
+            lambda: reference.skipgram_step(*exact, ids, negatives, 0), array
+        )
+        assert_close(before - after, gradient)
+
+
+def plain_step(architecture, window, inputs, outputs, ids, negatives, rate):
+    """The other three architectures, a prediction at a time."""
+    x, o, loss = inputs.copy(), outputs.copy(), 0
+
+    def predict(source, target):
+        nonlocal loss
+        change = np.zeros_like(source)
+        for word, label in [(target, 1), *((n, 0) for n in negatives if n != target)]:
+            score = np.sum(source * o[word])
+            loss += np.logaddexp(0, score) - label * score
+            step = rate * (label - 1 / (1 + np.exp(-score)))
+            outputs[word] += step * source
+            change += step * o[word]
+        return change
+
+    offsets = [*range(-window, 0), *range(1, window + 1)]
+    for sentence in np.split(ids, np.flatnonzero(ids < 0)):
+        words = sentence[sentence >= 0]
+        for at, word in enumerate(words):
+            context = {
+                slot: words[at + d] for slot, d in enumerate(offsets) if 0 <= at + d < len(words)
+            }
+            if architecture == native.SKIPGRAM:
+                for near in context.values():
+                    inputs[word] += predict(x[[word]], near)[0]
+            elif context and architecture == native.CBOW:
+                change = predict(x[list(context.values())].mean(axis=0, keepdims=True), word)
+                np.add.at(inputs, list(context.values()), change[0])
+            elif context:
+                source = np.zeros_like(o[word])
+                source[list(context)] = x[list(context.values())]
+                np.add.at(inputs, list(context.values()), predict(source, word)[list(context)])
+    return loss
+
+
+@pytest.mark.parametrize("architecture", [native.SKIPGRAM, native.CBOW, native.CWINDOW])
+@pytest.mark.parametrize("dim", [1, 50, 112, 300])
+@pytest.mark.parametrize(
+    ("window", "n_tokens", "n_negatives"), [(1, 3, 1), (2, 17, 5), (5, 40, 18)]
+)
+def test_other_architectures_match_plain_ones(
+    isa, rng, architecture, dim, window, n_tokens, n_negatives
+):
+    n_slots = 2 * window if architecture == native.CWINDOW else 1
+    tables, ids, negatives = tile_problem(rng, dim, n_slots, n_tokens, n_negatives)
+    assert_same_step(
+        lambda *t: train_tile(architecture, window, *t, ids, negatives, 0.1),
+        lambda *t: plain_step(architecture, window, *t, ids, negatives, 0.1),
+        tables,
+    )
+
+
+@pytest.mark.parametrize("ids", [[], [-1], [3], [3, -1, 4]])
+def test_a_tile_with_no_pairs_changes_nothing(isa, rng, ids):
+    (inputs, outputs), _, negatives = tile_problem(rng, 16, 2, 0, 3)
+    before = inputs.copy()
+    assert kernels.skipgram_step(inputs, outputs, ids, negatives, 0.1) == 0
+    assert np.array_equal(inputs, before)
+
+
+def test_skipgram_step_refuses_what_would_leave_its_arrays(rng):
+    (inputs, outputs), ids, negatives = tile_problem(rng, 16, 2, 5, 3)
+    for message, arguments in {
+        "ids": (inputs, outputs, [14], negatives),
+        "negatives must": (inputs, outputs, ids, [-1]),
+        "number of negatives": (inputs, outputs, ids, []),
+        "outputs": (inputs, outputs[:5], ids, negatives),
+        "float32": (np.float64(inputs), outputs, ids, negatives),
+    }.items():
+        with pytest.raises(ValueError, match=message):
+            kernels.skipgram_step(*arguments, 0.1)
+
+
+@pytest.mark.parametrize("n_words", [1, 2, 7, 5000])
+def test_the_alias_table_has_the_distribution_asked_for(rng, n_words):
+    weights = rng.pareto(1, n_words) + 0.01
+    thresholds, aliases = native.build_alias(weights).T
+    own = thresholds / 2**32
+    np.testing.assert_allclose(
+        own + np.bincount(aliases, 1 - own, n_words), weights / weights.mean(), rtol=1e-5
+    )
+
+
+def test_the_instruction_set_can_be_forced(isa, monkeypatch):
+    assert kernels.instruction_set() == isa
+    monkeypatch.setenv("FASTSUB_ISA", "mmx")
+    with pytest.raises(ValueError, match=r"FASTSUB_ISA.*portable"):
+        kernels.instruction_set()

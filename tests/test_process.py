@@ -1,0 +1,84 @@
+import os
+
+import pytest
+from toy import run_python
+
+from fastsub import _machine
+
+
+@pytest.mark.process
+def test_loading_and_predicting_import_nothing_heavy(classifier, tmp_path):
+    classifier.save(tmp_path / "model")
+    program = """
+        import sys, fastsub as fs
+        print(fs.load(sys.argv[1]).predict(["positive1 positive2"])[0])
+        print(*{"sklearn", "scipy", "xopen", "tqdm"} & set(sys.modules))
+    """
+    assert run_python(program, tmp_path / "model").split() == ["positive"]
+
+
+@pytest.mark.process
+def test_a_forked_child_trains_and_predicts_on_all_threads(classifier, tmp_path):
+    classifier.save(tmp_path / "model")
+    program = """
+        import os, signal, sys, fastsub as fs, toy
+
+        def work():
+            fs.SkipGram(8, epochs=1, n_threads=3).fit(toy.sentences(5000))
+            model = fs.load(sys.argv[1])
+            model.n_threads = 3
+            print(model.predict(["positive1 positive2"] * 5000)[-1], flush=True)
+
+        work()
+        if os.fork() == 0:
+            signal.alarm(60)
+            work()
+            os._exit(0)
+        os.wait()
+    """
+    assert run_python(program, tmp_path / "model").split() == ["positive"] * 2
+
+
+@pytest.mark.process
+def test_hash_randomisation_changes_no_byte(tmp_path):
+    program = """
+        import sys, fastsub as fs
+        texts = ["all of these words are tied"] * 50
+        fs.StructuredSkipGram(8, sample=0, random_state=0, n_threads=1).fit(texts).save(sys.argv[1])
+    """
+    for seed in "12":
+        run_python(program, tmp_path / seed, env={**os.environ, "PYTHONHASHSEED": seed})
+    assert (tmp_path / "1").read_bytes() == (tmp_path / "2").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("groups", "files"),
+    [
+        (
+            "0::/pod/app",
+            {
+                "pod/cpu.max": "100000 100000",
+                "pod/app/cpu.max": "max 100000",
+                "pod/app/memory.max": "4096",
+            },
+        ),
+        (
+            "4:cpu,cpuacct:/host/path\n3:memory:/",
+            {
+                "cpu/cpu.cfs_quota_us": "50000",
+                "cpu/cpu.cfs_period_us": "100000",
+                "memory/memory.limit_in_bytes": "4096",
+            },
+        ),
+    ],
+    ids=["v2", "v1"],
+)
+def test_container_limits(monkeypatch, tmp_path, write, groups, files):
+    for name, content in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        write(content, name)
+    monkeypatch.setattr(_machine, "CGROUP_ROOT", tmp_path)
+    monkeypatch.setattr(_machine, "OWN_CGROUPS", write(groups))
+    monkeypatch.setattr(_machine, "_core_quota", _machine._core_quota.__wrapped__)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(64)), raising=False)
+    assert (_machine.usable_cores(), _machine.usable_memory()) == (1, 4096)

@@ -1,0 +1,124 @@
+import unicodedata
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import fastsub as fs
+from fastsub.text.tokenizer import as_tokenizer
+
+tweet = fs.TweetTokenizer()
+
+PIECES = [
+    *"aZé7 .,!?:;()<3@#&'’-_*/$\n\0\u200d\u0301\ufe0f😀🇫\ud800",
+    "http://",
+    "&amp;",
+    ".com",
+    "n't",
+]
+tweet_like = st.lists(st.sampled_from(PIECES), max_size=30).map("".join)
+any_text = tweet_like | st.text(max_size=30)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Best day EVERRRRRR :)", "best day everrr :)"),
+        ("RT @Some_1: see http://t.co/aB3, ok?", "rt <user> : see <url> , ok ?"),
+        ("(www.example.com/a_(b)) bit.ly/x", "( <url> ) <url>"),
+        ("#Win!!!!! really?!?", "#win !!! really ?!?"),
+        ("$3.39 at 9:30, 1000000 or 50%", "$3.39 at 9:30 , 1000000 or 50%"),
+        ("Mr. Lee left the U.S. at 5 p.m.", "mr. lee left the u.s. at 5 p.m."),
+        ("so good:-D -_- ^.^ (: </3", "so good :-d -_- ^.^ (: </3"),
+        ("went home.it rained...again", "went home . it rained ... again"),
+        ("t-shirt w/ f**k", "t-shirt w/ f**k"),
+        ("👨‍👩‍👧👍🏽1️⃣🇫🇷🇩🇪", "👨‍👩‍👧 👍🏽 1️⃣ 🇫🇷 🇩🇪"),
+        ("नमस्ते दोस्त น้ำ", "नमस्ते दोस्त น้ำ"),
+        ("desk@example.org or @helpdesk", "desk@example.org or <user>"),
+        ("salt&amp;pepper &lt;3", "salt&pepper <3"),
+        ("&amp;lt;", "& lt ;"),
+        ("don’t don't", "don't don't"),
+        ("\u00c9 E\u0301", "é é"),
+        ("one\0two \ud800three\u00a0four", "one two three four"),
+        ("<user> <url>", "<user> <url>"),
+        ("", ""),
+    ],
+)
+def test_tokens(text, expected):
+    assert tweet(text) == expected.split()
+
+
+def test_options():
+    assert fs.TweetTokenizer(lowercase=False)("Sooooo :D @Me") == ["Sooo", ":D", "<user>"]
+    split = fs.TweetTokenizer(split_contractions=True)
+    assert split("I can’t, he's John's") == ["i", "ca", "n't", ",", "he", "'s", "john", "'s"]
+
+
+def test_whitespace_changes_nothing():
+    assert as_tokenizer("whitespace")(" Sooooo,\t@Me a\u00a0b\n") == ["Sooooo,", "@Me", "a\u00a0b"]
+
+
+def test_a_token_list_is_normalised_and_never_split():
+    assert tweet(["New York!", "@me", "YESSSS", ""]) == ["new york!", "<user>", "yesss", ""]
+    assert tweet.normalize("http://a.b/c") == "<url>"
+
+
+@pytest.mark.parametrize(
+    "unit", ["?", "x7.", "a.", "*", "_", "\u200d", "a\u0301", "&#", "a-", "(", "@"]
+)
+def test_long_runs_are_kept_whole(unit):
+    """A million of each, which a quadratic rule would never finish."""
+    text = "http://a.b/c " + unit * 1_000_000 + " end"
+    tokens = tweet(text)
+    assert (tokens[0], tokens[-1]) == ("<url>", "end")
+
+
+def test_punctuation_after_a_link():
+    assert tweet("http://t.co/x" + "?" * 80) == ["<url>", "???"]
+
+
+@given(any_text, st.booleans(), st.booleans())
+def test_spans_are_ordered_and_match_the_tokens(text, lowercase, split):
+    tokenizer = fs.TweetTokenizer(lowercase, split_contractions=split)
+    tokens, spans = tokenizer(text), tokenizer.spans(text)
+    assert len(tokens) == len(spans)
+    assert all(token and token.split() == [token] for token in tokens)
+    assert all(0 <= start < end <= len(text) for start, end in spans)
+    assert all(first[1] <= second[0] for first, second in pairwise(spans))
+
+
+@given(any_text)
+def test_no_letter_or_digit_is_left_out(text):
+    covered = {at for start, end in tweet.spans(text) for at in range(start, end)}
+    assert "&" in text or all(at in covered for at, c in enumerate(text) if c.isalnum())
+
+
+@given(tweet_like)
+def test_normalising_a_span_gives_its_token(text):
+    assert tweet([text[start:end] for start, end in tweet.spans(text)]) == tweet(text)
+
+
+@given(st.text("abZ .,!?'", max_size=60))
+def test_the_short_cut_for_plain_words_agrees_with_the_rules(text):
+    assert tweet(text) == tweet(text.replace(" ", "\t") + "\t")  # the short cut needs spaces
+
+
+@given(st.text("aeoAÅåệÇṩ\u0301\u0323\u0307\u0327한\u1100\u1161\u11a8", max_size=3))
+def test_tokens_are_in_nfc(word):
+    cased = fs.TweetTokenizer(lowercase=False)
+    assert cased.normalize("x" + word) == unicodedata.normalize("NFC", "x" + word)
+
+
+def test_many_texts_keep_their_order():
+    texts = (f"Word{i}" for i in range(40_000))
+    assert tweet.tokenize_many(texts) == [[f"word{i}"] for i in range(40_000)]
+
+
+@pytest.mark.parametrize(
+    ("texts", "message"),
+    [("text", "list"), ([None], "text 0 is None"), (["a", [1]], "text 1 has the token 1")],
+)
+def test_bad_texts(texts, message):
+    with pytest.raises(TypeError, match=message):
+        tweet.tokenize_many(texts)

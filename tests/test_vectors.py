@@ -1,0 +1,174 @@
+import gzip
+import pickle
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import fastsub as fs
+
+WORDS = ["the", "café", "a\u00a0b", "\u0085", "1", "😀"]
+MATRIX = np.random.default_rng(0).normal(size=(6, 3)).astype(np.float32)
+
+
+def text_rows(words=WORDS, end="\n"):
+    return "".join(
+        f"{w} {' '.join(map(str, row))}{end}" for w, row in zip(words, MATRIX, strict=False)
+    ).encode()
+
+
+def binary_rows(end):
+    return b"".join(
+        w.encode() + b" " + row.tobytes() + end for w, row in zip(WORDS, MATRIX, strict=True)
+    )
+
+
+def assert_same(vectors, words=WORDS, matrix=MATRIX):
+    assert vectors.words == words
+    assert vectors.matrix.dtype == np.float32
+    assert np.array_equal(vectors.matrix, matrix)
+
+
+@pytest.fixture
+def royals():
+    words = ["king", "queen", "man", "woman", "<user>", "nothing"]
+    return fs.WordVectors(
+        words, [[1, 1, 0], [1, -1, 0], [0.1, 3, 0], [0, -1, 0.1], [0, 0, 1], [0, 0, 0]]
+    )
+
+
+def test_look_up(royals):
+    assert (len(royals), royals.dim, list(royals)) == (6, 3, royals.words)
+    assert royals["KING"].tolist() == [1, 1, 0]
+    assert "@anyone" in royals
+    assert "prince" not in royals
+    assert 5 not in royals
+    with pytest.raises(KeyError, match="prince"):
+        royals["prince"]
+
+
+def test_neighbours_and_analogies(royals):
+    assert royals.most_similar("king", topn=1) == [
+        ("man", pytest.approx(royals.similarity("king", "man")))
+    ]
+    assert royals.analogy("man", "king", "woman")[0][0] == "queen"
+    assert royals.most_similar(royals["queen"])[0] == ("queen", pytest.approx(1))
+    assert len(royals.most_similar("nothing", topn=100)) == 5
+
+
+@pytest.mark.parametrize(
+    ("words", "matrix", "message"),
+    [
+        (["a", "a"], np.eye(2), "'a'.*twice"),
+        (["a"], np.eye(2), "row for each"),
+        ([], np.zeros((0, 3)), "at least one"),
+        (["a"], [[np.nan]], "NaN"),
+    ],
+)
+def test_bad_vectors(words, matrix, message):
+    with pytest.raises(ValueError, match=message):
+        fs.WordVectors(words, matrix)
+
+
+@pytest.mark.parametrize("compress", [False, True])
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"6 3\n" + binary_rows(b"\n"),
+        b"6 3\n" + binary_rows(b""),
+        b"6 3\n" + text_rows(),
+        b"6 3\n" + text_rows(end=" \n"),
+        b"\xef\xbb\xbf6 3\r\n" + text_rows(end="\r\n\r\n"),
+        text_rows(),
+        text_rows().replace(b" ", b"\t").rstrip(),
+    ],
+    ids=["binary", "packed binary", "text", "vec", "windows", "glove", "tabs"],
+)
+def test_every_layout_gives_the_same_vectors(write, content, compress):
+    path = write(gzip.compress(content), "v.gz") if compress else write(content)
+    assert_same(fs.WordVectors.from_word2vec(path))
+    assert_same(fs.WordVectors.from_word2vec(path, limit=2), WORDS[:2], MATRIX[:2])
+
+
+@given(
+    st.integers(1, 40), st.integers(0, 10**6), st.booleans(), st.sampled_from([0, 1e-30, 1, 1e30])
+)
+def test_word2vec_round_trips_exactly(tmp_path_factory, dim, seed, binary, scale):
+    path = tmp_path_factory.getbasetemp() / "round-trip"
+    matrix = (np.random.default_rng(seed).normal(size=(6, dim)) * scale).astype(np.float32)
+    fs.WordVectors(WORDS, matrix).to_word2vec(path, binary=binary)
+    assert_same(fs.WordVectors.from_word2vec(path), WORDS, matrix)
+
+
+def test_words_with_spaces_are_read_but_not_written(write, tmp_path):
+    words = ["the", ". . .", "at name@example.org", "at 10"]
+    vectors = fs.WordVectors.from_word2vec(write(text_rows(words)))
+    assert vectors.words == words
+    with pytest.raises(ValueError, match=r"'\. \. \.'"):
+        vectors.to_word2vec(tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_cut_character_names_the_row_and_the_option(write):
+    path = write(b"2 1\nok 1\ncaf\xc3 2\n")
+    with pytest.raises(ValueError, match=r"row 2.*errors="):
+        fs.WordVectors.from_word2vec(path)
+    assert fs.WordVectors.from_word2vec(path, errors="ignore").words == ["ok", "caf"]
+
+
+def test_the_first_of_a_repeated_word_wins(write):
+    with pytest.warns(UserWarning, match="'a'"):
+        vectors = fs.WordVectors.from_word2vec(write("3 1\na 1\nb 2\na 3\n"))
+    assert_same(vectors, ["a", "b"], [[1], [2]])
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"2 3\na 1 2 3\nb 1 2\n", "row 2: expected a word and 3"),
+        (b"2 3\na 1 2\nb 1 2 3\n", "row 1: expected a word and 3"),
+        (b"a 0.1 0.2\nb 0.1 0.2 0.3\n", "row 2.*more"),
+        (b"2 2\na 1 2\nb 1 nan\n", "row 2.*NaN"),
+        (b"a 1 x\n", "row 1"),
+        (b"3 2\na 1 2\n", "promises 3 rows"),
+        (b"1 2\na 1 2\nb 1 2\n", "promises only 1"),
+        (b"999999999999 3\n" + binary_rows(b""), "promises"),
+        (b"6 999999999999\n", "dimensions"),
+        (b"6 3\n" + binary_rows(b"")[:-2], "row 6.*ends"),
+        (b"", "expected word2vec"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_word2vec_files(write, content, message):
+    with pytest.raises(ValueError, match=message):
+        fs.WordVectors.from_word2vec(write(content))
+
+
+@pytest.mark.parametrize("binary", [False, True])
+def test_gensim_both_ways(tmp_path, binary):
+    from gensim.models import KeyedVectors
+
+    vectors, path = fs.WordVectors(WORDS, MATRIX, "whitespace"), str(tmp_path / "vectors.gz")
+    keyed = vectors.to_gensim()
+    assert_same(fs.WordVectors.from_gensim(keyed))
+    ours, theirs = (
+        vectors.most_similar(["the", "1"], negative="😀"),
+        keyed.most_similar(["the", "1"], ["😀"]),
+    )
+    assert dict(ours) == pytest.approx(dict(theirs), abs=1e-6)
+
+    vectors.to_word2vec(path, binary=binary)
+    assert_same(fs.WordVectors.from_gensim(KeyedVectors.load_word2vec_format(path, binary=binary)))
+    keyed.save_word2vec_format(path, binary=binary)
+    assert_same(fs.WordVectors.from_word2vec(path))
+
+
+def test_save_and_pickle_keep_the_tokenizer(tmp_path):
+    tokenizer = fs.TweetTokenizer(lowercase=False, split_contractions=True)
+    fs.WordVectors(WORDS, MATRIX, tokenizer).save(tmp_path / "v")
+    loaded = fs.load(tmp_path / "v")
+    assert "the" in loaded
+    for vectors in (loaded, pickle.loads(pickle.dumps(loaded))):
+        assert_same(vectors)
+        assert vectors.tokenizer == tokenizer

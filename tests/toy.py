@@ -1,0 +1,61 @@
+"""A small made-up language, in which a word's kind shows in the words around it."""
+
+import subprocess
+import sys
+import textwrap
+
+import numpy as np
+
+KINDS = ("positive", "negative", "neutral")
+N_FORMS = 12
+
+
+def sentences(n, seed=0):
+    """Unlabelled text. Each kind of word has cue words of its own."""
+    rng = np.random.default_rng(seed)
+    forms = rng.integers(N_FORMS, size=(n, 5))
+    return [
+        f"filler{a} {kind}cue{b} {kind}{c} {kind}cue{d} filler{e}"
+        for kind, (a, b, c, d, e) in zip(rng.choice(KINDS, n), forms, strict=True)
+    ]
+
+
+def sentiment(n, seed=0, forms=range(N_FORMS // 2), length=6):
+    """Labelled text: fillers, and one word in six of the label's kind."""
+    rng = np.random.default_rng(seed)
+    labels = rng.choice(KINDS, n).tolist()
+    texts = []
+    for label in labels:
+        words = [f"filler{i}" for i in rng.integers(N_FORMS, size=length)]
+        words[::6] = [f"{label}{i}" for i in rng.choice(forms, len(words[::6]))]
+        texts.append(" ".join(rng.permutation(words)))
+    return texts, labels
+
+
+def unseen_sentiment(n, length=6):
+    """Its telling words are in no text of `sentiment`, so only the vectors can link them."""
+    return sentiment(n, seed=1, forms=range(N_FORMS // 2, N_FORMS), length=length)
+
+
+def share_of_neighbours_of_the_same_kind(vectors):
+    words = [(kind, f"{kind}{i}") for kind in KINDS for i in range(N_FORMS)]
+    return np.mean(
+        [
+            near.startswith(kind)
+            for kind, word in words
+            for near, _ in vectors.most_similar(word, topn=5)
+        ]
+    )
+
+
+def python_command(program, *arguments):
+    """Isolated from the working folder, so that it imports the fastsub that the tests do."""
+    start = f"import sys; sys.path[:] = {sys.path!r}\n"
+    return [sys.executable, "-c", start + textwrap.dedent(program), *map(str, arguments)]
+
+
+def run_python(program, *arguments, **options):
+    command = python_command(program, *arguments)
+    return subprocess.run(
+        command, stdout=subprocess.PIPE, text=True, check=True, timeout=120, **options
+    ).stdout
