@@ -63,7 +63,8 @@ def test_a_saved_corpus_and_other_architectures(run):
 
 def test_train_with_the_paper_recipe(run, vectors):
     run(
-        "train train.tsv --vectors vectors -o m --paper --subspace-dim 4 --validation test.tsv --seed 1"
+        "train train.tsv --vectors vectors -o m --paper --subspace-dim 4 "
+        "--validation test.tsv --seed 1"
     )
     expected = fs.NLSEClassifier.paper(vectors, subspace_dim=4, random_state=1)
     expected.fit(*sentiment(600), validation=unseen_sentiment(99)).save("expected")
@@ -94,7 +95,8 @@ def test_evaluate_vectors(run, write):
     write("positive1\tP\n\nnegative1\tN\n", "tagged")
     scores = json.loads(
         run(
-            "evaluate vectors --similarity pairs --analogies questions --tagging tagged tagged --json"
+            "evaluate vectors --similarity pairs --analogies questions "
+            "--tagging tagged tagged --json"
         )
     )
     assert scores == pytest.approx(
@@ -113,7 +115,8 @@ def test_a_label_stays_text_in_a_spreadsheet(run, vectors, write):
 def test_wang2vec_files(run, architecture, binary):
     flags = "-size 8 -window 2 -sample 1e-2 -negative 3 -iter 1 -min-count 2 -alpha 0.03 -threads 1"
     run(
-        f"wang2vec -train tweets.txt -output out -type {architecture} -binary {binary} {flags} -hs 0 -nce 0 -cap 1 -debug 0"
+        f"wang2vec -train tweets.txt -output out -type {architecture} -binary {binary} {flags} "
+        "-hs 0 -nce 0 -cap 1 -debug 0"
     )
     assert Path("out").read_bytes().startswith(b"85 8\n</s> ")
     model = [fs.CBOW, fs.SkipGram, fs.CWindow, fs.StructuredSkipGram][architecture]

@@ -1,4 +1,5 @@
 import pickle
+from ctypes import CDLL, c_void_p, cast
 
 import numpy as np
 import pytest
@@ -6,7 +7,8 @@ from sklearn.base import clone
 from toy import sentences, share_of_neighbours_of_the_same_kind
 
 import fastsub as fs
-from fastsub.models.embeddings import plan
+from fastsub._native.kernels import HAS_OPENMP, RATE_LIMITS
+from fastsub.models.embeddings import ARCHITECTURES, plan
 from fastsub.models.embeddings.run import Position, Run
 from fastsub.models.embeddings.settings import Settings
 from fastsub.models.embeddings.tables import Tables
@@ -40,7 +42,7 @@ def test_it_learns_on_many_threads(isa, model, n_threads):
 @every_model
 @pytest.mark.parametrize(("dim", "window", "negative"), [(1, 1, 1), (37, 13, 7), (130, 3, 61)])
 def test_awkward_sizes(isa, model, dim, window, negative):
-    fitted = quick(model, dim=dim, window=window, negative=negative).fit(sentences(300))
+    fitted = quick(model, dim=dim, window=window, negative=negative).fit(sentences(2000))
     assert fitted.loss_[-1] < fitted.loss_[0]
     assert not fitted._tables.outputs[..., dim:].any()
 
@@ -55,7 +57,7 @@ def test_one_seed_gives_the_same_bytes(model, corpus):
 
 
 def one_epoch(texts, n_threads=1, name="structured-skipgram", sample=0, min_count=1):
-    """At a learning rate of almost nothing, so that every score stays zero."""
+    """At a learning rate of almost nothing, so that nothing can diverge."""
     corpus, settings = (
         fs.Corpus.from_texts(texts),
         Settings(name, 4, 3, 5, 1, 1e-20, sample, min_count),
@@ -97,10 +99,11 @@ def test_subsampling_and_shrunken_windows_have_the_expected_rates():
 
 @every_model
 def test_the_loss_is_true_past_what_a_float_can_sum(model):
-    """Untrained, each of a prediction's 1 + K scores costs log 2."""
     words = np.random.default_rng(0).integers(20_000, size=(300, 1000)).astype(str).tolist()
-    fitted = quick(model, dim=2, negative=90, epochs=1, learning_rate=1e-20).fit(words)
-    assert fitted.loss_ == [pytest.approx(91 * np.log(2), rel=2e-4)]
+    fitted = quick(model, dim=64, negative=90, epochs=1, learning_rate=1e-20).fit(words)
+    untrained = -np.log(90) if model in (fs.StructuredSkipGram, fs.CBOW) else 0
+    expected = np.logaddexp(0, -untrained) + 90 * np.logaddexp(0, untrained)
+    assert fitted.loss_ == [pytest.approx(expected, rel=2e-3 if untrained else 2e-4)]
 
 
 def test_what_fit_accepts(write, tmp_path):
@@ -239,18 +242,42 @@ def test_clone():
     assert clone(fs.CBOW(7, window=3)).get_params() == fs.CBOW(dim=7, window=3).get_params()
 
 
-def test_hot_copies_merged_whole_train_as_the_shared_rows_do(isa, corpus):
-    def train(n_hot):
-        settings = Settings("structured-skipgram", 20, 2, 5, 1, 0.025, 0, 1)
-        run = Run(Tables.for_corpus(corpus, settings), corpus, settings, Position(0), 1)
-        words, index = (
-            np.arange(n_hot, dtype=np.int32) * 2,
-            np.full(len(corpus.words), -1, np.int32),
-        )
-        index[words] = range(n_hot)
-        run.kernel.set_hot_words(words, index, np.ones((n_hot, 2), np.float32))
-        run.start_rows()
-        run.train()
-        return run.tables.inputs
+def train_with_limits(corpus, name, input_limit=1, output_limit=1, hot_words=()):
+    settings = Settings(name, 20, 2, 5, 1, 0.025, 0, 1)
+    run = Run(Tables.for_corpus(corpus, settings), corpus, settings, Position(0), 1)
+    limits = np.array([(input_limit, output_limit, -1)] * len(corpus.words), RATE_LIMITS)
+    limits["hot_place"][list(hot_words)] = range(len(hot_words))
+    run.kernel.set_limits(limits, np.int32(hot_words), 3)
+    run.start_rows()
+    inputs, outputs = run.tables.inputs.copy(), run.tables.outputs.copy()
+    run.train()
+    return run.tables.inputs - inputs, run.tables.outputs - outputs
 
-    np.testing.assert_allclose(train(20), train(0), atol=1e-3)
+
+@pytest.mark.parametrize("name", ARCHITECTURES)
+def test_hot_copies_merged_whole_train_as_the_shared_rows_do(isa, corpus, name):
+    with_copies = train_with_limits(corpus, name, hot_words=range(0, 40, 2))
+    for ours, expected in zip(with_copies, train_with_limits(corpus, name), strict=True):
+        np.testing.assert_allclose(ours, expected, atol=2e-3)
+
+
+@pytest.mark.parametrize("name", ARCHITECTURES)
+def test_each_limit_holds_its_own_table(isa, corpus, name):
+    inputs, outputs = train_with_limits(corpus, name, input_limit=0, hot_words=[1, 5])
+    assert outputs.any()
+    assert not inputs.any()
+    assert not train_with_limits(corpus, name, output_limit=0, hot_words=[1, 5])[1].any()
+
+
+@pytest.mark.skipif(not HAS_OPENMP, reason="needs threads")
+def test_sixty_four_workers_with_stale_reads_learn(monkeypatch):
+    """Each thread yields its core between reading rows and writing them."""
+    start = Run.__init__
+
+    def start_with_yields(self, *arguments):
+        start(self, *arguments)
+        self.kernel.set_before_update(cast(CDLL(None).sched_yield, c_void_p).value)
+
+    monkeypatch.setattr(Run, "__init__", start_with_yields)
+    fitted = quick(n_threads=64, epochs=1).fit(sentences(100_000))
+    assert share_of_neighbours_of_the_same_kind(fitted.vectors_) > 0.95

@@ -142,24 +142,41 @@ def tile_problem(rng, dim, n_slots, n_tokens, n_negatives, n_words=14):
     return tables, rng.integers(-1, n_words - 2, n_tokens), rng.integers(2, n_words, n_negatives)
 
 
-def assert_same_step(step, expected_step, tables):
+def assert_same_step(step, expected_step, tables, tolerance=1e-3):
     ours, theirs = [t.copy() for t in tables], [np.float64(t) for t in tables]
-    assert_close(step(*ours), expected_step(*theirs))
+    assert_close(step(*ours), expected_step(*theirs), tolerance / 5)
     for before, after, expected in zip(tables, ours, theirs, strict=True):
-        assert_close(after - before, expected - before, 1e-3)
+        assert_close(after - before, expected - before, tolerance)
 
 
-@pytest.mark.parametrize("dim", [1, 16, 33, 50, 80, 96, 112, 200, 600])
-@pytest.mark.parametrize(
+awkward_dims = pytest.mark.parametrize("dim", [1, 16, 33, 50, 80, 96, 112, 200, 600])
+awkward_tiles = pytest.mark.parametrize(
     ("window", "n_tokens", "n_negatives"),
     [(1, 2, 1), (2, 9, 4), (3, 20, 17), (5, 30, 25), (7, 12, 38)],
 )
+
+
+@awkward_dims
+@awkward_tiles
 def test_skipgram_step_matches_the_reference(isa, rng, dim, window, n_tokens, n_negatives):
     tables, ids, negatives = tile_problem(rng, dim, 2 * window, n_tokens, n_negatives)
     assert_same_step(
         lambda *t: kernels.skipgram_step(*t, ids, negatives, 0.1),
         lambda *t: reference.skipgram_step(*t, ids, negatives, 0.1),
         tables,
+    )
+
+
+@awkward_dims
+@awkward_tiles
+def test_rounded_products_match_the_reference(isa, rng, dim, window, n_tokens, n_negatives):
+    """bfloat16 has 8 bits. Builds without it must ignore the request."""
+    tables, ids, negatives = tile_problem(rng, dim, 2 * window, n_tokens, n_negatives, n_words=60)
+    assert_same_step(
+        lambda *t: train_tile(native.STRUCTURED_SKIPGRAM, window, *t, ids, negatives, 0.1, True),
+        lambda *t: reference.skipgram_step(*t, ids, negatives, 0.1),
+        tables,
+        1e-2 if isa == "avx512bf16" else 1e-3,
     )
 
 

@@ -14,7 +14,8 @@ def test_a_table_of_more_than_two_billion_floats(tmp_path):
     model = fs.StructuredSkipGram(600, negative=1, epochs=2, min_count=1, sample=0).fit(texts)
     outputs = model._tables.outputs
     assert outputs.size > 2**31
-    # The last word follows the one before it, and nothing is ever further away than that.
+    # The last word follows the one before it, and nothing is ever further away than that. With one
+    # negative the odds are even, so the outputs start at zero.
     assert outputs[-1, 5, :600] @ model.vectors_.matrix[-2] > 0
     assert not outputs[-1, :4].any()
     assert not outputs[-1, 6:].any()
@@ -32,5 +33,5 @@ def test_more_than_four_billion_tokens(write):
     )
     assert corpus.counts.tolist() == [n_shards * 2**24, 1000, 1000]
     assert corpus.n_tokens == n_shards * 2**24 + 2000 > 2**32
-    model = fs.StructuredSkipGram(8, window=1, epochs=1, sample=1e-6, learning_rate=0.1).fit(corpus)
+    model = fs.StructuredSkipGram(8, window=1, negative=1, epochs=1, sample=1e-6).fit(corpus)
     assert model._tables.outputs[2, 1, :8] @ model.vectors_["x"] > 0

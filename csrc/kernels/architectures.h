@@ -10,7 +10,7 @@ INLINE bool reaches(const token *t, int offset) { return -t->before <= offset &&
 /* Lists a tile's output rows in one slot, for prefetching. Returns the end of the list. */
 static float **list_outputs(const worker *w, const tile *t, int slot, float **list) {
     ptrdiff_t at = (ptrdiff_t)slot * w->model->stride;
-    for (int k = 0; t->n_tokens && k < w->model->n_draws; k++) *list++ = t->negatives[k] + at;
+    for (int k = 0; t->n_tokens && k < w->model->n_draws; k++) *list++ = t->negatives[k].output + at;
     for (int i = 0; i < t->n_context; i++) *list++ = t->context[i].output + at;
     return list;
 }
@@ -25,7 +25,7 @@ static float **list_first_rows(const worker *w, const tile *t, float **list) {
 INLINE void begin_batch(worker *w, const tile *t, int slot) {
     batch *b = &w->batch;
     b->n_sources = b->n_pairs = 0;
-    for (int k = 0; k < b->n_negatives; k++) b->negatives[k] = t->negatives[k] + (ptrdiff_t)slot * w->model->stride;
+    for (int k = 0; k < b->n_negatives; k++) b->negatives[k] = t->negatives[k].output + (ptrdiff_t)slot * w->model->stride;
 }
 
 INLINE float *source_of(const worker *w, int source) { return w->sources + (ptrdiff_t)source * w->batch.length; }
@@ -38,6 +38,7 @@ INLINE void add_pair(worker *w, int source, const token *target, int slot, bool 
     b->pair_changes[b->n_pairs] = change_of(w, source);
     b->targets[b->n_pairs] = target->output + (ptrdiff_t)slot * w->model->stride;
     b->target_draws[b->n_pairs] = target->draws;
+    b->target_shares[b->n_pairs] = target->output_share;
     b->n_pairs += real;
     w->pair_counts[source] += real;
 }
@@ -61,14 +62,18 @@ static void run_batch(worker *w, int n_sources, float rate, float **next_rows_en
 static void read_words(worker *w, const tile *t) {
     for (int i = 0; i < t->n_words; i++) {
         float *source = source_of(w, i), *change = change_of(w, i);
-        const float *input = t->inputs[i];
+        const float *input = t->first_uses[i]->input;
         for (int at = 0, length = w->batch.length; at < length; at += LANES)
             store(source + at, load(input + at)), store(change + at, (vec){0});
     }
 }
 
+INLINE void update_input(const worker *w, const token *t, const float *change) {
+    add_scaled(t->input, t->input_share, change, w->model->stride);
+}
+
 static void update_words(worker *w, const tile *t) {
-    for (int i = 0; i < t->n_words; i++) add_scaled(t->inputs[i], 1, change_of(w, i), w->batch.length);
+    for (int i = 0; i < t->n_words; i++) update_input(w, t->first_uses[i], change_of(w, i));
 }
 
 static void train_structured_skipgram(worker *w, const tile *t, const tile *next, float rate) {
@@ -119,7 +124,7 @@ static void train_cbow(worker *w, const tile *t, const tile *next, float rate) {
     for (int i = 0; i < t->n_tokens; i++) {
         const token *centre = t->tokens + i;
         for (int k = 0; k < centre->before + centre->after; k++)
-            add_scaled(centre[k - centre->before + (k >= centre->before)].input, 1, change_of(w, i), length);
+            update_input(w, centre + k - centre->before + (k >= centre->before), change_of(w, i));
     }
 }
 
@@ -143,17 +148,25 @@ static void train_cwindow(worker *w, const tile *t, const tile *next, float rate
     for (int i = 0; i < t->n_tokens; i++)
         for (int slot = 0; slot < model->n_slots; slot++)
             if (reaches(t->tokens + i, model->offsets[slot]))
-                add_scaled(t->tokens[i + model->offsets[slot]].input, 1, change_of(w, i) + slot * stride, (int)stride);
+                update_input(w, t->tokens + i + model->offsets[slot], change_of(w, i) + slot * stride);
+}
+
+/* Few tokens are among the negatives, and their lowest byte rules out most of the rest. */
+static void find_drawn_tokens(const fs_embedding *model, const tile *t) {
+    bool may_be_drawn[256] = {0};
+    for (int k = 0; k < model->n_draws; k++) may_be_drawn[(uint8_t)t->negatives[k].word] = true;
+    for (token *target = t->context; target < t->context + t->n_context; target++) {
+        int n_draws = 0;
+        if (may_be_drawn[(uint8_t)target->word])
+            for (int k = 0; k < model->n_draws; k++) n_draws += t->negatives[k].word == target->word;
+        target->draws = (float)n_draws * model->draw_weight;
+    }
 }
 
 static void train_tile(worker *w, const tile *t, const tile *next, float rate) {
-    const fs_embedding *model = w->model;
-    for (token *target = t->context; target < t->context + t->n_context; target++) {
-        int n_draws = 0;
-        for (int k = 0; k < model->n_draws; k++) n_draws += t->negative_words[k] == target->word;
-        target->draws = (float)n_draws * model->draw_weight;
-    }
-    switch (model->architecture) {
+    find_drawn_tokens(w->model, t);
+    for (int k = 0; k < w->model->n_draws; k++) w->batch.negative_shares[k] = t->negatives[k].output_share;
+    switch (w->model->architecture) {
     case FS_CBOW: train_cbow(w, t, next, rate); break;
     case FS_SKIPGRAM: train_skipgram(w, t, next, rate); break;
     case FS_CWINDOW: train_cwindow(w, t, next, rate); break;

@@ -5,8 +5,10 @@
 #include "architectures.h"
 #include "random.h"
 
-static worker open_worker(const fs_embedding *model, void *workspace) {
+static worker open_worker(const fs_embedding *model, void *workspace, float rate) {
     worker w = take_worker(&(arena){workspace, 0}, model);
+    w.batch.may_round = model->may_round;
+    w.rate = rate, w.batch.is_limited = model->limits != NULL;
     for (int k = 0; k < model->n_draws; k++) w.batch.negative_weights[k] = model->draw_weight;
     return w;
 }
@@ -77,7 +79,7 @@ static void cut_tile(const fs_embedding *model, tile *t, token *first, token *en
         int place = 0;
         for (int i = 0; i < t->n_words; i++) place += t->words[i] == next->word ? i + 1 : 0;
         if (!place) {
-            t->words[t->n_words] = next->word, t->inputs[t->n_words] = next->input, t->repeats[t->n_words] = 0;
+            t->words[t->n_words] = next->word, t->first_uses[t->n_words] = next, t->repeats[t->n_words] = 0;
             place = ++t->n_words;
         }
         if (t->repeats[place - 1]++ == model->max_repeats) break;
@@ -89,23 +91,19 @@ static void cut_tile(const fs_embedding *model, tile *t, token *first, token *en
     t->context = context, t->n_context = (int)(context_end - context);
 }
 
-INLINE void set_negative(const worker *w, tile *t, int k, int32_t word) {
-    t->negative_words[k] = word, t->negatives[k] = token_of(w, word).output;
-}
-
 static void draw_negatives(const worker *w, tile *t, uint64_t key) {
     const fs_embedding *model = w->model;
     for (int k = 0; k < model->n_draws; k++) {
         uint64_t bits = random_at(key, (uint64_t)k);
         int32_t column = (int32_t)random_below((uint32_t)(bits >> 32), (uint32_t)model->n_words);
         fs_alias entry = model->noise[column];
-        set_negative(w, t, k, (uint32_t)bits < entry.threshold ? column : entry.alias);
+        t->negatives[k] = token_of(w, (uint32_t)bits < entry.threshold ? column : entry.alias);
     }
 }
 
 static fs_tally train_block(const fs_embedding *model, void *workspace, int epoch, int64_t block,
                             float rate, float final_rate) {
-    worker w = open_worker(model, workspace);
+    worker w = open_worker(model, workspace, rate);
     uint64_t token_key = random_at(random_at(model->seed, TOKEN_STREAM), (uint64_t)epoch);
     uint64_t key = random_at(random_at(random_at(model->seed, NEGATIVE_STREAM), (uint64_t)epoch), (uint64_t)block);
     int64_t start = block * model->block_size, stop = start + model->block_size;
@@ -114,7 +112,6 @@ static fs_tally train_block(const fs_embedding *model, void *workspace, int epoc
     if (model->architecture == FS_CBOW || model->architecture == FS_SKIPGRAM)
         shrink_windows(first, end, model->window, random_at(key, 0));
 
-    copy_hot_rows(&w);
     cut_tile(model, &w.tiles[0], first, end);
     draw_negatives(&w, &w.tiles[0], random_at(key, 1));
     for (int i = 0; w.tiles[i % 2].n_tokens; i++) {
@@ -122,15 +119,16 @@ static fs_tally train_block(const fs_embedding *model, void *workspace, int epoc
         cut_tile(model, next, current->tokens + current->n_tokens, end);
         draw_negatives(&w, next, random_at(key, (uint64_t)i + 2));
         float done = (float)(current->tokens - first) / (float)(end - first);
+        if (model->n_hot && i % model->tiles_a_merge == 0) copy_hot_rows(&w);
         train_tile(&w, current, next, rate + done * (final_rate - rate));
+        if (model->n_hot && ((i + 1) % model->tiles_a_merge == 0 || !next->n_tokens)) merge_hot_rows(&w);
     }
-    merge_hot_rows(&w);
     return w.tally;
 }
 
 static fs_tally train_given_tile(const fs_embedding *model, void *workspace, const int32_t *negatives,
                                  float rate) {
-    worker w = open_worker(model, workspace);
+    worker w = open_worker(model, workspace, rate);
     token *end = w.tokens, *sentence = end;
     for (int64_t i = 0; i <= model->n_ids; i++) {
         if (i < model->n_ids && model->ids[i] != -1) {
@@ -141,7 +139,7 @@ static fs_tally train_given_tile(const fs_embedding *model, void *workspace, con
         }
     }
     cut_tile(model, &w.tiles[0], w.tokens, end);
-    for (int k = 0; k < model->n_draws; k++) set_negative(&w, &w.tiles[0], k, negatives[k]);
+    for (int k = 0; k < model->n_draws; k++) w.tiles[0].negatives[k] = token_of(&w, negatives[k]);
     train_tile(&w, &w.tiles[0], &w.tiles[1], rate);
     return w.tally;
 }

@@ -7,6 +7,9 @@
 
 #include "arena.h"
 #include "products.h"
+#ifdef HAS_BF16
+#include "bf16.h"
+#endif
 
 typedef struct {
     int length;
@@ -23,7 +26,15 @@ typedef struct {
     float **negatives;
     float *negative_weights; /* zero past the last */
 
+    bool is_limited; /* if so, each output row takes only this share of its update: */
+    float *target_shares, *negative_shares;
+
     float *negative_steps, *pair_steps;
+
+    bool may_round; /* the operands of the negatives' products, to bfloat16 */
+#ifdef HAS_BF16
+    packing packing;
+#endif
 } batch;
 
 static batch take_batch(arena *from, int length, int max_sources, int max_pairs, int n_negatives) {
@@ -37,10 +48,23 @@ static batch take_batch(arena *from, int length, int max_sources, int max_pairs,
     TAKE(from, b.target_draws, max_pairs);
     TAKE(from, b.negatives, n_negatives);
     TAKE(from, b.negative_weights, pitch_for(n_negatives));
+    TAKE(from, b.target_shares, max_pairs);
+    TAKE(from, b.negative_shares, pitch_for(n_negatives));
     TAKE(from, b.negative_steps, (max_sources + DOT_ROWS) * pitch_for(n_negatives));
     TAKE(from, b.pair_steps, max_pairs + LANES);
+#ifdef HAS_BF16
+    b.packing = take_packing(from, max_sources, n_negatives, length);
+#endif
     return b;
 }
+
+/* Runs one of the products on a batch's rows, in bfloat16 if the build and the batch allow. */
+#ifdef HAS_BF16
+#define PRODUCT(b, product, ...) \
+    ((b)->may_round ? packed_##product(&(b)->packing, __VA_ARGS__) : product(__VA_ARGS__))
+#else
+#define PRODUCT(b, product, ...) product(__VA_ARGS__)
+#endif
 
 /* Turns the negatives' scores into steps, and returns their loss. */
 static float weigh_negatives(const batch *b, float rate) {
@@ -88,6 +112,13 @@ static float weigh_pairs(const batch *b, float rate) {
     return sum_of(loss);
 }
 
+static void limit_output_steps(const batch *b) {
+    int pitch = pitch_for(b->n_negatives);
+    for (float *row = b->negative_steps; row < b->negative_steps + b->n_sources * pitch; row += pitch)
+        for (int k = 0; k < pitch; k += LANES) store(row + k, load(row + k) * load(b->negative_shares + k));
+    for (int i = 0; i < b->n_pairs; i++) b->pair_steps[i] *= b->target_shares[i];
+}
+
 /* Updates the output rows and adds to `source_changes`, all from the values at the start.
  * Meanwhile it prefetches `next_rows`, each `next_length` long. */
 static void contrast(const batch *b, float rate, float **next_rows, int n_next_rows, int next_length,
@@ -97,18 +128,20 @@ static void contrast(const batch *b, float rate, float **next_rows, int n_next_r
     int64_t n_dots = (int64_t)b->n_sources * b->n_negatives;
     prefetcher ahead = prefetch_over(next_rows, n_next_rows, next_length, 3 * n_dots * length);
 
-    dot_products(b->sources, b->n_sources, b->negatives, b->n_negatives, length, b->negative_steps, &ahead);
+    PRODUCT(b, dot_products, b->sources, b->n_sources, b->negatives, b->n_negatives, length, b->negative_steps, &ahead);
     score_pairs(b);
     tally->loss += (double)(weigh_negatives(b, rate) + weigh_pairs(b, rate));
     tally->n_pairs += b->n_pairs;
+    tally->n_rows += b->n_negatives + b->n_pairs;
     tally->n_dots += n_dots + b->n_pairs;
 
     for (int i = 0; i < b->n_pairs; i++) add_scaled(b->pair_changes[i], b->pair_steps[i], b->targets[i], length);
-    add_product(b->source_changes, b->n_sources, (factors){b->negative_steps, pitch, 1}, b->negatives,
+    PRODUCT(b, add_product, b->source_changes, b->n_sources, (factors){b->negative_steps, pitch, 1}, b->negatives,
                 b->n_negatives, length, &ahead);
 
+    if (b->is_limited) limit_output_steps(b);
     if (before_update) before_update();
-    add_product(b->negatives, b->n_negatives, (factors){b->negative_steps, 1, pitch}, b->sources,
+    PRODUCT(b, add_product, b->negatives, b->n_negatives, (factors){b->negative_steps, 1, pitch}, b->sources,
                 b->n_sources, length, &ahead);
     for (int i = 0; i < b->n_pairs; i++) add_scaled(b->targets[i], b->pair_steps[i], b->pair_sources[i], length);
 }

@@ -24,6 +24,11 @@ typedef struct {
 } fs_alias;
 
 typedef struct {
+    float input, output;
+    int32_t hot_place; /* in hot_words, or -1 */
+} fs_rate_limits;
+
+typedef struct {
     fs_architecture architecture;
     float *input;  /* [n_words][stride] */
     float *output; /* [n_words][n_slots][stride] */
@@ -35,6 +40,7 @@ typedef struct {
     int max_repeats;      /* a tile ends before a word would occur more often than this */
     int n_draws;          /* negatives drawn for a tile */
     float draw_weight;    /* how many of a pair's negatives each draw stands for */
+    bool may_round;       /* a build with bfloat16 may use it for the negatives' products */
     const fs_alias *noise; /* [n_words] */
 
     const int32_t *ids; /* -1 ends a sentence; an id past n_types is skipped */
@@ -44,11 +50,13 @@ typedef struct {
     int block_size; /* in ids */
     uint64_t seed;
 
-    /* Each worker trains its own copy of the hot words, and merges it after every block. */
-    int n_hot;
+    /* Many workers change a frequent word's rows at once, each from stale values, and their changes
+     * would add up to too much. So its learning rates have a ceiling. NULL if no word needs one. */
+    const fs_rate_limits *limits; /* [n_words] */
+    /* The hottest words would also keep the cores waiting for each other's cache lines. Each worker
+     * trains its own copy of those, and merges it every few tiles. */
+    int n_hot, tiles_a_merge;
     const int32_t *hot_words; /* [n_hot] */
-    const int32_t *hot_index; /* [n_words]: the place in hot_words, or -1 */
-    const float *hot_shares;  /* [n_hot][2]: the share of an input and an output change to keep */
 
     /* If set, runs between reading rows and writing them. A yield here makes a few cores see
      * rows as stale as many cores would. */
@@ -59,7 +67,8 @@ typedef struct {
     double loss;
     int64_t n_pairs;  /* predictions that the loss sums over */
     int64_t n_tokens; /* left after subsampling */
-    int64_t n_dots;   /* dot products of the model's width; each brings two updates */
+    int64_t n_dots;   /* dot products with an output row; each brings two updates */
+    int64_t n_rows;   /* output rows read and written */
 } fs_tally;
 
 /* A model and its gradient have the same shape. */
@@ -109,8 +118,8 @@ typedef struct {
 /* The builds that this CPU can run, fastest first. NULL past the last. */
 const fs_kernels *fs_available_kernels(int rank);
 
-/* Gives words from `first` up to `last` their starting rows. */
-void fs_start_rows(const fs_embedding *, int dim, int32_t first, int32_t last);
+/* Gives words from `first` up to `last` their starting rows, on which every score is near `score`. */
+void fs_start_rows(const fs_embedding *, int dim, float score, int32_t first, int32_t last);
 /* Fills an alias table from weights whose mean is 1, and overwrites them. */
 void fs_build_alias(double *weights, int32_t n, fs_alias *table);
 

@@ -12,6 +12,8 @@ typedef struct {
     int64_t pace, credit; /* lines for each multiply-add, and lines due, both in units of 2^-PACE_BITS */
 } prefetcher;
 
+/* Every row is about to be written, but not every CPU with AVX2 can ask for that. */
+enum { FOR_WRITING = LANES == 16, INTO_L2 = 2 };
 enum { PACE_BITS = 24 };
 
 INLINE prefetcher prefetch_over(float **rows, int n_rows, int length, int64_t n_multiply_adds) {
@@ -31,7 +33,7 @@ INLINE void prefetch_during(prefetcher *p, int64_t n_multiply_adds) {
         }
         int n = min_int(due, p->lines_left);
         due -= n, p->lines_left -= n;
-        for (; n; n--, p->line += FS_ROW_ALIGNMENT) __builtin_prefetch(p->line, 0, 2);
+        for (; n; n--, p->line += FS_ROW_ALIGNMENT) __builtin_prefetch(p->line, FOR_WRITING, INTO_L2);
     }
 }
 

@@ -8,7 +8,7 @@
 /* Rows of a block: five, because 5 and 25 negatives are the usual choices. */
 enum { PANEL = 5 };
 #if LANES == 16 /* 32 registers */
-enum { DOT_ROWS = 3, BLOCK_VECTORS = 5 };
+enum { DOT_ROWS = 5, BLOCK_VECTORS = 5 };
 #else
 enum { DOT_ROWS = 2, BLOCK_VECTORS = 2 };
 #endif
@@ -16,36 +16,45 @@ enum { DOT_ROWS = 2, BLOCK_VECTORS = 2 };
 /* The distance between the rows of a matrix of dot products with this many columns. */
 INLINE int pitch_for(int n_columns) { return round_up(round_up(n_columns, PANEL), LANES); }
 
+INLINE void dot_block(const float *const *rows, float *const *b, int n_b, int length, float *out,
+                      ptrdiff_t pitch, bool packed) {
+    const float *panel[PANEL];
+    vec sums[DOT_ROWS * PANEL];
+    UNROLL for (int k = 0; k < PANEL; k++) panel[k] = b[min_int(k, n_b - 1)];
+    UNROLL for (int k = 0; k < DOT_ROWS * PANEL; k++) sums[k] = (vec){0};
+    ptrdiff_t at = 0;
+    do {
+        vec x[DOT_ROWS];
+        UNROLL for (int r = 0; r < DOT_ROWS; r++) x[r] = load(rows[r] + at);
+        UNROLL for (int k = 0; k < PANEL; k++) {
+            vec y = in_register(load(panel[k] + at));
+            UNROLL for (int r = 0; r < DOT_ROWS; r++)
+                sums[r * PANEL + k] = multiply_add(sums[r * PANEL + k], x[r], y, packed);
+        }
+    } while ((at += LANES) < length);
+
+    sum_each(sums, DOT_ROWS * PANEL);
+    float dots[DOT_ROWS * PANEL + LANES];
+    UNROLL for (int k = 0; k < DOT_ROWS * PANEL; k += LANES) store(dots + k, sums[k / LANES]);
+    UNROLL for (int r = 0; r < DOT_ROWS; r++) memcpy(out + r * pitch, dots + r * PANEL, PANEL * sizeof(float));
+}
+
+/* A panel of b stays in L1 while it meets all of a. */
+INLINE void dot_panel(float *const *a, int n_a, float *const *b, int n_b, int length, float *out,
+                      ptrdiff_t pitch, prefetcher *ahead, bool packed) {
+    for (int i = 0; i < n_a; i += DOT_ROWS) {
+        const float *rows[DOT_ROWS];
+        UNROLL for (int r = 0; r < DOT_ROWS; r++) rows[r] = a[min_int(i + r, n_a - 1)];
+        prefetch_during(ahead, DOT_ROWS * PANEL * length << packed);
+        dot_block(rows, b, n_b, length, out + i * pitch, pitch, packed);
+    }
+}
+
 /* out[i][j] = a[i] . b[j]. `out` needs DOT_ROWS spare rows; they and the spare columns get junk. */
 static void dot_products(float *const *a, int n_a, float *const *b, int n_b, int length, float *out,
                          prefetcher *ahead) {
-    ptrdiff_t pitch = pitch_for(n_b);
-    for (int j = 0; j < n_b; j += PANEL) {
-        const float *panel[PANEL], *rows[DOT_ROWS];
-        UNROLL for (int k = 0; k < PANEL; k++) panel[k] = b[min_int(j + k, n_b - 1)];
-        for (int i = 0; i < n_a; i += DOT_ROWS) {
-            UNROLL for (int r = 0; r < DOT_ROWS; r++) rows[r] = a[min_int(i + r, n_a - 1)];
-            prefetch_during(ahead, DOT_ROWS * PANEL * length);
-
-            vec sums[DOT_ROWS * PANEL];
-            UNROLL for (int k = 0; k < DOT_ROWS * PANEL; k++) sums[k] = (vec){0};
-            ptrdiff_t at = 0;
-            do {
-                vec x[DOT_ROWS];
-                UNROLL for (int r = 0; r < DOT_ROWS; r++) x[r] = load(rows[r] + at);
-                UNROLL for (int k = 0; k < PANEL; k++) {
-                    vec y = in_register(load(panel[k] + at));
-                    UNROLL for (int r = 0; r < DOT_ROWS; r++) sums[r * PANEL + k] += x[r] * y;
-                }
-            } while ((at += LANES) < length);
-
-            sum_each(sums, DOT_ROWS * PANEL);
-            float dots[DOT_ROWS * PANEL + LANES];
-            UNROLL for (int k = 0; k < DOT_ROWS * PANEL; k += LANES) store(dots + k, sums[k / LANES]);
-            UNROLL for (int r = 0; r < DOT_ROWS; r++)
-                memcpy(out + (i + r) * pitch + j, dots + r * PANEL, PANEL * sizeof(float));
-        }
-    }
+    for (int j = 0; j < n_b; j += PANEL)
+        dot_panel(a, n_a, b + j, n_b - j, length, out + j, pitch_for(n_b), ahead, false);
 }
 
 /* A dense matrix, or with its steps swapped, the transpose of one. */
@@ -55,17 +64,19 @@ typedef struct {
 } factors;
 
 INLINE void add_block(float *const *out, int n_rows, factors f, float *const *in, int n_in,
-                      ptrdiff_t at, int n_vectors) {
+                      ptrdiff_t at, int n_vectors, bool packed) {
     vec sums[PANEL][BLOCK_VECTORS];
     UNROLL for (int r = 0; r < n_rows; r++)
         UNROLL for (int v = 0; v < n_vectors; v++) sums[r][v] = (vec){0};
     float *const *end = in + n_in;
     do {
         vec x[BLOCK_VECTORS];
-        UNROLL for (int v = 0; v < n_vectors; v++) x[v] = in_register(load(*in + at + v * LANES));
+        UNROLL for (int v = 0; v < n_vectors; v++)
+            x[v] = in_register(load(*in + (packed ? 0 : at) + v * LANES));
         UNROLL for (int r = 0; r < n_rows; r++) {
             vec factor = splat(f.values[r * f.row_step]);
-            UNROLL for (int v = 0; v < n_vectors; v++) sums[r][v] += factor * x[v];
+            UNROLL for (int v = 0; v < n_vectors; v++)
+                sums[r][v] = multiply_add(sums[r][v], factor, x[v], packed);
         }
         f.values += f.column_step;
     } while (++in < end);
@@ -75,17 +86,35 @@ INLINE void add_block(float *const *out, int n_rows, factors f, float *const *in
     }
 }
 
-INLINE void add_strip(float *const *out, int n_out, factors f, float *const *in, int n_in, int at,
-                      int n_vectors, prefetcher *ahead) {
+INLINE void add_blocks(float *const *out, int n_out, factors f, float *const *in, int n_in, int at,
+                       int n_vectors, prefetcher *ahead, bool packed) {
     for (; n_out >= PANEL; n_out -= PANEL, out += PANEL, f.values += PANEL * f.row_step) {
-        prefetch_during(ahead, PANEL * n_in * n_vectors * LANES);
-        add_block(out, PANEL, f, in, n_in, at, n_vectors);
+        prefetch_during(ahead, PANEL * n_in * n_vectors * LANES << packed);
+        add_block(out, PANEL, f, in, n_in, at, n_vectors, packed);
     }
-    prefetch_during(ahead, n_out * n_in * n_vectors * LANES);
-    if (n_out == 4) add_block(out, 4, f, in, n_in, at, n_vectors);
-    if (n_out == 3) add_block(out, 3, f, in, n_in, at, n_vectors);
-    if (n_out == 2) add_block(out, 2, f, in, n_in, at, n_vectors);
-    if (n_out == 1) add_block(out, 1, f, in, n_in, at, n_vectors);
+    prefetch_during(ahead, n_out * n_in * n_vectors * LANES << packed);
+    if (n_out == 4) add_block(out, 4, f, in, n_in, at, n_vectors, packed);
+    if (n_out == 3) add_block(out, 3, f, in, n_in, at, n_vectors, packed);
+    if (n_out == 2) add_block(out, 2, f, in, n_in, at, n_vectors, packed);
+    if (n_out == 1) add_block(out, 1, f, in, n_in, at, n_vectors, packed);
+}
+
+/* In vectors. Two middling strips beat a full one and a sliver. */
+INLINE int strip_width(int at, int length) {
+    int left = (length - at) / LANES;
+    return left <= BLOCK_VECTORS ? left : min_int(BLOCK_VECTORS, (left + 1) / 2);
+}
+
+/* Rows of `in` that are `packed` hold this strip alone. */
+INLINE void add_strip(float *const *out, int n_out, factors f, float *const *in, int n_in, int at,
+                      int width, prefetcher *ahead, bool packed) {
+#if LANES == 16
+    if (width == 5) add_blocks(out, n_out, f, in, n_in, at, 5, ahead, packed);
+    if (width == 4) add_blocks(out, n_out, f, in, n_in, at, 4, ahead, packed);
+    if (width == 3) add_blocks(out, n_out, f, in, n_in, at, 3, ahead, packed);
+#endif
+    if (width == 2) add_blocks(out, n_out, f, in, n_in, at, 2, ahead, packed);
+    if (width == 1) add_blocks(out, n_out, f, in, n_in, at, 1, ahead, packed);
 }
 
 /* out[i] += the sum over j of f[i][j] * in[j], for n_in > 0. A row may be in `out` twice.
@@ -93,15 +122,8 @@ INLINE void add_strip(float *const *out, int n_out, factors f, float *const *in,
 static void add_product(float *const *out, int n_out, factors f, float *const *in, int n_in,
                         int length, prefetcher *ahead) {
     for (int at = 0, width; at < length; at += width * LANES) {
-        int left = (length - at) / LANES; /* two middling strips beat a full one and a sliver */
-        width = left <= BLOCK_VECTORS ? left : min_int(BLOCK_VECTORS, (left + 1) / 2);
-#if LANES == 16
-        if (width == 5) add_strip(out, n_out, f, in, n_in, at, 5, ahead);
-        if (width == 4) add_strip(out, n_out, f, in, n_in, at, 4, ahead);
-        if (width == 3) add_strip(out, n_out, f, in, n_in, at, 3, ahead);
-#endif
-        if (width == 2) add_strip(out, n_out, f, in, n_in, at, 2, ahead);
-        if (width == 1) add_strip(out, n_out, f, in, n_in, at, 1, ahead);
+        width = strip_width(at, length);
+        add_strip(out, n_out, f, in, n_in, at, width, ahead, false);
     }
 }
 

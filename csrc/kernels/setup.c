@@ -1,18 +1,25 @@
 /* The tables that embedding training starts from. */
-#include <string.h>
+#include <math.h>
 
 #include "kernels.h"
 #include "random.h"
 
-void fs_start_rows(const fs_embedding *model, int dim, int32_t first, int32_t last) {
+void fs_start_rows(const fs_embedding *model, int dim, float score, int32_t first, int32_t last) {
     uint64_t key = random_at(model->seed, STARTING_ROWS_STREAM);
-    size_t stride = (size_t)model->stride, block = stride * (size_t)model->n_slots;
+    size_t stride = (size_t)model->stride, n_slots = (size_t)model->n_slots;
+    /* All inputs share a vector of length 1, which the outputs use as a bias. */
+    float shared = score == 0 ? 0 : 1 / sqrtf((float)dim);
     for (size_t word = (size_t)first; word < (size_t)last; word++) {
-        float *row = model->input + word * stride;
-        for (size_t i = 0; i < (size_t)dim; i++)
-            row[i] = ((float)(random_at(key, word * stride + i) >> 40) * 0x1p-24f - 0.5f) / (float)dim;
-        /* Zero already, but the first write decides which memory node holds a page. */
-        memset(model->output + word * block, 0, block * sizeof(float));
+        float *input = model->input + word * stride;
+        for (int i = 0; i < dim; i++) {
+            float uniform = (float)(random_at(key, word * stride + (size_t)i) >> 40) * 0x1p-24f;
+            input[i] = shared + (uniform - 0.5f) / (float)dim;
+        }
+        /* Even zeros are written: the first write decides which memory node holds a page. */
+        for (size_t slot = 0; slot < n_slots; slot++) {
+            float *output = model->output + (word * n_slots + slot) * stride;
+            for (int i = 0; i < dim; i++) output[i] = score * shared;
+        }
     }
 }
 

@@ -31,6 +31,15 @@ INLINE vec in_register(vec v) {
     return v;
 }
 
+/* sum + a * b. If they are `packed`, a lane holds two bfloat16 values, and both products are added. */
+INLINE vec multiply_add(vec sum, vec a, vec b, bool packed) {
+#ifdef HAS_BF16
+    if (packed) return _mm512_dpbf16_ps(sum, (__m512bh)a, (__m512bh)b);
+#endif
+    (void)packed;
+    return sum + a * b;
+}
+
 INLINE int min_int(int a, int b) { return a < b ? a : b; }
 INLINE int round_up(int n, int multiple) { return (n + multiple - 1) / multiple * multiple; }
 

@@ -11,6 +11,7 @@ typedef struct {
     int16_t before, after; /* how many neighbours on each side are its context */
     int32_t source;        /* its word's place among the distinct words of its tile */
     float draws;           /* the weight with which it is among the current negatives */
+    float input_share, output_share; /* of an update, under the word's rate limits */
 } token;
 
 /* Consecutive tokens that share their negatives. */
@@ -20,8 +21,9 @@ typedef struct {
     token *context; /* the tokens, and those around them that are their context */
     int n_context;
     int n_words; /* distinct; skip-grams only */
-    int32_t *words, *repeats, *negative_words;
-    float **inputs, **negatives;
+    int32_t *words, *repeats;
+    const token **first_uses;
+    token *negatives;
 } tile;
 
 typedef struct {
@@ -33,6 +35,7 @@ typedef struct {
     float *pair_counts;              /* [tile_size] */
     float **rows, **next_rows;
     float *hot_rows, *hot_rows_at_start; /* [n_hot][1 + n_slots][stride] */
+    float rate;                          /* at the start of the block */
     fs_tally tally;
 } worker;
 
@@ -44,8 +47,7 @@ static worker take_worker(arena *from, const fs_embedding *model) {
     for (tile *t = w.tiles; t < w.tiles + 2; t++) {
         TAKE(from, t->words, size);
         TAKE(from, t->repeats, size);
-        TAKE(from, t->inputs, size);
-        TAKE(from, t->negative_words, model->n_draws);
+        TAKE(from, t->first_uses, size);
         TAKE(from, t->negatives, model->n_draws);
     }
     w.batch = take_batch(from, length, size, size * span + 1, model->n_draws);
@@ -68,15 +70,25 @@ static size_t embedding_workspace(const fs_embedding *model) {
 
 INLINE token shared_token(const fs_embedding *model, int32_t word) {
     size_t row = (size_t)word * model->stride;
-    return (token){.input = model->input + row, .output = model->output + row * model->n_slots, .word = word};
+    return (token){.input = model->input + row, .output = model->output + row * model->n_slots,
+                   .word = word, .input_share = 1, .output_share = 1};
 }
 
-/* A word, with the rows that this worker trains for it. */
+INLINE float share_under(float limit, float rate) { return limit < rate ? limit / rate : 1; }
+
+/* A word, with the rows that this worker trains for it. A copy is limited when it is merged. */
 INLINE token token_of(const worker *w, int32_t word) {
     const fs_embedding *model = w->model;
-    if (!model->n_hot || model->hot_index[word] < 0) return shared_token(model, word);
-    float *rows = w->hot_rows + (size_t)model->hot_index[word] * (1 + model->n_slots) * model->stride;
-    return (token){.input = rows, .output = rows + model->stride, .word = word};
+    token t = shared_token(model, word);
+    if (!model->limits) return t;
+    fs_rate_limits limits = model->limits[word];
+    if (limits.hot_place < 0) {
+        t.input_share = share_under(limits.input, w->rate), t.output_share = share_under(limits.output, w->rate);
+    } else {
+        t.input = w->hot_rows + (size_t)limits.hot_place * (1 + model->n_slots) * model->stride;
+        t.output = t.input + model->stride;
+    }
+    return t;
 }
 
 static void copy_hot_rows(const worker *w) {
@@ -100,8 +112,9 @@ static void merge_hot_rows(const worker *w) {
     const fs_embedding *model = w->model;
     for (int i = 0; i < model->n_hot; i++) {
         token shared = shared_token(model, model->hot_words[i]), own = token_of(w, shared.word);
-        merge_row(w, shared.input, own.input, model->hot_shares[2 * i], model->stride);
-        merge_row(w, shared.output, own.output, model->hot_shares[2 * i + 1], model->stride * model->n_slots);
+        fs_rate_limits limits = model->limits[shared.word];
+        merge_row(w, shared.input, own.input, share_under(limits.input, w->rate), model->stride);
+        merge_row(w, shared.output, own.output, share_under(limits.output, w->rate), model->stride * model->n_slots);
     }
 }
 

@@ -1,7 +1,10 @@
 CBOW, SKIPGRAM, CWINDOW, STRUCTURED_SKIPGRAM = (
     <int>FS_CBOW, <int>FS_SKIPGRAM, <int>FS_CWINDOW, <int>FS_STRUCTURED_SKIPGRAM
 )
-TALLY = np.dtype([("loss", "f8"), ("n_pairs", "i8"), ("n_tokens", "i8"), ("n_dots", "i8")])
+RATE_LIMITS = np.dtype([("input", "f4"), ("output", "f4"), ("hot_place", "i4")])
+TALLY = np.dtype(
+    [("loss", "f8"), ("n_pairs", "i8"), ("n_tokens", "i8"), ("n_dots", "i8"), ("n_rows", "i8")]
+)
 
 
 def build_alias(weights):
@@ -24,6 +27,7 @@ cdef class Embedding:
         self, int isa, int architecture, float[:, ::1] inputs, float[:, :, ::1] outputs,
         const int32_t[::1] offsets, const int32_t[::1] ids, *, int window, int block_size,
         int tile_size, int max_repeats, int n_draws, float draw_weight=1, uint64_t seed=0,
+        bint may_round=False,
     ):
         self.kernels, self.arrays = fs_available_kernels(isa), [inputs, outputs, offsets, ids]
         self.workspaces = np.empty((0, 1), np.uint8)
@@ -34,28 +38,28 @@ cdef class Embedding:
         model.stride, model.window, model.seed = outputs.shape[2], window, seed
         model.ids, model.n_ids, model.block_size = &ids[0], len(ids), block_size
         model.tile_size, model.max_repeats = tile_size, max_repeats
-        model.n_draws, model.draw_weight = n_draws, draw_weight
+        model.n_draws, model.draw_weight, model.may_round = n_draws, draw_weight, may_round
 
     def set_sampling(self, const uint32_t[:, ::1] types, const uint32_t[:, ::1] noise):
         self.arrays += types, noise
         self.model.types, self.model.n_types = <const fs_corpus_type *>&types[0, 0], len(types)
         self.model.noise = <const fs_alias *>&noise[0, 0]
 
-    def set_hot_words(
-        self, const int32_t[::1] words, const int32_t[::1] index, const float[:, ::1] shares
-    ):
-        self.arrays += words, index, shares
+    def set_limits(self, limits, const int32_t[::1] hot_words, int tiles_a_merge):
+        """`limits` is an array of RATE_LIMITS."""
+        cdef const uint8_t[::1] raw = limits.view(np.uint8)
+        self.arrays += raw, hot_words
         self.workspaces = self.workspaces[:0]
-        self.model.n_hot, self.model.hot_words = len(words), &words[0]
-        self.model.hot_index, self.model.hot_shares = &index[0], &shares[0, 0]
+        self.model.limits, self.model.tiles_a_merge = <const fs_rate_limits *>&raw[0], tiles_a_merge
+        self.model.n_hot, self.model.hot_words = len(hot_words), &hot_words[0]
 
     def set_before_update(self, uintptr_t function):
         self.model.before_update = <hook>function
 
-    def start_rows(self, int dim, int first, int last, int n_threads):
+    def start_rows(self, int dim, float score, int first, int last, int n_threads):
         cdef int word
         for word in prange(first, last, nogil=True, num_threads=n_threads, schedule="static"):
-            fs_start_rows(&self.model, dim, word, word + 1)
+            fs_start_rows(&self.model, dim, score, word, word + 1)
 
     cdef int make_workspaces(self, int n_threads) except -1:
         if len(self.workspaces) < n_threads:

@@ -30,6 +30,9 @@ cdef extern from "kernels/kernels.h" nogil:
     ctypedef struct fs_corpus_type:
         pass
 
+    ctypedef struct fs_rate_limits:
+        pass
+
     ctypedef struct fs_alias:
         pass
 
@@ -38,22 +41,23 @@ cdef extern from "kernels/kernels.h" nogil:
         float *input
         float *output
         int32_t n_words, n_types
-        int stride, n_slots, window, tile_size, max_repeats, n_draws, block_size, n_hot
+        int stride, n_slots, window, tile_size, max_repeats, n_draws, block_size
+        int n_hot, tiles_a_merge
         const int32_t *offsets
         float draw_weight
+        bint may_round
         const fs_alias *noise
         const int32_t *ids
         int64_t n_ids
         const fs_corpus_type *types
         uint64_t seed
         const int32_t *hot_words
-        const int32_t *hot_index
-        const float *hot_shares
+        const fs_rate_limits *limits
         hook before_update
 
     ctypedef struct fs_tally:
         double loss
-        int64_t n_pairs, n_tokens, n_dots
+        int64_t n_pairs, n_tokens, n_dots, n_rows
 
     ctypedef struct fs_nlse_weights:
         float *subspace
@@ -87,7 +91,7 @@ cdef extern from "kernels/kernels.h" nogil:
         double (*spin_fma)(int64_t rounds, float *sink) noexcept nogil
 
     const fs_kernels *fs_available_kernels(int rank)
-    void fs_start_rows(const fs_embedding *, int dim, int32_t first, int32_t last)
+    void fs_start_rows(const fs_embedding *, int dim, float score, int32_t first, int32_t last)
     void fs_build_alias(double *weights, int32_t n, fs_alias *table)
 
 

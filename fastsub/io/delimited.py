@@ -17,7 +17,7 @@ _EXCEL_HINT = re.compile(r"sep=.\r?(?=\n)")
 # What a writer that quotes would produce. No quoted cell may hold a tab: two stray quotes, some
 # rows apart, would look like one.
 _TAB_CELL = r'(?:"[^"\t]*(?:""[^"\t]*)*"|[^"\t\r\n]*)'
-_QUOTED_TAB_ROW = re.compile(rf"(?:{_TAB_CELL}\t)*{_TAB_CELL}(?:\r?\n|\r|\Z)")
+_QUOTED_TAB_ROW = re.compile(rf"(?:{_TAB_CELL}\t)*{_TAB_CELL}(?:\r?\n|\Z)")
 
 
 class Row(NamedTuple):

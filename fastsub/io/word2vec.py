@@ -17,7 +17,7 @@ MAX_DIM = 65_536
 MAX_ROW_BYTES = 32 * MAX_DIM
 _BLOCK_BYTES = 1 << 20
 _HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,18})\s*")
-_NOT_IN_NUMBERS = re.compile(rb"[^\s\w.,+-]")
+_NUMBER = re.compile(rb"[-+]?([\d.,]+(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
 _ASCII_SPACE = re.compile(r"\s", re.ASCII)
 
 Row = tuple[bytes, bytes]  # a word, and its vector as float32
@@ -104,12 +104,10 @@ def _open_rows(file: BinaryIO) -> tuple[int | None, int, Iterator[Row]]:
 
 
 def _is_binary(start: bytes, dim: int) -> bool:
-    """Text has a first line that ends in numbers; raw floats have bytes that no number has."""
-    fields = start.lstrip().partition(b"\n")[0].split()
-    if len(fields) > dim and not _NOT_IN_NUMBERS.search(b"".join(fields[-dim:])):
-        return False
-    return bool(_NOT_IN_NUMBERS.search(start.partition(b" ")[2][: 4 * dim])) and not (
-        len(fields) > 2 and not _NOT_IN_NUMBERS.search(b"".join(fields[1:]))
+    """In text the first row has numbers, even if too few. Raw floats all but never spell them."""
+    fields = start.lstrip().partition(b"\n")[0].split()[1:]
+    return sum(bool(_NUMBER.fullmatch(field)) for field in fields) < min(
+        dim, max(2, len(fields) // 2)
     )
 
 
@@ -118,7 +116,7 @@ def _text_rows(lines: Iterator[bytes], dim: int) -> Iterator[Row]:
         word, *numbers = line.rsplit(None, dim)  # from the right, since a word may hold spaces
         if len(numbers) < dim:
             raise _BadRow(f"expected a word and {dim} numbers, and found {len(numbers)}")
-        if _is_number(word.split()[1:]):
+        if _are_components(word.split()[1:]):
             raise _BadRow(f"expected a word and {dim} numbers, and found more")
         try:
             with np.errstate(over="ignore"):
@@ -127,7 +125,7 @@ def _text_rows(lines: Iterator[bytes], dim: int) -> Iterator[Row]:
             raise _BadRow(str(error)) from None
 
 
-def _is_number(fields: list[bytes]) -> bool:
+def _are_components(fields: list[bytes]) -> bool:
     """Whether these all look like components. "at 10" is a word, but "at 0.25" is a long row."""
     return bool(fields) and all(re.fullmatch(rb"-?\d+\.\d+(e[-+]?\d+)?", f) for f in fields)
 

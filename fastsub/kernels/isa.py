@@ -8,7 +8,7 @@ _AVAILABLE = native.instruction_sets()
 
 
 def instruction_sets() -> list[str]:
-    """The builds that this CPU can run, fastest first: "avx512", "avx2", "portable"."""
+    """Those of "avx512bf16", "avx512", "avx2" and "portable" that this CPU runs, best first."""
     return list(_AVAILABLE)
 
 

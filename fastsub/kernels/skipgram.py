@@ -32,6 +32,7 @@ def skipgram_step(
     its own context word, and every gradient comes from the tables as they were at the start.
 
     Rows are used where they lie if e is a multiple of 16, and copied out and back otherwise.
+    It computes in float32 on every instruction set.
     """
     check_destination("inputs", inputs, (None, None))
     check_destination("outputs", outputs, (len(inputs), None, inputs.shape[1]))
@@ -51,6 +52,7 @@ def train_tile(
     ids: ArrayLike,
     negatives: ArrayLike,
     learning_rate: float,
+    may_round: bool = False,
 ) -> float:
     """`skipgram_step` for any architecture, on tables that are known to be of its shape."""
     ids = as_ids("ids", ids, (None,), -1, len(inputs) - 1)
@@ -64,9 +66,8 @@ def train_tile(
         words = np.union1d(ids[ids >= 0], negatives)
         padded = pad_rows(inputs[words], dim), pad_rows(outputs[words], dim)
         own_ids = np.where(ids >= 0, words.searchsorted(ids), -1)
-        loss = train_tile(
-            architecture, window, *padded, own_ids, words.searchsorted(negatives), learning_rate
-        )
+        tile = own_ids, words.searchsorted(negatives)
+        loss = train_tile(architecture, window, *padded, *tile, learning_rate, may_round)
         inputs[words], outputs[words] = padded[0][..., :dim], padded[1][..., :dim]
         return loss
 
@@ -83,5 +84,6 @@ def train_tile(
         tile_size=size,
         max_repeats=size,
         n_draws=len(negatives),
+        may_round=may_round,
     )
     return model.train_tile(negatives, learning_rate)

@@ -1,4 +1,4 @@
-"""Sets the kernel up for a corpus: sampling, the size of tiles and blocks, and the hot words."""
+"""Sets the kernel up for a corpus: sampling, and the size of tiles and blocks."""
 
 from typing import Any, NamedTuple
 
@@ -8,18 +8,18 @@ from numpy.typing import NDArray
 from fastsub._native import kernels as native
 from fastsub.kernels.isa import isa_rank
 from fastsub.kernels.skipgram import context_offsets
+from fastsub.models.embeddings.crowding import rate_limits
 from fastsub.models.embeddings.settings import Settings
 from fastsub.models.embeddings.tables import Tables
 from fastsub.text.corpus import Corpus
 
 NOISE_POWER = 0.75
+# If one word is more of the negatives than this, the vocabulary is a toy. Threads would only undo
+# each other's work, and rounding would spoil the cancelling of negatives that are targets.
+TOY_NOISE_SHARE = 0.2
 MAX_REPEATS = 4
 LARGEST_BLOCK = 4096
 MULTIPLY_ADDS_IN_A_BLOCK = 2**31  # some tens of milliseconds, which bounds the wait for Ctrl-C
-
-HOT_OVERLAP = 1.0
-HOT_BYTES = 100e6
-INPUT_PULL, OUTPUT_PULL = 0.1, 0.1
 
 Floats = NDArray[np.floating[Any]]
 
@@ -27,6 +27,7 @@ Floats = NDArray[np.floating[Any]]
 class Plan(NamedTuple):
     kernel: native.Embedding
     n_blocks: int
+    n_workers: int
 
 
 def make_plan(
@@ -35,7 +36,7 @@ def make_plan(
     rows = _rows_of_corpus_words(tables, corpus)
     keep, noise = _keep_probabilities(tables.counts, settings.sample), tables.counts**NOISE_POWER
     noise /= noise.sum()
-    n_draws = settings.negative * settings.architecture.draws_a_negative
+    n_draws, is_toy = settings.n_draws, noise.max() > TOY_NOISE_SHARE
     tile_size = _tile_size(settings, noise)
     cost_of_token = 3 * (n_draws + 2 * settings.window) * settings.n_slots * tables.inputs.shape[1]
     block_size = int(np.clip(MULTIPLY_ADDS_IN_A_BLOCK // cost_of_token, 1, LARGEST_BLOCK))
@@ -54,6 +55,7 @@ def make_plan(
         n_draws=n_draws,
         draw_weight=settings.negative / n_draws,
         seed=seed,
+        may_round=settings.architecture.may_round and not is_toy,
     )
     thresholds = (keep[rows] * 2**31).astype(np.uint32)
     kernel.set_sampling(
@@ -64,8 +66,11 @@ def make_plan(
     kept = np.bincount(rows[rows >= 0], corpus.counts[: len(rows)][rows >= 0], len(keep)) * keep
     if not kept.any():
         raise ValueError("no word of the corpus is in the model or reaches min_count")
-    _set_hot_words(kernel, tables, kept / n_blocks, tile_size, min(n_threads, n_blocks))
-    return Plan(kernel, n_blocks)
+    n_workers = 1 if is_toy else min(n_threads, n_blocks)
+    crowding = rate_limits(settings, kept / kept.sum(), noise, tile_size, n_workers, tables.n_bytes)
+    if crowding:
+        kernel.set_limits(*crowding)
+    return Plan(kernel, n_blocks, n_workers)
 
 
 def _rows_of_corpus_words(tables: Tables, corpus: Corpus) -> NDArray[np.int32]:
@@ -86,30 +91,3 @@ def _tile_size(settings: Settings, noise: Floats) -> int:
     of the negatives, and so many updates would overshoot."""
     draws_of_commonest = settings.negative * float(noise.max())
     return max(1, int(settings.architecture.tile_size / max(1, 2 * draws_of_commonest)))
-
-
-def _set_hot_words(
-    kernel: native.Embedding, tables: Tables, in_a_block: Floats, tile_size: int, n_workers: int
-) -> None:
-    """Gives each worker its own copy of the words that others would be writing at the same time."""
-    overlap = (n_workers - 1) * tile_size * in_a_block / in_a_block.sum()
-    bytes_of_copies = 2 * n_workers * tables.n_bytes / len(in_a_block)
-    room = int((HOT_BYTES + 0.1 * tables.n_bytes) / bytes_of_copies)
-    n_hot = min(int(np.count_nonzero(overlap > HOT_OVERLAP)), room)
-    if not n_hot:
-        return
-    words = np.argsort(-overlap, kind="stable")[:n_hot].astype(np.int32)
-    index = np.full(len(overlap), -1, np.int32)
-    index[words] = np.arange(n_hot)
-    pulls = np.outer(in_a_block[words], [INPUT_PULL, OUTPUT_PULL])
-    kernel.set_hot_words(words, index, _merge_shares(pulls, n_workers).astype(np.float32))
-
-
-def _merge_shares(pulls: Floats, n_workers: int) -> Floats:
-    """The share of each worker's change that adds up to what one worker would have done alone.
-
-    A block takes a row 1 - exp(-pull) of the way to its optimum. Small changes add up whole; those
-    that have each gone all the way are averaged.
-    """
-    shares: Floats = np.expm1(-n_workers * pulls) / (n_workers * np.expm1(-pulls))
-    return shares

@@ -44,17 +44,17 @@ class Run:
         self, tables: Tables, corpus: Corpus, settings: Settings, position: Position, n_threads: int
     ) -> None:
         self.tables, self.corpus, self.settings, self.position = tables, corpus, settings, position
-        self.kernel, self._n_blocks = make_plan(tables, corpus, settings, position.seed, n_threads)
-        self._n_threads = min(n_threads, self._n_blocks)
+        plan = make_plan(tables, corpus, settings, position.seed, n_threads)
+        self.kernel, self._n_blocks, self._n_threads = plan
         self._blocks_a_call = self._n_threads
-        self.n_tokens = self.n_dots = 0
 
     def start_rows(self, first: int = 0) -> None:
         n_words = len(self.tables.inputs)
         step = max(1, _BYTES_A_CALL * n_words // self.tables.n_bytes)
+        start_words = partial(self.kernel.start_rows, self.settings.dim, self.settings.first_score)
         for start in range(first, n_words, step):
             words = start, min(start + step, n_words)
-            run_openmp(partial(self.kernel.start_rows, self.settings.dim, *words, self._n_threads))
+            run_openmp(partial(start_words, *words, self._n_threads))
 
     def train(
         self,
@@ -107,8 +107,6 @@ class Run:
         position.loss = float(np.cumsum([position.loss, *tallies["loss"]])[-1])
         position.n_pairs += n_pairs
         position.n_blocks += len(blocks)
-        self.n_tokens += int(tallies["n_tokens"].sum())
-        self.n_dots += int(tallies["n_dots"].sum())
         loss = position.loss / position.n_pairs if position.n_pairs else math.nan
         if position.n_blocks == self._n_blocks:
             position.losses.append(loss)

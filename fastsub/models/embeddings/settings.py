@@ -1,5 +1,6 @@
 """What decides the result of a training run, checked once."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,15 +15,19 @@ MAX_EPOCHS = 1_000_000
 class Architecture(NamedTuple):
     code: int
     is_structured: bool  # has an output table for each position in the window
-    tile_size: int
-    draws_a_negative: int
+    tile_size: int  # tokens that share their negatives
+    draws_a_negative: int  # more draws, each weighing less, make up for the sharing
+    may_round: bool = False  # its products are large enough to repay packing them as bfloat16
+    starts_at_odds: bool = False
 
 
 ARCHITECTURES = {
-    "structured-skipgram": Architecture(native.STRUCTURED_SKIPGRAM, True, 48, 1),
-    "skipgram": Architecture(native.SKIPGRAM, False, 24, 3),
-    "cbow": Architecture(native.CBOW, False, 15, 1),
-    "cwindow": Architecture(native.CWINDOW, True, 15, 1),
+    "structured-skipgram": Architecture(
+        native.STRUCTURED_SKIPGRAM, True, 80, 1, may_round=True, starts_at_odds=True
+    ),
+    "skipgram": Architecture(native.SKIPGRAM, False, 24, 5),
+    "cbow": Architecture(native.CBOW, False, 15, 2, starts_at_odds=True),
+    "cwindow": Architecture(native.CWINDOW, True, 15, 2),
 }
 
 
@@ -52,6 +57,17 @@ class Settings:
     @property
     def architecture(self) -> Architecture:
         return ARCHITECTURES[self.name]
+
+    @property
+    def n_draws(self) -> int:
+        """Negatives drawn for a tile."""
+        return self.negative * self.architecture.draws_a_negative
+
+    @property
+    def first_score(self) -> float:
+        """The log odds that a word is no negative. Started at 0, as in word2vec, each
+        output row would spend its first updates on learning them, and a rare word has few."""
+        return -math.log(self.negative) if self.architecture.starts_at_odds else 0
 
     @property
     def n_slots(self) -> int:

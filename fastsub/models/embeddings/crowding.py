@@ -1,0 +1,67 @@
+"""What keeps many workers from spoiling the rows of frequent words.
+
+Workers share the tables without locks, so a change is computed from a row that others are changing
+too. Were 64 of them to move the commonest word at once, each as far as one alone would, training
+would diverge. So a row's learning rate is capped in inverse proportion to the updates that it can
+expect to have under way. On a few cores, no word of a natural corpus reaches its cap.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsub._native.kernels import RATE_LIMITS
+from fastsub.models.embeddings.settings import Settings
+
+# The most that a row's learning rate times its pairs under way may be.
+INPUT_BUDGET = 0.5
+OUTPUT_BUDGET = 0.5
+
+# A worker keeps its own copy of a word that is in this share of all tiles.
+HOT_SHARE_OF_TILES = 0.4
+TILES_A_MERGE = 4
+MIN_WORKERS_FOR_COPIES = 8
+_BYTES_FOR_COPIES = 100e6
+
+Shares = NDArray[np.floating[Any]]
+
+
+class Limits(NamedTuple):
+    rates: NDArray[Any]
+    hot_words: NDArray[np.int32]
+    tiles_a_merge: int
+
+
+def rate_limits(
+    settings: Settings, tokens: Shares, noise: Shares, tile_size: int, n_workers: int, n_bytes: int
+) -> Limits | None:
+    """`tokens` and `noise` are each word's share of the kept tokens, and of the negatives."""
+    if n_workers == 1:
+        return None
+    uses = tile_size * tokens + settings.n_draws * noise
+    room = int(_BYTES_FOR_COPIES / (2 * n_workers * n_bytes / len(uses)))
+    n_hot = (
+        np.count_nonzero(uses > HOT_SHARE_OF_TILES) if n_workers >= MIN_WORKERS_FOR_COPIES else 0
+    )
+    hot_words = np.argsort(-uses, kind="stable")[: min(n_hot, room)].astype(np.int32)
+
+    n_context = 2 * settings.window if settings.architecture.is_structured else settings.window + 1
+    others = (n_workers - 1) * tile_size
+    input_pairs = others * tokens * n_context
+    output_pairs = others * (tokens + noise) / 2 * (n_context if settings.name == "skipgram" else 1)
+    input_pairs[hot_words] *= TILES_A_MERGE
+    output_pairs[hot_words] *= TILES_A_MERGE
+    if settings.name == "structured-skipgram":  # a shared row is in use for one slot of a tile
+        output_pairs /= settings.n_slots
+        output_pairs[hot_words] *= settings.n_slots
+
+    rates = np.empty(len(uses), RATE_LIMITS)
+    rates["input"] = INPUT_BUDGET / np.maximum(input_pairs, 1e-9)
+    rates["output"] = OUTPUT_BUDGET / np.maximum(output_pairs, 1e-9)
+    rates["hot_place"] = -1
+    rates["hot_place"][hot_words] = np.arange(len(hot_words))
+    is_needed = (
+        len(hot_words) or min(rates["input"].min(), rates["output"].min()) < settings.learning_rate
+    )
+    return Limits(rates, hot_words, TILES_A_MERGE) if is_needed else None
