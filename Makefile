@@ -3,7 +3,7 @@ PYTHON ?= python3
 SOURCES := setup.py pyproject.toml $(shell find fastsub csrc -type f \
 	\( -name '*.py' -o -name '*.pyx' -o -name '*.pxi' -o -name '*.[ch]' \))
 
-.PHONY: demo test test-large bench lint sanitize clean
+.PHONY: demo test test-large bench bench-quality bench-full-size lint sanitize clean
 
 demo: .venv/installed
 	.venv/bin/fastsub demo
@@ -15,7 +15,13 @@ test-large: .venv-test/installed
 	.venv-test/bin/pytest -m large $(ARGS)
 
 bench: .venv-bench/installed
-	.venv-bench/bin/pytest benchmarks $(ARGS)
+	.venv-bench/bin/pytest -q -rs benchmarks/test_kernel_speed.py benchmarks/test_training_speed.py $(ARGS)
+
+bench-quality: .venv-bench/installed
+	.venv-bench/bin/pytest -q -rs benchmarks/test_quality.py $(ARGS)
+
+bench-full-size: .venv-bench/installed
+	.venv-bench/bin/pytest -q -m large benchmarks/test_full_size.py $(ARGS)
 
 lint: .venv-test/installed
 	.venv-test/bin/pip install --quiet cython-lint import-linter mypy ruff types-tqdm

@@ -1,0 +1,76 @@
+"""Fixtures that find the data and the peers, and the table and chart that end a run."""
+
+import os
+from pathlib import Path
+
+import pytest
+from report import Report
+from synthetic import tweet_blocks
+
+import fastsub as fs
+
+N_TWEETS = 300_000
+REPORT = pytest.StashKey[Report]()
+
+
+def pytest_addoption(parser):
+    parser.addoption("--rounds", type=int, default=3, help="turns that each contender gets")
+    parser.addoption("--epochs", type=int, default=1, help="of each race against wang2vec")
+    parser.addoption("--chart", default="build/benchmarks.svg", help="where the chart goes")
+
+
+def pytest_configure(config):
+    config.stash[REPORT] = Report()
+    config.option.benchmark_quiet = True  # its figures are in the report's table
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    report = config.stash[REPORT]
+    if report.rows:
+        terminalreporter.write_line(f"\n{report.table()}")
+    if report.draw(Path(config.option.chart)):
+        terminalreporter.write_line(f"\nchart: {config.option.chart}")
+
+
+@pytest.fixture(scope="session")
+def report(pytestconfig):
+    return pytestconfig.stash[REPORT]
+
+
+@pytest.fixture(scope="session")
+def rounds(pytestconfig):
+    return pytestconfig.option.rounds
+
+
+@pytest.fixture(scope="session")
+def data():
+    if "FASTSUB_DATA" not in os.environ:
+        pytest.skip("needs real data: set FASTSUB_DATA, as docs/benchmarks.md describes")
+    return Path(os.environ["FASTSUB_DATA"])
+
+
+@pytest.fixture(scope="session")
+def wang2vec():
+    if "WANG2VEC" not in os.environ:
+        pytest.skip("needs wang2vec: set WANG2VEC to the path of its word2vec program")
+    return os.environ["WANG2VEC"]
+
+
+@pytest.fixture(scope="session")
+def raw_tweets(report):
+    """The first 300,000 real tweets, or without data, as many lines from a seeded Zipf law."""
+    if "FASTSUB_DATA" in os.environ:
+        text = Path(os.environ["FASTSUB_DATA"], "tweets", "corpus.txt").read_text(encoding="utf-8")
+        report.corpus = f"{N_TWEETS:,} real tweets"
+        return text.split("\n")[:N_TWEETS]
+    report.corpus = f"{N_TWEETS:,} synthetic tweets"
+    return [line for block in tweet_blocks(N_TWEETS) for line in block.decode().splitlines()]
+
+
+@pytest.fixture(scope="session")
+def tokenised(raw_tweets, tmp_path_factory):
+    """The one file that every contender reads."""
+    path = tmp_path_factory.mktemp("corpus") / "tokens.txt"
+    lines = map(" ".join, fs.TweetTokenizer().tokenize_many(raw_tweets))
+    path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    return path

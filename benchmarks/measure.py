@@ -1,0 +1,71 @@
+"""Timing contenders in turns, and the limits of the machine."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fastsub._native.kernels import spin_fma
+from fastsub.kernels.isa import isa_rank
+
+THREADS = 2
+
+
+def seconds(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def race(
+    benchmark: Any,
+    ours: Callable[[], object],
+    theirs: Callable[[], object],
+    rounds: int,
+    between: Callable[[], object] = lambda: None,
+) -> tuple[list[float], list[float]]:
+    """Each takes its turn in every round, so that both meet the same noise."""
+    their_times: list[float] = []
+
+    def their_turn() -> None:
+        their_times.append(seconds(theirs))
+        between()
+
+    benchmark.pedantic(ours, setup=their_turn, rounds=rounds)
+    benchmark.extra_info["peer_seconds"] = their_times
+    return list(benchmark.stats.stats.data), their_times
+
+
+def run(*command: object) -> None:
+    subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
+
+
+def fastsub_command(*arguments: object) -> list[str]:
+    return [str(Path(sys.executable).with_name("fastsub")), *map(str, arguments)]
+
+
+def wang2vec_flags(train: Path, output: Path, kind: int, dim: int, epochs: int) -> list[object]:
+    model = f"-type {kind} -size {dim} -iter {epochs} -window 5 -negative {25 if kind == 3 else 5}"
+    rest = f"-threads {THREADS} -binary 1 -debug 0"
+    return ["-train", train, "-output", output, *model.split(), *rest.split()]
+
+
+def peak_flops(n_threads: int) -> float:
+    """Of independent multiply-adds in the current instruction set, on all threads at once."""
+    with ThreadPoolExecutor(n_threads) as pool:
+        started = time.perf_counter()
+        flops = sum(pool.map(spin_fma, [isa_rank()] * n_threads, [20_000_000] * n_threads))
+        return flops / (time.perf_counter() - started)
+
+
+def peak_bandwidth(n_threads: int) -> float:
+    """Bytes read and written a second while updating, in order, arrays too large to cache."""
+    arrays = [np.ones(1 << 27, np.float32) for _ in range(n_threads)]
+    with ThreadPoolExecutor(n_threads) as pool:
+        best = min(seconds(lambda: list(pool.map(np.negative, arrays, arrays))) for _ in range(5))
+    return 2 * sum(array.nbytes for array in arrays) / best

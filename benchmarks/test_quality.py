@@ -1,0 +1,173 @@
+"""What the vectors, the classifier and the tokenizer score on real test sets."""
+
+import ctypes
+import html
+import re
+from collections import Counter
+from functools import cache
+
+import numpy as np
+import pytest
+from measure import THREADS, run, wang2vec_flags
+from nltk.tokenize import TweetTokenizer as NltkTokenizer
+
+import fastsub as fs
+from fastsub.evaluation import analogy_accuracy, tagging_accuracy, word_similarity
+from fastsub.models.embeddings.run import Run
+
+SEEDS = range(3)
+TYPES = {0: fs.CBOW, 1: fs.SkipGram, 2: fs.CWindow, 3: fs.StructuredSkipGram}
+
+pytestmark = pytest.mark.filterwarnings("ignore:only .* of the tokens")
+
+
+def semeval_scores(data, make_classifier, seeds=SEEDS):
+    """The mean over seeds, for each year."""
+    train = fs.io.read_labelled(data / "semeval" / "train2013.tsv")
+    tests = [
+        fs.io.read_labelled(data / "semeval" / f"test{year}.tsv") for year in (2013, 2014, 2015)
+    ]
+    models = [make_classifier(seed).fit(*train) for seed in seeds]
+    return 100 * np.mean(
+        [[fs.metrics.semeval_f1(y, m.predict(x)) for x, y in tests] for m in models], axis=0
+    )
+
+
+def vector_scores(data, vectors):
+    """One classifier's seed moves SemEval by a point, so that score is a mean of ten."""
+    vectors = fs.WordVectors(vectors.words, vectors.matrix, "tweet")
+    tagged = [fs.io.read_tagged(data / "ark" / f"oct27.{part}") for part in ("train", "test")]
+    return [
+        100 * tagging_accuracy(vectors, *tagged).value,
+        100 * word_similarity(vectors, fs.io.read_similarities(data / "lexical" / "men.tsv")).value,
+        100 * analogy_accuracy(vectors, fs.io.read_analogies(data / "lexical" / "msr.tsv")).value,
+        semeval_scores(
+            data, lambda seed: fs.NLSEClassifier.paper(vectors, random_state=seed), range(10)
+        ).mean(),
+    ]
+
+
+def listed(scores, sign=""):
+    return " / ".join(f"{score:{sign}.1f}" for score in scores)
+
+
+@pytest.fixture(scope="session")
+def peer_scores(data, wang2vec, tokenised, rounds, tmp_path_factory):
+    """wang2vec has no seed, but its threads race, so its runs differ too."""
+    path = tmp_path_factory.mktemp("peer") / "vectors.bin"
+
+    @cache
+    def scores(kind, dim):
+        runs = []
+        for _ in range(rounds if dim == 50 else 1):
+            run(wang2vec, *wang2vec_flags(tokenised, path, kind, dim, epochs=2))
+            runs.append(vector_scores(data, fs.WordVectors.from_word2vec(path, errors="replace")))
+        return np.mean(runs, axis=0)
+
+    return scores
+
+
+def emulate_stale_reads(monkeypatch):
+    """Each thread yields its core between reading rows and writing them, so every other thread
+    writes in between, as it would with a core of its own."""
+    start = Run.__init__
+
+    def start_with_yields(self, *arguments):
+        start(self, *arguments)
+        self.kernel.set_before_update(
+            ctypes.cast(ctypes.CDLL(None).sched_yield, ctypes.c_void_p).value
+        )
+
+    monkeypatch.setattr(Run, "__init__", start_with_yields)
+
+
+@pytest.mark.parametrize(
+    ("kind", "dim", "n_threads"),
+    [*((kind, 50, n) for kind in TYPES for n in (THREADS, 64)), (3, 600, THREADS)],
+)
+def test_vectors_beside_wang2vec(
+    report, data, tokenised, peer_scores, monkeypatch, kind, dim, n_threads
+):
+    if n_threads > THREADS:
+        emulate_stale_reads(monkeypatch)
+    model = TYPES[kind](dim, epochs=2, tokenizer="whitespace", n_threads=n_threads)
+    runs = [model.set_params(random_state=seed).fit(tokenised).vectors_ for seed in SEEDS]
+    ours, theirs = (
+        np.mean([vector_scores(data, vectors) for vectors in runs], axis=0),
+        peer_scores(kind, dim),
+    )
+    workers = f", {n_threads} emulated workers" if n_threads > THREADS else ""
+    what = f"{type(model).__name__}, e={dim}{workers}: tagging / MEN / MSR / SemEval"
+    report.add(what, listed(ours), "wang2vec", listed(theirs), listed(ours - theirs, "+"))
+
+
+def test_semeval(report, data):
+    """Each seed trains its own vectors, on the whole corpus."""
+    corpus = fs.Corpus.from_files(data / "tweets" / "corpus.txt")
+    vectors = [
+        fs.StructuredSkipGram(200, epochs=8, random_state=seed).fit(corpus).vectors_
+        for seed in SEEDS
+    ]
+    for name, make in (
+        ("NLSEClassifier.paper", fs.NLSEClassifier.paper),
+        ("NLSEClassifier", fs.NLSEClassifier),
+    ):
+        scores = semeval_scores(
+            data, lambda seed, make=make: make(vectors[seed], random_state=seed)
+        )
+        report.add(
+            f"{name}: SemEval 2013 / 2014 / 2015",
+            listed(scores),
+            result=f"mean {scores.mean():.1f}",
+        )
+
+
+def retype(tokens, rng):
+    """Joins tokens as people type them. Returns the text, and where each token is in it.
+
+    Closing punctuation sticks to the word before it 9 times in 10, and an opening bracket or quote
+    to the word after it. Half of all ellipses have no space after them either.
+    """
+    text, spans, in_quotes, joins_next = "", [], False, True
+    for token in tokens:
+        in_quotes ^= token == '"'
+        opens = token in ("(", "[", "“") or (token == '"' and in_quotes)
+        closes = not opens and bool(re.fullmatch(r'[.,!?…]+|[:;)\]”"]', token))
+        text += "" if joins_next or (closes and rng.random() < 0.9) else " "
+        spans.append((len(text), len(text) + len(token)))
+        text += token
+        joins_next = (opens and rng.random() < 0.9) or (
+            token.startswith("..") and rng.random() < 0.5
+        )
+    return text, spans
+
+
+def find_spans(text, tokens):
+    at, spans = 0, []
+    for token in tokens:
+        start = text.find(token, at)
+        spans.append((start, start + len(token)))  # a token that was rewritten can match nothing
+        at = max(at, start + len(token)) if start >= 0 else at
+    return spans
+
+
+def test_tokenizer(report, data):
+    sentences, _ = fs.io.read_tagged(data / "ark" / "oct27.test")
+    rng = np.random.default_rng(0)
+    # NLTK decodes entities and gives no spans, so every contender gets them decoded.
+    tweets = [retype(list(map(html.unescape, tokens)), rng) for tokens in sentences]
+    scores = {}
+    for name, spans_of in {
+        "fastsub": fs.TweetTokenizer().spans,
+        "str.split": lambda text: find_spans(text, text.split()),
+        "NLTK": lambda text: find_spans(text, NltkTokenizer().tokenize(text)),
+    }.items():
+        n = Counter()
+        for text, gold in tweets:
+            found = spans_of(text)
+            n.update(right=len(set(found) & set(gold)), found=len(found), gold=len(gold))
+        scores[name] = listed([100 * n["right"] / n["found"], 100 * n["right"] / n["gold"]])
+    for peer in ("str.split", "NLTK"):
+        report.add(
+            "Tokens of ARK tweets: precision / recall", scores["fastsub"], peer, scores[peer]
+        )
