@@ -24,12 +24,13 @@ bench-full-size: .venv-bench/installed
 	.venv-bench/bin/pytest -q -m large benchmarks/test_full_size.py $(ARGS)
 
 lint: .venv-test/installed
-	.venv-test/bin/pip install --quiet cython-lint import-linter mypy ruff types-tqdm
+	.venv-test/bin/pip install --quiet "clang-format==20.*" cython-lint import-linter mypy ruff types-tqdm
 	.venv-test/bin/ruff check .
 	.venv-test/bin/ruff format --check .
 	.venv-test/bin/mypy
 	.venv-test/bin/cython-lint fastsub/_native/*.pyx fastsub/_native/*.pxi
 	.venv-test/bin/lint-imports
+	.venv-test/bin/clang-format --dry-run --Werror $(filter-out %_tables.h,$(wildcard csrc/*/*.[ch]))
 	$(CC) -std=c11 -fsyntax-only -Wall -Wextra -Wpedantic -Wshadow -Werror csrc/*/*.c
 
 # The tests again, on a build with AddressSanitizer and UndefinedBehaviorSanitizer. Needs GCC.

@@ -5,12 +5,15 @@
 
 #include "worker.h"
 
-INLINE bool reaches(const token *t, int offset) { return -t->before <= offset && offset <= t->after; }
+INLINE bool reaches(const token *t, int offset) {
+    return -t->before <= offset && offset <= t->after;
+}
 
 /* Lists a tile's output rows in one slot, for prefetching. Returns the end of the list. */
 static float **list_outputs(const worker *w, const tile *t, int slot, float **list) {
     ptrdiff_t at = (ptrdiff_t)slot * w->model->stride;
-    for (int k = 0; t->n_tokens && k < w->model->n_draws; k++) *list++ = t->negatives[k].output + at;
+    for (int k = 0; t->n_tokens && k < w->model->n_draws; k++)
+        *list++ = t->negatives[k].output + at;
     for (int i = 0; i < t->n_context; i++) *list++ = t->context[i].output + at;
     return list;
 }
@@ -18,20 +21,27 @@ static float **list_outputs(const worker *w, const tile *t, int slot, float **li
 /* Lists the rows that a tile's first step needs. */
 static float **list_first_rows(const worker *w, const tile *t, float **list) {
     for (int i = 0; i < t->n_context; i++) *list++ = t->context[i].input;
-    for (int slot = 0; slot * w->model->stride < w->batch.length; slot++) list = list_outputs(w, t, slot, list);
+    for (int slot = 0; slot * w->model->stride < w->batch.length; slot++)
+        list = list_outputs(w, t, slot, list);
     return list;
 }
 
 INLINE void begin_batch(worker *w, const tile *t, int slot) {
     batch *b = &w->batch;
     b->n_sources = b->n_pairs = 0;
-    for (int k = 0; k < b->n_negatives; k++) b->negatives[k] = t->negatives[k].output + (ptrdiff_t)slot * w->model->stride;
+    for (int k = 0; k < b->n_negatives; k++)
+        b->negatives[k] = t->negatives[k].output + (ptrdiff_t)slot * w->model->stride;
 }
 
-INLINE float *source_of(const worker *w, int source) { return w->sources + (ptrdiff_t)source * w->batch.length; }
-INLINE float *change_of(const worker *w, int source) { return w->source_changes + (ptrdiff_t)source * w->batch.length; }
+INLINE float *source_of(const worker *w, int source) {
+    return w->sources + (ptrdiff_t)source * w->batch.length;
+}
+INLINE float *change_of(const worker *w, int source) {
+    return w->source_changes + (ptrdiff_t)source * w->batch.length;
+}
 
-/* Writes the pair in any case, and keeps it if it is `real`: a branch here would be mispredicted. */
+/* Writes the pair in any case, and keeps it if it is `real`: a branch here would be mispredicted.
+ */
 INLINE void add_pair(worker *w, int source, const token *target, int slot, bool real) {
     batch *b = &w->batch;
     b->pair_sources[b->n_pairs] = source_of(w, source);
@@ -111,8 +121,10 @@ static void train_cbow(worker *w, const tile *t, const tile *next, float rate) {
     for (int i = 0; i < t->n_tokens; i++) {
         const token *centre = t->tokens + i;
         int n_context = centre->before + centre->after;
-        float *mean = source_of(w, i), *change = change_of(w, i), share = 1.0f / (float)(n_context + !n_context);
-        for (int k = 0; k < n_context; k++) w->rows[k] = centre[k - centre->before + (k >= centre->before)].input;
+        float *mean = source_of(w, i), *change = change_of(w, i),
+              share = 1.0f / (float)(n_context + !n_context);
+        for (int k = 0; k < n_context; k++)
+            w->rows[k] = centre[k - centre->before + (k >= centre->before)].input;
         for (int at = 0; at < length; at += LANES) {
             vec sum = {0};
             for (int k = 0; k < n_context; k++) sum += load(w->rows[k] + at);
@@ -136,7 +148,8 @@ static void train_cwindow(worker *w, const tile *t, const tile *next, float rate
     for (int i = 0; i < t->n_tokens; i++) {
         const token *centre = t->tokens + i;
         for (int slot = 0; slot < model->n_slots; slot++) {
-            float *part = source_of(w, i) + slot * stride, *change = change_of(w, i) + slot * stride;
+            float *part = source_of(w, i) + slot * stride,
+                  *change = change_of(w, i) + slot * stride;
             bool real = reaches(centre, model->offsets[slot]);
             const float *input = centre[real * model->offsets[slot]].input;
             for (int at = 0; at < stride; at += LANES)
@@ -148,7 +161,8 @@ static void train_cwindow(worker *w, const tile *t, const tile *next, float rate
     for (int i = 0; i < t->n_tokens; i++)
         for (int slot = 0; slot < model->n_slots; slot++)
             if (reaches(t->tokens + i, model->offsets[slot]))
-                update_input(w, t->tokens + i + model->offsets[slot], change_of(w, i) + slot * stride);
+                update_input(w, t->tokens + i + model->offsets[slot],
+                             change_of(w, i) + slot * stride);
 }
 
 /* Few tokens are among the negatives, and their lowest byte rules out most of the rest. */
@@ -158,14 +172,16 @@ static void find_drawn_tokens(const fs_embedding *model, const tile *t) {
     for (token *target = t->context; target < t->context + t->n_context; target++) {
         int n_draws = 0;
         if (may_be_drawn[(uint8_t)target->word])
-            for (int k = 0; k < model->n_draws; k++) n_draws += t->negatives[k].word == target->word;
+            for (int k = 0; k < model->n_draws; k++)
+                n_draws += t->negatives[k].word == target->word;
         target->draws = (float)n_draws * model->draw_weight;
     }
 }
 
 static void train_tile(worker *w, const tile *t, const tile *next, float rate) {
     find_drawn_tokens(w->model, t);
-    for (int k = 0; k < w->model->n_draws; k++) w->batch.negative_shares[k] = t->negatives[k].output_share;
+    for (int k = 0; k < w->model->n_draws; k++)
+        w->batch.negative_shares[k] = t->negatives[k].output_share;
     switch (w->model->architecture) {
     case FS_CBOW: train_cbow(w, t, next, rate); break;
     case FS_SKIPGRAM: train_skipgram(w, t, next, rate); break;

@@ -5,7 +5,8 @@
 #include <string.h>
 
 #ifdef __clang__
-#pragma clang attribute push(__attribute__((target("avx512f,avx2,fma,prfchw"))), apply_to = function)
+#pragma clang attribute push(__attribute__((target("avx512f,avx2,fma,prfchw"))), \
+                             apply_to = function)
 #else
 #pragma GCC target("avx512f,avx2,fma,prfchw")
 #endif

@@ -6,7 +6,8 @@
 #include <string.h>
 
 #ifdef __clang__
-#pragma clang attribute push(__attribute__((target("avx512bf16,avx512bw,fma,prfchw"))), apply_to = function)
+#pragma clang attribute push(__attribute__((target("avx512bf16,avx512bw,fma,prfchw"))), \
+                             apply_to = function)
 #else
 #pragma GCC target("avx512bf16,avx512bw,fma,prfchw")
 #endif

@@ -1,5 +1,5 @@
-/* The products again, with their operands rounded to bfloat16 and packed two to a lane, which halves
- * the instructions. Sums, and the rows that they are added to, keep all their bits. */
+/* The products again, with their operands rounded to bfloat16 and packed two to a lane, which
+ * halves the instructions. Sums, and the rows that they are added to, keep all their bits. */
 #ifndef FS_BF16_H
 #define FS_BF16_H
 
@@ -55,13 +55,14 @@ INLINE void pack_two_rows(float *out, const float *first, const float *second, i
         store(out + at, pack_side_by_side(load(first + at), second ? load(second + at) : (vec){0}));
 }
 
-static void packed_dot_products(const packing *p, float *const *a, int n_a, float *const *b, int n_b,
-                                int length, float *out, prefetcher *ahead) {
+static void packed_dot_products(const packing *p, float *const *a, int n_a, float *const *b,
+                                int n_b, int length, float *out, prefetcher *ahead) {
     for (int i = 0; i < n_a; i++) pack_row(p->rows[i], a[i], length);
     for (int j = 0; j < n_b; j += PANEL) {
         int n = min_int(PANEL, n_b - j);
         for (int k = 0; k < n; k++) pack_row(p->panel[k], b[j + k], length);
-        dot_panel(p->rows, n_a, p->panel, n, packed_length(length), out + j, pitch_for(n_b), ahead, true);
+        dot_panel(p->rows, n_a, p->panel, n, packed_length(length), out + j, pitch_for(n_b), ahead,
+                  true);
     }
 }
 
@@ -69,13 +70,15 @@ static void packed_dot_products(const packing *p, float *const *a, int n_a, floa
 static factors pack_factors(const packing *p, factors f, int n_rows, int n_columns) {
     if (f.column_step == 1) {
         int length = round_up(n_columns, LANES), step = packed_length(length);
-        for (int i = 0; i < n_rows; i++) pack_row(p->factors + i * step, f.values + i * f.row_step, length);
+        for (int i = 0; i < n_rows; i++)
+            pack_row(p->factors + i * step, f.values + i * f.row_step, length);
         return (factors){p->factors, step, 1};
     }
     int length = round_up(n_rows, LANES);
     for (int j = 0; j < n_columns; j += 2) {
         const float *column = f.values + j * f.column_step;
-        pack_two_rows(p->factors + j / 2 * length, column, j + 1 < n_columns ? column + f.column_step : NULL, length);
+        pack_two_rows(p->factors + j / 2 * length, column,
+                      j + 1 < n_columns ? column + f.column_step : NULL, length);
     }
     return (factors){p->factors, 1, length};
 }
@@ -86,7 +89,8 @@ static void packed_add_product(const packing *p, float *const *out, int n_out, f
     for (int at = 0, width; at < length; at += width * LANES) {
         width = strip_width(at, length);
         for (int j = 0; j < n_in; j += 2)
-            pack_two_rows(p->strip[j / 2], in[j] + at, j + 1 < n_in ? in[j + 1] + at : NULL, width * LANES);
+            pack_two_rows(p->strip[j / 2], in[j] + at, j + 1 < n_in ? in[j + 1] + at : NULL,
+                          width * LANES);
         add_strip(out, n_out, f, p->strip, (n_in + 1) / 2, at, width, ahead, true);
     }
 }

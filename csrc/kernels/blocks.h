@@ -26,7 +26,8 @@ INLINE int32_t kept_word(const fs_embedding *model, uint64_t key, int64_t positi
 static int read_margin(const worker *w, uint64_t key, int64_t position, int step, token *out) {
     const fs_embedding *model = w->model;
     int n = 0;
-    for (; n < model->window && 0 <= position && position < model->n_ids && model->ids[position] != -1;
+    for (; n < model->window && 0 <= position && position < model->n_ids &&
+           model->ids[position] != -1;
          position += step) {
         int32_t word = kept_word(model, key, position);
         if (word >= 0) out[step * n++] = token_of(w, word);
@@ -34,7 +35,8 @@ static int read_margin(const worker *w, uint64_t key, int64_t position, int step
     return n;
 }
 
-/* Sets the reach of the tokens of one sentence, which has `margin` more tokens outside the block. */
+/* Sets the reach of the tokens of one sentence, which has `margin` more tokens outside the block.
+ */
 INLINE void set_reach(token *first, token *end, int margin_before, int margin_after, int window) {
     for (token *t = first; t < end; t++) {
         t->before = (int16_t)min_int(window, (int)(t - first) + margin_before);
@@ -55,7 +57,8 @@ static token *read_block(const worker *w, uint64_t key, int64_t start, int64_t s
             continue;
         }
         if (sentence < end)
-            set_reach(sentence, end, began_earlier ? read_margin(w, key, start - 1, -1, first - 1) : 0,
+            set_reach(sentence, end,
+                      began_earlier ? read_margin(w, key, start - 1, -1, first - 1) : 0,
                       position == stop ? read_margin(w, key, stop, 1, end) : 0, model->window);
         sentence = end, began_earlier = false;
     }
@@ -65,8 +68,10 @@ static token *read_block(const worker *w, uint64_t key, int64_t start, int64_t s
 /* Word2vec's way to weigh near words more: each token gets a window of random size. */
 static void shrink_windows(token *first, token *end, int window, uint64_t key) {
     for (token *t = first; t < end; t++) {
-        int reach = 1 + (int)random_below((uint32_t)random_at(key, (uint64_t)(t - first)), (uint32_t)window);
-        t->before = (int16_t)min_int(t->before, reach), t->after = (int16_t)min_int(t->after, reach);
+        int reach = 1 + (int)random_below((uint32_t)random_at(key, (uint64_t)(t - first)),
+                                          (uint32_t)window);
+        t->before = (int16_t)min_int(t->before, reach),
+        t->after = (int16_t)min_int(t->after, reach);
     }
 }
 
@@ -79,7 +84,8 @@ static void cut_tile(const fs_embedding *model, tile *t, token *first, token *en
         int place = 0;
         for (int i = 0; i < t->n_words; i++) place += t->words[i] == next->word ? i + 1 : 0;
         if (!place) {
-            t->words[t->n_words] = next->word, t->first_uses[t->n_words] = next, t->repeats[t->n_words] = 0;
+            t->words[t->n_words] = next->word, t->first_uses[t->n_words] = next,
+            t->repeats[t->n_words] = 0;
             place = ++t->n_words;
         }
         if (t->repeats[place - 1]++ == model->max_repeats) break;
@@ -105,7 +111,8 @@ static fs_tally train_block(const fs_embedding *model, void *workspace, int epoc
                             float rate, float final_rate) {
     worker w = open_worker(model, workspace, rate);
     uint64_t token_key = random_at(random_at(model->seed, TOKEN_STREAM), (uint64_t)epoch);
-    uint64_t key = random_at(random_at(random_at(model->seed, NEGATIVE_STREAM), (uint64_t)epoch), (uint64_t)block);
+    uint64_t key = random_at(random_at(random_at(model->seed, NEGATIVE_STREAM), (uint64_t)epoch),
+                             (uint64_t)block);
     int64_t start = block * model->block_size, stop = start + model->block_size;
     token *first = w.tokens + model->window;
     token *end = read_block(&w, token_key, start, stop < model->n_ids ? stop : model->n_ids, first);
@@ -121,13 +128,14 @@ static fs_tally train_block(const fs_embedding *model, void *workspace, int epoc
         float done = (float)(current->tokens - first) / (float)(end - first);
         if (model->n_hot && i % model->tiles_a_merge == 0) copy_hot_rows(&w);
         train_tile(&w, current, next, rate + done * (final_rate - rate));
-        if (model->n_hot && ((i + 1) % model->tiles_a_merge == 0 || !next->n_tokens)) merge_hot_rows(&w);
+        if (model->n_hot && ((i + 1) % model->tiles_a_merge == 0 || !next->n_tokens))
+            merge_hot_rows(&w);
     }
     return w.tally;
 }
 
-static fs_tally train_given_tile(const fs_embedding *model, void *workspace, const int32_t *negatives,
-                                 float rate) {
+static fs_tally train_given_tile(const fs_embedding *model, void *workspace,
+                                 const int32_t *negatives, float rate) {
     worker w = open_worker(model, workspace, rate);
     token *end = w.tokens, *sentence = end;
     for (int64_t i = 0; i <= model->n_ids; i++) {

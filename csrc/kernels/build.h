@@ -5,14 +5,16 @@
 static double spin_fma(int64_t rounds, float *sink) {
     enum { CHAINS = 12 }; /* more than latency times ports, fewer than the registers */
     vec chains[CHAINS], factor = splat(*sink), total = {0};
-    UNROLL for (int i = 0; i < CHAINS; i++) chains[i] = splat((float)i);
-    for (int64_t round = 0; round < rounds; round++)
-        UNROLL for (int i = 0; i < CHAINS; i++) chains[i] = chains[i] * factor + factor;
-    UNROLL for (int i = 0; i < CHAINS; i++) total += chains[i];
+    UNROLL
+    for (int i = 0; i < CHAINS; i++) chains[i] = splat((float)i);
+    for (int64_t round = 0; round < rounds; round++) UNROLL
+    for (int i = 0; i < CHAINS; i++) chains[i] = chains[i] * factor + factor;
+    UNROLL
+    for (int i = 0; i < CHAINS; i++) total += chains[i];
     *sink = sum_of(total);
     return 2.0 * LANES * CHAINS * (double)rounds;
 }
 
-#define KERNELS(name)                                                                  \
-    {name,           embedding_workspace, train_block,   train_given_tile,             \
+#define KERNELS(name)                                                      \
+    {name,           embedding_workspace, train_block,   train_given_tile, \
      nlse_workspace, nlse_forward,        nlse_backward, spin_fma}

@@ -87,12 +87,13 @@ static void score_pairs(const batch *b) {
     for (int i = 0; i < b->n_pairs; i += TOGETHER) {
         const float *sources[TOGETHER], *targets[TOGETHER];
         vec sums[TOGETHER];
-        UNROLL for (int k = 0; k < TOGETHER; k++) {
+        UNROLL
+        for (int k = 0; k < TOGETHER; k++) {
             int pair = min_int(i + k, b->n_pairs - 1);
             sources[k] = b->pair_sources[pair], targets[k] = b->targets[pair], sums[k] = (vec){0};
         }
-        for (ptrdiff_t at = 0; at < b->length; at += LANES)
-            UNROLL for (int k = 0; k < TOGETHER; k++) sums[k] += load(sources[k] + at) * load(targets[k] + at);
+        for (ptrdiff_t at = 0; at < b->length; at += LANES) UNROLL
+        for (int k = 0; k < TOGETHER; k++) sums[k] += load(sources[k] + at) * load(targets[k] + at);
         sum_each(sums, TOGETHER);
         store(b->pair_steps + i, sums[0]);
     }
@@ -102,7 +103,8 @@ static void score_pairs(const batch *b) {
  * score as the pair's own, so the pair takes that term back here and the products need no mask. */
 static float weigh_pairs(const batch *b, float rate) {
     vec loss = {0}, lane;
-    UNROLL for (int k = 0; k < LANES; k++) lane[k] = (float)k;
+    UNROLL
+    for (int k = 0; k < LANES; k++) lane[k] = (float)k;
     for (int i = 0; i < b->n_pairs; i += LANES) {
         vec score = load(b->pair_steps + i), draws = load(b->target_draws + i);
         vec pair_loss = (1.0f - draws) * softplus(score) - score;
@@ -114,36 +116,41 @@ static float weigh_pairs(const batch *b, float rate) {
 
 static void limit_output_steps(const batch *b) {
     int pitch = pitch_for(b->n_negatives);
-    for (float *row = b->negative_steps; row < b->negative_steps + b->n_sources * pitch; row += pitch)
-        for (int k = 0; k < pitch; k += LANES) store(row + k, load(row + k) * load(b->negative_shares + k));
+    for (float *row = b->negative_steps; row < b->negative_steps + b->n_sources * pitch;
+         row += pitch)
+        for (int k = 0; k < pitch; k += LANES)
+            store(row + k, load(row + k) * load(b->negative_shares + k));
     for (int i = 0; i < b->n_pairs; i++) b->pair_steps[i] *= b->target_shares[i];
 }
 
 /* Updates the output rows and adds to `source_changes`, all from the values at the start.
  * Meanwhile it prefetches `next_rows`, each `next_length` long. */
-static void contrast(const batch *b, float rate, float **next_rows, int n_next_rows, int next_length,
-                     int (*before_update)(void), fs_tally *tally) {
+static void contrast(const batch *b, float rate, float **next_rows, int n_next_rows,
+                     int next_length, int (*before_update)(void), fs_tally *tally) {
     if (!b->n_pairs) return;
     int length = b->length, pitch = pitch_for(b->n_negatives);
     int64_t n_dots = (int64_t)b->n_sources * b->n_negatives;
     prefetcher ahead = prefetch_over(next_rows, n_next_rows, next_length, 3 * n_dots * length);
 
-    PRODUCT(b, dot_products, b->sources, b->n_sources, b->negatives, b->n_negatives, length, b->negative_steps, &ahead);
+    PRODUCT(b, dot_products, b->sources, b->n_sources, b->negatives, b->n_negatives, length,
+            b->negative_steps, &ahead);
     score_pairs(b);
     tally->loss += (double)(weigh_negatives(b, rate) + weigh_pairs(b, rate));
     tally->n_pairs += b->n_pairs;
     tally->n_rows += b->n_negatives + b->n_pairs;
     tally->n_dots += n_dots + b->n_pairs;
 
-    for (int i = 0; i < b->n_pairs; i++) add_scaled(b->pair_changes[i], b->pair_steps[i], b->targets[i], length);
-    PRODUCT(b, add_product, b->source_changes, b->n_sources, (factors){b->negative_steps, pitch, 1}, b->negatives,
-                b->n_negatives, length, &ahead);
+    for (int i = 0; i < b->n_pairs; i++)
+        add_scaled(b->pair_changes[i], b->pair_steps[i], b->targets[i], length);
+    PRODUCT(b, add_product, b->source_changes, b->n_sources, (factors){b->negative_steps, pitch, 1},
+            b->negatives, b->n_negatives, length, &ahead);
 
     if (b->is_limited) limit_output_steps(b);
     if (before_update) before_update();
-    PRODUCT(b, add_product, b->negatives, b->n_negatives, (factors){b->negative_steps, 1, pitch}, b->sources,
-                b->n_sources, length, &ahead);
-    for (int i = 0; i < b->n_pairs; i++) add_scaled(b->targets[i], b->pair_steps[i], b->pair_sources[i], length);
+    PRODUCT(b, add_product, b->negatives, b->n_negatives, (factors){b->negative_steps, 1, pitch},
+            b->sources, b->n_sources, length, &ahead);
+    for (int i = 0; i < b->n_pairs; i++)
+        add_scaled(b->targets[i], b->pair_steps[i], b->pair_sources[i], length);
 }
 
 #endif

@@ -36,11 +36,11 @@ typedef struct {
     int stride, n_slots, window;
     const int32_t *offsets; /* the structured models' context position for each slot */
 
-    int tile_size;        /* tokens that share their negatives */
-    int max_repeats;      /* a tile ends before a word would occur more often than this */
-    int n_draws;          /* negatives drawn for a tile */
-    float draw_weight;    /* how many of a pair's negatives each draw stands for */
-    bool may_round;       /* a build with bfloat16 may use it for the negatives' products */
+    int tile_size;         /* tokens that share their negatives */
+    int max_repeats;       /* a tile ends before a word would occur more often than this */
+    int n_draws;           /* negatives drawn for a tile */
+    float draw_weight;     /* how many of a pair's negatives each draw stands for */
+    bool may_round;        /* a build with bfloat16 may use it for the negatives' products */
     const fs_alias *noise; /* [n_words] */
 
     const int32_t *ids; /* -1 ends a sentence; an id past n_types is skipped */
@@ -118,7 +118,8 @@ typedef struct {
 /* The builds that this CPU can run, fastest first. NULL past the last. */
 const fs_kernels *fs_available_kernels(int rank);
 
-/* Gives words from `first` up to `last` their starting rows, on which every score is near `score`. */
+/* Gives words from `first` up to `last` their starting rows, on which every score is near `score`.
+ */
 void fs_start_rows(const fs_embedding *, int dim, float score, int32_t first, int32_t last);
 /* Fills an alias table from weights whose mean is 1, and overwrites them. */
 void fs_build_alias(double *weights, int32_t n, fs_alias *table);

@@ -1,4 +1,5 @@
-/* The sub-space model, one message at a time: p(y) is proportional to exp(Y . sum of sigmoid(S . E[w])). */
+/* The sub-space model, one message at a time: p(y) is proportional to exp(Y . sum of sigmoid(S .
+ * E[w])). */
 #ifndef FS_NLSE_H
 #define FS_NLSE_H
 
@@ -41,14 +42,16 @@ static size_t nlse_workspace(const fs_nlse *data) {
 /* Copies the group of words that starts at `first` into padded rows. Returns its size. */
 static int gather(const message *m, int64_t first) {
     const fs_nlse *data = m->data;
-    int n = m->n_words - first < WORD_GROUP ? (int)(m->n_words - first) : WORD_GROUP, dim = data->dim;
+    int n = m->n_words - first < WORD_GROUP ? (int)(m->n_words - first) : WORD_GROUP,
+        dim = data->dim;
     for (int i = 0; i < n; i++) {
         float *restrict row = m->words[i] = m->gathered + (ptrdiff_t)i * data->stride;
         int32_t id = m->ids[first + i];
         if (id < 0) {
             memset(row, 0, dim * sizeof(float));
         } else {
-            const float *embedding = data->embeddings + (ptrdiff_t)id * dim, scale = data->embedding_scale;
+            const float *embedding = data->embeddings + (ptrdiff_t)id * dim,
+                        scale = data->embedding_scale;
             for (int j = 0; j < dim; j++) row[j] = scale * embedding[j];
         }
         row[dim] = data->bias_input;
@@ -57,13 +60,16 @@ static int gather(const message *m, int64_t first) {
 }
 
 static void point_at_units(const message *m, float *subspace) {
-    for (int j = 0; j < m->data->n_hidden; j++) m->units[j] = subspace + (ptrdiff_t)j * m->data->stride;
+    for (int j = 0; j < m->data->n_hidden; j++)
+        m->units[j] = subspace + (ptrdiff_t)j * m->data->stride;
 }
 
 /* Leaves the activations, their pooled sum, and the logits less their largest. */
-static message run_forward(const fs_nlse *data, void *workspace, fs_nlse_weights model, int64_t index) {
+static message run_forward(const fs_nlse *data, void *workspace, fs_nlse_weights model,
+                           int64_t index) {
     message m = take_message(&(arena){workspace, 0}, data);
-    m.ids = data->ids + data->offsets[index], m.n_words = data->offsets[index + 1] - data->offsets[index];
+    m.ids = data->ids + data->offsets[index],
+    m.n_words = data->offsets[index + 1] - data->offsets[index];
     point_at_units(&m, model.subspace);
     memset(m.pooled, 0, m.pitch * sizeof(float));
     float pool_scale = data->pool_scales ? data->pool_scales[index] : 1;
@@ -105,8 +111,8 @@ static void nlse_forward(const fs_nlse *data, void *workspace, fs_nlse_weights m
     softmax(run_forward(data, workspace, model, index).logits, data->n_classes, probabilities);
 }
 
-static double nlse_backward(const fs_nlse *data, void *workspace, fs_nlse_weights model, int64_t index,
-                            float step, fs_nlse_weights target) {
+static double nlse_backward(const fs_nlse *data, void *workspace, fs_nlse_weights model,
+                            int64_t index, float step, fs_nlse_weights target) {
     message m = run_forward(data, workspace, model, index);
     int label = data->labels[index], n_hidden = data->n_hidden;
     float weight = data->weights ? data->weights[index] : 1, true_logit = m.logits[label];
@@ -129,8 +135,10 @@ static double nlse_backward(const fs_nlse *data, void *workspace, fs_nlse_weight
         float *hidden = m.hidden + first * m.pitch;
         for (float *p = hidden; p < hidden + n * m.pitch; p += m.pitch)
             for (int j = 0; j < m.pitch; j += LANES)
-                store(p + j, pool_scale * load(m.pooled_step + j) * load(p + j) * (1.0f - load(p + j)));
-        add_product(m.units, n_hidden, (factors){hidden, 1, m.pitch}, m.words, n, data->stride, &(prefetcher){0});
+                store(p + j,
+                      pool_scale * load(m.pooled_step + j) * load(p + j) * (1.0f - load(p + j)));
+        add_product(m.units, n_hidden, (factors){hidden, 1, m.pitch}, m.words, n, data->stride,
+                    &(prefetcher){0});
     }
     return (double)weight * loss;
 }

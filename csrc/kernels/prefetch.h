@@ -9,7 +9,7 @@ typedef struct {
     float **next, **end; /* rows not yet begun */
     const float *line;
     int lines_left, lines_per_row;
-    int64_t pace, credit; /* lines for each multiply-add, and lines due, both in units of 2^-PACE_BITS */
+    int64_t pace, credit; /* lines a multiply-add, and lines due, in units of 2^-PACE_BITS */
 } prefetcher;
 
 /* Every row is about to be written, but not every CPU with AVX2 can ask for that. */
@@ -33,7 +33,8 @@ INLINE void prefetch_during(prefetcher *p, int64_t n_multiply_adds) {
         }
         int n = min_int(due, p->lines_left);
         due -= n, p->lines_left -= n;
-        for (; n; n--, p->line += FS_ROW_ALIGNMENT) __builtin_prefetch(p->line, FOR_WRITING, INTO_L2);
+        for (; n; n--, p->line += FS_ROW_ALIGNMENT)
+            __builtin_prefetch(p->line, FOR_WRITING, INTO_L2);
     }
 }
 

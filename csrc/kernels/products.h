@@ -20,23 +20,31 @@ INLINE void dot_block(const float *const *rows, float *const *b, int n_b, int le
                       ptrdiff_t pitch, bool packed) {
     const float *panel[PANEL];
     vec sums[DOT_ROWS * PANEL];
-    UNROLL for (int k = 0; k < PANEL; k++) panel[k] = b[min_int(k, n_b - 1)];
-    UNROLL for (int k = 0; k < DOT_ROWS * PANEL; k++) sums[k] = (vec){0};
+    UNROLL
+    for (int k = 0; k < PANEL; k++) panel[k] = b[min_int(k, n_b - 1)];
+    UNROLL
+    for (int k = 0; k < DOT_ROWS * PANEL; k++) sums[k] = (vec){0};
     ptrdiff_t at = 0;
     do {
         vec x[DOT_ROWS];
-        UNROLL for (int r = 0; r < DOT_ROWS; r++) x[r] = load(rows[r] + at);
-        UNROLL for (int k = 0; k < PANEL; k++) {
+        UNROLL
+        for (int r = 0; r < DOT_ROWS; r++) x[r] = load(rows[r] + at);
+        UNROLL
+        for (int k = 0; k < PANEL; k++) {
             vec y = in_register(load(panel[k] + at));
-            UNROLL for (int r = 0; r < DOT_ROWS; r++)
+            UNROLL
+            for (int r = 0; r < DOT_ROWS; r++)
                 sums[r * PANEL + k] = multiply_add(sums[r * PANEL + k], x[r], y, packed);
         }
     } while ((at += LANES) < length);
 
     sum_each(sums, DOT_ROWS * PANEL);
     float dots[DOT_ROWS * PANEL + LANES];
-    UNROLL for (int k = 0; k < DOT_ROWS * PANEL; k += LANES) store(dots + k, sums[k / LANES]);
-    UNROLL for (int r = 0; r < DOT_ROWS; r++) memcpy(out + r * pitch, dots + r * PANEL, PANEL * sizeof(float));
+    UNROLL
+    for (int k = 0; k < DOT_ROWS * PANEL; k += LANES) store(dots + k, sums[k / LANES]);
+    UNROLL
+    for (int r = 0; r < DOT_ROWS; r++)
+        memcpy(out + r * pitch, dots + r * PANEL, PANEL * sizeof(float));
 }
 
 /* A panel of b stays in L1 while it meets all of a. */
@@ -44,7 +52,8 @@ INLINE void dot_panel(float *const *a, int n_a, float *const *b, int n_b, int le
                       ptrdiff_t pitch, prefetcher *ahead, bool packed) {
     for (int i = 0; i < n_a; i += DOT_ROWS) {
         const float *rows[DOT_ROWS];
-        UNROLL for (int r = 0; r < DOT_ROWS; r++) rows[r] = a[min_int(i + r, n_a - 1)];
+        UNROLL
+        for (int r = 0; r < DOT_ROWS; r++) rows[r] = a[min_int(i + r, n_a - 1)];
         prefetch_during(ahead, DOT_ROWS * PANEL * length << packed);
         dot_block(rows, b, n_b, length, out + i * pitch, pitch, packed);
     }
@@ -66,23 +75,29 @@ typedef struct {
 INLINE void add_block(float *const *out, int n_rows, factors f, float *const *in, int n_in,
                       ptrdiff_t at, int n_vectors, bool packed) {
     vec sums[PANEL][BLOCK_VECTORS];
-    UNROLL for (int r = 0; r < n_rows; r++)
-        UNROLL for (int v = 0; v < n_vectors; v++) sums[r][v] = (vec){0};
+    UNROLL
+    for (int r = 0; r < n_rows; r++) UNROLL
+    for (int v = 0; v < n_vectors; v++) sums[r][v] = (vec){0};
     float *const *end = in + n_in;
     do {
         vec x[BLOCK_VECTORS];
-        UNROLL for (int v = 0; v < n_vectors; v++)
+        UNROLL
+        for (int v = 0; v < n_vectors; v++)
             x[v] = in_register(load(*in + (packed ? 0 : at) + v * LANES));
-        UNROLL for (int r = 0; r < n_rows; r++) {
+        UNROLL
+        for (int r = 0; r < n_rows; r++) {
             vec factor = splat(f.values[r * f.row_step]);
-            UNROLL for (int v = 0; v < n_vectors; v++)
+            UNROLL
+            for (int v = 0; v < n_vectors; v++)
                 sums[r][v] = multiply_add(sums[r][v], factor, x[v], packed);
         }
         f.values += f.column_step;
     } while (++in < end);
-    UNROLL for (int r = 0; r < n_rows; r++) {
+    UNROLL
+    for (int r = 0; r < n_rows; r++) {
         float *p = out[r] + at;
-        UNROLL for (int v = 0; v < n_vectors; v++) store(p + v * LANES, load(p + v * LANES) + sums[r][v]);
+        UNROLL
+        for (int v = 0; v < n_vectors; v++) store(p + v * LANES, load(p + v * LANES) + sums[r][v]);
     }
 }
 
@@ -128,7 +143,8 @@ static void add_product(float *const *out, int n_out, factors f, float *const *i
 }
 
 INLINE void add_scaled(float *out, float factor, const float *in, int length) {
-    for (ptrdiff_t at = 0; at < length; at += LANES) store(out + at, load(out + at) + factor * load(in + at));
+    for (ptrdiff_t at = 0; at < length; at += LANES)
+        store(out + at, load(out + at) + factor * load(in + at));
 }
 
 #endif

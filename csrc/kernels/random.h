@@ -13,7 +13,9 @@ static inline uint64_t random_at(uint64_t key, uint64_t index) {
 }
 
 /* Maps 32 random bits to a number below n. */
-static inline uint32_t random_below(uint32_t bits, uint32_t n) { return (uint32_t)((uint64_t)bits * n >> 32); }
+static inline uint32_t random_below(uint32_t bits, uint32_t n) {
+    return (uint32_t)((uint64_t)bits * n >> 32);
+}
 
 enum { STARTING_ROWS_STREAM, TOKEN_STREAM, NEGATIVE_STREAM };
 

@@ -21,7 +21,9 @@ typedef float unaligned_vec __attribute__((vector_size(4 * LANES), aligned(4)));
 INLINE vec load(const float *p) { return *(const unaligned_vec *)p; }
 INLINE void store(float *p, vec v) { *(unaligned_vec *)p = v; }
 INLINE vec splat(float x) { return x - (vec){0}; }
-INLINE vec choose(ivec mask, vec yes, vec no) { return (vec)((mask & (ivec)yes) | (~mask & (ivec)no)); }
+INLINE vec choose(ivec mask, vec yes, vec no) {
+    return (vec)((mask & (ivec)yes) | (~mask & (ivec)no));
+}
 
 /* Stops the compiler from loading v again for each use, which would make loads the limit. */
 INLINE vec in_register(vec v) {
@@ -31,7 +33,8 @@ INLINE vec in_register(vec v) {
     return v;
 }
 
-/* sum + a * b. If they are `packed`, a lane holds two bfloat16 values, and both products are added. */
+/* sum + a * b. If they are `packed`, a lane holds two bfloat16 values, and both products are added.
+ */
 INLINE vec multiply_add(vec sum, vec a, vec b, bool packed) {
 #ifdef HAS_BF16
     if (packed) return _mm512_dpbf16_ps(sum, (__m512bh)a, (__m512bh)b);
@@ -65,7 +68,8 @@ INLINE int round_up(int n, int multiple) { return (n + multiple - 1) / multiple 
 
 /* Halves the lanes that each of n vectors takes up, by adding them in pairs. */
 INLINE void fold(vec *v, int n, bool within_groups) {
-    UNROLL for (int i = 0; i < (n + 1) / 2; i++) {
+    UNROLL
+    for (int i = 0; i < (n + 1) / 2; i++) {
         vec a = v[2 * i], b = v[min_int(2 * i + 1, n - 1)];
         v[i] = within_groups ? SHUFFLE(a, b, WITHIN_GROUPS(0)) + SHUFFLE(a, b, WITHIN_GROUPS(1))
                              : SHUFFLE(a, b, ACROSS_GROUPS(0)) + SHUFFLE(a, b, ACROSS_GROUPS(1));
@@ -91,7 +95,8 @@ INLINE vec exp_of_minus_abs(vec x) {
     vec magnitude = (vec)((ivec)x & INT32_MAX);
     vec power = choose(magnitude > 20.0f, splat(20.0f), magnitude) * -1.44269504f;
     vec rounded = power + round_to_integer, f = power - (rounded - round_to_integer);
-    vec fraction = 1.0f + f * (0.69312419f + f * (0.24024099f + f * (0.05590648f + f * 0.00958287f)));
+    vec fraction =
+        1.0f + f * (0.69312419f + f * (0.24024099f + f * (0.05590648f + f * 0.00958287f)));
     return fraction * (vec)(((uvec)rounded + 127) << 23);
 }
 
@@ -103,7 +108,8 @@ INLINE vec sigmoid(vec x) {
 /* log(1 + exp(x)), to 2e-5. */
 INLINE vec softplus(vec x) {
     vec e = exp_of_minus_abs(x);
-    vec log1p = e * (0.9994944f + e * (-0.4919003f + e * (0.2894535f + e * (-0.1360412f + e * 0.0321507f))));
+    vec log1p = e * (0.9994944f +
+                     e * (-0.4919003f + e * (0.2894535f + e * (-0.1360412f + e * 0.0321507f))));
     return (vec)((x > 0.0f) & (ivec)x) + log1p;
 }
 

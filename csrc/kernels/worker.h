@@ -8,9 +8,9 @@
 typedef struct {
     float *input, *output;
     int32_t word;
-    int16_t before, after; /* how many neighbours on each side are its context */
-    int32_t source;        /* its word's place among the distinct words of its tile */
-    float draws;           /* the weight with which it is among the current negatives */
+    int16_t before, after;           /* how many neighbours on each side are its context */
+    int32_t source;                  /* its word's place among the distinct words of its tile */
+    float draws;                     /* the weight with which it is among the current negatives */
     float input_share, output_share; /* of an update, under the word's rate limits */
 } token;
 
@@ -70,8 +70,11 @@ static size_t embedding_workspace(const fs_embedding *model) {
 
 INLINE token shared_token(const fs_embedding *model, int32_t word) {
     size_t row = (size_t)word * model->stride;
-    return (token){.input = model->input + row, .output = model->output + row * model->n_slots,
-                   .word = word, .input_share = 1, .output_share = 1};
+    return (token){.input = model->input + row,
+                   .output = model->output + row * model->n_slots,
+                   .word = word,
+                   .input_share = 1,
+                   .output_share = 1};
 }
 
 INLINE float share_under(float limit, float rate) { return limit < rate ? limit / rate : 1; }
@@ -83,7 +86,8 @@ INLINE token token_of(const worker *w, int32_t word) {
     if (!model->limits) return t;
     fs_rate_limits limits = model->limits[word];
     if (limits.hot_place < 0) {
-        t.input_share = share_under(limits.input, w->rate), t.output_share = share_under(limits.output, w->rate);
+        t.input_share = share_under(limits.input, w->rate),
+        t.output_share = share_under(limits.output, w->rate);
     } else {
         t.input = w->hot_rows + (size_t)limits.hot_place * (1 + model->n_slots) * model->stride;
         t.output = t.input + model->stride;
@@ -114,7 +118,8 @@ static void merge_hot_rows(const worker *w) {
         token shared = shared_token(model, model->hot_words[i]), own = token_of(w, shared.word);
         fs_rate_limits limits = model->limits[shared.word];
         merge_row(w, shared.input, own.input, share_under(limits.input, w->rate), model->stride);
-        merge_row(w, shared.output, own.output, share_under(limits.output, w->rate), model->stride * model->n_slots);
+        merge_row(w, shared.output, own.output, share_under(limits.output, w->rate),
+                  model->stride * model->n_slots);
     }
 }
 

@@ -26,7 +26,8 @@ static inline ptrdiff_t first_set(bytes16 mask) {
     return __builtin_ctz((unsigned)_mm_movemask_epi8((__m128i)mask) | 1 << 16);
 #else
     halves bits = (halves)mask;
-    int low = bits[0] ? __builtin_ctzll(bits[0]) : 64, high = bits[1] ? __builtin_ctzll(bits[1]) : 64;
+    int low = bits[0] ? __builtin_ctzll(bits[0]) : 64,
+        high = bits[1] ? __builtin_ctzll(bits[1]) : 64;
     return (low + (low == 64 ? high : 0)) / 8;
 #endif
 }

@@ -25,7 +25,8 @@ static bool double_words(fs_counter *c) {
     if (offsets) c->words.offsets = offsets, offsets[0] = 0;
     int64_t *counts = realloc(c->counts, capacity * sizeof *counts);
     if (counts) c->counts = counts;
-    uint64_t *slots = offsets && counts ? realloc(c->words.slots, 2 * capacity * sizeof *slots) : NULL;
+    uint64_t *slots =
+        offsets && counts ? realloc(c->words.slots, 2 * capacity * sizeof *slots) : NULL;
     if (!slots) return false;
     c->words.slots = slots, c->words.mask = 2 * capacity - 1, c->word_capacity = capacity;
     reindex(c);
@@ -48,7 +49,8 @@ static int32_t append(fs_counter *c, const uint8_t *word, size_t length, uint64_
     return v->n_words++;
 }
 
-static inline int32_t add(fs_counter *c, const uint8_t *word, size_t length, uint64_t hash, int64_t count) {
+static inline int32_t add(fs_counter *c, const uint8_t *word, size_t length, uint64_t hash,
+                          int64_t count) {
     int32_t id = c->word_capacity ? fs_slot_id(*fs_find_slot(&c->words, word, length, hash)) : -1;
     if (id < 0 && (id = append(c, word, length, hash)) < 0) return -1;
     c->counts[id] += count;
@@ -58,7 +60,9 @@ static inline int32_t add(fs_counter *c, const uint8_t *word, size_t length, uin
 int64_t fs_count_tokens(fs_counter *c, fs_tokenizer text, uint8_t *token, int32_t *ids) {
     int64_t n = 0;
     for (ptrdiff_t length; (length = fs_next_token(&text, token)) >= 0;)
-        if (length && (ids[n++] = add(c, token, (size_t)length, fs_hash(token, (size_t)length), 1)) < 0) return -1;
+        if (length &&
+            (ids[n++] = add(c, token, (size_t)length, fs_hash(token, (size_t)length), 1)) < 0)
+            return -1;
     return n;
 }
 
@@ -70,10 +74,12 @@ bool fs_merge_counter(fs_counter *total, const fs_counter *part, int32_t *new_id
         uint64_t hashes[GROUP];
         for (int32_t id = first; id < end; id++) {
             hashes[id - first] = fs_hash(v->bytes + v->offsets[id], fs_word_length(v, id));
-            if (total->word_capacity) __builtin_prefetch(total->words.slots + (hashes[id - first] & total->words.mask));
+            if (total->word_capacity)
+                __builtin_prefetch(total->words.slots + (hashes[id - first] & total->words.mask));
         }
         for (int32_t id = first; id < end; id++) {
-            new_ids[id] = add(total, v->bytes + v->offsets[id], fs_word_length(v, id), hashes[id - first], part->counts[id]);
+            new_ids[id] = add(total, v->bytes + v->offsets[id], fs_word_length(v, id),
+                              hashes[id - first], part->counts[id]);
             if (new_ids[id] < 0) return false;
         }
     }
@@ -115,7 +121,8 @@ static int compare_ranks(const void *left, const void *right) {
     return order ? order : (a->length > b->length) - (a->length < b->length);
 }
 
-bool fs_rank_words(fs_counter *c, uint8_t *bytes, int64_t *offsets, int64_t *counts, int32_t *new_ids) {
+bool fs_rank_words(fs_counter *c, uint8_t *bytes, int64_t *offsets, int64_t *counts,
+                   int32_t *new_ids) {
     fs_vocabulary *v = &c->words;
     free(v->slots), v->slots = NULL;
     ranked_word *ranked = malloc(((size_t)v->n_words + 1) * sizeof *ranked);
@@ -123,7 +130,8 @@ bool fs_rank_words(fs_counter *c, uint8_t *bytes, int64_t *offsets, int64_t *cou
     for (int32_t id = 0; id < v->n_words; id++) {
         const uint8_t *word = v->bytes + v->offsets[id];
         size_t length = fs_word_length(v, id);
-        ranked[id] = (ranked_word){c->counts[id], __builtin_bswap64(fs_load_bytes(word, length)), word, (uint32_t)length, id};
+        ranked[id] = (ranked_word){c->counts[id], __builtin_bswap64(fs_load_bytes(word, length)),
+                                   word, (uint32_t)length, id};
     }
     qsort(ranked, (size_t)v->n_words, sizeof *ranked, compare_ranks);
     offsets[0] = 0;

@@ -28,7 +28,8 @@ bool fs_merge_counter(fs_counter *total, const fs_counter *part, int32_t *new_id
 void fs_prune_counter(fs_counter *, int64_t min_count, int32_t *new_ids);
 /* Writes the words by falling count, ties in byte order, and the new id of each. It frees the hash
  * table to make room, so nothing can be counted afterwards. */
-bool fs_rank_words(fs_counter *, uint8_t *bytes, int64_t *offsets, int64_t *counts, int32_t *new_ids);
+bool fs_rank_words(fs_counter *, uint8_t *bytes, int64_t *offsets, int64_t *counts,
+                   int32_t *new_ids);
 
 /* Replaces each id by new_ids[id], and leaves the two marks as they are. */
 void fs_renumber(int32_t *ids, int64_t n_ids, const int32_t *new_ids);

@@ -39,9 +39,12 @@ static const uint8_t *skip_value(const uint8_t *p, const uint8_t *end) {
     }
     for (ptrdiff_t depth = 0; p && p < end;) {
         uint8_t c = *p++;
-        if (c == '"') p = skip_string(p, end);
-        else if ((c | 0x20) == '{') depth++; /* square brackets differ from braces in this bit */
-        else if ((c | 0x20) == '}' && --depth == 0) return p;
+        if (c == '"')
+            p = skip_string(p, end);
+        else if ((c | 0x20) == '{')
+            depth++; /* square brackets differ from braces in this bit */
+        else if ((c | 0x20) == '}' && --depth == 0)
+            return p;
     }
     return NULL;
 }
@@ -65,12 +68,14 @@ static const uint8_t *search_object(const uint8_t *p, const uint8_t *end, const 
         size_t length = depth + (size_t)(key_end - 1 - key);
         const char *inner = NULL;
         for (const char *field = fields; field < best->field; field += strlen(field) + 1) {
-            if (strlen(field) < length || memcmp(field, path, depth) || memcmp(field + depth, key, length - depth))
+            if (strlen(field) < length || memcmp(field, path, depth) ||
+                memcmp(field + depth, key, length - depth))
                 continue;
             if (!field[length] && *value == '"') *best = (best_text){value, field};
             if (field[length] == '.' && *value == '{') inner = field;
         }
-        p = inner ? search_object(value, end, fields, inner, length + 1, best) : skip_value(value, end);
+        p = inner ? search_object(value, end, fields, inner, length + 1, best)
+                  : skip_value(value, end);
         if (!(next = skip_mark(p, end, ','))) return skip_mark(p, end, '}');
     }
 }
@@ -107,9 +112,11 @@ static ptrdiff_t unescape(const uint8_t *p, uint8_t *start) {
     return out - start;
 }
 
-ptrdiff_t fs_json_text(const uint8_t *record, const uint8_t *end, const char *fields, uint8_t *out) {
+ptrdiff_t fs_json_text(const uint8_t *record, const uint8_t *end, const char *fields,
+                       uint8_t *out) {
     best_text best = {NULL, fields};
     while (*best.field) best.field += strlen(best.field) + 1;
-    if (skip_space(search_object(record, end, fields, fields, 0, &best), end) != end) return FS_JSON_MALFORMED;
+    if (skip_space(search_object(record, end, fields, fields, 0, &best), end) != end)
+        return FS_JSON_MALFORMED;
     return best.value ? unescape(best.value + 1, out) : FS_JSON_MISSING;
 }

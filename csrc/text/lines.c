@@ -15,20 +15,25 @@ static bool is_utf8(const uint8_t *p, const uint8_t *end) {
 }
 
 fs_lines fs_count_lines(fs_counter *counter, const uint8_t *chunk, size_t length, int rules,
-                        const char *json_fields, bool mid_sentence, uint8_t *scratch, int32_t *ids) {
+                        const char *json_fields, bool mid_sentence, uint8_t *scratch,
+                        int32_t *ids) {
     fs_lines read = {0};
     uint8_t *token = scratch + length + FS_TEXT_SLACK;
     for (const uint8_t *line = chunk, *end = chunk + length; line < end;) {
         const uint8_t *line_feed = memchr(line, '\n', (size_t)(end - line)), *text = line;
         ptrdiff_t text_length = (line_feed ? line_feed : end) - line;
         if (json_fields && !is_blank(line, line + text_length)) {
-            text_length = fs_json_text(line, line + text_length, json_fields, scratch), text = scratch;
+            text_length = fs_json_text(line, line + text_length, json_fields, scratch),
+            text = scratch;
             if (text_length == FS_JSON_MALFORMED) return read.status = FS_BAD_RECORD, read;
-            if (text_length == FS_JSON_MISSING) text_length = 0;
-            else read.n_records_with_text++;
+            if (text_length == FS_JSON_MISSING)
+                text_length = 0;
+            else
+                read.n_records_with_text++;
         }
         read.n_lines_not_utf8 += !is_utf8(text, text + text_length);
-        int64_t n = fs_count_tokens(counter, fs_tokenize(text, (size_t)text_length, rules), token, ids + read.n_ids);
+        int64_t n = fs_count_tokens(counter, fs_tokenize(text, (size_t)text_length, rules), token,
+                                    ids + read.n_ids);
         if (n < 0) return read.status = FS_OUT_OF_MEMORY, read;
         read.n_ids += n;
         if (!line_feed) break;

@@ -31,7 +31,8 @@ static bool ends_in_letters(host name) {
 
 /* People leave out the space after a full stop, so "home.it" needs more evidence than its dot. */
 static bool is_bare_link(host name, const uint8_t *end) {
-    static const char *const sure[] = {"com", "org", "net", "edu", "gov", "info", "biz", "io", NULL};
+    static const char *const sure[] = {"com",  "org", "net", "edu", "gov",
+                                       "info", "biz", "io",  NULL};
     static const char *const national[] = {"co", "com", "org", "net", "edu", "gov", "ac", NULL};
     if (!ends_in_letters(name)) return false;
     if (fs_is_listed(name.last_label, name.end, sure)) return true;

@@ -8,14 +8,18 @@ void fs_predict(const fs_predictor *model, fs_tokenizer text, uint8_t *token, do
     int64_t n_tokens = 0;
     for (int j = 0; j < width; j++) sums[j] = 0;
     for (ptrdiff_t length; (length = fs_next_token(&text, token)) >= 0; n_tokens++) {
-        const float *row = model->table + ((ptrdiff_t)fs_find_word(&model->words, token, (size_t)length) + 1) * width;
+        const float *row =
+            model->table +
+            ((ptrdiff_t)fs_find_word(&model->words, token, (size_t)length) + 1) * width;
         for (int j = 0; j < width; j++) sums[j] += row[j];
     }
 
-    double scale = model->mean_pooling && n_tokens ? 1.0 / (double)n_tokens : 1, largest = -INFINITY, total = 0;
+    double scale = model->mean_pooling && n_tokens ? 1.0 / (double)n_tokens : 1,
+           largest = -INFINITY, total = 0;
     for (int k = 0; k < n_classes; k++) {
         double logit = model->last_step ? 0 : sums[k];
-        for (int j = 0; model->last_step && j < width; j++) logit += model->last_step[(ptrdiff_t)k * width + j] * sums[j];
+        for (int j = 0; model->last_step && j < width; j++)
+            logit += model->last_step[(ptrdiff_t)k * width + j] * sums[j];
         probabilities[k] = logit = scale * logit + model->intercept[k];
         largest = logit > largest ? logit : largest;
     }

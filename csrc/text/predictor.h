@@ -14,6 +14,7 @@ typedef struct {
 } fs_predictor;
 
 /* `sums` has room for the table's width. */
-void fs_predict(const fs_predictor *, fs_tokenizer text, uint8_t *token, double *sums, double *probabilities);
+void fs_predict(const fs_predictor *, fs_tokenizer text, uint8_t *token, double *sums,
+                double *probabilities);
 
 #endif

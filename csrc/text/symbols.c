@@ -48,7 +48,9 @@ static const uint8_t *match_face(const uint8_t *p, const uint8_t *end, bool afte
     fs_char next = fs_read(c.next, end);
     if (fs_is_one_of(c.code, "-^") || (c.code == 'o' && fs_is_one_of(next.code, ")("))) c = next;
 
-    const char *mouths = needs_nose ? ")" : eyes.code == '=' ? ")(][DPpOo/\\|" : ")(][}{DdPpOoSsXx3/\\|*$@><";
+    const char *mouths = needs_nose         ? ")"
+                         : eyes.code == '=' ? ")(][DPpOo/\\|"
+                                            : ")(][}{DdPpOoSsXx3/\\|*$@><";
     if (!fs_is_one_of(c.code, mouths)) return NULL;
     p = fs_skip_run(c.next, end, c.code);
     return c.code == ')' ? p : unless_word_follows(p, end);
@@ -71,9 +73,12 @@ static const uint8_t *match_upright_face(const uint8_t *p, const uint8_t *end) {
     if (!fs_is_one_of(left.code, "^-><*=;@~+.") && left.code != NOT_SIGN && left.code != BULLET)
         return NULL;
     if (mouth.code == left.code) return NULL;
-    if (mouth.code == '_') p = fs_skip_run(left.next, end, '_');
-    else if (mouth.code == '.' || (mouth.code == '-' && left.code != '.')) p = mouth.next;
-    else return NULL;
+    if (mouth.code == '_')
+        p = fs_skip_run(left.next, end, '_');
+    else if (mouth.code == '.' || (mouth.code == '-' && left.code != '.'))
+        p = mouth.next;
+    else
+        return NULL;
     fs_char right = fs_read(p, end);
     return right.code == left.code || (left.code == '>' && right.code == '<') ? right.next : NULL;
 }

@@ -44,8 +44,9 @@ static ptrdiff_t spell(const uint8_t *p, match token, int rules, uint8_t *out) {
 static inline ptrdiff_t take_simple_token(const uint8_t *p, const uint8_t *end, int rules,
                                           uint8_t *out) {
     bytes16 text = load16(p), lower = text | 0x20;
-    bytes16 stretched = (bytes16)((lower == (load16(p + 1) | 0x20)) & (lower == (load16(p + 2) | 0x20)) &
-                                  (lower == (load16(p + 3) | 0x20)));
+    bytes16 stretched =
+        (bytes16)((lower == (load16(p + 1) | 0x20)) & (lower == (load16(p + 2) | 0x20)) &
+                  (lower == (load16(p + 3) | 0x20)));
     ptrdiff_t length = first_set((bytes16)((bytes16)(lower - 'a') >= 26) | stretched);
     if (length == 0) {
         *out = *p;

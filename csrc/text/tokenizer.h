@@ -27,7 +27,9 @@ typedef struct {
 } fs_tokenizer;
 
 /* The size of a buffer that holds any token of a text of this length. */
-static inline size_t fs_token_capacity(size_t text_length) { return 3 * text_length + FS_TEXT_SLACK; }
+static inline size_t fs_token_capacity(size_t text_length) {
+    return 3 * text_length + FS_TEXT_SLACK;
+}
 
 static inline fs_tokenizer fs_tokenize(const uint8_t *text, size_t length, int rules) {
     return (fs_tokenizer){text, text + length, text, text, text, rules};

@@ -38,14 +38,17 @@ static inline uint64_t fs_hash(const uint8_t *word, size_t length) {
 }
 
 static inline int32_t fs_slot_id(uint64_t slot) { return (int32_t)((int64_t)(uint32_t)slot - 1); }
-static inline uint64_t fs_make_slot(uint64_t hash, int32_t id) { return hash >> 32 << 32 | ((uint64_t)id + 1); }
+static inline uint64_t fs_make_slot(uint64_t hash, int32_t id) {
+    return hash >> 32 << 32 | ((uint64_t)id + 1);
+}
 
 static inline size_t fs_word_length(const fs_vocabulary *v, int32_t id) {
     return (size_t)(v->offsets[id + 1] - v->offsets[id]);
 }
 
 /* The slot that holds a word, or the empty one where it belongs. */
-static inline uint64_t *fs_find_slot(const fs_vocabulary *v, const uint8_t *word, size_t length, uint64_t hash) {
+static inline uint64_t *fs_find_slot(const fs_vocabulary *v, const uint8_t *word, size_t length,
+                                     uint64_t hash) {
     for (uint64_t place = hash;; place++) {
         uint64_t *slot = v->slots + (place & v->mask);
         if (!*slot) return slot;
@@ -53,7 +56,9 @@ static inline uint64_t *fs_find_slot(const fs_vocabulary *v, const uint8_t *word
         if ((*slot ^ hash) >> 32 || fs_word_length(v, id) != length) continue;
         const uint8_t *known = v->bytes + v->offsets[id];
         size_t at = 0;
-        while (at < length && fs_load_bytes(known + at, length - at) == fs_load_bytes(word + at, length - at)) at += 8;
+        while (at < length &&
+               fs_load_bytes(known + at, length - at) == fs_load_bytes(word + at, length - at))
+            at += 8;
         if (at >= length) return slot;
     }
 }

@@ -26,7 +26,8 @@ static const uint8_t *skip_inner_punctuation(const uint8_t *p, const uint8_t *en
     fs_char c = fs_read(p, end);
     const uint8_t *next = c.code == '*' ? fs_skip_run(p, end, '*') : c.next;
     bool between_digits = last == FS_DIGIT && fs_read(next, end).kind == FS_DIGIT;
-    bool joins = fs_is_one_of(c.code, "'`-/&*@$") || (between_digits && fs_is_one_of(c.code, ".,:+"));
+    bool joins =
+        fs_is_one_of(c.code, "'`-/&*@$") || (between_digits && fs_is_one_of(c.code, ".,:+"));
     return joins && continues_word(next, end) ? next : NULL;
 }
 
