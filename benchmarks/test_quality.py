@@ -10,6 +10,9 @@ import numpy as np
 import pytest
 from measure import THREADS, run, wang2vec_flags
 from nltk.tokenize import TweetTokenizer as NltkTokenizer
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 
 import fastsub as fs
 from fastsub.evaluation import analogy_accuracy, tagging_accuracy, word_similarity
@@ -120,6 +123,25 @@ def test_semeval(report, data):
             listed(scores),
             result=f"mean {scores.mean():.1f}",
         )
+
+
+def test_bag_of_words(report, data):
+    """The baseline that needs no vectors. Its penalty is chosen on the development set."""
+    train, (texts, labels) = (
+        fs.io.read_labelled(data / "semeval" / f"{part}2013.tsv") for part in ("train", "dev")
+    )
+
+    def make(C):
+        words = TfidfVectorizer(analyzer=fs.TweetTokenizer(), sublinear_tf=True)
+        return make_pipeline(words, LogisticRegression(C=C, class_weight="balanced", max_iter=999))
+
+    def development_score(C):
+        return fs.metrics.semeval_f1(labels, make(C).fit(*train).predict(texts))
+
+    best = max([0.3, 1, 3, 10, 30], key=development_score)
+    scores = semeval_scores(data, lambda seed: make(best), [0])
+    what = "TF-IDF and logistic regression: SemEval 2013 / 2014 / 2015"
+    report.add(what, "", "", listed(scores), f"mean {scores.mean():.1f}")
 
 
 def retype(tokens, rng):
