@@ -130,6 +130,22 @@ def test_tiny_vocabularies_stay_finite(model, sample, n_words, rng):
 
 
 @every_model
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"learning_rate": 0.2},
+        {"learning_rate": 0.05, "window": 10, "negative": 25, "sample": 0},
+        {"window": 20, "sample": 0},
+        {"negative": 100, "sample": 0},
+    ],
+)
+def test_bold_settings_stay_stable_on_zipf_text(model, params, rng):
+    words = (rng.zipf(1.1, (6000, 25)) % 5000).astype(str).tolist()
+    fitted = model(16, epochs=1, random_state=0, n_threads=1, **params).fit(words)
+    assert np.abs(fitted.vectors_.matrix).max() < 20
+
+
+@every_model
 @pytest.mark.parametrize("rate", [1e6, 1e300])
 def test_divergence_is_an_error_and_writes_nothing(model, corpus, tmp_path, rate):
     with pytest.raises(ValueError, match="try a lower"):

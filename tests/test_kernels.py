@@ -173,11 +173,48 @@ def test_rounded_products_match_the_reference(isa, rng, dim, window, n_tokens, n
     """bfloat16 has 8 bits. Builds without it must ignore the request."""
     tables, ids, negatives = tile_problem(rng, dim, 2 * window, n_tokens, n_negatives, n_words=60)
     assert_same_step(
-        lambda *t: train_tile(native.STRUCTURED_SKIPGRAM, window, *t, ids, negatives, 0.1, True),
+        lambda *t: train_tile(
+            native.STRUCTURED_SKIPGRAM, window, *t, ids, negatives, 0.1, may_round=True
+        ),
         lambda *t: reference.skipgram_step(*t, ids, negatives, 0.1),
         tables,
         1e-2 if isa == "avx512bf16" else 1e-3,
     )
+
+
+def test_inputs_may_move_between_slots(isa, rng):
+    """With a step after each slot, a tile is the reference run on one slot at a time."""
+    tables, ids, negatives = tile_problem(rng, 20, 4, 30, 7)
+
+    def slot_by_slot(inputs, outputs):
+        loss = 0
+        for slot in range(4):
+            alone = np.zeros_like(outputs)  # a slot of zeros moves no input
+            alone[:, slot] = outputs[:, slot]
+            loss += reference.skipgram_step(inputs, alone, ids, negatives, 0.1)
+            outputs[:, slot] = alone[:, slot]
+        return loss - 3 * reference.skipgram_step(inputs, 0 * outputs, ids, negatives, 0)
+
+    kind = native.STRUCTURED_SKIPGRAM
+    assert_same_step(
+        lambda *t: train_tile(kind, 2, *t, ids, negatives, 0.1, slots_a_step=1),
+        slot_by_slot,
+        tables,
+    )
+
+
+@pytest.mark.parametrize("safe_pushes", [(1, np.inf), (np.inf, 1)])
+def test_a_braked_batch_is_the_same_step_at_a_lower_rate(isa, rng, safe_pushes):
+    tables, ids, negatives = tile_problem(rng, 20, 1, 30, 7)
+    changes = []
+    for options in ({}, {"safe_pushes": safe_pushes}):
+        stepped = [table.copy() for table in tables]
+        train_tile(native.SKIPGRAM, 2, *stepped, ids, negatives, 0.1, **options)
+        changes.append(np.append(stepped[0] - tables[0], stepped[1] - tables[1]))
+    free, braked = changes
+    share = braked @ free / (free @ free)
+    assert 1 / 32 < share < 0.5
+    assert_close(braked, share * free)
 
 
 def test_skipgram_step_descends_the_gradient(isa, rng):

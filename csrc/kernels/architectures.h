@@ -1,5 +1,5 @@
-/* One tile of training, for each architecture. A tile is a mini-batch: all of its gradients come
- * from the rows as they were when it began. */
+/* One tile of training, for each architecture. A tile is a mini-batch: its gradients come from the
+ * rows as they were when it began, or in a structured skip-gram, every `slots_a_step` slots. */
 #ifndef FS_ARCHITECTURES_H
 #define FS_ARCHITECTURES_H
 
@@ -88,8 +88,11 @@ static void update_words(worker *w, const tile *t) {
 
 static void train_structured_skipgram(worker *w, const tile *t, const tile *next, float rate) {
     const fs_embedding *model = w->model;
-    read_words(w, t);
     for (int slot = 0; slot < model->n_slots; slot++) {
+        if (slot % model->slots_a_step == 0) {
+            if (slot) update_words(w, t);
+            read_words(w, t);
+        }
         int offset = model->offsets[slot];
         begin_batch(w, t, slot);
         for (const token *centre = t->tokens; centre < t->tokens + t->n_tokens; centre++) {

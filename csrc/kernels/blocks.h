@@ -8,6 +8,7 @@
 static worker open_worker(const fs_embedding *model, void *workspace, float rate) {
     worker w = take_worker(&(arena){workspace, 0}, model);
     w.batch.may_round = model->may_round;
+    w.batch.safe_push = (pushes){model->safe_source_push, model->safe_negative_push};
     w.rate = rate, w.batch.is_limited = model->limits != NULL;
     for (int k = 0; k < model->n_draws; k++) w.batch.negative_weights[k] = model->draw_weight;
     return w;

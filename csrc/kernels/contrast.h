@@ -11,6 +11,12 @@
 #include "bf16.h"
 #endif
 
+/* How hard the negatives push a row: the sum of its weighted sigmoids. */
+typedef struct {
+    float source; /* beyond what its pairs can pull back */
+    float negative;
+} pushes;
+
 typedef struct {
     int length;
 
@@ -29,7 +35,8 @@ typedef struct {
     bool is_limited; /* if so, each output row takes only this share of its update: */
     float *target_shares, *negative_shares;
 
-    float *negative_steps, *pair_steps;
+    float *negative_steps, *pair_steps, *negative_pushes;
+    pushes safe_push; /* times the rate */
 
     bool may_round; /* the operands of the negatives' products, to bfloat16 */
 #ifdef HAS_BF16
@@ -51,6 +58,7 @@ static batch take_batch(arena *from, int length, int max_sources, int max_pairs,
     TAKE(from, b.target_shares, max_pairs);
     TAKE(from, b.negative_shares, pitch_for(n_negatives));
     TAKE(from, b.negative_steps, (max_sources + DOT_ROWS) * pitch_for(n_negatives));
+    TAKE(from, b.negative_pushes, pitch_for(n_negatives));
     TAKE(from, b.pair_steps, max_pairs + LANES);
 #ifdef HAS_BF16
     b.packing = take_packing(from, max_sources, n_negatives, length);
@@ -67,19 +75,39 @@ static batch take_batch(arena *from, int length, int max_sources, int max_pairs,
 #endif
 
 /* Turns the negatives' scores into steps, and returns their loss. */
-static float weigh_negatives(const batch *b, float rate) {
+static float weigh_negatives(const batch *b, float rate, pushes *largest) {
     int pitch = pitch_for(b->n_negatives);
     vec loss = {0};
-    for (int k = 0; k < pitch; k += LANES) {
-        vec negative_weight = load(b->negative_weights + k);
-        float *p = b->negative_steps + k;
-        for (int i = 0; i < b->n_sources; i++, p += pitch) {
-            vec score = load(p), weight = negative_weight * b->source_weights[i];
-            loss += weight * softplus(score);
-            store(p, weight * -rate * sigmoid(score));
+    *largest = (pushes){0, 0};
+    memset(b->negative_pushes, 0, pitch * sizeof(float));
+    for (int i = 0; i < b->n_sources; i++) {
+        float *steps = b->negative_steps + i * pitch, n_pairs = b->source_weights[i];
+        vec pushed = {0};
+        for (int k = 0; k < pitch; k += LANES) {
+            vec score = load(steps + k), weight = load(b->negative_weights + k) * n_pairs;
+            vec push = weight * sigmoid(score);
+            loss += weight * softplus(score), pushed += push;
+            store(b->negative_pushes + k, load(b->negative_pushes + k) + push);
+            store(steps + k, -rate * push);
         }
+        largest->source = max_float(largest->source, sum_of(pushed) - n_pairs);
     }
+    for (int k = 0; k < b->n_negatives; k++)
+        largest->negative = max_float(largest->negative, b->negative_pushes[k]);
     return sum_of(loss);
+}
+
+/* word2vec moves a row after each dot product, so a push fades as the row gives way. Here the
+ * pushes add up, and one overshoot can set off others. So a batch that pushes too hard takes a
+ * lower rate. */
+static float brake(const batch *b, float rate, pushes largest) {
+    float excess = rate * max_float(largest.source / b->safe_push.source,
+                                    largest.negative / b->safe_push.negative);
+    if (!(excess > 1)) return rate;
+    float share = max_float(1 / excess, 1.0f / 32); /* an absurd rate should still fail */
+    for (int at = 0; at < b->n_sources * pitch_for(b->n_negatives); at += LANES)
+        store(b->negative_steps + at, share * load(b->negative_steps + at));
+    return share * rate;
 }
 
 static void score_pairs(const batch *b) {
@@ -135,7 +163,9 @@ static void contrast(const batch *b, float rate, float **next_rows, int n_next_r
     PRODUCT(b, dot_products, b->sources, b->n_sources, b->negatives, b->n_negatives, length,
             b->negative_steps, &ahead);
     score_pairs(b);
-    tally->loss += (double)(weigh_negatives(b, rate) + weigh_pairs(b, rate));
+    pushes largest;
+    tally->loss += (double)weigh_negatives(b, rate, &largest);
+    tally->loss += (double)weigh_pairs(b, brake(b, rate, largest));
     tally->n_pairs += b->n_pairs;
     tally->n_rows += b->n_negatives + b->n_pairs;
     tally->n_dots += n_dots + b->n_pairs;

@@ -43,6 +43,12 @@ typedef struct {
     bool may_round;        /* a build with bfloat16 may use it for the negatives' products */
     const fs_alias *noise; /* [n_words] */
 
+    /* The structured skip-gram updates its inputs after this many slots. Their steps add up, and
+     * too many at once overshoot. */
+    int slots_a_step;
+    /* The rate is lowered for a batch whose negatives would push a row further than this. */
+    float safe_source_push, safe_negative_push;
+
     const int32_t *ids; /* -1 ends a sentence; an id past n_types is skipped */
     int64_t n_ids;
     const fs_corpus_type *types;
@@ -118,7 +124,7 @@ typedef struct {
 /* The builds that this CPU can run, fastest first. NULL past the last. */
 const fs_kernels *fs_available_kernels(int rank);
 
-/* Gives words from `first` up to `last` their starting rows, on which every score is near `score`.
+/* Gives words from `first` up to `last` their starting rows, on which all scores are near `score`.
  */
 void fs_start_rows(const fs_embedding *, int dim, float score, int32_t first, int32_t last);
 /* Fills an alias table from weights whose mean is 1, and overwrites them. */

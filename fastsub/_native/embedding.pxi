@@ -27,7 +27,7 @@ cdef class Embedding:
         self, int isa, int architecture, float[:, ::1] inputs, float[:, :, ::1] outputs,
         const int32_t[::1] offsets, const int32_t[::1] ids, *, int window, int block_size,
         int tile_size, int max_repeats, int n_draws, float draw_weight=1, uint64_t seed=0,
-        bint may_round=False,
+        bint may_round=False, int slots_a_step=0, safe_pushes=(np.inf, np.inf),
     ):
         self.kernels, self.arrays = fs_available_kernels(isa), [inputs, outputs, offsets, ids]
         self.workspaces = np.empty((0, 1), np.uint8)
@@ -38,7 +38,9 @@ cdef class Embedding:
         model.stride, model.window, model.seed = outputs.shape[2], window, seed
         model.ids, model.n_ids, model.block_size = &ids[0], len(ids), block_size
         model.tile_size, model.max_repeats = tile_size, max_repeats
-        model.n_draws, model.draw_weight, model.may_round = n_draws, draw_weight, may_round
+        model.n_draws, model.draw_weight = n_draws, draw_weight
+        model.may_round, model.slots_a_step = may_round, slots_a_step or model.n_slots
+        model.safe_source_push, model.safe_negative_push = safe_pushes
 
     def set_sampling(self, const uint32_t[:, ::1] types, const uint32_t[:, ::1] noise):
         self.arrays += types, noise

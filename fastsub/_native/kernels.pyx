@@ -42,9 +42,9 @@ cdef extern from "kernels/kernels.h" nogil:
         float *output
         int32_t n_words, n_types
         int stride, n_slots, window, tile_size, max_repeats, n_draws, block_size
-        int n_hot, tiles_a_merge
+        int slots_a_step, n_hot, tiles_a_merge
         const int32_t *offsets
-        float draw_weight
+        float draw_weight, safe_source_push, safe_negative_push
         bint may_round
         const fs_alias *noise
         const int32_t *ids

@@ -1,5 +1,7 @@
 """One tile of embedding training."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -52,7 +54,7 @@ def train_tile(
     ids: ArrayLike,
     negatives: ArrayLike,
     learning_rate: float,
-    may_round: bool = False,
+    **options: Any,
 ) -> float:
     """`skipgram_step` for any architecture, on tables that are known to be of its shape."""
     ids = as_ids("ids", ids, (None,), -1, len(inputs) - 1)
@@ -67,7 +69,7 @@ def train_tile(
         padded = pad_rows(inputs[words], dim), pad_rows(outputs[words], dim)
         own_ids = np.where(ids >= 0, words.searchsorted(ids), -1)
         tile = own_ids, words.searchsorted(negatives)
-        loss = train_tile(architecture, window, *padded, *tile, learning_rate, may_round)
+        loss = train_tile(architecture, window, *padded, *tile, learning_rate, **options)
         inputs[words], outputs[words] = padded[0][..., :dim], padded[1][..., :dim]
         return loss
 
@@ -84,6 +86,6 @@ def train_tile(
         tile_size=size,
         max_repeats=size,
         n_draws=len(negatives),
-        may_round=may_round,
+        **options,
     )
     return model.train_tile(negatives, learning_rate)

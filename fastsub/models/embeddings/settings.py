@@ -16,18 +16,19 @@ class Architecture(NamedTuple):
     code: int
     is_structured: bool  # has an output table for each position in the window
     tile_size: int  # tokens that share their negatives
-    draws_a_negative: int  # more draws, each weighing less, make up for the sharing
+    min_draws: int  # with fewer negatives than this, more are drawn, and each weighs less
+    safe_pushes: tuple[float, float]  # on an input and on a negative; past them, the rate is cut
     may_round: bool = False  # its products are large enough to repay packing them as bfloat16
     starts_at_odds: bool = False
 
 
 ARCHITECTURES = {
     "structured-skipgram": Architecture(
-        native.STRUCTURED_SKIPGRAM, True, 80, 1, may_round=True, starts_at_odds=True
+        native.STRUCTURED_SKIPGRAM, True, 80, 1, (0.125, 0.25), may_round=True, starts_at_odds=True
     ),
-    "skipgram": Architecture(native.SKIPGRAM, False, 24, 5),
-    "cbow": Architecture(native.CBOW, False, 15, 2, starts_at_odds=True),
-    "cwindow": Architecture(native.CWINDOW, True, 15, 2),
+    "skipgram": Architecture(native.SKIPGRAM, False, 24, 25, (1, 1)),
+    "cbow": Architecture(native.CBOW, False, 15, 10, (0.25, 0.25), starts_at_odds=True),
+    "cwindow": Architecture(native.CWINDOW, True, 15, 10, (0.5, 0.5)),
 }
 
 
@@ -61,7 +62,7 @@ class Settings:
     @property
     def n_draws(self) -> int:
         """Negatives drawn for a tile."""
-        return self.negative * self.architecture.draws_a_negative
+        return max(self.negative, self.architecture.min_draws)
 
     @property
     def first_score(self) -> float:
