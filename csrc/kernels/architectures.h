@@ -86,13 +86,22 @@ static void update_words(worker *w, const tile *t) {
     for (int i = 0; i < t->n_words; i++) update_input(w, t->first_uses[i], change_of(w, i));
 }
 
+static void update_and_read_words(worker *w, const tile *t) {
+    for (int i = 0; i < t->n_words; i++) {
+        float *source = source_of(w, i), *change = change_of(w, i);
+        float *input = t->first_uses[i]->input, share = t->first_uses[i]->input_share;
+        for (int at = 0, length = w->batch.length; at < length; at += LANES) {
+            vec moved = load(input + at) + share * load(change + at);
+            store(input + at, moved), store(source + at, moved), store(change + at, (vec){0});
+        }
+    }
+}
+
 static void train_structured_skipgram(worker *w, const tile *t, const tile *next, float rate) {
     const fs_embedding *model = w->model;
+    read_words(w, t);
     for (int slot = 0; slot < model->n_slots; slot++) {
-        if (slot % model->slots_a_step == 0) {
-            if (slot) update_words(w, t);
-            read_words(w, t);
-        }
+        if (slot && slot % model->slots_a_step == 0) update_and_read_words(w, t);
         int offset = model->offsets[slot];
         begin_batch(w, t, slot);
         for (const token *centre = t->tokens; centre < t->tokens + t->n_tokens; centre++) {

@@ -18,7 +18,7 @@ NOISE_POWER = 0.75
 # each other's work, and rounding would spoil the cancelling of negatives that are targets.
 TOY_NOISE_SHARE = 0.2
 MAX_REPEATS = 4
-SLOTS_A_STEP = 4  # fewer would cost time, and more would overshoot
+SLOTS_A_STEP = 5  # fewer would cost time, and more would overshoot
 LARGEST_BLOCK = 4096
 MULTIPLY_ADDS_IN_A_BLOCK = 2**31  # some tens of milliseconds, which bounds the wait for Ctrl-C
 
