@@ -2,6 +2,7 @@
 
 import ctypes
 import html
+import random
 import re
 from collections import Counter
 from functools import cache
@@ -56,14 +57,16 @@ def listed(scores, sign=""):
 
 @pytest.fixture(scope="session")
 def peer_scores(data, wang2vec, tokenised, rounds, tmp_path_factory):
-    """wang2vec has no seed, but its threads race, so its runs differ too."""
-    path = tmp_path_factory.mktemp("peer") / "vectors.bin"
+    """wang2vec has no seed, so each of its runs gets the lines in another order."""
+    folder, lines = tmp_path_factory.mktemp("peer"), tokenised.read_bytes().splitlines(True)
+    text, path = folder / "tokens.txt", folder / "vectors.bin"
 
     @cache
     def scores(kind, dim):
         runs = []
-        for _ in range(rounds if dim == 50 else 1):
-            run(wang2vec, *wang2vec_flags(tokenised, path, kind, dim, epochs=2))
+        for seed in range(rounds if dim == 50 else 1):
+            text.write_bytes(b"".join(random.Random(seed).sample(lines, len(lines))))
+            run(wang2vec, *wang2vec_flags(text, path, kind, dim, epochs=2))
             runs.append(vector_scores(data, fs.WordVectors.from_word2vec(path, errors="replace")))
         return np.mean(runs, axis=0)
 

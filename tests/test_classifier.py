@@ -233,3 +233,22 @@ def test_bad_settings(vectors, params):
 def test_a_bare_string_asks_for_a_list(classifier):
     with pytest.raises(TypeError, match="list"):
         classifier.predict("positive1")
+
+
+def test_an_absurd_learning_rate_is_an_error(vectors):
+    with pytest.raises(ValueError, match="try a lower"):
+        fs.NLSEClassifier(vectors, learning_rate=1e6, random_state=0).fit(*sentiment(200))
+
+
+def test_only_the_proportions_of_sample_weights_count(vectors, rng):
+    (texts, labels), weights = sentiment(200), rng.random(200)
+    small, large = (
+        fs.NLSEClassifier(vectors, random_state=0).fit(texts, labels, scale * weights)
+        for scale in (1 / 256, 128)
+    )
+    np.testing.assert_allclose(small.predict_proba(texts), large.predict_proba(texts), atol=1e-5)
+
+
+def test_a_one_column_array_is_not_taken_for_token_lists(classifier):
+    with pytest.raises(TypeError, match="column"):
+        classifier.predict(np.array([["a tweet"], ["another tweet"]]))

@@ -163,6 +163,8 @@ def test_wang2vec_vocabulary_files(run, write):
         ("predict model vectors", "encoding"),
         ("similar vectors unheard", "'unheard' has no vector"),
         ("convert vectors out.xyz", "--format"),
+        ("wang2vec -train tweets.txt -output v -save-vocab v", "different files"),
+        ("wang2vec -train tweets.txt -output test.tsv -read-vocab test.tsv", "is an input"),
         ("demo --data tweets.txt", "SHA-256"),
         *[
             (f"wang2vec -train tweets.txt -output v {flag}", f"{flag.split()[0]} is not supported")
@@ -174,6 +176,13 @@ def test_errors_name_their_cause_and_write_nothing(run, command, message):
     before = set(Path().iterdir())
     assert message in run(command, status=1)
     assert set(Path().iterdir()) == before
+
+
+def test_predict_tells_what_a_line_is(run, write):
+    write("positive1 positive2\rnegative1 negative2\r", "old.txt")
+    assert run("predict model old.txt").split() == ["positive", "negative"]
+    write('{"text": "positive1"}\n', "records")
+    assert "JSON Lines" in run("predict model records", status=1)
 
 
 @pytest.mark.process

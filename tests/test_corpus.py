@@ -195,3 +195,18 @@ def test_bad_paths(write, tmp_path):
         fs.Corpus.from_files(write(TEXT), save_to=tmp_path / "missing" / "corpus")
     with pytest.raises(ValueError, match="is an input"):
         fs.Corpus.from_files(write(TEXT), save_to=write(TEXT))
+
+
+def test_carriage_returns_alone_end_lines(write):
+    assert fs.Corpus.from_files(write("a b\rc d\r")).n_sentences == 2
+    assert fs.Corpus.from_files(write("a b\rc d\n")).n_sentences == 1
+
+
+def test_json_records_are_not_taken_for_texts():
+    with pytest.raises(ValueError, match="text_field"):
+        fs.SkipGram().fit(['{"text": "a b"}'] * 9)
+
+
+def test_a_codec_that_is_not_for_text_is_refused(write):
+    with pytest.raises(ValueError, match="'hex' is unknown"):
+        fs.Corpus.from_files(write("61"), encoding="hex")

@@ -79,6 +79,14 @@ def test_quotes_swallow_no_row(write):
     )
 
 
+def test_semeval_escapes_are_undone_in_its_originals_only(write):
+    cells = [r'so \""good\""\u002c  ok', '"a &amp; ""b"""', r"lone \" one"]
+    rows = [f"{label}\t{cell}\n" for label, cell in zip(LABELS, cells, strict=False)]
+    original = write("".join(f"26418381654813081{n}\t{row}" for n, row in enumerate(rows)))
+    assert read_labelled(original)[0] == ['so "good", ok', 'a & "b"', 'lone " one']
+    assert read_labelled(write("".join(rows)))[0] == cells
+
+
 def test_json_labels_keep_their_type(write):
     path = write('{"text": "a", "label": 0}\n{"text": "b", "label": 1}\n')
     assert read_labelled(path) == (["a", "b"], [0, 1])
@@ -111,6 +119,10 @@ def test_options_settle_what_is_ambiguous(write):
         (TSV + "positive\ta\tb\n", "line 7: 3 columns"),
         (TSV + "\tno label\n", "line 7: the label"),
         (TSV + "a tweet with no label\n", "line 7"),
+        (TSV + "wrapped\n", "line 7: expected a label and a text"),
+        ("# Exported\n# today\n" + TSV, "line 1: expected a label and a text"),
+        ("id,label\n1,a\n2,b\n", "no column holds words"),
+        ("Target,Tweet,Stance\nx,a b,for\ny,c d,con\nx,e f,con\ny,g h,for\n", "label_column"),
         ('a,one\nb,"never closed\na,three\n', "line 2: a quoted cell"),
         ('{"text": "a", "label": 1}\n{"text": null, "label": 1}\n', "line 2: the text"),
         ('{"text": "a", "label": 1}\n{"text"\n', "line 2: not a JSON"),

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import fastsub as fs
 from fastsub.io.container import is_container
 from fastsub.io.streams import open_lines
-from fastsub.text.sources import find_files
+from fastsub.text.sources import find_files, is_json_record
 from fastsub.text.tokenizer import Tokenizer, as_tokenizer
 
 Arguments = argparse.Namespace
@@ -120,8 +120,12 @@ def line_batches(paths: list[str], encoding: str) -> Iterator[list[str]]:
     for path in find_files(paths or "-"):
         size = 1 if path == "-" and sys.stdin.isatty() else _LINES_AT_ONCE
         with open_lines(path, encoding) as lines:
-            while batch := list(islice(lines, size)):
+            batch = list(islice(lines, size))
+            if batch and all(is_json_record(line, path) for line in batch[:3]):
+                raise ValueError(f"{path}: this is JSON Lines, where a text a line is needed")
+            while batch:
                 yield batch
+                batch = list(islice(lines, size))
 
 
 def print_lines(lines: Iterable[str]) -> None:

@@ -1,6 +1,7 @@
 """`fastsub wang2vec`: wang2vec's flags and files, on our kernels."""
 
 import argparse
+import os
 
 from fastsub.cli import options
 from fastsub.cli.options import Arguments, Commands, given
@@ -37,6 +38,7 @@ def add_commands(commands: Commands) -> None:
     flag("-save-vocab", metavar="FILE")
     flag("-read-vocab", metavar="FILE", help="train these words only, with these counts")
     flag("-cap", type=int, default=0, help="if 1, clamp the vectors to [-50, 50] at the end")
+    flag("-encoding", default="utf-8", help="of -train; the output is always UTF-8")
     for name in _REFUSED:
         flag(f"-{name.replace('_', '-')}", default="0", help=argparse.SUPPRESS)
 
@@ -55,7 +57,9 @@ def wang2vec(arguments: Arguments) -> None:
         raise ValueError("there is nothing to write; give -output or -save-vocab")
     for output in outputs:
         check_output(output)
-        options.check_not_an_input(output, arguments.train)
+        options.check_not_an_input(output, *given(arguments, "train", "read_vocab").values())
+    if len(set(map(os.path.realpath, outputs))) < len(outputs):
+        raise ValueError("-output and -save-vocab must be different files")
 
     usual_rate = 0.05 if arguments.type in (0, 2) else 0.025
     model = ARCHITECTURES[_ARCHITECTURE_OF_TYPE[arguments.type]](
@@ -66,7 +70,7 @@ def wang2vec(arguments: Arguments) -> None:
         random_state=1,
         verbose=arguments.debug >= 2,
     )
-    files = given(arguments, "output", "save_vocab", "read_vocab")
+    files = given(arguments, "output", "save_vocab", "read_vocab", "encoding")
     train_as_wang2vec(
         model, arguments.train, **files, binary=bool(arguments.binary), cap=bool(arguments.cap)
     )

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from fastsub.io import semeval
 from fastsub.io.atomic import StrPath
 from fastsub.io.delimited import Row, read_rows
 from fastsub.io.streams import read_text, split_lines
@@ -21,7 +22,8 @@ TEXT_NAMES = (
     "content",
     "review",
 )
-LABEL_NAMES = ("label", "labels", "sentiment", "class", "polarity", "category", "target")
+LABEL_NAMES = ("label", "labels", "sentiment", "class", "polarity", "category")
+_VAGUE_LABEL_NAMES = ("target",)  # in stance data, this is the topic
 
 _MAX_TITLE_ROWS = 20
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
@@ -77,6 +79,8 @@ def read_labelled(
     label_at = _find_column(path, "label_column", label_column, names, LABEL_NAMES, width)
     if text_at is None:
         text_at = max(set(range(width)) - {label_at}, key=lambda at: _wordiness(columns[at]))
+        if not _wordiness(columns[text_at])[0]:
+            raise ValueError(f"{path}: no column holds words; pass text_column if one is the text")
     if label_at is None:
         label_at = _guess_label_column(path, columns, text_at)
     if text_at == label_at:
@@ -85,9 +89,13 @@ def read_labelled(
     for row in rows:
         _check_row(path, row, text_at, label_at)
     labels = _merge_spellings(columns[label_at])
+    texts = [text.strip() for text in columns[text_at]]
+    _check_rows_with_no_text(path, rows, texts, labels)
     if names is None and header is None:
         _check_first_row_is_data(path, rows[0], labels)
-    return [text.strip() for text in columns[text_at]], labels
+    if names is None and semeval.is_original(columns[0], labels):
+        texts = list(map(semeval.restore_tweet, texts))
+    return texts, labels
 
 
 def _json_rows(path: StrPath, lines: list[Row]) -> tuple[list[str], list[Row]]:
@@ -127,7 +135,9 @@ def _split_header(
         if given:
             is_header = given <= cells
         else:
-            is_header = not (cells.isdisjoint(TEXT_NAMES) or cells.isdisjoint(LABEL_NAMES))
+            is_header = not (
+                cells.isdisjoint(TEXT_NAMES) or cells.isdisjoint(LABEL_NAMES + _VAGUE_LABEL_NAMES)
+            )
         if len(row.cells) > 1 and is_header:
             # Files joined end to end repeat it.
             return row.cells, [below for below in rows[at + 1 :] if below.cells != row.cells]
@@ -179,10 +189,19 @@ def _check_row(path: StrPath, row: Row, text_at: int, label_at: int) -> None:
         raise ValueError(f"{path}, line {row.line}: the text is missing, or is not a string")
     if not isinstance(label, (str, int, float)) or not str(label).strip():
         raise ValueError(f"{path}, line {row.line}: the label is missing, or is not one value")
-    if not text and len(str(label).split()) > 3:
-        raise ValueError(
-            f"{path}, line {row.line}: expected a label and a text, but it has one cell"
-        )
+
+
+def _check_rows_with_no_text(
+    path: StrPath, rows: list[Row], texts: list[str], labels: list[Any]
+) -> None:
+    """A title, a comment or the tail of a wrapped line must not become a class."""
+    classes = {label for label, text in zip(labels, texts, strict=True) if text}
+    for row, label in zip(rows, labels, strict=True):
+        if label not in classes:
+            raise ValueError(
+                f"{path}, line {row.line}: expected a label and a text, but it has only "
+                f"{label!r:.40}"
+            )
 
 
 def _merge_spellings(labels: Sequence[Any]) -> list[Any]:

@@ -1,6 +1,5 @@
 """Opening input and output: plain, compressed, or a standard stream."""
 
-import codecs
 import io
 import lzma
 import os
@@ -35,7 +34,7 @@ def open_bytes(path: StrPath) -> BinaryIO:
 def reading(path: StrPath, encoding: str = "utf-8") -> Iterator[None]:
     """Makes errors of decompressing and decoding name the file."""
     try:
-        codecs.lookup(encoding)
+        "a".encode(encoding)  # unlike a look-up, this refuses codecs that are not for text
     except LookupError:
         raise ValueError(f"encoding {encoding!r} is unknown") from None
     try:
@@ -88,7 +87,14 @@ def open_lines(path: StrPath, encoding: str) -> Iterator[Iterator[str]]:
     """The lines of a file of any length, without their ends."""
     with reading(path, encoding), open_bytes(path) as file:
         lines = io.TextIOWrapper(file, encoding, newline="\n")
-        yield (line.rstrip("\r\n").removeprefix("\ufeff") for line in lines)
+        yield (line.rstrip("\r\n").removeprefix("\ufeff") for line in _with_old_ends(lines))
+
+
+def _with_old_ends(lines: Iterator[str]) -> Iterator[str]:
+    """In a file with no line feed at all, carriage returns end the lines."""
+    if first := next(lines, ""):
+        yield from [first] if first.endswith("\n") else first.removesuffix("\r").split("\r")
+        yield from lines
 
 
 def _is_device(path: StrPath) -> bool:

@@ -69,7 +69,7 @@ class NLSEClassifier(ClassifierMixin, BaseEstimator):
     class_weight : `None`, "balanced", or a weight for each label.
     pooling : "sum" or "mean" over a text's words.
     fit_intercept : give the hidden units and the classes a bias each.
-    rescale : adapt the steps to the size of the vectors and the length of the texts.
+    rescale : adapt the steps to the size of the vectors and the weights, and the texts' length.
     validation_fraction : the share of each class that is held out, unless `fit` is given a
         validation set. A class always keeps one text to train on. With 0, the last epoch is kept.
     update_embeddings : "none": the word vectors stay fixed.
@@ -236,7 +236,7 @@ class NLSEClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError(
                 "sample_weight and class_weight must be finite, not negative, and not all 0"
             )
-        return weights
+        return weights / weights.mean() if self.rescale else weights
 
     def _train(
         self,

@@ -16,6 +16,7 @@ Floats = NDArray[np.float32]
 Rows = NDArray[np.int64]
 
 _ROWS_AT_ONCE = 8192
+_DIVERGED_LOSS = 1000  # for each text; guessing costs the log of the number of classes
 
 
 @dataclass
@@ -61,7 +62,7 @@ class Subspace:
                     (model[0].copy(), model[1].copy()),
                 )
                 loss += messages.backward(*before, batch, -rate / len(batch), *model)
-        if not (np.isfinite(loss) and all(map(all_finite, model))):
+        if not (loss < _DIVERGED_LOSS * len(order) and all(map(all_finite, model))):
             raise ValueError(f"training diverged at learning_rate={rate:g}; try a lower one")
         self.losses.append(loss / len(order))
 

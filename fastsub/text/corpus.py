@@ -16,7 +16,14 @@ from fastsub._threads import thread_count
 from fastsub.io.atomic import StrPath, check_writable
 from fastsub.io.container import Arrays, Container, is_container, open_container, write_container
 from fastsub.text.counting import Counting, Place
-from fastsub.text.sources import Counted, file_source, find_files, pack_fields, text_source
+from fastsub.text.sources import (
+    Counted,
+    file_source,
+    find_files,
+    is_json_record,
+    pack_fields,
+    text_source,
+)
 from fastsub.text.tokenizer import (
     Text,
     Tokenizer,
@@ -198,4 +205,6 @@ def as_corpus(
         isinstance(text, (str, os.PathLike)) and os.path.isfile(text) for text in first
     ):
         raise ValueError("these are file names, not texts; pass Corpus.from_files(names)")
+    if first and all(isinstance(text, str) and is_json_record(text) for text in first):
+        raise ValueError("these are JSON records; pass Corpus.from_files(path, text_field=...)")
     return Corpus.from_texts(chain(first, texts), tokenizer, n_threads=n_threads, verbose=verbose)

@@ -80,11 +80,14 @@ def pack_fields(text_field: str | Sequence[str] | None) -> bytes | None:
 
 def file_source(path: str, tokenizer: Tokenizer, fields: bytes | None, encoding: str) -> Source:
     """Chunks end at line ends. A line longer than a chunk is cut between tokens."""
-    rest, mid_sentence = b"", False
+    rest, mid_sentence, has_old_ends = b"", False, False
     for number, block in enumerate(_utf8_blocks(path, encoding)):
         if number == 0:
             block = block.removeprefix(codecs.BOM_UTF8)
             _check_start(path, block, fields, encoding)
+            has_old_ends = b"\n" not in block and b"\r" in block
+        if has_old_ends:
+            block = block.replace(b"\r", b"\n")
         cut = block.rfind(b"\n") + 1
         ends_line = cut > 0
         if not ends_line and fields is None:
@@ -120,18 +123,20 @@ def _check_start(path: str, block: bytes, fields: bytes | None, encoding: str) -
         block.count(b"\0", 0, 4096), min(len(block), 4096)
     ):
         raise wrong_encoding(path, encoding)
-    if fields is None and _is_json(block.lstrip().partition(b"\n")[0], Path(path)):
+    if fields is None and is_json_record(
+        block.lstrip().partition(b"\n")[0].decode(errors="replace"), path
+    ):
         raise ValueError(
             f"{path}: this is JSON Lines; name the field that holds the text with text_field "
             "(--text-field), such as 'text'"
         )
 
 
-def _is_json(line: bytes, path: Path) -> bool:
+def is_json_record(line: str, path: str = "") -> bool:
     try:
-        return line.startswith(b"{") and bool(json.loads(line))
+        return line.startswith("{") and bool(json.loads(line))
     except (ValueError, RecursionError):
-        return not {".json", ".jsonl", ".ndjson"}.isdisjoint(path.suffixes)
+        return not {".json", ".jsonl", ".ndjson"}.isdisjoint(Path(path).suffixes)
 
 
 def _lines(padded: bytes, tokenizer: Tokenizer, fields: bytes | None, mid_sentence: bool) -> Chunk:

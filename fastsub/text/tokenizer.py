@@ -98,7 +98,8 @@ def iterate_texts(texts: Iterable[Text]) -> Iterator[Text]:
     """Refuses what would iterate as something other than texts: characters, keys, column names."""
     if isinstance(texts, (str, bytes)):
         raise TypeError("expected a list of texts, not one string; pass [text]")
-    if hasattr(texts, "columns") or isinstance(texts, Mapping):
+    is_one_column = getattr(texts, "shape", ())[1:] == (1,)
+    if hasattr(texts, "columns") or isinstance(texts, Mapping) or is_one_column:
         raise TypeError("expected a list of texts, not a table; pass its column of texts")
     return iter(texts)
 

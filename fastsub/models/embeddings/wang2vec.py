@@ -20,13 +20,14 @@ def train_as_wang2vec(
     output: StrPath | None = None,
     save_vocab: StrPath | None = None,
     read_vocab: StrPath | None = None,
+    encoding: str = "utf-8",
     binary: bool = False,
     cap: bool = False,
 ) -> None:
     settings, n_threads = model._check()
     listed = None if read_vocab is None else read_word_counts(read_vocab)
     corpus = Corpus.from_files(
-        train, "whitespace", n_threads=model.n_threads, verbose=model.verbose
+        train, "whitespace", encoding=encoding, n_threads=model.n_threads, verbose=model.verbose
     )
     if listed is None:
         words = corpus._vocabulary.first(n_frequent_words(corpus, settings.min_count)).words
