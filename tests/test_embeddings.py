@@ -145,8 +145,9 @@ def test_bold_settings_stay_stable_on_zipf_text(model, params, rng):
     assert np.abs(fitted.vectors_.matrix).max() < 20
 
 
-@every_model
-@pytest.mark.parametrize("rate", [1e6, 1e300])
+@pytest.mark.parametrize(
+    ("model", "rate"), [*((model, 1e6) for model in MODELS), (MODELS[0], 10), (fs.SkipGram, 10)]
+)
 def test_divergence_is_an_error_and_writes_nothing(model, corpus, tmp_path, rate):
     with pytest.raises(ValueError, match="try a lower"):
         quick(model, learning_rate=rate).fit(
@@ -234,7 +235,7 @@ def test_a_failed_partial_fit_leaves_the_model_as_it_was(corpus):
     with pytest.raises(ValueError, match="no word"):
         fitted.partial_fit(["all new words"])
     for change, message in (
-        ({"learning_rate": 1e6}, "diverged"),
+        ({"learning_rate": 10}, "diverged"),
         ({"window": 3}, "window"),
         ({"dim": 21}, "dim"),
     ):

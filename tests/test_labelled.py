@@ -31,6 +31,7 @@ FORMS = {
     "tsv, quoted": table(ROWS, delimiter="\t"),
     "tsv, messy": "\ufeff" + lines("{label} \t{text}\t\r\n\t\r\n"),
     "tsv, old line ends": lines("{label}\t{text}\r"),
+    "tsv, quoted, old line ends": table(ROWS, delimiter="\t", lineterminator="\r"),
     "tsv, title": "Tweets of May\n\nLABEL\tText\n" + TSV,
     "tsv, joined files": ("label\ttext\n" + TSV).replace(
         "neutral\tNA\n", "neutral\tNA\nlabel\ttext\n"

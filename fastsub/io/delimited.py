@@ -27,6 +27,8 @@ class Row(NamedTuple):
 
 def read_rows(path: StrPath, text: str) -> list[Row]:
     """Every row that is not empty, without the empty cells at its end."""
+    if "\n" not in text:
+        text = text.replace("\r", "\n")
     if hint := _EXCEL_HINT.match(text):
         text = text[hint.end() :]
     csv.field_size_limit(max(csv.field_size_limit(), _MAX_CELL_CHARACTERS))

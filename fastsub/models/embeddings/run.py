@@ -91,7 +91,7 @@ class Run:
         position, settings = self.position, self.settings
         blocks = order[position.n_blocks :][: self._blocks_a_call]
         decay = np.maximum(1 - self._done(np.arange(len(blocks) + 1)), FINAL_RATE_SHARE)
-        rates = np.minimum(settings.learning_rate * decay, 1e30).astype(np.float32)
+        rates = (settings.learning_rate * decay).astype(np.float32)
         started = time.perf_counter()
         tallies = run_openmp(
             partial(self.kernel.train_blocks, len(position.losses), blocks, rates, self._n_threads)

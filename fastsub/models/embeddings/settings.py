@@ -9,6 +9,7 @@ from fastsub._native import kernels as native
 from fastsub.kernels.skipgram import MAX_NEGATIVE, MAX_WINDOW
 
 MAX_DIM = 10_000
+MAX_LEARNING_RATE = 10
 MAX_EPOCHS = 1_000_000
 
 
@@ -54,6 +55,10 @@ class Settings:
             sample=check_number("sample", self.sample, allow_zero=True),
             min_count=check_integer("min_count", self.min_count, 0),
         )
+        if self.learning_rate > MAX_LEARNING_RATE:
+            raise ValueError(
+                f"learning_rate={self.learning_rate:g} is too high; try a lower one, like 0.025"
+            )
 
     @property
     def architecture(self) -> Architecture:
