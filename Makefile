@@ -3,7 +3,7 @@ PYTHON ?= python3
 SOURCES := setup.py pyproject.toml $(shell find fastsub csrc -type f \
 	\( -name '*.py' -o -name '*.pyx' -o -name '*.pxi' -o -name '*.[ch]' \))
 
-.PHONY: demo test test-large bench bench-quality bench-full-size lint sanitize clean
+.PHONY: demo test test-large bench bench-quality bench-full-size gpu-check lint sanitize clean
 
 demo: .venv/installed
 	.venv/bin/fastsub demo
@@ -22,6 +22,10 @@ bench-quality: .venv-bench/installed
 
 bench-full-size: .venv-bench/installed
 	.venv-bench/bin/pytest -q -m large benchmarks/test_full_size.py $(ARGS)
+
+# Once its environment is made, it needs no network.
+gpu-check: .venv-gpu-check/installed
+	.venv-gpu-check/bin/pytest -q -rs benchmarks/test_gpu.py $(ARGS)
 
 lint: .venv-test/installed
 	.venv-test/bin/pip install --quiet "clang-format==20.*" cython-lint import-linter mypy ruff types-tqdm
@@ -42,7 +46,7 @@ sanitize: .venv-test/installed
 		--quiet --no-deps --target build/sanitized/site build/sanitized/source
 	PYTHONPATH=$(CURDIR)/build/sanitized/site PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 \
 		LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
-		.venv-test/bin/pytest --capture=sys -m "not large and not process" $(ARGS)
+		.venv-test/bin/pytest --capture=sys -m "not large and not process" -k "not cuda and not gpu" $(ARGS)
 
 .venv/installed: $(SOURCES)
 	$(PYTHON) -m venv $(@D)
@@ -55,4 +59,4 @@ sanitize: .venv-test/installed
 	touch $@
 
 clean:
-	rm -rf build *.egg-info .venv .venv-test .venv-bench
+	rm -rf build *.egg-info .venv .venv-*

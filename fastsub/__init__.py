@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from fastsub import evaluation, io, kernels, metrics
+    from fastsub import cuda, evaluation, io, kernels, metrics
     from fastsub.loading import load
     from fastsub.models.embeddings import CBOW, CWindow, SkipGram, StructuredSkipGram
     from fastsub.models.nlse import NLSEClassifier
@@ -24,6 +24,7 @@ __all__ = [
     "StructuredSkipGram",
     "TweetTokenizer",
     "WordVectors",
+    "cuda",
     "evaluation",
     "io",
     "kernels",

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import simulator
 from hypothesis import settings
 from toy import sentences, sentiment
 
@@ -7,6 +8,44 @@ import fastsub as fs
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--gpu", action="store_true", help="run the CUDA tests on a real GPU")
+
+
+@pytest.fixture
+def simulated():
+    with simulator.in_place_of_numba(simulator.Cuda()) as cuda:
+        yield cuda
+
+
+def pytest_generate_tests(metafunc):
+    if "gpu" in metafunc.fixturenames:
+        modes = ["real"] if metafunc.config.option.gpu else ["forwards", "backwards"]
+        metafunc.parametrize("gpu", modes, indirect=True)
+
+
+@pytest.fixture
+def gpu(request):
+    """`numba.cuda` with --gpu, and else the simulator."""
+    if request.param == "real":
+        from fastsub.cuda import runtime
+
+        yield runtime.cuda
+    else:
+        with simulator.in_place_of_numba(simulator.Cuda(request.param == "backwards")) as cuda:
+            yield cuda
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def device(request):
+    """A classifier's `device`. Without --gpu, "cuda" is simulated, so the job must be tiny."""
+    if request.param == "cpu" or request.config.option.gpu:
+        yield request.param
+    else:
+        with simulator.in_place_of_numba(simulator.Cuda()):
+            yield request.param
 
 
 @pytest.fixture(params=fs.kernels.instruction_sets())

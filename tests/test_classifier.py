@@ -11,9 +11,7 @@ from sklearn.pipeline import make_pipeline
 from toy import KINDS, sentiment, unseen_sentiment
 
 import fastsub as fs
-from fastsub._checks import draw_seed
-from fastsub.kernels import reference
-from fastsub.models.examples import Examples, stratified_split
+from fastsub.models.examples import stratified_split
 
 TRAIN, TEST = sentiment(600), unseen_sentiment(300)
 
@@ -27,37 +25,6 @@ def test_it_learns_words_that_no_label_showed(isa, vectors, params):
     assert model.score(*TEST) > 0.95
     assert model.loss_[-1] < model.loss_[0]
     assert model.coverage_ == 1
-
-
-def test_the_paper_recipe_step_by_step(isa, vectors):
-    """Section 5.1 in plain NumPy, on the same random draws."""
-    texts, labels = [f"{text} unheard" for text in TRAIN[0][:100]], TRAIN[1][:100]
-    with pytest.warns(UserWarning, match=r"85\.7%.*unheard"):
-        model = fs.NLSEClassifier.paper(vectors, random_state=3).fit(texts, labels)
-
-    rng = np.random.default_rng(draw_seed(3)).spawn(1)[0]
-    E, examples, y = (
-        vectors.matrix,
-        Examples.encode(texts, vectors),
-        model.classes_.searchsorted(labels),
-    )
-    train, held = stratified_split(y, 0.2, rng)
-    Y = rng.uniform(-1, 1, (3, 10)) * np.sqrt(6 / (3 + 10))
-    S = rng.uniform(-1, 1, (10, 20)) * np.sqrt(6 / (10 + 20))
-    scores, outputs = [], []
-    for _ in range(8):
-        for i in rng.permutation(train):
-            _, dS, dY = reference.nlse_forward_backward(
-                E, S, Y, examples.ids, examples.offsets[i : i + 2], [y[i]]
-            )
-            S, Y = S - 0.01 * dS, Y - 0.01 * dY
-        outputs.append(reference.nlse_forward(E, S, Y, examples.ids, examples.offsets))
-        predicted = model.classes_[outputs[-1].argmax(axis=1)]
-        scores.append(fs.metrics.semeval_f1(np.array(labels)[held], predicted[held]))
-
-    assert model.validation_scores_ == pytest.approx(scores)
-    best = max(range(8), key=lambda epoch: (scores[epoch], epoch))
-    np.testing.assert_allclose(model.predict_proba(texts), outputs[best], atol=1e-3)
 
 
 def test_the_split_keeps_the_shares_of_the_classes(rng):

@@ -32,6 +32,7 @@ def add_commands(commands: Commands) -> None:
         parser.add_argument(f"--{name.replace('_', '-')}", type=kind, metavar="N", help=description)
     parser.add_argument("--class-weight", choices=["balanced", "none"])
     parser.add_argument("--pooling", choices=["sum", "mean"])
+    parser.add_argument("--device", choices=["cpu", "cuda", "auto"], help="default: cpu")
     parser.add_argument("--fit-intercept", action=argparse.BooleanOptionalAction)
     parser.add_argument("--rescale", action=argparse.BooleanOptionalAction)
     options.add_run_options(parser)
@@ -87,9 +88,8 @@ def train(arguments: Arguments) -> None:
     )
     texts, labels = _read_labelled(arguments.file, arguments)
     validation = _read_labelled(arguments.validation, arguments) if arguments.validation else None
-    settings = given(
-        arguments, *_SETTINGS, "pooling", "fit_intercept", "rescale", "random_state", "n_threads"
-    )
+    choices = "pooling", "fit_intercept", "rescale", "device"
+    settings = given(arguments, *_SETTINGS, *choices, "random_state", "n_threads")
     if arguments.class_weight:
         settings["class_weight"] = None if arguments.class_weight == "none" else "balanced"
     vectors = options.load_vectors(arguments.vectors, arguments)

@@ -1,6 +1,6 @@
 """Brings arrays to the types, layouts and ranges that the C kernels trust."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -8,6 +8,19 @@ from numpy.typing import ArrayLike, NDArray
 from fastsub._native.kernels import ROW_ALIGNMENT, aligned_zeros
 
 Shape = tuple[int | None, ...]  # None stands for any size
+
+
+class TrainingSet(NamedTuple):
+    """Labelled messages, as the NLSE kernels of both devices train on them."""
+
+    embeddings: NDArray[np.float32]
+    ids: NDArray[np.int32]
+    offsets: NDArray[np.int64]
+    labels: NDArray[np.int32]
+    weights: NDArray[np.float32]
+    pool_scales: NDArray[np.float32]  # multiplies each message's sum over words
+    embedding_scale: float
+    has_bias: bool
 
 
 def padded_width(width: int) -> int:
@@ -21,24 +34,24 @@ def pad_rows(array: NDArray[Any], width: int) -> NDArray[np.float32]:
     return padded
 
 
-def _check_shape(name: str, array: NDArray[Any], shape: Shape) -> None:
-    if array.ndim != len(shape) or any(
-        wanted not in (None, size) for wanted, size in zip(shape, array.shape, strict=True)
+def check_shape(name: str, found: tuple[int, ...], shape: Shape) -> None:
+    if len(found) != len(shape) or any(
+        wanted not in (None, size) for wanted, size in zip(shape, found, strict=True)
     ):
         wanted_text = ", ".join("any" if size is None else str(size) for size in shape)
-        raise ValueError(f"{name} must have shape ({wanted_text}), not {array.shape}")
+        raise ValueError(f"{name} must have shape ({wanted_text}), not {found}")
 
 
 def as_floats(name: str, values: ArrayLike, shape: Shape) -> NDArray[np.float32]:
     array = np.require(values, np.float32, ["C", "A"])
-    _check_shape(name, array, shape)
+    check_shape(name, array.shape, shape)
     return array
 
 
 def as_integers(name: str, values: ArrayLike, shape: Shape, low: int, high: int) -> NDArray[Any]:
     """Checks the range before any narrowing, which could wrap a bad value into it."""
     array = np.asarray(values)
-    _check_shape(name, array, shape)
+    check_shape(name, array.shape, shape)
     if array.size and (array.dtype.kind not in "iu" or array.min() < low or array.max() > high):
         raise ValueError(f"{name} must be integers from {low} to {high}")
     return array
@@ -51,4 +64,4 @@ def as_ids(name: str, values: ArrayLike, shape: Shape, low: int, high: int) -> N
 def check_destination(name: str, array: Any, shape: Shape) -> None:
     if not (isinstance(array, np.ndarray) and array.dtype == np.float32 and array.flags.carray):
         raise ValueError(f"{name} must be a writable, contiguous float32 array")
-    _check_shape(name, array, shape)
+    check_shape(name, array.shape, shape)

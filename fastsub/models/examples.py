@@ -92,7 +92,7 @@ def measure_coverage(texts: list[Text], examples: Examples, vectors: WordVectors
             f"only {coverage:.1%} of the tokens have a vector; the commonest misses are "
             f"{[token for token, _ in misses.most_common(8)]}. Do the vectors' tokenizer and "
             "letter case match their words?",
-            stacklevel=3,
+            stacklevel=4,
         )
     return coverage
 

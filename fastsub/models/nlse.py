@@ -1,21 +1,20 @@
 """The non-linear sub-space embedding classifier of Astudillo et al. (2015)."""
 
-from collections.abc import Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.model_selection import ParameterGrid
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.validation import check_is_fitted
 
 from fastsub._checks import RandomState, check_choice, check_integer, check_number, draw_seed
-from fastsub._native.kernels import Messages
 from fastsub._progress import progress_bar
 from fastsub._threads import thread_count
 from fastsub.io.atomic import StrPath
-from fastsub.kernels.isa import isa_rank
+from fastsub.kernels.arrays import TrainingSet
 from fastsub.metrics import _folded, _mean_f1
 from fastsub.models.conditioning import choose_scales, no_scales
 from fastsub.models.examples import (
@@ -27,12 +26,14 @@ from fastsub.models.examples import (
     stratified_split,
 )
 from fastsub.models.subspace import Subspace, fold
-from fastsub.predictor import POOLINGS, Predictor
+from fastsub.models.training import choose_device, cpu_epochs, cuda_epochs
+from fastsub.predictor import POOLINGS, Predictor, Weights
 from fastsub.text.tokenizer import Text
 from fastsub.vectors import WordVectors
 
 MAX_SUBSPACE_DIM = 4096
 MAX_MODELS = 1024
+SWEPT = ("subspace_dim", "learning_rate", "random_state")
 
 # Section 5.1 of the paper. Every setting is spelled out, because the defaults may change.
 PAPER = {
@@ -73,7 +74,7 @@ class NLSEClassifier(ClassifierMixin, BaseEstimator):
     validation_fraction : the share of each class that is held out, unless `fit` is given a
         validation set. A class always keeps one text to train on. With 0, the last epoch is kept.
     update_embeddings : "none": the word vectors stay fixed.
-    device : "cpu".
+    device : "cpu", "cuda", or "auto": the GPU if there is one and the sizes suit it.
     random_state : the same seed gives the same model, on any number of threads.
     n_threads : `None` is the cores that this process may use. A model trains on one thread.
     verbose : show a progress bar.
@@ -82,6 +83,7 @@ class NLSEClassifier(ClassifierMixin, BaseEstimator):
     ----------
     classes_ : the labels, sorted.
     predictor_ : the folded model, which `save` writes.
+    device_ : the device that trained it.
     coverage_ : the share of the training tokens that have a vector.
     loss_ : for each epoch, the mean weighted loss of a training text.
     validation_scores_ : for each epoch, the mean held-out F1 of the models.
@@ -138,7 +140,43 @@ class NLSEClassifier(ClassifierMixin, BaseEstimator):
         validation: tuple[Iterable[Text], ArrayLike] | None = None,
     ) -> "NLSEClassifier":
         """Trains on strings or token lists. `validation` is (texts, labels) to choose epochs by."""
-        self._check_params()
+        self._fit_variants([self], texts, labels, sample_weight, validation)
+        return self
+
+    def sweep(
+        self,
+        texts: Iterable[Text],
+        labels: ArrayLike,
+        grid: Mapping[str, Sequence[Any]],
+        sample_weight: ArrayLike | None = None,
+        *,
+        validation: tuple[Iterable[Text], ArrayLike] | None = None,
+    ) -> list["NLSEClassifier"]:
+        """Returns a fitted copy for each point of `grid`. On a GPU, all train in one launch.
+
+        `grid` lists values of `subspace_dim`, `learning_rate` and `random_state`. Each copy is what
+        `fit` would give with its parameters, and this classifier is left as it is.
+        """
+        points = list(ParameterGrid(grid))
+        for name in {name for point in points for name in point}:
+            check_choice("a parameter of the grid", name, SWEPT)
+        variants = [clone(self).set_params(**point) for point in points]
+        self._fit_variants(variants, texts, labels, sample_weight, validation)
+        return variants
+
+    def _fit_variants(
+        self,
+        variants: list["NLSEClassifier"],
+        texts: Iterable[Text],
+        labels: ArrayLike,
+        sample_weight: ArrayLike | None,
+        validation: tuple[Iterable[Text], ArrayLike] | None,
+    ) -> None:
+        """The variants differ from this classifier in the parameters of a sweep only."""
+        for variant in variants:
+            variant._check_params()
+        n_hidden = max(variant.subspace_dim for variant in variants)
+        device = choose_device(self.device, self.vectors.dim, n_hidden)
         texts, labels = check_examples(texts, labels)
         classes, E = find_classes(labels), self.vectors.matrix
         if validation is not None and len(validation) != 2:
@@ -157,39 +195,32 @@ class NLSEClassifier(ClassifierMixin, BaseEstimator):
         divisors = (
             np.maximum(examples.lengths, 1) if self.pooling == "mean" else np.ones(len(targets))
         )
-        messages = Messages(
-            isa_rank(),
-            E,
-            examples.ids,
-            examples.offsets,
-            targets,
-            weights.astype(np.float32),
-            (scales.pool / divisors).astype(np.float32),
-            scales.embedding,
-            self.fit_intercept,
-        )
-        models = []
-        for rng in np.random.default_rng(draw_seed(self.random_state)).spawn(self.n_models):
-            if validation is None:
-                rows = stratified_split(targets, self.validation_fraction, rng)
-            else:
-                rows = np.arange(len(texts)), np.arange(len(texts), len(targets))
-            models.append(Subspace.start(E.shape[1], self.subspace_dim, len(classes), rows, rng))
-        self._train(models, messages, targets, _scored_classes(classes))
+        pool_scales = (scales.pool / divisors).astype(np.float32)
+        messages = examples.ids, examples.offsets, targets, weights.astype(np.float32), pool_scales
+        data = TrainingSet(E, *messages, scales.embedding, self.fit_intercept)
+        ensembles = [variant._start(data, len(texts), len(classes)) for variant in variants]
+        self._train([model for models in ensembles for model in models], data, classes, device)
+        for variant, models in zip(variants, ensembles, strict=True):
+            variant._adopt(models, fold(models, E, scales.embedding, scales.pool), classes)
+            variant.coverage_, variant.device_ = coverage, device
 
-        folded = fold(models, E, scales.embedding, scales.pool)
-        self.predictor_ = Predictor(
-            self.vectors._vocabulary,
-            self.vectors.tokenizer,
-            classes,
-            folded,
-            self.pooling,
-            self.n_threads,
-        )
-        self.classes_, self.coverage_ = classes, coverage
+    def _start(self, data: TrainingSet, n_texts: int, n_classes: int) -> list[Subspace]:
+        """Messages past the first `n_texts` are the user's validation set."""
+        models, shape = [], (self.vectors.dim, self.subspace_dim, n_classes)
+        for rng in np.random.default_rng(draw_seed(self.random_state)).spawn(self.n_models):
+            if n_texts == len(data.labels):
+                rows = stratified_split(data.labels, self.validation_fraction, rng)
+            else:
+                rows = np.arange(n_texts), np.arange(n_texts, len(data.labels))
+            models.append(Subspace.start(*shape, rows, self.learning_rate, rng))
+        return models
+
+    def _adopt(self, models: list[Subspace], folded: Weights, classes: NDArray[Any]) -> None:
+        words = self.vectors._vocabulary, self.vectors.tokenizer
+        self.predictor_ = Predictor(*words, classes, folded, self.pooling, self.n_threads)
+        self.classes_ = classes
         self.loss_ = np.mean([model.losses for model in models], axis=0).tolist()
         self.validation_scores_ = np.mean([model.scores for model in models], axis=0).tolist()
-        return self
 
     def _check_params(self) -> None:
         if not isinstance(self.vectors, WordVectors):
@@ -211,7 +242,6 @@ class NLSEClassifier(ClassifierMixin, BaseEstimator):
         check_choice("fit_intercept", self.fit_intercept, [True, False])
         check_choice("rescale", self.rescale, [True, False])
         check_choice("update_embeddings", self.update_embeddings, ["none"])
-        check_choice("device", self.device, ["cpu"])
 
     def _weights(
         self, labels: NDArray[Any], sample_weight: ArrayLike | None
@@ -239,25 +269,16 @@ class NLSEClassifier(ClassifierMixin, BaseEstimator):
         return weights / weights.mean() if self.rescale else weights
 
     def _train(
-        self,
-        models: list[Subspace],
-        messages: Messages,
-        targets: NDArray[np.int32],
-        scored_classes: NDArray[np.int64],
+        self, models: list[Subspace], data: TrainingSet, classes: NDArray[Any], device: str
     ) -> None:
+        scored_classes, n_threads = _scored_classes(classes), thread_count(self.n_threads)
+
         def score(rows: NDArray[np.int64], predicted: NDArray[np.int64]) -> float:
-            return _mean_f1(targets[rows], predicted, scored_classes)
+            return _mean_f1(data.labels[rows], predicted, scored_classes)
 
-        def advance(model: Subspace) -> None:
-            model.train_epoch(messages, self.learning_rate, self.batch_size)
-            model.keep_if_best(messages, score)
-
-        with (
-            ThreadPoolExecutor(thread_count(self.n_threads)) as pool,
-            progress_bar(self.verbose, "fitting", "epochs", total=self.epochs) as bar,
-        ):
-            for _ in range(self.epochs):
-                list(pool.map(advance, models))
+        job = models, data, self.epochs, self.batch_size, score
+        with progress_bar(self.verbose, "fitting", "epochs", total=self.epochs) as bar:
+            for _ in cuda_epochs(*job) if device == "cuda" else cpu_epochs(*job, n_threads):
                 loss = np.mean([model.losses[-1] for model in models])
                 bar.set_postfix_str(f"loss {loss:.4f}", refresh=False)
                 bar.update()

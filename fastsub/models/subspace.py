@@ -27,6 +27,7 @@ class Subspace:
     classes: Floats
     train_rows: Rows
     held_rows: Rows
+    rate: float
     rng: np.random.Generator
     losses: list[float] = field(default_factory=list)
     scores: list[float] = field(default_factory=list)
@@ -41,41 +42,51 @@ class Subspace:
         n_hidden: int,
         n_classes: int,
         rows: tuple[Rows, Rows],
+        rate: float,
         rng: np.random.Generator,
     ) -> "Subspace":
         classes = np.zeros((n_classes, n_hidden + 1), np.float32)
         classes[:, :-1] = _glorot(n_classes, n_hidden, rng)
-        return cls(pad_rows(_glorot(n_hidden, dim, rng), dim + 1), classes, *rows, rng)
+        return cls(pad_rows(_glorot(n_hidden, dim, rng), dim + 1), classes, *rows, rate, rng)
 
-    def train_epoch(self, messages: Messages, rate: float, batch_size: int) -> None:
-        order, model = self.rng.permutation(self.train_rows), (self.subspace, self.classes)
-        loss = 0.0
+    def draw_order(self) -> Rows:
+        return self.rng.permutation(self.train_rows)
+
+    def train_epoch(self, messages: Messages, batch_size: int) -> float:
+        """Returns the summed loss."""
+        order, model, loss = self.draw_order(), (self.subspace, self.classes), 0.0
         if batch_size == 1:  # in pieces, so that Ctrl-C is heard
             for start in range(0, len(order), _ROWS_AT_ONCE):
-                loss += messages.backward(
-                    *model, order[start : start + _ROWS_AT_ONCE], -rate, *model
-                )
+                rows = order[start : start + _ROWS_AT_ONCE]
+                loss += messages.backward(*model, rows, -self.rate, *model)
         else:
             for start in range(0, len(order), batch_size):
                 batch, before = (
                     order[start : start + batch_size],
                     (model[0].copy(), model[1].copy()),
                 )
-                loss += messages.backward(*before, batch, -rate / len(batch), *model)
-        if not (loss < _DIVERGED_LOSS * len(order) and all(map(all_finite, model))):
-            raise ValueError(f"training diverged at learning_rate={rate:g}; try a lower one")
-        self.losses.append(loss / len(order))
+                loss += messages.backward(*before, batch, -self.rate / len(batch), *model)
+        return loss
 
-    def keep_if_best(self, messages: Messages, score: Callable[[Rows, Rows], float]) -> None:
-        """A later epoch wins a tie. With nothing held out, the latest always wins."""
+    def predict_held(self, messages: Messages) -> Rows:
+        predicted = np.empty_like(self.held_rows)
+        for start in range(0, len(predicted), _ROWS_AT_ONCE):
+            rows = self.held_rows[start : start + _ROWS_AT_ONCE]
+            probabilities = np.empty((len(rows), len(self.classes)), np.float32)
+            messages.forward(self.subspace, self.classes, rows, probabilities)
+            predicted[start : start + len(rows)] = probabilities.argmax(axis=1)
+        return predicted
+
+    def record_epoch(
+        self, loss: float, predicted: Rows, score: Callable[[Rows, Rows], float]
+    ) -> None:
+        """Keeps the weights if they are the best yet, or if nothing is held out."""
+        self.losses.append(loss / len(self.train_rows))
+        is_finite = all_finite(self.subspace) and all_finite(self.classes)
+        if not (is_finite and self.losses[-1] < _DIVERGED_LOSS):
+            raise ValueError(f"training diverged at learning_rate={self.rate:g}; try a lower one")
         if len(self.held_rows):
-            predicted = []
-            for start in range(0, len(self.held_rows), _ROWS_AT_ONCE):
-                rows = self.held_rows[start : start + _ROWS_AT_ONCE]
-                probabilities = np.empty((len(rows), len(self.classes)), np.float32)
-                messages.forward(self.subspace, self.classes, rows, probabilities)
-                predicted.append(probabilities.argmax(axis=1))
-            self.scores.append(score(self.held_rows, np.concatenate(predicted)))
+            self.scores.append(score(self.held_rows, predicted))
         if not self.scores or self.scores[-1] == max(self.scores):
             self.best = self.subspace.copy(), self.classes.copy()
 

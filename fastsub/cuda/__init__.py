@@ -1,0 +1,27 @@
+"""The NLSE kernels for NVIDIA GPUs. Using one needs the `cuda` extra; importing this does not."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from fastsub.cuda.nlse import nlse_forward, nlse_forward_backward
+    from fastsub.cuda.prediction import predict
+
+__all__ = ["is_available", "nlse_forward", "nlse_forward_backward", "predict"]
+
+_HOMES = {"nlse_forward": "nlse", "nlse_forward_backward": "nlse", "predict": "prediction"}
+
+
+def is_available() -> bool:
+    """Whether there are both numba-cuda and a GPU."""
+    try:
+        import_module("fastsub.cuda.runtime").require_gpu()
+    except (ImportError, RuntimeError):
+        return False
+    return True
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"fastsub.cuda.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'fastsub.cuda' has no attribute {name!r}")

@@ -1,0 +1,125 @@
+"""Whole training runs. SGD takes one message after another, so a block stays with one model."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from fastsub.cuda.device import message
+from fastsub.cuda.device.basics import (
+    CHUNK,
+    WARP,
+    WARPS,
+    ZERO,
+    Sizes,
+    at,
+    inline,
+    kernel,
+    lane_id,
+    warp_id,
+)
+from fastsub.cuda.device.message import span_of
+from fastsub.cuda.device.softmax import likeliest_class
+from fastsub.cuda.runtime import Array, cuda
+
+
+@inline
+def apply_change(change: Array, weights: Array) -> None:
+    for row in range(warp_id(), weights.shape[0], WARPS):
+        for column in range(lane_id(), weights.shape[1], WARP):
+            weights[at(row), at(column)] += change[at(row), at(column)]
+            change[at(row), at(column)] = ZERO
+
+
+@inline
+def copy_rows(source: Array, copy: Array) -> None:
+    for row in range(warp_id(), source.shape[0], WARPS):
+        for column in range(lane_id(), source.shape[1], WARP):
+            copy[at(row), at(column)] = source[at(row), at(column)]
+
+
+@cache
+def run_epoch(sizes: Sizes) -> Any:
+    descend = message.descend(sizes)
+
+    @inline
+    def run(
+        texts: Any, model: Any, pending: Any, order: Array, rate: Any, batch_size: int, room: Any
+    ) -> Any:
+        """Steps go straight into the model where they may, and else wait for the batch's end."""
+        E, ids, offsets, labels, weights, pool_scales = texts
+        loss, first = ZERO, 0
+        while first < order.size:
+            n, is_direct = min(batch_size, order.size - first), False
+            for i in range(first, first + n):
+                m = order[at(i)]
+                span, weight = span_of(offsets, m), weights[at(m)]
+                is_direct = n == 1 and span[1] - span[0] <= CHUNK
+                example = labels[at(m)], pool_scales[at(m)], -rate * weight / np.float32(n)
+                target = (model[0], model[1]) if is_direct else pending
+                loss += weight * descend(E, model, ids, span, example, target, room)
+            if not is_direct:
+                apply_change(pending[0], model[0])
+                apply_change(pending[1], model[1])
+                cuda.syncthreads()
+            first += n
+        return loss
+
+    return run
+
+
+@cache
+def train(sizes: Sizes) -> Any:
+    take_room, pool, epoch_of = message.take_room(sizes), message.pool(sizes), run_epoch(sizes)
+
+    @kernel
+    def train_models(
+        E: Array,
+        ids: Array,
+        offsets: Array,
+        labels: Array,
+        weights: Array,
+        pool_scales: Array,
+        bias_input: Any,
+        subspaces: Array,
+        classes: Array,
+        pending_subspaces: Array,
+        pending_classes: Array,
+        n_hiddens: Array,
+        rates: Array,
+        orders: Array,
+        held_rows: Array,
+        batch_size: int,
+        saved_subspaces: Array,
+        saved_classes: Array,
+        losses: Array,
+        predicted: Array,
+    ) -> None:
+        """After each epoch it saves the weights, the loss and the held-out predictions."""
+        room, texts = take_room(), (E, ids, offsets, labels, weights, pool_scales)
+        pooled, number = room[2], cuda.blockIdx.x
+        while number < rates.size:
+            own = at(number)
+            S, Y, n_hidden = subspaces[own], classes[own], np.int64(n_hiddens[own])
+            model = S, Y, n_hidden, n_hidden + 1
+            pending = pending_subspaces[own], pending_classes[own]
+            if cuda.threadIdx.x == 0:
+                pooled[at(n_hidden)] = bias_input
+            for epoch in range(orders.shape[1]):
+                order = orders[own, at(epoch)]
+                loss = epoch_of(texts, model, pending, order, rates[own], batch_size, room)
+                if cuda.threadIdx.x == 0:
+                    losses[own, at(epoch)] = loss
+                copy_rows(S, saved_subspaces[own, at(epoch)])
+                copy_rows(Y, saved_classes[own, at(epoch)])
+                for i in range(held_rows.shape[1]):
+                    m = held_rows[own, at(i)]
+                    pool(E, S, n_hidden, ids, span_of(offsets, m), pool_scales[at(m)], room)
+                    if warp_id() == 0:
+                        best = likeliest_class(Y, n_hidden + 1, pooled)
+                        if lane_id() == 0:
+                            predicted[own, at(epoch), at(i)] = best
+                cuda.syncthreads()  # the copies are made before the weights change
+            number += cuda.gridDim.x
+
+    return train_models

@@ -1,0 +1,90 @@
+"""From a message's pooled activations to its classes, and back. One whole warp calls these.
+
+Logits are computed again where they are needed, so any number of classes needs no room.
+`n_inputs` counts the hidden units, and then the bias's input if there is one.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from fastsub.cuda.device.basics import (
+    ALL_LANES,
+    LOWEST,
+    ONE,
+    WARP,
+    ZERO,
+    at,
+    inline,
+    lane_id,
+    warp_max,
+    warp_sum,
+)
+from fastsub.cuda.runtime import Array, cuda
+
+
+@inline
+def logit(Y: Array, n_inputs: int, pooled: Array, k: int) -> Any:
+    total = ZERO
+    for j in range(n_inputs):
+        total += Y[at(k), at(j)] * pooled[at(j)]
+    return total
+
+
+@inline
+def normalizer(Y: Array, n_inputs: int, pooled: Array) -> Any:
+    """The largest logit, and the sum of exp(logit - largest)."""
+    largest, total = LOWEST, ZERO
+    for k in range(lane_id(), Y.shape[0], WARP):
+        largest = max(largest, logit(Y, n_inputs, pooled, k))
+    largest = warp_max(largest)
+    for k in range(lane_id(), Y.shape[0], WARP):
+        total += math.exp(logit(Y, n_inputs, pooled, k) - largest)
+    return largest, warp_sum(total)
+
+
+@inline
+def write_probabilities(Y: Array, n_inputs: int, pooled: Array, out: Array) -> None:
+    largest, total = normalizer(Y, n_inputs, pooled)
+    for k in range(lane_id(), Y.shape[0], WARP):
+        out[at(k)] = math.exp(logit(Y, n_inputs, pooled, k) - largest) / total
+
+
+@inline
+def likeliest_class(Y: Array, n_inputs: int, pooled: Array) -> Any:
+    """The first wins a tie."""
+    best, best_class = LOWEST, 0
+    for k in range(lane_id(), Y.shape[0], WARP):
+        value = logit(Y, n_inputs, pooled, k)
+        if value > best:
+            best, best_class = value, k
+    is_best = best == warp_max(best)
+    return np.int32(-warp_max(-np.float32(best_class) if is_best else LOWEST))
+
+
+@inline
+def step_classes(
+    Y: Array, n_inputs: int, pooled: Array, label: int, step: Any, target: Array, back: Array
+) -> Any:
+    """Adds `step` times Y's gradient to `target`, which may be Y, and returns the loss.
+
+    `back` gets `step` times the gradient of `pooled`.
+    """
+    lane, n_classes = lane_id(), Y.shape[0]
+    largest, total = normalizer(Y, n_inputs, pooled)
+    loss = math.log(total) - (logit(Y, n_inputs, pooled, label) - largest)
+    for j in range(lane, n_inputs, WARP):
+        back[at(j)] = ZERO
+    for first in range(0, n_classes, WARP):
+        k, own_error = first + lane, ZERO
+        if k < n_classes:
+            probability = math.exp(logit(Y, n_inputs, pooled, k) - largest) / total
+            own_error = step * (probability - (ONE if k == label else ZERO))
+        cuda.syncwarp()  # these rows of Y are read before they change
+        for i in range(min(WARP, n_classes - first)):
+            error, row = cuda.shfl_sync(ALL_LANES, own_error, i), at(first + i)
+            for j in range(lane, n_inputs, WARP):
+                back[at(j)] += error * Y[row, at(j)]
+                cuda.atomic.add(target, (row, at(j)), error * pooled[at(j)])
+    return loss

@@ -1,0 +1,63 @@
+"""Prediction from a folded table: a warp for each message."""
+
+import math
+
+import numpy as np
+
+from fastsub.cuda.device.basics import (
+    ALL_LANES,
+    LOWEST,
+    WARP,
+    WARPS,
+    ZERO,
+    at,
+    inline,
+    kernel,
+    lane_id,
+    warp_id,
+    warp_max,
+    warp_sum,
+)
+from fastsub.cuda.device.message import span_of
+from fastsub.cuda.runtime import Array, cuda
+
+
+@inline
+def softmax_in_place(logits: Array) -> None:
+    largest, total = LOWEST, ZERO
+    for k in range(lane_id(), logits.size, WARP):
+        largest = max(largest, logits[at(k)])
+    largest = warp_max(largest)
+    for k in range(lane_id(), logits.size, WARP):
+        total += math.exp(logits[at(k)] - largest)
+    total = warp_sum(total)
+    for k in range(lane_id(), logits.size, WARP):
+        logits[at(k)] = math.exp(logits[at(k)] - largest) / total
+
+
+@kernel
+def look_up(
+    table: Array, Y: Array, intercept: Array, ids: Array, offsets: Array, mean: bool, out: Array
+) -> None:
+    """A table with fewer columns than there are classes holds activations, and Y comes last."""
+    lane, width, n_classes = lane_id(), table.shape[1], out.shape[1]
+    m = cuda.blockIdx.x * WARPS + warp_id()
+    while m < out.shape[0]:
+        (start, end), logits = span_of(offsets, m), out[at(m)]
+        for k in range(lane, n_classes, WARP):
+            logits[at(k)] = intercept[at(k)]
+        for first in range(0, width, WARP):
+            column, total = first + lane, ZERO
+            for i in range(start, end if column < width else start):
+                total += table[at(ids[at(i)] + 1), at(column)]
+            if mean:
+                total /= np.float32(max(end - start, 1))
+            if width < n_classes:
+                for j in range(min(WARP, width - first)):
+                    pooled = cuda.shfl_sync(ALL_LANES, total, j)
+                    for k in range(lane, n_classes, WARP):
+                        logits[at(k)] += Y[at(k), at(first + j)] * pooled
+            elif column < width:
+                logits[at(column)] += total
+        softmax_in_place(logits)
+        m += cuda.gridDim.x * WARPS

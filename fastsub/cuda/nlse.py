@@ -1,0 +1,149 @@
+"""The fused NLSE kernels, on arrays of any GPU library."""
+
+import threading
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastsub.cuda.arrays import Arguments
+from fastsub.cuda.device import distinct, fused
+from fastsub.cuda.device.basics import CHUNK, WARPS, Sizes
+from fastsub.cuda.device.housekeeping import clear_gradients, clear_integers
+from fastsub.cuda.limits import check_sizes
+from fastsub.cuda.runtime import (
+    THREADS,
+    Array,
+    Stream,
+    as_stream,
+    cuda,
+    current_device,
+    launch,
+    stream_handle,
+)
+
+# From here up, a batch repeats its words enough to repay finding the distinct ones. An estimate:
+# `make gpu-check` times both ways.
+MANY_TOKENS = 16_384
+
+_workspace_lock = threading.Lock()
+
+
+def nlse_forward(
+    E: Any,
+    S: Any,
+    Y: Any,
+    ids: Any,
+    offsets: Any,
+    out: Any = None,
+    *,
+    check: bool = True,
+    stream: Any = None,
+) -> Any:
+    """`fastsub.kernels.nlse_forward` on the GPU. Returns the probabilities, (n, K), there.
+
+    Arrays with `__cuda_array_interface__` are used where they lie: float32, or int32 or int64.
+    Others are copied over. The work is queued on `stream`, of numba, PyTorch or CuPy.
+
+    With `out` and `check=False`, a call neither waits nor, after the first of its kind, allocates,
+    so a CUDA graph can capture it. The ids and offsets must then be valid, and ready on `stream`.
+    """
+    stream = as_stream(stream)
+    given = Arguments(stream, check)
+    E, S, Y, ids, offsets = _model_and_messages(given, E, S, Y, ids, offsets)
+    shape = n_messages, _ = offsets.size - 1, Y.shape[0]
+    out = given.new(shape) if out is None else out
+    probabilities = given.destination("out", out, shape)
+    given.check_values()
+
+    sizes = Sizes.of(*S.shape)
+    if ids.size < MANY_TOKENS:
+        launch(fused.forward(sizes), n_messages, 1, stream, E, S, Y, ids, offsets, probabilities)
+        return out
+    with _workspace_lock:
+        H = _project_distinct_words(E, S, ids, stream).H
+        launch(distinct.forward, n_messages, WARPS, stream, H, Y, ids, offsets, probabilities)
+    return out
+
+
+def nlse_forward_backward(
+    E: Any,
+    S: Any,
+    Y: Any,
+    ids: Any,
+    offsets: Any,
+    labels: Any,
+    weights: Any = None,
+    out: tuple[Any, Any, Any] | None = None,
+    check: bool = True,
+    *,
+    stream: Any = None,
+) -> tuple[Any, Any, Any]:
+    """`fastsub.kernels.nlse_forward_backward` on the GPU. Returns `(loss, dS, dY)` there.
+
+    The loss is an array of one element. See `nlse_forward` for the arrays, `check` and `stream`.
+    Sums are made with atomic additions, so their last bits vary from run to run.
+    """
+    stream = as_stream(stream)
+    given = Arguments(stream, check)
+    E, S, Y, ids, offsets = _model_and_messages(given, E, S, Y, ids, offsets)
+    n_messages, shapes = offsets.size - 1, [(1,), S.shape, Y.shape]
+    labels = given.integers("labels", labels, (n_messages,), 0, Y.shape[0] - 1)
+    if out is None:
+        out = given.new((1,)), given.new(S.shape), given.new(Y.shape)
+    loss, dS, dY = (
+        given.destination(f"out[{number}]", array, shape)
+        for number, (array, shape) in enumerate(zip(out, shapes, strict=True))
+    )
+    # With no weights, any array of their type stands in, and is never read.
+    is_weighted = weights is not None
+    weights = given.floats("weights", weights, (n_messages,)) if is_weighted else loss
+    given.check_values()
+
+    sizes, batch = Sizes.of(*S.shape), (ids, offsets, labels, weights, is_weighted)
+    launch(clear_gradients, 1, 1, stream, loss, dS, dY)
+    if ids.size < MANY_TOKENS:
+        launch(fused.backward(sizes), n_messages, 1, stream, E, S, Y, *batch, loss, dS, dY)
+        return out
+    with _workspace_lock:
+        marks, words, H, dH = _project_distinct_words(E, S, ids, stream)
+        launch(distinct.backward, n_messages, WARPS, stream, H, Y, *batch, loss, dH, dY)
+        n_words = min(ids.size, words.size)
+        launch(distinct.back_project(sizes), n_words, CHUNK, stream, E, marks, words, H, dH, dS)
+    return out
+
+
+def _model_and_messages(
+    given: Arguments, E: Any, S: Any, Y: Any, ids: Any, offsets: Any
+) -> tuple[Array, Array, Array, Array, Array]:
+    E = given.floats("E", E, (None, None))
+    S = given.floats("S", S, (None, E.shape[1]))
+    Y = given.floats("Y", Y, (None, S.shape[0]))
+    if not (E.size and S.size and Y.size):
+        raise ValueError("E, S and Y must not be empty")
+    check_sizes(E.shape[1], S.shape[0])
+    return E, S, Y, *given.messages(ids, offsets, E.shape[0])
+
+
+class _Workspace(NamedTuple):
+    marks: Array  # (V + 1,): whether the batch has each word, and last, how many it has
+    words: Array  # (V,): those words
+    H: Array  # (V, s): their activations
+    dH: Array
+
+
+@cache
+def _workspace(device: int, stream: int, n_words: int, n_hidden: int) -> _Workspace:
+    """Never freed, since a captured graph may point into it."""
+    integers = (cuda.device_array(size, np.int32) for size in (n_words + 1, n_words))
+    floats = (cuda.device_array((n_words, n_hidden), np.float32) for _ in range(2))
+    return _Workspace(*integers, *floats)
+
+
+def _project_distinct_words(E: Array, S: Array, ids: Array, stream: Stream) -> _Workspace:
+    space = _workspace(current_device(), stream_handle(stream), E.shape[0], S.shape[0])
+    launch(clear_integers, space.marks.size, THREADS, stream, space.marks)
+    launch(distinct.find_words, ids.size, THREADS, stream, ids, space.marks, space.words)
+    n_words = min(ids.size, space.words.size)
+    launch(distinct.project(Sizes.of(*S.shape)), n_words, CHUNK, stream, E, S, *space)
+    return space

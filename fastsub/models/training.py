@@ -1,0 +1,74 @@
+"""Runs the epochs of some sub-space models, on the CPU's threads or on a GPU."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from fastsub import cuda
+from fastsub._checks import check_choice
+from fastsub._native.kernels import Messages
+from fastsub.cuda import limits
+from fastsub.kernels.arrays import TrainingSet
+from fastsub.kernels.isa import isa_rank
+from fastsub.models.subspace import Rows, Subspace
+
+BYTES_A_LAUNCH = 1 << 30  # of orders and saved weights; more epochs than that take more launches
+
+Score = Callable[[Rows, Rows], float]
+
+
+def choose_device(device: str, dim: int, n_hidden: int) -> str:
+    check_choice("device", device, ["cpu", "cuda", "auto"])
+    if device == "cuda":
+        from fastsub.cuda.runtime import require_gpu
+
+        limits.check_sizes(dim, n_hidden)
+        require_gpu()
+    if device != "auto":
+        return device
+    return "cuda" if limits.fits(dim, n_hidden) and cuda.is_available() else "cpu"
+
+
+def cpu_epochs(
+    models: Sequence[Subspace],
+    data: TrainingSet,
+    epochs: int,
+    batch_size: int,
+    score: Score,
+    n_threads: int,
+) -> Iterator[None]:
+    """Yields after each epoch."""
+    messages = Messages(isa_rank(), *data)
+
+    def advance(model: Subspace) -> None:
+        loss = model.train_epoch(messages, batch_size)
+        model.record_epoch(loss, model.predict_held(messages), score)
+
+    with ThreadPoolExecutor(n_threads) as pool:
+        for _ in range(epochs):
+            list(pool.map(advance, models))
+            yield
+
+
+def cuda_epochs(
+    models: Sequence[Subspace], data: TrainingSet, epochs: int, batch_size: int, score: Score
+) -> Iterator[None]:
+    """As `cpu_epochs`, with the same random draws."""
+    from fastsub.cuda.training import Trainer
+
+    weights = [(model.subspace, model.classes) for model in models]
+    held_rows = np.array([model.held_rows for model in models])
+    trainer = Trainer(data, weights, [model.rate for model in models], held_rows)
+    epochs_a_launch = max(1, BYTES_A_LAUNCH // trainer.bytes_an_epoch)
+    for first in range(0, epochs, epochs_a_launch):
+        n_epochs = min(epochs_a_launch, epochs - first)
+        orders = np.array([[m.draw_order() for _ in range(n_epochs)] for m in models], np.int32)
+        results = trainer.train(orders, batch_size)
+        for epoch in range(n_epochs):
+            for model, *each in zip(models, *(part[:, epoch] for part in results), strict=True):
+                subspace, classes, loss, predicted = each
+                model.subspace[:] = subspace[: len(model.subspace), : model.subspace.shape[1]]
+                model.classes[:] = classes[:, : model.classes.shape[1]]
+                model.record_epoch(float(loss), predicted, score)
+            yield
