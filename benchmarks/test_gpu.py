@@ -28,26 +28,32 @@ def card(report):
     report.corpus = torch.cuda.get_device_name()
 
 
-def run_tests(report, what, selection, *wrapper):
+def run_tests(report, what, selection, timeout, *wrapper):
     files = TESTS / "test_cuda.py", TESTS / "test_devices.py"
     command = [*wrapper, Path(sys.executable).with_name("pytest"), "-q", "--gpu", *files]
-    result = subprocess.run([*command, "-k", selection], capture_output=True, text=True)
-    report.add(what, "FAILED" if result.returncode else "passed")
-    assert not result.returncode, result.stdout + result.stderr
+    try:
+        run = subprocess.run([*command, "-k", selection], capture_output=True, timeout=timeout)
+    except subprocess.TimeoutExpired:
+        report.add(what, f"UNFINISHED after {timeout} s")
+        raise
+    report.add(what, "FAILED" if run.returncode else "passed")
+    assert not run.returncode, (run.stdout + run.stderr).decode()
 
 
 def test_parity(report):
     """Each size compiles afresh, so only some are run."""
-    kernels = "600-10 or 33-17 or second_batch or predict or libraries"
-    run_tests(report, "Parity with the CPU", f"real and ({kernels} or params0)")
+    kernels = "600-10 or 33-17 or second_batch or finite or predict or libraries"
+    run_tests(report, "Parity with the CPU", f"real and ({kernels} or params0 or params1)", 150)
 
 
 @pytest.mark.parametrize("tool", ["memcheck", "racecheck"])
 def test_under_the_sanitizer(report, tool):
     if not shutil.which("compute-sanitizer"):
         pytest.skip("compute-sanitizer is not installed")
-    wrapper = "compute-sanitizer", "--tool", tool, "--error-exitcode", "1"
-    run_tests(report, f"compute-sanitizer, {tool}", "real and (second_batch or params0)", *wrapper)
+    # Only the kernels are under test, not the calls with which libraries probe the driver.
+    wrapper = f"compute-sanitizer --tool {tool} --error-exitcode 1 --report-api-errors no".split()
+    selection = "real and (second_batch or params0)"
+    run_tests(report, f"compute-sanitizer, {tool}", selection, 80, *wrapper)
 
 
 def tweet_ids(rng, n_messages):

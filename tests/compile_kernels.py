@@ -58,7 +58,7 @@ def compile_launch(kernel, n_pieces, a_block, stream, *arguments):
 
 def main(dim, n_hidden, integer):
     host = simulator.Cuda()
-    for name in ("is_available", "current_context", "device_array", "to_device"):
+    for name in ("is_available", "current_context", "device_array", "to_device", "synchronize"):
         setattr(cuda, name, getattr(host, name))
     cuda.from_cuda_array_interface = host.from_cuda_array_interface
     cuda.dispatcher.get_current_device = lambda: SimpleNamespace(compute_capability=(7, 5))

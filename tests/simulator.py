@@ -87,6 +87,9 @@ class Cuda:
     def current_context(self):
         return SimpleNamespace(device=SimpleNamespace(id=0))
 
+    def synchronize(self):
+        self.events.append("wait")
+
     def external_stream(self, handle):
         return Stream(handle)
 
@@ -210,6 +213,9 @@ def in_place_of_numba(cuda, threads=64):
 
             runtime.THREADS = threads or runtime.THREADS
             runtime.MIN_BLOCKS, runtime.MAX_BLOCKS = 1, 2
+            from fastsub.cuda.device import basics
+
+            basics.math = np  # whose exp overflows to infinity, as a GPU's does
         yield cuda
     finally:
         take_modules()

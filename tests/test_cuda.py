@@ -91,6 +91,12 @@ def test_saturation(path, rng):
     assert np.isfinite(dS.copy_to_host()).all()
 
 
+def test_a_nan_in_the_model_shows(path, rng):
+    (E, S, *rest), _, _ = nlse_problem(rng, 9, 4, 3, [20])
+    S[1, 2] = np.nan
+    assert np.isnan(fs.cuda.nlse_forward(E, S, *rest).copy_to_host()).all()
+
+
 def foreign(array, **changes):
     """An array of some other library."""
     return SimpleNamespace(

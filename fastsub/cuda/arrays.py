@@ -61,12 +61,13 @@ class Arguments:
         if not _is_contiguous(found, interface.get("strides"), dtype.itemsize):
             raise ValueError(f"{name} must be contiguous on the GPU, row by row")
         plain = {**interface, "shape": found, "strides": None}
-        return cuda.from_cuda_array_interface(plain, owner=array, sync=self._check)
+        return cuda.from_cuda_array_interface(plain, owner=array, sync=False)
 
     def check_values(self) -> None:
-        """Checks all the integers on the device, with one wait."""
+        """Waits until the arrays are ready, and checks all the integers on the device."""
         if not self._check:
             return
+        cuda.synchronize()  # PyTorch's arrays do not say which stream is still writing them
         flags = cuda.to_device(np.zeros(len(self._ranges), np.int32), self._stream)
         for number, (_, array, *rule) in enumerate(self._ranges):
             launch(

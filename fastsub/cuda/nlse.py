@@ -26,6 +26,7 @@ from fastsub.cuda.runtime import (
 # `make gpu-check` times both ways.
 MANY_TOKENS = 16_384
 
+_PER_THREAD_STREAM = 2  # this one handle names another stream in each thread
 _workspace_lock = threading.Lock()
 
 
@@ -45,7 +46,7 @@ def nlse_forward(
     Arrays with `__cuda_array_interface__` are used where they lie: float32, or int32 or int64.
     Others are copied over. The work is queued on `stream`, of numba, PyTorch or CuPy.
 
-    With `out` and `check=False`, a call neither waits nor, after the first of its kind, allocates,
+    With `out` and `check=False`, a call neither waits nor, after the first of its size, allocates,
     so a CUDA graph can capture it. The ids and offsets must then be valid, and ready on `stream`.
     """
     stream = as_stream(stream)
@@ -133,7 +134,7 @@ class _Workspace(NamedTuple):
 
 
 @cache
-def _workspace(device: int, stream: int, n_words: int, n_hidden: int) -> _Workspace:
+def _workspace(device: int, stream: int, thread: int, n_words: int, n_hidden: int) -> _Workspace:
     """Never freed, since a captured graph may point into it."""
     integers = (cuda.device_array(size, np.int32) for size in (n_words + 1, n_words))
     floats = (cuda.device_array((n_words, n_hidden), np.float32) for _ in range(2))
@@ -141,7 +142,9 @@ def _workspace(device: int, stream: int, n_words: int, n_hidden: int) -> _Worksp
 
 
 def _project_distinct_words(E: Array, S: Array, ids: Array, stream: Stream) -> _Workspace:
-    space = _workspace(current_device(), stream_handle(stream), E.shape[0], S.shape[0])
+    handle = stream_handle(stream)
+    thread = threading.get_ident() if handle == _PER_THREAD_STREAM else 0
+    space = _workspace(current_device(), handle, thread, E.shape[0], S.shape[0])
     launch(clear_integers, space.marks.size, THREADS, stream, space.marks)
     launch(distinct.find_words, ids.size, THREADS, stream, ids, space.marks, space.words)
     n_words = min(ids.size, space.words.size)

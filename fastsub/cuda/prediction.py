@@ -35,6 +35,7 @@ def predict(
     uploads, device = _uploads.setdefault(predictor, {}), current_device()
     if device not in uploads:
         uploads[device] = list(map(cuda.to_device, (weights.table, weights.Y, weights.intercept)))
+        cuda.synchronize()  # other streams do not wait for the copy
     messages = ids, offsets, predictor._pooling == "mean"
     launch(look_up, n_messages, WARPS, stream, *uploads[device], *messages, probabilities)
     return out

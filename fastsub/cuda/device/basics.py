@@ -16,8 +16,9 @@ CHUNK = 64  # words whose activations a block holds at once
 ZERO, HALF, ONE, LOWEST = (np.float32(value) for value in (0, 0.5, 1, -3e38))
 
 Decorator = Callable[[Callable[..., Any]], Any]
-kernel: Decorator = cuda.jit(fastmath=True)
-inline: Decorator = cuda.jit(device=True, fastmath=True, forceinline=True)
+# Without link-time optimisation, what runs is the build whose registers the tests check.
+kernel: Decorator = cuda.jit(fastmath=True, lto=False)
+inline: Decorator = cuda.jit(device=True, fastmath=True, forceinline=True, lto=False)
 
 at = np.uint64  # an unsigned index spares numba's test for a negative one
 
@@ -49,7 +50,7 @@ def warp_id() -> Any:
 
 @inline
 def sigmoid(x: Any) -> Any:
-    return ONE / (ONE + math.exp(min(-x, np.float32(80))))
+    return ONE / (ONE + math.exp(-x))
 
 
 @inline
