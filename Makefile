@@ -2,6 +2,8 @@
 PYTHON ?= python3
 SOURCES := setup.py pyproject.toml $(shell find fastsub csrc -type f \
 	\( -name '*.py' -o -name '*.pyx' -o -name '*.pxi' -o -name '*.[ch]' \))
+# Test processes share the cores, so their idle threads must not spin.
+PYTEST := OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 .venv-test/bin/pytest -q -n auto --maxprocesses 4
 
 .PHONY: demo test test-large bench bench-quality bench-full-size gpu-check lint sanitize clean
 
@@ -9,7 +11,7 @@ demo: .venv/installed
 	.venv/bin/fastsub demo
 
 test: .venv-test/installed
-	.venv-test/bin/pytest $(ARGS)
+	$(PYTEST) $(ARGS)
 
 test-large: .venv-test/installed
 	.venv-test/bin/pytest -m large $(ARGS)
@@ -32,7 +34,7 @@ lint: .venv-test/installed
 	.venv-test/bin/ruff check .
 	.venv-test/bin/ruff format --check .
 	.venv-test/bin/mypy
-	.venv-test/bin/cython-lint fastsub/_native/*.pyx fastsub/_native/*.pxi
+	PATH="$(CURDIR)/.venv-test/bin:$$PATH" cython-lint fastsub/_native/*.pyx fastsub/_native/*.pxi
 	.venv-test/bin/lint-imports
 	.venv-test/bin/clang-format --dry-run --Werror $(filter-out %_tables.h,$(wildcard csrc/*/*.[ch]))
 	$(CC) -std=c11 -fsyntax-only -Wall -Wextra -Wpedantic -Wshadow -Werror csrc/*/*.c
@@ -46,7 +48,7 @@ sanitize: .venv-test/installed
 		--quiet --no-deps --target build/sanitized/site build/sanitized/source
 	PYTHONPATH=$(CURDIR)/build/sanitized/site PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 \
 		LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
-		.venv-test/bin/pytest --capture=sys -m "not large and not process" -k "not cuda and not gpu" $(ARGS)
+		$(PYTEST) --capture=sys -m "not large and not process" -k "not cuda and not gpu" $(ARGS)
 
 .venv/installed: $(SOURCES)
 	$(PYTHON) -m venv $(@D)
