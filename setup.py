@@ -13,6 +13,8 @@ from setuptools.errors import CompileError, LinkError
 # No -march: the kernels name their own instruction sets. No -ffast-math: it would change the
 # floating-point mode of the whole process.
 FLAGS = ["-std=c11", "-O3", "-g0", "-ffp-contract=fast", "-fvisibility=hidden"]
+if "-fsanitize" in os.environ.get("CFLAGS", ""):
+    FLAGS += ["-O1", "-g1"]  # instrumented and fully unrolled, the kernels take minutes to compile
 OPENMP_PROBE = "#include <omp.h>\nint main(void) { return omp_get_max_threads() < 1; }\n"
 
 
@@ -24,6 +26,7 @@ class BuildWithOpenMP(build_ext):
             for extension in self.extensions:
                 extension.extra_compile_args.append("-fopenmp")
                 extension.extra_link_args.append("-fopenmp")
+        self.parallel = True
         super().build_extensions()
 
     def compiler_has_openmp(self) -> bool:
