@@ -1,5 +1,6 @@
 """Timing contenders in turns, and the limits of the machine."""
 
+import itertools
 import subprocess
 import sys
 import time
@@ -28,17 +29,22 @@ def race(
     theirs: Callable[[], object],
     rounds: int,
     between: Callable[[], object] = lambda: None,
+    our_turns: int = 1,
 ) -> tuple[list[float], list[float]]:
-    """Each takes its turn in every round, so that both meet the same noise."""
+    """Each takes its turn in every round, so that both meet the same noise. Beside a very slow
+    peer we take several turns, before and after it, and their median counts."""
     their_times: list[float] = []
+    turns = itertools.count()
 
     def their_turn() -> None:
-        their_times.append(seconds(theirs))
-        between()
+        if next(turns) % our_turns == our_turns // 2:
+            their_times.append(seconds(theirs))
+            between()
 
-    benchmark.pedantic(ours, setup=their_turn, rounds=rounds)
+    benchmark.pedantic(ours, setup=their_turn, rounds=rounds * our_turns)
     benchmark.extra_info["peer_seconds"] = their_times
-    return list(benchmark.stats.stats.data), their_times
+    our_times = np.reshape(benchmark.stats.stats.data, (rounds, our_turns))
+    return np.median(our_times, axis=1).tolist(), their_times
 
 
 def run(*command: object) -> None:

@@ -12,9 +12,7 @@ import fastsub as fs
 
 
 @pytest.mark.parametrize("dim", [50, 200, 400, 600])
-def test_beside_wang2vec(
-    benchmark, report, rounds, pytestconfig, wang2vec, tokenised, tmp_path, dim
-):
+def test_beside_wang2vec(benchmark, report, pytestconfig, wang2vec, tokenised, tmp_path, dim):
     """Two whole programs with the same flags: start, count, train and write."""
     epochs = pytestconfig.option.epochs
     flags = wang2vec_flags(tokenised, tmp_path / "vectors.bin", 3, dim, epochs)
@@ -22,7 +20,8 @@ def test_beside_wang2vec(
         benchmark,
         lambda: run(*fastsub_command("wang2vec", *flags)),
         lambda: run(wang2vec, *flags),
-        rounds,
+        pytestconfig.option.wang2vec_rounds,
+        our_turns=4,
     )
     report.add_race(f"StructuredSkipGram, e={dim}, epochs={epochs}", ours, "wang2vec", theirs)
 
