@@ -100,7 +100,7 @@ def test_subsampling_and_shrunken_windows_have_the_expected_rates():
 @every_model
 def test_the_loss_is_true_past_what_a_float_can_sum(model):
     words = np.random.default_rng(0).integers(20_000, size=(300, 1000)).astype(str).tolist()
-    fitted = quick(model, dim=64, negative=90, epochs=1, learning_rate=1e-20).fit(words)
+    fitted = quick(model, dim=64, negative=90, epochs=1, learning_rate=1e-12).fit(words)
     untrained = -np.log(90) if model in (fs.StructuredSkipGram, fs.CBOW) else 0
     expected = np.logaddexp(0, -untrained) + 90 * np.logaddexp(0, untrained)
     assert fitted.loss_ == [pytest.approx(expected, rel=2e-3 if untrained else 2e-4)]

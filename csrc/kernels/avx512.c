@@ -5,10 +5,9 @@
 #include <string.h>
 
 #ifdef __clang__
-#pragma clang attribute push(__attribute__((target("avx512f,avx2,fma,prfchw"))), \
-                             apply_to = function)
+#pragma clang attribute push(__attribute__((target("avx512f,avx2,fma"))), apply_to = function)
 #else
-#pragma GCC target("avx512f,avx2,fma,prfchw")
+#pragma GCC target("avx512f,avx2,fma")
 #endif
 
 #define LANES 16

@@ -6,10 +6,10 @@
 #include <string.h>
 
 #ifdef __clang__
-#pragma clang attribute push(__attribute__((target("avx512bf16,avx512bw,fma,prfchw"))), \
+#pragma clang attribute push(__attribute__((target("avx512bf16,avx512bw,fma"))), \
                              apply_to = function)
 #else
-#pragma GCC target("avx512bf16,avx512bw,fma,prfchw")
+#pragma GCC target("avx512bf16,avx512bw,fma")
 #endif
 
 #define LANES 16

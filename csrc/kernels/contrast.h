@@ -37,6 +37,7 @@ typedef struct {
 
     float *negative_steps, *pair_steps, *negative_pushes;
     pushes safe_push; /* times the rate */
+    line *next_lines;
 
     bool may_round; /* the operands of the negatives' products, to bfloat16 */
 #ifdef HAS_BF16
@@ -60,6 +61,7 @@ static batch take_batch(arena *from, int length, int max_sources, int max_pairs,
     TAKE(from, b.negative_steps, (max_sources + DOT_ROWS) * pitch_for(n_negatives));
     TAKE(from, b.negative_pushes, pitch_for(n_negatives));
     TAKE(from, b.pair_steps, max_pairs + LANES);
+    b.next_lines = take_line_list(from, max_sources + n_negatives + length / LANES);
 #ifdef HAS_BF16
     b.packing = take_packing(from, max_sources, n_negatives, length);
 #endif
@@ -158,7 +160,7 @@ static void contrast(const batch *b, float rate, float **next_rows, int n_next_r
     if (!b->n_pairs) return;
     int length = b->length, pitch = pitch_for(b->n_negatives);
     int64_t n_dots = (int64_t)b->n_sources * b->n_negatives;
-    prefetcher ahead = prefetch_over(next_rows, n_next_rows, next_length, 3 * n_dots * length);
+    prefetcher ahead = prefetch_rows(b->next_lines, next_rows, n_next_rows, next_length);
 
     PRODUCT(b, dot_products, b->sources, b->n_sources, b->negatives, b->n_negatives, length,
             b->negative_steps, &ahead);

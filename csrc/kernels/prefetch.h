@@ -1,41 +1,65 @@
 /* Fetches the rows that the next step needs, spread evenly over the arithmetic of this one.
- * Asked for all at once, they would fill the miss buffers and stall it. */
+ * Asked for in long bursts, they would fill the miss buffers and stall it. */
 #ifndef FS_PREFETCH_H
 #define FS_PREFETCH_H
 
+#include "arena.h"
 #include "vector.h"
 
+typedef const void *line;
+typedef uintptr_t line_vec __attribute__((vector_size(sizeof(vec))));
+
+enum { LINE_BYTES = FS_ROW_ALIGNMENT * sizeof(float), LINE_LANES = sizeof(vec) / sizeof(line) };
+enum { MAX_LINES = 8192 }; /* more would not stay in L2 */
+/* A turn of an inner loop is worth a line with AVX-512. Narrower turns have no time to spare, so a
+ * few lines are fetched before the loop. */
+enum { TURNS_A_LINE = LANES == 16 ? 1 : 5 };
+
+/* A list of cache lines. Zeroed, it is empty. */
 typedef struct {
-    float **next, **end; /* rows not yet begun */
-    const float *line;
-    int lines_left, lines_per_row;
-    int64_t pace, credit; /* lines a multiply-add, and lines due, in units of 2^-PACE_BITS */
+    const line *next, *end;
 } prefetcher;
 
-/* Every row is about to be written, but not every CPU with AVX2 can ask for that. */
-enum { FOR_WRITING = LANES == 16, INTO_L2 = 2 };
-enum { PACE_BITS = 24 };
+/* One loop's part of that list. */
+typedef struct {
+    const line *next;
+    ptrdiff_t step;
+} loop_lines;
 
-INLINE prefetcher prefetch_over(float **rows, int n_rows, int length, int64_t n_multiply_adds) {
-    int lines = length / FS_ROW_ALIGNMENT;
-    int64_t pace = ((int64_t)n_rows * lines << PACE_BITS) / (n_multiply_adds + 1);
-    return (prefetcher){rows, rows + n_rows, NULL, 0, lines, pace, 0};
+static line *take_line_list(arena *from, int max_turns) {
+    return take(from, (size_t)(MAX_LINES + LINE_LANES + max_turns) * sizeof(line));
 }
 
-INLINE void prefetch_during(prefetcher *p, int64_t n_multiply_adds) {
-    p->credit += p->pace * n_multiply_adds;
-    int due = (int)(p->credit >> PACE_BITS);
-    p->credit &= (1 << PACE_BITS) - 1;
-    while (due) {
-        if (!p->lines_left) {
-            if (p->next == p->end) return;
-            p->line = *p->next++, p->lines_left = p->lines_per_row;
+INLINE prefetcher prefetch_rows(line *list, float **rows, int n_rows, int length) {
+    int n_lines = length / FS_ROW_ALIGNMENT;
+    line *end = list;
+    line_vec steps;
+    UNROLL
+    for (int k = 0; k < LINE_LANES; k++) steps[k] = (uintptr_t)k * LINE_BYTES;
+    for (int i = 0, n = min_int(n_rows, MAX_LINES / n_lines); i < n; i++, end += n_lines)
+        for (int k = 0; k < n_lines; k += LINE_LANES) {
+            line_vec some = steps + (uintptr_t)(rows[i] + k * FS_ROW_ALIGNMENT);
+            memcpy(end + k, &some, sizeof some);
         }
-        int n = min_int(due, p->lines_left);
-        due -= n, p->lines_left -= n;
-        for (; n; n--, p->line += FS_ROW_ALIGNMENT)
-            __builtin_prefetch(p->line, FOR_WRITING, INTO_L2);
-    }
+    return (prefetcher){list, end};
+}
+
+INLINE void prefetch_into_l2(line address) { __builtin_prefetch(address, 0, 2); }
+
+/* The last loop may get some stale addresses, which is harmless: a prefetch never faults. Later
+ * ones ask for one line again and again, which is cheaper than a branch. */
+INLINE loop_lines lines_for_loop(prefetcher *p, int n_turns) {
+    static const line idle = &idle;
+    const line *first = p->next;
+    if ((uintptr_t)first >= (uintptr_t)p->end) return (loop_lines){&idle, 0};
+    int n = (n_turns + TURNS_A_LINE - 1) / TURNS_A_LINE;
+    p->next += n;
+    for (int k = 0; TURNS_A_LINE > 1 && k < n; k++) prefetch_into_l2(first[k]);
+    return (loop_lines){first, 1};
+}
+
+INLINE void prefetch_in_turn(loop_lines *lines) {
+    if (TURNS_A_LINE == 1) prefetch_into_l2(*lines->next), lines->next += lines->step;
 }
 
 #endif

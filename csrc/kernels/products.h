@@ -17,7 +17,8 @@ enum { DOT_ROWS = 2, BLOCK_VECTORS = 2 };
 INLINE int pitch_for(int n_columns) { return round_up(round_up(n_columns, PANEL), LANES); }
 
 INLINE void dot_block(const float *const *rows, float *const *b, int n_b, int length, float *out,
-                      ptrdiff_t pitch, bool packed) {
+                      ptrdiff_t pitch, prefetcher *ahead, bool packed) {
+    loop_lines lines = lines_for_loop(ahead, length / LANES);
     const float *panel[PANEL];
     vec sums[DOT_ROWS * PANEL];
     UNROLL
@@ -26,6 +27,7 @@ INLINE void dot_block(const float *const *rows, float *const *b, int n_b, int le
     for (int k = 0; k < DOT_ROWS * PANEL; k++) sums[k] = (vec){0};
     ptrdiff_t at = 0;
     do {
+        prefetch_in_turn(&lines);
         vec x[DOT_ROWS];
         UNROLL
         for (int r = 0; r < DOT_ROWS; r++) x[r] = load(rows[r] + at);
@@ -54,8 +56,7 @@ INLINE void dot_panel(float *const *a, int n_a, float *const *b, int n_b, int le
         const float *rows[DOT_ROWS];
         UNROLL
         for (int r = 0; r < DOT_ROWS; r++) rows[r] = a[min_int(i + r, n_a - 1)];
-        prefetch_during(ahead, DOT_ROWS * PANEL * length << packed);
-        dot_block(rows, b, n_b, length, out + i * pitch, pitch, packed);
+        dot_block(rows, b, n_b, length, out + i * pitch, pitch, ahead, packed);
     }
 }
 
@@ -73,13 +74,15 @@ typedef struct {
 } factors;
 
 INLINE void add_block(float *const *out, int n_rows, factors f, float *const *in, int n_in,
-                      ptrdiff_t at, int n_vectors, bool packed) {
+                      ptrdiff_t at, int n_vectors, prefetcher *ahead, bool packed) {
+    loop_lines lines = lines_for_loop(ahead, n_in);
     vec sums[PANEL][BLOCK_VECTORS];
     UNROLL
     for (int r = 0; r < n_rows; r++) UNROLL
     for (int v = 0; v < n_vectors; v++) sums[r][v] = (vec){0};
     float *const *end = in + n_in;
     do {
+        prefetch_in_turn(&lines);
         vec x[BLOCK_VECTORS];
         UNROLL
         for (int v = 0; v < n_vectors; v++)
@@ -103,15 +106,12 @@ INLINE void add_block(float *const *out, int n_rows, factors f, float *const *in
 
 INLINE void add_blocks(float *const *out, int n_out, factors f, float *const *in, int n_in, int at,
                        int n_vectors, prefetcher *ahead, bool packed) {
-    for (; n_out >= PANEL; n_out -= PANEL, out += PANEL, f.values += PANEL * f.row_step) {
-        prefetch_during(ahead, PANEL * n_in * n_vectors * LANES << packed);
-        add_block(out, PANEL, f, in, n_in, at, n_vectors, packed);
-    }
-    prefetch_during(ahead, n_out * n_in * n_vectors * LANES << packed);
-    if (n_out == 4) add_block(out, 4, f, in, n_in, at, n_vectors, packed);
-    if (n_out == 3) add_block(out, 3, f, in, n_in, at, n_vectors, packed);
-    if (n_out == 2) add_block(out, 2, f, in, n_in, at, n_vectors, packed);
-    if (n_out == 1) add_block(out, 1, f, in, n_in, at, n_vectors, packed);
+    for (; n_out >= PANEL; n_out -= PANEL, out += PANEL, f.values += PANEL * f.row_step)
+        add_block(out, PANEL, f, in, n_in, at, n_vectors, ahead, packed);
+    if (n_out == 4) add_block(out, 4, f, in, n_in, at, n_vectors, ahead, packed);
+    if (n_out == 3) add_block(out, 3, f, in, n_in, at, n_vectors, ahead, packed);
+    if (n_out == 2) add_block(out, 2, f, in, n_in, at, n_vectors, ahead, packed);
+    if (n_out == 1) add_block(out, 1, f, in, n_in, at, n_vectors, ahead, packed);
 }
 
 /* In vectors. Two middling strips beat a full one and a sliver. */
