@@ -108,19 +108,14 @@ def test_vectors_beside_wang2vec(
 
 
 def test_semeval(report, data):
-    """Each seed trains its own vectors, on the whole corpus."""
+    """The seeds are the classifier's. They share one set of vectors, of the whole corpus."""
     corpus = fs.Corpus.from_files(data / "tweets" / "corpus.txt")
-    vectors = [
-        fs.StructuredSkipGram(200, epochs=8, random_state=seed).fit(corpus).vectors_
-        for seed in SEEDS
-    ]
+    vectors = fs.StructuredSkipGram(200, epochs=8, random_state=0).fit(corpus).vectors_
     for name, make in (
         ("NLSEClassifier.paper", fs.NLSEClassifier.paper),
         ("NLSEClassifier", fs.NLSEClassifier),
     ):
-        scores = semeval_scores(
-            data, lambda seed, make=make: make(vectors[seed], random_state=seed)
-        )
+        scores = semeval_scores(data, lambda seed, make=make: make(vectors, random_state=seed))
         report.add(
             f"{name}: SemEval 2013 / 2014 / 2015",
             listed(scores),
