@@ -2,6 +2,9 @@
 PYTHON ?= python3
 SOURCES := setup.py pyproject.toml $(shell find fastsub csrc -type f \
 	\( -name '*.py' -o -name '*.pyx' -o -name '*.pxi' -o -name '*.[ch]' \))
+# Python compiles only the modules that get imported, and keeps the result.
+INSTALL := pip install --quiet --no-compile
+unexport PYTHONDONTWRITEBYTECODE
 # Test processes share the cores, so their idle threads must not spin.
 PYTEST := OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 .venv-test/bin/pytest -q -n auto --maxprocesses 4
 
@@ -30,7 +33,7 @@ gpu-check: .venv-gpu-check/installed
 	.venv-gpu-check/bin/pytest -q -rs benchmarks/test_gpu.py $(ARGS)
 
 lint: .venv-test/installed
-	.venv-test/bin/pip install --quiet "clang-format==20.*" cython-lint import-linter mypy ruff types-tqdm
+	.venv-test/bin/$(INSTALL) "clang-format==20.*" cython-lint import-linter mypy ruff types-tqdm
 	.venv-test/bin/ruff check .
 	.venv-test/bin/ruff format --check .
 	.venv-test/bin/mypy
@@ -40,24 +43,28 @@ lint: .venv-test/installed
 	$(CC) -std=c11 -fsyntax-only -Wall -Wextra -Wpedantic -Wshadow -Werror csrc/*/*.c
 
 # The tests again, on a build with AddressSanitizer and UndefinedBehaviorSanitizer. Needs GCC.
-SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
-sanitize: .venv-test/installed
-	rm -rf build/sanitized && mkdir -p build/sanitized/source
-	cp -R setup.py pyproject.toml README.md LICENSE fastsub csrc build/sanitized/source
-	CC=gcc CFLAGS="$(SANITIZERS)" LDFLAGS="$(SANITIZERS)" .venv-test/bin/pip install \
-		--quiet --no-deps --target build/sanitized/site build/sanitized/source
+sanitize: .venv-test/installed build/sanitized/installed
 	PYTHONPATH=$(CURDIR)/build/sanitized/site PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 \
 		LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
 		$(PYTEST) --capture=sys -m "not large and not process" -k "not cuda and not gpu" $(ARGS)
 
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
+build/sanitized/installed: $(SOURCES)
+	rm -rf $(@D) && mkdir -p $(@D)/source
+	cp -R setup.py pyproject.toml README.md LICENSE fastsub csrc $(@D)/source
+	$(PYTHON) -m venv $(@D)/venv
+	CC=gcc CFLAGS="$(SANITIZERS)" LDFLAGS="$(SANITIZERS)" $(@D)/venv/bin/$(INSTALL) \
+		--no-deps --target $(@D)/site $(@D)/source
+	touch $@
+
 .venv/installed: $(SOURCES)
 	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/pip install --quiet .
+	$(@D)/bin/$(INSTALL) .
 	touch $@
 
 .venv-%/installed: $(SOURCES)
 	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/pip install --quiet ".[$*]"
+	$(@D)/bin/$(INSTALL) ".[$*]"
 	touch $@
 
 clean:
