@@ -6,7 +6,7 @@ SOURCES := setup.py pyproject.toml $(shell find fastsub csrc -type f \
 INSTALL := pip install --quiet --no-compile
 unexport PYTHONDONTWRITEBYTECODE
 # Test processes share the cores, so their idle threads must not spin.
-PYTEST := OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 .venv-test/bin/pytest -q -n auto --maxprocesses 4
+PYTEST := OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 .venv-test/bin/pytest -q -n auto --dist worksteal --maxprocesses 4
 
 .PHONY: demo test test-large bench bench-quality bench-full-size gpu-check lint sanitize clean
 
@@ -46,9 +46,11 @@ lint: .venv-test/installed
 sanitize: .venv-test/installed build/sanitized/installed
 	PYTHONPATH=$(CURDIR)/build/sanitized/site PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 \
 		LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
-		$(PYTEST) --capture=sys -m "not large and not process" -k "not cuda and not gpu" $(ARGS)
+		$(PYTEST) --capture=sys -m "not (large or bulk or process)" -k "not cuda and not gpu" $(ARGS)
 
-SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
+# Checking scopes too would slow the unrolled kernels by half again.
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all \
+	-fno-sanitize-address-use-after-scope
 build/sanitized/installed: $(SOURCES)
 	rm -rf $(@D) && mkdir -p $(@D)/source
 	cp -R setup.py pyproject.toml README.md LICENSE fastsub csrc $(@D)/source

@@ -12,6 +12,14 @@ from fastsub.models.embeddings.run import Run
 PARAMS = {"dim": 20, "window": 2, "sample": 0.01, "epochs": 4, "random_state": 0, "n_threads": 1}
 
 
+@pytest.fixture(autouse=True)
+def ctrl_c_is_heard():
+    """A shell's background jobs start out ignoring it."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)
+
+
 def interrupt_during_call(monkeypatch, n):
     advance, calls = Run._advance, iter(range(1, 10**6))
 

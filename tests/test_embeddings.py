@@ -34,6 +34,7 @@ def test_it_learns(isa, model, corpus):
 
 @every_model
 @pytest.mark.parametrize("n_threads", [2, 16])
+@pytest.mark.bulk
 def test_it_learns_on_many_threads(isa, model, n_threads):
     fitted = quick(model, n_threads=n_threads, epochs=2).fit(sentences(20_000))
     assert share_of_neighbours_of_the_same_kind(fitted.vectors_) > 0.95
@@ -98,6 +99,7 @@ def test_subsampling_and_shrunken_windows_have_the_expected_rates():
 
 
 @every_model
+@pytest.mark.bulk
 def test_the_loss_is_true_past_what_a_float_can_sum(model):
     words = np.random.default_rng(0).integers(20_000, size=(300, 1000)).astype(str).tolist()
     fitted = quick(model, dim=64, negative=90, epochs=1, learning_rate=1e-12).fit(words)
@@ -123,6 +125,7 @@ def test_what_fit_accepts(write, tmp_path):
 @every_model
 @pytest.mark.parametrize("sample", [0, 1e-3])
 @pytest.mark.parametrize("n_words", [1, 3])
+@pytest.mark.bulk
 def test_tiny_vocabularies_stay_finite(model, sample, n_words, rng):
     words = rng.integers(n_words, size=100_000).astype(str).tolist()
     fitted = model(20, sample=sample, epochs=2, random_state=0).fit([words])
@@ -139,6 +142,7 @@ def test_tiny_vocabularies_stay_finite(model, sample, n_words, rng):
         {"negative": 100, "sample": 0},
     ],
 )
+@pytest.mark.bulk
 def test_bold_settings_stay_stable_on_zipf_text(model, params, rng):
     words = (rng.zipf(1.1, (6000, 25)) % 5000).astype(str).tolist()
     fitted = model(16, epochs=1, random_state=0, n_threads=1, **params).fit(words)
@@ -287,6 +291,7 @@ def test_each_limit_holds_its_own_table(isa, corpus, name):
 
 
 @pytest.mark.skipif(not HAS_OPENMP, reason="needs threads")
+@pytest.mark.bulk
 def test_sixty_four_workers_with_stale_reads_learn(monkeypatch):
     """Each thread yields its core between reading rows and writing them."""
     start = Run.__init__
