@@ -42,11 +42,12 @@ lint: .venv-test/installed
 	.venv-test/bin/clang-format --dry-run --Werror $(filter-out %_tables.h,$(wildcard csrc/*/*.[ch]))
 	$(CC) -std=c11 -fsyntax-only -Wall -Wextra -Wpedantic -Wshadow -Werror csrc/*/*.c
 
-# The tests again, on a build with AddressSanitizer and UndefinedBehaviorSanitizer. Needs GCC.
+# The tests of the C code again, on a build with AddressSanitizer and UndefinedBehaviorSanitizer. Needs GCC.
 sanitize: .venv-test/installed build/sanitized/installed
 	PYTHONPATH=$(CURDIR)/build/sanitized/site PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 \
 		LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
-		$(PYTEST) --capture=sys -m "not (large or bulk or process)" -k "not cuda and not gpu" $(ARGS)
+		$(PYTEST) --capture=sys -m "not (large or bulk or process)" $(ARGS) \
+		$(patsubst %,tests/test_%.py,classifier corpus embeddings files kernels tokenizer vectors)
 
 # Checking scopes too would slow the unrolled kernels by half again.
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all \

@@ -20,6 +20,7 @@ TRAIN, TEST = sentiment(600), unseen_sentiment(300)
     "params",
     [{}, {"pooling": "mean"}, {"batch_size": 8, "learning_rate": 0.05}, {"validation_fraction": 0}],
 )
+@pytest.mark.bulk
 def test_it_learns_words_that_no_label_showed(isa, vectors, params):
     model = fs.NLSEClassifier(vectors, random_state=0, **params).fit(*TRAIN)
     assert model.score(*TEST) > 0.95

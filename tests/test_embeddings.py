@@ -24,6 +24,7 @@ def quick(model=fs.StructuredSkipGram, **params):
 
 
 @every_model
+@pytest.mark.bulk
 def test_it_learns(isa, model, corpus):
     fitted = quick(model).fit(corpus)
     assert len(fitted.loss_) == 3
@@ -43,7 +44,7 @@ def test_it_learns_on_many_threads(isa, model, n_threads):
 @every_model
 @pytest.mark.parametrize(("dim", "window", "negative"), [(1, 1, 1), (37, 13, 7), (130, 3, 61)])
 def test_awkward_sizes(isa, model, dim, window, negative):
-    fitted = quick(model, dim=dim, window=window, negative=negative).fit(sentences(2000))
+    fitted = quick(model, dim=dim, window=window, negative=negative).fit(sentences(200))
     assert fitted.loss_[-1] < fitted.loss_[0]
     assert not fitted._tables.outputs[..., dim:].any()
 

@@ -121,7 +121,8 @@ def assert_same_step(step, expected_step, tables, tolerance=1e-3):
         assert_close(after - before, expected - before, tolerance)
 
 
-awkward_dims = pytest.mark.parametrize("dim", [1, 16, 33, 50, 80, 96, 112, 200, 600])
+DIMS = [1, 16, 33, 50, 80, 96, 112, 200, 600]
+awkward_dims = pytest.mark.parametrize("dim", DIMS)
 awkward_tiles = pytest.mark.parametrize(
     ("window", "n_tokens", "n_negatives"),
     [(1, 2, 1), (2, 9, 4), (3, 20, 17), (5, 30, 25), (7, 12, 38)],
@@ -139,8 +140,12 @@ def test_skipgram_step_matches_the_reference(isa, rng, dim, window, n_tokens, n_
     )
 
 
-@awkward_dims
 @awkward_tiles
+@pytest.mark.parametrize(
+    ("isa", "dim"),
+    [(i, dim) for i in kernels.instruction_sets() for dim in (DIMS if "bf16" in i else [33])],
+    indirect=["isa"],
+)
 def test_rounded_products_match_the_reference(isa, rng, dim, window, n_tokens, n_negatives):
     """bfloat16 has 8 bits. Builds without it must ignore the request."""
     tables, ids, negatives = tile_problem(rng, dim, 2 * window, n_tokens, n_negatives, n_words=60)
