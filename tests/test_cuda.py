@@ -1,10 +1,6 @@
 """The GPU kernels beside the CPU's: in the simulator, or with --gpu on hardware."""
 
 import importlib
-import json
-import subprocess
-import sys
-from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -218,21 +214,3 @@ def test_removing_any_block_barrier_is_noticed(simulated, monkeypatch, rng):
         tried |= barriers
     assert len(tried) > 10
     assert not unnoticed
-
-
-@pytest.mark.process
-@pytest.mark.skipif(sys.platform != "linux", reason="NVIDIA's compilers are for Linux")
-@pytest.mark.parametrize(
-    "sizes", ["600 10 int32", pytest.param("1024 64 int64", marks=pytest.mark.large)]
-)
-def test_every_kernel_compiles_cleanly(sizes):
-    """At the paper's size, and at the largest, where registers are scarcest."""
-    command = [sys.executable, Path(__file__).with_name("compile_kernels.py"), *sizes.split()]
-    reports = json.loads(subprocess.check_output(command))
-    sources = Path(fs.cuda.__file__).parent.glob("device/*.py")
-    assert len(reports) == sum(source.read_text().count("@kernel\n") for source in sources)
-    for name, builds in reports.items():
-        assert list(builds) == ["7.5", "8.0", "9.0"]
-        for capability, build in builds.items():
-            assert (build["unwanted"], build["stack_and_spills"]) == ([], 0), (name, capability)
-            assert build["shared"] <= 48 * 1024

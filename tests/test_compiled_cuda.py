@@ -1,0 +1,26 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import fastsub as fs
+
+
+@pytest.mark.process
+@pytest.mark.skipif(sys.platform != "linux", reason="NVIDIA's compilers are for Linux")
+@pytest.mark.parametrize(
+    "sizes", ["600 10 int32", pytest.param("1024 64 int64", marks=pytest.mark.large)]
+)
+def test_every_kernel_compiles_cleanly(sizes):
+    """At the paper's size, and at the largest, where registers are scarcest."""
+    command = [sys.executable, Path(__file__).with_name("compile_kernels.py"), *sizes.split()]
+    reports = json.loads(subprocess.check_output(command))
+    sources = Path(fs.cuda.__file__).parent.glob("device/*.py")
+    assert len(reports) == sum(source.read_text().count("@kernel\n") for source in sources)
+    for name, builds in reports.items():
+        assert list(builds) == ["7.5", "8.0", "9.0"]
+        for capability, build in builds.items():
+            assert (build["unwanted"], build["stack_and_spills"]) == ([], 0), (name, capability)
+            assert build["shared"] <= 48 * 1024
