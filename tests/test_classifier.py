@@ -85,6 +85,7 @@ def test_labels_keep_their_type(vectors, tmp_path, classes):
     assert (label, type(label)) == (classes[0], type(classes[0]))
 
 
+@pytest.mark.bulk
 def test_three_hundred_classes(rng):
     vectors = fs.WordVectors([f"w{i}" for i in range(300)], rng.normal(size=(300, 50)))
     labels = np.arange(6000) % 300
@@ -93,6 +94,7 @@ def test_three_hundred_classes(rng):
 
 
 @pytest.mark.parametrize("pooling", ["sum", "mean"])
+@pytest.mark.bulk
 def test_texts_of_five_thousand_tokens(vectors, pooling):
     model = fs.NLSEClassifier(vectors, n_models=2, pooling=pooling, random_state=0)
     assert model.fit(*sentiment(90, length=5000)).score(*unseen_sentiment(30, 5000)) > 0.9
