@@ -18,7 +18,6 @@ from synthetic import tweet_blocks
 
 import fastsub as fs
 from fastsub.io.container import open_container
-from fastsub.models.embeddings.plan import LARGEST_BLOCK
 
 N_LINES = 52_000_000
 MIN_COUNT = 40
@@ -92,7 +91,7 @@ def test_an_epoch_at_e50(report, build, tmp_path, n_lines):
 
 def test_e600_killed_and_resumed(report, build, tmp_path):
     corpus, n_words = build(N_LINES)
-    n_blocks = len(fs.load(corpus)._ids) / LARGEST_BLOCK
+    n_ids = len(fs.load(corpus)._ids)
     checkpoint, done = tmp_path / "checkpoint", 0
     command = ["embed", corpus, "-o", tmp_path / "vectors", "--dim", 600, "--min-count", MIN_COUNT]
     for name, lifetime, interval in (("killed at ten minutes", 600, 270), ("resumed", 150, 90)):
@@ -101,7 +100,8 @@ def test_e600_killed_and_resumed(report, build, tmp_path):
         usage = watch(*command, *saving, kill_after=lifetime)
         with open_container(checkpoint) as container:
             position = container.params["position"]
-        before, done = done, len(position["losses"]) + position["n_blocks"] / n_blocks
+        ids_done = position["n_blocks"] * position["block_size"]
+        before, done = done, len(position["losses"]) + ids_done / n_ids
         assert done > before
         hours = (checkpoint.stat().st_mtime - started) / (done - before) / 3600
         result = f"at {done:.1%} of an epoch; 5 epochs projected at {5 * hours:.1f} h"

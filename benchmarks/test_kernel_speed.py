@@ -53,7 +53,7 @@ def test_embedding_kernel(benchmark, report, bandwidth, name, dim, n_words):
         tables = Tables.for_corpus(corpus, settings)
     except MemoryError as error:
         pytest.skip(str(error))
-    run = Run(tables, corpus, settings, Position(0), THREADS)
+    run = Run(tables, corpus, settings, Position.at_start(settings, 0), THREADS)
     run.start_rows()
     rng, peaks, tallies = np.random.default_rng(0), [], []
 

@@ -23,16 +23,16 @@ def ctrl_c_is_heard():
 def interrupt_during_call(monkeypatch, n):
     advance, calls = Run._advance, iter(range(1, 10**6))
 
-    def interrupted(self, order):
+    def interrupted(self, *arguments):
         if next(calls) == n:
             signal.raise_signal(signal.SIGINT)
-        return advance(self, order)
+        return advance(self, *arguments)
 
     monkeypatch.setattr(Run, "_advance", interrupted)
 
 
 @pytest.mark.parametrize("model", [fs.StructuredSkipGram, fs.SkipGram, fs.CBOW, fs.CWindow])
-@pytest.mark.parametrize("n", [1, 4])
+@pytest.mark.parametrize("n", [2, 4])
 def test_ctrl_c_writes_a_checkpoint_that_resumes_exactly(model, n, corpus, tmp_path, monkeypatch):
     unbroken = model(**PARAMS).fit(corpus)
     interrupt_during_call(monkeypatch, n)

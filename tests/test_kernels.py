@@ -159,6 +159,37 @@ def test_rounded_products_match_the_reference(isa, rng, dim, window, n_tokens, n
     )
 
 
+@pytest.mark.parametrize("bunch_size", [2, 6])
+def test_bunching_a_tile_leaves_its_step_as_it_was(isa, rng, bunch_size):
+    """The upper words share the buckets of the lower ones."""
+    tables, *_ = tile_problem(rng, 16, 4, 0, 0, n_words=8200)
+    ids, negatives = rng.choice([-1, 0, 1, 2, 8192, 8193], 60), np.array([1, 8192, 8192, 5])
+    assert_same_step(
+        lambda *t: train_tile(
+            native.STRUCTURED_SKIPGRAM, 2, *t, ids, negatives, 0.1, bunch_size=bunch_size
+        ),
+        lambda *t: reference.skipgram_step(*t, ids, negatives, 0.1),
+        tables,
+    )
+
+
+def test_only_words_with_many_waiting_steps_move_between_slots(isa, rng):
+    tables, _, negatives = tile_problem(rng, 20, 2, 0, 3)
+    once, often = [0, 1, 2, -1], [3, 4, 5, -1] * 3
+
+    def inputs_after(ids, steps_at_once):
+        inputs, outputs = (table.copy() for table in tables)
+        kind = native.STRUCTURED_SKIPGRAM
+        train_tile(kind, 1, inputs, outputs, ids, negatives, 0.1, steps_at_once=steps_at_once)
+        return inputs
+
+    mixed, eager, lazy = (inputs_after(once + often, steps) for steps in (5, 1, 99))
+    assert np.array_equal(mixed[1], lazy[1])
+    assert not np.array_equal(mixed[1], eager[1])
+    assert np.array_equal(mixed[4], eager[4])
+    assert not np.array_equal(mixed[4], lazy[4])
+
+
 def test_inputs_may_move_between_slots(isa, rng):
     """With a step after each slot, a tile is the reference run on one slot at a time."""
     tables, ids, negatives = tile_problem(rng, 20, 4, 30, 7)
@@ -174,7 +205,7 @@ def test_inputs_may_move_between_slots(isa, rng):
 
     kind = native.STRUCTURED_SKIPGRAM
     assert_same_step(
-        lambda *t: train_tile(kind, 2, *t, ids, negatives, 0.1, slots_a_step=1),
+        lambda *t: train_tile(kind, 2, *t, ids, negatives, 0.1, steps_at_once=1),
         slot_by_slot,
         tables,
     )

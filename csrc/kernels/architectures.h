@@ -1,69 +1,78 @@
 /* One tile of training, for each architecture. A tile is a mini-batch: its gradients come from the
- * rows as they were when it began, or in a structured skip-gram, every `slots_a_step` slots. */
+ * rows as they were when it began, but a structured skip-gram moves its inputs between slots. */
 #ifndef FS_ARCHITECTURES_H
 #define FS_ARCHITECTURES_H
 
 #include "worker.h"
 
 INLINE bool reaches(const token *t, int offset) {
-    return -t->before <= offset && offset <= t->after;
+    return (-t->before <= offset) & (offset <= t->after);
 }
 
-/* Lists a tile's output rows in one slot, for prefetching. Returns the end of the list. */
-static float **list_outputs(const worker *w, const tile *t, int slot, float **list) {
-    ptrdiff_t at = (ptrdiff_t)slot * w->model->stride;
-    for (int k = 0; t->n_tokens && k < w->model->n_draws; k++)
-        *list++ = t->negatives[k].output + at;
-    for (int i = 0; i < t->n_context; i++) *list++ = t->context[i].output + at;
+/* These list rows for prefetching, and return the end of the list. */
+INLINE float **list_negatives(const worker *w, const tile *t, ptrdiff_t at, float **list) {
+    for (int k = 0; k < w->model->n_draws; k++) *list++ = t->negatives[k].output + at;
     return list;
 }
 
-/* Lists the rows that a tile's first step needs. */
-static float **list_first_rows(const worker *w, const tile *t, float **list) {
-    for (int i = 0; i < t->n_context; i++) *list++ = t->context[i].input;
-    for (int slot = 0; slot * w->model->stride < w->batch.length; slot++)
-        list = list_outputs(w, t, slot, list);
-    return list;
-}
-
-INLINE void begin_batch(worker *w, const tile *t, int slot) {
-    batch *b = &w->batch;
-    b->n_sources = b->n_pairs = 0;
-    for (int k = 0; k < b->n_negatives; k++)
-        b->negatives[k] = t->negatives[k].output + (ptrdiff_t)slot * w->model->stride;
-}
-
-INLINE float *source_of(const worker *w, int source) {
-    return w->sources + (ptrdiff_t)source * w->batch.length;
-}
-INLINE float *change_of(const worker *w, int source) {
-    return w->source_changes + (ptrdiff_t)source * w->batch.length;
-}
-
-/* Writes the pair in any case, and keeps it if it is `real`: a branch here would be mispredicted.
- */
-INLINE void add_pair(worker *w, int source, const token *target, int slot, bool real) {
-    batch *b = &w->batch;
-    b->pair_sources[b->n_pairs] = source_of(w, source);
-    b->pair_changes[b->n_pairs] = change_of(w, source);
-    b->targets[b->n_pairs] = target->output + (ptrdiff_t)slot * w->model->stride;
-    b->target_draws[b->n_pairs] = target->draws;
-    b->target_shares[b->n_pairs] = target->output_share;
-    b->n_pairs += real;
-    w->pair_counts[source] += real;
-}
-
-/* Sources that are in no pair stay out of the products. */
-static void run_batch(worker *w, int n_sources, float rate, float **next_rows_end) {
-    batch *b = &w->batch;
-    for (int i = 0; i < n_sources; i++) {
-        b->sources[b->n_sources] = source_of(w, i);
-        b->source_changes[b->n_sources] = change_of(w, i);
-        b->source_weights[b->n_sources] = w->pair_counts[i];
-        b->n_sources += w->pair_counts[i] > 0;
-        w->pair_counts[i] = 0;
+/* What the first batch of a structured skip-gram needs. */
+static float **list_first_slot(const worker *w, const tile *t, float **list) {
+    if (!t->n_tokens) return list;
+    for (int i = 0; i < t->n_words; i++) *list++ = t->first_uses[i]->input;
+    list = list_negatives(w, t, 0, list);
+    for (int i = 0, offset = w->model->offsets[0]; i < t->n_tokens; i++) {
+        bool real = reaches(t->tokens[i], offset);
+        *list = t->tokens[i][real * offset].output;
+        list += real;
     }
-    contrast(b, rate, w->next_rows, (int)(next_rows_end - w->next_rows), w->model->stride,
+    return list;
+}
+
+static float **list_later_slot(const worker *w, const tile *t, int slot, float **list) {
+    pair_list pairs = w->pair_lists[slot];
+    list = list_negatives(w, t, (ptrdiff_t)slot * w->model->stride, list);
+    memcpy(list, pairs.targets, pairs.n * sizeof *list);
+    return list + pairs.n;
+}
+
+/* What a tile of consecutive tokens needs. The rows before it are cached already. */
+static float **list_span(const worker *w, const tile *t, float **list) {
+    if (!t->n_tokens) return list;
+    const token *last = t->tokens[t->n_tokens - 1], *end = last + last->after + 1;
+    for (const token *next = t->tokens[0]; next < end; next++) *list++ = next->input;
+    for (ptrdiff_t at = 0; at < w->batch.length; at += w->model->stride) {
+        list = list_negatives(w, t, at, list);
+        for (const token *next = t->tokens[0]; next < end; next++) *list++ = next->output + at;
+    }
+    return list;
+}
+
+/* The weight with which a word is among the negatives. Its bucket rules out nearly every word. */
+INLINE float draws_of(const worker *w, const tile *t, int32_t word) {
+    if (!w->may_be_drawn[word & (BUCKETS - 1)]) return 0;
+    int n_draws = 0;
+    for (int k = 0; k < w->model->n_draws; k++) n_draws += t->negatives[k].word == word;
+    return (float)n_draws * w->model->draw_weight;
+}
+
+/* Writes the pair in any case, and keeps it if it is `real`: a branch would be mispredicted.
+ * `at` is where the pair's row lies among the target's output rows. */
+INLINE void add_pair(const worker *w, const tile *t, pair_list *pairs, int source,
+                     const token *target, ptrdiff_t at, bool real) {
+    pairs->sources[pairs->n] = source;
+    pairs->targets[pairs->n] = target->output + at;
+    pairs->draws[pairs->n] = draws_of(w, t, target->word);
+    pairs->shares[pairs->n] = target->output_share;
+    pairs->n += real;
+}
+
+INLINE pair_list emptied(pair_list pairs) { return pairs.n = 0, pairs; }
+
+static void run_batch(worker *w, const tile *t, int slot, pair_list pairs, int n_sources,
+                      float rate, float **next_rows_end) {
+    list_negatives(w, t, (ptrdiff_t)slot * w->model->stride, w->batch.negatives);
+    set_pairs(&w->batch, pairs, n_sources);
+    contrast(&w->batch, rate, w->next_rows, (int)(next_rows_end - w->next_rows), w->model->stride,
              w->model->before_update, &w->tally);
 }
 
@@ -71,7 +80,7 @@ static void run_batch(worker *w, int n_sources, float rate, float **next_rows_en
  * terms each time, so they are computed once and weighted. */
 static void read_words(worker *w, const tile *t) {
     for (int i = 0; i < t->n_words; i++) {
-        float *source = source_of(w, i), *change = change_of(w, i);
+        float *source = source_of(&w->batch, i), *change = change_of(&w->batch, i);
         const float *input = t->first_uses[i]->input;
         for (int at = 0, length = w->batch.length; at < length; at += LANES)
             store(source + at, load(input + at)), store(change + at, (vec){0});
@@ -83,12 +92,21 @@ INLINE void update_input(const worker *w, const token *t, const float *change) {
 }
 
 static void update_words(worker *w, const tile *t) {
-    for (int i = 0; i < t->n_words; i++) update_input(w, t->first_uses[i], change_of(w, i));
+    for (int i = 0; i < t->n_words; i++) update_input(w, t->first_uses[i], change_of(&w->batch, i));
 }
 
-static void update_and_read_words(worker *w, const tile *t) {
+/* Moves each word whose waiting steps would be too many after one more slot. */
+static void update_due_words(worker *w, const tile *t) {
+    int n_due = 0;
     for (int i = 0; i < t->n_words; i++) {
-        float *source = source_of(w, i), *change = change_of(w, i);
+        int waiting = w->waiting_steps[i] + t->repeats[i];
+        bool is_due = waiting + t->repeats[i] > w->model->steps_at_once;
+        w->waiting_steps[i] = is_due ? 0 : waiting;
+        w->due_words[n_due] = i, n_due += is_due;
+    }
+    for (int k = 0; k < n_due; k++) {
+        int i = w->due_words[k];
+        float *source = source_of(&w->batch, i), *change = change_of(&w->batch, i);
         float *input = t->first_uses[i]->input, share = t->first_uses[i]->input_share;
         for (int at = 0, length = w->batch.length; at < length; at += LANES) {
             vec moved = load(input + at) + share * load(change + at);
@@ -97,31 +115,41 @@ static void update_and_read_words(worker *w, const tile *t) {
     }
 }
 
-static void train_structured_skipgram(worker *w, const tile *t, const tile *next, float rate) {
-    const fs_embedding *model = w->model;
-    read_words(w, t);
-    for (int slot = 0; slot < model->n_slots; slot++) {
-        if (slot && slot % model->slots_a_step == 0) update_and_read_words(w, t);
-        int offset = model->offsets[slot];
-        begin_batch(w, t, slot);
-        for (const token *centre = t->tokens; centre < t->tokens + t->n_tokens; centre++) {
-            bool real = reaches(centre, offset);
-            add_pair(w, centre->source, centre + real * offset, slot, real);
+static void pair_each_slot(const worker *restrict w, const tile *restrict t) {
+    for (int slot = 0; slot < w->model->n_slots; slot++) {
+        pair_list pairs = emptied(w->pair_lists[slot]);
+        ptrdiff_t offset = w->model->offsets[slot], at = (ptrdiff_t)slot * w->model->stride;
+        for (int i = 0; i < t->n_tokens; i++) {
+            const token *centre = t->tokens[i];
+            bool real = reaches(centre, (int)offset);
+            add_pair(w, t, &pairs, centre->source, centre + real * offset, at, real);
         }
-        run_batch(w, t->n_words, rate,
-                  slot + 1 < model->n_slots ? list_outputs(w, t, slot + 1, w->next_rows)
-                                            : list_first_rows(w, next, w->next_rows));
+        w->pair_lists[slot] = pairs;
+    }
+}
+
+static void train_structured_skipgram(worker *w, const tile *t, const tile *next, float rate) {
+    read_words(w, t);
+    pair_each_slot(w, t);
+    memset(w->waiting_steps, 0, t->n_words * sizeof *w->waiting_steps);
+    for (int slot = 0; slot < w->model->n_slots; slot++) {
+        if (slot) update_due_words(w, t);
+        run_batch(w, t, slot, w->pair_lists[slot], t->n_words, rate,
+                  slot + 1 < w->model->n_slots ? list_later_slot(w, t, slot + 1, w->next_rows)
+                                               : list_first_slot(w, next, w->next_rows));
     }
     update_words(w, t);
 }
 
 static void train_skipgram(worker *w, const tile *t, const tile *next, float rate) {
     read_words(w, t);
-    begin_batch(w, t, 0);
-    for (const token *centre = t->tokens; centre < t->tokens + t->n_tokens; centre++)
+    pair_list pairs = emptied(w->pair_lists[0]);
+    for (int i = 0; i < t->n_tokens; i++) {
+        const token *centre = t->tokens[i];
         for (int offset = -centre->before; offset <= centre->after; offset++)
-            add_pair(w, centre->source, centre + offset, 0, offset != 0);
-    run_batch(w, t->n_words, rate, list_first_rows(w, next, w->next_rows));
+            add_pair(w, t, &pairs, centre->source, centre + offset, 0, offset != 0);
+    }
+    run_batch(w, t, 0, pairs, t->n_words, rate, list_span(w, next, w->next_rows));
     update_words(w, t);
 }
 
@@ -129,11 +157,11 @@ static void train_skipgram(worker *w, const tile *t, const tile *next, float rat
  * takes the whole change, not its share. */
 static void train_cbow(worker *w, const tile *t, const tile *next, float rate) {
     int length = w->batch.length;
-    begin_batch(w, t, 0);
+    pair_list pairs = emptied(w->pair_lists[0]);
     for (int i = 0; i < t->n_tokens; i++) {
-        const token *centre = t->tokens + i;
+        const token *centre = t->tokens[i];
         int n_context = centre->before + centre->after;
-        float *mean = source_of(w, i), *change = change_of(w, i),
+        float *mean = source_of(&w->batch, i), *change = change_of(&w->batch, i),
               share = 1.0f / (float)(n_context + !n_context);
         for (int k = 0; k < n_context; k++)
             w->rows[k] = centre[k - centre->before + (k >= centre->before)].input;
@@ -142,13 +170,14 @@ static void train_cbow(worker *w, const tile *t, const tile *next, float rate) {
             for (int k = 0; k < n_context; k++) sum += load(w->rows[k] + at);
             store(mean + at, sum * share), store(change + at, (vec){0});
         }
-        add_pair(w, i, centre, 0, n_context > 0);
+        add_pair(w, t, &pairs, i, centre, 0, n_context > 0);
     }
-    run_batch(w, t->n_tokens, rate, list_first_rows(w, next, w->next_rows));
+    run_batch(w, t, 0, pairs, t->n_tokens, rate, list_span(w, next, w->next_rows));
     for (int i = 0; i < t->n_tokens; i++) {
-        const token *centre = t->tokens + i;
+        const token *centre = t->tokens[i];
         for (int k = 0; k < centre->before + centre->after; k++)
-            update_input(w, centre + k - centre->before + (k >= centre->before), change_of(w, i));
+            update_input(w, centre + k - centre->before + (k >= centre->before),
+                         change_of(&w->batch, i));
     }
 }
 
@@ -156,42 +185,34 @@ static void train_cbow(worker *w, const tile *t, const tile *next, float rate) {
 static void train_cwindow(worker *w, const tile *t, const tile *next, float rate) {
     const fs_embedding *model = w->model;
     ptrdiff_t stride = model->stride;
-    begin_batch(w, t, 0);
+    pair_list pairs = emptied(w->pair_lists[0]);
     for (int i = 0; i < t->n_tokens; i++) {
-        const token *centre = t->tokens + i;
+        const token *centre = t->tokens[i];
         for (int slot = 0; slot < model->n_slots; slot++) {
-            float *part = source_of(w, i) + slot * stride,
-                  *change = change_of(w, i) + slot * stride;
+            float *part = source_of(&w->batch, i) + slot * stride,
+                  *change = change_of(&w->batch, i) + slot * stride;
             bool real = reaches(centre, model->offsets[slot]);
             const float *input = centre[real * model->offsets[slot]].input;
             for (int at = 0; at < stride; at += LANES)
                 store(part + at, load(input + at) * (float)real), store(change + at, (vec){0});
         }
-        add_pair(w, i, centre, 0, centre->before + centre->after > 0);
+        add_pair(w, t, &pairs, i, centre, 0, centre->before + centre->after > 0);
     }
-    run_batch(w, t->n_tokens, rate, list_first_rows(w, next, w->next_rows));
+    run_batch(w, t, 0, pairs, t->n_tokens, rate, list_span(w, next, w->next_rows));
     for (int i = 0; i < t->n_tokens; i++)
         for (int slot = 0; slot < model->n_slots; slot++)
-            if (reaches(t->tokens + i, model->offsets[slot]))
-                update_input(w, t->tokens + i + model->offsets[slot],
-                             change_of(w, i) + slot * stride);
+            if (reaches(t->tokens[i], model->offsets[slot]))
+                update_input(w, t->tokens[i] + model->offsets[slot],
+                             change_of(&w->batch, i) + slot * stride);
 }
 
-/* Few tokens are among the negatives, and their lowest byte rules out most of the rest. */
-static void find_drawn_tokens(const fs_embedding *model, const tile *t) {
-    bool may_be_drawn[256] = {0};
-    for (int k = 0; k < model->n_draws; k++) may_be_drawn[(uint8_t)t->negatives[k].word] = true;
-    for (token *target = t->context; target < t->context + t->n_context; target++) {
-        int n_draws = 0;
-        if (may_be_drawn[(uint8_t)target->word])
-            for (int k = 0; k < model->n_draws; k++)
-                n_draws += t->negatives[k].word == target->word;
-        target->draws = (float)n_draws * model->draw_weight;
-    }
+static void mark_negatives(const worker *w, const tile *t, bool mark) {
+    for (int k = 0; k < w->model->n_draws; k++)
+        w->may_be_drawn[t->negatives[k].word & (BUCKETS - 1)] = mark;
 }
 
 static void train_tile(worker *w, const tile *t, const tile *next, float rate) {
-    find_drawn_tokens(w->model, t);
+    mark_negatives(w, t, true);
     for (int k = 0; k < w->model->n_draws; k++)
         w->batch.negative_shares[k] = t->negatives[k].output_share;
     switch (w->model->architecture) {
@@ -200,6 +221,7 @@ static void train_tile(worker *w, const tile *t, const tile *next, float rate) {
     case FS_CWINDOW: train_cwindow(w, t, next, rate); break;
     case FS_STRUCTURED_SKIPGRAM: train_structured_skipgram(w, t, next, rate); break;
     }
+    mark_negatives(w, t, false);
     w->tally.n_tokens += t->n_tokens;
 }
 

@@ -4,15 +4,16 @@
 
 #include "kernels.h"
 
+enum { LINE_BYTES = FS_ROW_ALIGNMENT * sizeof(float) };
+
 typedef struct {
     char *base;
     size_t used;
 } arena;
 
 static inline void *take(arena *from, size_t n_bytes) {
-    const size_t line = FS_ROW_ALIGNMENT * sizeof(float);
     void *start = from->base ? from->base + from->used : NULL;
-    from->used += (n_bytes + line - 1) / line * line;
+    from->used += (n_bytes + LINE_BYTES - 1) / LINE_BYTES * LINE_BYTES;
     return start;
 }
 

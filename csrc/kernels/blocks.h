@@ -76,12 +76,38 @@ static void shrink_windows(token *first, token *end, int window, uint64_t key) {
     }
 }
 
+/* Brings the uses of each word together, in bunches of up to `bunch_size`, which come in the order
+ * of their first uses. The products then take a bunch as one weighted row. */
+static void order_in_bunches(const worker *w, token *first, token *end) {
+    int32_t n_bunches = 0;
+    for (token *t = first; t < end; t++) {
+        int32_t *latest = &w->latest_bunches[t->word & (BUCKETS - 1)];
+        if (*latest >= n_bunches || w->bunches[*latest].word != t->word ||
+            w->bunches[*latest].n_uses == w->model->bunch_size)
+            w->bunches[ *latest = n_bunches++] = (bunch){.word = t->word};
+        w->bunches[t->source = *latest].n_uses++;
+    }
+    for (int32_t i = 1; i < n_bunches; i++)
+        w->bunches[i].start = w->bunches[i - 1].start + w->bunches[i - 1].n_uses;
+    for (token *t = first; t < end; t++) w->order[w->bunches[t->source].start++] = t;
+}
+
+/* Returns the end of `w->order`. */
+static token **order_tokens(const worker *w, token *first, token *end) {
+    if (w->model->bunch_size > 1)
+        order_in_bunches(w, first, end);
+    else
+        for (token *t = first; t < end; t++) w->order[t - first] = t;
+    return w->order + (end - first);
+}
+
 /* Takes tokens from `first` until the tile is full, or one word has filled its share of it: the
  * updates of a word's occurrences add up, and too many at once overshoot. */
-static void cut_tile(const fs_embedding *model, tile *t, token *first, token *end) {
-    token *next = first, *context = first, *context_end = first;
+static void cut_tile(const fs_embedding *model, tile *t, token **first, token **end) {
     if (end - first > model->tile_size) end = first + model->tile_size;
-    for (t->n_words = 0; next < end; next++) {
+    t->tokens = first;
+    for (t->n_tokens = t->n_words = 0; first + t->n_tokens < end; t->n_tokens++) {
+        token *next = first[t->n_tokens];
         int place = 0;
         for (int i = 0; i < t->n_words; i++) place += t->words[i] == next->word ? i + 1 : 0;
         if (!place) {
@@ -89,13 +115,9 @@ static void cut_tile(const fs_embedding *model, tile *t, token *first, token *en
             t->repeats[t->n_words] = 0;
             place = ++t->n_words;
         }
-        if (t->repeats[place - 1]++ == model->max_repeats) break;
-        next->source = place - 1;
-        if (next - next->before < context) context = next - next->before;
-        if (next + next->after >= context_end) context_end = next + next->after + 1;
+        if (t->repeats[place - 1] == model->max_repeats) break;
+        t->repeats[next->source = place - 1]++;
     }
-    t->tokens = first, t->n_tokens = (int)(next - first);
-    t->context = context, t->n_context = (int)(context_end - context);
 }
 
 static void draw_negatives(const worker *w, tile *t, uint64_t key) {
@@ -120,13 +142,14 @@ static fs_tally train_block(const fs_embedding *model, void *workspace, int epoc
     if (model->architecture == FS_CBOW || model->architecture == FS_SKIPGRAM)
         shrink_windows(first, end, model->window, random_at(key, 0));
 
-    cut_tile(model, &w.tiles[0], first, end);
+    token **order_end = order_tokens(&w, first, end);
+    cut_tile(model, &w.tiles[0], w.order, order_end);
     draw_negatives(&w, &w.tiles[0], random_at(key, 1));
     for (int i = 0; w.tiles[i % 2].n_tokens; i++) {
         tile *current = &w.tiles[i % 2], *next = &w.tiles[(i + 1) % 2];
-        cut_tile(model, next, current->tokens + current->n_tokens, end);
+        cut_tile(model, next, current->tokens + current->n_tokens, order_end);
         draw_negatives(&w, next, random_at(key, (uint64_t)i + 2));
-        float done = (float)(current->tokens - first) / (float)(end - first);
+        float done = (float)(current->tokens - w.order) / (float)(end - first);
         if (model->n_hot && i % model->tiles_a_merge == 0) copy_hot_rows(&w);
         train_tile(&w, current, next, rate + done * (final_rate - rate));
         if (model->n_hot && ((i + 1) % model->tiles_a_merge == 0 || !next->n_tokens))
@@ -147,7 +170,7 @@ static fs_tally train_given_tile(const fs_embedding *model, void *workspace,
             sentence = end;
         }
     }
-    cut_tile(model, &w.tiles[0], w.tokens, end);
+    cut_tile(model, &w.tiles[0], w.order, order_tokens(&w, w.tokens, end));
     for (int k = 0; k < model->n_draws; k++) w.tiles[0].negatives[k] = token_of(&w, negatives[k]);
     train_tile(&w, &w.tiles[0], &w.tiles[1], rate);
     return w.tally;

@@ -17,23 +17,39 @@ typedef struct {
     float negative;
 } pushes;
 
+/* The pairs of one batch. */
+typedef struct {
+    int n;
+    int32_t *sources;
+    float **targets;
+    float *draws;  /* the weight with which each target is among the negatives */
+    float *shares; /* of its update that each target takes, if the batch is limited */
+} pair_list;
+
+static pair_list take_pair_list(arena *from, int max_pairs) {
+    pair_list pairs = {0};
+    TAKE(from, pairs.sources, max_pairs);
+    TAKE(from, pairs.targets, max_pairs);
+    TAKE(from, pairs.draws, max_pairs);
+    TAKE(from, pairs.shares, max_pairs);
+    return pairs;
+}
+
 typedef struct {
     int length;
+    float *all_sources, *all_changes; /* [max_sources][length] */
+    pair_list pairs;
 
-    int n_sources;
+    int n_sources; /* those that are in a pair: the others stay out of the products */
     float **sources, **source_changes;
-    float *source_weights; /* how many pairs each source is in */
-
-    int n_pairs;
-    float **pair_sources, **pair_changes, **targets;
-    float *target_draws; /* the weight with which each pair's target is among the negatives */
+    int *source_weights; /* how many pairs each is in */
 
     int n_negatives;
     float **negatives;
     float *negative_weights; /* zero past the last */
 
-    bool is_limited; /* if so, each output row takes only this share of its update: */
-    float *target_shares, *negative_shares;
+    bool is_limited;
+    float *negative_shares;
 
     float *negative_steps, *pair_steps, *negative_pushes;
     pushes safe_push; /* times the rate */
@@ -47,16 +63,13 @@ typedef struct {
 
 static batch take_batch(arena *from, int length, int max_sources, int max_pairs, int n_negatives) {
     batch b = {.length = length, .n_negatives = n_negatives};
+    TAKE(from, b.all_sources, (size_t)max_sources * length);
+    TAKE(from, b.all_changes, (size_t)max_sources * length);
     TAKE(from, b.sources, max_sources);
     TAKE(from, b.source_changes, max_sources);
     TAKE(from, b.source_weights, max_sources);
-    TAKE(from, b.pair_sources, max_pairs);
-    TAKE(from, b.pair_changes, max_pairs);
-    TAKE(from, b.targets, max_pairs);
-    TAKE(from, b.target_draws, max_pairs);
     TAKE(from, b.negatives, n_negatives);
     TAKE(from, b.negative_weights, pitch_for(n_negatives));
-    TAKE(from, b.target_shares, max_pairs);
     TAKE(from, b.negative_shares, pitch_for(n_negatives));
     TAKE(from, b.negative_steps, (max_sources + DOT_ROWS) * pitch_for(n_negatives));
     TAKE(from, b.negative_pushes, pitch_for(n_negatives));
@@ -66,6 +79,27 @@ static batch take_batch(arena *from, int length, int max_sources, int max_pairs,
     b.packing = take_packing(from, max_sources, n_negatives, length);
 #endif
     return b;
+}
+
+INLINE float *source_of(const batch *b, int source) {
+    return b->all_sources + (ptrdiff_t)source * b->length;
+}
+INLINE float *change_of(const batch *b, int source) {
+    return b->all_changes + (ptrdiff_t)source * b->length;
+}
+
+/* The pairs' sources are below `n_sources`. */
+static void set_pairs(batch *b, pair_list pairs, int n_sources) {
+    const batch local = *b; /* which no store below can change */
+    int *weights = local.source_weights, n = 0;
+    memset(weights, 0, n_sources * sizeof *weights);
+    for (int i = 0; i < pairs.n; i++) weights[pairs.sources[i]]++;
+    for (int i = 0; i < n_sources; i++) {
+        local.sources[n] = source_of(&local, i), local.source_changes[n] = change_of(&local, i);
+        weights[n] = weights[i];
+        n += weights[i] > 0;
+    }
+    b->pairs = pairs, b->n_sources = n;
 }
 
 /* Runs one of the products on a batch's rows, in bfloat16 if the build and the batch allow. */
@@ -83,7 +117,7 @@ static float weigh_negatives(const batch *b, float rate, pushes *largest) {
     *largest = (pushes){0, 0};
     memset(b->negative_pushes, 0, pitch * sizeof(float));
     for (int i = 0; i < b->n_sources; i++) {
-        float *steps = b->negative_steps + i * pitch, n_pairs = b->source_weights[i];
+        float *steps = b->negative_steps + i * pitch, n_pairs = (float)b->source_weights[i];
         vec pushed = {0};
         for (int k = 0; k < pitch; k += LANES) {
             vec score = load(steps + k), weight = load(b->negative_weights + k) * n_pairs;
@@ -114,13 +148,14 @@ static float brake(const batch *b, float rate, pushes largest) {
 
 static void score_pairs(const batch *b) {
     enum { TOGETHER = 4 };
-    for (int i = 0; i < b->n_pairs; i += TOGETHER) {
+    for (int i = 0; i < b->pairs.n; i += TOGETHER) {
         const float *sources[TOGETHER], *targets[TOGETHER];
         vec sums[TOGETHER];
         UNROLL
         for (int k = 0; k < TOGETHER; k++) {
-            int pair = min_int(i + k, b->n_pairs - 1);
-            sources[k] = b->pair_sources[pair], targets[k] = b->targets[pair], sums[k] = (vec){0};
+            int pair = min_int(i + k, b->pairs.n - 1);
+            sources[k] = source_of(b, b->pairs.sources[pair]), targets[k] = b->pairs.targets[pair],
+            sums[k] = (vec){0};
         }
         for (ptrdiff_t at = 0; at < b->length; at += LANES) UNROLL
         for (int k = 0; k < TOGETHER; k++) sums[k] += load(sources[k] + at) * load(targets[k] + at);
@@ -135,10 +170,10 @@ static float weigh_pairs(const batch *b, float rate) {
     vec loss = {0}, lane;
     UNROLL
     for (int k = 0; k < LANES; k++) lane[k] = (float)k;
-    for (int i = 0; i < b->n_pairs; i += LANES) {
-        vec score = load(b->pair_steps + i), draws = load(b->target_draws + i);
+    for (int i = 0; i < b->pairs.n; i += LANES) {
+        vec score = load(b->pair_steps + i), draws = load(b->pairs.draws + i);
         vec pair_loss = (1.0f - draws) * softplus(score) - score;
-        loss += choose(lane < (float)(b->n_pairs - i), pair_loss, (vec){0});
+        loss += choose(lane < (float)(b->pairs.n - i), pair_loss, (vec){0});
         store(b->pair_steps + i, rate * (1.0f - (1.0f - draws) * sigmoid(score)));
     }
     return sum_of(loss);
@@ -150,14 +185,14 @@ static void limit_output_steps(const batch *b) {
          row += pitch)
         for (int k = 0; k < pitch; k += LANES)
             store(row + k, load(row + k) * load(b->negative_shares + k));
-    for (int i = 0; i < b->n_pairs; i++) b->pair_steps[i] *= b->target_shares[i];
+    for (int i = 0; i < b->pairs.n; i++) b->pair_steps[i] *= b->pairs.shares[i];
 }
 
-/* Updates the output rows and adds to `source_changes`, all from the values at the start.
+/* Updates the output rows and adds to the sources' changes, all from the values at the start.
  * Meanwhile it prefetches `next_rows`, each `next_length` long. */
-static void contrast(const batch *b, float rate, float **next_rows, int n_next_rows,
+static void contrast(const batch *restrict b, float rate, float **next_rows, int n_next_rows,
                      int next_length, int (*before_update)(void), fs_tally *tally) {
-    if (!b->n_pairs) return;
+    if (!b->pairs.n) return;
     int length = b->length, pitch = pitch_for(b->n_negatives);
     int64_t n_dots = (int64_t)b->n_sources * b->n_negatives;
     prefetcher ahead = prefetch_rows(b->next_lines, next_rows, n_next_rows, next_length);
@@ -168,12 +203,13 @@ static void contrast(const batch *b, float rate, float **next_rows, int n_next_r
     pushes largest;
     tally->loss += (double)weigh_negatives(b, rate, &largest);
     tally->loss += (double)weigh_pairs(b, brake(b, rate, largest));
-    tally->n_pairs += b->n_pairs;
-    tally->n_rows += b->n_negatives + b->n_pairs;
-    tally->n_dots += n_dots + b->n_pairs;
+    tally->n_pairs += b->pairs.n;
+    tally->n_rows += b->n_negatives + b->pairs.n;
+    tally->n_dots += n_dots + b->pairs.n;
 
-    for (int i = 0; i < b->n_pairs; i++)
-        add_scaled(b->pair_changes[i], b->pair_steps[i], b->targets[i], length);
+    for (int i = 0; i < b->pairs.n; i++)
+        add_scaled(change_of(b, b->pairs.sources[i]), b->pair_steps[i], b->pairs.targets[i],
+                   length);
     PRODUCT(b, add_product, b->source_changes, b->n_sources, (factors){b->negative_steps, pitch, 1},
             b->negatives, b->n_negatives, length, &ahead);
 
@@ -181,8 +217,9 @@ static void contrast(const batch *b, float rate, float **next_rows, int n_next_r
     if (before_update) before_update();
     PRODUCT(b, add_product, b->negatives, b->n_negatives, (factors){b->negative_steps, 1, pitch},
             b->sources, b->n_sources, length, &ahead);
-    for (int i = 0; i < b->n_pairs; i++)
-        add_scaled(b->targets[i], b->pair_steps[i], b->pair_sources[i], length);
+    for (int i = 0; i < b->pairs.n; i++)
+        add_scaled(b->pairs.targets[i], b->pair_steps[i], source_of(b, b->pairs.sources[i]),
+                   length);
 }
 
 #endif

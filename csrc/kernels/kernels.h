@@ -38,14 +38,15 @@ typedef struct {
 
     int tile_size;         /* tokens that share their negatives */
     int max_repeats;       /* a tile ends before a word would occur more often than this */
+    int bunch_size;        /* over 1 only in a structured skip-gram: see order_in_bunches */
     int n_draws;           /* negatives drawn for a tile */
     float draw_weight;     /* how many of a pair's negatives each draw stands for */
     bool may_round;        /* a build with bfloat16 may use it for the negatives' products */
     const fs_alias *noise; /* [n_words] */
 
-    /* The structured skip-gram updates its inputs after this many slots. Their steps add up, and
-     * too many at once overshoot. */
-    int slots_a_step;
+    /* Each use of a word in each slot is a step for its input. Too many at once overshoot, so a
+     * structured skip-gram moves the input between slots, before more than this many add up. */
+    int steps_at_once;
     /* The rate is lowered for a batch whose negatives would push a row further than this. */
     float safe_source_push, safe_negative_push;
 

@@ -9,7 +9,7 @@
 typedef const void *line;
 typedef uintptr_t line_vec __attribute__((vector_size(sizeof(vec))));
 
-enum { LINE_BYTES = FS_ROW_ALIGNMENT * sizeof(float), LINE_LANES = sizeof(vec) / sizeof(line) };
+enum { LINE_LANES = sizeof(vec) / sizeof(line) };
 enum { MAX_LINES = 8192 }; /* more would not stay in L2 */
 /* A turn of an inner loop is worth a line with AVX-512. Narrower turns have no time to spare, so a
  * few lines are fetched before the loop. */

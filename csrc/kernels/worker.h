@@ -10,29 +10,37 @@ typedef struct {
     int32_t word;
     int16_t before, after;           /* how many neighbours on each side are its context */
     int32_t source;                  /* its word's place among the distinct words of its tile */
-    float draws;                     /* the weight with which it is among the current negatives */
     float input_share, output_share; /* of an update, under the word's rate limits */
 } token;
 
-/* Consecutive tokens that share their negatives. */
+/* Tokens that share their negatives. */
 typedef struct {
-    token *tokens;
+    token **tokens;
     int n_tokens;
-    token *context; /* the tokens, and those around them that are their context */
-    int n_context;
     int n_words; /* distinct; skip-grams only */
     int32_t *words, *repeats;
     const token **first_uses;
     token *negatives;
 } tile;
 
+/* Uses of one word, from anywhere in a block, that will be trained side by side. */
+typedef struct {
+    int32_t word, n_uses, start;
+} bunch;
+
+/* The size of the tables that a word's lowest bits index. */
+enum { BUCKETS = 8192 };
+
 typedef struct {
     const fs_embedding *model;
-    token *tokens;
-    tile tiles[2]; /* the current one and the next */
+    token *tokens, **order; /* a block's, as in the text and as they are trained */
+    bunch *bunches;
+    int32_t *latest_bunches; /* [BUCKETS] */
+    bool *may_be_drawn;      /* [BUCKETS] */
+    tile tiles[2];           /* the current one and the next */
     batch batch;
-    float *sources, *source_changes; /* [tile_size][batch.length] */
-    float *pair_counts;              /* [tile_size] */
+    pair_list *pair_lists;          /* one for each batch of a tile */
+    int *waiting_steps, *due_words; /* [tile_size] */
     float **rows, **next_rows;
     float *hot_rows, *hot_rows_at_start; /* [n_hot][1 + n_slots][stride] */
     float rate;                          /* at the start of the block */
@@ -44,16 +52,26 @@ static worker take_worker(arena *from, const fs_embedding *model) {
     int size = model->tile_size, span = 2 * model->window;
     int length = model->stride * (model->architecture == FS_CWINDOW ? model->n_slots : 1);
     TAKE(from, w.tokens, model->block_size + span);
+    TAKE(from, w.order, model->block_size);
+    TAKE(from, w.bunches, model->block_size);
+    TAKE(from, w.latest_bunches, BUCKETS);
+    TAKE(from, w.may_be_drawn, BUCKETS);
     for (tile *t = w.tiles; t < w.tiles + 2; t++) {
         TAKE(from, t->words, size);
         TAKE(from, t->repeats, size);
         TAKE(from, t->first_uses, size);
         TAKE(from, t->negatives, model->n_draws);
     }
-    w.batch = take_batch(from, length, size, size * span + 1, model->n_draws);
-    TAKE(from, w.sources, (size_t)size * length);
-    TAKE(from, w.source_changes, (size_t)size * length);
-    TAKE(from, w.pair_counts, size);
+    int n_batches = model->architecture == FS_STRUCTURED_SKIPGRAM ? model->n_slots : 1;
+    int max_pairs = size * (model->architecture == FS_SKIPGRAM ? span : 1) + 1;
+    w.batch = take_batch(from, length, size, max_pairs, model->n_draws);
+    TAKE(from, w.pair_lists, n_batches);
+    for (int i = 0; i < n_batches; i++) {
+        pair_list pairs = take_pair_list(from, max_pairs);
+        if (w.pair_lists) w.pair_lists[i] = pairs;
+    }
+    TAKE(from, w.waiting_steps, size);
+    TAKE(from, w.due_words, size);
     TAKE(from, w.rows, span);
     TAKE(from, w.next_rows, (size + span + model->n_draws) * (size_t)(model->n_slots + 1));
     size_t n_hot_floats = (size_t)model->n_hot * (1 + model->n_slots) * model->stride;

@@ -27,7 +27,8 @@ cdef class Embedding:
         self, int isa, int architecture, float[:, ::1] inputs, float[:, :, ::1] outputs,
         const int32_t[::1] offsets, const int32_t[::1] ids, *, int window, int block_size,
         int tile_size, int max_repeats, int n_draws, float draw_weight=1, uint64_t seed=0,
-        bint may_round=False, int slots_a_step=0, safe_pushes=(np.inf, np.inf),
+        int bunch_size=1, bint may_round=False, int steps_at_once=INT_MAX,
+        safe_pushes=(np.inf, np.inf),
     ):
         self.kernels, self.arrays = fs_available_kernels(isa), [inputs, outputs, offsets, ids]
         self.workspaces = np.empty((0, 1), np.uint8)
@@ -38,8 +39,9 @@ cdef class Embedding:
         model.stride, model.window, model.seed = outputs.shape[2], window, seed
         model.ids, model.n_ids, model.block_size = &ids[0], len(ids), block_size
         model.tile_size, model.max_repeats = tile_size, max_repeats
+        model.bunch_size = bunch_size
         model.n_draws, model.draw_weight = n_draws, draw_weight
-        model.may_round, model.slots_a_step = may_round, slots_a_step or model.n_slots
+        model.may_round, model.steps_at_once = may_round, steps_at_once
         model.safe_source_push, model.safe_negative_push = safe_pushes
 
     def set_sampling(self, const uint32_t[:, ::1] types, const uint32_t[:, ::1] noise):
@@ -70,20 +72,32 @@ cdef class Embedding:
         return 0
 
     def train_blocks(
-        self, int epoch, const int64_t[::1] blocks, const float[::1] rates, int n_threads
+        self, int epoch, const int64_t[::1] blocks, const float[::1] rates, int n_threads,
+        uint8_t[::1] stop=None,
     ):
-        """`rates` has the learning rate before each block, and after the last."""
+        """`rates` has the learning rate before each block, and after the last.
+
+        Once `stop[0]` is set, no more blocks are begun. Returns the tallies of those that were.
+        """
         self.make_workspaces(n_threads)
         tally_array = np.zeros(len(blocks), TALLY)
         cdef uint8_t[::1] raw = tally_array.view(np.uint8)
         cdef fs_tally *tallies = <fs_tally *>&raw[0]
         cdef uint8_t[:, ::1] workspaces = self.workspaces
-        cdef Py_ssize_t i
-        for i in prange(blocks.shape[0], nogil=True, num_threads=n_threads, schedule="dynamic"):
-            tallies[i] = self.kernels.train_block(
-                &self.model, &workspaces[threadid(), 0], epoch, blocks[i], rates[i], rates[i + 1]
-            )
-        return tally_array
+        cdef int64_t n_taken = 0
+        cdef int64_t *counter = &n_taken
+        cdef uint8_t *flag = NULL if stop is None else &stop[0]
+        cdef int64_t i = 0
+        with nogil, parallel(num_threads=n_threads):
+            while flag == NULL or not is_set(flag):
+                i = take_next(counter)
+                if i >= blocks.shape[0]:
+                    break
+                tallies[i] = self.kernels.train_block(
+                    &self.model, &workspaces[threadid(), 0], epoch, blocks[i], rates[i],
+                    rates[i + 1],
+                )
+        return tally_array[:n_taken]
 
     def train_tile(self, const int32_t[::1] negatives, float rate):
         self.make_workspaces(1)

@@ -38,8 +38,9 @@ class Embedding:
         n_draws: int,
         draw_weight: float = 1,
         seed: int = 0,
+        bunch_size: int = 1,
         may_round: bool = False,
-        slots_a_step: int = ...,
+        steps_at_once: int = ...,
         safe_pushes: tuple[float, float] = ...,
     ) -> None: ...
     def set_sampling(self, types: NDArray[np.uint32], noise: NDArray[np.uint32]) -> None: ...
@@ -47,7 +48,12 @@ class Embedding:
     def set_before_update(self, function: int) -> None: ...
     def start_rows(self, dim: int, score: float, first: int, last: int, n_threads: int) -> None: ...
     def train_blocks(
-        self, epoch: int, blocks: _Places, rates: _Floats, n_threads: int
+        self,
+        epoch: int,
+        blocks: _Places,
+        rates: _Floats,
+        n_threads: int,
+        stop: NDArray[np.uint8] | None = None,
     ) -> NDArray[Any]: ...
     def train_tile(self, negatives: _Ids, rate: float) -> float: ...
 

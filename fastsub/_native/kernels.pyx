@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from cython.parallel cimport prange, threadid
+from cython.parallel cimport parallel, prange, threadid
+from libc.limits cimport INT_MAX
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t, uintptr_t
 
 
@@ -13,8 +14,12 @@ cdef extern from *:
     #else
     #define FS_HAS_OPENMP 0
     #endif
+    #define is_set(flag) __atomic_load_n(flag, __ATOMIC_RELAXED)
+    #define take_next(counter) __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED)
     """
     bint FS_HAS_OPENMP
+    bint is_set(const uint8_t *flag) nogil
+    int64_t take_next(int64_t *counter) nogil
 
 
 ctypedef int (*hook)() noexcept nogil
@@ -41,8 +46,8 @@ cdef extern from "kernels/kernels.h" nogil:
         float *input
         float *output
         int32_t n_words, n_types
-        int stride, n_slots, window, tile_size, max_repeats, n_draws, block_size
-        int slots_a_step, n_hot, tiles_a_merge
+        int stride, n_slots, window, tile_size, max_repeats, bunch_size, n_draws, block_size
+        int steps_at_once, n_hot, tiles_a_merge
         const int32_t *offsets
         float draw_weight, safe_source_push, safe_negative_push
         bint may_round

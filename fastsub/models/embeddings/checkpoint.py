@@ -9,7 +9,7 @@ import zlib
 from dataclasses import asdict
 from typing import Any
 
-from fastsub._checks import check_number
+from fastsub._checks import check_integer, check_number
 from fastsub.io.atomic import StrPath, check_room, check_writable, remove_drafts
 from fastsub.io.container import open_container, write_container
 from fastsub.models.embeddings.run import Position, Run
@@ -20,6 +20,7 @@ from fastsub.text.tokenizer import describe_tokenizer
 
 KIND = "embedding model"
 _SAMPLED_IDS = 1 << 16
+_MAX_BLOCK_SIZE = 1 << 20
 
 
 def write_model(
@@ -63,7 +64,9 @@ class Checkpoint:
                 raise ValueError("it was made from another corpus")
             container.read_into("inputs", tables.inputs)
             container.read_into("outputs", tables.outputs)
-            return Position(**saved["position"])
+            position = Position(**saved["position"])
+            check_integer("its block size", position.block_size, 1, _MAX_BLOCK_SIZE)
+            return position
 
     def save_if_due(self, run: Run) -> None:
         if time.monotonic() - self._saved_at >= self._seconds:

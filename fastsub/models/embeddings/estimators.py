@@ -94,7 +94,8 @@ class EmbeddingModel:
         if saver and saver.exists:
             run = Run(tables, corpus, settings, saver.restore(tables, corpus, settings), n_threads)
         else:
-            run = Run(tables, corpus, settings, Position(draw_seed(self.random_state)), n_threads)
+            position = Position.at_start(settings, draw_seed(self.random_state))
+            run = Run(tables, corpus, settings, position, n_threads)
             run.start_rows()
         return self._train(run, [], saver, callback)
 
@@ -110,7 +111,7 @@ class EmbeddingModel:
         settings, n_threads = self._check(callback)
         if settings.dim != self._settings.dim:
             raise ValueError("dim and window cannot change between calls of partial_fit")
-        position = Position(draw_seed(self.random_state) + len(self.loss_))
+        position = Position.at_start(settings, draw_seed(self.random_state) + len(self.loss_))
         corpus = as_corpus(corpus, self._tables.tokenizer, self.n_threads, self.verbose)
         tables = self._tables.grown_for(corpus, settings)
         run = Run(tables, corpus, settings, position, n_threads)

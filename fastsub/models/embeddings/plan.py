@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsub._native import kernels as native
+from fastsub.kernels.arrays import padded_width
 from fastsub.kernels.isa import isa_rank
 from fastsub.kernels.skipgram import context_offsets
 from fastsub.models.embeddings.crowding import rate_limits
@@ -18,9 +19,8 @@ NOISE_POWER = 0.75
 # each other's work, and rounding would spoil the cancelling of negatives that are targets.
 TOY_NOISE_SHARE = 0.2
 MAX_REPEATS = 4
-SLOTS_A_STEP = 5  # fewer would cost time, and more would overshoot
-LARGEST_BLOCK = 4096
-MULTIPLY_ADDS_IN_A_BLOCK = 2**31  # some tens of milliseconds, which bounds the wait for Ctrl-C
+STEPS_AT_ONCE = 5  # for one input: fewer would cost time, and more would overshoot
+MULTIPLY_ADDS_IN_A_BLOCK = 2**33  # a fraction of a second, which bounds the wait for Ctrl-C
 
 Floats = NDArray[np.floating[Any]]
 
@@ -31,16 +31,20 @@ class Plan(NamedTuple):
     n_workers: int
 
 
+def choose_block_size(settings: Settings) -> int:
+    rows_a_token = settings.n_slots * settings.n_draws + 2 * settings.window
+    affordable = MULTIPLY_ADDS_IN_A_BLOCK // (3 * rows_a_token * padded_width(settings.dim))
+    return max(1, min(affordable, settings.architecture.block_size))
+
+
 def make_plan(
-    tables: Tables, corpus: Corpus, settings: Settings, seed: int, n_threads: int
+    tables: Tables, corpus: Corpus, settings: Settings, seed: int, block_size: int, n_threads: int
 ) -> Plan:
     rows = _rows_of_corpus_words(tables, corpus)
     keep, noise = _keep_probabilities(tables.counts, settings.sample), tables.counts**NOISE_POWER
     noise /= noise.sum()
     n_draws, is_toy = settings.n_draws, noise.max() > TOY_NOISE_SHARE
     tile_size = _tile_size(settings, noise)
-    cost_of_token = 3 * (n_draws + 2 * settings.window) * settings.n_slots * tables.inputs.shape[1]
-    block_size = int(np.clip(MULTIPLY_ADDS_IN_A_BLOCK // cost_of_token, 1, LARGEST_BLOCK))
 
     kernel = native.Embedding(
         isa_rank(),
@@ -53,11 +57,12 @@ def make_plan(
         block_size=block_size,
         tile_size=min(tile_size, block_size),
         max_repeats=MAX_REPEATS,
+        bunch_size=settings.architecture.bunch_size,
         n_draws=n_draws,
         draw_weight=settings.negative / n_draws,
         seed=seed,
         safe_pushes=settings.architecture.safe_pushes,
-        slots_a_step=SLOTS_A_STEP,
+        steps_at_once=STEPS_AT_ONCE,
         may_round=settings.architecture.may_round and not is_toy,
     )
     thresholds = (keep[rows] * 2**31).astype(np.uint32)

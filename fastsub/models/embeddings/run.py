@@ -1,13 +1,15 @@
-"""The training loop, which regains control from C about ten times a second."""
+"""The training loop, which regains control from C every second or two."""
 
 import math
 import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,15 +17,17 @@ from numpy.typing import NDArray
 from fastsub._checks import all_finite
 from fastsub._progress import progress_bar
 from fastsub._threads import run_openmp
-from fastsub.models.embeddings.plan import make_plan
+from fastsub.models.embeddings.plan import choose_block_size, make_plan
 from fastsub.models.embeddings.settings import Settings
 from fastsub.models.embeddings.tables import Tables
 from fastsub.text.corpus import Corpus
 
 FINAL_RATE_SHARE = 1e-4
-SECONDS_A_CALL = 0.1
+SECONDS_A_CALL = 2  # threads wait for each other at its end, so it should hold many blocks
 DIVERGED_LOSS = 20  # times the loss of untrained tables
 _BYTES_A_CALL = 1 << 27
+
+Flag = NDArray[np.uint8]
 
 _BAR = "{desc} {percentage:3.0f}%|{bar}| {rate_fmt}{postfix}, {elapsed} gone, {remaining} left"
 
@@ -33,10 +37,15 @@ class Position:
     """How far a run has come. With the tables, it is all that resuming needs."""
 
     seed: int
+    block_size: int  # kept, so that a run can be resumed after the default has changed
     losses: list[float] = field(default_factory=list)  # one for each finished epoch
     n_blocks: int = 0  # this and the rest are of the unfinished epoch
     loss: float = 0.0
     n_pairs: int = 0
+
+    @classmethod
+    def at_start(cls, settings: Settings, seed: int) -> "Position":
+        return cls(seed, choose_block_size(settings))
 
 
 class Run:
@@ -44,7 +53,7 @@ class Run:
         self, tables: Tables, corpus: Corpus, settings: Settings, position: Position, n_threads: int
     ) -> None:
         self.tables, self.corpus, self.settings, self.position = tables, corpus, settings, position
-        plan = make_plan(tables, corpus, settings, position.seed, n_threads)
+        plan = make_plan(tables, corpus, settings, position.seed, position.block_size, n_threads)
         self.kernel, self._n_blocks, self._n_threads = plan
         self._blocks_a_call = self._n_threads
 
@@ -71,8 +80,8 @@ class Run:
                 order = np.random.default_rng([position.seed, epoch]).permutation(self._n_blocks)
                 bar.set_description_str(f"epoch {epoch + 1}/{epochs}", refresh=False)
                 while len(position.losses) == epoch:
-                    with _interrupts_held():
-                        loss = self._advance(order)
+                    with _interrupts_held() as stop:
+                        loss = self._advance(order, stop)
                     bar.set_postfix_str(f"loss {loss:.4f}", refresh=False)
                     bar.update(int(total * self._done(0)) - bar.n)
                     if after_call:
@@ -86,16 +95,19 @@ class Run:
         blocks = len(self.position.losses) * self._n_blocks + self.position.n_blocks + more_blocks
         return np.divide(blocks, self.settings.epochs * self._n_blocks)
 
-    def _advance(self, order: NDArray[np.int64]) -> float:
+    def _advance(self, order: NDArray[np.int64], stop: Flag) -> float:
         """Trains some blocks, and returns the epoch's mean loss so far."""
         position, settings = self.position, self.settings
         blocks = order[position.n_blocks :][: self._blocks_a_call]
         decay = np.maximum(1 - self._done(np.arange(len(blocks) + 1)), FINAL_RATE_SHARE)
         rates = (settings.learning_rate * decay).astype(np.float32)
         started = time.perf_counter()
-        tallies = run_openmp(
-            partial(self.kernel.train_blocks, len(position.losses), blocks, rates, self._n_threads)
-        )
+        work = len(position.losses), blocks, rates, self._n_threads, stop
+        with ThreadPoolExecutor(1) as other:  # this thread stays free to handle signals
+            try:
+                tallies = other.submit(self.kernel.train_blocks, *work).result()
+            finally:
+                stop[0] = True
         growth = min(4, SECONDS_A_CALL / (time.perf_counter() - started))
         self._blocks_a_call = max(self._n_threads, int(len(blocks) * growth))
 
@@ -106,7 +118,7 @@ class Run:
         # Added one by one, so that the sum does not depend on how the calls fell.
         position.loss = float(np.cumsum([position.loss, *tallies["loss"]])[-1])
         position.n_pairs += n_pairs
-        position.n_blocks += len(blocks)
+        position.n_blocks += len(tallies)
         loss = position.loss / position.n_pairs if position.n_pairs else math.nan
         if position.n_blocks == self._n_blocks:
             position.losses.append(loss)
@@ -124,16 +136,21 @@ class Run:
 
 
 @contextmanager
-def _interrupts_held() -> Iterator[None]:
-    """Makes Ctrl-C wait for the end of the block, where the position and the tables agree."""
-    handler = signal.getsignal(signal.SIGINT)
+def _interrupts_held() -> Iterator[Flag]:
+    """Ctrl-C sets the flag, and is raised at the end, where the position and the tables agree."""
+    handler, flag = signal.getsignal(signal.SIGINT), np.zeros(1, np.uint8)
     if threading.current_thread() is not threading.main_thread() or not callable(handler):
-        yield
+        yield flag
         return
     caught = []
-    signal.signal(signal.SIGINT, lambda *arguments: caught.append(arguments))
+
+    def hold(*arguments: Any) -> None:
+        caught.append(arguments)
+        flag[0] = True
+
+    signal.signal(signal.SIGINT, hold)
     try:
-        yield
+        yield flag
     finally:
         signal.signal(signal.SIGINT, handler)
     if caught:
