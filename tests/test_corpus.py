@@ -1,8 +1,10 @@
 import bz2
+import gc
 import gzip
 import json
 import lzma
 import sqlite3
+import tracemalloc
 from collections import Counter
 
 import numpy as np
@@ -210,3 +212,15 @@ def test_json_records_are_not_taken_for_texts():
 def test_a_codec_that_is_not_for_text_is_refused(write):
     with pytest.raises(ValueError, match="'hex' is unknown"):
         fs.Corpus.from_files(write("61"), encoding="hex")
+
+
+@pytest.mark.parametrize("is_saved", [False, True])
+def test_a_corpus_keeps_its_words_out_of_memory(write, tmp_path, is_saved):
+    path = write("\n".join(f"w{i} w{i + 1}" for i in range(100_000)))
+    fs.Corpus.from_texts(["imports"], save_to=tmp_path / "first")
+    tracemalloc.start()
+    corpus = fs.Corpus.from_files(path, save_to=tmp_path / "corpus" if is_saved else None)
+    gc.collect()
+    held = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert held < corpus.counts.nbytes / 4

@@ -4,6 +4,7 @@ import json
 import mmap
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property
 from io import BufferedReader
 from typing import Any, TypeVar
 
@@ -73,9 +74,12 @@ class Container:
     def map(self, name: str, dtype: type[Scalar], *shape: int | None) -> NDArray[Scalar]:
         """Maps an array, read-only. Its pages are read when they are used."""
         start, found = self._locate(name, dtype, shape)
-        mapping = mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ)
-        array = np.frombuffer(mapping, dtype, int(np.prod(found)), start).reshape(found)
+        array = np.frombuffer(self._mapping, dtype, int(np.prod(found)), start).reshape(found)
         return array if array.flags.aligned else array.copy()
+
+    @cached_property
+    def _mapping(self) -> mmap.mmap:
+        return mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ)
 
     def _locate(
         self, name: str, dtype: type[np.generic], shape: tuple[int | None, ...]

@@ -143,8 +143,9 @@ class Corpus:
 
     @classmethod
     def _from_container(cls, container: Container) -> "Corpus":
-        vocabulary = Vocabulary.from_container(container)
-        counts = container.read("counts", np.int64, len(vocabulary))
+        """Maps the words too: the millions that no model keeps can outweigh its tables."""
+        vocabulary = Vocabulary.from_container(container, mapped=True)
+        counts = container.map("counts", np.int64, len(vocabulary))
         if counts[-1] < 1 or np.any(counts[:-1] < counts[1:]):
             raise ValueError("its counts are damaged")
         ids = container.map("ids", np.int32, None)

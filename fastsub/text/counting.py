@@ -5,7 +5,6 @@ disk. Only when the counts are final can ids become ranks, in a second pass that
 chunks back in order. So the result does not depend on the threads.
 """
 
-import mmap
 import os
 import tempfile
 import threading
@@ -18,6 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsub._native import text as native
+from fastsub.io.container import Scalar
 from fastsub.text.sources import Chunk, Counted, Source
 from fastsub.text.vocabulary import Vocabulary
 
@@ -150,7 +150,7 @@ class Counting:
         self._eras.append({})
 
     def finish(self) -> tuple[Vocabulary, NDArray[np.int64], NDArray[np.int32]]:
-        """Returns the ranked words, their counts, and the mapped ids. There must be some."""
+        """Returns the ranked words, their counts and the ids, all mapped. There must be some."""
         utf8, offsets, counts, ranks = self._total.rank()
         starts, n_ids = {}, 0
         for place, spilled in sorted(entry for era in self._eras for entry in era.items()):
@@ -166,8 +166,16 @@ class Counting:
                     list(pool.map(move, era, era.values()))
                     if self._era_maps:
                         ranks = self._read_ranked(self._era_maps.pop(), ranks)
-            mapping = mmap.mmap(ordered.fileno(), 0, access=mmap.ACCESS_READ)
-        return Vocabulary(utf8, offsets), counts, np.frombuffer(mapping, np.int32)
+            ids = np.memmap(ordered, np.int32, "r")
+        vocabulary = Vocabulary(self._on_disk(utf8), self._on_disk(offsets))
+        return vocabulary, self._on_disk(counts), np.asarray(ids)
+
+    def _on_disk(self, array: NDArray[Scalar]) -> NDArray[Scalar]:
+        """Leaves the memory to training, which uses few of the words."""
+        with tempfile.TemporaryFile(dir=self._folder) as file:
+            file.write(array.data)
+            file.flush()
+            return np.asarray(np.memmap(file, array.dtype, "r"))
 
     def _read_ranked(self, spilled: _Spilled, ranks: NDArray[np.int32]) -> NDArray[np.int32]:
         ids = np.empty(spilled.n_ids, np.int32)

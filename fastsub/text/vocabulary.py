@@ -78,10 +78,10 @@ class Vocabulary:
         return arrays | ({"word_slots": self.slots()} if with_slots else {})
 
     @classmethod
-    def from_container(cls, container: Container) -> "Vocabulary":
+    def from_container(cls, container: Container, *, mapped: bool = False) -> "Vocabulary":
         """Checks all that C relies on, so that a damaged file cannot lead it out of bounds."""
-        utf8 = container.read("word_bytes", np.uint8, None)
-        offsets = container.read("word_offsets", np.int64, None)
+        fetch = container.map if mapped else container.read
+        utf8, offsets = fetch("word_bytes", np.uint8, None), fetch("word_offsets", np.int64, None)
         n_words = len(offsets) - 1
         if not (
             n_words > 0
