@@ -4,10 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from fastsub import cuda, evaluation, io, kernels, metrics
+    from fastsub import cuda, evaluation, io, kernels, metrics, plot
     from fastsub.loading import load
     from fastsub.models.embeddings import CBOW, CWindow, SkipGram, StructuredSkipGram
+    from fastsub.models.loglinear import LogLinearClassifier
     from fastsub.models.nlse import NLSEClassifier
+    from fastsub.models.tagger import WindowTagger
     from fastsub.predictor import Predictor
     from fastsub.text.corpus import Corpus
     from fastsub.text.tokenizer import TweetTokenizer
@@ -18,11 +20,13 @@ __all__ = [
     "CBOW",
     "CWindow",
     "Corpus",
+    "LogLinearClassifier",
     "NLSEClassifier",
     "Predictor",
     "SkipGram",
     "StructuredSkipGram",
     "TweetTokenizer",
+    "WindowTagger",
     "WordVectors",
     "cuda",
     "evaluation",
@@ -30,6 +34,7 @@ __all__ = [
     "kernels",
     "load",
     "metrics",
+    "plot",
 ]
 
 # Names are imported on first use: scikit-learn takes seconds to import, and only training needs it.
@@ -37,11 +42,13 @@ _HOMES = {
     "CBOW": "models.embeddings",
     "CWindow": "models.embeddings",
     "Corpus": "text.corpus",
+    "LogLinearClassifier": "models.loglinear",
     "NLSEClassifier": "models.nlse",
     "Predictor": "predictor",
     "SkipGram": "models.embeddings",
     "StructuredSkipGram": "models.embeddings",
     "TweetTokenizer": "text.tokenizer",
+    "WindowTagger": "models.tagger",
     "WordVectors": "vectors",
     "load": "loading",
 }

@@ -25,6 +25,11 @@ def check_number(name: str, value: Any, *, allow_zero: bool = False) -> float:
     return float(value)
 
 
+def check_share(name: str, value: Any) -> None:
+    if check_number(name, value, allow_zero=True) >= 1:
+        raise ValueError(f"{name} must be below 1, not {value}")
+
+
 def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
     if not any(value == choice for choice in choices):
         raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}")

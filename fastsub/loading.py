@@ -21,6 +21,10 @@ def load(path: StrPath) -> Any:
             from fastsub.text.corpus import Corpus
 
             return Corpus._from_container(container)
+        if container.kind == "tagger":
+            from fastsub.models.tagger import WindowTagger
+
+            return WindowTagger._from_container(container)
         from fastsub.models.embeddings import load_model
 
         return load_model(container)

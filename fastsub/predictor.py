@@ -1,18 +1,19 @@
 """A trained classifier, folded into a table of a few numbers a word."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsub._checks import all_finite, check_choice
+from fastsub._checks import all_finite, check_choice, check_integer
 from fastsub._native import text as native
 from fastsub._threads import openmp_thread_count, run_openmp
 from fastsub.io.atomic import StrPath
 from fastsub.io.container import Container, write_container
 from fastsub.text.tokenizer import (
+    BATCH_SIZE,
     Text,
     Tokenizer,
     describe_tokenizer,
@@ -27,6 +28,8 @@ _TEXTS_A_THREAD = 512  # fewer would not repay waking it
 
 class Weights(NamedTuple):
     """A text's logits are `Y @ pool(sigmoid(S @ E[word] + hidden_bias)) + intercept`.
+
+    If S has no rows, they are `Y @ pool(E[word]) + intercept`.
 
     `table` has a row for unknown words and then one for each word. A row is the word's logits, or,
     if there are more classes than hidden units, its activations.
@@ -78,10 +81,67 @@ class Predictor:
 
     def predict(self, texts: Iterable[Text]) -> NDArray[Any]:
         """The likeliest class of each text."""
+        if type(texts) is list and len(texts) < _TEXTS_A_THREAD:  # batching would double its time
+            rows = self._table.predict(native.Texts(texts, self.tokenizer._rules), 1)
+            labels: NDArray[Any] = self.classes_.take(rows.argmax(1))
+            return labels
         batches = pack_batches(texts, self.tokenizer)
         parts = [self._probabilities(batch).argmax(axis=1) for batch in batches]
         best = parts[0] if len(parts) == 1 else np.hstack([np.empty(0, int), *parts])
         return self.classes_.take(best)
+
+    def predict_stream(
+        self, texts: Iterable[Text], *, batch_size: int = BATCH_SIZE
+    ) -> Iterator[tuple[Any, NDArray[np.float64]]]:
+        """Yields each text's class and probabilities, for any number of texts in constant memory.
+
+        It reads `batch_size` texts before it answers, so pass 1 for texts that arrive slowly.
+        """
+        for batch in pack_batches(
+            texts, self.tokenizer, check_integer("batch_size", batch_size, 1)
+        ):
+            rows = self._probabilities(batch)
+            yield from zip(self.classes_.take(rows.argmax(axis=1)).tolist(), rows, strict=True)
+
+    @property
+    def intercept_(self) -> NDArray[np.float32]:
+        """The logits of an empty text."""
+        return self._weights.intercept.copy()
+
+    def explain(self, text: Text) -> list[tuple[str, dict[Any, float]]]:
+        """Each token, with what it adds to the logit of each class, less the mean over classes.
+
+        It is exact: the softmax of their sum and `intercept_` is the text's `predict_proba`.
+        """
+        ids, _ = self._vocabulary.index.encode(native.Texts((text,), self.tokenizer._rules))
+        logits = self._weights.table[ids + 1].astype(float)
+        if logits.shape[1] < len(self.classes_):
+            logits = logits @ self._weights.Y.T
+        logits -= logits.mean(axis=1, keepdims=True)
+        logits /= len(ids) if self._pooling == "mean" else 1
+        classes = self.classes_.tolist()
+        return [
+            (token, dict(zip(classes, row, strict=True)))
+            for token, row in zip(self.tokenizer(text), logits.tolist(), strict=True)
+        ]
+
+    def top_words(
+        self, topn: int = 10, *, limit: int | None = None
+    ) -> dict[Any, list[tuple[str, float]]]:
+        """For each class, the words that add most to it, each with its value in `explain([word])`.
+
+        `limit` looks at the first words only, which in most vectors are the commonest.
+        """
+        check_integer("topn", topn, 1)
+        n_words = None if limit is None else check_integer("limit", limit, 1)
+        table, Y, found = self._weights.table[1:][:n_words], self._weights.Y, {}
+        has_logits = table.shape[1] == len(Y)
+        means = table.mean(axis=1) if has_logits else table @ Y.mean(axis=0)
+        for k, label in enumerate(self.classes_.tolist()):
+            values = (table[:, k] if has_logits else table @ Y[k]) - means
+            best = np.argsort(-values, kind="stable")[:topn]
+            found[label] = [(self._vocabulary[i], float(values[i])) for i in best]
+        return found
 
     def _probabilities(self, batch: native.Texts) -> NDArray[np.float64]:
         if len(batch) < 2 * _TEXTS_A_THREAD:
@@ -102,21 +162,25 @@ class Predictor:
     @classmethod
     def _from_container(cls, container: Container) -> "Predictor":
         """Reads everything and maps nothing, so that a server survives its file being replaced."""
-        vocabulary, classes = (
-            Vocabulary.from_container(container),
-            np.array(container.params["classes"]),
-        )
-        if classes.ndim != 1 or len(classes) < 2:
-            raise ValueError("its classes are damaged")
+        vocabulary = Vocabulary.from_container(container)
+        classes = restore_classes(container.params["classes"])
         S = container.read("S", np.float32, None, None)
+        width = len(S) or S.shape[1]
         weights = Weights(
-            container.read("table", np.float32, len(vocabulary) + 1, min(len(S), len(classes))),
+            container.read("table", np.float32, len(vocabulary) + 1, min(width, len(classes))),
             S,
             container.read("hidden_bias", np.float32, len(S)),
-            container.read("Y", np.float32, len(classes), len(S)),
+            container.read("Y", np.float32, len(classes), width),
             container.read("intercept", np.float32, len(classes)),
         )
         if not all(map(all_finite, weights)):
             raise ValueError("its weights are damaged")
         tokenizer = restore_tokenizer(container.params["tokenizer"])
         return cls(vocabulary, tokenizer, classes, weights, container.params["pooling"])
+
+
+def restore_classes(saved: Any) -> NDArray[Any]:
+    classes = np.array(saved)
+    if classes.ndim != 1 or len(classes) < 2:
+        raise ValueError("its classes are damaged")
+    return classes

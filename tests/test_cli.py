@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from toy import python_command, sentences, sentiment, unseen_sentiment
+from toy import python_command, sentences, sentiment, tagged, unseen_sentiment
 
 import fastsub as fs
 from fastsub import demo
@@ -213,3 +213,28 @@ def test_the_demo_job(capsys):
     demo.show_job(*sentiment(300))
     printed = capsys.readouterr().out
     assert all(part in printed for part in ("bag of words", "best day", "embed tweets.txt"))
+
+
+def test_the_log_linear_model_with_updated_embeddings(run, vectors):
+    run("train train.tsv --vectors vectors -o m --log-linear --update-embeddings all --seed 0")
+    expected = fs.LogLinearClassifier(vectors, update_embeddings="all", random_state=0)
+    expected.fit(*sentiment(600)).save("expected")
+    assert Path("m").read_bytes() == Path("expected").read_bytes()
+    assert "--n-models" in run(
+        "train train.tsv --vectors vectors -o m --log-linear --n-models 2", 1
+    )
+
+
+def test_training_a_tagger_and_tagging_raw_text(run, write):
+    rows = ("".join(map("{}\t{}\n".format, *pair)) for pair in zip(*tagged(300), strict=True))
+    write("\n".join(rows), "tagged.txt")
+    run(
+        "train-tagger tagged.txt --vectors vectors -o t --epochs 4 --validation tagged.txt --seed 0"
+    )
+    assert json.loads(run("evaluate t tagged.txt --json")) == {"tokens": 1500, "accuracy": 1}
+    assert "filler" in json.loads(run("info t --json"))["classes"]
+    write("Filler1 positivecue1\n\n@SUM", "new.txt")
+    assert run("tag t new.txt").startswith("Filler1\tfiller\npositivecue1\tcue\n\n\n'@SUM\t")
+    first, second, third = map(json.loads, run("tag t new.txt --json").splitlines())
+    assert (first[0], second, third[0][0]) == (["Filler1", "filler"], [], "@SUM")
+    assert "'tagger' is needed" in run("tag model new.txt", 1)

@@ -180,7 +180,7 @@ def test_removing_any_block_barrier_is_noticed(simulated, monkeypatch, rng):
     from fastsub.cuda.training import Trainer
 
     (E, S, Y, ids, offsets), labels, _ = nlse_problem(rng, 40, 2, 3, [0, 3, 70])
-    data = TrainingSet(E, ids, offsets, labels, *np.ones((2, 3), np.float32), 1, True)
+    data = TrainingSet(E, ids, offsets, labels, *np.ones((2, 3), np.float32), True, len(E))
 
     def train():
         trainer = Trainer(data, [(S, Y)], [0.01], np.empty((1, 0), int))

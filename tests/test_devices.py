@@ -27,7 +27,7 @@ def test_the_paper_recipe_step_by_step(device, vectors, batch_size):
         model.fit(texts, LABELS)
 
     rng = np.random.default_rng(draw_seed(3)).spawn(1)[0]
-    E, examples = vectors.matrix, Examples.encode(texts, vectors)
+    E, examples = vectors.matrix, Examples.encode(texts, vectors._vocabulary, vectors.tokenizer)
     y = model.classes_.searchsorted(LABELS)
     train, held = stratified_split(y, 0.2, rng)
     Y = rng.uniform(-1, 1, (3, 10)) * np.sqrt(6 / (3 + 10))

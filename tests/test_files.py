@@ -17,7 +17,7 @@ from fastsub.io.container import VERSIONS
 
 SAVED = Path(__file__).with_name("saved")
 PINNED = json.loads((SAVED / "pinned.json").read_text(encoding="utf-8"))
-KINDS = ["corpus", "vectors", "embedding-model", "checkpoint", "classifier"]
+KINDS = ["corpus", "vectors", "embedding-model", "checkpoint", "classifier", "tagger"]
 
 
 def saved(kind):
@@ -63,6 +63,10 @@ def test_a_saved_classifier_gives_the_same_tokens_and_probabilities():
     )
 
 
+def test_a_saved_tagger_gives_the_same_tags():
+    assert fs.load(saved("tagger")).predict(PINNED["texts"]) == PINNED["tags"]
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_file_cut_at_any_length_is_refused(write, kind):
     content = saved(kind).read_bytes()
@@ -72,7 +76,7 @@ def test_a_file_cut_at_any_length_is_refused(write, kind):
 
 
 def use(loaded):
-    if isinstance(loaded, fs.Predictor):
+    if isinstance(loaded, (fs.Predictor, fs.WindowTagger)):
         loaded.predict(PINNED["texts"])
     elif isinstance(loaded, fs.Corpus):
         fs.CBOW(2, min_count=1, epochs=1, n_threads=1).fit(loaded)

@@ -33,32 +33,34 @@ def test_nlse_gradients_match_finite_differences(isa, rng):
     assert_close(dY, finite_differences(loss, Y))
 
 
-def test_nlse_biases_and_scales_have_the_right_gradient(isa, rng):
-    (E, S, Y, ids, offsets), labels, _ = nlse_problem(rng, 7, 4, 3, [3, 0, 60])
-    subspace, classes, pools = (
-        np.zeros((4, 16), np.float32),
-        normal(rng, 3, 5),
-        np.float32([2, 1, 0.1]),
-    )
-    subspace[:, :8] = normal(rng, 4, 8)
+@pytest.mark.parametrize("first_trained", [0, 10])
+@pytest.mark.parametrize("n_hidden", [0, 4])
+def test_every_weight_of_both_models_has_the_right_gradient(isa, rng, n_hidden, first_trained):
+    """With biases, pooling scales and E. With no hidden units, the model is log-linear."""
+    (E, _, _, ids, offsets), labels, _ = nlse_problem(rng, 7, 4, 3, [3, 0, 60])
+    subspace, classes = np.zeros((n_hidden, 16), np.float32), normal(rng, 3, (n_hidden or 7) + 1)
+    subspace[:, :8], pools = normal(rng, n_hidden, 8), np.float32([2, 1, 0.1])
     arrays = np.int32(ids), offsets, np.int32(labels), None, pools
-    messages = native.Messages(kernels.isa.isa_rank(), E, *arrays, 0.5, True)
-    d_subspace, d_classes = np.zeros_like(subspace), np.zeros_like(classes)
-    kernel_loss = messages.backward(subspace, classes, np.arange(3), 1, d_subspace, d_classes)
-    S, Y = np.float64(subspace[:, :8]), np.float64(classes)
+    messages = native.Messages(kernels.isa.isa_rank(), E, *arrays, True, first_trained)
+    dS, dY, dE = map(np.zeros_like, (subspace, classes, E))
+    kernel_loss = messages.backward(subspace, classes, np.arange(3), 1, dS, dY, dE)
+    S, Y, E = map(np.float64, (subspace[:, :8], classes, E))
 
     def loss():
         total = 0
         for words, label, pool in zip(np.split(ids, offsets[1:-1]), labels, pools, strict=True):
-            rows = np.where(words[:, None] < 0, 0, 0.5 * E[words])
-            pooled = pool * (1 / (1 + np.exp(-rows @ S[:, :7].T - S[:, 7]))).sum(axis=0)
-            logits = Y[:, :4] @ pooled + Y[:, 4]
+            rows = np.where(words[:, None] < 0, 0, E[words])
+            hidden = 1 / (1 + np.exp(-rows @ S[:, :7].T - S[:, 7])) if n_hidden else rows
+            logits = Y[:, :-1] @ (pool * hidden.sum(axis=0)) + Y[:, -1]
             total += np.logaddexp.reduce(logits) - logits[label]
         return total
 
     assert_close(kernel_loss, loss())
-    assert_close(d_subspace[:, :8], finite_differences(loss, S))
-    assert_close(d_classes, finite_differences(loss, Y))
+    assert_close(dS[:, :8], finite_differences(loss, S))
+    assert_close(dY, finite_differences(loss, Y))
+    assert_close(dE[first_trained:], finite_differences(loss, E)[first_trained:])
+    assert not dE[:first_trained].any()
+    assert not dS[:, 8:].any()
 
 
 @pytest.mark.parametrize("module", [kernels, reference])

@@ -1,3 +1,4 @@
+import gc
 import unicodedata
 from itertools import pairwise
 
@@ -122,3 +123,14 @@ def test_many_texts_keep_their_order():
 def test_bad_texts(texts, message):
     with pytest.raises(TypeError, match=message):
         tweet.tokenize_many(texts)
+
+
+def test_tokens_that_share_strings_stay_distinct(rng):
+    """Many alike in their first 8, 15 or 16 bytes, or but for trailing NULs."""
+    stems = ["", "abcdefg", "abcdefghijklmn", "é" * 8]
+    tokens = [s + a + b for s in stems for a in ("", "\0", "x", "y") for b in ("", "\0", "x", "é")]
+    texts = [[tokens[i] for i in rng.integers(len(tokens), size=9)] for _ in range(3000)]
+    tokenizer = fs.WordVectors(["a"], [[1]], "whitespace").tokenizer
+    assert tokenizer.tokenize_many(texts) == texts
+    assert list(map(tokenizer, texts)) == texts
+    assert gc.isenabled()

@@ -37,6 +37,12 @@ def unseen_sentiment(n, length=6):
     return sentiment(n, seed=1, forms=range(N_FORMS // 2, N_FORMS), length=length)
 
 
+def tagged(n, seed=0):
+    """Token lists, and the kind of each token."""
+    tokens = [sentence.split() for sentence in sentences(n, seed)]
+    return tokens, [["filler", "cue", t[2].rstrip("0123456789"), "cue", "filler"] for t in tokens]
+
+
 def share_of_neighbours_of_the_same_kind(vectors):
     words = [(kind, f"{kind}{i}") for kind in KINDS for i in range(N_FORMS)]
     return np.mean(

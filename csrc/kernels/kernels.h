@@ -78,17 +78,19 @@ typedef struct {
     int64_t n_rows;   /* output rows read and written */
 } fs_tally;
 
-/* A model and its gradient have the same shape. */
+/* A model and its gradient have the same shape. With no hidden units the model is log-linear, and Y
+ * has a column for each dimension of E. */
 typedef struct {
-    float *subspace; /* [n_hidden][stride]: S, then the hidden bias in column `dim` */
-    float *classes;  /* [n_classes][n_hidden + 1]: Y, then the class bias */
+    float *subspace;   /* [n_hidden][stride]: S, then the hidden bias in column `dim` */
+    float *classes;    /* [n_classes][(n_hidden or dim) + 1]: Y, then the class bias */
+    float *embeddings; /* [V][dim], for the gradient of E; NULL if E is fixed */
 } fs_nlse_weights;
 
 typedef struct {
     const float *embeddings; /* [V][dim] */
     int dim, stride, n_hidden, n_classes;
-    float embedding_scale;
-    float bias_input; /* 1, or 0 for a model with no biases */
+    int32_t first_trained; /* earlier rows of E get no gradient */
+    float bias_input;      /* 1, or 0 for a model with no biases */
 
     const int32_t *ids; /* -1 is an unknown word */
     const int64_t *offsets;

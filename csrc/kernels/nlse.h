@@ -1,5 +1,5 @@
 /* The sub-space model, one message at a time: p(y) is proportional to exp(Y . sum of sigmoid(S .
- * E[w])). */
+ * E[w])). With no hidden units it is the log-linear model, exp(Y . sum of E[w]). */
 #ifndef FS_NLSE_H
 #define FS_NLSE_H
 
@@ -15,18 +15,23 @@ typedef struct {
     const fs_nlse *data;
     const int32_t *ids;
     int64_t n_words;
-    int pitch;
+    int width, pitch; /* of what is pooled */
+    float pool_scale;
     float *gathered, **words, **units; /* the group's embeddings; their rows; rows of S */
     float *hidden;                     /* [n_words][pitch] */
+    float *word_steps, **steps;        /* for the group's embeddings; their rows */
     float *pooled, *pooled_step, *logits;
 } message;
 
 static message take_message(arena *from, const fs_nlse *data) {
-    message m = {.data = data, .pitch = pitch_for(data->n_hidden)};
+    message m = {.data = data, .width = data->n_hidden ? data->n_hidden : data->dim};
+    m.pitch = data->n_hidden ? pitch_for(data->n_hidden) : data->stride;
+    TAKE(from, m.word_steps, (size_t)WORD_GROUP * data->stride);
+    TAKE(from, m.steps, WORD_GROUP);
     TAKE(from, m.gathered, (size_t)WORD_GROUP * data->stride);
     TAKE(from, m.words, WORD_GROUP);
     TAKE(from, m.units, data->n_hidden);
-    TAKE(from, m.hidden, (data->longest_message + DOT_ROWS) * m.pitch);
+    TAKE(from, m.hidden, data->n_hidden ? (data->longest_message + DOT_ROWS) * m.pitch : 0);
     TAKE(from, m.pooled, m.pitch);
     TAKE(from, m.pooled_step, m.pitch);
     TAKE(from, m.logits, data->n_classes);
@@ -47,13 +52,10 @@ static int gather(const message *m, int64_t first) {
     for (int i = 0; i < n; i++) {
         float *restrict row = m->words[i] = m->gathered + (ptrdiff_t)i * data->stride;
         int32_t id = m->ids[first + i];
-        if (id < 0) {
+        if (id < 0)
             memset(row, 0, dim * sizeof(float));
-        } else {
-            const float *embedding = data->embeddings + (ptrdiff_t)id * dim,
-                        scale = data->embedding_scale;
-            for (int j = 0; j < dim; j++) row[j] = scale * embedding[j];
-        }
+        else
+            memcpy(row, data->embeddings + (ptrdiff_t)id * dim, dim * sizeof(float));
         row[dim] = data->bias_input;
     }
     return n;
@@ -64,34 +66,41 @@ static void point_at_units(const message *m, float *subspace) {
         m->units[j] = subspace + (ptrdiff_t)j * m->data->stride;
 }
 
+static void pool_activations(const message *m, int64_t first, int n) {
+    float *hidden = m->hidden + first * m->pitch;
+    dot_products(m->words, n, m->units, m->width, m->data->stride, hidden, &(prefetcher){0});
+    for (int j = 0; j < m->pitch; j += LANES) {
+        vec sum = {0};
+        for (float *p = hidden + j; p < hidden + n * m->pitch; p += m->pitch) {
+            vec activation = sigmoid(load(p));
+            store(p, activation), sum += activation;
+        }
+        store(m->pooled + j, load(m->pooled + j) + m->pool_scale * sum);
+    }
+}
+
 /* Leaves the activations, their pooled sum, and the logits less their largest. */
 static message run_forward(const fs_nlse *data, void *workspace, fs_nlse_weights model,
                            int64_t index) {
     message m = take_message(&(arena){workspace, 0}, data);
     m.ids = data->ids + data->offsets[index],
     m.n_words = data->offsets[index + 1] - data->offsets[index];
+    m.pool_scale = data->pool_scales ? data->pool_scales[index] : 1;
     point_at_units(&m, model.subspace);
     memset(m.pooled, 0, m.pitch * sizeof(float));
-    float pool_scale = data->pool_scales ? data->pool_scales[index] : 1;
     for (int64_t first = 0; first < m.n_words; first += WORD_GROUP) {
         int n = gather(&m, first);
-        float *hidden = m.hidden + first * m.pitch;
-        dot_products(m.words, n, m.units, data->n_hidden, data->stride, hidden, &(prefetcher){0});
-        for (int j = 0; j < m.pitch; j += LANES) {
-            vec sum = {0};
-            for (float *p = hidden + j; p < hidden + n * m.pitch; p += m.pitch) {
-                vec activation = sigmoid(load(p));
-                store(p, activation), sum += activation;
-            }
-            store(m.pooled + j, load(m.pooled + j) + pool_scale * sum);
-        }
+        if (data->n_hidden)
+            pool_activations(&m, first, n);
+        else
+            for (int i = 0; i < n; i++) add_scaled(m.pooled, m.pool_scale, m.words[i], m.pitch);
     }
 
     float largest = -INFINITY;
     for (int k = 0; k < data->n_classes; k++) {
-        const float *weights = model.classes + (ptrdiff_t)k * (data->n_hidden + 1);
-        float logit = data->bias_input * weights[data->n_hidden];
-        for (int j = 0; j < data->n_hidden; j++) logit += weights[j] * m.pooled[j];
+        const float *weights = model.classes + (ptrdiff_t)k * (m.width + 1);
+        float logit = data->bias_input * weights[m.width];
+        for (int j = 0; j < m.width; j++) logit += weights[j] * m.pooled[j];
         m.logits[k] = logit, largest = logit > largest ? logit : largest;
     }
     for (int k = 0; k < data->n_classes; k++) m.logits[k] -= largest;
@@ -111,35 +120,57 @@ static void nlse_forward(const fs_nlse *data, void *workspace, fs_nlse_weights m
     softmax(run_forward(data, workspace, model, index).logits, data->n_classes, probabilities);
 }
 
+static void step_embedding(const message *m, int64_t word, const float *step, float *embeddings) {
+    if (m->ids[word] < m->data->first_trained) return;
+    float *restrict row = embeddings + (ptrdiff_t)m->ids[word] * m->data->dim;
+    for (int j = 0, dim = m->data->dim; j < dim; j++) row[j] += step[j];
+}
+
+/* Takes the step of the pooled sum back through one group of words, to E and to S. */
+static void step_group(const message *m, int64_t first, fs_nlse_weights model,
+                       fs_nlse_weights target) {
+    int n = m->n_words > WORD_GROUP ? gather(m, first) : (int)m->n_words, stride = m->data->stride;
+    float *hidden = m->hidden + first * m->pitch;
+    for (float *p = hidden; p < hidden + n * m->pitch; p += m->pitch)
+        for (int j = 0; j < m->pitch; j += LANES)
+            store(p + j, load(m->pooled_step + j) * load(p + j) * (1.0f - load(p + j)));
+    if (target.embeddings) {
+        memset(m->word_steps, 0, (size_t)n * stride * sizeof(float));
+        for (int i = 0; i < n; i++) m->steps[i] = m->word_steps + (ptrdiff_t)i * stride;
+        point_at_units(m, model.subspace);
+        add_product(m->steps, n, (factors){hidden, m->pitch, 1}, m->units, m->width, stride,
+                    &(prefetcher){0});
+        for (int i = 0; i < n; i++) step_embedding(m, first + i, m->steps[i], target.embeddings);
+    }
+    point_at_units(m, target.subspace);
+    add_product(m->units, m->width, (factors){hidden, 1, m->pitch}, m->words, n, stride,
+                &(prefetcher){0});
+}
+
 static double nlse_backward(const fs_nlse *data, void *workspace, fs_nlse_weights model,
                             int64_t index, float step, fs_nlse_weights target) {
     message m = run_forward(data, workspace, model, index);
-    int label = data->labels[index], n_hidden = data->n_hidden;
+    int label = data->labels[index], width = m.width;
     float weight = data->weights ? data->weights[index] : 1, true_logit = m.logits[label];
     float *errors = m.logits, loss = logf(softmax(m.logits, data->n_classes, errors)) - true_logit;
     errors[label] -= 1;
 
     memset(m.pooled_step, 0, m.pitch * sizeof(float));
     for (int k = 0; k < data->n_classes; k++) {
-        ptrdiff_t row = (ptrdiff_t)k * (n_hidden + 1);
+        ptrdiff_t row = (ptrdiff_t)k * (width + 1);
         float class_step = step * weight * errors[k];
-        for (int j = 0; j < n_hidden; j++) m.pooled_step[j] += class_step * model.classes[row + j];
-        for (int j = 0; j < n_hidden; j++) target.classes[row + j] += class_step * m.pooled[j];
-        target.classes[row + n_hidden] += class_step * data->bias_input;
+        for (int j = 0; j < width; j++) m.pooled_step[j] += class_step * model.classes[row + j];
+        for (int j = 0; j < width; j++) target.classes[row + j] += class_step * m.pooled[j];
+        target.classes[row + width] += class_step * data->bias_input;
     }
+    for (int j = 0; j < width; j++) m.pooled_step[j] *= m.pool_scale;
 
-    point_at_units(&m, target.subspace);
-    float pool_scale = data->pool_scales ? data->pool_scales[index] : 1;
-    for (int64_t first = 0; first < m.n_words; first += WORD_GROUP) {
-        int n = m.n_words > WORD_GROUP ? gather(&m, first) : (int)m.n_words;
-        float *hidden = m.hidden + first * m.pitch;
-        for (float *p = hidden; p < hidden + n * m.pitch; p += m.pitch)
-            for (int j = 0; j < m.pitch; j += LANES)
-                store(p + j,
-                      pool_scale * load(m.pooled_step + j) * load(p + j) * (1.0f - load(p + j)));
-        add_product(m.units, n_hidden, (factors){hidden, 1, m.pitch}, m.words, n, data->stride,
-                    &(prefetcher){0});
-    }
+    if (data->n_hidden)
+        for (int64_t first = 0; first < m.n_words; first += WORD_GROUP)
+            step_group(&m, first, model, target);
+    else if (target.embeddings)
+        for (int64_t i = 0; i < m.n_words; i++)
+            step_embedding(&m, i, m.pooled_step, target.embeddings);
     return (double)weight * loss;
 }
 

@@ -67,8 +67,8 @@ class Messages:
         labels: _Ids | None = None,
         weights: _Floats | None = None,
         pool_scales: _Floats | None = None,
-        embedding_scale: float = 1,
         has_bias: bool = False,
+        first_trained: int = 0,
     ) -> None: ...
     def forward(
         self, subspace: _Floats, classes: _Floats, messages: _Places, out: _Floats
@@ -81,4 +81,5 @@ class Messages:
         step: float,
         target_subspace: _Floats,
         target_classes: _Floats,
+        target_embeddings: _Floats | None = None,
     ) -> float: ...

@@ -67,11 +67,13 @@ cdef extern from "kernels/kernels.h" nogil:
     ctypedef struct fs_nlse_weights:
         float *subspace
         float *classes
+        float *embeddings
 
     ctypedef struct fs_nlse:
         const float *embeddings
         int dim, stride, n_hidden, n_classes
-        float embedding_scale, bias_input
+        int32_t first_trained
+        float bias_input
         const int32_t *ids
         const int64_t *offsets
         int64_t longest_message

@@ -11,14 +11,14 @@ cdef class Messages:
     def __init__(
         self, int isa, const float[:, ::1] embeddings, const int32_t[::1] ids,
         const int64_t[::1] offsets, const int32_t[::1] labels=None, const float[::1] weights=None,
-        const float[::1] pool_scales=None, float embedding_scale=1, bint has_bias=False,
+        const float[::1] pool_scales=None, bint has_bias=False, int32_t first_trained=0,
     ):
         self.kernels = fs_available_kernels(isa)
         self.arrays = embeddings, ids, offsets, labels, weights, pool_scales
         cdef fs_nlse *data = &self.data
         cdef Py_ssize_t i
         data.embeddings, data.dim = &embeddings[0, 0], embeddings.shape[1]
-        data.embedding_scale, data.bias_input = embedding_scale, has_bias
+        data.bias_input, data.first_trained = has_bias, first_trained
         data.ids, data.offsets = &ids[0], &offsets[0]
         for i in range(len(offsets) - 1):
             data.longest_message = max(data.longest_message, offsets[i + 1] - offsets[i])
@@ -41,7 +41,7 @@ cdef class Messages:
     ):
         cdef fs_nlse data = self.shaped_for(subspace, classes)
         cdef uint8_t[::1] workspace = aligned_zeros(self.kernels.nlse_workspace(&data), np.uint8)
-        cdef fs_nlse_weights model = fs_nlse_weights(&subspace[0, 0], &classes[0, 0])
+        cdef fs_nlse_weights model = fs_nlse_weights(&subspace[0, 0], &classes[0, 0], NULL)
         cdef Py_ssize_t i
         with nogil:
             for i in range(len(messages)):
@@ -50,6 +50,7 @@ cdef class Messages:
     def backward(
         self, float[:, ::1] subspace, float[:, ::1] classes, const int64_t[::1] messages,
         float step, float[:, ::1] target_subspace, float[:, ::1] target_classes,
+        float[:, ::1] target_embeddings=None,
     ):
         """Adds `step` times each message's gradient to the targets, and returns the summed loss.
 
@@ -57,8 +58,12 @@ cdef class Messages:
         """
         cdef fs_nlse data = self.shaped_for(subspace, classes)
         cdef uint8_t[::1] workspace = aligned_zeros(self.kernels.nlse_workspace(&data), np.uint8)
-        cdef fs_nlse_weights model = fs_nlse_weights(&subspace[0, 0], &classes[0, 0])
-        cdef fs_nlse_weights target = fs_nlse_weights(&target_subspace[0, 0], &target_classes[0, 0])
+        cdef fs_nlse_weights model = fs_nlse_weights(&subspace[0, 0], &classes[0, 0], NULL)
+        cdef fs_nlse_weights target = fs_nlse_weights(
+            &target_subspace[0, 0], &target_classes[0, 0], NULL
+        )
+        if target_embeddings is not None:
+            target.embeddings = &target_embeddings[0, 0]
         cdef double loss = 0
         cdef Py_ssize_t i
         with nogil:

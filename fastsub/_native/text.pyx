@@ -2,6 +2,8 @@
 
 import numpy as np
 
+cimport cython
+from cpython.object cimport PyObject
 from cpython.unicode cimport (
     PyUnicode_AsEncodedString,
     PyUnicode_AsUTF8AndSize,
@@ -10,9 +12,11 @@ from cpython.unicode cimport (
 from cython.parallel cimport prange, threadid
 from libc.stddef cimport ptrdiff_t
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
-from libc.stdlib cimport free, realloc
+from libc.stdlib cimport calloc, free, realloc
 from libc.string cimport memcpy, memset
 
+include "buffer.pxi"
+include "strings.pxi"
 include "tokenizer.pxi"
 include "vocabulary.pxi"
 include "counter.pxi"

@@ -22,26 +22,6 @@ TWEET, LOWERCASE, SPLIT_CONTRACTIONS = FS_TWEET, FS_LOWERCASE, FS_SPLIT_CONTRACT
 TEXT_SLACK = FS_TEXT_SLACK
 
 
-cdef class Buffer:
-    """Bytes that grow, and are cheaper to make than an array when there is one short text."""
-
-    cdef uint8_t *data
-    cdef size_t capacity
-
-    cdef uint8_t *reserve(self, size_t size) except NULL:
-        cdef uint8_t *grown
-        if size > self.capacity or self.data == NULL:
-            size = max(size, 2 * self.capacity, <size_t>256)
-            grown = <uint8_t *>realloc(self.data, size)
-            if grown == NULL:
-                raise MemoryError
-            self.data, self.capacity = grown, size
-        return self.data
-
-    def __dealloc__(self):
-        free(self.data)
-
-
 ctypedef struct Entry:
     size_t start
     size_t length
@@ -114,12 +94,19 @@ cdef class Texts:
         cdef Buffer token = self.token_buffer()
         cdef fs_tokenizer text
         cdef ptrdiff_t length
-        cdef list texts = [], tokens
-        for index in range(self.n_texts):
-            text, tokens = self.open(index), []
-            while (length := fs_next_token(&text, token.data)) >= 0:
-                tokens.append(PyUnicode_DecodeUTF8(<char *>token.data, length, NULL))
-            texts.append(tokens)
+        cdef TokenStrings strings = TokenStrings(self.n_bytes)
+        cdef list texts = []
+        # Every 700th new list would start a search for cycles, and these can hold none.
+        cdef bint was_collecting = PyGC_Disable()
+        try:
+            for index in range(self.n_texts):
+                text = self.open(index)
+                while (length := fs_next_token(&text, token.data)) >= 0:
+                    strings.add(token.data, length)
+                texts.append(strings.take_list())
+        finally:
+            if was_collecting:
+                PyGC_Enable()
         return texts
 
     def spans(self):

@@ -6,7 +6,6 @@ from typing import Any
 import fastsub as fs
 from fastsub.cli import options
 from fastsub.cli.options import Arguments, Commands, Parser, given
-from fastsub.io.atomic import check_writable
 from fastsub.io.container import open_container
 
 _SETTINGS = {
@@ -17,31 +16,24 @@ _SETTINGS = {
     "batch_size": (int, "texts in one step"),
     "validation_fraction": (float, "the share held out to choose the best epoch"),
 }
-_FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def add_commands(commands: Commands) -> None:
     example = "train.tsv --vectors vectors.safetensors -o model.safetensors"
     parser = options.add_command(commands, "train", train, example)
     parser.add_argument("file", help="labelled texts: TSV, CSV, JSON Lines or fastText's format")
-    parser.add_argument("--vectors", required=True, metavar="FILE", help="ours, word2vec or GloVe")
-    parser.add_argument("-o", "--output", required=True, metavar="FILE", help="the model to write")
-    parser.add_argument("--validation", metavar="FILE", help="labelled texts to choose epochs by")
-    parser.add_argument("--paper", action="store_true", help="start from the published recipe")
-    for name, (kind, description) in _SETTINGS.items():
-        parser.add_argument(f"--{name.replace('_', '-')}", type=kind, metavar="N", help=description)
+    options.add_training_options(parser, _SETTINGS)
+    parser.add_argument("--log-linear", action="store_true", help="the baseline: no sub-space")
     parser.add_argument("--class-weight", choices=["balanced", "none"])
     parser.add_argument("--pooling", choices=["sum", "mean"])
     parser.add_argument("--device", choices=["cpu", "cuda", "auto"], help="default: cpu")
     parser.add_argument("--fit-intercept", action=argparse.BooleanOptionalAction)
-    parser.add_argument("--rescale", action=argparse.BooleanOptionalAction)
-    options.add_run_options(parser)
     _add_labelled_options(parser)
     options.add_vector_options(parser)
 
     parser = options.add_command(commands, "evaluate", evaluate, "model.safetensors test.tsv")
-    parser.add_argument("model", help="a classifier, or word vectors")
-    parser.add_argument("file", nargs="?", help="labelled texts, for a classifier")
+    parser.add_argument("model", help="a classifier, a tagger, or word vectors")
+    parser.add_argument("file", nargs="?", help="labelled texts, or tagged sentences")
     options.add_json(parser)
     _add_labelled_options(parser)
     group = parser.add_argument_group("tests of word vectors")
@@ -81,19 +73,19 @@ def _load_classifier(path: str) -> "fs.Predictor":
 
 
 def train(arguments: Arguments) -> None:
-    """Fit an NLSE classifier to labelled texts."""
-    check_writable(arguments.output)
-    options.check_not_an_input(
-        arguments.output, *given(arguments, "file", "vectors", "validation").values()
-    )
+    """Fit a classifier to labelled texts."""
+    options.check_training_output(arguments)
     texts, labels = _read_labelled(arguments.file, arguments)
     validation = _read_labelled(arguments.validation, arguments) if arguments.validation else None
-    choices = "pooling", "fit_intercept", "rescale", "device"
-    settings = given(arguments, *_SETTINGS, *choices, "random_state", "n_threads")
+    choices = "pooling", "fit_intercept", "device"
+    settings = given(arguments, *_SETTINGS, *choices, *options.TRAINING)
     if arguments.class_weight:
         settings["class_weight"] = None if arguments.class_weight == "none" else "balanced"
     vectors = options.load_vectors(arguments.vectors, arguments)
-    make = fs.NLSEClassifier.paper if arguments.paper else fs.NLSEClassifier
+    if arguments.log_linear and given(arguments, "subspace_dim", "n_models", "device"):
+        raise ValueError("--log-linear takes no --subspace-dim, --n-models or --device")
+    kind = fs.LogLinearClassifier if arguments.log_linear else fs.NLSEClassifier
+    make = kind.paper if arguments.paper else kind
     model = make(vectors, **settings, verbose=not arguments.quiet)
     model.fit(texts, labels, validation=validation).save(arguments.output)
     options.announce(
@@ -104,18 +96,24 @@ def train(arguments: Arguments) -> None:
 
 
 def evaluate(arguments: Arguments) -> None:
-    """Score a classifier on labelled texts, or word vectors on standard tests."""
+    """Score a classifier or a tagger on labelled data, or word vectors on standard tests."""
     tests_vectors = bool(given(arguments, "similarity", "analogies", "tagging"))
     if tests_vectors == (arguments.file is not None):
         raise ValueError(
             "give a labelled file to score a classifier, or else --similarity, --analogies or "
             "--tagging to score word vectors"
         )
-    scores = _score_vectors(arguments) if tests_vectors else _score_classifier(arguments)
+    scores = _score_vectors(arguments) if tests_vectors else _score_model(arguments)
     options.print_facts(scores, arguments.json)
 
 
-def _score_classifier(arguments: Arguments) -> dict[str, Any]:
+def _score_model(arguments: Arguments) -> dict[str, Any]:
+    with open_container(arguments.model) as container:
+        is_tagger = container.kind == "tagger"
+    if is_tagger:
+        sentences, tags = fs.io.read_tagged(arguments.file, encoding=arguments.encoding)
+        accuracy = fs.load(arguments.model).score(sentences, tags)
+        return {"tokens": sum(map(len, tags)), "accuracy": accuracy}
     model = _load_classifier(arguments.model)
     texts, labels = _read_labelled(arguments.file, arguments)
     return {"texts": len(texts), **fs.evaluation.score_classifier(model, texts, labels)}
@@ -145,7 +143,7 @@ def predict(arguments: Arguments) -> None:
     """Print the label of each line of text."""
     model = _load_classifier(arguments.model)
     model.n_threads = arguments.n_threads
-    cells = [_cell(label) for label in model.classes_.tolist()]
+    cells = [options.as_cell(label) for label in model.classes_.tolist()]
     if arguments.proba:
         options.print_lines(["\t".join(["label", *cells])])
     for lines in options.line_batches(arguments.files, arguments.encoding):
@@ -157,10 +155,3 @@ def predict(arguments: Arguments) -> None:
                 row % (label, *p) for label, p in zip(labels, probabilities.tolist(), strict=True)
             ]
         options.print_lines(labels)
-
-
-def _cell(label: Any) -> str:
-    """A label as one cell that a spreadsheet will not run. "-1" and a lone "+" are harmless."""
-    text = " ".join(str(label).split())
-    is_formula = text.startswith(_FORMULA_STARTS) and text.strip("+-.0123456789")
-    return f"'{text}" if is_formula else text

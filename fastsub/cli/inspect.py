@@ -100,6 +100,7 @@ def _describe_file(path: str) -> dict[str, Any]:
     elif isinstance(loaded, fs.WordVectors):
         facts |= {"dim": loaded.dim}
     else:
+        facts |= {"classes": loaded.classes_.tolist()} if facts["kind"] == "tagger" else {}
         facts |= {"epochs_done": len(loaded.loss_)}
         loaded = loaded.vectors_
     return facts | {"words": len(loaded._vocabulary), "tokenizer": repr(loaded.tokenizer)}

@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Any, TypeAlias
 
 import fastsub as fs
+from fastsub.io.atomic import check_writable
 from fastsub.io.container import is_container
 from fastsub.io.streams import open_lines
 from fastsub.text.sources import find_files, is_json_record
@@ -18,7 +19,10 @@ Arguments = argparse.Namespace
 Parser = argparse.ArgumentParser
 Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
 
+TRAINING = ("rescale", "update_embeddings", "random_state", "n_threads")
+
 _LINES_AT_ONCE = 8192
+_FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def add_command(
@@ -45,6 +49,26 @@ def add_run_options(parser: Parser) -> None:
     parser.add_argument("--random-state", "--seed", type=int, metavar="N", help="the seed")
     add_threads(parser)
     parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
+
+
+def add_training_options(parser: Parser, numbers: Mapping[str, tuple[type, str]]) -> None:
+    """For a model that learns from labels: its files, its `numbers`, and those in `TRAINING`."""
+    parser.add_argument("--vectors", required=True, metavar="FILE", help="ours, word2vec or GloVe")
+    parser.add_argument("-o", "--output", required=True, metavar="FILE", help="the model to write")
+    parser.add_argument("--validation", metavar="FILE", help="held-out data to choose epochs by")
+    parser.add_argument("--paper", action="store_true", help="start from the published recipe")
+    for name, (kind, description) in numbers.items():
+        parser.add_argument(f"--{name.replace('_', '-')}", type=kind, metavar="N", help=description)
+    parser.add_argument("--update-embeddings", choices=["none", "all", "oov"])
+    parser.add_argument("--rescale", action=argparse.BooleanOptionalAction)
+    add_run_options(parser)
+
+
+def check_training_output(arguments: Arguments) -> None:
+    check_writable(arguments.output)
+    check_not_an_input(
+        arguments.output, *given(arguments, "file", "vectors", "validation").values()
+    )
 
 
 def add_threads(parser: Parser) -> None:
@@ -126,6 +150,13 @@ def line_batches(paths: list[str], encoding: str) -> Iterator[list[str]]:
             while batch:
                 yield batch
                 batch = list(islice(lines, size))
+
+
+def as_cell(label: Any) -> str:
+    """A label as one cell that a spreadsheet will not run. "-1" and a lone "@" are harmless."""
+    text = " ".join(str(label).split())
+    is_formula = text.startswith(_FORMULA_STARTS) and text[1:] and text.strip("+-.0123456789")
+    return f"'{text}" if is_formula else text
 
 
 def print_lines(lines: Iterable[str]) -> None:

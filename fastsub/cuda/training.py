@@ -73,11 +73,11 @@ class Trainer:
 
 
 def _used_rows(data: TrainingSet) -> tuple[Floats, NDArray[np.int32]]:
-    """The rows of E that the texts use, scaled and with the bias's input after them, and ids of
+    """The rows of E that the texts use, with the bias's input after them, and ids of
     those. An unknown word gets a row too, so the kernel needs to know of neither."""
     words, ids = np.unique(data.ids, return_inverse=True)
     dim = data.embeddings.shape[1]
     rows = np.zeros((len(words), (dim // WARP + 1) * WARP), np.float32)
-    rows[words >= 0, :dim] = data.embeddings[words[words >= 0]] * np.float32(data.embedding_scale)
+    rows[words >= 0, :dim] = data.embeddings[words[words >= 0]]
     rows[:, dim] = data.has_bias
     return rows, ids.astype(np.int32)

@@ -19,8 +19,8 @@ class TrainingSet(NamedTuple):
     labels: NDArray[np.int32]
     weights: NDArray[np.float32]
     pool_scales: NDArray[np.float32]  # multiplies each message's sum over words
-    embedding_scale: float
     has_bias: bool
+    first_trained: int  # earlier rows of the embeddings stay fixed
 
 
 def padded_width(width: int) -> int:

@@ -25,10 +25,13 @@ def no_scales(examples: Examples) -> Scales:
     return Scales(1, 1, np.ones(len(examples.lengths)))
 
 
-def choose_scales(examples: Examples, E: NDArray[np.float32], pooling: str) -> Scales:
-    known = examples.ids[examples.ids >= 0]
-    sample = E[known[:: 1 + len(known) // _SAMPLED_TOKENS]]
-    norm = float(np.sqrt(np.square(sample, dtype=np.float64).sum() / max(1, len(sample))))
+def typical_norm(E: NDArray[np.float32], ids: NDArray[np.int32]) -> float:
+    """The root mean square length of these tokens' vectors."""
+    sample = E[ids[:: 1 + len(ids) // _SAMPLED_TOKENS]]
+    return float(np.sqrt(np.square(sample, dtype=np.float64).sum() / max(1, len(sample))))
+
+
+def choose_scales(examples: Examples, norm: float, pooling: str) -> Scales:
     embedding = TYPICAL_NORM / norm if norm else 1
     if pooling == "mean":
         return no_scales(examples)._replace(embedding=embedding, pool=TYPICAL_LENGTH)

@@ -2,21 +2,25 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from sklearn.utils.class_weight import compute_sample_weight
 
 from fastsub._native import text as native
-from fastsub.text.tokenizer import Text, iterate_texts
+from fastsub.text.tokenizer import Text, Tokenizer, iterate_texts
+from fastsub.text.vocabulary import Vocabulary
 from fastsub.vectors import WordVectors
 
 MAX_CLASSES = 100_000
 LOW_COVERAGE = 0.9
 _TEXTS_SEARCHED_FOR_MISSES = 20_000
+
+Pair = TypeVar("Pair", bound=tuple[Any, Any])
 
 
 @dataclass
@@ -27,12 +31,25 @@ class Examples:
     offsets: NDArray[np.int64]
 
     @classmethod
-    def encode(cls, texts: list[Text], vectors: WordVectors) -> "Examples":
-        return cls(*vectors._vocabulary.index.encode(native.Texts(texts, vectors.tokenizer._rules)))
+    def encode(cls, texts: list[Text], vocabulary: Vocabulary, tokenizer: Tokenizer) -> "Examples":
+        return cls(*vocabulary.index.encode(native.Texts(texts, tokenizer._rules)))
 
     @property
     def lengths(self) -> NDArray[np.int64]:
         return np.diff(self.offsets)
+
+
+def check_vectors(vectors: WordVectors) -> None:
+    if not isinstance(vectors, WordVectors):
+        raise TypeError(
+            f"vectors must be WordVectors, such as a model's vectors_, not {vectors!r:.60}"
+        )
+
+
+def check_pair(validation: Pair) -> Pair:
+    if len(validation) != 2:
+        raise ValueError("validation must be a pair, like the first two arguments of fit")
+    return validation
 
 
 def check_examples(texts: Iterable[Text], labels: ArrayLike) -> tuple[list[Text], NDArray[Any]]:
@@ -44,13 +61,17 @@ def check_examples(texts: Iterable[Text], labels: ArrayLike) -> tuple[list[Text]
         )
     if not texts:
         raise ValueError("there are no texts")
+    return texts, check_labels(values)
+
+
+def check_labels(values: NDArray[np.object_]) -> NDArray[Any]:
     kinds = {_kind(label) for label in values}
     if None in kinds:
         at = [_kind(label) for label in values].index(None)
         raise ValueError(f"label {at} is {values[at]!r}; labels must be strings, integers or bools")
     if len(kinds) > 1:
         raise ValueError(f"the labels mix {' and '.join(sorted(map(str, kinds)))}; use one type")
-    return texts, np.array(values.tolist())
+    return np.array(values.tolist())
 
 
 def _kind(label: Any) -> str | None:
@@ -65,7 +86,7 @@ def find_classes(labels: NDArray[Any]) -> NDArray[Any]:
     classes = np.unique(labels)
     if len(classes) < 2:
         raise ValueError(
-            f"every text has the label {classes.tolist()[0]!r}; two classes are needed"
+            f"every example has the label {classes.tolist()[0]!r}; two classes are needed"
         )
     if len(classes) > MAX_CLASSES:
         raise ValueError(f"there are {len(classes):,} classes, and the limit is {MAX_CLASSES:,}")
@@ -78,21 +99,46 @@ def class_ids(labels: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.int32]:
     return classes.searchsorted(labels).astype(np.int32)
 
 
-def measure_coverage(texts: list[Text], examples: Examples, vectors: WordVectors) -> float:
-    """The share of the tokens of `texts`, the first of the examples, that have a vector."""
-    is_known = examples.ids[: examples.offsets[len(texts)]] >= 0
+def example_weights(
+    labels: NDArray[Any],
+    class_weight: str | Mapping[Any, float] | None,
+    sample_weight: ArrayLike | None,
+) -> NDArray[np.float64]:
+    if isinstance(class_weight, Mapping):
+        if unknown := class_weight.keys() - set(labels.tolist()):
+            raise ValueError(f"class_weight names {unknown.pop()!r}, which is not a label")
+        weights = np.array([class_weight.get(label, 1) for label in labels.tolist()], float)
+    else:
+        weights = compute_sample_weight(class_weight, np.unique(labels, return_inverse=True)[1])
+    if sample_weight is not None:
+        if np.shape(sample_weight) != labels.shape:
+            raise ValueError(
+                f"sample_weight must have one number for each of {len(labels):,} texts"
+            )
+        weights = weights * np.asarray(sample_weight, float)
+    if not (np.all(np.isfinite(weights) & (weights >= 0)) and weights.any()):
+        raise ValueError(
+            "sample_weight and class_weight must be finite, not negative, and not all 0"
+        )
+    return weights
+
+
+def measure_coverage(
+    texts: list[Text], is_known: NDArray[np.bool_], tokenizer: Tokenizer, stacklevel: int
+) -> float:
+    """`is_known` says of each token of `texts` whether it has a vector."""
     if not len(is_known):
         raise ValueError("every text is empty")
     coverage = float(is_known.mean())
     if coverage < LOW_COVERAGE:
-        sample = vectors.tokenizer.tokenize_many(texts[:_TEXTS_SEARCHED_FOR_MISSES])
+        sample = tokenizer.tokenize_many(texts[:_TEXTS_SEARCHED_FOR_MISSES])
         tokens = (token for text in sample for token in text)
         misses = Counter(token for token, known in zip(tokens, is_known, strict=False) if not known)
         warnings.warn(
             f"only {coverage:.1%} of the tokens have a vector; the commonest misses are "
             f"{[token for token, _ in misses.most_common(8)]}. Do the vectors' tokenizer and "
             "letter case match their words?",
-            stacklevel=4,
+            stacklevel=stacklevel,
         )
     return coverage
 

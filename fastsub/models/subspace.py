@@ -1,22 +1,20 @@
-"""One sub-space model in training, and the folding of several into a predictor's table."""
+"""One sub-space model in training. With no hidden units it is the log-linear model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
 
-from fastsub._checks import all_finite
 from fastsub._native.kernels import Messages
-from fastsub.kernels.arrays import pad_rows
-from fastsub.predictor import Weights
+from fastsub.kernels.arrays import TrainingSet, pad_rows
+from fastsub.kernels.isa import isa_rank
+from fastsub.models.optimizers import check_converging, glorot
 
 Floats = NDArray[np.float32]
 Rows = NDArray[np.int64]
 
 _ROWS_AT_ONCE = 8192
-_DIVERGED_LOSS = 1000  # for each text; guessing costs the log of the number of classes
 
 
 @dataclass
@@ -25,6 +23,7 @@ class Subspace:
 
     subspace: Floats
     classes: Floats
+    data: TrainingSet  # with its own copy of the embeddings, if it trains any
     train_rows: Rows
     held_rows: Rows
     rate: float
@@ -33,47 +32,54 @@ class Subspace:
     scores: list[float] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.best = self.subspace.copy(), self.classes.copy()
+        self._trained_rows = self.data.embeddings[self.data.first_trained :]
+        self._messages = Messages(isa_rank(), *self.data)
+        self.best = [array.copy() for array in self._weights()]
 
     @classmethod
     def start(
         cls,
-        dim: int,
+        data: TrainingSet,
         n_hidden: int,
         n_classes: int,
         rows: tuple[Rows, Rows],
         rate: float,
         rng: np.random.Generator,
     ) -> "Subspace":
-        classes = np.zeros((n_classes, n_hidden + 1), np.float32)
-        classes[:, :-1] = _glorot(n_classes, n_hidden, rng)
-        return cls(pad_rows(_glorot(n_hidden, dim, rng), dim + 1), classes, *rows, rate, rng)
+        n_words, dim = data.embeddings.shape
+        if data.first_trained < n_words:
+            data = data._replace(embeddings=data.embeddings.copy())
+        classes = np.pad(glorot(n_classes, n_hidden or dim, rng=rng), [(0, 0), (0, 1)])
+        subspace = pad_rows(glorot(n_hidden, dim, rng=rng), dim + 1)
+        return cls(subspace, classes, data, *rows, rate, rng)
+
+    def _weights(self) -> list[Floats]:
+        return [self.subspace, self.classes, self._trained_rows]
 
     def draw_order(self) -> Rows:
         return self.rng.permutation(self.train_rows)
 
-    def train_epoch(self, messages: Messages, batch_size: int) -> float:
-        """Returns the summed loss."""
-        order, model, loss = self.draw_order(), (self.subspace, self.classes), 0.0
+    def train_epoch(self, batch_size: int) -> float:
+        """Returns the summed loss. E takes each text's step at once, even within a batch."""
+        order, S, Y, loss = self.draw_order(), self.subspace, self.classes, 0.0
+        E = self.data.embeddings if len(self._trained_rows) else None
         if batch_size == 1:  # in pieces, so that Ctrl-C is heard
             for start in range(0, len(order), _ROWS_AT_ONCE):
                 rows = order[start : start + _ROWS_AT_ONCE]
-                loss += messages.backward(*model, rows, -self.rate, *model)
+                loss += self._messages.backward(S, Y, rows, -self.rate, S, Y, E)
         else:
             for start in range(0, len(order), batch_size):
-                batch, before = (
-                    order[start : start + batch_size],
-                    (model[0].copy(), model[1].copy()),
-                )
-                loss += messages.backward(*before, batch, -self.rate / len(batch), *model)
+                batch = order[start : start + batch_size]
+                step = -self.rate / len(batch)
+                loss += self._messages.backward(S.copy(), Y.copy(), batch, step, S, Y, E)
         return loss
 
-    def predict_held(self, messages: Messages) -> Rows:
+    def predict_held(self) -> Rows:
         predicted = np.empty_like(self.held_rows)
         for start in range(0, len(predicted), _ROWS_AT_ONCE):
             rows = self.held_rows[start : start + _ROWS_AT_ONCE]
             probabilities = np.empty((len(rows), len(self.classes)), np.float32)
-            messages.forward(self.subspace, self.classes, rows, probabilities)
+            self._messages.forward(self.subspace, self.classes, rows, probabilities)
             predicted[start : start + len(rows)] = probabilities.argmax(axis=1)
         return predicted
 
@@ -82,40 +88,8 @@ class Subspace:
     ) -> None:
         """Keeps the weights if they are the best yet, or if nothing is held out."""
         self.losses.append(loss / len(self.train_rows))
-        is_finite = all_finite(self.subspace) and all_finite(self.classes)
-        if not (is_finite and self.losses[-1] < _DIVERGED_LOSS):
-            raise ValueError(f"training diverged at learning_rate={self.rate:g}; try a lower one")
+        check_converging(self.losses[-1], self._weights(), self.rate)
         if len(self.held_rows):
             self.scores.append(score(self.held_rows, predicted))
         if not self.scores or self.scores[-1] == max(self.scores):
-            self.best = self.subspace.copy(), self.classes.copy()
-
-
-def _glorot(n_rows: int, n_columns: int, rng: np.random.Generator) -> NDArray[np.float64]:
-    limit = np.sqrt(6 / (n_rows + n_columns))
-    return rng.uniform(-limit, limit, (n_rows, n_columns))
-
-
-def fold(
-    models: Sequence[Subspace], E: Floats, embedding_scale: float, pool_scale: float
-) -> Weights:
-    """Averaging the logits of several models is one model with all of their hidden units."""
-    dim = E.shape[1]
-    subspace = np.vstack([model.best[0] for model in models])
-    S, hidden_bias = subspace[:, :dim] * np.float32(embedding_scale), subspace[:, dim].copy()
-    Y = np.hstack([model.best[1][:, :-1] for model in models]) * np.float32(
-        pool_scale / len(models)
-    )
-    intercept = np.mean([model.best[1][:, -1] for model in models], axis=0)
-
-    def table_rows(embeddings: Floats) -> Floats:
-        hidden: Floats = expit(embeddings @ S.T + hidden_bias)
-        return hidden if len(S) < len(Y) else hidden @ Y.T
-
-    table = np.empty((1 + len(E), min(Y.shape)), np.float32)
-    table[:1] = table_rows(np.zeros((1, dim), np.float32))
-    for start in range(0, len(E), _ROWS_AT_ONCE):
-        table[1:][start : start + _ROWS_AT_ONCE] = table_rows(E[start : start + _ROWS_AT_ONCE])
-    if not all_finite(table):
-        raise ValueError("the word vectors have a NaN or an infinity")
-    return Weights(table, S, hidden_bias, Y, intercept)
+            self.best = [array.copy() for array in self._weights()]

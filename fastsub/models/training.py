@@ -7,10 +7,7 @@ import numpy as np
 
 from fastsub import cuda
 from fastsub._checks import check_choice
-from fastsub._native.kernels import Messages
 from fastsub.cuda import limits
-from fastsub.kernels.arrays import TrainingSet
-from fastsub.kernels.isa import isa_rank
 from fastsub.models.subspace import Rows, Subspace
 
 BYTES_A_LAUNCH = 1 << 30  # of orders and saved weights; more epochs than that take more launches
@@ -18,8 +15,12 @@ BYTES_A_LAUNCH = 1 << 30  # of orders and saved weights; more epochs than that t
 Score = Callable[[Rows, Rows], float]
 
 
-def choose_device(device: str, dim: int, n_hidden: int) -> str:
+def choose_device(device: str, dim: int, n_hidden: int, update_embeddings: str) -> str:
     check_choice("device", device, ["cpu", "cuda", "auto"])
+    if update_embeddings != "none":
+        if device == "cuda":
+            raise ValueError('a GPU trains with update_embeddings="none" only; use device="cpu"')
+        return "cpu"
     if device == "cuda":
         from fastsub.cuda.runtime import require_gpu
 
@@ -32,18 +33,16 @@ def choose_device(device: str, dim: int, n_hidden: int) -> str:
 
 def cpu_epochs(
     models: Sequence[Subspace],
-    data: TrainingSet,
     epochs: int,
     batch_size: int,
     score: Score,
     n_threads: int,
 ) -> Iterator[None]:
     """Yields after each epoch."""
-    messages = Messages(isa_rank(), *data)
 
     def advance(model: Subspace) -> None:
-        loss = model.train_epoch(messages, batch_size)
-        model.record_epoch(loss, model.predict_held(messages), score)
+        loss = model.train_epoch(batch_size)
+        model.record_epoch(loss, model.predict_held(), score)
 
     with ThreadPoolExecutor(n_threads) as pool:
         for _ in range(epochs):
@@ -52,14 +51,14 @@ def cpu_epochs(
 
 
 def cuda_epochs(
-    models: Sequence[Subspace], data: TrainingSet, epochs: int, batch_size: int, score: Score
+    models: Sequence[Subspace], epochs: int, batch_size: int, score: Score
 ) -> Iterator[None]:
     """As `cpu_epochs`, with the same random draws."""
     from fastsub.cuda.training import Trainer
 
     weights = [(model.subspace, model.classes) for model in models]
     held_rows = np.array([model.held_rows for model in models])
-    trainer = Trainer(data, weights, [model.rate for model in models], held_rows)
+    trainer = Trainer(models[0].data, weights, [model.rate for model in models], held_rows)
     epochs_a_launch = max(1, BYTES_A_LAUNCH // trainer.bytes_an_epoch)
     for first in range(0, epochs, epochs_a_launch):
         n_epochs = min(epochs_a_launch, epochs - first)

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from fastsub._native import text as native
 
 Text = str | Sequence[str]
 
-_BATCH_SIZE = 16_384
+BATCH_SIZE = 16_384
 
 
 class Tokenizer:
@@ -24,7 +24,7 @@ class Tokenizer:
         return native.Texts((text,), self._rules).tokens()[0]
 
     def tokenize_many(self, texts: Iterable[Text]) -> list[list[str]]:
-        return [tokens for batch in pack_batches(texts, self) for tokens in batch.tokens()]
+        return list(chain.from_iterable(batch.tokens() for batch in pack_batches(texts, self)))
 
     def spans(self, text: str) -> list[tuple[int, int]]:
         """The start and the end in `text` of each token."""
@@ -104,8 +104,10 @@ def iterate_texts(texts: Iterable[Text]) -> Iterator[Text]:
     return iter(texts)
 
 
-def pack_batches(texts: Iterable[Text], tokenizer: Tokenizer) -> Iterator[native.Texts]:
+def pack_batches(
+    texts: Iterable[Text], tokenizer: Tokenizer, size: int = BATCH_SIZE
+) -> Iterator[native.Texts]:
     remaining, n_packed = iterate_texts(texts), 0
-    while batch := native.Texts(islice(remaining, _BATCH_SIZE), tokenizer._rules, n_packed):
+    while batch := native.Texts(islice(remaining, size), tokenizer._rules, n_packed):
         yield batch
         n_packed += len(batch)

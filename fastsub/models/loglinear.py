@@ -1,0 +1,56 @@
+"""The baseline of Astudillo et al. (2015): a linear model on the sum of a text's vectors."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from fastsub._checks import RandomState
+from fastsub.models.classifier import TextClassifier
+from fastsub.models.nlse import PAPER
+from fastsub.vectors import WordVectors
+
+
+class LogLinearClassifier(TextClassifier):
+    """Classifies texts with `p(class | text)` proportional to `exp(Y @ sum(E[word]))`.
+
+    Its parameters, methods and attributes are those of `NLSEClassifier`, but that it has no
+    sub-space, is one model, and trains on the CPU.
+    """
+
+    subspace_dim, n_models, device = 0, 1, "cpu"
+
+    def __init__(
+        self,
+        vectors: WordVectors,
+        *,
+        epochs: int = 12,
+        learning_rate: float = 0.0005,
+        batch_size: int = 1,
+        class_weight: str | Mapping[Any, float] | None = "balanced",
+        pooling: str = "sum",
+        fit_intercept: bool = True,
+        rescale: bool = True,
+        validation_fraction: float = 0.2,
+        update_embeddings: str = "none",
+        random_state: RandomState = None,
+        n_threads: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.vectors = vectors
+        self.epochs = epochs
+        self.learning_rate = learning_rate
+        self.batch_size = batch_size
+        self.class_weight = class_weight
+        self.pooling = pooling
+        self.fit_intercept = fit_intercept
+        self.rescale = rescale
+        self.validation_fraction = validation_fraction
+        self.update_embeddings = update_embeddings
+        self.random_state = random_state
+        self.n_threads = n_threads
+        self.verbose = verbose
+
+    @classmethod
+    def paper(cls, vectors: WordVectors, **overrides: Any) -> "LogLinearClassifier":
+        """The baseline under the published recipe, which no release changes."""
+        shared = {name: value for name, value in PAPER.items() if not hasattr(cls, name)}
+        return cls(vectors, **shared | overrides)

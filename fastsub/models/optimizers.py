@@ -1,0 +1,73 @@
+"""Starting weights, the rules that move them, and the check that they have not run away."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsub._checks import all_finite
+
+_DIVERGED_LOSS = 1000  # for each example; guessing costs the log of the number of classes
+
+Floats = NDArray[np.float32]
+Weights = dict[str, Floats]
+
+
+class Gradient(NamedTuple):
+    values: Floats
+    rows: NDArray[np.integer] | slice = slice(None)  # the distinct rows that `values` are for
+
+
+def glorot(*shape: int, rng: np.random.Generator) -> Floats:
+    limit = np.sqrt(6 / sum(shape))
+    return rng.uniform(-limit, limit, shape).astype(np.float32)
+
+
+def check_converging(loss: float, weights: Iterable[Floats], rate: float) -> None:
+    if not (loss < _DIVERGED_LOSS and all(map(all_finite, weights))):
+        raise ValueError(f"training diverged at learning_rate={rate:g}; try a lower one")
+
+
+def _zeros_like(weights: Weights) -> Weights:
+    return {name: np.zeros_like(array) for name, array in weights.items()}
+
+
+class Momentum:
+    """At a fixed rate."""
+
+    KEPT = 0.95
+
+    def __init__(self, weights: Weights, rate: float, n_steps: int) -> None:
+        self.weights, self.rate, self.velocities = weights, rate, _zeros_like(weights)
+
+    def step(self, gradients: Mapping[str, Gradient]) -> None:
+        for name, (values, rows) in gradients.items():
+            velocity = self.velocities[name]
+            velocity *= self.KEPT
+            velocity[rows] -= self.rate * values
+            self.weights[name] += velocity
+
+
+class Adam:
+    """Its rate falls to 0 over `n_steps`. A row that a batch does not use is left alone."""
+
+    KEPT, KEPT_OF_SQUARES = 0.9, 0.999
+
+    def __init__(self, weights: Weights, rate: float, n_steps: int) -> None:
+        self.weights, self.rate, self.n_steps, self.n_done = weights, rate, n_steps, 0
+        self.means, self.squares = _zeros_like(weights), _zeros_like(weights)
+
+    def step(self, gradients: Mapping[str, Gradient]) -> None:
+        rate = self.rate * (1 - self.n_done / self.n_steps)
+        self.n_done += 1
+        rate *= (1 - self.KEPT_OF_SQUARES**self.n_done) ** 0.5 / (1 - self.KEPT**self.n_done)
+        for name, (values, rows) in gradients.items():
+            mean, square = self.means[name][rows], self.squares[name][rows]
+            mean += (1 - self.KEPT) * (values - mean)
+            square += (1 - self.KEPT_OF_SQUARES) * (values * values - square)
+            self.means[name][rows], self.squares[name][rows] = mean, square
+            self.weights[name][rows] -= rate * mean / (np.sqrt(square) + 1e-8)
+
+
+OPTIMIZERS: dict[str, type[Adam | Momentum]] = {"adam": Adam, "momentum": Momentum}

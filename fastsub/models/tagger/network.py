@@ -1,0 +1,126 @@
+"""The tagger's arithmetic, on whole batches: `softmax(Y @ tanh(H @ window + c) + b)`.
+
+A token enters the window as `S @ E[word]`, or as `E[word]`, beside the sum of its spelling's rows.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from scipy.special import log_softmax
+
+from fastsub.models.optimizers import Gradient, Weights, glorot
+from fastsub.models.tagger.spelling import N_BUCKETS
+
+Floats = NDArray[np.float32]
+Ids = NDArray[np.int32]
+Places = NDArray[np.int64]
+
+SPELLING_DIM = 32
+
+
+class Batch(NamedTuple):
+    words: Ids  # rows of E, or -1
+    spellings: Ids  # (tokens, features)
+    lengths: Places  # of the sentences
+
+
+class Dropout(NamedTuple):
+    rate: float
+    rng: np.random.Generator
+
+    def mask(self, *shape: int) -> Floats:
+        is_kept = self.rng.random(shape, np.float32) >= self.rate
+        return is_kept.astype(np.float32) / np.float32(1 - self.rate)
+
+
+def weight_shapes(
+    dim: int, subspace_dim: int, spelling: bool, window: int, hidden_dim: int, n_tags: int
+) -> dict[str, tuple[int, ...]]:
+    """Of all but E."""
+    token_dim = (subspace_dim or dim) + SPELLING_DIM * spelling
+    return {
+        **({"S": (subspace_dim, dim)} if subspace_dim else {}),
+        **({"spelling": (N_BUCKETS, SPELLING_DIM)} if spelling else {}),
+        "H": (hidden_dim, (2 * window + 1) * token_dim),
+        "hidden_bias": (hidden_dim,),
+        "Y": (n_tags, hidden_dim),
+        "intercept": (n_tags,),
+    }
+
+
+def start_weights(shapes: dict[str, tuple[int, ...]], rng: np.random.Generator) -> Weights:
+    return {
+        name: glorot(*shape, rng=rng) if name in ("S", "H", "Y") else np.zeros(shape, np.float32)
+        for name, shape in shapes.items()
+    }
+
+
+class Pass:
+    """One batch's way through the network. `scale` multiplies E."""
+
+    def __init__(
+        self, weights: Weights, scale: float, batch: Batch, dropout: Dropout | None = None
+    ) -> None:
+        self.weights, self.scale, self.batch = weights, scale, batch
+        is_known = batch.words >= 0
+        self.embedded = np.zeros((len(is_known), weights["E"].shape[1]), weights["H"].dtype)
+        self.embedded[is_known] = scale * weights["E"][batch.words[is_known]]
+        parts = [self.embedded @ weights["S"].T if "S" in weights else self.embedded]
+        if "spelling" in weights:
+            parts.append(weights["spelling"][batch.spellings].sum(axis=1))
+        tokens = np.hstack(parts)
+        self.token_mask = dropout.mask(*tokens.shape) if dropout else np.float32(1)
+        self.windows = self._gather_windows(tokens * self.token_mask)
+        self.hidden = np.tanh(self.windows @ weights["H"].T + weights["hidden_bias"])
+        self.hidden_mask = dropout.mask(*self.hidden.shape) if dropout else np.float32(1)
+        self.logits = (self.hidden * self.hidden_mask) @ weights["Y"].T + weights["intercept"]
+
+    def _gather_windows(self, tokens: Floats) -> Floats:
+        """Lays the sentences end to end with zeros between, so that a window is one slice."""
+        lengths, width = self.batch.lengths, tokens.shape[1]
+        self.reach = self.weights["H"].shape[1] // width // 2
+        self.starts = np.arange(len(tokens)) + self.reach * np.arange(len(lengths)).repeat(lengths)
+        self.line = np.zeros(
+            (len(tokens) + self.reach * (len(lengths) + 2) + 1, width), tokens.dtype
+        )
+        self.line[self.starts + self.reach] = tokens
+        slices = sliding_window_view(self.line.ravel(), self.weights["H"].shape[1])
+        return np.asarray(slices[self.starts * width])
+
+    def gradients(self, tags: Ids, first_trained: int) -> tuple[float, dict[str, Gradient]]:
+        """The mean cross-entropy of a token, and its gradients. Earlier rows of E get none."""
+        weights, batch, true = self.weights, self.batch, (np.arange(len(tags)), tags)
+        log_probabilities = log_softmax(self.logits, axis=1)
+        d_logits = np.exp(log_probabilities)
+        d_logits[true] -= 1
+        d_logits /= len(tags)
+        d_hidden = (d_logits @ weights["Y"]) * self.hidden_mask * (1 - self.hidden**2)
+        found = {
+            "Y": Gradient(d_logits.T @ (self.hidden * self.hidden_mask)),
+            "intercept": Gradient(d_logits.sum(axis=0)),
+            "H": Gradient(d_hidden.T @ self.windows),
+            "hidden_bias": Gradient(d_hidden.sum(axis=0)),
+        }
+        d_line = np.zeros_like(self.line)
+        for place, part in enumerate(np.hsplit(d_hidden @ weights["H"], 2 * self.reach + 1)):
+            d_line[self.starts + place] += part
+        d_words = d_line[self.starts + self.reach] * self.token_mask
+        if "spelling" in weights:
+            d_words, d_spelling = np.hsplit(d_words, [-SPELLING_DIM])
+            found["spelling"] = _sum_by_row(batch.spellings, d_spelling)
+        if "S" in weights:
+            found["S"] = Gradient(d_words.T @ self.embedded)
+            d_words = d_words @ weights["S"]
+        if (trained := batch.words >= first_trained).any():
+            found["E"] = _sum_by_row(batch.words[trained, None], self.scale * d_words[trained])
+        return -float(log_probabilities[true].mean()), found
+
+
+def _sum_by_row(ids: Ids, values: Floats) -> Gradient:
+    """Row `ids[i, j]` of a table gets `values[i]`."""
+    rows, places = np.unique(ids.ravel(), return_inverse=True)
+    uses = np.ones(ids.size, values.dtype), places, np.arange(0, ids.size + 1, ids.shape[1])
+    return Gradient(csr_array(uses).T @ values, rows)

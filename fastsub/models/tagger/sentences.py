@@ -1,0 +1,64 @@
+"""Sentences and their tags, checked and turned into arrays."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsub.models.examples import Examples, check_labels
+from fastsub.models.tagger.network import Batch, Places
+from fastsub.models.tagger.spelling import spelling_ids
+from fastsub.text.tokenizer import Text, Tokenizer, iterate_texts
+
+_TOKENS_AT_ONCE = 8192
+
+Tags = Iterable[Sequence[Any]]
+
+
+def as_typed(texts: Iterable[Text], tokenizer: Tokenizer) -> list[Text]:
+    """Cuts strings into their tokens as they were typed, since capitals are clues."""
+    return [
+        [text[start:end] for start, end in tokenizer.spans(text)] if isinstance(text, str) else text
+        for text in iterate_texts(texts)
+    ]
+
+
+def check_tags(sentences: list[Text], tags: Tags) -> NDArray[Any]:
+    """Returns the tags of all the sentences, end to end."""
+    tags = list(tags)
+    if len(tags) != len(sentences):
+        raise ValueError(f"there are {len(sentences):,} sentences, but {len(tags):,} lists of tags")
+    for number, (tokens, own) in enumerate(zip(sentences, tags, strict=True)):
+        if not all(isinstance(part, (list, tuple, np.ndarray)) for part in (tokens, own)):
+            raise TypeError(f"sentence {number} must be tokens, with a list of their tags")
+        if len(own) != len(tokens):
+            raise ValueError(f"sentence {number} has {len(tokens)} tokens, but {len(own)} tags")
+    if not any(map(len, tags)):
+        raise ValueError("there are no tagged tokens")
+    return check_labels(np.fromiter(chain.from_iterable(tags), object))
+
+
+@dataclass
+class Sentences:
+    examples: Examples
+    spellings: NDArray[np.int32]
+
+    @classmethod
+    def of(cls, examples: Examples, sentences: list[Text]) -> "Sentences":
+        return cls(examples, spelling_ids(list(chain.from_iterable(sentences))))
+
+    def batch(self, rows: Places) -> tuple[Batch, Places]:
+        """Returns these sentences, and where their tokens are among all."""
+        starts = self.examples.offsets[rows]
+        lengths = self.examples.offsets[rows + 1] - starts
+        places = np.arange(lengths.sum()) + (starts - np.cumsum(lengths) + lengths).repeat(lengths)
+        return Batch(self.examples.ids[places], self.spellings[places], lengths), places
+
+    def batches_from(self, first: int) -> Iterator[Batch]:
+        """In order, and of a size that bounds the memory of a pass."""
+        cuts = np.flatnonzero(np.diff(self.examples.offsets[first:-1] // _TOKENS_AT_ONCE)) + 1
+        for rows in np.split(np.arange(first, len(self.examples.offsets) - 1), cuts):
+            yield self.batch(rows)[0]

@@ -1,0 +1,164 @@
+import pickle
+
+import numpy as np
+import pytest
+from problems import assert_close, finite_differences
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from toy import tagged
+
+import fastsub as fs
+from fastsub.models.optimizers import Adam, Gradient, Momentum
+from fastsub.models.tagger.network import Batch, Dropout, Pass, weight_shapes
+from fastsub.models.tagger.spelling import spelling_ids
+
+TRAIN, TEST = tagged(300), tagged(100, seed=1)
+QUICK = {"hidden_dim": 20, "epochs": 8, "learning_rate": 0.01, "random_state": 0, "n_threads": 1}
+
+pytestmark = pytest.mark.filterwarnings("ignore:only .* of the tokens")
+
+
+@pytest.fixture(scope="module")
+def tagger(vectors):
+    return fs.WindowTagger(vectors, **QUICK).fit(*TRAIN)
+
+
+def problem(rng, subspace_dim, spelling, window):
+    shapes = weight_shapes(3, subspace_dim, spelling, window, 2, 4) | {"E": (6, 3)}
+    shapes |= {"spelling": (4, shapes["spelling"][1])} if spelling else {}
+    weights = {name: rng.normal(size=shape) / 5 for name, shape in shapes.items()}
+    words, lengths = np.array([0, 5, -1, 5, 1, 2, 3, 4]), np.array([3, 0, 1, 4])
+    return weights, Batch(words, rng.integers(4, size=(8, 3)), lengths)
+
+
+@pytest.mark.parametrize("window", [0, 2])
+def test_the_network_is_the_equations_of_the_paper(rng, window):
+    weights, batch = problem(rng, 2, False, window)
+    expected = []
+    for words in np.split(batch.words, np.cumsum(batch.lengths)[:-1]):
+        padded = [-1] * window + list(words) + [-1] * window
+        inputs = [weights["S"] @ weights["E"][word] * 3 * (word >= 0) for word in padded]
+        for t in range(len(words)):
+            scores = weights["H"] @ np.concatenate(inputs[t : t + 2 * window + 1])
+            hidden = np.tanh(scores + weights["hidden_bias"])
+            expected.append(weights["Y"] @ hidden + weights["intercept"])
+    assert_close(Pass(weights, 3, batch).logits, expected)
+
+
+@pytest.mark.parametrize(
+    ("subspace_dim", "spelling", "window", "first_trained"),
+    [(0, False, 2, 0), (2, False, 2, 4), (0, True, 0, 6), (2, True, 1, 0)],
+)
+def test_gradients_match_finite_differences(rng, subspace_dim, spelling, window, first_trained):
+    weights, batch = problem(rng, subspace_dim, spelling, window)
+    tags = rng.integers(4, size=8)
+
+    def backward():
+        same_dropout = Dropout(0.25, np.random.default_rng(0))
+        return Pass(weights, 2, batch, same_dropout).gradients(tags, first_trained)
+
+    for name, array in weights.items():
+        expected, found = finite_differences(lambda: backward()[0], array), np.zeros(array.shape)
+        expected[: first_trained if name == "E" else 0] = 0
+        values, rows = backward()[1].get(name, Gradient(0))
+        found[rows] = values
+        assert_close(found, expected)
+
+
+@pytest.mark.parametrize(("kind", "expected"), [(Momentum, 0.2 + 0.39), (Adam, 0.1 + 0.075)])
+def test_two_steps_of_each_optimizer(kind, expected):
+    weights = {"w": np.zeros(2)}
+    optimizer = kind(weights, 0.1, 4)
+    for _ in range(2):
+        optimizer.step({"w": Gradient(np.array([-2.0]), np.array([1]))})
+    assert weights["w"] == pytest.approx([0, expected])
+
+
+def test_spelling_buckets_never_change():
+    assert spelling_ids(["McDonald's2"]).tolist() == [[252, 2216, 10848, 9807, 28651, 31839, 29119]]
+
+
+@pytest.mark.parametrize("update", ["none", "all", "oov"])
+@pytest.mark.parametrize("subspace_dim", [0, 10])
+def test_each_variant_of_the_paper_trains_only_its_own_rows(vectors, subspace_dim, update):
+    before = vectors.matrix.copy()
+    sentences, tags = TRAIN[0] + [["foo"], ["bar"]] * 50, TRAIN[1] + [["cue"], ["filler"]] * 50
+    settings = {"subspace_dim": subspace_dim, "update_embeddings": update, "hidden_dim": 20}
+    model = fs.WindowTagger.paper(vectors, **settings, random_state=0).fit(sentences, tags)
+    assert model.score(*TEST) > 0.95
+    assert model.coverage_ == 1500 / 1600
+    assert (model.predict(["foo", "bar"]) == [["cue"], ["filler"]]) == (update != "none")
+    assert np.array_equal(vectors.matrix, before)
+    assert np.array_equal(model.vectors_.matrix[: len(before)], before) == (update != "all")
+
+
+def test_spelling_tags_words_that_have_no_vector(vectors):
+    names = [f"{a}{b}" for a in "bcdfghjk" for b in "aeiou"]
+    sentences = [[name] for name in names + [name.title() for name in names]]
+    model = fs.WindowTagger(vectors, **QUICK | {"epochs": 40})
+    model.fit(sentences, [[word.istitle()] for (word,) in sentences])
+    assert model.tag(["Zyx", "zyx"]) == [[("Zyx", True)], [("zyx", False)]]
+
+
+def test_one_result_for_each_text_alone_or_in_a_batch(tagger):
+    texts = ["", " ".join(TEST[0][0]), [], ["filler1"] * 9000, *TEST[0], ""]
+    results = tagger.predict(iter(texts))
+    assert results[:3] == [[], TEST[1][0], []]
+    assert results == [tagger.predict([text])[0] for text in texts]
+    assert tagger.predict([]) == []
+
+
+def test_the_best_epoch_is_kept(vectors):
+    """The validation tags are wrong, so that they score best before the end."""
+    held = TEST[0], [["cue"] * 5] * 100
+    model = fs.WindowTagger(vectors, **QUICK | {"learning_rate": 0.0005})
+    scores = model.fit(*TRAIN, validation=held).validation_scores_
+    assert model.score(*held) == max(scores) != scores[-1]
+
+
+@pytest.mark.parametrize("scale", [1e-3, 1e3])
+def test_the_scale_of_the_vectors_does_not_matter(vectors, tagger, scale):
+    scaled = fs.WordVectors(vectors.words, vectors.matrix * scale)
+    model = fs.WindowTagger(scaled, **QUICK).fit(*TRAIN)
+    assert model.loss_ == pytest.approx(tagger.loss_, rel=1e-2)
+    assert model.score(*TEST) > 0.99
+
+
+def test_save_load_pickle_and_clone(vectors, tmp_path):
+    model = fs.WindowTagger(vectors, **QUICK, subspace_dim=np.int64(5), update_embeddings="all")
+    model.fit([*TRAIN[0], ["unheard"]], [[len(tag) for tag in t] for t in [*TRAIN[1], ["x"]]])
+    model.set_params(hidden_dim=3).save(tmp_path / "tagger")
+    for copy in (fs.load(tmp_path / "tagger"), pickle.loads(pickle.dumps(model))):
+        assert copy.predict(TEST[0]) == model.predict(TEST[0])
+        assert type(copy.predict(["filler1"])[0][0]) is int
+        assert all(np.array_equal(w, copy._weights[name]) for name, w in model._weights.items())
+        assert copy.vectors_["unheard"].any()
+    with pytest.raises(NotFittedError):
+        clone(model).predict(TEST[0])
+
+
+@pytest.mark.parametrize(
+    ("sentences", "tags", "message"),
+    [
+        ([["a", "b"]], [["x"]], "sentence 0 has 2 tokens, but 1 tags"),
+        ([["a", "b"]], [], "1 sentences, but 0"),
+        ([["a", "b"]], ["xy"], "list of their tags"),
+        ([["a", "b"]], [["x", "x"]], "two classes"),
+        ([["a", "b"]], [["x", None]], "None"),
+        ([["a", 1]], [["x", "y"]], "tokens must be strings"),
+        ([None], [["x"]], "sentence 0"),
+        ([[]], [[]], "no tagged tokens"),
+        ("a b", [["x", "y"]], "list"),
+    ],
+)
+def test_bad_examples(vectors, sentences, tags, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        fs.WindowTagger(vectors).fit(sentences, tags)
+
+
+@pytest.mark.parametrize(
+    "params", [{"window": -1}, {"dropout": 1}, {"optimizer": "sgd"}, {"learning_rate": 1e6}]
+)
+def test_bad_settings(vectors, params):
+    with pytest.raises(ValueError, match=next(iter(params))):
+        fs.WindowTagger(vectors, **params).fit(*TRAIN)
