@@ -1,6 +1,6 @@
 """The paper's size, on synthetic text: 52M lines, and a tenth of that to compare with.
 
-It takes about 45 minutes on two cores, 12 GB of memory and 25 GB of disk, and needs Linux.
+It takes about 25 minutes on two cores, 12 GB of memory and 25 GB of disk, and needs Linux.
 """
 
 import re
