@@ -1,0 +1,125 @@
+"""Predicting, tokenising, starting up and training, each beside a peer, on one core."""
+
+import sys
+
+import numpy as np
+import pytest
+from measure import race, run
+from nltk.tokenize import TweetTokenizer as NltkTokenizer
+
+import fastsub as fs
+from fastsub.kernels.arrays import TrainingSet
+from fastsub.models.examples import Examples
+from fastsub.models.subspace import Subspace
+
+N_LABELLED = 8000
+
+pytestmark = pytest.mark.filterwarnings("ignore:only .* of the tokens")
+
+
+@pytest.fixture(scope="module")
+def lines(tokenised):
+    return tokenised.read_text(encoding="utf-8").split("\n")[:-1]
+
+
+@pytest.fixture(scope="module")
+def vectors(tokenised):
+    """Random, since only their words and their size bear on speed."""
+    words = fs.Corpus.from_files(tokenised, "whitespace").words[:60_000]
+    matrix = np.random.default_rng(0).standard_normal((len(words), 200), np.float32) / 5
+    return fs.WordVectors(words, matrix)
+
+
+@pytest.fixture(scope="module")
+def predictor(vectors, raw_tweets):
+    model = fs.NLSEClassifier(vectors, epochs=1, n_threads=1, random_state=0)
+    return model.fit(raw_tweets[:N_LABELLED], np.arange(N_LABELLED) % 3).predictor_
+
+
+@pytest.fixture(scope="module")
+def fasttext_model(lines, tmp_path_factory):
+    """At its defaults, which have no n-grams to slow it."""
+    fasttext = pytest.importorskip("fasttext")
+    path = tmp_path_factory.mktemp("fasttext") / "train.txt"
+    rows = (f"__label__{i % 3} {line}\n" for i, line in enumerate(lines[:N_LABELLED]))
+    path.write_text("".join(rows), encoding="utf-8")
+    return fasttext.train_supervised(str(path), seed=0, verbose=0)
+
+
+def test_predict(benchmark, report, rounds, predictor, fasttext_model, raw_tweets, lines):
+    """We get raw tweets, and fastText tokenised ones."""
+    ours, theirs = race(
+        benchmark,
+        lambda: predictor.predict(raw_tweets),
+        lambda: fasttext_model.predict(lines),
+        3 * rounds,
+    )
+    report.add_race(f"predict, {len(lines):,} tweets", ours, "fastText", theirs)
+
+
+def test_one_tweet_a_call(benchmark, report, rounds, predictor, fasttext_model, raw_tweets, lines):
+    """fastText gets a list of one too, since its call on one string fails under NumPy 2."""
+
+    def one_by_one(model, texts):
+        for text in texts[:50_000]:
+            model.predict([text])
+
+    ours, theirs = race(
+        benchmark,
+        lambda: one_by_one(predictor, raw_tweets),
+        lambda: one_by_one(fasttext_model, lines),
+        3 * rounds,
+    )
+    report.add_race("predict, 50,000 calls of one tweet", ours, "fastText", theirs)
+
+
+def test_first_prediction(benchmark, report, rounds, predictor, tmp_path):
+    predictor.save(path := tmp_path / "model")
+    program = "import fastsub, sys; fastsub.load(sys.argv[1]).predict(['best day ever'])"
+    ours, theirs = race(
+        benchmark,
+        lambda: run(sys.executable, "-I", "-c", program, path),
+        lambda: run(sys.executable, "-I", "-c", "import numpy"),
+        7 * rounds,
+    )
+    report.add_race("Import, load and first prediction", ours, "import numpy", theirs, False)
+
+
+def test_tokenize_many(benchmark, report, rounds, raw_tweets):
+    tweets = raw_tweets[::10]
+    tokenizer, peer = fs.TweetTokenizer(), NltkTokenizer(preserve_case=False, reduce_len=True)
+    ours, theirs = race(
+        benchmark,
+        lambda: tokenizer.tokenize_many(tweets),
+        lambda: list(map(peer.tokenize, tweets)),
+        2 * rounds,
+    )
+    report.add_race(f"tokenize_many, {len(tweets):,} tweets", ours, "NLTK", theirs)
+
+
+def test_an_epoch_of_the_paper_recipe(benchmark, report, rounds, vectors, raw_tweets):
+    """One text a step, e=600 and s=10. Both start from ids, with unknown words as row 0."""
+    torch = pytest.importorskip("torch")
+    torch.set_num_threads(1)  # at these sizes, more are slower
+    rng, labels = np.random.default_rng(0), np.arange(N_LABELLED, dtype=np.int32) % 3
+    E = rng.standard_normal((1 + len(vectors), 600), np.float32) / 10
+    E[0] = 0
+    examples = Examples.encode(raw_tweets[:N_LABELLED], vectors._vocabulary, vectors.tokenizer)
+    ids, ones = examples.ids + 1, np.ones(N_LABELLED, np.float32)
+    data = TrainingSet(E, ids, examples.offsets, labels, ones, ones, False, len(E))
+    model = Subspace.start(data, 10, 3, (np.arange(N_LABELLED), np.arange(0)), 0.01, rng)
+
+    table, targets = torch.from_numpy(E), torch.from_numpy(labels).long()
+    texts = torch.from_numpy(ids).long().split(examples.lengths.tolist())
+    S = torch.tensor(model.subspace[:, :600], requires_grad=True)
+    Y = torch.tensor(model.classes[:, :10], requires_grad=True)
+
+    def torch_epoch():
+        for i in rng.permutation(N_LABELLED).tolist():
+            logits = Y @ torch.sigmoid(table[texts[i]] @ S.T).sum(0)
+            loss = torch.nn.functional.cross_entropy(logits, targets[i])
+            for weights, gradient in zip((S, Y), torch.autograd.grad(loss, (S, Y)), strict=True):
+                weights.data.sub_(gradient, alpha=0.01)
+
+    ours, theirs = race(benchmark, lambda: model.train_epoch(1), torch_epoch, rounds)
+    report.add_race("An epoch of NLSEClassifier.paper, e=600", ours, "PyTorch", theirs)
