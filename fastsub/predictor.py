@@ -17,6 +17,7 @@ from fastsub.text.tokenizer import (
     Text,
     Tokenizer,
     describe_tokenizer,
+    iterate_texts,
     pack_batches,
     restore_tokenizer,
 )
@@ -33,6 +34,9 @@ class Weights(NamedTuple):
 
     `table` has a row for unknown words and then one for each word. A row is the word's logits, or,
     if there are more classes than hidden units, its activations.
+
+    With negation, `table` goes on with a row for each word as it is when negated, and S has a
+    second half of columns, for those words.
     """
 
     table: NDArray[np.float32]
@@ -40,6 +44,7 @@ class Weights(NamedTuple):
     hidden_bias: NDArray[np.float32]
     Y: NDArray[np.float32]
     intercept: NDArray[np.float32]
+    scopes: NDArray[np.uint8] | None  # the tokens that each word negates
 
 
 class Predictor:
@@ -61,9 +66,8 @@ class Predictor:
         self.tokenizer, self.classes_, self.n_threads = tokenizer, classes, n_threads
         self._vocabulary, self._weights, self._pooling = vocabulary, weights, pooling
         last_step = weights.Y if weights.table.shape[1] < len(classes) else None
-        self._table = native.Table(
-            vocabulary.index, weights.table, last_step, weights.intercept, pooling == "mean"
-        )
+        arrays = weights.scopes, weights.table, last_step, weights.intercept
+        self._table = native.Table(vocabulary.index, *arrays, pooling == "mean")
 
     def __reduce__(self) -> tuple[Any, ...]:
         parts = self._vocabulary, self.tokenizer, self.classes_, self._weights, self._pooling
@@ -103,6 +107,11 @@ class Predictor:
             rows = self._probabilities(batch)
             yield from zip(self.classes_.take(rows.argmax(axis=1)).tolist(), rows, strict=True)
 
+    def encode(self, texts: Iterable[Text]) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+        """The ids and offsets that `fastsub.cuda.predict` takes."""
+        batch = native.Texts(iterate_texts(texts), self.tokenizer._rules)
+        return self._vocabulary.index.encode(batch, self._weights.scopes)
+
     @property
     def intercept_(self) -> NDArray[np.float32]:
         """The logits of an empty text."""
@@ -113,7 +122,7 @@ class Predictor:
 
         It is exact: the softmax of their sum and `intercept_` is the text's `predict_proba`.
         """
-        ids, _ = self._vocabulary.index.encode(native.Texts((text,), self.tokenizer._rules))
+        ids, _ = self.encode([text])
         logits = self._weights.table[ids + 1].astype(float)
         if logits.shape[1] < len(self.classes_):
             logits = logits @ self._weights.Y.T
@@ -134,7 +143,8 @@ class Predictor:
         """
         check_integer("topn", topn, 1)
         n_words = None if limit is None else check_integer("limit", limit, 1)
-        table, Y, found = self._weights.table[1:][:n_words], self._weights.Y, {}
+        table = self._weights.table[1 : 1 + len(self._vocabulary)][:n_words]
+        Y, found = self._weights.Y, {}
         has_logits = table.shape[1] == len(Y)
         means = table.mean(axis=1) if has_logits else table @ Y.mean(axis=0)
         for k, label in enumerate(self.classes_.tolist()):
@@ -156,7 +166,8 @@ class Predictor:
             "tokenizer": describe_tokenizer(self.tokenizer),
             "hash_version": native.HASH_VERSION,
         }
-        arrays = self._weights._asdict() | self._vocabulary.to_arrays(with_slots=True)
+        arrays = {name: a for name, a in self._weights._asdict().items() if a is not None}
+        arrays |= self._vocabulary.to_arrays(with_slots=True)
         write_container(path, "classifier", params, arrays)
 
     @classmethod
@@ -165,16 +176,21 @@ class Predictor:
         vocabulary = Vocabulary.from_container(container)
         classes = restore_classes(container.params["classes"])
         S = container.read("S", np.float32, None, None)
-        width = len(S) or S.shape[1]
-        weights = Weights(
-            container.read("table", np.float32, len(vocabulary) + 1, min(width, len(classes))),
+        width, n_words, negates = len(S) or S.shape[1], len(vocabulary), "scopes" in container
+        numbers = (
+            container.read(
+                "table", np.float32, 1 + (1 + negates) * n_words, min(width, len(classes))
+            ),
             S,
             container.read("hidden_bias", np.float32, len(S)),
             container.read("Y", np.float32, len(classes), width),
             container.read("intercept", np.float32, len(classes)),
         )
-        if not all(map(all_finite, weights)):
+        if not all(map(all_finite, numbers)):
             raise ValueError("its weights are damaged")
+        weights = Weights(
+            *numbers, container.read("scopes", np.uint8, n_words) if negates else None
+        )
         tokenizer = restore_tokenizer(container.params["tokenizer"])
         return cls(vocabulary, tokenizer, classes, weights, container.params["pooling"])
 

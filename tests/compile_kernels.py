@@ -74,7 +74,7 @@ def main(dim, n_hidden, integer):
     model = fs.NLSEClassifier(fs.WordVectors(["a", "b"], E), subspace_dim=n_hidden)
     fs.cuda.predict(model.fit(["a", "b"], [0, 1]), ids, offsets)
     with suppress(ValueError):  # nothing ran, so what comes back looks diverged
-        model.set_params(device="cuda").fit(["a", "b"], [0, 1])
+        model.set_params(device="cuda", negators=["a"]).fit(["a b", "b"], [0, 1])
     print(json.dumps(reports))
 
 

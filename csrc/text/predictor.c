@@ -2,15 +2,18 @@
 
 #include <math.h>
 
+#include "negation.h"
+
 void fs_predict(const fs_predictor *model, fs_tokenizer text, uint8_t *token, double *sums,
                 double *probabilities) {
     int width = model->width, n_classes = model->n_classes;
     int64_t n_tokens = 0;
+    fs_negation negation = {model->scopes, model->words.n_words, 0};
     for (int j = 0; j < width; j++) sums[j] = 0;
     for (ptrdiff_t length; (length = fs_next_token(&text, token)) >= 0; n_tokens++) {
-        const float *row =
-            model->table +
-            ((ptrdiff_t)fs_find_word(&model->words, token, (size_t)length) + 1) * width;
+        int32_t id = fs_find_word(&model->words, token, (size_t)length);
+        id = fs_negate(&negation, id, token, (size_t)length);
+        const float *row = model->table + ((ptrdiff_t)id + 1) * width;
         for (int j = 0; j < width; j++) sums[j] += row[j];
     }
 

@@ -6,7 +6,8 @@
 
 typedef struct {
     fs_vocabulary words;
-    const float *table;     /* [1 + n_words][width]; row 0 is for unknown words */
+    const uint8_t *scopes;  /* of negation, or NULL */
+    const float *table;     /* [1 + ids][width]; row 0 is for unknown words */
     const float *last_step; /* [n_classes][width], or NULL if the table holds logits already */
     const float *intercept; /* [n_classes] */
     int width, n_classes;

@@ -1,6 +1,7 @@
 cdef extern from "text/predictor.h" nogil:
     ctypedef struct fs_predictor:
         fs_vocabulary words
+        const uint8_t *scopes
         const float *table
         const float *last_step
         const float *intercept
@@ -15,13 +16,15 @@ cdef class Table:
     cdef object arrays
 
     def __init__(
-        self, WordIndex index, const float[:, ::1] table, const float[:, ::1] last_step,
-        const float[::1] intercept, bint mean_pooling,
+        self, WordIndex index, const uint8_t[::1] scopes, const float[:, ::1] table,
+        const float[:, ::1] last_step, const float[::1] intercept, bint mean_pooling,
     ):
-        self.arrays = index, table, last_step, intercept
+        self.arrays = index, scopes, table, last_step, intercept
         self.model.words, self.model.mean_pooling = index.words, mean_pooling
         self.model.table, self.model.width = &table[0, 0], table.shape[1]
         self.model.intercept, self.model.n_classes = &intercept[0], len(intercept)
+        if scopes is not None:
+            self.model.scopes = &scopes[0]
         if last_step is not None:
             self.model.last_step = &last_step[0, 0]
 

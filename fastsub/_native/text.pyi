@@ -31,7 +31,9 @@ class WordIndex:
     def find_all(
         self, utf8: NDArray[np.uint8], offsets: NDArray[np.int64]
     ) -> NDArray[np.int32]: ...
-    def encode(self, texts: Texts) -> tuple[NDArray[np.int32], NDArray[np.int64]]: ...
+    def encode(
+        self, texts: Texts, scopes: NDArray[np.uint8] | None
+    ) -> tuple[NDArray[np.int32], NDArray[np.int64]]: ...
 
 def renumber(ids: NDArray[np.int32], new_ids: NDArray[np.int32]) -> None: ...
 
@@ -52,6 +54,7 @@ class Table:
     def __init__(
         self,
         index: WordIndex,
+        scopes: NDArray[np.uint8] | None,
         table: NDArray[np.float32],
         last_step: NDArray[np.float32] | None,
         intercept: NDArray[np.float32],

@@ -24,7 +24,10 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("file", help="labelled texts: TSV, CSV, JSON Lines or fastText's format")
     options.add_training_options(parser, _SETTINGS)
     parser.add_argument("--log-linear", action="store_true", help="the baseline: no sub-space")
-    parser.add_argument("--class-weight", choices=["balanced", "none"])
+    parser.add_argument("--class-weight", choices=["f1", "balanced", "none"])
+    parser.add_argument(
+        "--negators", metavar="WORDS", help="english, none, or words with commas between"
+    )
     parser.add_argument("--pooling", choices=["sum", "mean"])
     parser.add_argument("--device", choices=["cpu", "cuda", "auto"], help="default: cpu")
     parser.add_argument("--fit-intercept", action=argparse.BooleanOptionalAction)
@@ -80,10 +83,16 @@ def train(arguments: Arguments) -> None:
     choices = "pooling", "fit_intercept", "device"
     settings = given(arguments, *_SETTINGS, *choices, *options.TRAINING)
     if arguments.class_weight:
-        settings["class_weight"] = None if arguments.class_weight == "none" else "balanced"
+        settings["class_weight"] = (
+            None if arguments.class_weight == "none" else arguments.class_weight
+        )
+    if arguments.negators is not None:
+        named = {"english": "english", "none": None}
+        words = arguments.negators.replace(",", " ").split()
+        settings["negators"] = named.get(arguments.negators.lower(), words)
     vectors = options.load_vectors(arguments.vectors, arguments)
-    if arguments.log_linear and given(arguments, "subspace_dim", "n_models", "device"):
-        raise ValueError("--log-linear takes no --subspace-dim, --n-models or --device")
+    if arguments.log_linear and given(arguments, "subspace_dim", "n_models", "negators", "device"):
+        raise ValueError("--log-linear takes no --subspace-dim, --n-models, --negators or --device")
     kind = fs.LogLinearClassifier if arguments.log_linear else fs.NLSEClassifier
     make = kind.paper if arguments.paper else kind
     model = make(vectors, **settings, verbose=not arguments.quiet)

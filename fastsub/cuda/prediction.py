@@ -17,9 +17,9 @@ def predict(
 ) -> Any:
     """The probabilities, (n, K), of n messages, on the GPU. Columns follow `model.classes_`.
 
-    `model` is a `Predictor` or a fitted classifier. An id is a row of the vectors that it was
-    trained on, or -1. The first call uploads its table, which stays as long as the model lives.
-    See `nlse_forward` for the other arguments.
+    `model` is a `Predictor` or a fitted classifier. `ids` and `offsets` are as its
+    `Predictor.encode` gives them. The first call uploads its table, which stays as long as the
+    model lives. See `nlse_forward` for the other arguments.
     """
     predictor = getattr(model, "predictor_", model)
     if not isinstance(predictor, Predictor):

@@ -14,9 +14,10 @@ from fastsub._progress import progress_bar
 from fastsub._threads import thread_count
 from fastsub.io.atomic import StrPath
 from fastsub.kernels.arrays import TrainingSet
-from fastsub.metrics import _folded, _mean_f1
+from fastsub.metrics import _mean_f1
 from fastsub.models.conditioning import choose_scales, no_scales, typical_norm
 from fastsub.models.examples import (
+    CLASS_WEIGHTS,
     check_examples,
     check_pair,
     check_vectors,
@@ -24,6 +25,7 @@ from fastsub.models.examples import (
     example_weights,
     find_classes,
     measure_coverage,
+    scored_classes,
     stratified_split,
 )
 from fastsub.models.folding import Projection, fold
@@ -95,7 +97,9 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             ([], labels[:0]) if validation is None else check_examples(*check_pair(validation))
         )
         targets = np.concatenate([class_ids(labels, classes), class_ids(held_labels, classes)])
-        lexicon, examples = Lexicon.encode(self.vectors, texts, held_texts, self.update_embeddings)
+        lexicon, examples = Lexicon.encode(
+            self.vectors, texts, held_texts, self.update_embeddings, self.negators
+        )
         ids = examples.ids[: examples.offsets[len(texts)]]
         has_vector = lexicon.has_vector(ids)
         coverage = measure_coverage(texts, has_vector, self.vectors.tokenizer, stacklevel=4)
@@ -141,9 +145,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         check_number("learning_rate", self.learning_rate)
         check_share("validation_fraction", self.validation_fraction)
         if not isinstance(self.class_weight, Mapping):
-            check_choice(
-                "class_weight, unless it is a dict,", self.class_weight, [None, "balanced"]
-            )
+            check_choice("class_weight, unless it is a dict,", self.class_weight, CLASS_WEIGHTS)
         check_choice("pooling", self.pooling, POOLINGS)
         check_choice("fit_intercept", self.fit_intercept, [True, False])
         check_choice("rescale", self.rescale, [True, False])
@@ -152,10 +154,10 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     def _train(
         self, models: list[Subspace], targets: NDArray[np.int32], classes: NDArray[Any], device: str
     ) -> None:
-        scored_classes, n_threads = _scored_classes(classes), thread_count(self.n_threads)
+        scored, n_threads = scored_classes(classes), thread_count(self.n_threads)
 
         def score(rows: NDArray[np.int64], predicted: NDArray[np.int64]) -> float:
-            return _mean_f1(targets[rows], predicted, scored_classes)
+            return _mean_f1(targets[rows], predicted, scored)
 
         job = models, self.epochs, self.batch_size, score
         with progress_bar(self.verbose, "fitting", "epochs", total=self.epochs) as bar:
@@ -202,8 +204,3 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
-
-
-def _scored_classes(classes: NDArray[Any]) -> NDArray[np.int64]:
-    polar = np.flatnonzero(np.isin(_folded(classes.astype(str)), ["positive", "negative"]))
-    return polar if len(polar) == 2 else np.arange(len(classes))

@@ -12,11 +12,13 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.class_weight import compute_sample_weight
 
 from fastsub._native import text as native
+from fastsub.metrics import _folded
 from fastsub.text.tokenizer import Text, Tokenizer, iterate_texts
 from fastsub.text.vocabulary import Vocabulary
 from fastsub.vectors import WordVectors
 
 MAX_CLASSES = 100_000
+CLASS_WEIGHTS = (None, "f1", "balanced")
 LOW_COVERAGE = 0.9
 _TEXTS_SEARCHED_FOR_MISSES = 20_000
 
@@ -31,8 +33,14 @@ class Examples:
     offsets: NDArray[np.int64]
 
     @classmethod
-    def encode(cls, texts: list[Text], vocabulary: Vocabulary, tokenizer: Tokenizer) -> "Examples":
-        return cls(*vocabulary.index.encode(native.Texts(texts, tokenizer._rules)))
+    def encode(
+        cls,
+        texts: list[Text],
+        vocabulary: Vocabulary,
+        tokenizer: Tokenizer,
+        scopes: NDArray[np.uint8] | None = None,
+    ) -> "Examples":
+        return cls(*vocabulary.index.encode(native.Texts(texts, tokenizer._rules), scopes))
 
     @property
     def lengths(self) -> NDArray[np.int64]:
@@ -99,6 +107,12 @@ def class_ids(labels: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.int32]:
     return classes.searchsorted(labels).astype(np.int32)
 
 
+def scored_classes(classes: NDArray[Any]) -> NDArray[np.int64]:
+    """Those whose mean F1 is the score: all, but for the neutral one of three sentiments."""
+    polar = np.flatnonzero(np.isin(_folded(classes.astype(str)), ["positive", "negative"]))
+    return polar if (len(polar), len(classes)) == (2, 3) else np.arange(len(classes))
+
+
 def example_weights(
     labels: NDArray[Any],
     class_weight: str | Mapping[Any, float] | None,
@@ -109,7 +123,11 @@ def example_weights(
             raise ValueError(f"class_weight names {unknown.pop()!r}, which is not a label")
         weights = np.array([class_weight.get(label, 1) for label in labels.tolist()], float)
     else:
-        weights = compute_sample_weight(class_weight, np.unique(labels, return_inverse=True)[1])
+        classes, ids = np.unique(labels, return_inverse=True)
+        weights = compute_sample_weight(class_weight and "balanced", ids)
+        if class_weight == "f1":
+            # Full balance overshoots the best F1, and a class that is not scored matters less.
+            weights = np.cbrt(weights) * np.where(np.isin(ids, scored_classes(classes)), 1, 0.5)
     if sample_weight is not None:
         if np.shape(sample_weight) != labels.shape:
             raise ValueError(

@@ -13,10 +13,10 @@ class LogLinearClassifier(TextClassifier):
     """Classifies texts with `p(class | text)` proportional to `exp(Y @ sum(E[word]))`.
 
     Its parameters, methods and attributes are those of `NLSEClassifier`, but that it has no
-    sub-space, is one model, and trains on the CPU.
+    sub-space and no negation, is one model, and trains on the CPU.
     """
 
-    subspace_dim, n_models, device = 0, 1, "cpu"
+    subspace_dim, n_models, negators, device = 0, 1, None, "cpu"
 
     def __init__(
         self,
@@ -25,7 +25,7 @@ class LogLinearClassifier(TextClassifier):
         epochs: int = 12,
         learning_rate: float = 0.0005,
         batch_size: int = 1,
-        class_weight: str | Mapping[Any, float] | None = "balanced",
+        class_weight: str | Mapping[Any, float] | None = "f1",
         pooling: str = "sum",
         fit_intercept: bool = True,
         rescale: bool = True,

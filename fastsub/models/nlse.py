@@ -5,6 +5,7 @@ from typing import Any
 
 from fastsub._checks import RandomState, check_integer
 from fastsub.models.classifier import TextClassifier
+from fastsub.models.negation import Negators
 from fastsub.vectors import WordVectors
 
 MAX_SUBSPACE_DIM = 4096
@@ -18,6 +19,7 @@ PAPER: dict[str, Any] = {
     "learning_rate": 0.01,
     "batch_size": 1,
     "class_weight": None,
+    "negators": None,
     "pooling": "sum",
     "fit_intercept": False,
     "rescale": False,
@@ -39,10 +41,13 @@ class NLSEClassifier(TextClassifier):
     n_models : models to train, each on its own split. Their logits are averaged, which costs
         nothing at prediction.
     epochs : passes over the texts. Each model keeps its best epoch by held-out F1: the mean over
-        "positive" and "negative" if those are among the classes, and else over all classes.
+        the classes, but for the neutral one beside "positive" and "negative".
     learning_rate : of plain stochastic gradient descent.
     batch_size : texts whose mean gradient makes one step.
-    class_weight : `None`, "balanced", or a weight for each label.
+    class_weight : "f1" for weights that favour that score, "balanced", `None`, or a weight for each
+        label.
+    negators : "english", a list of words, or `None`. The four words after one of them, or those up
+        to a punctuation mark, go through a second S.
     pooling : "sum" or "mean" over a text's words.
     fit_intercept : give the hidden units and the classes a bias each.
     rescale : adapt the steps to the size of the vectors and the weights, and the texts' length.
@@ -74,7 +79,8 @@ class NLSEClassifier(TextClassifier):
         epochs: int = 12,
         learning_rate: float = 0.005,
         batch_size: int = 1,
-        class_weight: str | Mapping[Any, float] | None = "balanced",
+        class_weight: str | Mapping[Any, float] | None = "f1",
+        negators: Negators = "english",
         pooling: str = "sum",
         fit_intercept: bool = True,
         rescale: bool = True,
@@ -92,6 +98,7 @@ class NLSEClassifier(TextClassifier):
         self.learning_rate = learning_rate
         self.batch_size = batch_size
         self.class_weight = class_weight
+        self.negators = negators
         self.pooling = pooling
         self.fit_intercept = fit_intercept
         self.rescale = rescale

@@ -1,0 +1,44 @@
+"""The labelled sets under FASTSUB_DATA, each as (texts, labels), and their scores."""
+
+import gzip
+import re
+
+import numpy as np
+
+import fastsub as fs
+
+YEARS = (2013, 2014, 2015)
+
+
+def semeval(data, part):
+    return fs.io.read_labelled(data / "semeval" / f"{part}.tsv")
+
+
+def semeval_scores(data, model):
+    """The F1 of a fitted model, for each year."""
+    tests = (semeval(data, f"test{year}") for year in YEARS)
+    return np.array([100 * fs.metrics.semeval_f1(y, model.predict(x)) for x, y in tests])
+
+
+def ark(data, part):
+    return fs.io.read_tagged(data / "ark" / f"oct27.{part}")
+
+
+def sst_fine(data, part):
+    """Whole sentences only, without the labels of their phrases."""
+    trees = (data / "sst" / f"{part}.txt").read_text(encoding="utf-8").splitlines()
+    texts = [" ".join(re.findall(r"\(\d ([^()]+)\)", tree)) for tree in trees]
+    return texts, [int(tree[1]) for tree in trees]
+
+
+def sst_binary(data, part):
+    polar = [(text, label > 2) for text, label in zip(*sst_fine(data, part), strict=True) if label != 2]
+    return [text for text, _ in polar], [label for _, label in polar]
+
+
+def ewt_genres(data, part):
+    """Whole documents, of up to thousands of words. A document's id starts with its genre."""
+    with gzip.open(data / "ewt" / f"en_ewt-ud-{part}.conllu.gz", "rt", encoding="utf-8") as file:
+        documents = file.read().split("# newdoc id = ")[1:]
+    texts = [" ".join(re.findall(r"^# text = (.*)", document, re.M)) for document in documents]
+    return texts, [document.partition("-")[0] for document in documents]

@@ -1,0 +1,42 @@
+"""The words that negate those after them. `csrc/text/negation.h` applies them to a text."""
+
+from collections.abc import Collection
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsub.text.tokenizer import Tokenizer
+from fastsub.text.vocabulary import Vocabulary
+
+SCOPE = 4  # tokens
+
+_AUXILIARIES = "ai are ca could did do does had has have is must need should was were wo would"
+ENGLISH = [
+    *("no", "not", "n't", "never", "cannot", "nothing", "nobody", "neither", "nor", "without"),
+    *(verb + ending for verb in _AUXILIARIES.split() for ending in ("n't", "nt")),
+]
+
+Negators = str | Collection[str] | None
+
+
+def check_negators(negators: Negators) -> list[str]:
+    if negators is None:
+        return []
+    if isinstance(negators, str):
+        if negators == "english":
+            return ENGLISH
+    elif isinstance(negators, Collection) and all(isinstance(word, str) for word in negators):
+        return list(negators)
+    raise ValueError(f'negators must be "english", a list of words or None, not {negators!r:.60}')
+
+
+def find_scopes(
+    negators: Negators, vocabulary: Vocabulary, tokenizer: Tokenizer
+) -> NDArray[np.uint8]:
+    """For each word, the tokens that it negates. Cased vectors have a negator in several cases."""
+    words = check_negators(negators)
+    spellings = [case(word) for word in words for case in (str, str.capitalize, str.upper)]
+    ids = vocabulary.ids_of(Vocabulary.from_words(tokenizer(spellings)))
+    scopes = np.zeros(len(vocabulary), np.uint8)
+    scopes[ids[ids >= 0]] = SCOPE
+    return scopes
