@@ -8,7 +8,7 @@ unexport PYTHONDONTWRITEBYTECODE
 # Test processes share the cores, so their idle threads must not spin.
 PYTEST := OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 .venv-test/bin/pytest -q -n auto --dist worksteal --maxprocesses 4
 
-.PHONY: demo test test-large bench bench-quality bench-full-size gpu-check lint sanitize clean
+.PHONY: demo test test-large bench bench-quality bench-full-size paper gpu-check lint sanitize clean
 
 demo: .venv/installed
 	.venv/bin/fastsub demo
@@ -20,13 +20,16 @@ test-large: .venv-test/installed
 	.venv-test/bin/pytest -m large $(ARGS)
 
 bench: .venv-bench/installed
-	.venv-bench/bin/pytest -q -rs benchmarks/test_kernel_speed.py benchmarks/test_training_speed.py $(ARGS)
+	.venv-bench/bin/pytest -q -rs $(wildcard benchmarks/test_*_speed.py) $(ARGS)
 
 bench-quality: .venv-bench/installed
 	.venv-bench/bin/pytest -q -rs benchmarks/test_quality.py $(ARGS)
 
 bench-full-size: .venv-bench/installed
 	.venv-bench/bin/pytest -q -m large benchmarks/test_full_size.py $(ARGS)
+
+paper: .venv-paper/installed
+	.venv-paper/bin/pytest -q -rs benchmarks/test_paper.py benchmarks/test_default_models.py $(ARGS)
 
 # Once its environment is made, it needs no network.
 gpu-check: .venv-gpu-check/installed
@@ -47,7 +50,7 @@ sanitize: .venv-test/installed build/sanitized/installed
 	PYTHONPATH=$(CURDIR)/build/sanitized/site PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 \
 		LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
 		$(PYTEST) --capture=sys -m "not (large or bulk or process)" $(ARGS) \
-		$(patsubst %,tests/test_%.py,classifier corpus embeddings files kernels tokenizer vectors)
+		$(patsubst %,tests/test_%.py,classifier corpus embeddings files kernels negation tokenizer vectors)
 
 # Checking scopes too would slow the unrolled kernels by half again.
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all \

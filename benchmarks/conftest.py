@@ -1,9 +1,11 @@
 """Fixtures that find the data and the peers, and the table and chart that end a run."""
 
 import os
+from functools import cache
 from pathlib import Path
 
 import pytest
+from figures import Figures
 from report import Report
 from synthetic import tweet_blocks
 
@@ -18,6 +20,7 @@ def pytest_addoption(parser):
     parser.addoption("--wang2vec-rounds", type=int, default=1, help="its turns take minutes")
     parser.addoption("--epochs", type=int, default=1, help="of each race against wang2vec")
     parser.addoption("--chart", default="build/benchmarks.svg", help="where the chart goes")
+    parser.addoption("--figures", default="build/paper", help="where figures and vectors go")
 
 
 def pytest_configure(config):
@@ -48,6 +51,28 @@ def data():
     if "FASTSUB_DATA" not in os.environ:
         pytest.skip("needs real data: set FASTSUB_DATA, as docs/benchmarks.md describes")
     return Path(os.environ["FASTSUB_DATA"])
+
+
+@pytest.fixture(scope="session")
+def figures(pytestconfig, report):
+    folder = Path(pytestconfig.option.figures)
+    folder.mkdir(parents=True, exist_ok=True)
+    return Figures(report, folder)
+
+
+@pytest.fixture(scope="session")
+def tweet_vectors(data, figures):
+    """Of the whole corpus, by dimension. They are kept on disk until the corpus changes."""
+    text = data / "tweets" / "corpus.txt"
+
+    @cache
+    def of(dim):
+        path = figures.folder / f"vectors-{dim}-{text.stat().st_mtime_ns}.safetensors"
+        if not path.exists():
+            fs.StructuredSkipGram(dim, epochs=8, random_state=0).fit(text).vectors_.save(path)
+        return fs.load(path)
+
+    return of
 
 
 @pytest.fixture(scope="session")

@@ -32,7 +32,9 @@ def sst_fine(data, part):
 
 
 def sst_binary(data, part):
-    polar = [(text, label > 2) for text, label in zip(*sst_fine(data, part), strict=True) if label != 2]
+    polar = [
+        (text, label > 2) for text, label in zip(*sst_fine(data, part), strict=True) if label != 2
+    ]
     return [text for text, _ in polar], [label for _, label in polar]
 
 

@@ -1,4 +1,4 @@
-"""What the vectors, the classifier and the tokenizer score on real test sets."""
+"""What the vectors and the tokenizer score on real test sets."""
 
 import ctypes
 import html
@@ -11,9 +11,7 @@ import numpy as np
 import pytest
 from measure import THREADS, run, wang2vec_flags
 from nltk.tokenize import TweetTokenizer as NltkTokenizer
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
+from tasks import ark, semeval, semeval_scores
 
 import fastsub as fs
 from fastsub.evaluation import analogy_accuracy, tagging_accuracy, word_similarity
@@ -25,29 +23,16 @@ TYPES = {0: fs.CBOW, 1: fs.SkipGram, 2: fs.CWindow, 3: fs.StructuredSkipGram}
 pytestmark = pytest.mark.filterwarnings("ignore:only .* of the tokens")
 
 
-def semeval_scores(data, make_classifier, seeds=SEEDS):
-    """The mean over seeds, for each year."""
-    train = fs.io.read_labelled(data / "semeval" / "train2013.tsv")
-    tests = [
-        fs.io.read_labelled(data / "semeval" / f"test{year}.tsv") for year in (2013, 2014, 2015)
-    ]
-    models = [make_classifier(seed).fit(*train) for seed in seeds]
-    return 100 * np.mean(
-        [[fs.metrics.semeval_f1(y, m.predict(x)) for x, y in tests] for m in models], axis=0
-    )
-
-
 def vector_scores(data, vectors):
     """One classifier's seed moves SemEval by a point, so that score is a mean of ten."""
     vectors = fs.WordVectors(vectors.words, vectors.matrix, "tweet")
-    tagged = [fs.io.read_tagged(data / "ark" / f"oct27.{part}") for part in ("train", "test")]
+    tagged, train = (ark(data, "train"), ark(data, "test")), semeval(data, "train2013")
+    models = (fs.NLSEClassifier.paper(vectors, random_state=seed) for seed in range(10))
     return [
         100 * tagging_accuracy(vectors, *tagged).value,
         100 * word_similarity(vectors, fs.io.read_similarities(data / "lexical" / "men.tsv")).value,
         100 * analogy_accuracy(vectors, fs.io.read_analogies(data / "lexical" / "msr.tsv")).value,
-        semeval_scores(
-            data, lambda seed: fs.NLSEClassifier.paper(vectors, random_state=seed), range(10)
-        ).mean(),
+        np.mean([semeval_scores(data, model.fit(*train)) for model in models]),
     ]
 
 
@@ -107,41 +92,6 @@ def test_vectors_beside_wang2vec(
     report.add(what, listed(ours), "wang2vec", listed(theirs), listed(ours - theirs, "+"))
 
 
-def test_semeval(report, data):
-    """The seeds are the classifier's. They share one set of vectors, of the whole corpus."""
-    corpus = fs.Corpus.from_files(data / "tweets" / "corpus.txt")
-    vectors = fs.StructuredSkipGram(200, epochs=8, random_state=0).fit(corpus).vectors_
-    for name, make in (
-        ("NLSEClassifier.paper", fs.NLSEClassifier.paper),
-        ("NLSEClassifier", fs.NLSEClassifier),
-    ):
-        scores = semeval_scores(data, lambda seed, make=make: make(vectors, random_state=seed))
-        report.add(
-            f"{name}: SemEval 2013 / 2014 / 2015",
-            listed(scores),
-            result=f"mean {scores.mean():.1f}",
-        )
-
-
-def test_bag_of_words(report, data):
-    """The baseline that needs no vectors. Its penalty is chosen on the development set."""
-    train, (texts, labels) = (
-        fs.io.read_labelled(data / "semeval" / f"{part}2013.tsv") for part in ("train", "dev")
-    )
-
-    def make(C):
-        words = TfidfVectorizer(analyzer=fs.TweetTokenizer(), sublinear_tf=True)
-        return make_pipeline(words, LogisticRegression(C=C, class_weight="balanced", max_iter=999))
-
-    def development_score(C):
-        return fs.metrics.semeval_f1(labels, make(C).fit(*train).predict(texts))
-
-    best = max([0.3, 1, 3, 10, 30], key=development_score)
-    scores = semeval_scores(data, lambda seed: make(best), [0])
-    what = "TF-IDF and logistic regression: SemEval 2013 / 2014 / 2015"
-    report.add(what, "", "", listed(scores), f"mean {scores.mean():.1f}")
-
-
 def retype(tokens, rng):
     """Joins tokens as people type them. Returns the text, and where each token is in it.
 
@@ -172,7 +122,7 @@ def find_spans(text, tokens):
 
 
 def test_tokenizer(report, data):
-    sentences, _ = fs.io.read_tagged(data / "ark" / "oct27.test")
+    sentences, _ = ark(data, "test")
     rng = np.random.default_rng(0)
     # NLTK decodes entities and gives no spans, so every contender gets them decoded.
     tweets = [retype(list(map(html.unescape, tokens)), rng) for tokens in sentences]

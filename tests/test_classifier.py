@@ -11,14 +11,14 @@ from sklearn.pipeline import make_pipeline
 from toy import KINDS, sentiment, unseen_sentiment
 
 import fastsub as fs
-from fastsub.models.examples import stratified_split
+from fastsub.models.examples import example_weights, stratified_split
 
 TRAIN, TEST = sentiment(600), unseen_sentiment(300)
 
 
 @pytest.mark.parametrize(
     "params",
-    [{}, {"pooling": "mean"}, {"batch_size": 8, "learning_rate": 0.05}, {"validation_fraction": 0}],
+    [{}, {"pooling": "sum"}, {"batch_size": 8, "learning_rate": 0.05}, {"validation_fraction": 0}],
 )
 @pytest.mark.bulk
 def test_it_learns_words_that_no_label_showed(isa, vectors, params):
@@ -132,6 +132,20 @@ def test_weights_decide_between_conflicting_labels(vectors):
     )
     model.set_params(class_weight={"b": 3})
     assert model.fit(texts, labels).predict_proba(texts)[0, 0] == pytest.approx(0.25, abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("counts", "expected"),
+    [
+        ({"a": 1, "b": 8}, [2, 1]),
+        ({"Negative": 1, "other": 8, "POSITIVE": 8}, [4, 1, 2]),
+        ({"negative": 1, "neutral": 1, "positive": 1, "very positive": 1}, [1, 1, 1, 1]),
+    ],
+)
+def test_the_default_class_weights(counts, expected):
+    labels = np.repeat(list(counts), list(counts.values()))
+    weights = example_weights(labels, "f1", None)[np.cumsum(list(counts.values())) - 1]
+    assert weights / weights.min() == pytest.approx(expected)
 
 
 def test_threads_do_not_change_the_model(vectors, classifier):

@@ -71,6 +71,20 @@ def test_train_with_the_paper_recipe(run, vectors):
     assert Path("m").read_bytes() == Path("expected").read_bytes()
 
 
+@pytest.mark.parametrize(
+    ("flag", "negators"), [("filler1,filler2", ["filler1", "filler2"]), ("None", None)]
+)
+def test_train_with_own_negators(run, vectors, flag, negators):
+    run(
+        f"train train.tsv --vectors vectors -o m --negators {flag} --class-weight balanced --seed 1"
+    )
+    expected = fs.NLSEClassifier(
+        vectors, negators=negators, class_weight="balanced", random_state=1
+    )
+    expected.fit(*sentiment(600)).save("expected")
+    assert Path("m").read_bytes() == Path("expected").read_bytes()
+
+
 def test_tokenize(run, write):
     write("Can't WAIT @you!\n\nok\n", "raw.txt")
     assert run("tokenize raw.txt") == "can't wait <user> !\n\nok\n"

@@ -5,7 +5,7 @@ import subprocess
 import numpy as np
 import pytest
 import simulator
-from toy import python_command, sentiment, unseen_sentiment
+from toy import negated_sentiment, python_command, sentiment, unseen_sentiment, with_words
 
 import fastsub as fs
 from fastsub._checks import draw_seed
@@ -107,6 +107,16 @@ def test_the_gpu_trains_the_model_that_the_cpu_does(gpu, vectors, params, option
     assert on_gpu.loss_ == pytest.approx(on_cpu.loss_, rel=1e-4)
     assert on_gpu.validation_scores_ == on_cpu.validation_scores_
     np.testing.assert_allclose(on_gpu.predict_proba(texts), on_cpu.predict_proba(texts), atol=1e-4)
+
+
+def test_negation_on_the_gpu(gpu, vectors):
+    vectors, (texts, labels) = with_words(vectors, "not"), negated_sentiment(TEXTS, LABELS)
+    on_cpu, on_gpu = (
+        fs.NLSEClassifier(vectors, **QUICK, device=device).fit(texts, labels)
+        for device in ("cpu", "cuda")
+    )
+    probabilities = fs.cuda.predict(on_gpu, *on_gpu.predictor_.encode(texts)).copy_to_host()
+    np.testing.assert_allclose(probabilities, on_cpu.predict_proba(texts), atol=1e-4)
 
 
 def test_a_sweep_is_one_launch_unless_its_records_are_too_large(simulated, vectors, monkeypatch):

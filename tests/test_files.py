@@ -17,7 +17,15 @@ from fastsub.io.container import VERSIONS
 
 SAVED = Path(__file__).with_name("saved")
 PINNED = json.loads((SAVED / "pinned.json").read_text(encoding="utf-8"))
-KINDS = ["corpus", "vectors", "embedding-model", "checkpoint", "classifier", "tagger"]
+KINDS = [
+    "corpus",
+    "vectors",
+    "embedding-model",
+    "checkpoint",
+    "classifier",
+    "negating-classifier",
+    "tagger",
+]
 
 
 def saved(kind):
@@ -61,6 +69,11 @@ def test_a_saved_classifier_gives_the_same_tokens_and_probabilities():
     np.testing.assert_allclose(
         model.predict_proba(PINNED["texts"]), PINNED["probabilities"], rtol=1e-9
     )
+
+
+def test_a_saved_classifier_negates_the_same_words():
+    probabilities = fs.load(saved("negating-classifier")).predict_proba(PINNED["texts"])
+    np.testing.assert_allclose(probabilities, PINNED["negating probabilities"], rtol=1e-9)
 
 
 def test_a_saved_tagger_gives_the_same_tags():

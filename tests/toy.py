@@ -6,6 +6,8 @@ import textwrap
 
 import numpy as np
 
+import fastsub as fs
+
 KINDS = ("positive", "negative", "neutral")
 N_FORMS = 12
 
@@ -35,6 +37,21 @@ def sentiment(n, seed=0, forms=range(N_FORMS // 2), length=6):
 def unseen_sentiment(n, length=6):
     """Its telling words are in no text of `sentiment`, so only the vectors can link them."""
     return sentiment(n, seed=1, forms=range(N_FORMS // 2, N_FORMS), length=length)
+
+
+def negated_sentiment(texts, labels):
+    """Every other text gets "not" before its telling word, and the opposite label."""
+    texts, labels = list(texts), list(labels)
+    opposite = {"positive": "negative", "negative": "positive", "neutral": "neutral"}
+    for i in range(0, len(texts), 2):
+        texts[i], labels[i] = texts[i].replace(labels[i], f"not {labels[i]}"), opposite[labels[i]]
+    return texts, labels
+
+
+def with_words(vectors, *words):
+    """More words, each with the vector of a filler."""
+    rows = [vectors[f"filler{i}"] for i in range(len(words))]
+    return fs.WordVectors([*vectors.words, *words], np.vstack([vectors.matrix, rows]))
 
 
 def tagged(n, seed=0):

@@ -31,7 +31,7 @@ from fastsub.models.examples import (
 from fastsub.models.folding import Projection, fold
 from fastsub.models.lexicon import UPDATES, Lexicon
 from fastsub.models.subspace import Subspace
-from fastsub.models.training import choose_device, cpu_epochs, cuda_epochs
+from fastsub.models.training import choose_device, cpu_epochs, cuda_epochs, default_epochs
 from fastsub.predictor import POOLINGS, Predictor
 from fastsub.text.tokenizer import Text
 from fastsub.vectors import WordVectors
@@ -140,7 +140,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 
     def _check_params(self) -> None:
         check_vectors(self.vectors)
-        check_integer("epochs", self.epochs, 1)
+        if self.epochs is not None:
+            check_integer("epochs", self.epochs, 1)
         check_integer("batch_size", self.batch_size, 1)
         check_number("learning_rate", self.learning_rate)
         check_share("validation_fraction", self.validation_fraction)
@@ -159,8 +160,9 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         def score(rows: NDArray[np.int64], predicted: NDArray[np.int64]) -> float:
             return _mean_f1(targets[rows], predicted, scored)
 
-        job = models, self.epochs, self.batch_size, score
-        with progress_bar(self.verbose, "fitting", "epochs", total=self.epochs) as bar:
+        epochs = self.epochs or default_epochs(len(models[0].train_rows))
+        job = models, epochs, self.batch_size, score
+        with progress_bar(self.verbose, "fitting", "epochs", total=epochs) as bar:
             for _ in cuda_epochs(*job) if device == "cuda" else cpu_epochs(*job, n_threads):
                 loss = np.mean([model.losses[-1] for model in models])
                 bar.set_postfix_str(f"loss {loss:.4f}", refresh=False)

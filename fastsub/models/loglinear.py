@@ -10,7 +10,7 @@ from fastsub.vectors import WordVectors
 
 
 class LogLinearClassifier(TextClassifier):
-    """Classifies texts with `p(class | text)` proportional to `exp(Y @ sum(E[word]))`.
+    """Classifies texts with `p(class | text)` proportional to `exp(Y @ pool(E[word]))`.
 
     Its parameters, methods and attributes are those of `NLSEClassifier`, but that it has no
     sub-space and no negation, is one model, and trains on the CPU.
@@ -22,11 +22,11 @@ class LogLinearClassifier(TextClassifier):
         self,
         vectors: WordVectors,
         *,
-        epochs: int = 12,
+        epochs: int | None = None,
         learning_rate: float = 0.0005,
         batch_size: int = 1,
         class_weight: str | Mapping[Any, float] | None = "f1",
-        pooling: str = "sum",
+        pooling: str = "mean",
         fit_intercept: bool = True,
         rescale: bool = True,
         validation_fraction: float = 0.2,

@@ -31,7 +31,7 @@ PAPER: dict[str, Any] = {
 class NLSEClassifier(TextClassifier):
     """Classifies texts through a small learned sub-space of fixed word vectors.
 
-    `p(class | text)` is proportional to `exp(Y @ sum(sigmoid(S @ E[word])))`. Only S and Y are
+    `p(class | text)` is proportional to `exp(Y @ pool(sigmoid(S @ E[word])))`. Only S and Y are
     learned, so a few thousand labels are enough. An unknown word is the zero vector.
 
     Parameters
@@ -40,15 +40,16 @@ class NLSEClassifier(TextClassifier):
     subspace_dim : the rows of S.
     n_models : models to train, each on its own split. Their logits are averaged, which costs
         nothing at prediction.
-    epochs : passes over the texts. Each model keeps its best epoch by held-out F1: the mean over
-        the classes, but for the neutral one beside "positive" and "negative".
+    epochs : passes over the texts. `None` is 12, or up to 40 if the texts are few. Each model keeps
+        its best epoch by held-out F1: the mean over the classes, but for a neutral one beside
+        "positive" and "negative".
     learning_rate : of plain stochastic gradient descent.
     batch_size : texts whose mean gradient makes one step.
     class_weight : "f1" for weights that favour that score, "balanced", `None`, or a weight for each
         label.
     negators : "english", a list of words, or `None`. The four words after one of them, or those up
         to a punctuation mark, go through a second S.
-    pooling : "sum" or "mean" over a text's words.
+    pooling : "mean" or "sum" over a text's words.
     fit_intercept : give the hidden units and the classes a bias each.
     rescale : adapt the steps to the size of the vectors and the weights, and the texts' length.
     validation_fraction : the share of each class that is held out, unless `fit` is given a
@@ -76,12 +77,12 @@ class NLSEClassifier(TextClassifier):
         *,
         subspace_dim: int = 10,
         n_models: int = 5,
-        epochs: int = 12,
-        learning_rate: float = 0.005,
+        epochs: int | None = None,
+        learning_rate: float = 0.015,
         batch_size: int = 1,
         class_weight: str | Mapping[Any, float] | None = "f1",
         negators: Negators = "english",
-        pooling: str = "sum",
+        pooling: str = "mean",
         fit_intercept: bool = True,
         rescale: bool = True,
         validation_fraction: float = 0.2,

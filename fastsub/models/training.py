@@ -15,6 +15,11 @@ BYTES_A_LAUNCH = 1 << 30  # of orders and saved weights; more epochs than that t
 Score = Callable[[Rows, Rows], float]
 
 
+def default_epochs(n_texts: int) -> int:
+    """Few texts make few steps an epoch, and need more epochs."""
+    return min(40, max(12, 16_000 // n_texts))
+
+
 def choose_device(device: str, dim: int, n_hidden: int, update_embeddings: str) -> str:
     check_choice("device", device, ["cpu", "cuda", "auto"])
     if update_embeddings != "none":
