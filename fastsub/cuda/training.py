@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 
 from fastsub.cuda.device import persistent
 from fastsub.cuda.device.basics import WARP, Sizes
-from fastsub.cuda.runtime import cuda, launch
+from fastsub.cuda.runtime import THREADS, cuda, launch
 from fastsub.kernels.arrays import TrainingSet
 
-_MAX_GROUP = 8  # with this kernel's many arrays, a larger one spills registers
+# With this kernel's many arrays, a larger group of hidden units spills registers.
+_MAX_GROUP, _MAX_GROUP_IF_WIDE, _WIDE = 8, 2, 5 * THREADS
 
 Floats = NDArray[np.float32]
 Rows = NDArray[np.integer]
@@ -41,7 +42,8 @@ class Trainer:
     ) -> None:
         rows, ids = _used_rows(data)
         n_hidden = np.array([len(subspace) for subspace, _ in models], np.int32)
-        sizes = Sizes.of(int(n_hidden.max()), rows.shape[1], _MAX_GROUP)
+        max_group = _MAX_GROUP if rows.shape[1] <= _WIDE else _MAX_GROUP_IF_WIDE
+        sizes = Sizes.of(int(n_hidden.max()), rows.shape[1], max_group)
         self._sizes = sizes._replace(is_ragged=False)
         subspaces = np.zeros((len(models), self._sizes.pitch, rows.shape[1]), np.float32)
         classes = np.zeros((len(models), len(models[0][1]), n_hidden.max() + 1), np.float32)
