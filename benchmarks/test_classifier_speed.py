@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from measure import race, run
 from nltk.tokenize import TweetTokenizer as NltkTokenizer
+from peers import FastText
 
 import fastsub as fs
 from fastsub.kernels.arrays import TrainingSet
@@ -37,13 +38,10 @@ def predictor(vectors, raw_tweets):
 
 
 @pytest.fixture(scope="module")
-def fasttext_model(lines, tmp_path_factory):
+def fasttext_model(lines):
     """At its defaults, which have no n-grams to slow it."""
-    fasttext = pytest.importorskip("fasttext")
-    path = tmp_path_factory.mktemp("fasttext") / "train.txt"
-    rows = (f"__label__{i % 3} {line}\n" for i, line in enumerate(lines[:N_LABELLED]))
-    path.write_text("".join(rows), encoding="utf-8")
-    return fasttext.train_supervised(str(path), seed=0, verbose=0)
+    peer = FastText(epoch=5, lr=0.1, wordNgrams=1, seed=0)
+    return peer.fit(lines[:N_LABELLED], np.arange(N_LABELLED) % 3).model
 
 
 def test_predict(benchmark, report, rounds, predictor, fasttext_model, raw_tweets, lines):
