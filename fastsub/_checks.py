@@ -3,11 +3,12 @@
 import math
 from collections.abc import Collection
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
-RandomState = int | np.random.Generator | np.random.RandomState | None
+# In quotes, since numpy.random is slow to import and prediction has no use for it.
+RandomState: TypeAlias = "int | np.random.Generator | np.random.RandomState | None"
 
 
 def check_integer(name: str, value: Any, low: int, high: float = math.inf) -> int:

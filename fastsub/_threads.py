@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from fastsub._checks import check_integer
@@ -42,5 +41,7 @@ def run_openmp(region: Callable[[], Result]) -> Result:
     """
     if not _forked:
         return region()
+    from concurrent.futures import ThreadPoolExecutor  # slow to import, and seldom needed
+
     with ThreadPoolExecutor(1) as fresh:
         return fresh.submit(region).result()

@@ -42,7 +42,7 @@ def test_it_learns_what_a_bag_of_words_cannot(model, negating, tmp_path):
 
 def test_ids_and_probabilities_match_a_plain_reference(model, negating, rng):
     choices = ["not", "don't", ",", "!", "", "été", "unheard", "positive1", "filler1", "filler2"]
-    texts = [rng.choice(choices, n).tolist() for n in rng.integers(1, 20, 200)]
+    texts = [rng.choice(choices, n).tolist() for n in [*range(1, 70)] * 2]  # in runs of 32
     ids, offsets = model.predictor_.encode(texts)
     weights, E = model.predictor_._weights, negating.matrix
     rows = np.block([[E, 0 * E], [0 * E, E], [np.zeros(2 * negating.dim)]])

@@ -12,7 +12,7 @@ def test_loading_and_predicting_import_nothing_heavy(classifier, tmp_path):
     program = """
         import sys, fastsub as fs
         print(fs.load(sys.argv[1]).predict(["positive1 positive2"])[0])
-        print(*{"sklearn", "scipy", "xopen", "tqdm"} & set(sys.modules))
+        print(*{"sklearn", "scipy", "xopen", "tqdm", "logging"} & set(sys.modules))
     """
     assert run_python(program, tmp_path / "model").split() == ["positive"]
 

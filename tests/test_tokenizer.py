@@ -3,7 +3,7 @@ import unicodedata
 from itertools import pairwise
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import fastsub as fs
@@ -87,6 +87,13 @@ def test_spans_are_ordered_and_match_the_tokens(text, lowercase, split):
     assert all(token and token.split() == [token] for token in tokens)
     assert all(0 <= start < end <= len(text) for start, end in spans)
     assert all(first[1] <= second[0] for first, second in pairwise(spans))
+
+
+@given(any_text)
+@example("@a@b " * 40 + "\U0001d160\ufb2c")
+def test_tokens_fit_in_three_times_the_bytes_of_their_text(text):
+    """The C code sizes its buffers by this."""
+    assert len("".join(tweet(text)).encode()) <= 3 * len(text.encode(errors="surrogatepass"))
 
 
 @given(any_text)

@@ -77,12 +77,17 @@ static void add(writer *w, uint32_t code) {
     }
 }
 
+static bool is_plain_ascii(uint8_t byte) { return byte < 0x7F && byte != '&'; }
+
 uint8_t *fs_normalize(const uint8_t *p, const uint8_t *end, bool lowercase, bool keep_digits,
                       uint8_t *out) {
     enum { CAPITAL_SIGMA = 0x3A3, FINAL_SIGMA = 0x3C2 };
     writer w;
     w.out = out, w.lowercase = lowercase, w.keep_digits = keep_digits;
     w.last_written = 0, w.repeats = 0, w.held = 0;
+    /* A short cut while no mark can follow. */
+    for (; p < end && is_plain_ascii(*p) && (p + 1 == end || is_plain_ascii(p[1])); p++)
+        write_code(&w, lowercase && fs_is_ascii_letter(*p) ? *p | 0x20 : *p);
     while (p < end) {
         fs_char c = fs_read(p, end);
         p = c.next;

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "negation.h"
+#include "encoder.h"
 
 void fs_predict(const fs_predictor *model, fs_tokenizer text, uint8_t *token, double *sums,
                 double *probabilities) {
@@ -10,11 +10,14 @@ void fs_predict(const fs_predictor *model, fs_tokenizer text, uint8_t *token, do
     int64_t n_tokens = 0;
     fs_negation negation = {model->scopes, model->words.n_words, 0};
     for (int j = 0; j < width; j++) sums[j] = 0;
-    for (ptrdiff_t length; (length = fs_next_token(&text, token)) >= 0; n_tokens++) {
-        int32_t id = fs_find_word(&model->words, token, (size_t)length);
-        id = fs_negate(&negation, id, token, (size_t)length);
-        const float *row = model->table + ((ptrdiff_t)id + 1) * width;
-        for (int j = 0; j < width; j++) sums[j] += row[j];
+    for (int n = FS_RUN; n == FS_RUN; n_tokens += n) {
+        int32_t ids[FS_RUN];
+        n = fs_next_ids(&model->words, &negation, &text, token, ids);
+        for (int j = 0; j < width; j++) {
+            double sum = sums[j];
+            for (int i = 0; i < n; i++) sum += model->table[((ptrdiff_t)ids[i] + 1) * width + j];
+            sums[j] = sum;
+        }
     }
 
     double scale = model->mean_pooling && n_tokens ? 1.0 / (double)n_tokens : 1,

@@ -26,7 +26,7 @@ typedef struct {
     int rules;
 } fs_tokenizer;
 
-/* The size of a buffer that holds any token of a text of this length. */
+/* The size of a buffer that holds all the tokens of a text of this length, end to end. */
 static inline size_t fs_token_capacity(size_t text_length) {
     return 3 * text_length + FS_TEXT_SLACK;
 }

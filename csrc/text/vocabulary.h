@@ -71,8 +71,4 @@ static inline int32_t fs_find_word(const fs_vocabulary *v, const uint8_t *word, 
 /* Fills zeroed slots. Returns the id of the first word that repeats an earlier one, or -1. */
 int32_t fs_index_words(const fs_vocabulary *);
 
-/* Writes the id of each token, -1 if it is unknown, and returns how many. `scopes` may be NULL. */
-int64_t fs_encode(const fs_vocabulary *, const uint8_t *scopes, fs_tokenizer text, uint8_t *token,
-                  int32_t *ids);
-
 #endif

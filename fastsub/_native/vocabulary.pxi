@@ -11,6 +11,9 @@ cdef extern from "text/vocabulary.h" nogil:
 
     int32_t fs_find_word(const fs_vocabulary *, const uint8_t *word, size_t length)
     int32_t fs_index_words(const fs_vocabulary *)
+
+
+cdef extern from "text/encoder.h" nogil:
     int64_t fs_encode(
         const fs_vocabulary *, const uint8_t *scopes, fs_tokenizer, uint8_t *token, int32_t *ids
     )
@@ -56,7 +59,9 @@ cdef class WordIndex:
         return found
 
     def encode(self, Texts texts, const uint8_t[::1] scopes):
-        cdef const uint8_t *negation = NULL if scopes is None else &scopes[0]
+        cdef const uint8_t *negation = NULL
+        if scopes is not None:
+            negation = &scopes[0]
         cdef Buffer token = texts.token_buffer()
         id_array = np.empty(texts.n_bytes + 1, np.int32)
         offset_array = np.zeros(texts.n_texts + 1, np.int64)
