@@ -86,10 +86,10 @@ def test_learning_curve(figures, data, contenders):
 @pytest.mark.parametrize("task", [tasks.sst_fine, tasks.sst_binary, tasks.ewt_genres])
 def test_other_tasks(report, data, tweet_vectors, contenders, task):
     train, dev, (texts, labels) = (task(data, part) for part in ("train", "dev", "test"))
-    paper = {
-        "NLSE.paper": lambda seed: fs.NLSEClassifier.paper(tweet_vectors(200), random_state=seed)
-    }
-    for name, make in (contenders(train, dev, macro_f1) | paper).items():
+    makers, vectors = contenders(train, dev, macro_f1), tweet_vectors(200)
+    if task is not tasks.ewt_genres:  # the published recipe diverges on long texts
+        makers["NLSE.paper"] = lambda seed: fs.NLSEClassifier.paper(vectors, random_state=seed)
+    for name, make in makers.items():
         predictions = [make(seed).fit(*train).predict(texts) for seed in SEEDS]
         scores = (
             [100 * metric(labels, p) for p in predictions] for metric in (accuracy_score, macro_f1)
