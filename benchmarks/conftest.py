@@ -66,10 +66,13 @@ def tweet_vectors(data, figures):
     text = data / "tweets" / "corpus.txt"
 
     @cache
-    def of(dim):
-        path = figures.folder / f"vectors-{dim}-{text.stat().st_mtime_ns}.safetensors"
+    def of(dim, split_contractions=False):
+        name = f"vectors-{dim}{'-split' * split_contractions}-{text.stat().st_mtime_ns}"
+        path = figures.folder / f"{name}.safetensors"
         if not path.exists():
-            fs.StructuredSkipGram(dim, epochs=8, random_state=0).fit(text).vectors_.save(path)
+            tokenizer = fs.TweetTokenizer(split_contractions=split_contractions)
+            model = fs.StructuredSkipGram(dim, epochs=8, tokenizer=tokenizer, random_state=0)
+            model.fit(text).vectors_.save(path)
         return fs.load(path)
 
     return of

@@ -5,11 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fastsub import cuda, evaluation, io, kernels, metrics, plot
+    from fastsub import torch as torch
     from fastsub.loading import load
     from fastsub.models.embeddings import CBOW, CWindow, SkipGram, StructuredSkipGram
     from fastsub.models.loglinear import LogLinearClassifier
+    from fastsub.models.mapper import EmbeddingMapper, NeighbourMapper
     from fastsub.models.nlse import NLSEClassifier
+    from fastsub.models.parser import DependencyParser
     from fastsub.models.tagger import WindowTagger
+    from fastsub.models.treelstm import TreeLSTMClassifier
     from fastsub.predictor import Predictor
     from fastsub.text.corpus import Corpus
     from fastsub.text.tokenizer import TweetTokenizer
@@ -20,11 +24,15 @@ __all__ = [
     "CBOW",
     "CWindow",
     "Corpus",
+    "DependencyParser",
+    "EmbeddingMapper",
     "LogLinearClassifier",
     "NLSEClassifier",
+    "NeighbourMapper",
     "Predictor",
     "SkipGram",
     "StructuredSkipGram",
+    "TreeLSTMClassifier",
     "TweetTokenizer",
     "WindowTagger",
     "WordVectors",
@@ -42,11 +50,15 @@ _HOMES = {
     "CBOW": "models.embeddings",
     "CWindow": "models.embeddings",
     "Corpus": "text.corpus",
+    "DependencyParser": "models.parser",
+    "EmbeddingMapper": "models.mapper",
     "LogLinearClassifier": "models.loglinear",
     "NLSEClassifier": "models.nlse",
+    "NeighbourMapper": "models.mapper",
     "Predictor": "predictor",
     "SkipGram": "models.embeddings",
     "StructuredSkipGram": "models.embeddings",
+    "TreeLSTMClassifier": "models.treelstm",
     "TweetTokenizer": "text.tokenizer",
     "WindowTagger": "models.tagger",
     "WordVectors": "vectors",
@@ -57,7 +69,7 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name in _HOMES:
         return getattr(import_module(f"fastsub.{_HOMES[name]}"), name)
-    if name in __all__:
+    if name in __all__ or name == "torch":  # a star import must neither need PyTorch nor hide it
         return import_module(f"fastsub.{name}")
     raise AttributeError(f"module 'fastsub' has no attribute {name!r}")
 

@@ -1,4 +1,4 @@
-"""Scoring word vectors and classifiers on held-out data."""
+"""Scoring word vectors, classifiers and parses on held-out data."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -6,12 +6,20 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsub.io.conllu import Sentence, check_treebank
 from fastsub.metrics import _folded, _mean_f1, semeval_f1
 from fastsub.predictor import Predictor
 from fastsub.text.tokenizer import Text
 from fastsub.vectors import WordVectors
 
-__all__ = ["Score", "analogy_accuracy", "score_classifier", "tagging_accuracy", "word_similarity"]
+__all__ = [
+    "Score",
+    "analogy_accuracy",
+    "attachment_scores",
+    "score_classifier",
+    "tagging_accuracy",
+    "word_similarity",
+]
 
 _COSINES_AT_ONCE = 1 << 24
 
@@ -47,6 +55,25 @@ def score_classifier(
     if {"positive", "negative"} <= set(true):
         scores["semeval_f1"] = semeval_f1(true, predicted)
     return scores
+
+
+def attachment_scores(gold: Iterable[Sentence], predicted: Iterable[Sentence]) -> dict[str, float]:
+    """`uas`, the share of words with the right head, and `las`, with the right relation too.
+
+    As in the CoNLL 2018 shared task, punctuation counts, and a relation's `:subtype` does not.
+    """
+    treebanks = [check_treebank(treebank, parsed=True) for treebank in (gold, predicted)]
+    true_words, words = ([sentence.words for sentence in treebank] for treebank in treebanks)
+    if true_words != words or not words:
+        raise ValueError("the two treebanks must have the same words, and at least one")
+    true_heads, heads = ([h for s in treebank for h in s.heads or ()] for treebank in treebanks)
+    true_kinds, kinds = (
+        [relation.partition(":")[0] for sentence in treebank for relation in sentence.relations]
+        for treebank in treebanks
+    )
+    is_attached = np.equal(true_heads, heads)
+    is_labelled = is_attached & (np.array(true_kinds, object) == np.array(kinds, object))
+    return {"uas": float(is_attached.mean()), "las": float(is_labelled.mean())}
 
 
 def word_similarity(vectors: WordVectors, pairs: Sequence[tuple[str, str, float]]) -> Score:

@@ -25,6 +25,18 @@ def load(path: StrPath) -> Any:
             from fastsub.models.tagger import WindowTagger
 
             return WindowTagger._from_container(container)
+        if container.kind == "parser":
+            from fastsub.models.parser import DependencyParser
+
+            return DependencyParser._from_container(container)
+        if container.kind == "treelstm":
+            from fastsub.models.treelstm import TreeLSTMClassifier
+
+            return TreeLSTMClassifier._from_container(container)
+        if container.kind == "mapper":
+            from fastsub.models.mapper import load_mapper
+
+            return load_mapper(container)
         from fastsub.models.embeddings import load_model
 
         return load_model(container)

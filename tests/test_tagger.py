@@ -8,8 +8,8 @@ from sklearn.exceptions import NotFittedError
 from toy import tagged
 
 import fastsub as fs
-from fastsub.models.optimizers import Adam, Gradient, Momentum
-from fastsub.models.tagger.network import Batch, Dropout, Pass, weight_shapes
+from fastsub.models.optimizers import AdaGrad, Adam, Dropout, Gradient, Momentum
+from fastsub.models.tagger.network import Batch, Pass, weight_shapes
 from fastsub.models.tagger.spelling import spelling_ids
 
 TRAIN, TEST = tagged(300), tagged(100, seed=1)
@@ -37,12 +37,12 @@ def test_the_network_is_the_equations_of_the_paper(rng, window):
     expected = []
     for words in np.split(batch.words, np.cumsum(batch.lengths)[:-1]):
         padded = [-1] * window + list(words) + [-1] * window
-        inputs = [weights["S"] @ weights["E"][word] * 3 * (word >= 0) for word in padded]
+        inputs = [weights["S"] @ weights["E"][word] * (word >= 0) for word in padded]
         for t in range(len(words)):
             scores = weights["H"] @ np.concatenate(inputs[t : t + 2 * window + 1])
             hidden = np.tanh(scores + weights["hidden_bias"])
             expected.append(weights["Y"] @ hidden + weights["intercept"])
-    assert_close(Pass(weights, 3, batch).logits, expected)
+    assert_close(Pass(weights, batch).logits, expected)
 
 
 @pytest.mark.parametrize(
@@ -55,7 +55,7 @@ def test_gradients_match_finite_differences(rng, subspace_dim, spelling, window,
 
     def backward():
         same_dropout = Dropout(0.25, np.random.default_rng(0))
-        return Pass(weights, 2, batch, same_dropout).gradients(tags, first_trained)
+        return Pass(weights, batch, same_dropout).gradients(tags, first_trained)
 
     for name, array in weights.items():
         expected, found = finite_differences(lambda: backward()[0], array), np.zeros(array.shape)
@@ -65,7 +65,10 @@ def test_gradients_match_finite_differences(rng, subspace_dim, spelling, window,
         assert_close(found, expected)
 
 
-@pytest.mark.parametrize(("kind", "expected"), [(Momentum, 0.2 + 0.39), (Adam, 0.1 + 0.075)])
+@pytest.mark.parametrize(
+    ("kind", "expected"),
+    [(Momentum, 0.2 + 0.39), (Adam, 0.1 + 0.075), (AdaGrad, 0.1 + 0.1 / 2**0.5)],
+)
 def test_two_steps_of_each_optimizer(kind, expected):
     weights = {"w": np.zeros(2)}
     optimizer = kind(weights, 0.1, 4)

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Sequence
 
 from fastsub import __version__
-from fastsub.cli import classify, embed, inspect, tag, wang2vec
+from fastsub.cli import classify, embed, inspect, mapping, parse, tag, wang2vec
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -19,7 +19,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"fastsub {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (embed, classify, tag, inspect, wang2vec):
+    for module in (embed, classify, tag, parse, mapping, inspect, wang2vec):
         module.add_commands(commands)
     return parser
 

@@ -4,7 +4,7 @@ import argparse
 from typing import Any
 
 import fastsub as fs
-from fastsub.cli import options
+from fastsub.cli import options, training, vector_files
 from fastsub.cli.options import Arguments, Commands, Parser, given
 from fastsub.io.container import open_container
 
@@ -22,7 +22,7 @@ def add_commands(commands: Commands) -> None:
     example = "train.tsv --vectors vectors.safetensors -o model.safetensors"
     parser = options.add_command(commands, "train", train, example)
     parser.add_argument("file", help="labelled texts: TSV, CSV, JSON Lines or fastText's format")
-    options.add_training_options(parser, _SETTINGS)
+    training.add_training_options(parser, _SETTINGS)
     parser.add_argument("--log-linear", action="store_true", help="the baseline: no sub-space")
     parser.add_argument("--class-weight", choices=["f1", "balanced", "none"])
     parser.add_argument(
@@ -32,18 +32,18 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--device", choices=["cpu", "cuda", "auto"], help="default: cpu")
     parser.add_argument("--fit-intercept", action=argparse.BooleanOptionalAction)
     _add_labelled_options(parser)
-    options.add_vector_options(parser)
+    vector_files.add_vector_options(parser)
 
     parser = options.add_command(commands, "evaluate", evaluate, "model.safetensors test.tsv")
-    parser.add_argument("model", help="a classifier, a tagger, or word vectors")
-    parser.add_argument("file", nargs="?", help="labelled texts, or tagged sentences")
+    parser.add_argument("model", help="a classifier, a tagger, a parser, or word vectors")
+    parser.add_argument("file", nargs="?", help="labelled texts, tagged sentences or a treebank")
     options.add_json(parser)
     _add_labelled_options(parser)
     group = parser.add_argument_group("tests of word vectors")
     group.add_argument("--similarity", metavar="FILE", help="rows of two words and a number")
     group.add_argument("--analogies", metavar="FILE", help="rows of four words")
     group.add_argument("--tagging", nargs=2, metavar=("TRAIN", "TEST"), help="tagged sentences")
-    options.add_vector_options(parser)
+    vector_files.add_vector_options(parser)
 
     parser = options.add_command(commands, "predict", predict, "model.safetensors < tweets.txt")
     parser.add_argument("model", help="a classifier")
@@ -77,11 +77,11 @@ def _load_classifier(path: str) -> "fs.Predictor":
 
 def train(arguments: Arguments) -> None:
     """Fit a classifier to labelled texts."""
-    options.check_training_output(arguments)
+    training.check_training_output(arguments)
     texts, labels = _read_labelled(arguments.file, arguments)
     validation = _read_labelled(arguments.validation, arguments) if arguments.validation else None
     choices = "pooling", "fit_intercept", "device"
-    settings = given(arguments, *_SETTINGS, *choices, *options.TRAINING)
+    settings = given(arguments, *_SETTINGS, *choices)
     if arguments.class_weight:
         settings["class_weight"] = (
             None if arguments.class_weight == "none" else arguments.class_weight
@@ -90,22 +90,17 @@ def train(arguments: Arguments) -> None:
         named = {"english": "english", "none": None}
         words = arguments.negators.replace(",", " ").split()
         settings["negators"] = named.get(arguments.negators.lower(), words)
-    vectors = options.load_vectors(arguments.vectors, arguments)
     if arguments.log_linear and given(arguments, "subspace_dim", "n_models", "negators", "device"):
         raise ValueError("--log-linear takes no --subspace-dim, --n-models, --negators or --device")
     kind = fs.LogLinearClassifier if arguments.log_linear else fs.NLSEClassifier
-    make = kind.paper if arguments.paper else kind
-    model = make(vectors, **settings, verbose=not arguments.quiet)
+    model = training.make_model(kind, arguments, settings)
     model.fit(texts, labels, validation=validation).save(arguments.output)
-    options.announce(
-        arguments,
-        f"wrote {arguments.output}: {len(model.classes_):,} classes from {len(texts):,} texts; "
-        f"{model.coverage_:.1%} of the tokens have a vector",
-    )
+    sizes = f"{len(model.classes_):,} classes from {len(texts):,} texts"
+    training.announce_model(arguments, model, sizes)
 
 
 def evaluate(arguments: Arguments) -> None:
-    """Score a classifier or a tagger on labelled data, or word vectors on standard tests."""
+    """Score a classifier, tagger or parser on labelled data, or word vectors on standard tests."""
     tests_vectors = bool(given(arguments, "similarity", "analogies", "tagging"))
     if tests_vectors == (arguments.file is not None):
         raise ValueError(
@@ -118,8 +113,12 @@ def evaluate(arguments: Arguments) -> None:
 
 def _score_model(arguments: Arguments) -> dict[str, Any]:
     with open_container(arguments.model) as container:
-        is_tagger = container.kind == "tagger"
-    if is_tagger:
+        kind = container.kind
+    if kind == "parser":
+        gold = fs.io.read_conllu(arguments.file, encoding=arguments.encoding)
+        scores = fs.evaluation.attachment_scores(gold, fs.load(arguments.model).predict(gold))
+        return {"words": sum(map(len, gold)), **scores}
+    if kind == "tagger":
         sentences, tags = fs.io.read_tagged(arguments.file, encoding=arguments.encoding)
         accuracy = fs.load(arguments.model).score(sentences, tags)
         return {"tokens": sum(map(len, tags)), "accuracy": accuracy}
@@ -129,7 +128,7 @@ def _score_model(arguments: Arguments) -> dict[str, Any]:
 
 
 def _score_vectors(arguments: Arguments) -> dict[str, Any]:
-    vectors, scores = options.load_vectors(arguments.model, arguments), {}
+    vectors, scores = vector_files.load_vectors(arguments.model, arguments), {}
     if arguments.similarity:
         pairs = fs.io.read_similarities(arguments.similarity, encoding=arguments.encoding)
         scores["similarity"] = fs.evaluation.word_similarity(vectors, pairs)

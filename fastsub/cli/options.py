@@ -9,7 +9,6 @@ from itertools import islice
 from typing import Any, TypeAlias
 
 import fastsub as fs
-from fastsub.io.atomic import check_writable
 from fastsub.io.container import is_container
 from fastsub.io.streams import open_lines
 from fastsub.text.sources import find_files, is_json_record
@@ -18,8 +17,6 @@ from fastsub.text.tokenizer import Tokenizer, as_tokenizer
 Arguments = argparse.Namespace
 Parser = argparse.ArgumentParser
 Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
-
-TRAINING = ("rescale", "update_embeddings", "random_state", "n_threads")
 
 _LINES_AT_ONCE = 8192
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -51,24 +48,9 @@ def add_run_options(parser: Parser) -> None:
     parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
 
 
-def add_training_options(parser: Parser, numbers: Mapping[str, tuple[type, str]]) -> None:
-    """For a model that learns from labels: its files, its `numbers`, and those in `TRAINING`."""
-    parser.add_argument("--vectors", required=True, metavar="FILE", help="ours, word2vec or GloVe")
-    parser.add_argument("-o", "--output", required=True, metavar="FILE", help="the model to write")
-    parser.add_argument("--validation", metavar="FILE", help="held-out data to choose epochs by")
-    parser.add_argument("--paper", action="store_true", help="start from the published recipe")
+def add_numbers(parser: Parser, numbers: Mapping[str, tuple[type, str]]) -> None:
     for name, (kind, description) in numbers.items():
         parser.add_argument(f"--{name.replace('_', '-')}", type=kind, metavar="N", help=description)
-    parser.add_argument("--update-embeddings", choices=["none", "all", "oov"])
-    parser.add_argument("--rescale", action=argparse.BooleanOptionalAction)
-    add_run_options(parser)
-
-
-def check_training_output(arguments: Arguments) -> None:
-    check_writable(arguments.output)
-    check_not_an_input(
-        arguments.output, *given(arguments, "file", "vectors", "validation").values()
-    )
 
 
 def add_threads(parser: Parser) -> None:
@@ -109,27 +91,6 @@ def check_tokenizer_agrees(arguments: Arguments, path: str, saved: Tokenizer) ->
 
 def is_saved(path: str) -> bool:
     return os.path.isfile(path) and is_container(path)
-
-
-def add_vector_options(parser: Parser) -> None:
-    group = parser.add_argument_group("word2vec, GloVe and fastText vector files")
-    group.add_argument("--limit", type=int, metavar="N", help="read the first N rows only")
-    group.add_argument("--errors", choices=["strict", "replace", "ignore"], help="for bad UTF-8")
-    add_tokenizer_options(parser)
-
-
-def load_vectors(path: str, arguments: Arguments) -> "fs.WordVectors":
-    if not is_saved(path):
-        options = given(arguments, "limit", "errors")
-        return fs.WordVectors.from_word2vec(path, chosen_tokenizer(arguments), **options)
-    loaded = fs.load(path)
-    vectors = getattr(loaded, "vectors_", loaded)
-    if not isinstance(vectors, fs.WordVectors):
-        raise ValueError(f"{path}: holds a {type(loaded).__name__}, where vectors are needed")
-    check_tokenizer_agrees(arguments, path, vectors.tokenizer)
-    if arguments.limit is not None:
-        raise ValueError(f"{path}: --limit is for word2vec, GloVe and fastText files only")
-    return vectors
 
 
 def check_not_an_input(output: str, *inputs: str) -> None:

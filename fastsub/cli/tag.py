@@ -4,7 +4,7 @@ import argparse
 import json
 
 import fastsub as fs
-from fastsub.cli import options
+from fastsub.cli import options, training, vector_files
 from fastsub.cli.options import Arguments, Commands, as_cell, given
 from fastsub.io.container import open_container
 
@@ -23,11 +23,11 @@ def add_commands(commands: Commands) -> None:
     example = "train.conll --vectors vectors.safetensors -o tagger.safetensors"
     parser = options.add_command(commands, "train-tagger", train_tagger, example)
     parser.add_argument("file", help="a token and its tag a line; an empty line ends a sentence")
-    options.add_training_options(parser, _SETTINGS)
-    parser.add_argument("--optimizer", choices=["adam", "momentum"])
+    training.add_training_options(parser, _SETTINGS)
+    training.add_optimizer(parser)
     parser.add_argument("--spelling", action=argparse.BooleanOptionalAction)
     options.add_encoding(parser)
-    options.add_vector_options(parser)
+    vector_files.add_vector_options(parser)
 
     parser = options.add_command(commands, "tag", tag, "tagger.safetensors < tweets.txt")
     parser.add_argument("model", help="a tagger")
@@ -38,20 +38,15 @@ def add_commands(commands: Commands) -> None:
 
 def train_tagger(arguments: Arguments) -> None:
     """Fit a window tagger to tagged sentences."""
-    options.check_training_output(arguments)
+    training.check_training_output(arguments)
     sentences, tags = fs.io.read_tagged(arguments.file, encoding=arguments.encoding)
     held = arguments.validation
     validation = fs.io.read_tagged(held, encoding=arguments.encoding) if held else None
-    settings = given(arguments, *_SETTINGS, "optimizer", "spelling", *options.TRAINING)
-    vectors = options.load_vectors(arguments.vectors, arguments)
-    make = fs.WindowTagger.paper if arguments.paper else fs.WindowTagger
-    model = make(vectors, **settings, verbose=not arguments.quiet)
+    settings = given(arguments, *_SETTINGS, "optimizer", "spelling")
+    model = training.make_model(fs.WindowTagger, arguments, settings)
     model.fit(sentences, tags, validation=validation).save(arguments.output)
-    options.announce(
-        arguments,
-        f"wrote {arguments.output}: {len(model.classes_):,} tags from {len(tags):,} sentences; "
-        f"{model.coverage_:.1%} of the tokens have a vector",
-    )
+    sizes = f"{len(model.classes_):,} tags from {len(tags):,} sentences"
+    training.announce_model(arguments, model, sizes)
 
 
 def tag(arguments: Arguments) -> None:

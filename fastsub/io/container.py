@@ -16,7 +16,16 @@ from safetensors.numpy import save_file
 from fastsub.io.atomic import StrPath, replacing
 
 # The newest format version of each kind of file.
-VERSIONS = {"corpus": 1, "vectors": 1, "embedding model": 1, "classifier": 1, "tagger": 1}
+VERSIONS = {
+    "corpus": 1,
+    "vectors": 1,
+    "embedding model": 1,
+    "classifier": 1,
+    "tagger": 1,
+    "mapper": 1,
+    "parser": 1,
+    "treelstm": 1,
+}
 
 _DESCRIPTION = "fastsub"
 _DTYPE_NAMES = {

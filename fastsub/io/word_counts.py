@@ -9,9 +9,9 @@ from fastsub.io.streams import open_output, read_text, split_lines
 _ROW = re.compile(r"\s*(\S+)\s+(\d{1,15})\s*", re.ASCII)
 
 
-def read_word_counts(path: StrPath) -> dict[str, int]:
+def read_word_counts(path: StrPath, encoding: str = "utf-8") -> dict[str, int]:
     counts: dict[str, int] = {}
-    for number, line in enumerate(split_lines(read_text(path, "utf-8")), 1):
+    for number, line in enumerate(split_lines(read_text(path, encoding)), 1):
         if row := _ROW.fullmatch(line):
             counts[row[1]] = counts.get(row[1], 0) + int(row[2])
         elif line.strip():

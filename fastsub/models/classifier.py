@@ -29,9 +29,10 @@ from fastsub.models.examples import (
     stratified_split,
 )
 from fastsub.models.folding import Projection, fold
-from fastsub.models.lexicon import UPDATES, Lexicon
+from fastsub.models.lexicon import Lexicon
 from fastsub.models.subspace import Subspace
 from fastsub.models.training import choose_device, cpu_epochs, cuda_epochs, default_epochs
+from fastsub.models.updates import check_updates, new_mapper
 from fastsub.predictor import POOLINGS, Predictor
 from fastsub.text.tokenizer import Text
 from fastsub.vectors import WordVectors
@@ -97,9 +98,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             ([], labels[:0]) if validation is None else check_examples(*check_pair(validation))
         )
         targets = np.concatenate([class_ids(labels, classes), class_ids(held_labels, classes)])
-        lexicon, examples = Lexicon.encode(
-            self.vectors, texts, held_texts, self.update_embeddings, self.negators
-        )
+        updates = self.update_embeddings, self.min_update_count
+        lexicon, examples = Lexicon.encode(self.vectors, texts, held_texts, *updates, self.negators)
         ids = examples.ids[: examples.offsets[len(texts)]]
         has_vector = lexicon.has_vector(ids)
         coverage = measure_coverage(texts, has_vector, self.vectors.tokenizer, stacklevel=4)
@@ -120,7 +120,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         ensembles = [variant._start(data, len(texts), len(classes)) for variant in variants]
         self._train([model for models in ensembles for model in models], targets, classes, device)
         for variant, models in zip(variants, ensembles, strict=True):
-            variant._projection, folded = fold(models, lexicon, scales)
+            mapper = new_mapper(variant) if self.map_unseen else None
+            variant._projection, folded = fold(models, lexicon, scales, mapper)
             words = lexicon.vocabulary, self.vectors.tokenizer
             variant.predictor_ = Predictor(*words, classes, folded, self.pooling, self.n_threads)
             variant.classes_, variant.coverage_, variant.device_ = classes, coverage, device
@@ -150,7 +151,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         check_choice("pooling", self.pooling, POOLINGS)
         check_choice("fit_intercept", self.fit_intercept, [True, False])
         check_choice("rescale", self.rescale, [True, False])
-        check_choice("update_embeddings", self.update_embeddings, UPDATES)
+        check_updates(self)
 
     def _train(
         self, models: list[Subspace], targets: NDArray[np.int32], classes: NDArray[Any], device: str

@@ -46,12 +46,33 @@ class Examples:
     def lengths(self) -> NDArray[np.int64]:
         return np.diff(self.offsets)
 
+    def places(self, rows: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """Where these texts' tokens are among all, and the texts' lengths."""
+        starts = self.offsets[rows]
+        lengths = self.offsets[rows + 1] - starts
+        shifts = starts - np.cumsum(lengths) + lengths
+        return np.arange(lengths.sum()) + shifts.repeat(lengths), lengths
+
+    def batches_from(self, first: int, n_tokens: int) -> list[NDArray[np.int64]]:
+        """The rows from `first` on, in runs of about that many tokens, which bounds memory."""
+        cuts = np.flatnonzero(np.diff(self.offsets[first:-1] // n_tokens)) + 1
+        return np.split(np.arange(first, len(self.offsets) - 1), cuts)
+
 
 def check_vectors(vectors: WordVectors) -> None:
     if not isinstance(vectors, WordVectors):
         raise TypeError(
             f"vectors must be WordVectors, such as a model's vectors_, not {vectors!r:.60}"
         )
+
+
+def saved_settings(model: Any) -> dict[str, Any]:
+    """The parameters that a file records, as JSON values. Of a mapper, only that there was one."""
+    return {
+        name: bool(value) if name == "map_unseen" else np.asarray(value).item()
+        for name, value in model.get_params(deep=False).items()
+        if name not in ("vectors", "random_state", "n_threads", "verbose")
+    }
 
 
 def check_pair(validation: Pair) -> Pair:

@@ -10,7 +10,9 @@ from scipy.special import expit
 from fastsub._checks import all_finite
 from fastsub.models.conditioning import Scales
 from fastsub.models.lexicon import Lexicon
+from fastsub.models.mapper import Mapper
 from fastsub.models.subspace import Floats, Subspace
+from fastsub.models.updates import fit_on_frequent
 from fastsub.predictor import Weights
 from fastsub.text.vocabulary import Vocabulary
 from fastsub.vectors import WordVectors
@@ -26,18 +28,39 @@ class Projection(NamedTuple):
     S: Floats  # with negation, two side by side
     trained_ids: NDArray[np.int32]
     trained: Floats  # projected already, since each model has its own embeddings of these
+    mappers: tuple[Mapper | None, ...] = (None, None)  # of all other words, and of negated ones
+
+    @property
+    def halves(self) -> list[Floats]:
+        return np.hsplit(self.S, self.S.shape[1] // self.vectors.dim)
 
     def table(self, finish: Callable[[Floats], Floats]) -> Floats:
         """`finish` of the projection of an unknown word, each word, and each negated word."""
         unknown, E = finish(np.zeros((1, self.trained.shape[1]), np.float32)), self.vectors.matrix
-        halves = np.hsplit(self.S, self.S.shape[1] // self.vectors.dim)
-        table = unknown.repeat(1 + len(halves) * len(self.vocabulary), axis=0)
-        for own, S in zip(np.vsplit(table[1:], len(halves)), halves, strict=True):
+        table = unknown.repeat(1 + len(self.halves) * len(self.vocabulary), axis=0)
+        parts = np.vsplit(table[1:], len(self.halves))
+        for own, S, mapper in zip(parts, self.halves, self.mappers, strict=False):
             for start in range(0, len(E), _WORDS_AT_ONCE):
-                part = E[start : start + _WORDS_AT_ONCE]
-                own[start : start + len(part)] = finish(_project(part, S))
+                part = _project(E[start : start + _WORDS_AT_ONCE], S)
+                own[start : start + len(part)] = finish(mapper.transform(part) if mapper else part)
         table[1 + self.trained_ids] = finish(self.trained)
         return table
+
+    def with_mapping(self, mapper: Mapper, counts: NDArray[np.int64]) -> "Projection":
+        """Maps between projections, which are all that a word is to the models.
+
+        `counts` are those of the trained ids.
+        """
+        is_negated, words = np.divmod(self.trained_ids, len(self.vocabulary))
+        is_old, mappers = words < len(self.vectors), []
+        is_kept = ~is_old | (counts >= mapper.min_keep_count)
+        for half, S in enumerate(self.halves):
+            own = is_old & (is_negated == half)
+            initial = _project(self.vectors.matrix[words[own]], S)
+            mappers.append(fit_on_frequent(mapper, initial, self.trained[own], counts[own]))
+            is_kept |= own & (mappers[-1] is None)
+        kept = self.trained_ids[is_kept], self.trained[is_kept]
+        return Projection(self.vectors, self.vocabulary, self.S, *kept, tuple(mappers))
 
     def to_vectors(self) -> WordVectors:
         matrix = self.table(np.asarray)[1 : 1 + len(self.vocabulary)].copy()
@@ -49,7 +72,7 @@ def _project(rows: Floats, S: Floats) -> Floats:
 
 
 def fold(
-    models: Sequence[Subspace], lexicon: Lexicon, scales: Scales
+    models: Sequence[Subspace], lexicon: Lexicon, scales: Scales, mapper: Mapper | None
 ) -> tuple[Projection, Weights]:
     """Averaging the logits of several models is one model with all of their hidden units."""
     dim, scale = lexicon.rows.shape[1], np.float32(scales.embedding)
@@ -61,6 +84,8 @@ def fold(
     ]
     words = lexicon.vectors, lexicon.vocabulary
     projection = Projection(*words, S, lexicon.trained_ids, np.hstack(trained))
+    if mapper:
+        projection = projection.with_mapping(mapper, lexicon.counts[lexicon.first_trained :])
     Y = np.hstack([own[:, :-1] for own in classes]) * np.float32(scales.pool / len(models))
     Y *= 1 if len(S) else scale
 

@@ -6,6 +6,7 @@ from typing import Any
 from fastsub._checks import RandomState
 from fastsub.models.classifier import TextClassifier
 from fastsub.models.nlse import PAPER
+from fastsub.models.updates import MapUnseen
 from fastsub.vectors import WordVectors
 
 
@@ -31,6 +32,8 @@ class LogLinearClassifier(TextClassifier):
         rescale: bool = True,
         validation_fraction: float = 0.2,
         update_embeddings: str = "none",
+        min_update_count: int = 1,
+        map_unseen: MapUnseen = False,
         random_state: RandomState = None,
         n_threads: int | None = None,
         verbose: bool = False,
@@ -45,6 +48,8 @@ class LogLinearClassifier(TextClassifier):
         self.rescale = rescale
         self.validation_fraction = validation_fraction
         self.update_embeddings = update_embeddings
+        self.min_update_count = min_update_count
+        self.map_unseen = map_unseen
         self.random_state = random_state
         self.n_threads = n_threads
         self.verbose = verbose

@@ -6,6 +6,7 @@ from typing import Any
 from fastsub._checks import RandomState, check_integer
 from fastsub.models.classifier import TextClassifier
 from fastsub.models.negation import Negators
+from fastsub.models.updates import MapUnseen
 from fastsub.vectors import WordVectors
 
 MAX_SUBSPACE_DIM = 4096
@@ -25,6 +26,8 @@ PAPER: dict[str, Any] = {
     "rescale": False,
     "validation_fraction": 0.2,
     "update_embeddings": "none",
+    "min_update_count": 1,
+    "map_unseen": False,
 }
 
 
@@ -56,6 +59,8 @@ class NLSEClassifier(TextClassifier):
         validation set. A class always keeps one text to train on. With 0, the last epoch is kept.
     update_embeddings : "none", "all", or "oov" for the training words that have no vector. Each
         model trains a copy, never `vectors`. On the CPU only.
+    min_update_count : how often a word must occur in the training data to have its vector updated.
+    map_unseen : `True`, or a mapper, moves the words that training missed as it moved the others.
     device : "cpu", "cuda", or "auto": the GPU if there is one and the sizes suit it.
     random_state : the same seed gives the same model, on any number of threads.
     n_threads : `None` is the cores that this process may use. A model trains on one thread.
@@ -87,6 +92,8 @@ class NLSEClassifier(TextClassifier):
         rescale: bool = True,
         validation_fraction: float = 0.2,
         update_embeddings: str = "none",
+        min_update_count: int = 1,
+        map_unseen: MapUnseen = False,
         device: str = "cpu",
         random_state: RandomState = None,
         n_threads: int | None = None,
@@ -105,6 +112,8 @@ class NLSEClassifier(TextClassifier):
         self.rescale = rescale
         self.validation_fraction = validation_fraction
         self.update_embeddings = update_embeddings
+        self.min_update_count = min_update_count
+        self.map_unseen = map_unseen
         self.device = device
         self.random_state = random_state
         self.n_threads = n_threads

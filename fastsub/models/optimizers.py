@@ -1,4 +1,4 @@
-"""Starting weights, the rules that move them, and the check that they have not run away."""
+"""Starting weights, dropout, the rules that move weights, and the check that they stay finite."""
 
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -8,10 +8,12 @@ from numpy.typing import NDArray
 
 from fastsub._checks import all_finite
 
+MAX_UNITS = 4096  # in a layer
 _DIVERGED_LOSS = 1000  # for each example; guessing costs the log of the number of classes
 
 Floats = NDArray[np.float32]
 Weights = dict[str, Floats]
+Shapes = dict[str, tuple[int, ...]]
 
 
 class Gradient(NamedTuple):
@@ -19,9 +21,28 @@ class Gradient(NamedTuple):
     rows: NDArray[np.integer] | slice = slice(None)  # the distinct rows that `values` are for
 
 
+class Dropout(NamedTuple):
+    rate: float
+    rng: np.random.Generator
+
+    def mask(self, *shape: int) -> Floats:
+        if not self.rate:
+            return np.ones(1, np.float32)
+        is_kept = self.rng.random(shape, np.float32) >= self.rate
+        return is_kept.astype(np.float32) / np.float32(1 - self.rate)
+
+
 def glorot(*shape: int, rng: np.random.Generator) -> Floats:
     limit = np.sqrt(6 / sum(shape))
     return rng.uniform(-limit, limit, shape).astype(np.float32)
+
+
+def start_weights(shapes: Shapes, rng: np.random.Generator) -> Weights:
+    """A name with a capital is a layer's matrix. Biases and look-up tables start at zero."""
+    return {
+        name: glorot(*shape, rng=rng) if name[0].isupper() else np.zeros(shape, np.float32)
+        for name, shape in shapes.items()
+    }
 
 
 def check_converging(loss: float, weights: Iterable[Floats], rate: float) -> None:
@@ -70,4 +91,19 @@ class Adam:
             self.weights[name][rows] -= rate * mean / (np.sqrt(square) + 1e-8)
 
 
-OPTIMIZERS: dict[str, type[Adam | Momentum]] = {"adam": Adam, "momentum": Momentum}
+class AdaGrad:
+    def __init__(self, weights: Weights, rate: float, n_steps: int) -> None:
+        self.weights, self.rate, self.squares = weights, rate, _zeros_like(weights)
+
+    def step(self, gradients: Mapping[str, Gradient]) -> None:
+        for name, (values, rows) in gradients.items():
+            self.squares[name][rows] += values * values
+            lengths = np.sqrt(self.squares[name][rows]) + 1e-8
+            self.weights[name][rows] -= self.rate * values / lengths
+
+
+OPTIMIZERS: dict[str, type[AdaGrad | Adam | Momentum]] = {
+    "adam": Adam,
+    "adagrad": AdaGrad,
+    "momentum": Momentum,
+}

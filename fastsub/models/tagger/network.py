@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import log_softmax
 
-from fastsub.models.optimizers import Gradient, Weights, glorot
+from fastsub.models.optimizers import Dropout, Gradient, Shapes, Weights
 from fastsub.models.tagger.spelling import N_BUCKETS
 
 Floats = NDArray[np.float32]
@@ -27,18 +27,9 @@ class Batch(NamedTuple):
     lengths: Places  # of the sentences
 
 
-class Dropout(NamedTuple):
-    rate: float
-    rng: np.random.Generator
-
-    def mask(self, *shape: int) -> Floats:
-        is_kept = self.rng.random(shape, np.float32) >= self.rate
-        return is_kept.astype(np.float32) / np.float32(1 - self.rate)
-
-
 def weight_shapes(
     dim: int, subspace_dim: int, spelling: bool, window: int, hidden_dim: int, n_tags: int
-) -> dict[str, tuple[int, ...]]:
+) -> Shapes:
     """Of all but E."""
     token_dim = (subspace_dim or dim) + SPELLING_DIM * spelling
     return {
@@ -51,23 +42,14 @@ def weight_shapes(
     }
 
 
-def start_weights(shapes: dict[str, tuple[int, ...]], rng: np.random.Generator) -> Weights:
-    return {
-        name: glorot(*shape, rng=rng) if name in ("S", "H", "Y") else np.zeros(shape, np.float32)
-        for name, shape in shapes.items()
-    }
-
-
 class Pass:
-    """One batch's way through the network. `scale` multiplies E."""
+    """One batch's way through the network."""
 
-    def __init__(
-        self, weights: Weights, scale: float, batch: Batch, dropout: Dropout | None = None
-    ) -> None:
-        self.weights, self.scale, self.batch = weights, scale, batch
+    def __init__(self, weights: Weights, batch: Batch, dropout: Dropout | None = None) -> None:
+        self.weights, self.batch = weights, batch
         is_known = batch.words >= 0
         self.embedded = np.zeros((len(is_known), weights["E"].shape[1]), weights["H"].dtype)
-        self.embedded[is_known] = scale * weights["E"][batch.words[is_known]]
+        self.embedded[is_known] = weights["E"][batch.words[is_known]]
         parts = [self.embedded @ weights["S"].T if "S" in weights else self.embedded]
         if "spelling" in weights:
             parts.append(weights["spelling"][batch.spellings].sum(axis=1))
@@ -115,7 +97,7 @@ class Pass:
             found["S"] = Gradient(d_words.T @ self.embedded)
             d_words = d_words @ weights["S"]
         if (trained := batch.words >= first_trained).any():
-            found["E"] = _sum_by_row(batch.words[trained, None], self.scale * d_words[trained])
+            found["E"] = _sum_by_row(batch.words[trained, None], d_words[trained])
         return -float(log_probabilities[true].mean()), found
 
 

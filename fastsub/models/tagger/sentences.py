@@ -1,6 +1,6 @@
 """Sentences and their tags, checked and turned into arrays."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -12,8 +12,6 @@ from fastsub.models.examples import Examples, check_labels
 from fastsub.models.tagger.network import Batch, Places
 from fastsub.models.tagger.spelling import spelling_ids
 from fastsub.text.tokenizer import Text, Tokenizer, iterate_texts
-
-_TOKENS_AT_ONCE = 8192
 
 Tags = Iterable[Sequence[Any]]
 
@@ -52,13 +50,5 @@ class Sentences:
 
     def batch(self, rows: Places) -> tuple[Batch, Places]:
         """Returns these sentences, and where their tokens are among all."""
-        starts = self.examples.offsets[rows]
-        lengths = self.examples.offsets[rows + 1] - starts
-        places = np.arange(lengths.sum()) + (starts - np.cumsum(lengths) + lengths).repeat(lengths)
+        places, lengths = self.examples.places(rows)
         return Batch(self.examples.ids[places], self.spellings[places], lengths), places
-
-    def batches_from(self, first: int) -> Iterator[Batch]:
-        """In order, and of a size that bounds the memory of a pass."""
-        cuts = np.flatnonzero(np.diff(self.examples.offsets[first:-1] // _TOKENS_AT_ONCE)) + 1
-        for rows in np.split(np.arange(first, len(self.examples.offsets) - 1), cuts):
-            yield self.batch(rows)[0]

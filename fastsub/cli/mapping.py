@@ -1,0 +1,68 @@
+"""The command that completes task-trained vectors: map."""
+
+import argparse
+
+import fastsub as fs
+from fastsub.cli import options, vector_files
+from fastsub.cli.options import Arguments, Commands, given
+from fastsub.io.word_counts import read_word_counts
+
+_THRESHOLDS = {
+    "min_pair_count": (int, "uses that a word needs to be learned from"),
+    "min_keep_count": (int, "uses that it needs to keep its trained vector"),
+}
+_NETWORK = {
+    "hidden_dim": (int, "hidden units"),
+    "loss_l1_ratio": (float, "the weight of the absolute error, from 0 to 1"),
+    "l1": (float, "the penalty on the weights' sizes"),
+    "l2": (float, "the penalty on their squares"),
+    "max_iter": (int, "iterations of L-BFGS"),
+}
+
+
+def add_commands(commands: Commands) -> None:
+    parser = options.add_command(commands, "map", map_words, "glove.txt tuned.txt -o complete.txt")
+    parser.add_argument("initial", help="the vectors before training: ours, word2vec or GloVe")
+    parser.add_argument("trained", help="the vectors after it, of all the words or of some")
+    parser.add_argument("-o", "--output", required=True, help=".safetensors, .bin, .txt or .vec")
+    vector_files.add_vector_format(parser)
+    group = parser.add_mutually_exclusive_group()
+    group.add_argument("--counts", metavar="FILE", help="each training word and its count, a line")
+    group.add_argument("--text", metavar="FILE", help="the task's training text, to count words in")
+    options.add_numbers(parser, _THRESHOLDS | _NETWORK)
+    parser.add_argument("--residual", action=argparse.BooleanOptionalAction, help="learn shifts")
+    parser.add_argument("--n-neighbours", type=int, metavar="N", help="use the baseline instead")
+    options.add_run_options(parser)
+    options.add_encoding(parser)
+    vector_files.add_vector_options(parser)
+
+
+def map_words(arguments: Arguments) -> None:
+    """Move the words that a task's training never saw as it moved the others."""
+    inputs = given(arguments, "initial", "trained", "counts", "text").values()
+    write = vector_files.vector_writer(arguments, *inputs)
+    mapper = _chosen_mapper(arguments)
+    initial = vector_files.load_vectors(arguments.initial, arguments)
+    whole = argparse.Namespace(**vars(arguments) | {"limit": None})
+    trained = vector_files.load_vectors(arguments.trained, whole)
+    counts = read_word_counts(arguments.counts, arguments.encoding) if arguments.counts else None
+    if arguments.text:
+        corpus = fs.Corpus.from_files(
+            arguments.text, initial.tokenizer, encoding=arguments.encoding
+        )
+        counts = dict(zip(corpus.words, corpus.counts.tolist(), strict=True))
+    complete = mapper.complete(initial, trained, counts)
+    write(complete)
+    sizes = f"{len(complete):,} words, by a map learned from {mapper.n_pairs_:,}"
+    options.announce(arguments, f"wrote {arguments.output}: {sizes}")
+
+
+def _chosen_mapper(arguments: Arguments) -> "fs.EmbeddingMapper | fs.NeighbourMapper":
+    shared = given(arguments, *_THRESHOLDS, "n_threads")
+    network = given(arguments, *_NETWORK, "residual")
+    if arguments.n_neighbours is None:
+        run = {"random_state": arguments.random_state, "verbose": not arguments.quiet}
+        return fs.EmbeddingMapper(**shared, **network, **run)
+    if network:
+        raise ValueError(f"--n-neighbours takes no --{next(iter(network)).replace('_', '-')}")
+    return fs.NeighbourMapper(n_neighbours=arguments.n_neighbours, **shared)

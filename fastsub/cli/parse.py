@@ -1,0 +1,65 @@
+"""Commands for dependency trees: train-parser and parse."""
+
+import sys
+
+import fastsub as fs
+from fastsub.cli import options, training, vector_files
+from fastsub.cli.options import Arguments, Commands, given
+from fastsub.io.container import open_container
+from fastsub.io.streams import check_output
+
+_SETTINGS = {
+    "hidden_dim": (int, "hidden units"),
+    "dropout": (float, "the share of hidden units that a step leaves out"),
+    "word_dropout": (float, "the share of words that a step treats as unknown"),
+    "epochs": (int, "passes over the treebank"),
+    "learning_rate": (float, "the optimizer's rate"),
+    "batch_size": (int, "moves in one step"),
+}
+
+
+def add_commands(commands: Commands) -> None:
+    example = "train.conllu --vectors vectors.safetensors -o parser.safetensors"
+    parser = options.add_command(commands, "train-parser", train_parser, example)
+    parser.add_argument("file", help="a treebank, in CoNLL-U")
+    training.add_training_options(parser, _SETTINGS)
+    training.add_optimizer(parser)
+    parser.add_argument("--activation", choices=["relu", "cube"])
+    parser.add_argument("--pos", choices=["upos", "xpos", "both", "none"], help="the tags to read")
+    options.add_encoding(parser)
+    vector_files.add_vector_options(parser)
+
+    example = "parser.safetensors tagged.conllu -o parsed.conllu"
+    parser = options.add_command(commands, "parse", parse, example)
+    parser.add_argument("model", help="a parser")
+    parser.add_argument("file", nargs="?", default="-", help="CoNLL-U (default: standard input)")
+    parser.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
+    options.add_encoding(parser)
+    options.add_threads(parser)
+
+
+def train_parser(arguments: Arguments) -> None:
+    """Fit a dependency parser to a treebank."""
+    training.check_training_output(arguments)
+    treebank = fs.io.read_conllu(arguments.file, encoding=arguments.encoding)
+    held = arguments.validation
+    validation = fs.io.read_conllu(held, encoding=arguments.encoding) if held else None
+    settings = given(arguments, *_SETTINGS, "optimizer", "activation", "pos")
+    model = training.make_model(fs.DependencyParser, arguments, settings)
+    model.fit(treebank, validation=validation).save(arguments.output)
+    training.announce_model(arguments, model, f"a parser from {len(treebank):,} sentences")
+
+
+def parse(arguments: Arguments) -> None:
+    """Fill in the HEAD and DEPREL columns of CoNLL-U, and keep all the rest."""
+    if arguments.output:
+        check_output(arguments.output)
+        options.check_not_an_input(arguments.output, arguments.model, arguments.file)
+    with open_container(arguments.model, "parser") as container:
+        model = fs.DependencyParser._from_container(container)
+    model.n_threads = arguments.n_threads
+    parsed = model.predict(fs.io.read_conllu(arguments.file, encoding=arguments.encoding))
+    if arguments.output:
+        fs.io.write_conllu(parsed, arguments.output)
+    else:  # CoNLL-U is UTF-8 in any locale
+        sys.stdout.buffer.writelines(f"{sentence}\n".encode() for sentence in parsed)

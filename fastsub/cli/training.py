@@ -1,0 +1,50 @@
+"""What the commands that learn from labels share."""
+
+import argparse
+from collections.abc import Mapping
+from typing import Any
+
+from fastsub.cli import options
+from fastsub.cli.options import Arguments, Parser, given
+from fastsub.cli.vector_files import load_vectors
+from fastsub.io.atomic import check_writable
+
+_SHARED = "rescale", "update_embeddings", "min_update_count", "map_unseen", "random_state"
+
+
+def add_training_options(parser: Parser, numbers: Mapping[str, tuple[type, str]]) -> None:
+    """The model's files, its own `numbers`, and the settings that all such models have."""
+    parser.add_argument("--vectors", required=True, metavar="FILE", help="ours, word2vec or GloVe")
+    parser.add_argument("-o", "--output", required=True, metavar="FILE", help="the model to write")
+    parser.add_argument("--validation", metavar="FILE", help="held-out data to choose epochs by")
+    parser.add_argument("--paper", action="store_true", help="start from the published recipe")
+    options.add_numbers(parser, numbers)
+    parser.add_argument("--update-embeddings", choices=["none", "all", "oov"])
+    options.add_numbers(parser, {"min_update_count": (int, "uses that a word needs to be updated")})
+    parser.add_argument(
+        "--map-unseen", action=argparse.BooleanOptionalAction, help="move the other words alike"
+    )
+    parser.add_argument("--rescale", action=argparse.BooleanOptionalAction)
+    options.add_run_options(parser)
+
+
+def add_optimizer(parser: Parser) -> None:
+    parser.add_argument("--optimizer", choices=["adam", "adagrad", "momentum"])
+
+
+def check_training_output(arguments: Arguments) -> None:
+    check_writable(arguments.output)
+    inputs = given(arguments, "file", "vectors", "validation").values()
+    options.check_not_an_input(arguments.output, *inputs)
+
+
+def make_model(kind: Any, arguments: Arguments, settings: Mapping[str, Any]) -> Any:
+    make = kind.paper if arguments.paper else kind
+    shared = given(arguments, *_SHARED, "n_threads")
+    vectors = load_vectors(arguments.vectors, arguments)
+    return make(vectors, **settings, **shared, verbose=not arguments.quiet)
+
+
+def announce_model(arguments: Arguments, model: Any, what: str) -> None:
+    coverage = f"{model.coverage_:.1%} of the tokens have a vector"
+    options.announce(arguments, f"wrote {arguments.output}: {what}; {coverage}")

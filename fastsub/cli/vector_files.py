@@ -1,0 +1,62 @@
+"""Reading and writing the vector files that commands name."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import fastsub as fs
+from fastsub.cli.options import (
+    Arguments,
+    Parser,
+    add_tokenizer_options,
+    check_not_an_input,
+    check_tokenizer_agrees,
+    chosen_tokenizer,
+    given,
+    is_saved,
+)
+from fastsub.io.streams import COMPRESSED_SUFFIXES, check_output
+
+_FORMAT_OF_SUFFIX = {".safetensors": "fastsub", ".bin": "binary", ".txt": "text", ".vec": "text"}
+
+
+def add_vector_options(parser: Parser) -> None:
+    group = parser.add_argument_group("word2vec, GloVe and fastText vector files")
+    group.add_argument("--limit", type=int, metavar="N", help="read the first N rows only")
+    group.add_argument("--errors", choices=["strict", "replace", "ignore"], help="for bad UTF-8")
+    add_tokenizer_options(parser)
+
+
+def load_vectors(path: str, arguments: Arguments) -> "fs.WordVectors":
+    if not is_saved(path):
+        options = given(arguments, "limit", "errors")
+        return fs.WordVectors.from_word2vec(path, chosen_tokenizer(arguments), **options)
+    loaded = fs.load(path)
+    vectors = getattr(loaded, "vectors_", loaded)
+    if not isinstance(vectors, fs.WordVectors):
+        raise ValueError(f"{path}: holds a {type(loaded).__name__}, where vectors are needed")
+    check_tokenizer_agrees(arguments, path, vectors.tokenizer)
+    if arguments.limit is not None:
+        raise ValueError(f"{path}: --limit is for word2vec, GloVe and fastText files only")
+    return vectors
+
+
+def add_vector_format(parser: Parser) -> None:
+    parser.add_argument(
+        "--format", choices=["fastsub", "binary", "text"], help="default: by suffix"
+    )
+
+
+def vector_writer(arguments: Arguments, *inputs: str) -> Callable[["fs.WordVectors"], None]:
+    """Checks the output before any work."""
+    output, name = arguments.output, Path(arguments.output.lower())
+    suffix = name.with_suffix("").suffix if name.suffix in COMPRESSED_SUFFIXES else name.suffix
+    target = arguments.format or _FORMAT_OF_SUFFIX.get(suffix)
+    if target is None:
+        raise ValueError(f"{output}: its suffix names no format; pass --format")
+    if target == "fastsub" and name.suffix in COMPRESSED_SUFFIXES:
+        raise ValueError(f"{output}: only word2vec files can be compressed")
+    check_output(output)
+    check_not_an_input(output, *inputs)
+    if target == "fastsub":
+        return lambda vectors: vectors.save(output)
+    return lambda vectors: vectors.to_word2vec(output, binary=target == "binary")

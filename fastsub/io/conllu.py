@@ -1,0 +1,185 @@
+"""Dependency treebanks in CoNLL-U, which https://universaldependencies.org/format.html defines."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+from fastsub.io.atomic import StrPath
+from fastsub.io.streams import open_output, read_text, split_lines
+
+MAX_WORDS = 10_000  # in a sentence
+
+_ID, _FORM, _LEMMA, _UPOS, _XPOS, _FEATS, _HEAD, _DEPREL, _DEPS, _MISC = _COLUMNS = range(10)
+_NUMBER = re.compile(r"[0-9]{1,9}")
+_MULTIWORD_OR_EMPTY_NODE = re.compile(r"[0-9]+[-.][0-9]+")
+
+
+class _LineError(ValueError):
+    def __init__(self, index: int, problem: str) -> None:
+        super().__init__(index, problem)
+        self.index, self.problem = index, problem
+
+    def __str__(self) -> str:
+        return f"line {self.index + 1} of the sentence: {self.problem}"
+
+
+class Sentence:
+    """One sentence of a treebank, made from its lines of CoNLL-U. `str` gives them back.
+
+    `words`, `upos`, `xpos`, `heads` and `relations` have an entry for each word, and none for
+    multiword tokens and empty nodes. A head is a word's number, from 1, or 0 for the root. If the
+    sentence is not parsed, `heads` is `None`; if it is, they form one tree.
+    """
+
+    def __init__(self, lines: Iterable[str]) -> None:
+        if isinstance(lines, str):
+            raise TypeError("expected a list of lines, not one string")
+        self._rows = [_split(index, line) for index, line in enumerate(lines)]
+        self._places = _find_words(self._rows)
+        if any(head != "_" for head in self._column(_HEAD)):
+            self._check_tree()
+
+    @classmethod
+    def from_words(
+        cls,
+        words: Sequence[str],
+        upos: Sequence[str] | None = None,
+        xpos: Sequence[str] | None = None,
+    ) -> "Sentence":
+        """A sentence to parse, with a tag of either kind for each word."""
+        columns = [words, *(["_"] * len(words) if tags is None else tags for tags in (upos, xpos))]
+        if any(isinstance(column, str) or len(column) != len(words) for column in columns):
+            raise ValueError("expected a list of words, and lists of tags of the same length")
+        return cls(
+            f"{number}\t{word}\t_\t{universal}\t{specific}\t_\t_\t_\t_\t_"
+            for number, (word, universal, specific) in enumerate(zip(*columns, strict=True), 1)
+        )
+
+    def _column(self, column: int) -> list[str]:
+        return [self._rows[place][column] for place in self._places]
+
+    @property
+    def comments(self) -> list[str]:
+        return [row[0] for row in self._rows if len(row) == 1]
+
+    @property
+    def words(self) -> list[str]:
+        return self._column(_FORM)
+
+    @property
+    def upos(self) -> list[str]:
+        return self._column(_UPOS)
+
+    @property
+    def xpos(self) -> list[str]:
+        return self._column(_XPOS)
+
+    @property
+    def heads(self) -> list[int] | None:
+        heads = self._column(_HEAD)
+        return None if heads[0] == "_" else list(map(int, heads))
+
+    @property
+    def relations(self) -> list[str]:
+        return self._column(_DEPREL)
+
+    def _with_parse(self, heads: Iterable[int], relations: Iterable[str]) -> "Sentence":
+        rows = [list(row) for row in self._rows]
+        for place, head, relation in zip(self._places, heads, relations, strict=True):
+            rows[place][_HEAD], rows[place][_DEPREL] = str(head), relation
+        return Sentence(map("\t".join, rows))
+
+    def _check_tree(self) -> None:
+        children: list[list[int]] = [[] for _ in range(len(self) + 1)]
+        for word, (place, head) in enumerate(
+            zip(self._places, self._column(_HEAD), strict=True), 1
+        ):
+            if not _NUMBER.fullmatch(head) or int(head) > len(self):
+                raise _LineError(place, f"HEAD must be from 0 to {len(self)}, not {head[:20]!r}")
+            children[int(head)].append(word)
+            if len(children[0]) > 1:
+                raise _LineError(place, "a second word has HEAD 0, and a tree has one root")
+        reached = [0]
+        for word in reached:
+            reached += children[word]
+        if lost := set(range(len(children))) - set(reached):
+            raise _LineError(self._places[min(lost) - 1], "its heads run in a cycle")
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sentence) and self._rows == other._rows
+
+    def __str__(self) -> str:
+        return "".join("\t".join(row) + "\n" for row in self._rows)
+
+    def __repr__(self) -> str:
+        return f"<Sentence {' '.join(self.words)[:60]!r}>"
+
+
+def _split(index: int, line: str) -> tuple[str, ...]:
+    if "\n" in line:
+        raise _LineError(index, "it holds a line break")
+    if line.startswith("#"):
+        return (line,)
+    trimmed = line.strip(" \t")
+    fields = trimmed.split("\t") if "\t" in trimmed else re.split(" +", trimmed)
+    if len(fields) != len(_COLUMNS):
+        problem = f"expected a # comment, or 10 columns with tabs between, not {line[:60]!r}"
+        raise _LineError(index, problem)
+    return tuple(field.strip(" ") or "_" for field in fields)
+
+
+def _find_words(rows: list[tuple[str, ...]]) -> list[int]:
+    places: list[int] = []
+    for index, row in enumerate(rows):
+        if row[_ID] == str(len(places) + 1):
+            places.append(index)
+        elif len(row) > 1 and not _MULTIWORD_OR_EMPTY_NODE.fullmatch(row[_ID]):
+            hint = "; an empty line must end each sentence" if row[_ID] == "1" else ""
+            raise _LineError(index, f"expected word {len(places) + 1}, not {row[_ID][:20]!r}{hint}")
+    if not 1 <= len(places) <= MAX_WORDS:
+        raise _LineError(0, f"a sentence must have 1 to {MAX_WORDS:,} words, not {len(places):,}")
+    return places
+
+
+def read_conllu(path: StrPath, *, encoding: str = "utf-8") -> list[Sentence]:
+    """Reads a treebank, parsed or not. Comments that stand alone join the sentence after them."""
+    blocks: list[list[tuple[int, str]]] = [[]]
+    numbered = enumerate(split_lines(read_text(path, encoding)), 1)
+    for is_text, group in groupby(numbered, lambda entry: bool(entry[1].strip())):
+        entries = list(group) if is_text else []
+        blocks[-1] += entries
+        if not all(line.startswith("#") for _, line in entries):
+            blocks.append([])
+    closing_comments = blocks.pop()
+    if not blocks:
+        raise ValueError(f"{path}: holds no sentences")
+    blocks[-1] += closing_comments
+    treebank = []
+    for block in blocks:
+        try:
+            treebank.append(Sentence(line for _, line in block))
+        except _LineError as error:
+            raise ValueError(f"{path}, line {block[error.index][0]}: {error.problem}") from None
+    return treebank
+
+
+def write_conllu(treebank: Iterable[Sentence], path: StrPath) -> None:
+    sentences = check_treebank(treebank)
+    with open_output(path) as file:
+        file.writelines(f"{sentence}\n".encode() for sentence in sentences)
+
+
+def check_treebank(treebank: Iterable[Sentence], *, parsed: bool = False) -> list[Sentence]:
+    sentences = list(treebank) if isinstance(treebank, Iterable) else [treebank]
+    if isinstance(treebank, Sentence) or not all(isinstance(s, Sentence) for s in sentences):
+        raise TypeError(
+            "expected a list of sentences, from read_conllu or Sentence.from_words, "
+            f"not {treebank!r:.60}"
+        )
+    for number, sentence in enumerate(sentences if parsed else [], 1):
+        if sentence.heads is None:
+            raise ValueError(f"sentence {number}, {sentence!r}, is not parsed: its HEADs are _")
+    return sentences

@@ -1,0 +1,132 @@
+"""What mappers share: checking arrays, choosing the pairs and the words to map, and files."""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_array, check_is_fitted
+from threadpoolctl import threadpool_limits
+
+from fastsub._checks import all_finite, check_integer
+from fastsub._threads import thread_count
+from fastsub.io.atomic import StrPath
+from fastsub.io.container import Container, write_container
+from fastsub.models.examples import check_vectors, saved_settings
+from fastsub.models.optimizers import Floats, Weights
+from fastsub.vectors import WordVectors
+
+ROWS_AT_ONCE = 512
+_ROUNDING = 1e-3  # of a vector's length: a text file of four decimals moves it by less
+
+Self = TypeVar("Self", bound="Mapper")
+
+
+class Mapper(BaseEstimator):
+    _weights: Weights
+
+    def _fit(self, initial: Floats, trained: Floats) -> Weights:
+        raise NotImplementedError
+
+    def _map(self, initial: Floats) -> Floats:
+        raise NotImplementedError
+
+    def _read_weights(self, container: Container) -> Weights:
+        raise NotImplementedError
+
+    def _check_params(self) -> None:
+        check_integer("min_pair_count", self.min_pair_count, 1)
+        check_integer("min_keep_count", self.min_keep_count, 1)
+
+    def fit(self: Self, initial: ArrayLike, trained: ArrayLike) -> Self:
+        """Learns from two matrices with a row for each word: before training, and after."""
+        self._check_params()
+        before, after = _as_matrix("initial", initial), _as_matrix("trained", trained)
+        if len(before) != len(after) or not len(before):
+            raise ValueError(
+                "initial and trained must each have a row for the same words, and at least one; "
+                f"they have {len(before):,} and {len(after):,}"
+            )
+        with threadpool_limits(thread_count(self.n_threads), "blas"):
+            self._weights = self._fit(before, after)
+        self.n_pairs_, self.n_features_in_ = before.shape
+        self._settings = saved_settings(self)
+        return self
+
+    def transform(self, initial: ArrayLike) -> Floats:
+        """Where training would have put each row."""
+        check_is_fitted(self, "n_pairs_")
+        rows = _as_matrix("initial", initial)
+        if rows.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"the mapper takes vectors of {self.n_features_in_} numbers, not {rows.shape[1]}"
+            )
+        parts = np.split(rows, range(ROWS_AT_ONCE, len(rows), ROWS_AT_ONCE))
+        with threadpool_limits(thread_count(self.n_threads), "blas"):
+            return np.vstack([self._map(part) for part in parts])
+
+    def complete(
+        self,
+        initial: WordVectors,
+        trained: WordVectors,
+        counts: Mapping[str, int] | None = None,
+    ) -> WordVectors:
+        """Fits on the words that training moved, and returns every word in the trained space.
+
+        `counts` says how often each word occurs in the task's training data, spelled as in the
+        vectors. Without it, a word counts as unseen if `trained` lacks it or has not moved it.
+        Words that only `trained` has come last, unchanged.
+        """
+        self._check_params()
+        check_vectors(initial)
+        check_vectors(trained)
+        if counts is None and max(self.min_pair_count, self.min_keep_count) > 1:
+            raise ValueError("min_pair_count and min_keep_count need the words' counts")
+        homes = initial._vocabulary.ids_of(trained._vocabulary)
+        shared, new = np.flatnonzero(homes >= 0), np.flatnonzero(homes < 0)
+        before, after = initial.matrix[homes[shared]], trained.matrix[shared]
+        has_moved, words = _has_moved(before, after), trained.words
+        uses = has_moved if counts is None else np.array([counts.get(words[i], 0) for i in shared])
+        is_pair = has_moved & (uses >= self.min_pair_count)
+        if not is_pair.any():
+            raise ValueError(
+                f"there is nothing to learn from: the vectors share {len(shared):,} words, "
+                f"training moved {has_moved.sum():,} of them, and none of those has a count of "
+                f"min_pair_count={self.min_pair_count}"
+            )
+        matrix = self.fit(before[is_pair], after[is_pair]).transform(initial.matrix)
+        is_kept = uses >= self.min_keep_count
+        matrix[homes[shared[is_kept]]] = after[is_kept]
+        all_words = initial.words + [words[i] for i in new]
+        return WordVectors(all_words, np.vstack([matrix, trained.matrix[new]]), initial.tokenizer)
+
+    def save(self, path: StrPath) -> None:
+        check_is_fitted(self, "n_pairs_")
+        params = {"settings": self._settings, "shape": [self.n_pairs_, self.n_features_in_]}
+        write_container(path, "mapper", params, self._weights)
+
+    @classmethod
+    def _from_container(cls: type[Self], container: Container) -> Self:
+        mapper = cls(**container.params["settings"])
+        mapper._check_params()
+        mapper._settings = saved_settings(mapper)
+        mapper.n_pairs_, mapper.n_features_in_ = container.params["shape"]
+        mapper._weights = mapper._read_weights(container)
+        if not all(array.size and all_finite(array) for array in mapper._weights.values()):
+            raise ValueError("its weights are damaged")
+        return mapper
+
+
+def _as_matrix(name: str, values: ArrayLike) -> Floats:
+    if isinstance(values, WordVectors):
+        raise TypeError(f"{name} must be an array; for WordVectors, use `complete`")
+    matrix: Floats = check_array(values, dtype=np.float32, ensure_min_samples=0, input_name=name)
+    return matrix
+
+
+def _has_moved(before: Floats, after: Floats) -> NDArray[Any]:
+    if before.shape != after.shape:
+        return np.ones(len(before), bool)
+    distances = np.linalg.norm(after - before, axis=1)
+    return np.asarray(distances > _ROUNDING * np.linalg.norm(before, axis=1))

@@ -1,0 +1,47 @@
+"""The paper's baseline for mapping unseen words."""
+
+import numpy as np
+from sklearn.preprocessing import normalize
+
+from fastsub._checks import check_integer
+from fastsub.io.container import Container
+from fastsub.models.mapper.base import Mapper
+from fastsub.models.optimizers import Floats, Weights
+
+
+class NeighbourMapper(Mapper):
+    """Shifts a word by the mean shift of the `n_neighbours` trained words nearest it by cosine.
+
+    Its other parameters, and its methods, are those of `EmbeddingMapper`.
+    """
+
+    def __init__(
+        self,
+        *,
+        n_neighbours: int = 3,
+        min_pair_count: int = 1,
+        min_keep_count: int = 1,
+        n_threads: int | None = None,
+    ) -> None:
+        self.n_neighbours = n_neighbours
+        self.min_pair_count = min_pair_count
+        self.min_keep_count = min_keep_count
+        self.n_threads = n_threads
+
+    def _check_params(self) -> None:
+        super()._check_params()
+        check_integer("n_neighbours", self.n_neighbours, 1)
+
+    def _fit(self, initial: Floats, trained: Floats) -> Weights:
+        if initial.shape != trained.shape:
+            raise ValueError("to shift a vector, initial and trained must have one dimension")
+        return {"directions": normalize(initial), "shifts": trained - initial}
+
+    def _map(self, initial: Floats) -> Floats:
+        n = min(self._settings["n_neighbours"], self.n_pairs_)
+        nearest = np.argpartition(initial @ self._weights["directions"].T, -n)[:, -n:]
+        return np.asarray(initial + self._weights["shifts"][nearest].mean(axis=1))
+
+    def _read_weights(self, container: Container) -> Weights:
+        shape = self.n_pairs_, self.n_features_in_
+        return {name: container.read(name, np.float32, *shape) for name in ("directions", "shifts")}

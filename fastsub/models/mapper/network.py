@@ -1,0 +1,112 @@
+"""The neural mapper that users hold."""
+
+import numpy as np
+from scipy.optimize import minimize
+
+from fastsub._checks import RandomState, check_choice, check_integer, check_number, draw_seed
+from fastsub._progress import progress_bar
+from fastsub.io.container import Container
+from fastsub.models.mapper.base import Mapper
+from fastsub.models.mapper.objective import Objective, forward, weight_shapes
+from fastsub.models.optimizers import MAX_UNITS, Floats, Weights
+
+
+class EmbeddingMapper(Mapper):
+    """Learns where a task's training moves word vectors, so as to move the words it never saw.
+
+    The network is `W2 @ hardtanh(W1 @ vector + b1) + b2`, fitted by L-BFGS. Its inputs and its
+    targets are each scaled to a root mean square of 1, so the settings suit vectors of any size.
+
+    Parameters
+    ----------
+    hidden_dim : the hard-tanh units.
+    loss_l1_ratio : the weight of the absolute error, from 0 to 1. The squared error has the rest.
+    l1, l2 : penalties on the weights, beside the loss summed over the words.
+    residual : learn each word's shift, so that the penalties pull towards leaving it alone. It
+        applies if both spaces have one dimension. `False` is the published network.
+    max_iter : iterations of L-BFGS.
+    min_pair_count : how often a word must occur in the task's training data to be learned from.
+    min_keep_count : how often it must occur there to keep its trained vector, and not be mapped.
+    random_state : the same seed gives the same mapper, on one machine and number of threads.
+    n_threads : `None` is the cores that this process may use.
+    verbose : show a progress bar.
+
+    Attributes
+    ----------
+    n_pairs_ : the words that it learned from.
+    """
+
+    def __init__(
+        self,
+        *,
+        hidden_dim: int = 400,
+        loss_l1_ratio: float = 0.5,
+        l1: float = 0.0,
+        l2: float = 1000.0,
+        residual: bool = True,
+        max_iter: int = 100,
+        min_pair_count: int = 1,
+        min_keep_count: int = 1,
+        random_state: RandomState = None,
+        n_threads: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.hidden_dim = hidden_dim
+        self.loss_l1_ratio = loss_l1_ratio
+        self.l1 = l1
+        self.l2 = l2
+        self.residual = residual
+        self.max_iter = max_iter
+        self.min_pair_count = min_pair_count
+        self.min_keep_count = min_keep_count
+        self.random_state = random_state
+        self.n_threads = n_threads
+        self.verbose = verbose
+
+    def _check_params(self) -> None:
+        super()._check_params()
+        check_integer("hidden_dim", self.hidden_dim, 1, MAX_UNITS)
+        check_integer("max_iter", self.max_iter, 1)
+        check_choice("residual", self.residual, [True, False])
+        check_number("l1", self.l1, allow_zero=True)
+        check_number("l2", self.l2, allow_zero=True)
+        if check_number("loss_l1_ratio", self.loss_l1_ratio, allow_zero=True) > 1:
+            raise ValueError(f"loss_l1_ratio must be from 0 to 1, not {self.loss_l1_ratio}")
+
+    def _fit(self, initial: Floats, trained: Floats) -> Weights:
+        targets = trained - initial if self.residual and initial.shape == trained.shape else trained
+        in_scale, out_scale = _root_mean_square(initial) or 1, _root_mean_square(targets)
+        terms = float(self.loss_l1_ratio), float(self.l1), float(self.l2)
+        scaled = initial / in_scale, targets / (out_scale or 1)
+        objective = Objective(*scaled, self.hidden_dim, *terms)
+        # From zeros it could not learn, and from tiny weights it would stay linear for long.
+        deviation = 0.5 / initial.shape[1] ** 0.5
+        rng = np.random.default_rng(draw_seed(self.random_state))
+        with progress_bar(self.verbose, "mapping", "steps", total=self.max_iter) as bar:
+            result = minimize(
+                objective,
+                rng.normal(0, deviation, objective.size),
+                method="L-BFGS-B",
+                jac=True,
+                callback=lambda _: bar.update(),
+                options={"maxiter": self.max_iter},
+            )
+        weights = objective.unpack(result.x)
+        weights["W1"] /= in_scale
+        weights["W2"] *= out_scale
+        weights["b2"] *= out_scale
+        return weights
+
+    def _map(self, initial: Floats) -> Floats:
+        output = forward(self._weights, initial)[1]
+        is_shift = self._settings["residual"] and output.shape == initial.shape
+        return initial + output if is_shift else output
+
+    def _read_weights(self, container: Container) -> Weights:
+        out_dim = len(container.read("b2", np.float32, None))
+        shapes = weight_shapes(self.n_features_in_, self.hidden_dim, out_dim)
+        return {name: container.read(name, np.float32, *shape) for name, shape in shapes.items()}
+
+
+def _root_mean_square(values: Floats) -> float:
+    return float(np.sqrt(np.square(values, dtype=np.float64).mean()))

@@ -1,0 +1,202 @@
+"""What the tagger, the parser and the TreeLSTM share: epochs of mini-batches, and their files."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from typing import Any, ClassVar, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from fastsub._checks import (
+    all_finite,
+    check_choice,
+    check_integer,
+    check_number,
+    check_share,
+    draw_seed,
+)
+from fastsub._progress import progress_bar
+from fastsub.io.atomic import StrPath
+from fastsub.io.container import Arrays, Container, write_container
+from fastsub.models.conditioning import typical_norm
+from fastsub.models.examples import Examples, check_vectors, measure_coverage, saved_settings
+from fastsub.models.lexicon import Lexicon
+from fastsub.models.optimizers import (
+    MAX_UNITS,
+    OPTIMIZERS,
+    Dropout,
+    Shapes,
+    Weights,
+    check_converging,
+    start_weights,
+)
+from fastsub.models.updates import check_updates, fit_on_frequent, new_mapper
+from fastsub.text.tokenizer import Text, describe_tokenizer
+from fastsub.vectors import WordVectors
+
+_TYPICAL_ENTRY = 0.7  # the root mean square of rescaled vectors' numbers
+
+Self = TypeVar("Self", bound="NetworkModel")
+Rows = NDArray[np.int64]
+Step = tuple[float, int, Mapping[str, Any]]  # a mean loss, what it is the mean of, its gradients
+
+
+class Words(NamedTuple):
+    """The training sentences and then the held-out ones, as rows of a lexicon."""
+
+    lexicon: Lexicon
+    examples: Examples
+    coverage: float
+    scale: float  # multiplies E
+
+
+class Task(NamedTuple):
+    shapes: Shapes  # of all the weights but E
+    rows: Rows  # the examples that batches are drawn from
+    step: Callable[[Weights, Rows, Dropout], Step]
+    score: Callable[[Weights], float] | None  # on the validation set
+
+
+class NetworkModel(BaseEstimator):
+    _KIND: ClassVar[str]
+    _PAPER: ClassVar[Mapping[str, Any]]
+
+    def _limit_threads(self) -> AbstractContextManager[Any]:
+        raise NotImplementedError
+
+    def _describe_labels(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def _restore_labels(self, params: Mapping[str, Any]) -> Shapes:
+        """Undoes `_describe_labels`, and returns the shapes of the weights."""
+        raise NotImplementedError
+
+    @classmethod
+    def paper(cls: type[Self], vectors: WordVectors, **overrides: Any) -> Self:
+        """The published settings, which no release changes."""
+        return cls(vectors, **{**cls._PAPER, **overrides})
+
+    def _check_params(self) -> None:
+        check_vectors(self.vectors)
+        check_integer("hidden_dim", self.hidden_dim, 1, MAX_UNITS)
+        check_integer("epochs", self.epochs, 1)
+        check_integer("batch_size", self.batch_size, 1)
+        check_number("learning_rate", self.learning_rate)
+        check_share("dropout", self.dropout)
+        check_choice("rescale", self.rescale, [True, False])
+        check_choice("optimizer", self.optimizer, OPTIMIZERS)
+        check_updates(self)
+
+    def _encode(self, train: list[Text], held: list[Text]) -> Words:
+        updates = self.update_embeddings, self.min_update_count
+        lexicon, examples = Lexicon.encode(self.vectors, train, held, *updates)
+        ids = examples.ids[: examples.offsets[len(train)]]
+        has_vector = lexicon.has_vector(ids)
+        coverage = measure_coverage(train, has_vector, self.vectors.tokenizer, stacklevel=4)
+        norm = typical_norm(lexicon.rows, ids[has_vector])
+        scale = _TYPICAL_ENTRY * self.vectors.dim**0.5 / norm if self.rescale and norm else 1.0
+        return Words(lexicon, examples, coverage, scale)
+
+    def _train(self, words: Words, task: Task) -> None:
+        """Keeps the best epoch if there is a validation set, and else the last."""
+        rng, lexicon = np.random.default_rng(draw_seed(self.random_state)), words.lexicon
+        weights = start_weights(task.shapes, rng) | {"E": lexicon.rows * words.scale}
+        losses, scores = [], []
+        with (
+            self._limit_threads(),
+            progress_bar(self.verbose, "fitting", "epochs", total=self.epochs) as bar,
+        ):
+            for loss in self._epochs(weights, task, rng):
+                losses.append(loss)
+                if task.score:
+                    scores.append(task.score(weights))
+                if not scores or scores[-1] == max(scores):
+                    best = {name: array.copy() for name, array in weights.items()}
+                bar.set_postfix_str(f"loss {loss:.4f}", refresh=False)
+                bar.update()
+
+        trained = slice(lexicon.first_trained, None)
+        lexicon.rows[trained] = best.pop("E")[trained] / words.scale
+        self.vectors_ = self._trained_vectors(lexicon)
+        self._weights, self._scale, self._settings = best, words.scale, saved_settings(self)
+        self.coverage_, self.loss_, self.validation_scores_ = words.coverage, losses, scores
+
+    def _epochs(self, weights: Weights, task: Task, rng: np.random.Generator) -> Iterator[float]:
+        """Yields the mean loss of each epoch."""
+        cuts = range(self.batch_size, len(task.rows), self.batch_size)
+        n_steps = self.epochs * (len(cuts) + 1)
+        optimizer = OPTIMIZERS[self.optimizer](weights, float(self.learning_rate), n_steps)
+        dropout = Dropout(self.dropout, rng)
+        for _ in range(self.epochs):
+            total, n_terms = 0.0, 0
+            with np.errstate(over="ignore", invalid="ignore"):
+                for batch in np.split(rng.permutation(task.rows), cuts):
+                    loss, size, gradients = task.step(weights, batch, dropout)
+                    optimizer.step(gradients)
+                    total, n_terms = total + loss * size, n_terms + size
+            check_converging(total / n_terms, weights.values(), self.learning_rate)
+            yield total / n_terms
+
+    def _trained_vectors(self, lexicon: Lexicon) -> WordVectors:
+        vectors = lexicon.vectors_with(lexicon.rows)
+        if not self.map_unseen:
+            return vectors
+        moved = lexicon.moved_rows()
+        initial, counts = self.vectors.matrix, lexicon.counts
+        pairs = initial[lexicon.used[moved]], lexicon.rows[moved], counts[moved]
+        if mapper := fit_on_frequent(new_mapper(self), *pairs):
+            kept = np.flatnonzero(counts >= mapper.min_keep_count)
+            vectors.matrix[: len(initial)] = mapper.transform(initial)
+            vectors.matrix[lexicon.used[kept]] = lexicon.rows[kept]
+        return vectors
+
+    def _look_up(self, sentences: list[Text]) -> tuple[Weights, Examples]:
+        """The fitted weights, with the E that these sentences' ids are rows of."""
+        check_is_fitted(self, "vectors_")
+        lexicon, examples = Lexicon.encode(self.vectors_, sentences, [], "none")
+        return self._weights | {"E": lexicon.rows * self._scale}, examples
+
+    def _pack(self, weights: Weights) -> Arrays:
+        return weights
+
+    def _unpack(self, container: Container, shapes: Shapes) -> Weights:
+        return {name: container.read(name, np.float32, *shape) for name, shape in shapes.items()}
+
+    def save(self, path: StrPath) -> None:
+        """Saves it with its trained vectors. It loads as its own class."""
+        check_is_fitted(self, "vectors_")
+        params = {
+            "settings": self._settings,
+            "scale": self._scale,
+            "history": [self.coverage_, self.loss_, self.validation_scores_],
+            "tokenizer": describe_tokenizer(self.vectors_.tokenizer),
+            **self._describe_labels(),
+        }
+        vectors = {"matrix": self.vectors_.matrix, **self.vectors_._vocabulary.to_arrays()}
+        write_container(path, self._KIND, params, {**self._pack(self._weights), **vectors})
+
+    @classmethod
+    def _from_container(cls: type[Self], container: Container) -> Self:
+        """Maps nothing, so that a server survives its file being replaced."""
+        params, mapped = container.params, WordVectors._from_container(container)
+        vectors = WordVectors._from_parts(
+            mapped._vocabulary, mapped.matrix.copy(), mapped.tokenizer
+        )
+        model = cls(vectors, **params["settings"])
+        model._check_params()
+        model.vectors_, model._settings = vectors, saved_settings(model)
+        model._scale = check_number("scale", params["scale"])
+        model.coverage_, model.loss_, model.validation_scores_ = params["history"]
+        model._weights = model._unpack(container, model._restore_labels(params))
+        if not all(map(all_finite, [vectors.matrix, *model._weights.values()])):
+            raise ValueError("its weights are damaged")
+        return model
+
+
+class TorchModel(NetworkModel):
+    def _limit_threads(self) -> AbstractContextManager[Any]:
+        from fastsub.torch.autograd import limit_threads
+
+        return limit_threads(self.n_threads)

@@ -1,0 +1,208 @@
+"""The TreeLSTM that users hold. It imports PyTorch only to train or to predict."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import softmax
+
+from fastsub._checks import RandomState, check_choice, check_number, check_share
+from fastsub.io.conllu import Sentence, check_treebank
+from fastsub.io.trees import Tree
+from fastsub.models.examples import Examples, check_labels, check_pair, class_ids, find_classes
+from fastsub.models.forest import Forest
+from fastsub.models.network import Rows, Step, Task, TorchModel
+from fastsub.models.optimizers import Dropout, Floats, Shapes, Weights
+from fastsub.models.treelstm.labels import check_labelled, node_labels
+from fastsub.models.updates import MapUnseen
+from fastsub.predictor import restore_classes
+from fastsub.vectors import WordVectors
+
+_TOKENS_AT_ONCE = 8192
+
+# The published memory, optimizer, batches and penalty. The epochs are ours.
+PAPER = {
+    "hidden_dim": 168,
+    "dropout": 0.5,
+    "word_dropout": 0.0,
+    "l2": 1e-4,
+    "epochs": 8,
+    "optimizer": "adagrad",
+    "learning_rate": 0.05,
+    "batch_size": 25,
+    "rescale": False,
+    "update_embeddings": "all",
+    "min_update_count": 1,
+    "map_unseen": False,
+}
+
+
+class TreeLSTMClassifier(TorchModel):
+    """Classifies a sentence by composing its words up its dependency parse. Needs PyTorch.
+
+    It learns from every node whose subtree is a labelled phrase.
+
+    Parameters
+    ----------
+    vectors : the `WordVectors`.
+    binary : turn labels 0 and 1 into "negative", and 3 and 4 into "positive". `fit` and `score`
+        then drop the sentences and phrases labelled 2.
+    hidden_dim : the size of the memory.
+    l2 : a penalty on all the weights but the embeddings.
+    batch_size : sentences in one step.
+
+    The others, and the attributes, are as in `DependencyParser`. It also has `classes_`, and its
+    score is the accuracy on whole sentences.
+    """
+
+    _KIND, _PAPER = "treelstm", PAPER
+
+    def __init__(
+        self,
+        vectors: WordVectors,
+        *,
+        binary: bool = False,
+        hidden_dim: int = 168,
+        dropout: float = 0.3,
+        word_dropout: float = 0.1,
+        l2: float = 0.0,
+        epochs: int = 6,
+        optimizer: str = "adam",
+        learning_rate: float = 0.003,
+        batch_size: int = 25,
+        rescale: bool = True,
+        update_embeddings: str = "all",
+        min_update_count: int = 1,
+        map_unseen: MapUnseen = False,
+        random_state: RandomState = None,
+        n_threads: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.vectors = vectors
+        self.binary = binary
+        self.hidden_dim = hidden_dim
+        self.dropout = dropout
+        self.word_dropout = word_dropout
+        self.l2 = l2
+        self.epochs = epochs
+        self.optimizer = optimizer
+        self.learning_rate = learning_rate
+        self.batch_size = batch_size
+        self.rescale = rescale
+        self.update_embeddings = update_embeddings
+        self.min_update_count = min_update_count
+        self.map_unseen = map_unseen
+        self.random_state = random_state
+        self.n_threads = n_threads
+        self.verbose = verbose
+
+    def fit(
+        self,
+        parses: Iterable[Sentence],
+        trees: Iterable[Tree],
+        *,
+        validation: tuple[Iterable[Sentence], Iterable[Tree]] | None = None,
+    ) -> "TreeLSTMClassifier":
+        """Takes a parse of each tree's words. `validation` is such a pair, to choose the epoch."""
+        from fastsub.torch import autograd
+        from fastsub.torch.networks import tree_network
+
+        self._check_params()
+        train, trees = check_labelled(parses, trees, self.binary)
+        held, held_trees = (
+            ([], []) if validation is None else check_labelled(*check_pair(validation), self.binary)
+        )
+        forest = _forest(train + held)
+        labels = node_labels(forest, trees)
+        has_label, targets = np.not_equal(labels, np.array(None)), np.full(len(labels), -1)
+        given = check_labels(labels[has_label])
+        classes = find_classes(given)
+        targets[has_label] = class_ids(given, classes)
+        words = self._encode([s.words for s in train], [s.words for s in held])
+
+        def step(weights: Weights, rows: Rows, dropout: Dropout) -> Step:
+            nodes, sizes, parents = forest.by_level(words.examples.places(rows)[0])
+            network = tree_network(sizes, parents, dropout.mask(len(nodes), self.hidden_dim))
+            ids = words.examples.ids[nodes]
+            ids[dropout.rng.random(ids.shape) < self.word_dropout] = -1
+            job = network, weights, ids, targets[nodes], words.lexicon.first_trained
+            loss, gradients = autograd.gradients(*job)
+            for name in gradients.keys() - {"E"}:
+                gradients[name][0][:] += self.l2 * weights[name]
+            return loss, int(has_label[nodes].sum()), gradients
+
+        def score(weights: Weights) -> float:
+            logits = _root_logits(weights, words.examples, forest, len(train))
+            return _accuracy(classes[logits.argmax(axis=1)], held_trees)
+
+        rows = np.arange(len(train))
+        self._train(words, Task(self._shapes(len(classes)), rows, step, score if held else None))
+        self.classes_ = classes
+        return self
+
+    def predict_proba(self, parses: Iterable[Sentence]) -> NDArray[np.float64]:
+        """A row for each sentence, with the probability of each of `classes_`."""
+        sentences = check_treebank(parses, parsed=True)
+        weights, examples = self._look_up([sentence.words for sentence in sentences])
+        if not sentences:
+            return np.empty((0, len(self.classes_)))
+        with self._limit_threads():
+            logits = _root_logits(weights, examples, _forest(sentences), 0)
+        return np.asarray(softmax(logits.astype(np.float64), axis=1))
+
+    def predict(self, parses: Iterable[Sentence]) -> NDArray[Any]:
+        """The likeliest class of each sentence."""
+        best = self.predict_proba(parses).argmax(axis=1)
+        return np.asarray(self.classes_[best])
+
+    def score(self, parses: Iterable[Sentence], trees: Iterable[Tree]) -> float:
+        """The share of the sentences that get their tree's label."""
+        binary = getattr(self, "_settings", {}).get("binary", False)
+        sentences, trees = check_labelled(parses, trees, binary)
+        return _accuracy(self.predict(sentences), trees)
+
+    def _check_params(self) -> None:
+        super()._check_params()
+        check_choice("binary", self.binary, [True, False])
+        check_number("l2", self.l2, allow_zero=True)
+        check_share("word_dropout", self.word_dropout)
+
+    def _shapes(self, n_classes: int) -> Shapes:
+        """The gates are in the order input, output, update, forget."""
+        width = self.hidden_dim
+        return {
+            "W": (4 * width, self.vectors.dim),
+            "gate_bias": (4 * width,),
+            "U": (3 * width, width),
+            "U_forget": (width, width),
+            "Y": (n_classes, width),
+            "intercept": (n_classes,),
+        }
+
+    def _describe_labels(self) -> dict[str, Any]:
+        return {"classes": self.classes_.tolist()}
+
+    def _restore_labels(self, params: Mapping[str, Any]) -> Shapes:
+        self.classes_ = restore_classes(params["classes"])
+        return self._shapes(len(self.classes_))
+
+
+def _forest(parses: list[Sentence]) -> Forest:
+    return Forest([parse.heads or () for parse in parses])
+
+
+def _root_logits(weights: Weights, examples: Examples, forest: Forest, first: int) -> Floats:
+    from fastsub.torch import autograd
+    from fastsub.torch.networks import tree_network
+
+    parts = []
+    for rows in examples.batches_from(first, _TOKENS_AT_ONCE):
+        nodes, sizes, parents = forest.by_level(examples.places(rows)[0])
+        logits = autograd.logits(tree_network(sizes, parents, None), weights, examples.ids[nodes])
+        parts.append(logits[-len(rows) :])
+    return np.vstack(parts)
+
+
+def _accuracy(predicted: NDArray[Any], trees: list[Tree]) -> float:
+    return float(np.mean(predicted.astype(object) == np.array([t.label for t in trees], object)))
