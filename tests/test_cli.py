@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from toy import python_command, sentences, sentiment, tagged, unseen_sentiment
+from toy import python_command, run_python, sentences, sentiment, tagged, unseen_sentiment
+from treebanks import treebank
 
 import fastsub as fs
 from fastsub import demo
@@ -252,3 +253,61 @@ def test_training_a_tagger_and_tagging_raw_text(run, write):
     first, second, third = map(json.loads, run("tag t new.txt --json").splitlines())
     assert (first[0], second, third[0][0]) == (["Filler1", "filler"], [], "@SUM")
     assert "'tagger' is needed" in run("tag model new.txt", 1)
+
+
+def test_training_a_parser_and_parsing(run, write):
+    pytest.importorskip("torch", reason="needs the torch extra")
+    gold = treebank(200)
+    fs.io.write_conllu(gold, "gold.conllu")
+    fs.io.write_conllu([fs.io.Sentence.from_words(s.words, s.upos) for s in gold], "bare.conllu")
+    settings = "--hidden-dim 30 --batch-size 64 --map-unseen --seed 0 --threads 1"
+    run(f"train-parser gold.conllu --vectors vectors -o p --validation gold.conllu {settings}")
+    assert json.loads(run("evaluate p gold.conllu --json")) == {"words": 600, "uas": 1, "las": 1}
+    assert json.loads(run("info p --json"))["map_unseen"] is True
+    run("parse p bare.conllu -o parsed.conllu")
+    expected = Path("gold.conllu").read_text()
+    assert run("parse p bare.conllu") == Path("parsed.conllu").read_text() == expected
+    assert "is an input" in run("parse p bare.conllu -o bare.conllu", 1)
+    assert "train.tsv, line 1" in run("parse p train.tsv", 1)
+    assert "not parsed" in run("evaluate p bare.conllu", 1)
+
+
+@pytest.mark.process
+def test_without_pytorch_only_what_needs_it_fails_and_names_the_extra():
+    fs.io.write_conllu(treebank(5), "gold.conllu")
+    program = """
+        import sys
+
+        class NoTorch:
+            def find_spec(name, *_):
+                if name == "torch":
+                    raise ModuleNotFoundError("No module named 'torch'")
+
+        sys.meta_path.insert(0, NoTorch)
+        from fastsub import *
+        from fastsub.cli import main
+
+        print(EmbeddingMapper(max_iter=2).fit([[1]], [[2]]).n_pairs_)
+        sys.stderr = sys.stdout
+        print(main("train-parser gold.conllu --vectors vectors -o p".split()))
+    """
+    n_pairs, message, status = run_python(program).splitlines()
+    assert (n_pairs, status) == ("1", "1")
+    assert "`torch` extra" in message
+
+
+def test_map_completes_vectors_from_any_tool(run, write, vectors):
+    vectors.to_word2vec("initial.bin", binary=True)
+    fs.WordVectors(vectors.words[:50], vectors.matrix[:50] + 1).to_word2vec("trained.txt")
+    for options in ("", "--n-neighbours 3", "--text tweets.txt --min-pair-count 3"):
+        run(f"map initial.bin trained.txt -o complete.vec {options}")
+        complete = fs.WordVectors.from_word2vec("complete.vec")
+        assert complete.words == vectors.words
+        np.testing.assert_allclose(complete.matrix[:50], vectors.matrix[:50] + 1, atol=1e-5)
+        assert np.all(complete.matrix[50:] - vectors.matrix[50:] > 0.02)
+    write(f"{vectors.words[0]} 2", "counts.txt")
+    assert "min_pair_count=3" in run(
+        "map vectors trained.txt -o c.bin --counts counts.txt --min-pair-count 3", 1
+    )
+    assert "takes no --l2" in run("map vectors trained.txt -o c.bin --n-neighbours 3 --l2 1", 1)
+    assert "is an input" in run("map vectors trained.txt -o trained.txt", 1)

@@ -34,7 +34,8 @@ def test_the_objective_is_the_posters_and_its_gradient_matches_finite_difference
 def test_on_held_out_words_it_beats_the_baseline_which_beats_no_mapping(rng, scale, residual):
     initial = rng.normal(size=(1200, 8))
     before, after = scale * initial, scale * moved(initial)
-    mappers = fs.EmbeddingMapper(**QUICK, l2=1, residual=residual), fs.NeighbourMapper()
+    settings = QUICK | {"hidden_dim": 40, "max_iter": 150, "l2": 1, "residual": residual}
+    mappers = fs.EmbeddingMapper(**settings), fs.NeighbourMapper()
     found = [mapper.fit(before[200:], after[200:]).transform(before[:200]) for mapper in mappers]
     network, baseline, none = (np.square(x - after[:200]).mean() for x in (*found, before[:200]))
     assert network < baseline < none
