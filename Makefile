@@ -29,7 +29,7 @@ bench-full-size: .venv-bench/installed
 	.venv-bench/bin/pytest -q -m large benchmarks/test_full_size.py $(ARGS)
 
 paper: .venv-paper/installed
-	.venv-paper/bin/pytest -q -rs benchmarks/test_paper.py benchmarks/test_default_models.py $(ARGS)
+	.venv-paper/bin/pytest -q -rs $(patsubst %,benchmarks/test_%.py,paper default_models mapping) $(ARGS)
 
 # Once its environment is made, it needs no network.
 gpu-check: .venv-gpu-check/installed

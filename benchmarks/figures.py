@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from report import Report
 
 
-def spread(scores) -> str:
+def spread(scores, digits=1) -> str:
     """The mean, and the standard deviation over seeds."""
-    return f"{np.mean(scores):.1f} ± {np.std(scores, ddof=1):.1f}"
+    return f"{np.mean(scores):.{digits}f} ± {np.std(scores, ddof=1):.{digits}f}"
 
 
 @dataclass
@@ -19,7 +19,9 @@ class Figures:
     report: Report
     folder: Path
 
-    def add(self, name: str, title: str, x_label: str, y_label: str, series, joined=True) -> None:
+    def add(
+        self, name: str, title: str, x_label: str, y_label: str, series, joined=True, digits=1
+    ) -> None:
         """`series[line][x]` is a score for each seed. Error bars are standard deviations."""
         figure = Figure(figsize=(5.6, 3.4), layout="constrained")
         axes = figure.add_subplot(title=title, xlabel=x_label, ylabel=y_label)
@@ -30,7 +32,7 @@ class Figures:
             axes.errorbar(places, means, deviations, fmt="o-" if joined else "o", ms=4, label=line)
             axes.set_xticks(range(len(points)), map(str, points))
             what = f"{title}: {line}; {x_label} {' / '.join(map(str, points))}"
-            self.report.add(what, " / ".join(map(spread, scores)))
+            self.report.add(what, " / ".join(spread(row, digits) for row in scores))
         axes.spines[["top", "right"]].set_visible(False)
         figure.legend(loc="outside right center", frameon=False)
         with rc_context({"svg.fonttype": "none", "svg.hashsalt": name}):

@@ -1,7 +1,8 @@
-"""The labelled sets under FASTSUB_DATA, each as (texts, labels), and their scores."""
+"""The labelled sets under FASTSUB_DATA, and their scores."""
 
 import gzip
 import re
+from functools import cache
 
 import numpy as np
 
@@ -22,6 +23,16 @@ def semeval_scores(data, model):
 
 def ark(data, part):
     return fs.io.read_tagged(data / "ark" / f"oct27.{part}")
+
+
+@cache
+def sst(data, part):
+    return fs.io.read_trees(data / "sst" / f"{part}.txt")
+
+
+@cache
+def ewt(data, part):
+    return fs.io.read_conllu(data / "ewt" / f"en_ewt-ud-{part}.conllu.gz")
 
 
 def sst_fine(data, part):
