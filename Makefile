@@ -4,9 +4,10 @@ SOURCES := setup.py pyproject.toml $(shell find fastsub csrc -type f \
 	\( -name '*.py' -o -name '*.pyx' -o -name '*.pxi' -o -name '*.[ch]' \))
 # Python compiles only the modules that get imported, and keeps the result.
 INSTALL := pip install --quiet --no-compile
+TORCH := torch==2.13.0
 unexport PYTHONDONTWRITEBYTECODE
 # Test processes share the cores, so their idle threads must not spin.
-PYTEST := OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 .venv-test/bin/pytest -q -n auto --dist worksteal --maxprocesses 4
+PYTEST := OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 .venv-test/bin/pytest -q -rs -n auto --dist worksteal --maxprocesses 4
 
 .PHONY: demo test test-large bench bench-quality bench-full-size paper gpu-check lint sanitize clean
 
@@ -49,7 +50,7 @@ lint: .venv-test/installed
 sanitize: .venv-test/installed build/sanitized/installed
 	PYTHONPATH=$(CURDIR)/build/sanitized/site PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 \
 		LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
-		$(PYTEST) --capture=sys -m "not (large or bulk or process)" $(ARGS) \
+		$(PYTEST) --capture=sys -m "not (large or bulk or process)" -k "not (parser or treelstm or mapper)" $(ARGS) \
 		$(patsubst %,tests/test_%.py,classifier corpus embeddings files kernels negation tokenizer vectors)
 
 # Checking scopes too would slow the unrolled kernels by half again.
@@ -63,6 +64,11 @@ build/sanitized/installed: $(SOURCES)
 		--no-deps --target $(@D)/site $(@D)/source
 	touch $@
 
+# PyTorch is large, so only CI adds it to the tests.
+.venv-test/torch: .venv-test/installed
+	$(@D)/bin/$(INSTALL) $(TORCH)
+	touch $@
+
 .venv/installed: $(SOURCES)
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/$(INSTALL) .
@@ -70,7 +76,7 @@ build/sanitized/installed: $(SOURCES)
 
 .venv-%/installed: $(SOURCES)
 	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/$(INSTALL) ".[$*]"
+	$(@D)/bin/$(INSTALL) ".[$*]" $(if $(filter paper,$*),$(TORCH))
 	touch $@
 
 clean:

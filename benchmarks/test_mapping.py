@@ -76,7 +76,7 @@ def test_error_on_held_out_words(report, vectors, parsers, recipe):
         for name, mapper in {
             "baseline": run.mapper("baseline"),
             "mapper": run.mapper("mapper"),
-            "not residual": run.mapper("mapper", residual=False, l2=1, max_iter=300),
+            "not residual": run.mapper("mapper", residual=False),
         }.items():
             found = mapper.fit(initial[n_held:], trained[n_held:]).transform(initial[:n_held])
             errors[name].append(100 * np.square(found - trained[:n_held]).mean() / unmapped)

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
+from treebanks import parsed
 
 import fastsub as fs
 from fastsub.io.container import VERSIONS
@@ -25,6 +26,10 @@ KINDS = [
     "classifier",
     "negating-classifier",
     "tagger",
+    "mapper",
+    "neighbour-mapper",
+    "parser",
+    "treelstm",
 ]
 
 
@@ -80,6 +85,25 @@ def test_a_saved_tagger_gives_the_same_tags():
     assert fs.load(saved("tagger")).predict(PINNED["texts"]) == PINNED["tags"]
 
 
+@pytest.mark.parametrize("kind", ["mapper", "neighbour-mapper"])
+def test_a_saved_mapper_gives_the_same_vector(kind):
+    mapped = fs.load(saved(kind)).transform([PINNED["vector"]])
+    np.testing.assert_allclose(mapped[0], PINNED[kind], rtol=1e-5)
+
+
+def pinned_parses():
+    return [parsed(*pair) for pair in zip(PINNED["tokens"], PINNED["heads"], strict=True)]
+
+
+def test_a_saved_parser_and_treelstm_give_the_same_trees_and_probabilities():
+    pytest.importorskip("torch", reason="needs the torch extra")
+    parses = fs.load(saved("parser")).predict(pinned_parses())
+    assert [parse.heads for parse in parses] == PINNED["heads"]
+    assert [parse.relations for parse in parses] == PINNED["relations"]
+    probabilities = fs.load(saved("treelstm")).predict_proba(parses)
+    np.testing.assert_allclose(probabilities, PINNED["tree probabilities"], rtol=1e-5)
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_file_cut_at_any_length_is_refused(write, kind):
     content = saved(kind).read_bytes()
@@ -91,6 +115,11 @@ def test_a_file_cut_at_any_length_is_refused(write, kind):
 def use(loaded):
     if isinstance(loaded, (fs.Predictor, fs.WindowTagger)):
         loaded.predict(PINNED["texts"])
+    elif isinstance(loaded, (fs.DependencyParser, fs.TreeLSTMClassifier)):
+        pytest.importorskip("torch", reason="needs the torch extra")
+        loaded.predict(pinned_parses()[-1:])
+    elif isinstance(loaded, (fs.EmbeddingMapper, fs.NeighbourMapper)):
+        loaded.transform([PINNED["vector"]])
     elif isinstance(loaded, fs.Corpus):
         fs.CBOW(2, min_count=1, epochs=1, n_threads=1).fit(loaded)
     elif isinstance(loaded, fs.WordVectors):

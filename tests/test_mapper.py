@@ -34,11 +34,22 @@ def test_the_objective_is_the_posters_and_its_gradient_matches_finite_difference
 def test_on_held_out_words_it_beats_the_baseline_which_beats_no_mapping(rng, scale, residual):
     initial = rng.normal(size=(1200, 8))
     before, after = scale * initial, scale * moved(initial)
-    settings = QUICK | {"hidden_dim": 40, "max_iter": 150, "l2": 1, "residual": residual}
+    settings = QUICK | {"hidden_dim": 40, "max_iter": 150, "residual": residual}
     mappers = fs.EmbeddingMapper(**settings), fs.NeighbourMapper()
     found = [mapper.fit(before[200:], after[200:]).transform(before[:200]) for mapper in mappers]
     network, baseline, none = (np.square(x - after[:200]).mean() for x in (*found, before[:200]))
     assert network < baseline < none
+
+
+def test_it_stops_before_it_learns_noise(rng):
+    initial = rng.normal(size=(400, 10))
+    trained = initial + rng.normal(size=initial.shape)
+
+    def harm(**settings):
+        mapper = fs.EmbeddingMapper(**QUICK, **settings).fit(initial[100:], trained[100:])
+        return np.square(mapper.transform(initial[:100]) - initial[:100]).mean()
+
+    assert harm() < 0.05 < 0.1 < harm(validation_fraction=0)
 
 
 def test_the_baseline_takes_the_mean_shift_of_the_nearest_by_cosine():
@@ -145,7 +156,7 @@ def test_mapping_helps_a_model_whose_vectors_moved_far(vectors):
     small = fs.WordVectors(vectors.words, vectors.matrix / 100)
     model = fs.LogLinearClassifier.paper(small, update_embeddings="all", random_state=0)
     plain = model.fit(*sentiment(600)).score(*unseen_sentiment(300))
-    model.set_params(map_unseen=fs.EmbeddingMapper(**QUICK, l2=1))
+    model.set_params(map_unseen=fs.EmbeddingMapper(**QUICK))
     assert plain < 0.6 < 0.9 < model.fit(*sentiment(600)).score(*unseen_sentiment(300))
 
 

@@ -16,7 +16,8 @@ _NETWORK = {
     "loss_l1_ratio": (float, "the weight of the absolute error, from 0 to 1"),
     "l1": (float, "the penalty on the weights' sizes"),
     "l2": (float, "the penalty on their squares"),
-    "max_iter": (int, "iterations of L-BFGS"),
+    "max_iter": (int, "the most iterations of L-BFGS"),
+    "validation_fraction": (float, "the share of the words held out, to stop early"),
 }
 
 

@@ -1,14 +1,23 @@
 """The neural mapper that users hold."""
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import OptimizeResult, minimize
 
-from fastsub._checks import RandomState, check_choice, check_integer, check_number, draw_seed
+from fastsub._checks import (
+    RandomState,
+    check_choice,
+    check_integer,
+    check_number,
+    check_share,
+    draw_seed,
+)
 from fastsub._progress import progress_bar
 from fastsub.io.container import Container
 from fastsub.models.mapper.base import Mapper
-from fastsub.models.mapper.objective import Objective, forward, weight_shapes
+from fastsub.models.mapper.objective import Flat, Objective, forward, weight_shapes
 from fastsub.models.optimizers import MAX_UNITS, Floats, Weights
+
+_PATIENCE = 20  # iterations without a better held-out loss
 
 
 class EmbeddingMapper(Mapper):
@@ -22,9 +31,10 @@ class EmbeddingMapper(Mapper):
     hidden_dim : the hard-tanh units.
     loss_l1_ratio : the weight of the absolute error, from 0 to 1. The squared error has the rest.
     l1, l2 : penalties on the weights, beside the loss summed over the words.
-    residual : learn each word's shift, so that the penalties pull towards leaving it alone. It
+    residual : learn each word's shift, so that it starts from leaving every word alone. It
         applies if both spaces have one dimension. `False` is the published network.
-    max_iter : iterations of L-BFGS.
+    max_iter : the most iterations of L-BFGS.
+    validation_fraction : the share of the words held out, to keep the best iteration and stop.
     min_pair_count : how often a word must occur in the task's training data to be learned from.
     min_keep_count : how often it must occur there to keep its trained vector, and not be mapped.
     random_state : the same seed gives the same mapper, on one machine and number of threads.
@@ -42,9 +52,10 @@ class EmbeddingMapper(Mapper):
         hidden_dim: int = 400,
         loss_l1_ratio: float = 0.5,
         l1: float = 0.0,
-        l2: float = 1000.0,
+        l2: float = 1.0,
         residual: bool = True,
-        max_iter: int = 100,
+        max_iter: int = 300,
+        validation_fraction: float = 0.1,
         min_pair_count: int = 1,
         min_keep_count: int = 1,
         random_state: RandomState = None,
@@ -57,6 +68,7 @@ class EmbeddingMapper(Mapper):
         self.l2 = l2
         self.residual = residual
         self.max_iter = max_iter
+        self.validation_fraction = validation_fraction
         self.min_pair_count = min_pair_count
         self.min_keep_count = min_keep_count
         self.random_state = random_state
@@ -67,6 +79,7 @@ class EmbeddingMapper(Mapper):
         super()._check_params()
         check_integer("hidden_dim", self.hidden_dim, 1, MAX_UNITS)
         check_integer("max_iter", self.max_iter, 1)
+        check_share("validation_fraction", self.validation_fraction)
         check_choice("residual", self.residual, [True, False])
         check_number("l1", self.l1, allow_zero=True)
         check_number("l2", self.l2, allow_zero=True)
@@ -76,26 +89,37 @@ class EmbeddingMapper(Mapper):
     def _fit(self, initial: Floats, trained: Floats) -> Weights:
         targets = trained - initial if self.residual and initial.shape == trained.shape else trained
         in_scale, out_scale = _root_mean_square(initial) or 1, _root_mean_square(targets)
-        terms = float(self.loss_l1_ratio), float(self.l1), float(self.l2)
-        scaled = initial / in_scale, targets / (out_scale or 1)
-        objective = Objective(*scaled, self.hidden_dim, *terms)
-        # From zeros it could not learn, and from tiny weights it would stay linear for long.
-        deviation = 0.5 / initial.shape[1] ** 0.5
+        inputs, targets = initial / in_scale, targets / (out_scale or 1)
         rng = np.random.default_rng(draw_seed(self.random_state))
-        with progress_bar(self.verbose, "mapping", "steps", total=self.max_iter) as bar:
-            result = minimize(
-                objective,
-                rng.normal(0, deviation, objective.size),
-                method="L-BFGS-B",
-                jac=True,
-                callback=lambda _: bar.update(),
-                options={"maxiter": self.max_iter},
-            )
-        weights = objective.unpack(result.x)
+        n_held = int(self.validation_fraction * len(inputs))
+        held, fitted = np.split(rng.permutation(len(inputs)), [n_held])
+        shape = self.hidden_dim, float(self.loss_l1_ratio)
+        objective = Objective(inputs[fitted], targets[fitted], *shape, self.l1, self.l2)
+        held_loss = Objective(inputs[held], targets[held], *shape, 0, 0) if n_held else None
+        weights = objective.unpack(self._minimize(objective, held_loss, objective.start(rng)))
         weights["W1"] /= in_scale
         weights["W2"] *= out_scale
         weights["b2"] *= out_scale
         return weights
+
+    def _minimize(self, objective: Objective, held_loss: Objective | None, start: Flat) -> Flat:
+        """Much of a word's shift is its own, so a network that is left to run learns noise."""
+        best, losses = start.copy(), [held_loss(start)[0] if held_loss else 0.0]
+
+        def keep_best(intermediate_result: OptimizeResult) -> None:
+            bar.update()
+            losses.append(held_loss(intermediate_result.x)[0] if held_loss else 0.0)
+            if losses[-1] == min(losses):
+                best[:] = intermediate_result.x
+            elif min(losses[-_PATIENCE:]) > min(losses):
+                raise StopIteration
+
+        with progress_bar(self.verbose, "mapping", "steps", total=self.max_iter) as bar:
+            options = {"maxiter": self.max_iter}
+            minimize(
+                objective, start, method="L-BFGS-B", jac=True, callback=keep_best, options=options
+            )
+        return best
 
     def _map(self, initial: Floats) -> Floats:
         output = forward(self._weights, initial)[1]

@@ -51,6 +51,12 @@ class Objective:
             for (name, shape), part in zip(self._shapes.items(), parts, strict=True)
         }
 
+    def start(self, rng: np.random.Generator) -> Flat:
+        """The output starts at zero. If W1 did too, no gradient would reach either matrix."""
+        flat: Flat = rng.normal(0, 0.5 / self.inputs.shape[1] ** 0.5, self.size)
+        flat[self._cuts[1] :] = 0
+        return flat
+
     def __call__(self, flat: Flat) -> tuple[float, Flat]:
         """The value, and its gradient."""
         weights, ratio = self.unpack(flat), self.l1_ratio
