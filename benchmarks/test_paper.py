@@ -29,9 +29,8 @@ def by_year(points):
 
 
 def test_figure_2(figures, scores):
-    """s=1 is left out: with no biases, it gives every text the same class."""
     points = {0: scores(fs.LogLinearClassifier.paper)}
-    points |= {s: scores(fs.NLSEClassifier.paper, subspace_dim=s) for s in (2, 5, 10, 20, 50)}
+    points |= {s: scores(fs.NLSEClassifier.paper, subspace_dim=s) for s in (1, 2, 5, 10, 20, 50)}
     figures.add("figure-2", "Figure 2, e=600", "s", "SemEval F1", by_year(points))
 
 
