@@ -55,6 +55,10 @@ def fastsub_command(*arguments: object) -> list[str]:
     return [str(Path(sys.executable).with_name("fastsub")), *map(str, arguments)]
 
 
+def on_ranks(n_ranks: int, command: list[str]) -> list[str]:
+    return [str(Path(sys.executable).with_name("mpiexec")), "-n", str(n_ranks), *command, "--mpi"]
+
+
 def wang2vec_flags(train: Path, output: Path, kind: int, dim: int, epochs: int) -> list[object]:
     model = f"-type {kind} -size {dim} -iter {epochs} -window 5 -negative {25 if kind == 3 else 5}"
     rest = f"-threads {THREADS} -binary 1 -debug 0"

@@ -58,7 +58,7 @@ def test_embedding_kernel(benchmark, report, bandwidth, name, dim, n_words):
     rng, peaks, tallies = np.random.default_rng(0), [], []
 
     def train():
-        blocks = rng.permutation(run._n_blocks)[
+        blocks = rng.permutation(run.plan.n_blocks)[
             : 3_000_000 // (dim * settings.n_slots * settings.n_draws) + 32
         ]
         rates = np.full(len(blocks) + 1, 0.025, np.float32)

@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 import pytest
-from measure import THREADS, run, wang2vec_flags
+from measure import THREADS, fastsub_command, on_ranks, run, wang2vec_flags
 from nltk.tokenize import TweetTokenizer as NltkTokenizer
 from tasks import ark, semeval, semeval_scores
 
@@ -90,6 +90,20 @@ def test_vectors_beside_wang2vec(
     workers = f", {n_threads} emulated workers" if n_threads > THREADS else ""
     what = f"{type(model).__name__}, e={dim}{workers}: tagging / MEN / MSR / SemEval"
     report.add(what, listed(ours), "wang2vec", listed(theirs), listed(ours - theirs, "+"))
+
+
+def test_ranks_beside_one_process(report, data, tokenised, tmp_path):
+    def scores(n_ranks, seed):
+        settings = "--dim", 50, "--epochs", 2, "--tokenizer", "whitespace", "--seed", seed
+        embed = fastsub_command("embed", tokenised, "-o", tmp_path / "vectors", *settings, "-q")
+        run(*on_ranks(n_ranks, [*embed, "--threads", 1]))
+        return vector_scores(data, fs.load(tmp_path / "vectors"))
+
+    means = {n: np.mean([scores(n, seed) for seed in SEEDS], axis=0) for n in (1, 2, 5, 10)}
+    alone = means.pop(1)
+    for n_ranks, ours in means.items():
+        what = f"StructuredSkipGram, e=50, {n_ranks} ranks: tagging / MEN / MSR / SemEval"
+        report.add(what, listed(ours), "one process", listed(alone), listed(ours - alone, "+"))
 
 
 def retype(tokens, rng):

@@ -66,7 +66,7 @@ def one_epoch(texts, n_threads=1, name="structured-skipgram", sample=0, min_coun
     )
     run = Run(Tables.for_corpus(corpus, settings), corpus, settings, Position(0, block), n_threads)
     run.start_rows()
-    blocks = np.arange(run._n_blocks)
+    blocks = np.arange(run.plan.n_blocks)
     tallies = run.kernel.train_blocks(0, blocks, np.zeros(len(blocks) + 1, np.float32), n_threads)
     return tallies["n_tokens"].sum(), tallies["n_pairs"].sum()
 

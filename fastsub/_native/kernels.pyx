@@ -131,5 +131,6 @@ def aligned_zeros(shape, dtype):
     return raw[start : start + n_bytes].view(dtype).reshape(shape)
 
 
+include "changes.pxi"
 include "embedding.pxi"
 include "nlse.pxi"

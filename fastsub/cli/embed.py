@@ -36,11 +36,11 @@ def add_commands(commands: Commands) -> None:
     parser = options.add_command(commands, "embed", embed, "tweets.txt -o vectors.safetensors")
     _add_corpus_options(parser, "the vectors file to write; `convert` makes word2vec files")
     parser.add_argument("--architecture", choices=_ARCHITECTURES, default=_ARCHITECTURES[0])
-    for name, (kind, description) in _SETTINGS.items():
-        parser.add_argument(f"--{name.replace('_', '-')}", type=kind, metavar="N", help=description)
+    options.add_numbers(parser, _SETTINGS)
     parser.add_argument("--checkpoint", metavar="FILE", help="save the run here as it goes")
     parser.add_argument("--checkpoint-seconds", type=float, metavar="N", help="default: 600")
     parser.add_argument("--resume", action="store_true", help="go on from the checkpoint, if any")
+    parser.add_argument("--mpi", action="store_true", help="share the work among mpiexec's ranks")
     options.add_run_options(parser)
 
 
@@ -76,11 +76,33 @@ def corpus(arguments: Arguments) -> None:
 
 def embed(arguments: Arguments) -> None:
     """Learn word vectors from text, or from a saved corpus."""
+    if not arguments.mpi:
+        return _embed(arguments)
+    from fastsub.distributed import MPI
+    from fastsub.distributed.team import joining
+
+    is_root = MPI.COMM_WORLD.rank == 0
+    arguments.quiet |= not is_root
+    try:
+        with joining(MPI.COMM_WORLD):
+            if "-" in arguments.files:
+                raise ValueError("--mpi cannot read a pipe, since every rank needs the whole text")
+            _embed(arguments, MPI.COMM_WORLD, is_root)
+    except BaseException as error:
+        if is_root:  # every rank has failed, and one report is enough
+            raise
+        raise SystemExit(
+            128 + signal.SIGINT if isinstance(error, KeyboardInterrupt) else 1
+        ) from None
+
+
+def _embed(arguments: Arguments, comm: object = None, is_root: bool = True) -> None:
     from fastsub.models.embeddings import ARCHITECTURES
 
     files = find_files(arguments.files)
-    check_writable(arguments.output)
-    options.check_not_an_input(arguments.output, *files)
+    if is_root:
+        check_writable(arguments.output)
+        options.check_not_an_input(arguments.output, *files)
     if (
         arguments.checkpoint
         and Path(arguments.checkpoint).resolve() == Path(arguments.output).resolve()
@@ -89,7 +111,7 @@ def embed(arguments: Arguments) -> None:
     settings = given(arguments, *_SETTINGS, "random_state", "n_threads")
     model = ARCHITECTURES[arguments.architecture](**settings, verbose=not arguments.quiet)
     run_options = given(arguments, "checkpoint", "checkpoint_seconds", "resume")
-    model._check(**run_options)
+    model._check(**run_options if is_root else {})
 
     if len(files) == 1 and options.is_saved(files[0]):
         with open_container(files[0], "corpus") as container:
@@ -100,8 +122,9 @@ def embed(arguments: Arguments) -> None:
     if arguments.checkpoint:  # schedulers warn with SIGTERM before they kill
         signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
         signal.signal(signal.SIGINT, signal.default_int_handler)
-    vectors = model.fit(source, **run_options).vectors_
-    vectors.save(arguments.output)
+    vectors = model.fit(source, **run_options, comm=comm).vectors_
+    if is_root:
+        vectors.save(arguments.output)
     options.announce(
         arguments, f"wrote {arguments.output}: {len(vectors):,} words, dim {vectors.dim}"
     )

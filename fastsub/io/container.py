@@ -86,6 +86,10 @@ class Container:
         array = np.frombuffer(self._mapping, dtype, int(np.prod(found)), start).reshape(found)
         return array if array.flags.aligned else array.copy()
 
+    def start_of(self, name: str) -> int:
+        """Where an array's bytes are in the file."""
+        return int(self._data_start + self._header[name]["data_offsets"][0])
+
     @cached_property
     def _mapping(self) -> mmap.mmap:
         return mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ)
@@ -100,7 +104,7 @@ class Container:
         )
         if entry["dtype"] != _DTYPE_NAMES[dtype] or not fits:
             raise ValueError(f"its array {name!r} has the wrong type or shape")
-        return self._data_start + entry["data_offsets"][0], found
+        return self.start_of(name), found
 
 
 def is_container(path: StrPath) -> bool:

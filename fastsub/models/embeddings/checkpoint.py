@@ -4,14 +4,13 @@ A checkpoint is a saved model with a position in it, so `load` opens one too.
 """
 
 import os
-import time
 import zlib
 from dataclasses import asdict
 from typing import Any
 
 from fastsub._checks import check_integer, check_number
 from fastsub.io.atomic import StrPath, check_room, check_writable, remove_drafts
-from fastsub.io.container import open_container, write_container
+from fastsub.io.container import Container, open_container, write_container
 from fastsub.models.embeddings.run import Position, Run
 from fastsub.models.embeddings.settings import Settings
 from fastsub.models.embeddings.tables import Tables
@@ -44,39 +43,58 @@ def check_checkpoint(path: StrPath | None, seconds: float, resume: bool) -> None
         )
 
 
+def write_checkpoint(path: StrPath, run: Run, tables: Tables) -> None:
+    progress = {"position": asdict(run.position), "corpus": _fingerprint(run.corpus)}
+    write_model(path, run.settings, tables, run.position.losses, **progress)
+
+
+def check_position(container: Container, corpus: Corpus, settings: Settings) -> Position:
+    saved = container.params
+    if "position" not in saved:
+        raise ValueError("it is a finished model, not a checkpoint")
+    for name, value in asdict(settings).items():
+        if saved["settings"][name] != value:
+            raise ValueError(f"it has {name}={saved['settings'][name]!r}, not {value!r}")
+    if saved["corpus"] != _fingerprint(corpus):
+        raise ValueError("it was made from another corpus")
+    position = Position(**saved["position"])
+    check_integer("its block size", position.block_size, 1, _MAX_BLOCK_SIZE)
+    return position
+
+
 class Checkpoint:
     def __init__(self, path: StrPath, seconds: float, tables: Tables) -> None:
-        self._path, self._seconds, self._saved_at = path, seconds, time.monotonic()
-        self.exists = os.path.exists(path)
-        remove_drafts(path)
+        self._path, self._seconds = path, seconds
+        self.exists = self._prepare(tables)
+
+    def _prepare(self, tables: Tables) -> bool:
+        exists = os.path.exists(self._path)
+        remove_drafts(self._path)
         # Each checkpoint is written beside the one before it.
-        check_room(path, (1 if self.exists else 2) * tables.n_bytes)
+        check_room(self._path, (1 if exists else 2) * tables.n_bytes)
+        return exists
 
     def restore(self, tables: Tables, corpus: Corpus, settings: Settings) -> Position:
         with open_container(self._path, KIND) as container:
-            saved = container.params
-            if "position" not in saved:
-                raise ValueError("it is a finished model, not a checkpoint")
-            for name, value in asdict(settings).items():
-                if saved["settings"][name] != value:
-                    raise ValueError(f"it has {name}={saved['settings'][name]!r}, not {value!r}")
-            if saved["corpus"] != _fingerprint(corpus):
-                raise ValueError("it was made from another corpus")
+            position = check_position(container, corpus, settings)
             container.read_into("inputs", tables.inputs)
             container.read_into("outputs", tables.outputs)
-            position = Position(**saved["position"])
-            check_integer("its block size", position.block_size, 1, _MAX_BLOCK_SIZE)
             return position
 
+    def start_interval(self, run: Run) -> None:
+        self._saved_at = run.clock()
+
     def save_if_due(self, run: Run) -> None:
-        if time.monotonic() - self._saved_at >= self._seconds:
+        if run.clock() - self._saved_at >= self._seconds:
             self.save(run)
 
     def save(self, run: Run) -> None:
+        self._write(run)
+        self.start_interval(run)
+
+    def _write(self, run: Run) -> None:
         run.check_finite()
-        progress = {"position": asdict(run.position), "corpus": _fingerprint(run.corpus)}
-        write_model(self._path, run.settings, run.tables, run.position.losses, **progress)
-        self._saved_at = time.monotonic()
+        write_checkpoint(self._path, run, run.tables)
 
 
 def _fingerprint(corpus: Corpus) -> list[int]:

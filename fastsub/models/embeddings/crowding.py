@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from fastsub._native.kernels import RATE_LIMITS
 from fastsub.models.embeddings.settings import Settings
+from fastsub.models.embeddings.tables import Tables
 
 # The most that a row's learning rate times its pairs under way may be.
 INPUT_BUDGET = 0.5
@@ -34,27 +35,33 @@ class Limits(NamedTuple):
 
 
 def rate_limits(
-    settings: Settings, tokens: Shares, noise: Shares, tile_size: int, n_workers: int, n_bytes: int
+    settings: Settings,
+    tokens: Shares,
+    noise: Shares,
+    tile_size: int,
+    n_workers: int,
+    tables: Tables,
 ) -> Limits | None:
     """`tokens` and `noise` are each word's share of the kept tokens, and of the negatives."""
     if n_workers == 1:
         return None
     uses = tile_size * tokens + settings.n_draws * noise
-    room = int(_BYTES_FOR_COPIES / (2 * n_workers * n_bytes / len(uses)))
+    room = int(_BYTES_FOR_COPIES / (2 * n_workers * tables.n_bytes / len(uses)))
     n_hot = (
         np.count_nonzero(uses > HOT_SHARE_OF_TILES) if n_workers >= MIN_WORKERS_FOR_COPIES else 0
     )
     hot_words = np.argsort(-uses, kind="stable")[: min(n_hot, room)].astype(np.int32)
 
-    n_context = 2 * settings.window if settings.architecture.is_structured else settings.window + 1
+    n_slots = tables.outputs.shape[1]
+    n_context = n_slots if settings.architecture.is_structured else settings.window + 1
     others = (n_workers - 1) * tile_size
     input_pairs = others * tokens * n_context
     output_pairs = others * (tokens + noise) / 2 * (n_context if settings.name == "skipgram" else 1)
     input_pairs[hot_words] *= TILES_A_MERGE
     output_pairs[hot_words] *= TILES_A_MERGE
     if settings.name == "structured-skipgram":  # a shared row is in use for one slot of a tile
-        output_pairs /= settings.n_slots
-        output_pairs[hot_words] *= settings.n_slots
+        output_pairs /= n_slots
+        output_pairs[hot_words] *= n_slots
 
     rates = np.empty(len(uses), RATE_LIMITS)
     rates["input"] = INPUT_BUDGET / np.maximum(input_pairs, 1e-9)

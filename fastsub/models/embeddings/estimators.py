@@ -67,6 +67,7 @@ class EmbeddingModel:
         checkpoint_seconds: float = 600,
         resume: bool = False,
         callback: Callable[[Model], object] | None = None,
+        comm: Any = None,
     ) -> Model:
         """Trains from scratch on a `Corpus`, a path, or an iterable of texts.
 
@@ -75,7 +76,18 @@ class EmbeddingModel:
 
         `callback(model)` runs after each epoch, with `vectors_` and `loss_` up to date. Returning
         True stops training.
+
+        `comm` is an mpi4py communicator, whose ranks all make this call, and share the work of a
+        structured skip-gram. Each ends with all the vectors.
         """
+        if comm is not None:
+            from fastsub.distributed.team import joining
+            from fastsub.models.embeddings.cluster import fit_on_ranks
+
+            with joining(comm) as team:
+                if team.size > 1:
+                    saving = checkpoint, checkpoint_seconds, resume
+                    return fit_on_ranks(self, team, corpus, *saving, callback)
         settings, n_threads = self._check(callback, checkpoint, checkpoint_seconds, resume)
         corpus = as_corpus(corpus, self.tokenizer, self.n_threads, self.verbose)
         tables = Tables.for_corpus(corpus, settings)
@@ -90,12 +102,14 @@ class EmbeddingModel:
         n_threads: int,
         saver: Checkpoint | None = None,
         callback: Callable[[Model], object] | None = None,
+        make_run: Callable[[Tables, Corpus, Settings, Position, int], Run] = Run,
     ) -> Model:
         if saver and saver.exists:
-            run = Run(tables, corpus, settings, saver.restore(tables, corpus, settings), n_threads)
+            position = saver.restore(tables, corpus, settings)
+            run = make_run(tables, corpus, settings, position, n_threads)
         else:
             position = Position.at_start(settings, draw_seed(self.random_state))
-            run = Run(tables, corpus, settings, position, n_threads)
+            run = make_run(tables, corpus, settings, position, n_threads)
             run.start_rows()
         return self._train(run, [], saver, callback)
 
@@ -108,6 +122,7 @@ class EmbeddingModel:
         """
         if not hasattr(self, "_tables"):
             return self.fit(corpus, callback=callback)
+        self._tables.check_whole()
         settings, n_threads = self._check(callback)
         if settings.dim != self._settings.dim:
             raise ValueError("dim and window cannot change between calls of partial_fit")
@@ -152,6 +167,8 @@ class EmbeddingModel:
             self.vectors_ = tables.snapshot(settings.dim)
             return callback(self) in (True,)
 
+        if saver:
+            saver.start_interval(run)
         try:
             run.train(self.verbose, saver.save_if_due if saver else None, after_epoch)
         except KeyboardInterrupt:
@@ -179,6 +196,7 @@ class EmbeddingModel:
         """Saves the whole model, for `partial_fit`. To keep just the vectors, save `vectors_`."""
         if not hasattr(self, "_tables"):
             raise ValueError("the model is not trained yet; call fit first")
+        self._tables.check_whole()
         seed = self.random_state if type(self.random_state) is int else None
         write_model(path, self._settings, self._tables, self.loss_, random_state=seed)
 

@@ -29,6 +29,8 @@ class Plan(NamedTuple):
     kernel: native.Embedding
     n_blocks: int
     n_workers: int
+    corpus_rows: NDArray[np.int32]
+    keep: Floats  # the chance that subsampling keeps a use of each row's word
 
 
 def choose_block_size(settings: Settings) -> int:
@@ -51,7 +53,7 @@ def make_plan(
         settings.architecture.code,
         tables.inputs,
         tables.outputs,
-        context_offsets(settings.window),
+        context_offsets(settings.window)[tables.slots].copy(),
         corpus._ids,
         window=settings.window,
         block_size=block_size,
@@ -75,10 +77,10 @@ def make_plan(
     if not kept.any():
         raise ValueError("no word of the corpus is in the model or reaches min_count")
     n_workers = 1 if is_toy else min(n_threads, n_blocks)
-    crowding = rate_limits(settings, kept / kept.sum(), noise, tile_size, n_workers, tables.n_bytes)
+    crowding = rate_limits(settings, kept / kept.sum(), noise, tile_size, n_workers, tables)
     if crowding:
         kernel.set_limits(*crowding)
-    return Plan(kernel, n_blocks, n_workers)
+    return Plan(kernel, n_blocks, n_workers, rows, keep)
 
 
 def _rows_of_corpus_words(tables: Tables, corpus: Corpus) -> NDArray[np.int32]:

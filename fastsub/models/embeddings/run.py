@@ -54,8 +54,10 @@ class Run:
     ) -> None:
         self.tables, self.corpus, self.settings, self.position = tables, corpus, settings, position
         plan = make_plan(tables, corpus, settings, position.seed, position.block_size, n_threads)
-        self.kernel, self._n_blocks, self._n_threads = plan
-        self._blocks_a_call = self._n_threads
+        self.plan, self.kernel, self._blocks_a_call = plan, plan.kernel, plan.n_workers
+
+    def clock(self) -> float:
+        return time.monotonic()
 
     def start_rows(self, first: int = 0) -> None:
         n_words = len(self.tables.inputs)
@@ -63,7 +65,7 @@ class Run:
         start_words = partial(self.kernel.start_rows, self.settings.dim, self.settings.first_score)
         for start in range(first, n_words, step):
             words = start, min(start + step, n_words)
-            run_openmp(partial(start_words, *words, self._n_threads))
+            run_openmp(partial(start_words, *words, self.plan.n_workers))
 
     def train(
         self,
@@ -77,10 +79,12 @@ class Run:
         options = {"total": total, "initial": total * self._done(0), "bar_format": _BAR}
         with progress_bar(verbose, "training", "words", unit_scale=True, **options) as bar:
             while (epoch := len(position.losses)) < epochs:
-                order = np.random.default_rng([position.seed, epoch]).permutation(self._n_blocks)
+                order = np.random.default_rng([position.seed, epoch]).permutation(
+                    self.plan.n_blocks
+                )
                 bar.set_description_str(f"epoch {epoch + 1}/{epochs}", refresh=False)
                 while len(position.losses) == epoch:
-                    with _interrupts_held() as stop:
+                    with interrupts_held() as stop:
                         loss = self._advance(order, stop)
                     bar.set_postfix_str(f"loss {loss:.4f}", refresh=False)
                     bar.update(int(total * self._done(0)) - bar.n)
@@ -92,35 +96,46 @@ class Run:
 
     def _done(self, more_blocks: NDArray[np.int64] | int) -> NDArray[np.float64]:
         """The share of the run that is done after some more blocks."""
-        blocks = len(self.position.losses) * self._n_blocks + self.position.n_blocks + more_blocks
-        return np.divide(blocks, self.settings.epochs * self._n_blocks)
+        blocks = (
+            len(self.position.losses) * self.plan.n_blocks + self.position.n_blocks + more_blocks
+        )
+        return np.divide(blocks, self.settings.epochs * self.plan.n_blocks)
 
     def _advance(self, order: NDArray[np.int64], stop: Flag) -> float:
         """Trains some blocks, and returns the epoch's mean loss so far."""
-        position, settings = self.position, self.settings
+        position = self.position
         blocks = order[position.n_blocks :][: self._blocks_a_call]
-        decay = np.maximum(1 - self._done(np.arange(len(blocks) + 1)), FINAL_RATE_SHARE)
-        rates = (settings.learning_rate * decay).astype(np.float32)
         started = time.perf_counter()
-        work = len(position.losses), blocks, rates, self._n_threads, stop
+        work = len(position.losses), blocks, self._rates(len(blocks)), self.plan.n_workers, stop
         with ThreadPoolExecutor(1) as other:  # this thread stays free to handle signals
             try:
                 tallies = other.submit(self.kernel.train_blocks, *work).result()
             finally:
                 stop[0] = True
         growth = min(4, SECONDS_A_CALL / (time.perf_counter() - started))
-        self._blocks_a_call = max(self._n_threads, int(len(blocks) * growth))
+        self._blocks_a_call = max(self.plan.n_workers, int(len(blocks) * growth))
+        self._add_losses(tallies["loss"], int(tallies["n_pairs"].sum()))
+        position.n_blocks += len(tallies)
+        return self._end_call()
 
-        n_pairs = int(tallies["n_pairs"].sum())
-        untrained_loss = n_pairs * (1 + settings.negative) * math.log(2)
-        if not tallies["loss"].sum() <= DIVERGED_LOSS * untrained_loss:
+    def _rates(self, n_blocks: int) -> NDArray[np.float32]:
+        """Before each of the next blocks, and after the last."""
+        decay = np.maximum(1 - self._done(np.arange(n_blocks + 1)), FINAL_RATE_SHARE)
+        return (self.settings.learning_rate * decay).astype(np.float32)
+
+    def _add_losses(self, losses: NDArray[np.float64], n_pairs: int) -> None:
+        untrained_loss = n_pairs * (1 + self.settings.negative) * math.log(2)
+        if not losses.sum() <= DIVERGED_LOSS * untrained_loss:
             raise self._diverged()
         # Added one by one, so that the sum does not depend on how the calls fell.
-        position.loss = float(np.cumsum([position.loss, *tallies["loss"]])[-1])
-        position.n_pairs += n_pairs
-        position.n_blocks += len(tallies)
+        self.position.loss = float(np.cumsum([self.position.loss, *losses])[-1])
+        self.position.n_pairs += n_pairs
+
+    def _end_call(self) -> float:
+        """Returns the epoch's mean loss so far, and starts the next epoch if this one is done."""
+        position = self.position
         loss = position.loss / position.n_pairs if position.n_pairs else math.nan
-        if position.n_blocks == self._n_blocks:
+        if position.n_blocks == self.plan.n_blocks:
             position.losses.append(loss)
             position.n_blocks, position.loss, position.n_pairs = 0, 0.0, 0
         return loss
@@ -136,7 +151,7 @@ class Run:
 
 
 @contextmanager
-def _interrupts_held() -> Iterator[Flag]:
+def interrupts_held() -> Iterator[Flag]:
     """Ctrl-C sets the flag, and is raised at the end, where the position and the tables agree."""
     handler, flag = signal.getsignal(signal.SIGINT), np.zeros(1, np.uint8)
     if threading.current_thread() is not threading.main_thread() or not callable(handler):

@@ -2,7 +2,7 @@
 
 import mmap
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from fastsub.text.tokenizer import Tokenizer, restore_tokenizer
 from fastsub.text.vocabulary import Vocabulary
 from fastsub.vectors import WordVectors
 
+ALL_SLOTS = slice(None)
 _ROWS_AT_ONCE = 4096
 
 
@@ -32,9 +33,10 @@ class Tables:
     counts: NDArray[np.int64]
     inputs: NDArray[np.float32]
     outputs: NDArray[np.float32]
+    slots: slice = field(default_factory=lambda: ALL_SLOTS)  # of the model's; a rank has some only
 
     @classmethod
-    def for_corpus(cls, corpus: Corpus, settings: Settings) -> "Tables":
+    def for_corpus(cls, corpus: Corpus, settings: Settings, slots: slice = ALL_SLOTS) -> "Tables":
         """Untouched tables for the words that reach `min_count`."""
         n_words = n_frequent_words(corpus, settings.min_count)
         if not n_words:
@@ -43,7 +45,9 @@ class Tables:
                 f"{corpus.counts[0]}); lower min_count, or use more text"
             )
         vocabulary, counts = corpus._vocabulary.first(n_words), corpus.counts[:n_words].copy()
-        return cls(vocabulary, corpus.tokenizer, counts, *_allocate(n_words, settings))
+        return cls(
+            vocabulary, corpus.tokenizer, counts, *_allocate(n_words, settings, slots), slots
+        )
 
     @classmethod
     def for_words(
@@ -65,12 +69,19 @@ class Tables:
         counts = np.concatenate([self.counts, corpus.counts[new]])
         counts[rows[rows >= 0]] += corpus.counts[rows >= 0]
         words = self.vocabulary.words + [corpus._vocabulary[i] for i in new.tolist()]
-        tables = _allocate(len(words), settings, self.n_bytes)
+        tables = _allocate(len(words), settings, bytes_in_use=self.n_bytes)
         return Tables(Vocabulary.from_words(words), self.tokenizer, counts, *tables)
 
     @property
     def n_bytes(self) -> int:
         return self.inputs.nbytes + self.outputs.nbytes
+
+    def check_whole(self) -> None:
+        if self.slots != ALL_SLOTS:
+            raise ValueError(
+                "this rank holds only part of the model; save its vectors_, or give fit a "
+                "checkpoint, which loads as the whole model"
+            )
 
     def copy_weights(self, source: "Tables") -> None:
         n_words, width = source.inputs.shape
@@ -118,16 +129,16 @@ def n_frequent_words(corpus: Corpus, min_count: int) -> int:
 
 
 def _allocate(
-    n_words: int, settings: Settings, bytes_in_use: int = 0
+    n_words: int, settings: Settings, slots: slice = ALL_SLOTS, bytes_in_use: int = 0
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    width = padded_width(settings.dim)
-    needed = 4 * n_words * width * (1 + settings.n_slots) + bytes_in_use
+    width, n_slots = padded_width(settings.dim), len(range(settings.n_slots)[slots])
+    needed = 4 * n_words * width * (1 + n_slots) + bytes_in_use
     if needed > usable_memory():
         raise MemoryError(
             f"the tables for {n_words:,} words need {needed / 1e9:,.1f} GB, and there is "
             f"{usable_memory() / 1e9:,.1f} GB of memory; raise min_count, or lower dim or window"
         )
-    return _huge_zeros(n_words, width), _huge_zeros(n_words, settings.n_slots, width)
+    return _huge_zeros(n_words, width), _huge_zeros(n_words, n_slots, width)
 
 
 def _huge_zeros(*shape: int) -> NDArray[np.float32]:

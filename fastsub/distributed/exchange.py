@@ -1,0 +1,69 @@
+"""Keeps the ranks' copies of one table together, by summing their changes to it."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsub._native import kernels as native
+from fastsub._threads import run_openmp
+from fastsub.distributed.team import Team
+
+Floats = NDArray[np.float32]
+Rows = NDArray[np.int64]
+Numbers = NDArray[np.float64]
+
+# From a round's summed numbers: an axis, and each row's shares of the summed changes along it and
+# across it.
+Weigh = Callable[[Numbers], tuple[Floats, Floats]]
+
+
+class _Sent(NamedTuple):
+    rows: Rows
+    weigh: Weigh
+    own: Floats
+    total: Floats
+    own_numbers: Numbers
+    total_numbers: Numbers
+
+
+class Exchange:
+    """A round's changes travel while the next round trains, and are merged after it."""
+
+    def __init__(self, team: Team, table: Floats, n_threads: int) -> None:
+        self._team, self._table, self._n_threads = team, table, n_threads
+        self._sent: _Sent | None = None
+        # Only the pages that a round needs are ever touched.
+        self._filling, self._travelling, self._total = (np.empty_like(table) for _ in range(3))
+
+    def run_round(self, rows: Rows, train: Callable[[], Numbers], weigh: Weigh) -> Numbers | None:
+        """`train` changes only `rows`, which all ranks agree on, and returns numbers to be summed.
+
+        Returns what `merge` does, of the round before.
+        """
+        own = self._filling[: len(rows)]
+        run_openmp(partial(native.copy_rows, self._table, rows, own, self._n_threads))
+        with ThreadPoolExecutor(1) as other:
+            training = other.submit(train)
+            self._team.wait()
+            numbers = training.result()
+        run_openmp(partial(native.find_changes, self._table, rows, own, self._n_threads))
+        earlier = self.merge()
+        sent = _Sent(rows, weigh, own, self._total[: len(rows)], numbers, np.empty_like(numbers))
+        self._team.start_sum(sent.own, sent.total)
+        self._team.start_sum(sent.own_numbers, sent.total_numbers)
+        self._sent, self._filling, self._travelling = sent, self._travelling, self._filling
+        return earlier
+
+    def merge(self) -> Numbers | None:
+        """Takes in the round that is under way, if any, and returns the sums of its numbers."""
+        sent, self._sent = self._sent, None
+        if sent is None:
+            return None
+        self._team.wait()
+        changes = sent.rows, sent.own, sent.total, *sent.weigh(sent.total_numbers)
+        run_openmp(partial(native.merge_changes, self._table, *changes, self._n_threads))
+        return sent.total_numbers

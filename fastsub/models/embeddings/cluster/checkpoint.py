@@ -1,0 +1,103 @@
+"""An ordinary checkpoint, which rank 0 writes and reads for all the ranks, a few words at a time.
+
+So it is one file that a rename makes whole, and it resumes on any number of ranks.
+"""
+
+import mmap
+import zlib
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsub.distributed.team import Team
+from fastsub.io.atomic import StrPath, replacing
+from fastsub.io.container import Container, open_container
+from fastsub.models.embeddings.checkpoint import KIND, Checkpoint, check_position, write_checkpoint
+from fastsub.models.embeddings.cluster.run import ClusterRun
+from fastsub.models.embeddings.run import Position, Run
+from fastsub.models.embeddings.settings import Settings
+from fastsub.models.embeddings.tables import Tables
+from fastsub.text.corpus import Corpus
+
+_BYTES_AT_ONCE = 1 << 22  # from each rank
+
+
+class ClusterCheckpoint(Checkpoint):
+    def __init__(self, path: StrPath, seconds: float, tables: Tables, team: Team) -> None:
+        self._team = team
+        super().__init__(path, team.values(seconds)[0], tables)
+
+    def _prepare(self, tables: Tables) -> bool:
+        exists = self._team.is_root and super()._prepare(self._with_blank_outputs(tables))
+        return self._team.values(exists)[0]
+
+    def _with_blank_outputs(self, tables: Tables) -> Tables:
+        """Of the whole size. Zeros that cannot be written to take no memory."""
+        size = tables.outputs.nbytes * self._team.size
+        zeros = np.frombuffer(mmap.mmap(-1, size, mmap.MAP_PRIVATE, mmap.PROT_READ), np.float32)
+        n_words, _, width = tables.outputs.shape
+        return replace(tables, outputs=zeros.reshape(n_words, -1, width))
+
+    def restore(self, tables: Tables, corpus: Corpus, settings: Settings) -> Position:
+        team, position, saved = self._team, None, None
+        if team.is_root:
+            with open_container(self._path, KIND) as container:
+                position = check_position(container, corpus, settings)
+                container.read_into("inputs", tables.inputs)
+                shape = self._with_blank_outputs(tables).outputs.shape
+                saved = container.map("outputs", np.float32, *shape)
+        for words in _pieces(tables):
+            own, parts = tables.outputs[words], None
+            if saved is not None:
+                parts = np.stack([saved[words, rank :: team.size] for rank in range(team.size)])
+            team.broadcast(tables.inputs[words])
+            team.scatter(parts, own)
+        agreed = team.values(position)[0]
+        assert agreed is not None
+        return agreed
+
+    def _write(self, run: Run) -> None:
+        assert isinstance(run, ClusterRun)
+        run.settle()
+        run.check_finite()
+        pieces = self._gathered(run.tables)
+        if self._team.is_root:
+            with replacing(self._path) as draft:
+                write_checkpoint(draft, run, self._with_blank_outputs(run.tables))
+                _fill_outputs(draft, pieces)
+        else:
+            list(pieces)
+        # The time spent here must not count towards the next interval.
+        run.read_clock()
+
+    def _gathered(self, tables: Tables) -> Iterator[NDArray[np.float32]]:
+        """Every rank's part in this is to exhaust it. It yields on rank 0 only."""
+        team, sent = self._team, 0
+        received = [0] * team.size
+        for words in _pieces(tables):
+            own = tables.outputs[words]
+            parts = np.empty((team.size, *own.shape), np.float32) if team.is_root else None
+            team.gather(own, parts)
+            sent = zlib.crc32(own.data, sent)
+            if parts is not None:
+                received = [zlib.crc32(part.data, received[i]) for i, part in enumerate(parts)]
+                yield np.ascontiguousarray(parts.transpose(1, 2, 0, 3))
+        # If a rank is killed, MPICH may end the gather with no error, and with garbage in its part.
+        if team.values(sent) != received and team.is_root:
+            raise OSError(f"{self._path}: was not replaced, since a rank's tables did not arrive")
+
+
+def _pieces(tables: Tables) -> Iterator[slice]:
+    step = max(1, _BYTES_AT_ONCE // tables.outputs[0].nbytes)
+    return (slice(start, start + step) for start in range(0, len(tables.outputs), step))
+
+
+def _fill_outputs(path: Path, pieces: Iterator[NDArray[np.float32]]) -> None:
+    with path.open("rb") as file:
+        start = Container(file).start_of("outputs")
+    with path.open("r+b") as file:
+        file.seek(start)
+        file.writelines(piece.data for piece in pieces)

@@ -1,0 +1,109 @@
+"""One rank's training loop. All ranks train the same blocks in rounds, and sum their changes."""
+
+import time
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from fastsub._checks import all_finite
+from fastsub.distributed.exchange import Exchange, Floats, Numbers, Rows
+from fastsub.distributed.team import Team
+from fastsub.models.embeddings.cluster.shares import OutputSample, merge_shares
+from fastsub.models.embeddings.run import Flag, Position, Run, interrupts_held
+from fastsub.models.embeddings.settings import Settings
+from fastsub.models.embeddings.tables import Tables
+from fastsub.text.corpus import Corpus
+
+BLOCKS_A_ROUND = 32  # a word that recurs in a round travels once, but its copies drift apart
+BLOCKS_A_THREAD = 4  # threads wait for each other at the end of a round
+MIN_ROUNDS = 32  # in an epoch; with fewer, frequent words learn too little
+_N_TALLIES = 4  # the numbers that travel before the sample of output rows
+
+
+class ClusterRun(Run):
+    def __init__(
+        self,
+        tables: Tables,
+        corpus: Corpus,
+        settings: Settings,
+        position: Position,
+        n_threads: int,
+        team: Team,
+    ) -> None:
+        position.seed = team.values(position.seed)[0]
+        super().__init__(tables, corpus, settings, position, n_threads)
+        self._team, self._exchange = team, Exchange(team, tables.inputs, self.plan.n_workers)
+        wanted = max(BLOCKS_A_ROUND, BLOCKS_A_THREAD * max(team.values(self.plan.n_workers)))
+        self._blocks_a_round = max(1, min(wanted, self.plan.n_blocks // MIN_ROUNDS))
+        self._sample, self._is_stopping = OutputSample(tables, team.rank, team.size), False
+        self.read_clock()
+
+    def read_clock(self) -> None:
+        self._time = self._team.values(time.monotonic())[0]
+
+    def clock(self) -> float:
+        """Rank 0's, at the last exchange, so that all ranks agree when a checkpoint is due."""
+        return self._time
+
+    def train(
+        self,
+        verbose: bool = False,
+        after_call: Callable[[Run], None] | None = None,
+        after_epoch: Callable[[], bool] = lambda: False,
+    ) -> None:
+        def stops_anywhere() -> bool:
+            return any(self._team.values(after_epoch()))
+
+        # Ranks hear Ctrl-C at different moments, so each only passes it on with its next round.
+        # The idle threads of BLAS would spin on the cores that train.
+        with interrupts_held() as self._interrupted, threadpool_limits(1, "blas"):
+            super().train(verbose and self._team.is_root, after_call, stops_anywhere)
+
+    def _advance(self, order: NDArray[np.int64], stop: Flag) -> float:
+        position, plan = self.position, self.plan
+        blocks = order[position.n_blocks :][: self._blocks_a_round]
+        rates, (rows, uses) = self._rates(len(blocks)), self._rows_used(blocks)
+
+        def train() -> Numbers:
+            tallies = self.kernel.train_blocks(len(position.losses), blocks, rates, plan.n_workers)
+            now = time.monotonic() if self._team.is_root else 0
+            sums = tallies["loss"].sum(), tallies["n_pairs"].sum(), self._interrupted[0], now
+            return np.append(sums, self._sample.own_part())
+
+        def weigh(sums: Numbers) -> tuple[Floats, Floats]:
+            outputs = sums[_N_TALLIES:].reshape(-1, self.tables.inputs.shape[1])
+            if not all_finite(outputs):
+                raise self._diverged()
+            return merge_shares(outputs, rates[0] * self.settings.n_slots * uses, self._team.size)
+
+        earlier = self._exchange.run_round(rows, train, weigh)
+        position.n_blocks += len(blocks)
+        self._take_in(earlier)
+        if self._is_stopping or position.n_blocks == plan.n_blocks:
+            self.settle()
+        loss = self._end_call()
+        if self._is_stopping:
+            raise KeyboardInterrupt
+        return loss
+
+    def _rows_used(self, blocks: Rows) -> tuple[Rows, Numbers]:
+        """The input rows that these blocks may change, and how often each should be trained."""
+        size, corpus_rows = self.position.block_size, self.plan.corpus_rows
+        ids = np.concatenate([self.corpus._ids[block * size :][:size] for block in blocks])
+        # As unsigned numbers, the ends of sentences are past every word too.
+        counts = np.bincount(np.minimum(ids.view(np.uint32), len(corpus_rows)))[: len(corpus_rows)]
+        used = np.flatnonzero(counts)
+        rows = corpus_rows[used].astype(np.int64)
+        return rows, counts[used] * self.plan.keep[rows]
+
+    def _take_in(self, sums: Numbers | None) -> None:
+        if sums is not None:
+            loss, n_pairs, n_interrupted, self._time = sums[:_N_TALLIES].tolist()
+            self._is_stopping |= n_interrupted > 0
+            self._add_losses(np.array([loss]), int(n_pairs))
+
+    def settle(self) -> None:
+        """Waits for the last round, after which the tables and the position agree on all ranks."""
+        self._take_in(self._exchange.merge())
