@@ -311,3 +311,12 @@ def test_map_completes_vectors_from_any_tool(run, write, vectors):
     )
     assert "takes no --l2" in run("map vectors trained.txt -o c.bin --n-neighbours 3 --l2 1", 1)
     assert "is an input" in run("map vectors trained.txt -o trained.txt", 1)
+
+
+def test_map_counts_words_as_other_tools_spell_them(run, write):
+    write("Paris 1 0\n<unk> 0 1\nthe 1 1\nRome 2 0\n", "initial.txt")
+    write("Paris 2 0\n<unk> 0 5\nthe 7 1\nRome 1.9 0\n", "trained.txt")
+    write("The <unk> in Paris.", "text.txt")
+    run("map initial.txt trained.txt -o complete.txt --text text.txt --n-neighbours 1")
+    complete = fs.WordVectors.from_word2vec("complete.txt")
+    assert complete.matrix.tolist() == [[2, 0], [0, 5], [7, 1], [3, 0]]

@@ -93,6 +93,16 @@ def test_which_words_are_learned_from_and_which_are_mapped(thresholds, expected)
     assert complete.matrix.tolist() == [*expected, [7, 7]]
 
 
+def test_rounding_is_not_training_and_mapping_nothing_is_reported(rng):
+    words, matrix = list(map(str, range(60))), rng.normal(size=(60, 300)) / 60
+    initial, moves = fs.WordVectors(words, matrix), np.arange(60)[:, None] < 10
+    mapper = fs.NeighbourMapper()
+    mapper.complete(initial, fs.WordVectors(words, (matrix + moves).round(4)))
+    assert mapper.n_pairs_ == 10
+    with pytest.warns(UserWarning, match="no word was mapped"):
+        mapper.complete(initial, fs.WordVectors(words, matrix * 0.99))
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [

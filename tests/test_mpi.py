@@ -134,6 +134,8 @@ def test_what_all_ranks_get_wrong_is_raised_on_all():
     """
     finish(start(2, program))
     assert finish(start(3, embed()), fails=True).count("use 1 or 2 or 4 ranks") == 1
+    os.mkfifo("pipe")
+    assert "read a pipe" in finish(start(2, embed().replace("corpus", "pipe")), fails=True)
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ def parser(vectors):
 @pytest.mark.parametrize("update", ["none", "all"])
 def test_it_attaches_unseen_words_by_their_vectors(vectors, make, update):
     before = vectors.matrix.copy()
-    model = make(vectors, **QUICK, update_embeddings=update).fit(TRAIN, validation=TEST)
+    model = make(vectors, **QUICK, pos="upos", update_embeddings=update).fit(TRAIN, validation=TEST)
     assert fs.evaluation.attachment_scores(TEST, model.predict(TEST)) == {"uas": 1, "las": 1}
     assert model.score(TEST) == max(model.validation_scores_)
     assert np.array_equal(vectors.matrix, before)
@@ -53,6 +53,7 @@ def test_a_sentence_is_parsed_alike_alone_and_in_any_batch(parser, monkeypatch):
     assert parser.predict([]) == []
 
 
+@pytest.mark.filterwarnings("ignore:most of these UPOS")
 def test_only_heads_and_relations_change(parser, write):
     def other_columns(sentences):
         rows = [line.split("\t") for s in sentences for line in str(s).splitlines()]
@@ -83,8 +84,12 @@ def test_a_seed_fixes_it_and_pytorch_is_left_as_it_was(vectors, parser):
 
 def test_bad_input(vectors, parser):
     bare = [fs.io.Sentence.from_words(["filler1", "filler2"])]
-    with pytest.raises(ValueError, match="tag them first"):
-        parser.predict(bare)
+    with pytest.raises(ValueError, match="tag it first"):
+        parser.predict(TEST + bare)
+    with pytest.warns(UserWarning, match="new to the parser"):
+        parser.predict([fs.io.Sentence.from_words(["wow"], ["INTJ"])])
+    with pytest.warns(UserWarning, match="no tags for pos='xpos'"):
+        clone(parser).set_params(pos="xpos", epochs=1).fit(TRAIN)
     assert is_tree(clone(parser).set_params(pos="none").fit(TRAIN).predict(bare)[0].heads)
     for not_a_treebank in ("train.conllu", [["a", "b"]], TEST[0]):
         with pytest.raises(TypeError, match="read_conllu"):

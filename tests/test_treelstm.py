@@ -94,13 +94,14 @@ def test_the_penalty_shrinks_the_weights(vectors, model):
     ("parses", "trees", "message"),
     [
         (TRAIN[0], TEST[1], "300 parses, but 60 trees"),
-        ([parsed(["a"], [0])], TEST[1][:1], "parse 1 has 1 words"),
+        ([parsed(["a"], [0])], TEST[1][:1], "not of its tree's 2 words"),
+        ([parsed(["a"], [0])], [fs.io.Tree(["b"], {(0, 1): 1})], "parse 1, "),
         ([fs.io.Sentence.from_words(["a", "b"])], TEST[1][:1], "not parsed"),
         (TEST[0], [1] * 60, "read_trees"),
         ([parsed(["a"], [0])], [fs.io.Tree(["a"], {(0, 1): 2})], "but neutral"),
         ([parsed(["a"], [0])], [fs.io.Tree(["a"], {(0, 1): "good"})], "0 to 4"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_bad_examples(vectors, parses, trees, message):
     with pytest.raises((ValueError, TypeError), match=message):

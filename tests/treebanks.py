@@ -11,7 +11,7 @@ import fastsub as fs
 def parsed(words, heads, upos=None, relations=None):
     upos = upos or ["X"] * len(words)
     relations = relations or ["dep" if head else "root" for head in heads]
-    return fs.io.Sentence.from_words(words, upos)._with_parse(heads, relations)
+    return fs.io.Sentence.from_words(words, upos, heads=heads, relations=relations)
 
 
 def ancestors(heads, word):

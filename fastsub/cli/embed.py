@@ -1,5 +1,6 @@
 """Commands that read raw text: tokenize, corpus and embed."""
 
+import os
 import signal
 from pathlib import Path
 
@@ -85,7 +86,7 @@ def embed(arguments: Arguments) -> None:
     arguments.quiet |= not is_root
     try:
         with joining(MPI.COMM_WORLD):
-            if "-" in arguments.files:
+            if not all(map(os.path.isfile, find_files(arguments.files))):
                 raise ValueError("--mpi cannot read a pipe, since every rank needs the whole text")
             _embed(arguments, MPI.COMM_WORLD, is_root)
     except BaseException as error:

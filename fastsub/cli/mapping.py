@@ -1,11 +1,14 @@
 """The command that completes task-trained vectors: map."""
 
 import argparse
+from collections import Counter
 
 import fastsub as fs
 from fastsub.cli import options, vector_files
 from fastsub.cli.options import Arguments, Commands, given
+from fastsub.io.streams import read_text, split_lines
 from fastsub.io.word_counts import read_word_counts
+from fastsub.text.tokenizer import Tokenizer, as_tokenizer
 
 _THRESHOLDS = {
     "min_pair_count": (int, "uses that a word needs to be learned from"),
@@ -44,18 +47,23 @@ def map_words(arguments: Arguments) -> None:
     write = vector_files.vector_writer(arguments, *inputs)
     mapper = _chosen_mapper(arguments)
     initial = vector_files.load_vectors(arguments.initial, arguments)
-    whole = argparse.Namespace(**vars(arguments) | {"limit": None})
-    trained = vector_files.load_vectors(arguments.trained, whole)
+    trained = vector_files.load_vectors(arguments.trained, arguments)
     counts = read_word_counts(arguments.counts, arguments.encoding) if arguments.counts else None
     if arguments.text:
-        corpus = fs.Corpus.from_files(
-            arguments.text, initial.tokenizer, encoding=arguments.encoding
-        )
-        counts = dict(zip(corpus.words, corpus.counts.tolist(), strict=True))
+        counts = _count_words(arguments.text, arguments.encoding, initial.tokenizer)
     complete = mapper.complete(initial, trained, counts)
     write(complete)
     sizes = f"{len(complete):,} words, by a map learned from {mapper.n_pairs_:,}"
     options.announce(arguments, f"wrote {arguments.output}: {sizes}")
+
+
+def _count_words(path: str, encoding: str, own: Tokenizer) -> Counter[str]:
+    """Another tool's tokenizer is unknown, so a word has its highest count under any of ours."""
+    lines, counts = split_lines(read_text(path, encoding)), Counter[str]()
+    for tokenizer in (own, fs.TweetTokenizer(lowercase=False), as_tokenizer("whitespace")):
+        corpus = fs.Corpus.from_texts(lines, tokenizer)
+        counts |= Counter(dict(zip(corpus.words, corpus.counts.tolist(), strict=True)))
+    return counts
 
 
 def _chosen_mapper(arguments: Arguments) -> "fs.EmbeddingMapper | fs.NeighbourMapper":

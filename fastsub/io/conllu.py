@@ -45,15 +45,17 @@ class Sentence:
         words: Sequence[str],
         upos: Sequence[str] | None = None,
         xpos: Sequence[str] | None = None,
+        *,
+        heads: Sequence[int] | None = None,
+        relations: Sequence[str] | None = None,
     ) -> "Sentence":
-        """A sentence to parse, with a tag of either kind for each word."""
-        columns = [words, *(["_"] * len(words) if tags is None else tags for tags in (upos, xpos))]
+        """A sentence from its words, and any of the other columns."""
+        others = upos, xpos, heads, relations
+        columns = [words, *(["_"] * len(words) if given is None else given for given in others)]
         if any(isinstance(column, str) or len(column) != len(words) for column in columns):
-            raise ValueError("expected a list of words, and lists of tags of the same length")
-        return cls(
-            f"{number}\t{word}\t_\t{universal}\t{specific}\t_\t_\t_\t_\t_"
-            for number, (word, universal, specific) in enumerate(zip(*columns, strict=True), 1)
-        )
+            raise ValueError("expected a list of words, and other lists of the same length")
+        line = "{}\t{}\t_\t{}\t{}\t_\t{}\t{}\t_\t_"
+        return cls(map(line.format, range(1, len(words) + 1), *columns))
 
     def _column(self, column: int) -> list[str]:
         return [self._rows[place][column] for place in self._places]

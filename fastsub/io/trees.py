@@ -21,7 +21,7 @@ class Tree:
     phrases: dict[tuple[int, int], Any]
 
     def __post_init__(self) -> None:
-        if (0, len(self.words)) not in self.phrases:
+        if self.phrases.get((0, len(self.words))) is None:
             raise ValueError("the whole sentence has no label")
 
     @property

@@ -1,5 +1,6 @@
 """What mappers share: checking arrays, choosing the pairs and the words to map, and files."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
@@ -18,7 +19,6 @@ from fastsub.models.optimizers import Floats, Weights
 from fastsub.vectors import WordVectors
 
 ROWS_AT_ONCE = 512
-_ROUNDING = 1e-3  # of a vector's length: a text file of four decimals moves it by less
 
 Self = TypeVar("Self", bound="Mapper")
 
@@ -75,12 +75,14 @@ class Mapper(BaseEstimator):
         """Fits on the words that training moved, and returns every word in the trained space.
 
         `counts` says how often each word occurs in the task's training data, spelled as in the
-        vectors. Without it, a word counts as unseen if `trained` lacks it or has not moved it.
+        vectors. A word is also mapped if `trained` lacks it, or has not moved it.
         Words that only `trained` has come last, unchanged.
         """
         self._check_params()
         check_vectors(initial)
         check_vectors(trained)
+        if not isinstance(counts, (Mapping, type(None))):
+            raise TypeError(f"counts must be a dict of words and counts, not {counts!r:.60}")
         if counts is None and max(self.min_pair_count, self.min_keep_count) > 1:
             raise ValueError("min_pair_count and min_keep_count need the words' counts")
         homes = initial._vocabulary.ids_of(trained._vocabulary)
@@ -96,7 +98,13 @@ class Mapper(BaseEstimator):
                 f"min_pair_count={self.min_pair_count}"
             )
         matrix = self.fit(before[is_pair], after[is_pair]).transform(initial.matrix)
-        is_kept = uses >= self.min_keep_count
+        is_kept = has_moved & (uses >= self.min_keep_count)
+        if is_kept.sum() == len(initial):
+            warnings.warn(
+                "no word was mapped, since every one counts as seen; if training moved the unseen "
+                "words too, as weight decay does, pass the words' counts",
+                stacklevel=2,
+            )
         matrix[homes[shared[is_kept]]] = after[is_kept]
         all_words = initial.words + [words[i] for i in new]
         return WordVectors(all_words, np.vstack([matrix, trained.matrix[new]]), initial.tokenizer)
@@ -128,5 +136,7 @@ def _as_matrix(name: str, values: ArrayLike) -> Floats:
 def _has_moved(before: Floats, after: Floats) -> NDArray[Any]:
     if before.shape != after.shape:
         return np.ones(len(before), bool)
-    distances = np.linalg.norm(after - before, axis=1)
-    return np.asarray(distances > _ROUNDING * np.linalg.norm(before, axis=1))
+    distances, lengths = np.linalg.norm(after - before, axis=1), np.linalg.norm(before, axis=1)
+    # A text file of four decimals moves a short vector by more than a thousandth of its length.
+    may_be_rounded = np.abs(after - before).max(axis=1) < 5.1e-5
+    return np.asarray(distances > np.where(may_be_rounded, 1e-2, 1e-3) * lengths)

@@ -12,7 +12,7 @@ from fastsub.models.optimizers import Floats, Weights
 class NeighbourMapper(Mapper):
     """Shifts a word by the mean shift of the `n_neighbours` trained words nearest it by cosine.
 
-    Its other parameters, and its methods, are those of `EmbeddingMapper`.
+    Its thresholds and its methods are those of `EmbeddingMapper`. Nothing in it is random.
     """
 
     def __init__(

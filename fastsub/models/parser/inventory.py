@@ -1,5 +1,6 @@
 """The tags and the relations that a parser knows, and their numbers."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -39,6 +40,9 @@ class Inventory:
         """Leaves out a column that the treebank does not fill."""
         found = {column: set(_flat(treebank, column)) for column in COLUMNS[pos]}
         tags = {column: sorted(own) for column, own in found.items() if own != {"_"}}
+        if found and not tags and treebank:
+            problem = f"the treebank has no tags for pos={pos!r}, so the parser will read none"
+            warnings.warn(f"{problem}; choose another `pos`", stacklevel=3)
         arcs = set(zip(_flat(treebank, "relations"), _flat(treebank, "heads"), strict=True))
         to_words, to_root = {r for r, head in arcs if head}, {r for r, head in arcs if not head}
         return cls(tags, sorted(to_words), sorted(to_root))
@@ -57,12 +61,16 @@ class Inventory:
         rows, first = [], _FIRST_TAG
         for column, known in self.tags.items():
             tags, ids = _flat(treebank, column), {tag: first + i for i, tag in enumerate(known)}
-            if tags and not (ids.keys() - {"_"}) & set(tags):
+            untagged = (s for s in treebank if set(getattr(s, column)) == {"_"})
+            if "_" not in ids and (sentence := next(untagged, None)):
                 raise ValueError(
-                    f"the parser learned from {column.upper()} tags such as {known[:5]}, and these "
-                    "sentences have none of them; tag them first, or train with another `pos`"
+                    f"the parser reads {column.upper()} tags, and {sentence!r} has none; tag it "
+                    "first, or train with another `pos`"
                 )
             rows.append([ids.get(tag, _UNKNOWN_TAG) for tag in tags])
+            if 2 * rows[-1].count(_UNKNOWN_TAG) > len(tags):
+                problem = f"most of these {column.upper()} tags are new to the parser"
+                warnings.warn(f"{problem}, which knows tags such as {known[:5]}", stacklevel=5)
             first += len(known)
         rows = rows or [[_UNKNOWN_TAG] * sum(map(len, treebank))]
         return np.array([[NOTHING, ROOT, *row] for row in rows], np.int32)

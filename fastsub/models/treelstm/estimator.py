@@ -160,7 +160,10 @@ class TreeLSTMClassifier(TorchModel):
         """The share of the sentences that get their tree's label."""
         binary = getattr(self, "_settings", {}).get("binary", False)
         sentences, trees = check_labelled(parses, trees, binary)
-        return _accuracy(self.predict(sentences), trees)
+        predicted, known = self.predict(sentences), self.classes_.tolist()
+        if {tree.label for tree in trees}.isdisjoint(known):
+            raise ValueError(f"the model has no class {trees[0].label!r}; it has {known[:20]}")
+        return _accuracy(predicted, trees)
 
     def _check_params(self) -> None:
         super()._check_params()

@@ -22,10 +22,13 @@ def check_labelled(
     if len(parses) != len(trees):
         raise ValueError(f"there are {len(parses):,} parses, but {len(trees):,} trees")
     for number, (parse, tree) in enumerate(zip(parses, trees, strict=True), 1):
-        if len(parse) != len(tree.words):
+        # Parsers respell brackets and quotes, so only plain words must agree.
+        pairs = zip(parse.words, tree.words, strict=False)
+        differ = any(a.isalpha() and b.isalpha() and a.lower() != b.lower() for a, b in pairs)
+        if differ or len(parse) != len(tree.words):
             raise ValueError(
-                f"parse {number} has {len(parse)} words, but its tree has {len(tree.words)}; "
-                "parse the trees' own words, in their order"
+                f"parse {number}, {parse!r}, is not of its tree's {len(tree.words)} words; parse "
+                "the trees' own words, in their order"
             )
     if binary:
         if odd := {label for tree in trees for label in tree.phrases.values()} - _POLARITY.keys():
