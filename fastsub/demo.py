@@ -40,7 +40,7 @@ NEW_TWEETS = (
 CLOSING = """
 That is a small corpus. The vectors saw only these tweets, so they know little that the labels do
 not teach. Unlabelled tweets are what NLSE gains from: with a million of them it is ahead of a
-bag of words on SemEval (docs/benchmarks.md), and its authors used 52 million.
+bag of words on SemEval (docs/paper.md), and its authors used 52 million.
 
 With your own data (a tweet a line; a label, a tab and a text a line):
 
