@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from fastsub._lazy import find_name
+
 if TYPE_CHECKING:
     from fastsub import cuda, evaluation, io, kernels, metrics, plot
     from fastsub import torch as torch
@@ -67,11 +69,10 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name in _HOMES:
-        return getattr(import_module(f"fastsub.{_HOMES[name]}"), name)
-    if name in __all__ or name == "torch":  # a star import must neither need PyTorch nor hide it
+    # `torch` is not in `__all__`: a star import must neither need PyTorch nor hide it.
+    if name in {*__all__, "torch"} - _HOMES.keys():
         return import_module(f"fastsub.{name}")
-    raise AttributeError(f"module 'fastsub' has no attribute {name!r}")
+    return find_name(__name__, _HOMES, name)
 
 
 def __dir__() -> list[str]:

@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from fastsub._lazy import find_name
+
 if TYPE_CHECKING:
     from fastsub.cuda.nlse import nlse_forward, nlse_forward_backward
     from fastsub.cuda.prediction import predict
@@ -22,6 +24,4 @@ def is_available() -> bool:
 
 
 def __getattr__(name: str) -> Any:
-    if name in _HOMES:
-        return getattr(import_module(f"fastsub.cuda.{_HOMES[name]}"), name)
-    raise AttributeError(f"module 'fastsub.cuda' has no attribute {name!r}")
+    return find_name(__name__, _HOMES, name)
