@@ -5,7 +5,7 @@ import pytest
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from test_treebanks import CLEAN
-from toy import N_FORMS, run_python
+from toy import N_FORMS, run_then_fork
 from treebanks import is_tree, parsed, random_tree, treebank
 
 import fastsub as fs
@@ -111,18 +111,11 @@ def test_bad_settings(vectors, params):
 def test_a_forked_child_trains_and_parses_on_all_threads(vectors, tmp_path):
     vectors.save(tmp_path / "vectors")
     program = """
-        import os, signal, sys, fastsub as fs, treebanks
+        import sys, fastsub as fs, treebanks
 
         def work():
             model = fs.DependencyParser(fs.load(sys.argv[1]), epochs=1, n_threads=2)
             treebank = treebanks.treebank(400)
             print(len(model.fit(treebank).predict(treebank)), flush=True)
-
-        work()
-        if os.fork() == 0:
-            signal.alarm(60)
-            work()
-            os._exit(0)
-        os.wait()
     """
-    assert run_python(program, tmp_path / "vectors").split() == ["400"] * 2
+    assert run_then_fork(program, tmp_path / "vectors").split() == ["400"] * 2

@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from toy import run_python
+from toy import run_python, run_then_fork
 
 from fastsub import _machine
 
@@ -12,7 +12,8 @@ def test_loading_and_predicting_import_nothing_heavy(classifier, tmp_path):
     program = """
         import sys, fastsub as fs
         print(fs.load(sys.argv[1]).predict(["positive1 positive2"])[0])
-        print(*{"sklearn", "scipy", "xopen", "tqdm", "logging"} & set(sys.modules))
+        heavy = {"sklearn", "scipy", "xopen", "tqdm", "logging", "fastsub.io.conllu"}
+        print(*heavy & set(sys.modules))
     """
     assert run_python(program, tmp_path / "model").split() == ["positive"]
 
@@ -21,22 +22,15 @@ def test_loading_and_predicting_import_nothing_heavy(classifier, tmp_path):
 def test_a_forked_child_trains_and_predicts_on_all_threads(classifier, tmp_path):
     classifier.save(tmp_path / "model")
     program = """
-        import os, signal, sys, fastsub as fs, toy
+        import sys, fastsub as fs, toy
 
         def work():
             fs.SkipGram(8, epochs=1, n_threads=3).fit(toy.sentences(5000))
             model = fs.load(sys.argv[1])
             model.n_threads = 3
             print(model.predict(["positive1 positive2"] * 5000)[-1], flush=True)
-
-        work()
-        if os.fork() == 0:
-            signal.alarm(60)
-            work()
-            os._exit(0)
-        os.wait()
     """
-    assert run_python(program, tmp_path / "model").split() == ["positive"] * 2
+    assert run_then_fork(program, tmp_path / "model").split() == ["positive"] * 2
 
 
 @pytest.mark.process

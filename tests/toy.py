@@ -82,3 +82,18 @@ def run_python(program, *arguments, **options):
     return subprocess.run(
         command, stdout=subprocess.PIPE, text=True, check=True, timeout=120, **options
     ).stdout
+
+
+def run_then_fork(program, *arguments):
+    """Calls the `work` that the program defines, and then again in a forked child."""
+    ending = """
+        import os, signal
+
+        work()
+        if os.fork() == 0:
+            signal.alarm(60)
+            work()
+            os._exit(0)
+        os.wait()
+    """
+    return run_python(textwrap.dedent(program) + textwrap.dedent(ending), *arguments)

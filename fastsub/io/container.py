@@ -75,6 +75,9 @@ class Container:
         self.read_into(name, array)
         return array
 
+    def read_floats(self, shapes: Mapping[str, tuple[int, ...]]) -> dict[str, NDArray[np.float32]]:
+        return {name: self.read(name, np.float32, *shape) for name, shape in shapes.items()}
+
     def read_into(self, name: str, array: NDArray[Any]) -> None:
         self._file.seek(self._locate(name, array.dtype.type, array.shape)[0])
         if self._file.readinto(array.reshape(-1).view(np.uint8).data) != array.nbytes:

@@ -7,6 +7,8 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsub.io.conllu import Sentence
+
 Ints = NDArray[np.int64]
 
 
@@ -20,6 +22,10 @@ class Forest:
         self.firsts = self.offsets[:-1].repeat(lengths)  # of each word's sentence
         own = np.fromiter(chain.from_iterable(heads), np.int64)
         self.parents = np.where(own > 0, self.firsts + own - 1, -1)
+
+    @classmethod
+    def of(cls, parses: Sequence[Sentence]) -> "Forest":
+        return cls([parse.heads or () for parse in parses])
 
     @cached_property
     def depths(self) -> Ints:

@@ -162,7 +162,7 @@ class NetworkModel(BaseEstimator):
         return weights
 
     def _unpack(self, container: Container, shapes: Shapes) -> Weights:
-        return {name: container.read(name, np.float32, *shape) for name, shape in shapes.items()}
+        return container.read_floats(shapes)
 
     def save(self, path: StrPath) -> None:
         """Saves it with its trained vectors. It loads as its own class."""
@@ -196,6 +196,13 @@ class NetworkModel(BaseEstimator):
 
 
 class TorchModel(NetworkModel):
+    def _check_params(self) -> None:
+        super()._check_params()
+        check_share("word_dropout", self.word_dropout)
+
+    def _drop_words(self, ids: NDArray[np.int32], rng: np.random.Generator) -> NDArray[np.int32]:
+        return np.where(rng.random(ids.shape) < self.word_dropout, -1, ids)
+
     def _limit_threads(self) -> AbstractContextManager[Any]:
         from fastsub.torch.autograd import limit_threads
 

@@ -44,4 +44,4 @@ class NeighbourMapper(Mapper):
 
     def _read_weights(self, container: Container) -> Weights:
         shape = self.n_pairs_, self.n_features_in_
-        return {name: container.read(name, np.float32, *shape) for name in ("directions", "shifts")}
+        return container.read_floats({"directions": shape, "shifts": shape})

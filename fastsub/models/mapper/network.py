@@ -128,8 +128,7 @@ class EmbeddingMapper(Mapper):
 
     def _read_weights(self, container: Container) -> Weights:
         out_dim = len(container.read("b2", np.float32, None))
-        shapes = weight_shapes(self.n_features_in_, self.hidden_dim, out_dim)
-        return {name: container.read(name, np.float32, *shape) for name, shape in shapes.items()}
+        return container.read_floats(weight_shapes(self.n_features_in_, self.hidden_dim, out_dim))
 
 
 def _root_mean_square(values: Floats) -> float:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fastsub._checks import RandomState, check_choice, check_share
+from fastsub._checks import RandomState, check_choice
 from fastsub.evaluation import attachment_scores
 from fastsub.io.conllu import Sentence, check_treebank
 from fastsub.models.network import Rows, Step, Task, TorchModel
@@ -125,8 +125,8 @@ class DependencyParser(TorchModel):
         nodes, relations, moves = data.oracle_steps(len(train))
 
         def step(weights: Weights, rows: Rows, dropout: Dropout) -> Step:
-            mask, ids = dropout.mask(len(rows), self.hidden_dim), data.words[nodes[rows]]
-            ids[dropout.rng.random(ids.shape) < self.word_dropout] = -1
+            mask = dropout.mask(len(rows), self.hidden_dim)
+            ids = self._drop_words(data.words[nodes[rows]], dropout.rng)
             network = data.network(nodes[rows], relations[rows], mask)
             job = network, weights, ids, moves[rows], words.lexicon.first_trained
             loss, gradients = autograd.gradients(*job)
@@ -159,7 +159,6 @@ class DependencyParser(TorchModel):
         super()._check_params()
         check_choice("activation", self.activation, ["relu", "cube"])
         check_choice("pos", self.pos, COLUMNS)
-        check_share("word_dropout", self.word_dropout)
 
     def _shapes(self, inventory: Inventory) -> Shapes:
         n_inputs = (

@@ -42,7 +42,7 @@ class Encoded:
     def oracle_steps(self, n_sentences: int) -> OracleSteps:
         """Every configuration on the way to the trees of the first sentences, with its move."""
         treebank = self.treebank[:n_sentences]
-        forest = Forest([sentence.heads or () for sentence in treebank])
+        forest = Forest.of(treebank)
         state = Configurations(forest.offsets)
         gold = projective_parents(forest), self.inventory.relation_ids(treebank)
         steps = [(*state.features(), moves) for moves in oracle(state, *gold)]

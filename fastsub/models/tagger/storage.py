@@ -18,11 +18,7 @@ def to_arrays(weights: Weights) -> dict[str, NDArray[Any]]:
 
 
 def read_weights(container: Container, shapes: dict[str, tuple[int, ...]]) -> Weights:
-    weights = {
-        name: container.read(name, np.float32, *shape)
-        for name, shape in shapes.items()
-        if name != "spelling"
-    }
+    weights = container.read_floats({name: shapes[name] for name in shapes if name != "spelling"})
     if "spelling" in shapes:
         table = weights["spelling"] = np.zeros(shapes["spelling"], np.float32)
         saved = container.read("spelling_buckets", np.int64, None)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from fastsub._checks import RandomState, check_choice, check_number, check_share
+from fastsub._checks import RandomState, check_choice, check_number
 from fastsub.io.conllu import Sentence, check_treebank
 from fastsub.io.trees import Tree
 from fastsub.models.examples import Examples, check_labels, check_pair, class_ids, find_classes
@@ -113,7 +113,7 @@ class TreeLSTMClassifier(TorchModel):
         held, held_trees = (
             ([], []) if validation is None else check_labelled(*check_pair(validation), self.binary)
         )
-        forest = _forest(train + held)
+        forest = Forest.of(train + held)
         labels = node_labels(forest, trees)
         has_label, targets = np.not_equal(labels, np.array(None)), np.full(len(labels), -1)
         given = check_labels(labels[has_label])
@@ -124,8 +124,7 @@ class TreeLSTMClassifier(TorchModel):
         def step(weights: Weights, rows: Rows, dropout: Dropout) -> Step:
             nodes, sizes, parents = forest.by_level(words.examples.places(rows)[0])
             network = tree_network(sizes, parents, dropout.mask(len(nodes), self.hidden_dim))
-            ids = words.examples.ids[nodes]
-            ids[dropout.rng.random(ids.shape) < self.word_dropout] = -1
+            ids = self._drop_words(words.examples.ids[nodes], dropout.rng)
             job = network, weights, ids, targets[nodes], words.lexicon.first_trained
             loss, gradients = autograd.gradients(*job)
             for name in gradients.keys() - {"E"}:
@@ -148,7 +147,7 @@ class TreeLSTMClassifier(TorchModel):
         if not sentences:
             return np.empty((0, len(self.classes_)))
         with self._limit_threads():
-            logits = _root_logits(weights, examples, _forest(sentences), 0)
+            logits = _root_logits(weights, examples, Forest.of(sentences), 0)
         return np.asarray(softmax(logits.astype(np.float64), axis=1))
 
     def predict(self, parses: Iterable[Sentence]) -> NDArray[Any]:
@@ -169,7 +168,6 @@ class TreeLSTMClassifier(TorchModel):
         super()._check_params()
         check_choice("binary", self.binary, [True, False])
         check_number("l2", self.l2, allow_zero=True)
-        check_share("word_dropout", self.word_dropout)
 
     def _shapes(self, n_classes: int) -> Shapes:
         """The gates are in the order input, output, update, forget."""
@@ -189,10 +187,6 @@ class TreeLSTMClassifier(TorchModel):
     def _restore_labels(self, params: Mapping[str, Any]) -> Shapes:
         self.classes_ = restore_classes(params["classes"])
         return self._shapes(len(self.classes_))
-
-
-def _forest(parses: list[Sentence]) -> Forest:
-    return Forest([parse.heads or () for parse in parses])
 
 
 def _root_logits(weights: Weights, examples: Examples, forest: Forest, first: int) -> Floats:

@@ -7,16 +7,13 @@ rows, and is dozens of times larger along one axis, which acts as their bias, th
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fastsub.distributed.exchange import Floats, Numbers
 from fastsub.models.embeddings.plan import NOISE_POWER
 from fastsub.models.embeddings.tables import Tables
 
 SAMPLED_ROWS = 100
 CURVATURE = 0.75  # of a use of a word in one slot, over that second moment
-
-Floats = NDArray[np.float32]
-Numbers = NDArray[np.float64]
 
 
 class OutputSample:
