@@ -10,8 +10,8 @@ from peers import FastText
 
 import fastsub as fs
 from fastsub.kernels.arrays import TrainingSet
-from fastsub.models.examples import Examples
-from fastsub.models.subspace import Subspace
+from fastsub.models.classifier.subspace import Subspace
+from fastsub.models.supervised.examples import Examples
 
 N_LABELLED = 8000
 

@@ -9,10 +9,9 @@ if TYPE_CHECKING:
     from fastsub import cuda, evaluation, io, kernels, metrics, plot
     from fastsub import torch as torch
     from fastsub.loading import load
+    from fastsub.models.classifier import LogLinearClassifier, NLSEClassifier
     from fastsub.models.embeddings import CBOW, CWindow, SkipGram, StructuredSkipGram
-    from fastsub.models.loglinear import LogLinearClassifier
     from fastsub.models.mapper import EmbeddingMapper, NeighbourMapper
-    from fastsub.models.nlse import NLSEClassifier
     from fastsub.models.parser import DependencyParser
     from fastsub.models.tagger import WindowTagger
     from fastsub.models.treelstm import TreeLSTMClassifier
@@ -54,8 +53,8 @@ _HOMES = {
     "Corpus": "text.corpus",
     "DependencyParser": "models.parser",
     "EmbeddingMapper": "models.mapper",
-    "LogLinearClassifier": "models.loglinear",
-    "NLSEClassifier": "models.nlse",
+    "LogLinearClassifier": "models.classifier",
+    "NLSEClassifier": "models.classifier",
     "NeighbourMapper": "models.mapper",
     "Predictor": "predictor",
     "SkipGram": "models.embeddings",

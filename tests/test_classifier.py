@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from toy import KINDS, sentiment, unseen_sentiment
 
 import fastsub as fs
-from fastsub.models.examples import example_weights, stratified_split
+from fastsub.models.classifier.classes import example_weights, stratified_split
 
 TRAIN, TEST = sentiment(600), unseen_sentiment(300)
 

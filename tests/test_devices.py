@@ -11,8 +11,9 @@ import fastsub as fs
 from fastsub._checks import draw_seed
 from fastsub.cli import main
 from fastsub.kernels import reference
-from fastsub.models import training
-from fastsub.models.examples import Examples, stratified_split
+from fastsub.models.classifier import training
+from fastsub.models.classifier.classes import stratified_split
+from fastsub.models.supervised.examples import Examples
 
 TEXTS, LABELS = sentiment(15)
 QUICK = {"subspace_dim": 3, "n_models": 1, "epochs": 2, "random_state": 0}

@@ -3,9 +3,9 @@
 import numpy as np
 from treebanks import ancestors, every_tree, is_projective, is_tree, random_tree
 
-from fastsub.models.forest import Forest
 from fastsub.models.parser.lifting import projective_parents
 from fastsub.models.parser.transitions import FIRST_WORD, ROOT, Configurations, oracle
+from fastsub.models.supervised.forest import Forest
 
 SMALL_TREES = [heads for n in range(1, 7) for heads in every_tree(n)]
 

@@ -7,7 +7,7 @@ from scipy.special import expit, softmax
 from treebanks import parsed, random_tree, sentiment_trees
 
 import fastsub as fs
-from fastsub.models.forest import Forest
+from fastsub.models.supervised.forest import Forest
 from fastsub.models.treelstm.labels import node_labels
 
 pytest.importorskip("torch", reason="needs the torch extra")

@@ -14,8 +14,8 @@ from fastsub._checks import all_finite, check_integer
 from fastsub._threads import thread_count
 from fastsub.io.atomic import StrPath
 from fastsub.io.container import Container, write_container
-from fastsub.models.examples import check_vectors, saved_settings
 from fastsub.models.optimizers import Floats, Weights
+from fastsub.models.params import check_vectors, saved_settings
 from fastsub.vectors import WordVectors
 
 ROWS_AT_ONCE = 512

@@ -8,11 +8,11 @@ import numpy as np
 from fastsub._checks import RandomState, check_choice
 from fastsub.evaluation import attachment_scores
 from fastsub.io.conllu import Sentence, check_treebank
-from fastsub.models.network import Rows, Step, Task, TorchModel
 from fastsub.models.optimizers import Dropout, Shapes, Weights
 from fastsub.models.parser.inventory import COLUMNS, Inventory
 from fastsub.models.parser.transitions import N_NODE_FEATURES, N_RELATION_FEATURES
-from fastsub.models.updates import MapUnseen
+from fastsub.models.supervised.network import Rows, Step, Task, TorchModel
+from fastsub.models.supervised.updates import MapUnseen
 from fastsub.vectors import WordVectors
 
 LABEL_DIM = 32  # of the embeddings of tags and relations

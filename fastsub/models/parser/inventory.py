@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsub.io.conllu import Sentence
-from fastsub.models.forest import Ints
 from fastsub.models.parser.transitions import NOTHING, ROOT
+from fastsub.models.supervised.forest import Ints
 
 COLUMNS = {"both": ("upos", "xpos"), "upos": ("upos",), "xpos": ("xpos",), "none": ()}
 MAX_RELATIONS = 1000

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastsub.models.forest import Forest, Ints
+from fastsub.models.supervised.forest import Forest, Ints
 
 
 def projective_parents(forest: Forest) -> Ints:

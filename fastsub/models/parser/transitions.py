@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsub.models.forest import Ints
+from fastsub.models.supervised.forest import Ints
 
 NOTHING, ROOT, FIRST_WORD = range(3)  # nodes; the words follow, through all the sentences
 N_NODE_FEATURES, N_RELATION_FEATURES = 18, 12

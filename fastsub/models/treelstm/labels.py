@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from fastsub.io.conllu import Sentence, check_treebank
 from fastsub.io.trees import Tree
-from fastsub.models.forest import Forest
+from fastsub.models.supervised.forest import Forest
 
 _POLARITY = {0: "negative", 1: "negative", 2: None, 3: "positive", 4: "positive"}
 

@@ -7,8 +7,8 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsub.models.examples import Examples
-from fastsub.models.negation import Negators, find_scopes
+from fastsub.models.supervised.examples import Examples
+from fastsub.models.supervised.negation import Negators, find_scopes
 from fastsub.text.tokenizer import Text
 from fastsub.text.vocabulary import Vocabulary
 from fastsub.vectors import WordVectors

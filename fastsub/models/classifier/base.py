@@ -15,24 +15,27 @@ from fastsub._threads import thread_count
 from fastsub.io.atomic import StrPath
 from fastsub.kernels.arrays import TrainingSet
 from fastsub.metrics import _mean_f1
-from fastsub.models.conditioning import choose_scales, no_scales, typical_norm
-from fastsub.models.examples import (
+from fastsub.models.classifier.classes import (
     CLASS_WEIGHTS,
     check_examples,
-    check_pair,
-    check_vectors,
-    class_ids,
     example_weights,
-    find_classes,
-    measure_coverage,
     scored_classes,
     stratified_split,
 )
-from fastsub.models.folding import Projection, fold
-from fastsub.models.lexicon import Lexicon
-from fastsub.models.subspace import Subspace
-from fastsub.models.training import choose_device, cpu_epochs, cuda_epochs, default_epochs
-from fastsub.models.updates import check_updates, new_mapper
+from fastsub.models.classifier.folding import Projection, fold
+from fastsub.models.classifier.subspace import Subspace
+from fastsub.models.classifier.training import (
+    choose_device,
+    cpu_epochs,
+    cuda_epochs,
+    default_epochs,
+)
+from fastsub.models.params import check_pair, check_vectors
+from fastsub.models.supervised.conditioning import choose_scales, no_scales, typical_norm
+from fastsub.models.supervised.examples import measure_coverage
+from fastsub.models.supervised.labels import class_ids, find_classes
+from fastsub.models.supervised.lexicon import Lexicon
+from fastsub.models.supervised.updates import check_updates, new_mapper
 from fastsub.predictor import POOLINGS, Predictor
 from fastsub.text.tokenizer import Text
 from fastsub.vectors import WordVectors

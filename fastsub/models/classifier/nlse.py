@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from fastsub._checks import RandomState, check_integer
-from fastsub.models.classifier import TextClassifier
-from fastsub.models.negation import Negators
-from fastsub.models.updates import MapUnseen
+from fastsub.models.classifier.base import TextClassifier
+from fastsub.models.supervised.negation import Negators
+from fastsub.models.supervised.updates import MapUnseen
 from fastsub.vectors import WordVectors
 
 MAX_SUBSPACE_DIM = 4096

@@ -20,9 +20,6 @@ from fastsub._checks import (
 from fastsub._progress import progress_bar
 from fastsub.io.atomic import StrPath
 from fastsub.io.container import Arrays, Container, write_container
-from fastsub.models.conditioning import typical_norm
-from fastsub.models.examples import Examples, check_vectors, measure_coverage, saved_settings
-from fastsub.models.lexicon import Lexicon
 from fastsub.models.optimizers import (
     MAX_UNITS,
     OPTIMIZERS,
@@ -32,7 +29,11 @@ from fastsub.models.optimizers import (
     check_converging,
     start_weights,
 )
-from fastsub.models.updates import check_updates, fit_on_frequent, new_mapper
+from fastsub.models.params import check_vectors, saved_settings
+from fastsub.models.supervised.conditioning import typical_norm
+from fastsub.models.supervised.examples import Examples, measure_coverage
+from fastsub.models.supervised.lexicon import Lexicon
+from fastsub.models.supervised.updates import check_updates, fit_on_frequent, new_mapper
 from fastsub.text.tokenizer import Text, describe_tokenizer
 from fastsub.vectors import WordVectors
 

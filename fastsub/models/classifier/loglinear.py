@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from fastsub._checks import RandomState
-from fastsub.models.classifier import TextClassifier
-from fastsub.models.nlse import PAPER
-from fastsub.models.updates import MapUnseen
+from fastsub.models.classifier.base import TextClassifier
+from fastsub.models.classifier.nlse import PAPER
+from fastsub.models.supervised.updates import MapUnseen
 from fastsub.vectors import WordVectors
 
 

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from fastsub._checks import all_finite
-from fastsub.models.conditioning import Scales
-from fastsub.models.lexicon import Lexicon
+from fastsub.models.classifier.subspace import Floats, Subspace
 from fastsub.models.mapper import Mapper
-from fastsub.models.subspace import Floats, Subspace
-from fastsub.models.updates import fit_on_frequent
+from fastsub.models.supervised.conditioning import Scales
+from fastsub.models.supervised.lexicon import Lexicon
+from fastsub.models.supervised.updates import fit_on_frequent
 from fastsub.predictor import Weights
 from fastsub.text.vocabulary import Vocabulary
 from fastsub.vectors import WordVectors

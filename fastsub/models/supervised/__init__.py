@@ -1,0 +1,1 @@
+"""What the models that learn from labels share."""
