@@ -26,7 +26,7 @@ def zipf_corpus(n_words, n_ids=8_000_000):
     ends = np.cumsum(3 + rng.poisson(14, n_ids // 18))
     ids[ends] = -1
     vocabulary = Vocabulary.from_words(map(str, range(n_words)))
-    return fs.Corpus(vocabulary, counts[ranking], ids, len(ends), fs.TweetTokenizer())
+    return fs.Corpus._from_parts(vocabulary, counts[ranking], ids, len(ends), fs.TweetTokenizer())
 
 
 @pytest.fixture(scope="module")

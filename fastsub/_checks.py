@@ -1,11 +1,13 @@
 """Checks of arguments, with messages that name the argument."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
 import numpy as np
+
+from fastsub._limits import MAX_LABEL_CHARACTERS
 
 # In quotes, since numpy.random is slow to import and prediction has no use for it.
 RandomState: TypeAlias = "int | np.random.Generator | np.random.RandomState | None"
@@ -34,6 +36,16 @@ def check_share(name: str, value: Any) -> None:
 def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
     if not any(value == choice for choice in choices):
         raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}")
+
+
+def check_label_lengths(labels: Iterable[Any]) -> None:
+    """An array of strings gives every one the room of the longest."""
+    for label in labels:
+        if isinstance(label, str) and len(label) > MAX_LABEL_CHARACTERS:
+            raise ValueError(
+                f"the label {label[:40]!r}... has more than {MAX_LABEL_CHARACTERS:,} characters; "
+                "have the texts and the labels changed places?"
+            )
 
 
 def all_finite(array: np.ndarray[Any, Any]) -> bool:

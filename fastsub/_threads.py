@@ -5,10 +5,9 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from fastsub._checks import check_integer
+from fastsub._limits import MAX_THREADS
 from fastsub._machine import usable_cores
 from fastsub._native.kernels import HAS_OPENMP
-
-MAX_THREADS = 1024
 
 Result = TypeVar("Result")
 _forked = False

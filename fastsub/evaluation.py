@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsub._checks import check_label_lengths
 from fastsub.io.conllu import Sentence, check_treebank
 from fastsub.metrics import _folded, _mean_f1, semeval_f1
 from fastsub.predictor import Predictor
@@ -40,12 +41,13 @@ def score_classifier(
 
     Labels are compared as text, ignoring letter case, since that is how files hold them.
     """
+    check_label_lengths(labels)
     true, known = (_folded([str(label) for label in given]) for given in (labels, model.classes_))
     if unknown := set(true.tolist()) - set(known.tolist()):
         raise ValueError(
             f"the model has no class {min(unknown)!r}; it has {model.classes_.tolist()[:20]}"
         )
-    predicted = known[model.predict_proba(texts).argmax(axis=1)]
+    predicted = known[getattr(model, "predictor_", model)._best_classes(texts)]
     if len(predicted) != len(true):
         raise ValueError(f"there are {len(predicted):,} texts, but {len(true):,} labels")
     scores = {

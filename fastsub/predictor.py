@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsub._checks import all_finite, check_choice, check_integer
+from fastsub._checks import all_finite, check_choice, check_integer, check_label_lengths
+from fastsub._limits import MAX_CLASSES
 from fastsub._native import text as native
 from fastsub._threads import openmp_thread_count, run_openmp
 from fastsub.io.atomic import StrPath
@@ -24,6 +25,7 @@ from fastsub.text.tokenizer import (
 from fastsub.text.vocabulary import Vocabulary
 
 POOLINGS = ("sum", "mean")
+_PROBABILITIES_AT_ONCE = 1 << 23
 _TEXTS_A_THREAD = 512  # fewer would not repay waking it
 
 
@@ -53,25 +55,41 @@ class Predictor:
     Threads may share one. Set `n_threads` to limit those that a large batch uses.
     """
 
-    def __init__(
-        self,
+    classes_: NDArray[Any]
+    tokenizer: Tokenizer
+    n_threads: int | None
+    _vocabulary: Vocabulary
+    _weights: Weights
+    _pooling: str
+    _table: native.Table
+    _batch_size: int
+
+    def __init__(self, *_: object, **__: object) -> None:
+        raise TypeError("a Predictor comes from fastsub.load(path), or a classifier's predictor_")
+
+    @classmethod
+    def _from_parts(
+        cls,
         vocabulary: Vocabulary,
         tokenizer: Tokenizer,
         classes: NDArray[Any],
         weights: Weights,
         pooling: str,
         n_threads: int | None = None,
-    ) -> None:
+    ) -> "Predictor":
+        self = cls.__new__(cls)
         check_choice("pooling", pooling, POOLINGS)
         self.tokenizer, self.classes_, self.n_threads = tokenizer, classes, n_threads
         self._vocabulary, self._weights, self._pooling = vocabulary, weights, pooling
         last_step = weights.Y if weights.table.shape[1] < len(classes) else None
         arrays = weights.scopes, weights.table, last_step, weights.intercept
         self._table = native.Table(vocabulary.index, *arrays, pooling == "mean")
+        self._batch_size = min(BATCH_SIZE, _PROBABILITIES_AT_ONCE // len(classes))
+        return self
 
     def __reduce__(self) -> tuple[Any, ...]:
         parts = self._vocabulary, self.tokenizer, self.classes_, self._weights, self._pooling
-        return type(self), (*parts, self.n_threads)
+        return type(self)._from_parts, (*parts, self.n_threads)
 
     def __repr__(self) -> str:
         return f"<Predictor of {len(self.classes_)} classes, {len(self._vocabulary):,} words>"
@@ -89,21 +107,22 @@ class Predictor:
             rows = self._table.predict(native.Texts(texts, self.tokenizer._rules), 1)
             labels: NDArray[Any] = self.classes_.take(rows.argmax(1))
             return labels
-        batches = pack_batches(texts, self.tokenizer)
+        return self.classes_.take(self._best_classes(texts))
+
+    def _best_classes(self, texts: Iterable[Text]) -> NDArray[np.int64]:
+        batches = pack_batches(texts, self.tokenizer, self._batch_size)
         parts = [self._probabilities(batch).argmax(axis=1) for batch in batches]
-        best = parts[0] if len(parts) == 1 else np.hstack([np.empty(0, int), *parts])
-        return self.classes_.take(best)
+        return parts[0] if len(parts) == 1 else np.hstack([np.empty(0, int), *parts])
 
     def predict_stream(
         self, texts: Iterable[Text], *, batch_size: int = BATCH_SIZE
     ) -> Iterator[tuple[Any, NDArray[np.float64]]]:
         """Yields each text's class and probabilities, for any number of texts in constant memory.
 
-        It reads `batch_size` texts before it answers, so pass 1 for texts that arrive slowly.
+        It reads up to `batch_size` texts before it answers, so pass 1 if they arrive slowly.
         """
-        for batch in pack_batches(
-            texts, self.tokenizer, check_integer("batch_size", batch_size, 1)
-        ):
+        size = min(check_integer("batch_size", batch_size, 1), self._batch_size)
+        for batch in pack_batches(texts, self.tokenizer, size):
             rows = self._probabilities(batch)
             yield from zip(self.classes_.take(rows.argmax(axis=1)).tolist(), rows, strict=True)
 
@@ -192,11 +211,12 @@ class Predictor:
             *numbers, container.read("scopes", np.uint8, n_words) if negates else None
         )
         tokenizer = restore_tokenizer(container.params["tokenizer"])
-        return cls(vocabulary, tokenizer, classes, weights, container.params["pooling"])
+        return cls._from_parts(vocabulary, tokenizer, classes, weights, container.params["pooling"])
 
 
 def restore_classes(saved: Any) -> NDArray[Any]:
-    classes = np.array(saved)
-    if classes.ndim != 1 or len(classes) < 2:
+    kinds = set(map(type, saved)) if isinstance(saved, list) else set()
+    if kinds not in ({str}, {int}, {bool}, {float}) or not 2 <= len(saved) <= MAX_CLASSES:
         raise ValueError("its classes are damaged")
-    return classes
+    check_label_lengths(saved)
+    return np.array(saved)

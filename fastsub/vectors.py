@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastsub._checks import all_finite, check_choice, check_integer
+from fastsub._limits import MAX_VECTOR_DIM
 from fastsub.io.atomic import StrPath
 from fastsub.io.container import Container, is_container, write_container
-from fastsub.io.word2vec import MAX_DIM, read_word2vec, write_word2vec
+from fastsub.io.word2vec import read_word2vec, write_word2vec
 from fastsub.text.tokenizer import Tokenizer, as_tokenizer, describe_tokenizer, restore_tokenizer
 from fastsub.text.vocabulary import Vocabulary
 
@@ -58,7 +59,7 @@ class WordVectors:
                 f"the matrix must have a row for each of the {len(vocabulary):,} words, "
                 f"and at least one; its shape is {matrix.shape}"
             )
-        check_integer("the dimension", matrix.shape[1], 1, MAX_DIM)
+        check_integer("the dimension", matrix.shape[1], 1, MAX_VECTOR_DIM)
         self._vocabulary, self._matrix, self.tokenizer = vocabulary, matrix, tokenizer
 
     @property
@@ -171,12 +172,13 @@ class WordVectors:
         tokenizer: Tokenizer | str = "tweet",
         *,
         limit: int | None = None,
+        encoding: str = "utf-8",
         errors: str = "strict",
     ) -> "WordVectors":
         """Reads word2vec text or binary, GloVe, or fastText's `.vec`, compressed or not.
 
-        `limit` keeps the first rows only. `errors` says what to do with a word that is not UTF-8,
-        as in `bytes.decode`. Words are kept as they are, so choose a tokenizer that yields them.
+        `limit` keeps the first rows only. `encoding` and `errors` decode each word, as in
+        `bytes.decode`. Words are kept as they are, so choose a tokenizer that yields them.
         """
         tokenizer = as_tokenizer(tokenizer)
         if limit is not None:
@@ -184,7 +186,7 @@ class WordVectors:
         check_choice("errors", errors, ["strict", "replace", "ignore", "backslashreplace"])
         if os.path.isfile(path) and is_container(path):
             raise ValueError(f"{path}: a saved file, not word2vec; open it with fastsub.load")
-        return cls(*read_word2vec(path, limit, errors), tokenizer)
+        return cls(*read_word2vec(path, limit, encoding, errors), tokenizer)
 
     def to_word2vec(self, path: StrPath, *, binary: bool = False) -> None:
         write_word2vec(path, self.words, self._matrix, binary)

@@ -1,3 +1,5 @@
+import shlex
+
 import numpy as np
 import pytest
 import simulator
@@ -5,6 +7,7 @@ from hypothesis import settings
 from toy import sentences, sentiment
 
 import fastsub as fs
+from fastsub.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -84,3 +87,15 @@ def write(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture
+def run(capsys):
+    """Runs a `fastsub` command, and returns its output or, if it is to fail, its errors."""
+
+    def run(command, status=0):
+        assert main(shlex.split(command)) == status
+        printed = capsys.readouterr()
+        return printed.err if status else printed.out
+
+    return run

@@ -1,19 +1,16 @@
 import json
-import shlex
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
-from toy import python_command, run_python, sentences, sentiment, tagged, unseen_sentiment
+from toy import COMMAND, python_command, run_python, sentences, sentiment, tagged, unseen_sentiment
 from treebanks import treebank
 
 import fastsub as fs
 from fastsub import demo
-from fastsub.cli import main
 
 EMBED = "--dim 20 --window 2 --sample 0 --seed 0 --threads 1"
-COMMAND = "import sys; from fastsub.cli import main; sys.exit(main())"
 
 
 @pytest.fixture(autouse=True)
@@ -29,16 +26,6 @@ def folder(tmp_path, monkeypatch, write, vectors, classifier):
         )
     vectors.save("vectors")
     classifier.save("model")
-
-
-@pytest.fixture
-def run(capsys):
-    def run(command, status=0):
-        assert main(shlex.split(command)) == status
-        printed = capsys.readouterr()
-        return printed.err if status else printed.out
-
-    return run
 
 
 def test_the_four_commands_give_what_python_gives(run, write):
@@ -120,11 +107,6 @@ def test_evaluate_vectors(run, write):
     )
 
 
-def test_a_label_stays_text_in_a_spreadsheet(run, vectors, write):
-    fs.NLSEClassifier(vectors, epochs=1).fit(["filler1"] * 3, ["=1+1", "-1", "a\tb"]).save("m")
-    assert run(f"predict m {write('')} --proba") == "label\t-1\t'=1+1\ta b\n"
-
-
 @pytest.mark.parametrize("architecture", range(4))
 @pytest.mark.parametrize("binary", [0, 1])
 def test_wang2vec_files(run, architecture, binary):
@@ -175,7 +157,7 @@ def test_wang2vec_vocabulary_files(run, write):
         ("evaluate vectors test.tsv", "'classifier' is needed"),
         ("evaluate model", "give a labelled file"),
         ("predict tweets.txt", "not a file that fastsub saved"),
-        ("predict model vectors", "encoding"),
+        ("predict model vectors", "a saved file, not text"),
         ("similar vectors unheard", "'unheard' has no vector"),
         ("convert vectors out.xyz", "--format"),
         ("wang2vec -train tweets.txt -output v -save-vocab v", "different files"),
@@ -191,13 +173,6 @@ def test_errors_name_their_cause_and_write_nothing(run, command, message):
     before = set(Path().iterdir())
     assert message in run(command, status=1)
     assert set(Path().iterdir()) == before
-
-
-def test_predict_tells_what_a_line_is(run, write):
-    write("positive1 positive2\rnegative1 negative2\r", "old.txt")
-    assert run("predict model old.txt").split() == ["positive", "negative"]
-    write('{"text": "positive1"}\n', "records")
-    assert "JSON Lines" in run("predict model records", status=1)
 
 
 @pytest.mark.process

@@ -153,8 +153,10 @@ def test_the_json_reader_agrees_with_the_standard_one(a, b, other, ensure_ascii)
     assert all(json_tokens(record[:length]) is None for length in range(1, len(record)))
 
 
-def test_deep_json_does_not_recurse():
-    assert json_tokens(b'{"a":' + b'{"a":[' * 10**6 + b"]}" * 10**6 + b',"b":"x"}') == ["x"]
+@pytest.mark.parametrize(("depth", "tokens"), [(256, ["x"]), (257, None), (10**6, None)])
+def test_deep_json_is_refused_and_does_not_recurse(depth, tokens):
+    inner = b"[" * (depth - 2) + b"]" * (depth - 2)
+    assert json_tokens(b'{"a":{"c":' + inner + b'},"b":"x"}') == tokens
 
 
 @pytest.mark.parametrize(
@@ -183,7 +185,7 @@ def test_bad_files(write, content, name, options, message):
 
 
 def test_a_file_with_no_spaces_is_refused(write, monkeypatch):
-    monkeypatch.setattr(sources, "MAX_UNBROKEN_BYTES", 2000)
+    monkeypatch.setattr(sources, "MAX_TOKEN_BYTES", 2000)
     with pytest.raises(ValueError, match="no white space"):
         fs.Corpus.from_files(write("x" * 5000))
 

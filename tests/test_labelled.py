@@ -124,7 +124,7 @@ def test_options_settle_what_is_ambiguous(write):
         ("# Exported\n# today\n" + TSV, "line 1: expected a label and a text"),
         ("id,label\n1,a\n2,b\n", "no column holds words"),
         ("Target,Tweet,Stance\nx,a b,for\ny,c d,con\nx,e f,con\ny,g h,for\n", "label_column"),
-        ('a,one\nb,"never closed\na,three\n', "line 2: a quoted cell"),
+        ('a,one\nb,"never closed\na,three\n', "line 2: a cell is not quoted"),
         ('{"text": "a", "label": 1}\n{"text": null, "label": 1}\n', "line 2: the text"),
         ('{"text": "a", "label": 1}\n{"text"\n', "line 2: not a JSON"),
         ("__label__a x\n__label__a __label__b y\n", "line 2: expected one"),

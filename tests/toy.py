@@ -10,6 +10,7 @@ import fastsub as fs
 
 KINDS = ("positive", "negative", "neutral")
 N_FORMS = 12
+COMMAND = "import sys; from fastsub.cli import main; sys.exit(main())"
 
 
 def sentences(n, seed=0):

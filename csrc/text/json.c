@@ -29,7 +29,7 @@ static inline const uint8_t *skip_string(const uint8_t *p, const uint8_t *end) {
     return NULL;
 }
 
-static const uint8_t *skip_value(const uint8_t *p, const uint8_t *end) {
+static const uint8_t *skip_value(const uint8_t *p, const uint8_t *end, int outer_levels) {
     if (p == end) return NULL;
     if (*p == '"') return skip_string(p + 1, end);
     if (*p != '{' && *p != '[') {
@@ -37,12 +37,12 @@ static const uint8_t *skip_value(const uint8_t *p, const uint8_t *end) {
         while (p < end && (fs_is_ascii_alnum(*p) || *p == '-' || *p == '+' || *p == '.')) p++;
         return p > start ? p : NULL;
     }
-    for (ptrdiff_t depth = 0; p && p < end;) {
+    for (int depth = 0; p && p < end;) {
         uint8_t c = *p++;
         if (c == '"')
             p = skip_string(p, end);
-        else if ((c | 0x20) == '{')
-            depth++; /* square brackets differ from braces in this bit */
+        else if ((c | 0x20) == '{' && ++depth + outer_levels > FS_JSON_MAX_DEPTH)
+            return NULL; /* square brackets differ from braces in that one bit */
         else if ((c | 0x20) == '}' && --depth == 0)
             return p;
     }
@@ -57,7 +57,7 @@ typedef struct {
 /* Walks the object at p, whose own dotted name is the first `depth` bytes of `path`. It enters an
  * inner object only on the way to a field, so the names bound the recursion, and no record can. */
 static const uint8_t *search_object(const uint8_t *p, const uint8_t *end, const char *fields,
-                                    const char *path, size_t depth, best_text *best) {
+                                    const char *path, size_t depth, int level, best_text *best) {
     const uint8_t *next;
     p = skip_mark(p, end, '{');
     if ((next = skip_mark(p, end, '}'))) return next;
@@ -74,8 +74,8 @@ static const uint8_t *search_object(const uint8_t *p, const uint8_t *end, const 
             if (!field[length] && *value == '"') *best = (best_text){value, field};
             if (field[length] == '.' && *value == '{') inner = field;
         }
-        p = inner ? search_object(value, end, fields, inner, length + 1, best)
-                  : skip_value(value, end);
+        p = inner ? search_object(value, end, fields, inner, length + 1, level + 1, best)
+                  : skip_value(value, end, level);
         if (!(next = skip_mark(p, end, ','))) return skip_mark(p, end, '}');
     }
 }
@@ -116,7 +116,7 @@ ptrdiff_t fs_json_text(const uint8_t *record, const uint8_t *end, const char *fi
                        uint8_t *out) {
     best_text best = {NULL, fields};
     while (*best.field) best.field += strlen(best.field) + 1;
-    if (skip_space(search_object(record, end, fields, fields, 0, &best), end) != end)
+    if (skip_space(search_object(record, end, fields, fields, 0, 1, &best), end) != end)
         return FS_JSON_MALFORMED;
     return best.value ? unescape(best.value + 1, out) : FS_JSON_MISSING;
 }

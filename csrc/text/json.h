@@ -5,6 +5,7 @@
 #include "unicode.h"
 
 enum { FS_JSON_MISSING = -1, FS_JSON_MALFORMED = -2 };
+enum { FS_JSON_MAX_DEPTH = 256 }; /* a deeper record counts as malformed */
 
 /* `fields` lists dotted names, best first; each ends in NUL, and so does the list. Writes the text
  * of the best that is a string to `out`, which is as long as the record, and returns its length.

@@ -19,6 +19,12 @@ cdef class Table:
         self, WordIndex index, const uint8_t[::1] scopes, const float[:, ::1] table,
         const float[:, ::1] last_step, const float[::1] intercept, bint mean_pooling,
     ):
+        cdef Py_ssize_t n_words = index.words.n_words, width = table.shape[1]
+        has_rows = len(table) == 1 + n_words * (1 + (scopes is not None))
+        has_scopes = scopes is None or len(scopes) == n_words
+        step = (width, width) if last_step is None else (last_step.shape[0], last_step.shape[1])
+        if not (has_rows and has_scopes and width and step == (len(intercept), width)):
+            raise ValueError("its weights do not fit its words and its classes")
         self.arrays = index, scopes, table, last_step, intercept
         self.model.words, self.model.mean_pooling = index.words, mean_pooling
         self.model.table, self.model.width = &table[0, 0], table.shape[1]

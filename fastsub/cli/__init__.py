@@ -8,26 +8,27 @@ import warnings
 from collections.abc import Sequence
 
 from fastsub import __version__
-from fastsub.cli import classify, embed, inspect, mapping, parse, tag, wang2vec
+from fastsub.cli import embed, evaluate, inspect, mapping, parse, predict, tag, train, wang2vec
 
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="fastsub",
         description="Learn word vectors from tweets, and classify with few labels.",
+        epilog="`fastsub COMMAND --help` has an example. `fastsub demo` shows the whole job.",
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"fastsub {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (embed, classify, tag, parse, mapping, inspect, wang2vec):
+    for module in (embed, train, evaluate, predict, tag, parse, mapping, inspect, wang2vec):
         module.add_commands(commands)
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Returns 0, or 1 for bad input. Bad arguments exit with 2, and Ctrl-C gives 130."""
-    arguments = build_parser().parse_args(argv)
     try:
+        arguments = _parse(sys.argv[1:] if argv is None else list(argv))
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _report("warning", message)
             arguments.run(arguments)
@@ -46,6 +47,21 @@ def main(argv: Sequence[str] | None = None) -> int:
         _report("error", str(error) or "out of memory")
         return 1
     return 0
+
+
+def _parse(argv: list[str]) -> argparse.Namespace:
+    parser = build_parser()
+    if not argv:
+        parser.exit(2, parser.format_help())
+    arguments, rest = parser.parse_known_args(argv)
+    # Python's argparse may find no place for files that follow an option.
+    if hasattr(arguments, "files") and not any(word != "-" and word[:1] == "-" for word in rest):
+        arguments.files = [*arguments.files, *rest]
+    elif len(rest) == 1 and rest[0][:1] != "-" and getattr(arguments, "file", "") in (None, "-"):
+        arguments.file = rest[0]
+    elif rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    return arguments
 
 
 def _report(level: str, message: object) -> None:

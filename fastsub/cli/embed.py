@@ -5,11 +5,11 @@ import signal
 from pathlib import Path
 
 import fastsub as fs
-from fastsub.cli import options
+from fastsub.cli import options, output, texts
 from fastsub.cli.options import Arguments, Commands, Parser, given
 from fastsub.io.atomic import check_writable
-from fastsub.io.container import open_container
-from fastsub.text.sources import find_files
+from fastsub.io.streams import find_files
+from fastsub.loading import load_kind
 
 _ARCHITECTURES = ["structured-skipgram", "skipgram", "cbow", "cwindow"]
 _SETTINGS = {
@@ -25,18 +25,21 @@ _SETTINGS = {
 
 def add_commands(commands: Commands) -> None:
     parser = options.add_command(commands, "tokenize", tokenize, "tweets.txt > tokens.txt")
-    parser.add_argument("files", nargs="*", help="default: standard input")
-    options.add_encoding(parser)
+    texts.add_text_options(parser)
     options.add_tokenizer_options(parser)
 
     parser = options.add_command(commands, "corpus", corpus, "'tweets/*.gz' -o tweets.corpus")
     _add_corpus_options(parser, "the corpus file to write")
     options.add_threads(parser)
-    parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
 
     parser = options.add_command(commands, "embed", embed, "tweets.txt -o vectors.safetensors")
     _add_corpus_options(parser, "the vectors file to write; `convert` makes word2vec files")
-    parser.add_argument("--architecture", choices=_ARCHITECTURES, default=_ARCHITECTURES[0])
+    parser.add_argument(
+        "--architecture",
+        choices=_ARCHITECTURES,
+        default=_ARCHITECTURES[0],
+        help="default: the first",
+    )
     options.add_numbers(parser, _SETTINGS)
     parser.add_argument("--checkpoint", metavar="FILE", help="save the run here as it goes")
     parser.add_argument("--checkpoint-seconds", type=float, metavar="N", help="default: 600")
@@ -50,9 +53,10 @@ def _add_corpus_options(parser: Parser, output_help: str) -> None:
     parser.add_argument("-o", "--output", required=True, metavar="FILE", help=output_help)
     parser.add_argument(
         "--text-field",
+        "--text-column",
         action="append",
         metavar="NAME",
-        help="read JSON Lines, with the text at this dotted name; repeat it for fall-backs",
+        help="a table's column, or a dotted name in JSON Lines; repeat that for fall-backs",
     )
     parser.add_argument("--max-types", type=int, metavar="N", help="bound memory: drop rare words")
     options.add_encoding(parser)
@@ -60,19 +64,18 @@ def _add_corpus_options(parser: Parser, output_help: str) -> None:
 
 
 def tokenize(arguments: Arguments) -> None:
-    """Print each line's tokens, with spaces between them."""
+    """Print each text's tokens, with spaces between them."""
     tokenizer = options.chosen_tokenizer(arguments)
-    for lines in options.line_batches(arguments.files, arguments.encoding):
-        options.print_lines(map(" ".join, tokenizer.tokenize_many(lines)))
+    as_line = output.as_json if arguments.json else " ".join
+    for batch in texts.batches(arguments):
+        output.print_lines(map(as_line, tokenizer.tokenize_many(batch.texts)))
 
 
 def corpus(arguments: Arguments) -> None:
     """Tokenise and count text once, for any number of `embed` runs."""
     built = _read_text(arguments, arguments.output)
-    sizes = (
-        f"{built.n_sentences:,} sentences, {built.n_tokens:,} tokens, {len(built.counts):,} words"
-    )
-    options.announce(arguments, f"wrote {arguments.output}: {sizes}")
+    sizes = {"sentences": built.n_sentences, "tokens": built.n_tokens, "words": len(built.counts)}
+    output.announce(arguments, **sizes)
 
 
 def embed(arguments: Arguments) -> None:
@@ -115,8 +118,7 @@ def _embed(arguments: Arguments, comm: object = None, is_root: bool = True) -> N
     model._check(**run_options if is_root else {})
 
     if len(files) == 1 and options.is_saved(files[0]):
-        with open_container(files[0], "corpus") as container:
-            source = fs.Corpus._from_container(container)
+        source = load_kind(files[0], "corpus")
         options.check_tokenizer_agrees(arguments, files[0], source.tokenizer)
     else:
         source = _read_text(arguments, None)
@@ -126,16 +128,16 @@ def _embed(arguments: Arguments, comm: object = None, is_root: bool = True) -> N
     vectors = model.fit(source, **run_options, comm=comm).vectors_
     if is_root:
         vectors.save(arguments.output)
-    options.announce(
-        arguments, f"wrote {arguments.output}: {len(vectors):,} words, dim {vectors.dim}"
-    )
+        output.announce(arguments, words=len(vectors), dim=vectors.dim, loss=model.loss_[-1])
 
 
 def _read_text(arguments: Arguments, save_to: str | None) -> "fs.Corpus":
+    fields = arguments.text_field
     return fs.Corpus.from_files(
         arguments.files,
         options.chosen_tokenizer(arguments),
         save_to=save_to,
         verbose=not arguments.quiet,
-        **given(arguments, "text_field", "encoding", "max_types", "n_threads"),
+        text_field=fields and options.column(",".join(fields)),
+        **given(arguments, "encoding", "max_types", "n_threads"),
     )

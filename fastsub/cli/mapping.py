@@ -4,9 +4,9 @@ import argparse
 from collections import Counter
 
 import fastsub as fs
-from fastsub.cli import options, vector_files
+from fastsub.cli import options, output, vector_files
 from fastsub.cli.options import Arguments, Commands, given
-from fastsub.io.streams import read_text, split_lines
+from fastsub.io.lines import open_lines
 from fastsub.io.word_counts import read_word_counts
 from fastsub.text.tokenizer import Tokenizer, as_tokenizer
 
@@ -53,13 +53,13 @@ def map_words(arguments: Arguments) -> None:
         counts = _count_words(arguments.text, arguments.encoding, initial.tokenizer)
     complete = mapper.complete(initial, trained, counts)
     write(complete)
-    sizes = f"{len(complete):,} words, by a map learned from {mapper.n_pairs_:,}"
-    options.announce(arguments, f"wrote {arguments.output}: {sizes}")
+    output.announce(arguments, words=len(complete), pairs=mapper.n_pairs_)
 
 
 def _count_words(path: str, encoding: str, own: Tokenizer) -> Counter[str]:
     """Another tool's tokenizer is unknown, so a word has its highest count under any of ours."""
-    lines, counts = split_lines(read_text(path, encoding)), Counter[str]()
+    with open_lines(path, encoding) as text:
+        lines, counts = list(text), Counter[str]()
     for tokenizer in (own, fs.TweetTokenizer(lowercase=False), as_tokenizer("whitespace")):
         corpus = fs.Corpus.from_texts(lines, tokenizer)
         counts |= Counter(dict(zip(corpus.words, corpus.counts.tolist(), strict=True)))
@@ -67,11 +67,10 @@ def _count_words(path: str, encoding: str, own: Tokenizer) -> Counter[str]:
 
 
 def _chosen_mapper(arguments: Arguments) -> "fs.EmbeddingMapper | fs.NeighbourMapper":
-    shared = given(arguments, *_THRESHOLDS, "n_threads")
+    shared = given(arguments, *_THRESHOLDS, "random_state", "n_threads")
     network = given(arguments, *_NETWORK, "residual")
     if arguments.n_neighbours is None:
-        run = {"random_state": arguments.random_state, "verbose": not arguments.quiet}
-        return fs.EmbeddingMapper(**shared, **network, **run)
+        return fs.EmbeddingMapper(**shared, **network, verbose=not arguments.quiet)
     if network:
         raise ValueError(f"--n-neighbours takes no --{next(iter(network)).replace('_', '-')}")
     return fs.NeighbourMapper(n_neighbours=arguments.n_neighbours, **shared)

@@ -1,12 +1,10 @@
 """Commands for dependency trees: train-parser and parse."""
 
-import sys
-
 import fastsub as fs
 from fastsub.cli import options, training, vector_files
 from fastsub.cli.options import Arguments, Commands, given
-from fastsub.io.container import open_container
 from fastsub.io.streams import check_output
+from fastsub.loading import load_kind
 
 _SETTINGS = {
     "hidden_dim": (int, "hidden units"),
@@ -24,16 +22,16 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("file", help="a treebank, in CoNLL-U")
     training.add_training_options(parser, _SETTINGS)
     training.add_optimizer(parser)
-    parser.add_argument("--activation", choices=["relu", "cube"])
+    parser.add_argument("--activation", choices=["relu", "cube"], help="default: relu")
     parser.add_argument("--pos", choices=["upos", "xpos", "both", "none"], help="the tags to read")
     options.add_encoding(parser)
     vector_files.add_vector_options(parser)
 
     example = "parser.safetensors tagged.conllu -o parsed.conllu"
-    parser = options.add_command(commands, "parse", parse, example)
+    parser = options.add_command(commands, "parse", parse, example, has_json=False)
     parser.add_argument("model", help="a parser")
     parser.add_argument("file", nargs="?", default="-", help="CoNLL-U (default: standard input)")
-    parser.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
+    options.add_result_file(parser)
     options.add_encoding(parser)
     options.add_threads(parser)
 
@@ -47,19 +45,14 @@ def train_parser(arguments: Arguments) -> None:
     settings = given(arguments, *_SETTINGS, "optimizer", "activation", "pos")
     model = training.make_model(fs.DependencyParser, arguments, settings)
     model.fit(treebank, validation=validation).save(arguments.output)
-    training.announce_model(arguments, model, f"a parser from {len(treebank):,} sentences")
+    training.announce_model(arguments, model, sentences=len(treebank))
 
 
 def parse(arguments: Arguments) -> None:
     """Fill in the HEAD and DEPREL columns of CoNLL-U, and keep all the rest."""
-    if arguments.output:
-        check_output(arguments.output)
-        options.check_not_an_input(arguments.output, arguments.model, arguments.file)
-    with open_container(arguments.model, "parser") as container:
-        model = fs.DependencyParser._from_container(container)
+    check_output(arguments.output)
+    options.check_not_an_input(arguments.output, arguments.model, arguments.file)
+    model = load_kind(arguments.model, "parser")
     model.n_threads = arguments.n_threads
-    parsed = model.predict(fs.io.read_conllu(arguments.file, encoding=arguments.encoding))
-    if arguments.output:
-        fs.io.write_conllu(parsed, arguments.output)
-    else:  # CoNLL-U is UTF-8 in any locale
-        sys.stdout.buffer.writelines(f"{sentence}\n".encode() for sentence in parsed)
+    treebank = fs.io.read_conllu(arguments.file, encoding=arguments.encoding)
+    fs.io.write_conllu(model.predict(treebank), arguments.output)

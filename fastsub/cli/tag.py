@@ -1,12 +1,12 @@
 """Commands that label each token: train-tagger and tag."""
 
 import argparse
-import json
 
 import fastsub as fs
-from fastsub.cli import options, training, vector_files
-from fastsub.cli.options import Arguments, Commands, as_cell, given
-from fastsub.io.container import open_container
+from fastsub.cli import options, output, texts, training, vector_files
+from fastsub.cli.options import Arguments, Commands, given
+from fastsub.io.results import value_cell
+from fastsub.loading import load_kind
 
 _SETTINGS = {
     "subspace_dim": (int, "the size of the sub-space; 0 for none"),
@@ -25,38 +25,37 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("file", help="a token and its tag a line; an empty line ends a sentence")
     training.add_training_options(parser, _SETTINGS)
     training.add_optimizer(parser)
-    parser.add_argument("--spelling", action=argparse.BooleanOptionalAction)
-    options.add_encoding(parser)
+    parser.add_argument(
+        "--spelling", action=argparse.BooleanOptionalAction, help="learn from letters"
+    )
+    options.add_layout_options(parser)
     vector_files.add_vector_options(parser)
 
     parser = options.add_command(commands, "tag", tag, "tagger.safetensors < tweets.txt")
     parser.add_argument("model", help="a tagger")
-    parser.add_argument("files", nargs="*", help="a text a line (default: standard input)")
-    options.add_json(parser)
-    options.add_encoding(parser)
+    texts.add_text_options(parser)
 
 
 def train_tagger(arguments: Arguments) -> None:
     """Fit a window tagger to tagged sentences."""
     training.check_training_output(arguments)
-    sentences, tags = fs.io.read_tagged(arguments.file, encoding=arguments.encoding)
-    held = arguments.validation
-    validation = fs.io.read_tagged(held, encoding=arguments.encoding) if held else None
+    layout, held = options.layout(arguments), arguments.validation
+    sentences, tags = fs.io.read_tagged(arguments.file, **layout)
+    validation = fs.io.read_tagged(held, **layout) if held else None
     settings = given(arguments, *_SETTINGS, "optimizer", "spelling")
     model = training.make_model(fs.WindowTagger, arguments, settings)
     model.fit(sentences, tags, validation=validation).save(arguments.output)
-    sizes = f"{len(model.classes_):,} tags from {len(tags):,} sentences"
-    training.announce_model(arguments, model, sizes)
+    training.announce_model(arguments, model, sentences=len(tags), classes=len(model.classes_))
 
 
 def tag(arguments: Arguments) -> None:
-    """Print each token of each line of text with its tag, and then an empty line."""
-    with open_container(arguments.model, "tagger") as container:
-        model = fs.WindowTagger._from_container(container)
-    as_text = json.dumps if arguments.json else _as_rows
-    for lines in options.line_batches(arguments.files, arguments.encoding):
-        options.print_lines(map(as_text, model.tag(lines)))
+    """Print each token of each text with its tag, and then an empty line."""
+    model = load_kind(arguments.model, "tagger")
+    for batch in texts.batches(arguments):
+        output.print_lines(
+            map(output.as_json if arguments.json else _as_rows, model.tag(batch.texts))
+        )
 
 
 def _as_rows(pairs: list[tuple[str, object]]) -> str:
-    return "".join(f"{as_cell(token)}\t{as_cell(tag)}\n" for token, tag in pairs)
+    return "".join(f"{value_cell(token)}\t{value_cell(tag)}\n" for token, tag in pairs)

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Mapping
 from typing import Any
 
-from fastsub.cli import options
+from fastsub.cli import options, output
 from fastsub.cli.options import Arguments, Parser, given
 from fastsub.cli.vector_files import load_vectors
 from fastsub.io.atomic import check_writable
@@ -19,17 +19,23 @@ def add_training_options(parser: Parser, numbers: Mapping[str, tuple[type, str]]
     parser.add_argument("--validation", metavar="FILE", help="held-out data to choose epochs by")
     parser.add_argument("--paper", action="store_true", help="start from the published recipe")
     options.add_numbers(parser, numbers)
-    parser.add_argument("--update-embeddings", choices=["none", "all", "oov"])
+    parser.add_argument(
+        "--update-embeddings", choices=["none", "all", "oov"], help="oov: words with no vector"
+    )
     options.add_numbers(parser, {"min_update_count": (int, "uses that a word needs to be updated")})
     parser.add_argument(
         "--map-unseen", action=argparse.BooleanOptionalAction, help="move the other words alike"
     )
-    parser.add_argument("--rescale", action=argparse.BooleanOptionalAction)
+    parser.add_argument(
+        "--rescale", action=argparse.BooleanOptionalAction, help="suit the steps to the vectors"
+    )
     options.add_run_options(parser)
 
 
 def add_optimizer(parser: Parser) -> None:
-    parser.add_argument("--optimizer", choices=["adam", "adagrad", "momentum"])
+    parser.add_argument(
+        "--optimizer", choices=["adam", "adagrad", "momentum"], help="default: adam"
+    )
 
 
 def check_training_output(arguments: Arguments) -> None:
@@ -45,6 +51,5 @@ def make_model(kind: Any, arguments: Arguments, settings: Mapping[str, Any]) -> 
     return make(vectors, **settings, **shared, verbose=not arguments.quiet)
 
 
-def announce_model(arguments: Arguments, model: Any, what: str) -> None:
-    coverage = f"{model.coverage_:.1%} of the tokens have a vector"
-    options.announce(arguments, f"wrote {arguments.output}: {what}; {coverage}")
+def announce_model(arguments: Arguments, model: Any, **sizes: int) -> None:
+    output.announce(arguments, **sizes, coverage=model.coverage_, loss=model.loss_[-1])

@@ -1,7 +1,6 @@
 """Reading and writing the vector files that commands name."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 import fastsub as fs
 from fastsub.cli.options import (
@@ -14,7 +13,7 @@ from fastsub.cli.options import (
     given,
     is_saved,
 )
-from fastsub.io.streams import COMPRESSED_SUFFIXES, check_output
+from fastsub.io.streams import check_output, format_suffix, is_compressed
 
 _FORMAT_OF_SUFFIX = {".safetensors": "fastsub", ".bin": "binary", ".txt": "text", ".vec": "text"}
 
@@ -22,13 +21,17 @@ _FORMAT_OF_SUFFIX = {".safetensors": "fastsub", ".bin": "binary", ".txt": "text"
 def add_vector_options(parser: Parser) -> None:
     group = parser.add_argument_group("word2vec, GloVe and fastText vector files")
     group.add_argument("--limit", type=int, metavar="N", help="read the first N rows only")
-    group.add_argument("--errors", choices=["strict", "replace", "ignore"], help="for bad UTF-8")
+    group.add_argument(
+        "--vector-encoding", default="utf-8", metavar="NAME", help="of the words (default: utf-8)"
+    )
+    group.add_argument("--errors", choices=["strict", "replace", "ignore"], help="for bad bytes")
     add_tokenizer_options(parser)
 
 
 def load_vectors(path: str, arguments: Arguments) -> "fs.WordVectors":
     if not is_saved(path):
         options = given(arguments, "limit", "errors")
+        options["encoding"] = arguments.vector_encoding
         return fs.WordVectors.from_word2vec(path, chosen_tokenizer(arguments), **options)
     loaded = fs.load(path)
     vectors = getattr(loaded, "vectors_", loaded)
@@ -48,13 +51,12 @@ def add_vector_format(parser: Parser) -> None:
 
 def vector_writer(arguments: Arguments, *inputs: str) -> Callable[["fs.WordVectors"], None]:
     """Checks the output before any work."""
-    output, name = arguments.output, Path(arguments.output.lower())
-    suffix = name.with_suffix("").suffix if name.suffix in COMPRESSED_SUFFIXES else name.suffix
-    target = arguments.format or _FORMAT_OF_SUFFIX.get(suffix)
+    output = arguments.output
+    target = arguments.format or _FORMAT_OF_SUFFIX.get(format_suffix(output))
     if target is None:
         raise ValueError(f"{output}: its suffix names no format; pass --format")
-    if target == "fastsub" and name.suffix in COMPRESSED_SUFFIXES:
-        raise ValueError(f"{output}: only word2vec files can be compressed")
+    if target == "fastsub" and (is_compressed(output) or output == "-"):
+        raise ValueError(f"{output}: only word2vec files can be compressed or piped")
     check_output(output)
     check_not_an_input(output, *inputs)
     if target == "fastsub":

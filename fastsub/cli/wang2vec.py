@@ -18,24 +18,24 @@ _REFUSED = {
 
 def add_commands(commands: Commands) -> None:
     example = "-train tokens.txt -output vectors.txt -type 3 -size 50"
-    parser = options.add_command(commands, "wang2vec", wang2vec, example)
+    parser = options.add_command(commands, "wang2vec", wang2vec, example, has_json=False)
     flag = parser.add_argument
     flag("-train", required=True, metavar="FILE", help="tokenised text")
     flag("-output", metavar="FILE", help="the word2vec file to write")
     flag(
         "-type", type=int, default=1, choices=_ARCHITECTURE_OF_TYPE, help=f"{_ARCHITECTURE_OF_TYPE}"
     )
-    flag("-size", dest="dim", type=int, default=100)
-    flag("-window", type=int, default=5)
-    flag("-sample", type=float, default=1e-3)
-    flag("-negative", type=int, default=5)
-    flag("-iter", dest="epochs", type=int, default=5)
-    flag("-min-count", type=int, default=5)
+    flag("-size", dest="dim", type=int, default=100, help="the size of a vector")
+    flag("-window", type=int, default=5, help="words on each side")
+    flag("-sample", type=float, default=1e-3, help="thin out words more frequent than this")
+    flag("-negative", type=int, default=5, help="noise words a prediction")
+    flag("-iter", dest="epochs", type=int, default=5, help="passes over the text")
+    flag("-min-count", type=int, default=5, help="leave out rarer words")
     flag("-alpha", type=float, help="default: 0.025, or 0.05 for types 0 and 2")
-    flag("-binary", type=int, default=0)
+    flag("-binary", type=int, default=0, help="if 1, write the binary format")
     flag("-threads", dest="n_threads", type=int, help="default, and at most: all cores")
     flag("-debug", type=int, default=2, help="below 2, show no progress")
-    flag("-save-vocab", metavar="FILE")
+    flag("-save-vocab", metavar="FILE", help="write each word and its count")
     flag("-read-vocab", metavar="FILE", help="train these words only, with these counts")
     flag("-cap", type=int, default=0, help="if 1, clamp the vectors to [-50, 50] at the end")
     flag("-encoding", default="utf-8", help="of -train; the output is always UTF-8")
@@ -68,7 +68,7 @@ def wang2vec(arguments: Arguments) -> None:
         # Scripts carry the thread count of the machine that they were written for.
         n_threads=min(thread_count(arguments.n_threads), thread_count(None)),
         random_state=1,
-        verbose=arguments.debug >= 2,
+        verbose=arguments.debug >= 2 and not arguments.quiet,
     )
     files = given(arguments, "output", "save_vocab", "read_vocab", "encoding")
     train_as_wang2vec(

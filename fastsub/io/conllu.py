@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
+from fastsub._limits import MAX_SENTENCE_WORDS
 from fastsub.io.atomic import StrPath
-from fastsub.io.streams import open_output, read_text, split_lines
-
-MAX_WORDS = 10_000  # in a sentence
+from fastsub.io.lines import open_lines
+from fastsub.io.streams import open_output
 
 _ID, _FORM, _LEMMA, _UPOS, _XPOS, _FEATS, _HEAD, _DEPREL, _DEPS, _MISC = _COLUMNS = range(10)
 _NUMBER = re.compile(r"[0-9]{1,9}")
@@ -141,20 +141,21 @@ def _find_words(rows: list[tuple[str, ...]]) -> list[int]:
         elif len(row) > 1 and not _MULTIWORD_OR_EMPTY_NODE.fullmatch(row[_ID]):
             hint = "; an empty line must end each sentence" if row[_ID] == "1" else ""
             raise _LineError(index, f"expected word {len(places) + 1}, not {row[_ID][:20]!r}{hint}")
-    if not 1 <= len(places) <= MAX_WORDS:
-        raise _LineError(0, f"a sentence must have 1 to {MAX_WORDS:,} words, not {len(places):,}")
+    if not 1 <= len(places) <= MAX_SENTENCE_WORDS:
+        span = f"1 to {MAX_SENTENCE_WORDS:,} words"
+        raise _LineError(0, f"a sentence must have {span}, not {len(places):,}")
     return places
 
 
 def read_conllu(path: StrPath, *, encoding: str = "utf-8") -> list[Sentence]:
     """Reads a treebank, parsed or not. Comments that stand alone join the sentence after them."""
     blocks: list[list[tuple[int, str]]] = [[]]
-    numbered = enumerate(split_lines(read_text(path, encoding)), 1)
-    for is_text, group in groupby(numbered, lambda entry: bool(entry[1].strip())):
-        entries = list(group) if is_text else []
-        blocks[-1] += entries
-        if not all(line.startswith("#") for _, line in entries):
-            blocks.append([])
+    with open_lines(path, encoding) as lines:
+        for is_text, group in groupby(enumerate(lines, 1), lambda entry: bool(entry[1].strip())):
+            entries = list(group) if is_text else []
+            blocks[-1] += entries
+            if not all(line.startswith("#") for _, line in entries):
+                blocks.append([])
     closing_comments = blocks.pop()
     if not blocks:
         raise ValueError(f"{path}: holds no sentences")

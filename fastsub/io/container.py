@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
+from fastsub._limits import MAX_HEADER_BYTES
 from fastsub.io.atomic import StrPath, replacing
 
 # The newest format version of each kind of file.
@@ -28,6 +29,8 @@ VERSIONS = {
 }
 
 _DESCRIPTION = "fastsub"
+_HEADER_LIMIT = f"a header of {MAX_HEADER_BYTES >> 20} MiB"
+_ROOM_FOR_ARRAYS = 1 << 14  # for their names and shapes
 _DTYPE_NAMES = {
     np.float32: "F32",
     np.int32: "I32",
@@ -44,6 +47,8 @@ def write_container(path: StrPath, kind: str, params: Mapping[str, Any], arrays:
     description = {"kind": kind, "version": VERSIONS[kind], "params": params}
     # One key only: the library writes several in an order that changes from run to run.
     metadata = {_DESCRIPTION: json.dumps(description, sort_keys=True)}
+    if len(json.dumps(metadata)) > MAX_HEADER_BYTES - _ROOM_FOR_ARRAYS:
+        raise ValueError(f"{path}: its labels and settings would not fit in {_HEADER_LIMIT}")
     with replacing(path) as draft:
         try:
             save_file(
@@ -120,6 +125,11 @@ def is_container(path: StrPath) -> bool:
 def open_container(path: StrPath, kind: str | None = None) -> Iterator[Container]:
     """Opens a file of one kind, or of any. Errors inside the block are reported as damage to it."""
     with open(path, "rb") as file:
+        if not file.seekable():
+            raise ValueError(f"{path}: a saved file cannot be read from a pipe")
+        start = file.peek(9)[:9]
+        if start[8:] == b"{" and int.from_bytes(start[:8], "little") > MAX_HEADER_BYTES:
+            raise ValueError(f"{path}: not a file that fastsub saved: it exceeds {_HEADER_LIMIT}")
         try:
             with safe_open(path, "numpy") as validated:
                 is_ours = _DESCRIPTION in (validated.metadata() or {})

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 _TWEET_ID = re.compile(r"\d{15,20}")
 _LABELS = {"positive", "negative", "neutral", "objective", "objective-or-neutral"}
@@ -10,15 +9,23 @@ _ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">"}
 _ESCAPE = re.compile(r'\\u[0-9a-fA-F]{4}|\\?"+|' + "|".join(_ENTITIES))
 
 
-def is_original(first_cells: Sequence[Any], labels: Sequence[Any]) -> bool:
-    """Whether most rows start with a tweet's id, and all have one of the task's labels."""
-    n_ids = sum(bool(_TWEET_ID.fullmatch(str(cell))) for cell in first_cells)
-    return 2 * n_ids > len(labels) and {str(label).lower() for label in labels} <= _LABELS
+def is_original(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether most rows start with a tweet's id, and end with a label of the task and a text."""
+    n_fitting = sum(
+        len(cells) > 2 and bool(_TWEET_ID.fullmatch(cells[0])) and cells[-2].lower() in _LABELS
+        for cells in rows
+    )
+    return 2 * n_fitting > len(rows)
 
 
-def restore_tweet(cell: str) -> str:
-    is_quoted = len(cell) > 1 and cell.startswith('"') and cell.endswith('"')
-    return " ".join(_ESCAPE.sub(_unescaped, cell[1:-1] if is_quoted else cell).split())
+def restore(cells: list[str], width: int) -> list[str]:
+    """The row with its tweet, if it has one, as it was typed."""
+    if len(cells) != width:
+        return cells
+    text = cells[-1].strip()
+    is_quoted = len(text) > 1 and text.startswith('"') and text.endswith('"')
+    words = _ESCAPE.sub(_unescaped, text[1:-1] if is_quoted else text).split()
+    return [*cells[:-1], " ".join(words)]
 
 
 def _unescaped(escape: re.Match[str]) -> str:

@@ -1,29 +1,55 @@
 """Opening input and output: plain, compressed, or a standard stream."""
 
-import io
+import codecs
+import errno
+import glob
 import lzma
 import os
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 from fastsub.io.atomic import StrPath, check_writable, replacing
 
-COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
+_COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 
 
-def _is_compressed(path: StrPath) -> bool:
-    return Path(path).suffix.lower() in COMPRESSED_SUFFIXES
+def is_compressed(path: StrPath) -> bool:
+    return Path(path).suffix.lower() in _COMPRESSED_SUFFIXES
+
+
+def format_suffix(path: StrPath) -> str:
+    """In lower case, and from before that of any compression."""
+    return Path(Path(path).stem if is_compressed(path) else path).suffix.lower()
+
+
+def find_files(paths: StrPath | Iterable[StrPath]) -> list[str]:
+    """Expands globs, in sorted order. A name that exists is never taken for a pattern."""
+    patterns = [paths] if isinstance(paths, (str, os.PathLike)) else list(paths)
+    if not patterns:
+        raise ValueError("no files were given")
+    files = []
+    for pattern in map(os.path.expanduser, patterns):
+        if os.path.isdir(pattern):
+            problem = f"a folder, where files are needed; pass {os.path.join(pattern, '*')!r}"
+            raise IsADirectoryError(errno.EISDIR, problem, pattern)
+        if pattern == "-" or os.path.exists(pattern):
+            files.append(pattern)
+        elif matches := sorted(filter(os.path.isfile, glob.glob(pattern, recursive=True))):
+            files += matches
+        else:
+            raise FileNotFoundError(errno.ENOENT, "no such file", pattern[:200])
+    return files
 
 
 def open_bytes(path: StrPath) -> BinaryIO:
     """Opens a file, or standard input for "-". The suffix says whether it is compressed."""
     if os.fspath(path) == "-":
         return open(sys.stdin.fileno(), "rb", closefd=False)
-    if not _is_compressed(path):
+    if not is_compressed(path):
         return open(path, "rb")
     from xopen import xopen
 
@@ -46,7 +72,7 @@ def reading(path: StrPath, encoding: str = "utf-8") -> Iterator[None]:
         is_damage = isinstance(error, (EOFError, OSError, zlib.error, lzma.LZMAError)) or (
             type(error).__name__ in ("IsalError", "ZstdError", "error")  # xopen's back ends
         )
-        if is_system_error or not is_damage or not _is_compressed(path):
+        if is_system_error or not is_damage or not is_compressed(path):
             raise
         raise ValueError(f"{path}: cannot be decompressed: {error}") from error
 
@@ -58,43 +84,18 @@ def wrong_encoding(place: StrPath, encoding: str) -> ValueError:
     )
 
 
-def read_text(path: StrPath, encoding: str) -> str:
-    """A whole file, without a byte order mark, and with its line ends as they are."""
-    with reading(path, encoding), open_bytes(path) as file:
-        data = file.read()
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise wrong_encoding(f"{path}, line {line}", encoding) from error
-    if looks_binary(text.count("\0", 0, 4096), min(len(text), 4096)):
+def check_is_text(path: StrPath, start: bytes, encoding: str) -> None:
+    """Names what a file is, if its first bytes show that it is not text in this encoding."""
+    if start[4:9] == b"\0\0\0\0{":
+        raise ValueError(f"{path}: a saved file, not text; open it with fastsub.load")
+    if start.startswith((b"\x1f\x8b", b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")):
+        raise ValueError(f"{path}: compressed data; unpack it, or name it .gz, .bz2, .xz or .zst")
+    if start.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+        raise ValueError(f"{path}: a workbook or a zip archive; save it as CSV, or unpack it")
+    # UTF-16 read as UTF-8 is half NULs. Real text has a stray one at most.
+    has_many_nuls = start.count(b"\0", 0, 4096) > max(3, min(len(start), 4096) // 5)
+    if has_many_nuls or start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise wrong_encoding(path, encoding)
-    return text.removeprefix("\ufeff")
-
-
-def looks_binary(n_nuls: int, length: int) -> bool:
-    """UTF-16 read as UTF-8 is half NULs. Real text has a stray one at most."""
-    return n_nuls > 3 and n_nuls > length // 5
-
-
-def split_lines(text: str) -> list[str]:
-    """Unlike `str.splitlines`, this keeps U+0085, U+2028 and a stray carriage return in a line."""
-    return [line.rstrip("\r") for line in text.split("\n" if "\n" in text else "\r")]
-
-
-@contextmanager
-def open_lines(path: StrPath, encoding: str) -> Iterator[Iterator[str]]:
-    """The lines of a file of any length, without their ends."""
-    with reading(path, encoding), open_bytes(path) as file:
-        lines = io.TextIOWrapper(file, encoding, newline="\n")
-        yield (line.rstrip("\r\n").removeprefix("\ufeff") for line in _with_old_ends(lines))
-
-
-def _with_old_ends(lines: Iterator[str]) -> Iterator[str]:
-    """In a file with no line feed at all, carriage returns end the lines."""
-    if first := next(lines, ""):
-        yield from [first] if first.endswith("\n") else first.removesuffix("\r").split("\r")
-        yield from lines
 
 
 def _is_device(path: StrPath) -> bool:
@@ -102,17 +103,23 @@ def _is_device(path: StrPath) -> bool:
 
 
 def check_output(path: StrPath) -> None:
-    if not _is_device(path):
+    if os.fspath(path) != "-" and not _is_device(path):
         check_writable(path)
 
 
 @contextmanager
 def open_output(path: StrPath) -> Iterator[BinaryIO]:
-    """Writes a file atomically, compressed if its suffix says so. A pipe is written directly."""
-    if _is_device(path):
+    """Writes a file atomically, compressed if its suffix says so.
+
+    A pipe is written directly, and "-" is standard output.
+    """
+    if os.fspath(path) == "-":
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    elif _is_device(path):
         with open(path, "wb") as device:
             yield device
-    elif _is_compressed(path):
+    elif is_compressed(path):
         from xopen import xopen
 
         with replacing(path) as draft, xopen(draft, "wb", threads=0) as compressed:

@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from fastsub._limits import MAX_TREE_DEPTH
 from fastsub.io.atomic import StrPath
-from fastsub.io.streams import read_text
+from fastsub.io.lines import open_lines
 
 # An opening bracket with its label and any word; a closing one; or stray text.
 _PART = re.compile(r"\(\s*([^\s()]*)\s*([^()]*)|\)|[^\s()]+", re.ASCII)
@@ -34,10 +35,11 @@ def read_trees(path: StrPath, *, encoding: str = "utf-8") -> list[Tree]:
 
     Treebank escapes such as `-LRB-` are undone.
     """
-    text = read_text(path, encoding)
+    with open_lines(path, encoding) as lines:
+        text = "\n".join(lines)
 
     def error(at: int, problem: str) -> ValueError:
-        line = text.count("\n" if "\n" in text else "\r", 0, at) + 1
+        line = text.count("\n", 0, at) + 1
         return ValueError(f"{path}, line {line}: {problem}")
 
     trees: list[Tree] = []
@@ -47,6 +49,8 @@ def read_trees(path: StrPath, *, encoding: str = "utf-8") -> list[Tree]:
         if part[0].startswith("("):
             if opened and opened[-1][0][2]:
                 raise error(part.start(), "a bracket holds a word or more brackets, not both")
+            if len(opened) == MAX_TREE_DEPTH:
+                raise error(part.start(), f"brackets are nested more than {MAX_TREE_DEPTH:,} deep")
             opened.append((part, len(words)))
             words += [_ESCAPE.sub(_unescape, part[2].rstrip())] if part[2] else []
         elif part[0] != ")" or not opened:

@@ -4,17 +4,19 @@ import codecs
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from io import BytesIO
 from itertools import chain, islice
 from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsub._limits import MAX_VECTOR_DIM, MAX_VECTOR_WORD_BYTES
 from fastsub.io.atomic import StrPath
 from fastsub.io.streams import open_bytes, open_output, reading
 
-MAX_DIM = 65_536
-MAX_ROW_BYTES = 32 * MAX_DIM
+MAX_ROW_BYTES = MAX_VECTOR_WORD_BYTES + 32 * MAX_VECTOR_DIM
+_NAME_THE_ENCODING = "name the encoding with `encoding` (--vector-encoding)"
 _BLOCK_BYTES = 1 << 20
 _HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,18})\s*")
 _NUMBER = re.compile(rb"[-+]?([\d.,]+(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
@@ -28,20 +30,23 @@ class _BadRow(Exception):
 
 
 def read_word2vec(
-    path: StrPath, limit: int | None, errors: str
+    path: StrPath, limit: int | None, encoding: str, errors: str
 ) -> tuple[list[str], NDArray[np.float32]]:
     """Memory grows with the rows that are really there, whatever the header claims."""
     words: dict[str, None] = {}
     repeated: list[str] = []
     values = bytearray()
     n_read = 0
-    with reading(path), open_bytes(path) as file:
+    with reading(path, encoding), open_bytes(path) as raw:
+        file = raw
+        if codecs.lookup(encoding).name.startswith(("utf-16", "utf-32")):  # digits are not ASCII
+            file, encoding = BytesIO(raw.read().decode(encoding, errors).encode()), "utf-8"
         try:
             n_claimed, dim, rows = _open_rows(file)
             for raw_word, vector in islice(rows, limit):
                 if n_read == n_claimed:
                     raise _BadRow(f"the header promises only {n_claimed:,} rows")
-                word = _decode(raw_word, errors)
+                word = _decode(raw_word, encoding, errors)
                 if word in words:
                     repeated.append(word)
                 else:
@@ -70,13 +75,15 @@ def read_word2vec(
     return list(words), matrix
 
 
-def _decode(word: bytes, errors: str) -> str:
+def _decode(word: bytes, encoding: str, errors: str) -> str:
+    if len(word) > MAX_VECTOR_WORD_BYTES:
+        raise _BadRow(f"a word is longer than {MAX_VECTOR_WORD_BYTES:,} bytes")
     try:
-        return word.decode("utf-8", errors)
+        return word.decode(encoding, errors)
     except UnicodeDecodeError:
         raise _BadRow(
-            f"the word {word[:50]!r} is not UTF-8, perhaps cut inside a character; "
-            'pass errors="replace" or errors="ignore" to load it anyway'
+            f"the word {word[:50]!r} is not {encoding}. If it is cut inside a character, pass "
+            f'errors="replace" or errors="ignore"; else {_NAME_THE_ENCODING}'
         ) from None
 
 
@@ -90,10 +97,14 @@ def _read_line(file: BinaryIO) -> bytes:
 def _open_rows(file: BinaryIO) -> tuple[int | None, int, Iterator[Row]]:
     lines = iter(lambda: _read_line(file), b"")
     first = next((line for line in lines if line.strip()), b"").removeprefix(codecs.BOM_UTF8)
+    if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise _BadRow(f"this is UTF-16 text; {_NAME_THE_ENCODING}")
+    if b"\r" in first.strip() and not first.endswith(b"\n"):
+        raise _BadRow("its lines end in carriage returns alone; save it with line feeds")
     header = _HEADER.fullmatch(first)
     n_claimed, dim = map(int, header.groups()) if header else (None, len(first.split()) - 1)
-    if dim is None or not 1 <= dim <= MAX_DIM:
-        raise _BadRow(f"expected word2vec or GloVe vectors of 1 to {MAX_DIM:,} dimensions")
+    if dim is None or not 1 <= dim <= MAX_VECTOR_DIM:
+        raise _BadRow(f"expected word2vec or GloVe vectors of 1 to {MAX_VECTOR_DIM:,} dimensions")
     if not header:
         return None, dim, _text_rows(chain([first], lines), dim)
 
@@ -122,7 +133,7 @@ def _text_rows(lines: Iterator[bytes], dim: int) -> Iterator[Row]:
             with np.errstate(over="ignore"):
                 yield word, np.array(list(map(float, numbers)), np.float32).tobytes()
         except ValueError as error:
-            raise _BadRow(str(error)) from None
+            raise _BadRow(f"expected a word and {dim} numbers: {error!s:.100}") from None
 
 
 def _are_components(fields: list[bytes]) -> bool:
@@ -154,6 +165,8 @@ def write_word2vec(
     for word in words:
         if not word or _ASCII_SPACE.search(word):
             raise ValueError(f"word2vec files cannot hold the word {word!r}: it has white space")
+        if len(word.encode()) > MAX_VECTOR_WORD_BYTES:
+            raise ValueError(f"the word {word[:50]!r} has over {MAX_VECTOR_WORD_BYTES:,} bytes")
     rows = list(matrix)
     numbers = b" ".join([b"%.9g"] * len(rows[0]))  # nine digits give back the same float32
     with open_output(path) as file:

@@ -58,6 +58,7 @@ def as_integers(name: str, values: ArrayLike, shape: Shape, low: int, high: int)
 
 
 def as_ids(name: str, values: ArrayLike, shape: Shape, low: int, high: int) -> NDArray[np.int32]:
+    high = min(high, np.iinfo(np.int32).max)
     return np.require(as_integers(name, values, shape, low, high), np.int32, ["C", "A"])
 
 

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fastsub._checks import check_integer
+from fastsub._limits import MAX_CLASSES, MAX_UNITS, MAX_VECTOR_DIM
 from fastsub._native.kernels import Messages, aligned_zeros
 from fastsub.kernels.arrays import as_floats, as_ids, as_integers, check_destination, pad_rows
 from fastsub.kernels.isa import isa_rank
@@ -77,8 +79,9 @@ def _prepare(
     E = as_floats("E", E, (None, None))
     S = as_floats("S", S, (None, E.shape[1]))
     Y = as_floats("Y", Y, (None, len(S)))
-    if not (S.size and Y.size):
-        raise ValueError("S and Y must not be empty")
+    check_integer("the columns of E", E.shape[1], 1, MAX_VECTOR_DIM)
+    check_integer("the rows of S", len(S), 1, MAX_UNITS)
+    check_integer("the rows of Y", len(Y), 1, MAX_CLASSES)
     ids = as_ids("ids", ids, (None,), -1, len(E) - 1)
     offsets = np.require(
         as_integers("offsets", offsets, (None,), 0, len(ids)), np.int64, ["C", "A"]

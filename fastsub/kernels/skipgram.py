@@ -6,13 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastsub._checks import check_integer, check_number
+from fastsub._limits import MAX_NEGATIVE, MAX_TILE, MAX_TRAINED_DIM, MAX_WINDOW
 from fastsub._native import kernels as native
 from fastsub.kernels.arrays import as_ids, check_destination, pad_rows
 from fastsub.kernels.isa import isa_rank
-
-MAX_WINDOW = 100
-MAX_NEGATIVE = 1000
-MAX_TILE = 4096
 
 
 def context_offsets(window: int) -> NDArray[np.int32]:
@@ -40,6 +37,7 @@ def skipgram_step(
     check_destination("outputs", outputs, (len(inputs), None, inputs.shape[1]))
     if outputs.shape[1] % 2 or not outputs.size:
         raise ValueError(f"outputs must be (V, 2 * window, e), not {outputs.shape}")
+    check_integer("the dimension", inputs.shape[1], 1, MAX_TRAINED_DIM)
     window = check_integer("the window", outputs.shape[1] // 2, 1, MAX_WINDOW)
     return train_tile(
         native.STRUCTURED_SKIPGRAM, window, inputs, outputs, ids, negatives, learning_rate
@@ -57,8 +55,9 @@ def train_tile(
     **options: Any,
 ) -> float:
     """`skipgram_step` for any architecture, on tables that are known to be of its shape."""
-    ids = as_ids("ids", ids, (None,), -1, len(inputs) - 1)
-    negatives = as_ids("negatives", negatives, (None,), 0, len(inputs) - 1)
+    # Copies, since a view of a table would change as the step ran.
+    ids = as_ids("ids", np.array(ids), (None,), -1, len(inputs) - 1)
+    negatives = as_ids("negatives", np.array(negatives), (None,), 0, len(inputs) - 1)
     check_integer("the number of ids", len(ids), 0, MAX_TILE)
     check_integer("the number of negatives", len(negatives), 1, MAX_NEGATIVE)
     check_number("learning_rate", learning_rate, allow_zero=True)

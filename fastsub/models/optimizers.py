@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from fastsub._checks import all_finite
 
-MAX_UNITS = 4096  # in a layer
 _DIVERGED_LOSS = 1000  # for each example; guessing costs the log of the number of classes
 
 Floats = NDArray[np.float32]

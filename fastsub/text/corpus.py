@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import closing
 from itertools import chain, islice
 from pathlib import Path
@@ -11,19 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsub._checks import check_integer
-from fastsub._progress import progress_bar
+from fastsub._progress import log, progress_bar
 from fastsub._threads import thread_count
 from fastsub.io.atomic import StrPath, check_writable
 from fastsub.io.container import Arrays, Container, is_container, open_container, write_container
+from fastsub.io.json_lines import bad_record, is_json_lines
+from fastsub.io.streams import find_files
 from fastsub.text.counting import Counting, Place
-from fastsub.text.sources import (
-    Counted,
-    file_source,
-    find_files,
-    is_json_record,
-    pack_fields,
-    text_source,
-)
+from fastsub.text.sources import Counted, TextField, check_text_field, file_source, text_source
 from fastsub.text.tokenizer import (
     Text,
     Tokenizer,
@@ -41,17 +36,29 @@ class Corpus:
     Make one with `from_files` or `from_texts`. It serves any number of models and settings.
     """
 
-    def __init__(
-        self,
+    counts: NDArray[np.int64]
+    n_sentences: int
+    tokenizer: Tokenizer
+    _vocabulary: Vocabulary
+    _ids: NDArray[np.int32]
+
+    def __init__(self, *_: object, **__: object) -> None:
+        raise TypeError("make a Corpus with Corpus.from_files(paths) or Corpus.from_texts(texts)")
+
+    @classmethod
+    def _from_parts(
+        cls,
         vocabulary: Vocabulary,
         counts: NDArray[np.int64],
         ids: NDArray[np.int32],
         n_sentences: int,
         tokenizer: Tokenizer,
-    ) -> None:
+    ) -> "Corpus":
+        self = cls.__new__(cls)
         self._vocabulary, self._ids = vocabulary, ids
         self.counts, self.n_sentences, self.tokenizer = counts, n_sentences, tokenizer
         self.counts.flags.writeable = False
+        return self
 
     @property
     def words(self) -> list[str]:
@@ -72,7 +79,7 @@ class Corpus:
         paths: StrPath | Iterable[StrPath],
         tokenizer: Tokenizer | str = "tweet",
         *,
-        text_field: str | Sequence[str] | None = None,
+        text_field: TextField = None,
         encoding: str = "utf-8",
         save_to: StrPath | None = None,
         max_types: int | None = None,
@@ -82,22 +89,20 @@ class Corpus:
         """Reads files in which a line is a sentence.
 
         `paths` is a path, a glob, "-" for standard input, or a list of them. Files may be
-        compressed (.gz, .bz2, .xz, .zst). With `text_field` each line is a JSON record: give a
-        dotted name, or a list of them to try in turn. Records that have none are skipped.
+        compressed (.gz, .bz2, .xz, .zst). For JSON Lines, `text_field` is a dotted name, or a
+        list of them to try in turn, and records that have none are skipped. Of a CSV or TSV file
+        only the texts are read, and `text_field` may give their column's name or position.
 
         Counts are exact unless `max_types` is set. Then, whenever more words than that are held,
         the rarest are dropped. Without `save_to`, the ids go to a temporary file.
         """
-        tokenizer, files, fields = (
-            as_tokenizer(tokenizer),
-            find_files(paths),
-            pack_fields(text_field),
-        )
+        tokenizer, files = as_tokenizer(tokenizer), find_files(paths)
+        field = check_text_field(text_field)
         if save_to is not None and Path(save_to).resolve() in {Path(f).resolve() for f in files}:
             raise ValueError(f"{save_to}: is an input, and saving the corpus would replace it")
         with closing(_start_counting(save_to, max_types, n_threads)) as counting:
             with progress_bar(verbose, "reading", "lines", unit_scale=True) as bar:
-                sources = [file_source(path, tokenizer, fields, encoding) for path in files]
+                sources = [file_source(path, tokenizer, field, encoding) for path in files]
                 counting.count(sources, bar.update)
             _report_on_files(files, counting.found, text_field)
             return cls._finish(counting, tokenizer, save_to, ", ".join(files[:3]))
@@ -127,8 +132,9 @@ class Corpus:
         n_sentences = sum(chunk.n_sentences for chunk in counting.found.values())
         if not counting.n_words:
             raise ValueError(f"the corpus is empty: no words were found in {origin}")
-        corpus = cls(*counting.finish(), n_sentences, tokenizer)
+        corpus = cls._from_parts(*counting.finish(), n_sentences, tokenizer)
         counting.close()
+        log.info("read %r from %s", corpus, origin)
         if save_to is None:
             return corpus
         corpus.save(save_to)
@@ -150,7 +156,7 @@ class Corpus:
             raise ValueError("its counts are damaged")
         ids = container.map("ids", np.int32, None)
         n_sentences = check_integer("n_sentences", container.params["n_sentences"], 1, len(ids))
-        return cls(
+        return cls._from_parts(
             vocabulary, counts, ids, n_sentences, restore_tokenizer(container.params["tokenizer"])
         )
 
@@ -166,16 +172,14 @@ def _start_counting(
     return Counting(str(Path(save_to).resolve().parent), max_types, thread_count(n_threads))
 
 
-def _report_on_files(
-    files: list[str], found: dict[Place, Counted], text_field: str | Sequence[str] | None
-) -> None:
+def _report_on_files(files: list[str], found: dict[Place, Counted], text_field: TextField) -> None:
     n_lines, n_not_utf8 = [0] * len(files), [0] * len(files)
     for (source, _), chunk in sorted(found.items()):
         n_lines[source] += chunk.n_lines
         n_not_utf8[source] += chunk.n_lines_not_utf8
         if chunk.ends_at_bad_record:
-            raise ValueError(f"{files[source]}, line {n_lines[source] + 1}: not a JSON object")
-    if text_field is not None and not any(chunk.n_records_with_text for chunk in found.values()):
+            raise bad_record(files[source], n_lines[source] + 1)
+    if {chunk.n_records_with_text for chunk in found.values()} == {0}:
         raise ValueError(f"{files[0]}: no record has a string at text_field={text_field!r}")
     if any(n_not_utf8):
         warnings.warn(
@@ -206,6 +210,6 @@ def as_corpus(
         isinstance(text, (str, os.PathLike)) and os.path.isfile(text) for text in first
     ):
         raise ValueError("these are file names, not texts; pass Corpus.from_files(names)")
-    if first and all(isinstance(text, str) and is_json_record(text) for text in first):
+    if first and is_json_lines("the texts", [text for text in first if isinstance(text, str)]):
         raise ValueError("these are JSON records; pass Corpus.from_files(path, text_field=...)")
     return Corpus.from_texts(chain(first, texts), tokenizer, n_threads=n_threads, verbose=verbose)

@@ -10,7 +10,7 @@ from sklearn.model_selection import ParameterGrid
 from sklearn.utils.validation import check_is_fitted
 
 from fastsub._checks import check_choice, check_integer, check_number, check_share, draw_seed
-from fastsub._progress import progress_bar
+from fastsub._progress import count_epoch, progress_bar
 from fastsub._threads import thread_count
 from fastsub.io.atomic import StrPath
 from fastsub.kernels.arrays import TrainingSet
@@ -126,7 +126,9 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             mapper = new_mapper(variant) if self.map_unseen else None
             variant._projection, folded = fold(models, lexicon, scales, mapper)
             words = lexicon.vocabulary, self.vectors.tokenizer
-            variant.predictor_ = Predictor(*words, classes, folded, self.pooling, self.n_threads)
+            variant.predictor_ = Predictor._from_parts(
+                *words, classes, folded, self.pooling, self.n_threads
+            )
             variant.classes_, variant.coverage_, variant.device_ = classes, coverage, device
             variant.loss_ = np.mean([model.losses for model in models], axis=0).tolist()
             variant.validation_scores_ = np.mean([m.scores for m in models], axis=0).tolist()
@@ -167,10 +169,9 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         epochs = self.epochs or default_epochs(len(models[0].train_rows))
         job = models, epochs, self.batch_size, score
         with progress_bar(self.verbose, "fitting", "epochs", total=epochs) as bar:
-            for _ in cuda_epochs(*job) if device == "cuda" else cpu_epochs(*job, n_threads):
-                loss = np.mean([model.losses[-1] for model in models])
-                bar.set_postfix_str(f"loss {loss:.4f}", refresh=False)
-                bar.update()
+            finished = cuda_epochs(*job) if device == "cuda" else cpu_epochs(*job, n_threads)
+            for epoch, _ in enumerate(finished, 1):
+                count_epoch(bar, epoch, epochs, sum(m.losses[-1] for m in models) / len(models))
 
     def predict(self, texts: Iterable[Text]) -> NDArray[Any]:
         """The likeliest class of each text."""

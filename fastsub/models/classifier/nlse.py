@@ -4,13 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from fastsub._checks import RandomState, check_integer
+from fastsub._limits import MAX_MODELS, MAX_UNITS
 from fastsub.models.classifier.base import TextClassifier
 from fastsub.models.supervised.negation import Negators
 from fastsub.models.supervised.updates import MapUnseen
 from fastsub.vectors import WordVectors
-
-MAX_SUBSPACE_DIM = 4096
-MAX_MODELS = 1024
 
 # Section 5.1 of the paper. Every setting is spelled out, because the defaults may change.
 PAPER: dict[str, Any] = {
@@ -126,5 +124,5 @@ class NLSEClassifier(TextClassifier):
 
     def _check_params(self) -> None:
         super()._check_params()
-        check_integer("subspace_dim", self.subspace_dim, 1, MAX_SUBSPACE_DIM)
+        check_integer("subspace_dim", self.subspace_dim, 1, MAX_UNITS)
         check_integer("n_models", self.n_models, 1, MAX_MODELS)

@@ -15,6 +15,7 @@ Floats = NDArray[np.float32]
 Rows = NDArray[np.int64]
 
 _ROWS_AT_ONCE = 8192
+_PROBABILITIES_AT_ONCE = 1 << 20
 
 
 @dataclass
@@ -76,8 +77,9 @@ class Subspace:
 
     def predict_held(self) -> Rows:
         predicted = np.empty_like(self.held_rows)
-        for start in range(0, len(predicted), _ROWS_AT_ONCE):
-            rows = self.held_rows[start : start + _ROWS_AT_ONCE]
+        step = _PROBABILITIES_AT_ONCE // len(self.classes)
+        for start in range(0, len(predicted), step):
+            rows = self.held_rows[start : start + step]
             probabilities = np.empty((len(rows), len(self.classes)), np.float32)
             self._messages.forward(self.subspace, self.classes, rows, probabilities)
             predicted[start : start + len(rows)] = probabilities.argmax(axis=1)

@@ -9,6 +9,7 @@ from dataclasses import asdict
 from typing import Any
 
 from fastsub._checks import check_integer, check_number
+from fastsub._progress import log
 from fastsub.io.atomic import StrPath, check_room, check_writable, remove_drafts
 from fastsub.io.container import Container, open_container, write_container
 from fastsub.models.embeddings.run import Position, Run
@@ -90,6 +91,7 @@ class Checkpoint:
 
     def save(self, run: Run) -> None:
         self._write(run)
+        log.info("wrote the checkpoint %s", self._path)
         self.start_interval(run)
 
     def _write(self, run: Run) -> None:

@@ -6,6 +6,7 @@ from dataclasses import KW_ONLY, asdict, dataclass, fields
 from typing import Any, ClassVar, TypeVar
 
 from fastsub._checks import RandomState, check_random_state, draw_seed
+from fastsub._progress import log
 from fastsub._threads import openmp_thread_count
 from fastsub.io.atomic import StrPath
 from fastsub.io.container import Container
@@ -106,6 +107,7 @@ class EmbeddingModel:
     ) -> Model:
         if saver and saver.exists:
             position = saver.restore(tables, corpus, settings)
+            log.info("resuming after %d whole epochs", len(position.losses))
             run = make_run(tables, corpus, settings, position, n_threads)
         else:
             position = Position.at_start(settings, draw_seed(self.random_state))

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsub._checks import all_finite
-from fastsub._progress import progress_bar
+from fastsub._progress import log_epoch, progress_bar
 from fastsub._threads import run_openmp
 from fastsub.models.embeddings.plan import choose_block_size, make_plan
 from fastsub.models.embeddings.settings import Settings
@@ -90,6 +90,7 @@ class Run:
                     bar.update(int(total * self._done(0)) - bar.n)
                     if after_call:
                         after_call(self)
+                log_epoch(epoch + 1, epochs, position.losses[-1])
                 if after_epoch():
                     break
         self.check_finite()

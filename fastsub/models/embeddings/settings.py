@@ -5,12 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from fastsub._checks import check_integer, check_number
+from fastsub._limits import MAX_EPOCHS, MAX_LEARNING_RATE, MAX_NEGATIVE, MAX_TRAINED_DIM, MAX_WINDOW
 from fastsub._native import kernels as native
-from fastsub.kernels.skipgram import MAX_NEGATIVE, MAX_WINDOW
-
-MAX_DIM = 10_000
-MAX_LEARNING_RATE = 10
-MAX_EPOCHS = 1_000_000
 
 
 class Architecture(NamedTuple):
@@ -57,7 +53,7 @@ class Settings:
     def __post_init__(self) -> None:
         # Storing the checked values turns NumPy's numbers into ones that JSON can hold.
         vars(self).update(
-            dim=check_integer("dim", self.dim, 1, MAX_DIM),
+            dim=check_integer("dim", self.dim, 1, MAX_TRAINED_DIM),
             window=check_integer("window", self.window, 1, MAX_WINDOW),
             negative=check_integer("negative", self.negative, 1, MAX_NEGATIVE),
             epochs=check_integer("epochs", self.epochs, 1, MAX_EPOCHS),

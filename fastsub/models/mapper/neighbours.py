@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.preprocessing import normalize
 
-from fastsub._checks import check_integer
+from fastsub._checks import RandomState, check_integer
 from fastsub.io.container import Container
 from fastsub.models.mapper.base import Mapper
 from fastsub.models.optimizers import Floats, Weights
@@ -12,7 +12,8 @@ from fastsub.models.optimizers import Floats, Weights
 class NeighbourMapper(Mapper):
     """Shifts a word by the mean shift of the `n_neighbours` trained words nearest it by cosine.
 
-    Its thresholds and its methods are those of `EmbeddingMapper`. Nothing in it is random.
+    Its thresholds and its methods are those of `EmbeddingMapper`. Fitting only stores the pairs,
+    so `random_state` and `verbose` change nothing.
     """
 
     def __init__(
@@ -21,12 +22,16 @@ class NeighbourMapper(Mapper):
         n_neighbours: int = 3,
         min_pair_count: int = 1,
         min_keep_count: int = 1,
+        random_state: RandomState = None,
         n_threads: int | None = None,
+        verbose: bool = False,
     ) -> None:
         self.n_neighbours = n_neighbours
         self.min_pair_count = min_pair_count
         self.min_keep_count = min_keep_count
+        self.random_state = random_state
         self.n_threads = n_threads
+        self.verbose = verbose
 
     def _check_params(self) -> None:
         super()._check_params()

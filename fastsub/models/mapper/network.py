@@ -11,11 +11,12 @@ from fastsub._checks import (
     check_share,
     draw_seed,
 )
+from fastsub._limits import MAX_UNITS
 from fastsub._progress import progress_bar
 from fastsub.io.container import Container
 from fastsub.models.mapper.base import Mapper
 from fastsub.models.mapper.objective import Flat, Objective, forward, weight_shapes
-from fastsub.models.optimizers import MAX_UNITS, Floats, Weights
+from fastsub.models.optimizers import Floats, Weights
 
 _PATIENCE = 20  # iterations without a better held-out loss
 

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsub._limits import MAX_RELATIONS
 from fastsub.io.conllu import Sentence
 from fastsub.models.parser.transitions import NOTHING, ROOT
 from fastsub.models.supervised.forest import Ints
 
 COLUMNS = {"both": ("upos", "xpos"), "upos": ("upos",), "xpos": ("xpos",), "none": ()}
-MAX_RELATIONS = 1000
 
 _UNKNOWN_TAG, _FIRST_TAG = 2, 3  # after the tags of NOTHING and ROOT
 

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-MAX_CLASSES = 100_000
+from fastsub._checks import check_label_lengths
+from fastsub._limits import MAX_CLASSES
 
 
 def check_labels(values: NDArray[np.object_]) -> NDArray[Any]:
@@ -16,6 +17,7 @@ def check_labels(values: NDArray[np.object_]) -> NDArray[Any]:
         raise ValueError(f"label {at} is {values[at]!r}; labels must be strings, integers or bools")
     if len(kinds) > 1:
         raise ValueError(f"the labels mix {' and '.join(sorted(map(str, kinds)))}; use one type")
+    check_label_lengths(values)
     return np.array(values.tolist())
 
 

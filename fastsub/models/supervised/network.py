@@ -17,11 +17,11 @@ from fastsub._checks import (
     check_share,
     draw_seed,
 )
-from fastsub._progress import progress_bar
+from fastsub._limits import MAX_UNITS
+from fastsub._progress import count_epoch, progress_bar
 from fastsub.io.atomic import StrPath
 from fastsub.io.container import Arrays, Container, write_container
 from fastsub.models.optimizers import (
-    MAX_UNITS,
     OPTIMIZERS,
     Dropout,
     Shapes,
@@ -115,8 +115,7 @@ class NetworkModel(BaseEstimator):
                     scores.append(task.score(weights))
                 if not scores or scores[-1] == max(scores):
                     best = {name: array.copy() for name, array in weights.items()}
-                bar.set_postfix_str(f"loss {loss:.4f}", refresh=False)
-                bar.update()
+                count_epoch(bar, len(losses), self.epochs, loss)
 
         trained = slice(lexicon.first_trained, None)
         lexicon.rows[trained] = best.pop("E")[trained] / words.scale

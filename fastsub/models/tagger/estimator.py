@@ -11,9 +11,10 @@ from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
 from fastsub._checks import RandomState, check_choice, check_integer
+from fastsub._limits import MAX_TAGGER_WINDOW, MAX_UNITS
 from fastsub._threads import thread_count
 from fastsub.io.container import Arrays, Container
-from fastsub.models.optimizers import MAX_UNITS, Dropout, Shapes, Weights
+from fastsub.models.optimizers import Dropout, Shapes, Weights
 from fastsub.models.params import check_pair
 from fastsub.models.supervised.labels import class_ids, find_classes
 from fastsub.models.supervised.network import NetworkModel, Rows, Step, Task
@@ -25,7 +26,6 @@ from fastsub.predictor import restore_classes
 from fastsub.text.tokenizer import Text
 from fastsub.vectors import WordVectors
 
-MAX_WINDOW = 20
 _TOKENS_AT_ONCE = 8192
 
 # TRAIN-OOV in section 6.2 of the paper, which does not give the number of epochs.
@@ -158,7 +158,7 @@ class WindowTagger(NetworkModel):
     def _check_params(self) -> None:
         super()._check_params()
         check_integer("subspace_dim", self.subspace_dim, 0, MAX_UNITS)
-        check_integer("window", self.window, 0, MAX_WINDOW)
+        check_integer("window", self.window, 0, MAX_TAGGER_WINDOW)
         check_choice("spelling", self.spelling, [True, False])
 
     def _shapes(self, n_tags: int) -> Shapes:

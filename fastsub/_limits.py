@@ -1,0 +1,31 @@
+"""Every size past which input is refused. `docs/reference.md` states them."""
+
+# Files
+MAX_LINE_CHARACTERS = 1 << 27  # in any text file but a corpus, whose lines have no limit
+MAX_TOKEN_BYTES = 1 << 26  # in a corpus; a JSON record too
+MAX_VECTOR_WORD_BYTES = 1 << 20
+MAX_COLUMNS = 16_384  # a spreadsheet's own limit
+MAX_JSON_DEPTH = 256  # csrc/text/json.h has the same
+MAX_FIELD_DEPTH = 32
+MAX_TREE_DEPTH = 10_000
+MAX_SENTENCE_WORDS = 10_000
+MAX_HEADER_BYTES = 1 << 26
+
+# Embeddings
+MAX_VECTOR_DIM = 65_536
+MAX_TRAINED_DIM = 10_000
+MAX_WINDOW = 100
+MAX_NEGATIVE = 1000
+MAX_EPOCHS = 1_000_000
+MAX_LEARNING_RATE = 10
+MAX_TILE = 4096
+
+# Models of labels
+MAX_CLASSES = 100_000
+MAX_LABEL_CHARACTERS = 1000
+MAX_UNITS = 4096  # in a layer or a sub-space
+MAX_MODELS = 1024
+MAX_TAGGER_WINDOW = 20
+MAX_RELATIONS = 1000
+
+MAX_THREADS = 1024

@@ -1,0 +1,69 @@
+"""The command that scores a model or word vectors: evaluate."""
+
+from typing import Any
+
+import fastsub as fs
+from fastsub.cli import options, output, vector_files
+from fastsub.cli.options import Arguments, Commands, given
+from fastsub.io.container import open_container
+from fastsub.loading import load_kind
+
+
+def add_commands(commands: Commands) -> None:
+    parser = options.add_command(commands, "evaluate", evaluate, "model.safetensors test.tsv")
+    parser.add_argument("model", help="a classifier, a tagger, a parser, or word vectors")
+    parser.add_argument("file", nargs="?", help="labelled texts, tagged sentences or a treebank")
+    options.add_layout_options(parser)
+    group = parser.add_argument_group("tests of word vectors")
+    group.add_argument("--similarity", metavar="FILE", help="rows of two words and a number")
+    group.add_argument("--analogies", metavar="FILE", help="rows of four words")
+    group.add_argument("--tagging", nargs=2, metavar=("TRAIN", "TEST"), help="tagged sentences")
+    vector_files.add_vector_options(parser)
+
+
+def evaluate(arguments: Arguments) -> None:
+    """Score a classifier, tagger or parser on labelled data, or word vectors on standard tests."""
+    tests_vectors = bool(given(arguments, "similarity", "analogies", "tagging"))
+    if tests_vectors == (arguments.file is not None):
+        raise ValueError(
+            "give a labelled file to score a classifier, or else --similarity, --analogies or "
+            "--tagging to score word vectors"
+        )
+    scores = _score_vectors(arguments) if tests_vectors else _score_model(arguments)
+    output.print_facts(scores, arguments)
+
+
+def _score_model(arguments: Arguments) -> dict[str, Any]:
+    with open_container(arguments.model) as container:
+        kind = container.kind
+    if kind == "parser":
+        gold = fs.io.read_conllu(arguments.file, encoding=arguments.encoding)
+        scores = fs.evaluation.attachment_scores(gold, fs.load(arguments.model).predict(gold))
+        return {"words": sum(map(len, gold)), **scores}
+    if kind == "tagger":
+        sentences, tags = fs.io.read_tagged(arguments.file, **options.layout(arguments))
+        accuracy = fs.load(arguments.model).score(sentences, tags)
+        return {"tokens": sum(map(len, tags)), "accuracy": accuracy}
+    model = load_kind(arguments.model, "classifier")
+    texts, labels = fs.io.read_labelled(arguments.file, **options.layout(arguments))
+    return {"texts": len(texts), **fs.evaluation.score_classifier(model, texts, labels)}
+
+
+def _score_vectors(arguments: Arguments) -> dict[str, Any]:
+    vectors, scores = vector_files.load_vectors(arguments.model, arguments), {}
+    if arguments.similarity:
+        pairs = fs.io.read_similarities(arguments.similarity, encoding=arguments.encoding)
+        scores["similarity"] = fs.evaluation.word_similarity(vectors, pairs)
+    if arguments.analogies:
+        questions = fs.io.read_analogies(arguments.analogies, encoding=arguments.encoding)
+        scores["analogies"] = fs.evaluation.analogy_accuracy(vectors, questions)
+    if arguments.tagging:
+        tagged = [
+            fs.io.read_tagged(path, **options.layout(arguments)) for path in arguments.tagging
+        ]
+        scores["tagging"] = fs.evaluation.tagging_accuracy(vectors, *tagged)
+    return {
+        key: value
+        for name, score in scores.items()
+        for key, value in ((name, score.value), (f"{name}_coverage", score.coverage))
+    }

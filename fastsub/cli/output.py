@@ -1,0 +1,47 @@
+"""What commands print. Results go to standard output, in UTF-8, and all else to standard error."""
+
+import json
+import math
+import sys
+from argparse import Namespace
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    sys.stdout.buffer.write(encode("".join(f"{line}\n" for line in lines)))
+    sys.stdout.buffer.flush()
+
+
+def encode(text: str) -> bytes:
+    """JSON input may hold half a surrogate pair, which leaves as the escape that it came as."""
+    return text.encode(errors="backslashreplace")
+
+
+def as_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def print_facts(facts: Mapping[str, Any], arguments: Namespace) -> None:
+    if arguments.json:
+        print_lines([as_json({name: _without_nan(value) for name, value in facts.items()})])
+        return
+    width = max(map(len, facts), default=0)
+    shown = (f"{value:.4g}" if isinstance(value, float) else value for value in facts.values())
+    print_lines(f"{name:{width}}  {value}" for name, value in zip(facts, shown, strict=True))
+
+
+def _without_nan(value: Any) -> Any:
+    return None if isinstance(value, float) and math.isnan(value) else value
+
+
+def announce(arguments: Namespace, **facts: float) -> None:
+    """Says what the output file holds."""
+    if arguments.json:
+        print_facts({"output": arguments.output, **facts}, arguments)
+    elif not arguments.quiet:
+        shown = (
+            f"{name} {value:.4g}" if isinstance(value, float) else f"{name} {value:,}"
+            for name, value in facts.items()
+        )
+        print(f"wrote {arguments.output}: {'; '.join(shown)}", file=sys.stderr)

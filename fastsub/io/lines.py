@@ -1,0 +1,55 @@
+"""Text files, read a line at a time."""
+
+import io
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from itertools import chain
+
+from fastsub._limits import MAX_LINE_CHARACTERS
+from fastsub.io.atomic import StrPath
+from fastsub.io.streams import check_is_text, open_bytes, reading, wrong_encoding
+
+SAMPLE_CHARACTERS = 1 << 22
+_LINES_CHECKED = 3
+
+
+def open_lines(path: StrPath, encoding: str) -> "closing[Generator[str, None, None]]":
+    """Lines without their ends or byte order marks, in constant memory.
+
+    Unlike `str.splitlines`, this keeps U+0085, U+2028 and a stray carriage return in a line.
+    """
+    return closing(_lines(path, encoding))
+
+
+def _lines(path: StrPath, encoding: str) -> Generator[str, None, None]:
+    number = 0
+    with reading(path, encoding), open_bytes(path) as file:
+        text = io.TextIOWrapper(file, encoding, newline="\n")
+        try:
+            for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_CHARACTERS), ""), 1):
+                if number <= _LINES_CHECKED:
+                    check_is_text(path, line[:4096].encode(errors="replace"), encoding)
+                if len(line) == MAX_LINE_CHARACTERS:
+                    limit = f"{MAX_LINE_CHARACTERS:,} characters"
+                    raise ValueError(f"{path}, line {number}: a line must be under {limit}")
+                if number == 1 and not line.endswith("\n"):  # then carriage returns end lines
+                    yield from line.removeprefix("\ufeff").removesuffix("\r").split("\r")
+                else:
+                    yield line.rstrip("\r\n").removeprefix("\ufeff")
+        except UnicodeDecodeError as error:
+            if not number:
+                check_is_text(path, error.object, encoding)
+            place = number + 1 + error.object.count(b"\n", 0, error.start)
+            raise wrong_encoding(f"{path}, line {place}", encoding) from error
+        finally:
+            text.detach()
+
+
+def look_ahead(lines: Iterator[str]) -> tuple[list[str], Iterator[str]]:
+    """The first few megabytes, to tell the layout by, and all the lines again."""
+    sample, size = [], 0
+    for line in lines:
+        sample.append(line)
+        if (size := size + len(line) + 16) >= SAMPLE_CHARACTERS:
+            break
+    return sample, chain(sample, lines)

@@ -1,0 +1,152 @@
+"""`fastsub predict`: a row out for each row in, in each format."""
+
+import csv
+import gzip
+import io
+import json
+import subprocess
+
+import pytest
+from toy import COMMAND, python_command
+
+import fastsub as fs
+
+TEXTS = ["positive1 positive2", 'negative1, "negative2"; so', "", "=1+1 positive1 positive3"]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch, classifier):
+    monkeypatch.chdir(tmp_path)
+    classifier.save("model")
+
+
+@pytest.fixture
+def labels(classifier):
+    return classifier.predict(TEXTS).tolist()
+
+
+def table(rows, **dialect):
+    file = io.StringIO()
+    csv.writer(file, **dialect).writerows(rows)
+    return file.getvalue()
+
+
+def cells(text, **dialect):
+    return list(csv.reader(io.StringIO(text, newline=""), **dialect))
+
+
+ROWS = [("id", "label", "text"), *((n, "old", text) for n, text in enumerate(TEXTS))]
+INPUTS = {
+    "lines.txt": "\r\n".join(TEXTS),
+    "old line ends.txt": "\r".join(TEXTS),
+    "one column.csv": table([["Text"], *([text] for text in TEXTS)]),
+    "commas.csv": table(ROWS),
+    "header.txt": table(ROWS),
+    "semicolons.CSV": "\ufeffsep=;\nExport\n\n" + table(ROWS, delimiter=";") + ";;\n",
+    "quoted.tsv": table(ROWS, delimiter="\t"),
+    "no header.txt": "".join(f"{n}\tneutral\t{text}\n" for n, text in enumerate(TEXTS)),
+    "fasttext.txt": "".join(f"__label__old {text}\n" for text in TEXTS),
+    "records": "".join(json.dumps({"text": text or None}) + "\n" for text in TEXTS),
+}
+
+
+@pytest.mark.parametrize("name", INPUTS)
+def test_every_input_gives_a_label_for_each_row(run, write, labels, name):
+    write(INPUTS[name], name)
+    assert run(f"predict model '{name}'").splitlines() == labels
+    assert labels[:2] == ["positive", "negative"]
+
+
+def test_options_name_the_column_and_the_encoding(run, write, labels):
+    rows = [("Notiz", "Süß"), *(("negative1 " * 9, text) for text in TEXTS)]
+    write(table(rows).encode("cp1252"), "in.csv")
+    assert "`encoding`" in run("predict model in.csv", 1)
+    for options in ("--text-column süß", "--text-column 1 --header"):
+        assert run(f"predict model {options} in.csv --encoding cp1252").split() == labels
+    assert "'Notiz'" in run("predict model in.csv --encoding cp1252 --text-column tweet", 1)
+
+
+def test_lines_can_be_forced(run, write):
+    write("negative1 negative2 negative3\tpositive1 a b c\n" * 2, "in")
+    assert run("predict model in").split() == ["positive"] * 2
+    assert run("predict model in --lines").split() == ["negative"] * 2
+
+
+@pytest.mark.parametrize(("suffix", "separator"), [("csv", ","), ("tsv", "\t")])
+def test_the_other_columns_are_kept(run, write, tmp_path, labels, suffix, separator):
+    write(table([*ROWS, (-4, "a\tb", "two\nlines\rhere")]), "in.csv")
+    run(f"predict model in.csv --keep-columns --proba -o out.{suffix}.gz")
+    written = gzip.decompress((tmp_path / f"out.{suffix}.gz").read_bytes()).decode()
+    header, *rows = cells(written, delimiter=separator)
+    assert header == [*ROWS[0], "predicted_label", "negative", "neutral", "positive"]
+    assert [row[2] for row in rows[:4]] == [*TEXTS[:3], f"'{TEXTS[3]}"]
+    assert [row[3] for row in rows[:4]] == labels
+    assert rows[4][:3] == ["-4", "a\tb", "two\nlines\rhere"]
+    assert sum(map(float, rows[0][4:])) == pytest.approx(1, abs=1e-3)
+
+
+def test_json_records_are_kept_whole(run, write, classifier):
+    records = [
+        {"id": 2**60, "text": "filler1", "extended": {"full": "negative1 negative2"}},
+        {"text": "=positive1 positive2 \ud83d", "label": None},
+    ]
+    write("\n".join(map(json.dumps, records)), "in.jsonl")
+    printed = run("predict model in.jsonl --text-field extended.full,text --keep-columns --json")
+    assert list(map(json.loads, printed.splitlines())) == [
+        records[0] | {"predicted_label": "negative"},
+        records[1] | {"predicted_label": "positive"},
+    ]
+    first = json.loads(run("predict model in.jsonl --format jsonl --proba").splitlines()[0])
+    assert (
+        list(first["probabilities"].values()) == classifier.predict_proba(["filler1"])[0].tolist()
+    )
+    assert cells(run("predict model in.jsonl --keep-columns --format csv"))[1][:3] == [
+        str(2**60),
+        "filler1",
+        '{"full": "negative1 negative2"}',
+    ]
+
+
+def test_a_column_that_comes_late_is_not_dropped(run, write):
+    write('{"text": "a"}\n' * 2000 + '{"text": "a", "note": 1}\n', "in.jsonl")
+    assert "'note'" in run("predict model in.jsonl --keep-columns -o out.csv", 1)
+
+
+@pytest.mark.parametrize("form", ["tsv", "csv"])
+def test_nothing_that_is_written_runs_in_a_spreadsheet(run, vectors, write, form):
+    risky = ["=A1", "+1+1", "-1-1", "@SUM(A1)", " =A1", "\t=A1"]
+    fs.NLSEClassifier(vectors, epochs=1).fit(["filler1"] * 3, ["=1+1", "-1", "-1+1"]).save("m")
+    rows = [("=note", "text"), *((cell, cell) for cell in risky), ("-1.5", "-1.5"), ('"=A1"', "-")]
+    write(table(rows, quoting=csv.QUOTE_ALL), "in.csv")
+    printed = run(f"predict m in.csv --keep-columns --proba --format {form}")
+    header, *rows = cells(printed, delimiter={"tsv": "\t", "csv": ","}[form])
+    assert header == ["'=note", "text", "label", "-1", "'-1+1", "'=1+1"]
+    assert [row[:2] for row in rows] == [
+        *([f"'{cell}"] * 2 for cell in risky),
+        ["-1.5", "'-1.5"],
+        ['"=A1"', "'-"],
+    ]
+
+
+def test_labels_keep_their_type_in_json(run, vectors, write):
+    fs.NLSEClassifier(vectors).fit(["positive1", "negative1"] * 50, [1, -1] * 50).save("m")
+    assert run(f"predict m --json {write('negative1')}") == '{"label": -1}\n'
+
+
+def test_a_bad_row_leaves_the_old_output(run, write):
+    write("id,text\n" + "1,a\n" * 10_000 + "1,a,b\n", "in.csv")
+    old = write("old", "out.csv")
+    assert "line 10002" in run("predict model in.csv -o out.csv", 1)
+    assert old.read_text() == "old"
+    assert "is an input" in run("predict model in.csv -o in.csv", 1)
+
+
+@pytest.mark.process
+def test_each_line_can_be_answered_at_once_and_in_utf8_in_any_locale():
+    command = python_command(COMMAND, "predict", "model", "--batch-size", 1, "--keep-columns")
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, env={"PYTHONIOENCODING": "ascii"}, **pipes) as process:
+        for label in ("positive", "negative"):
+            process.stdin.write(f"{label}1 {label}2 é\n".encode())
+            process.stdin.flush()
+            assert process.stdout.readline().decode() == f"{label}1 {label}2 é\t{label}\n"
