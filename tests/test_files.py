@@ -1,107 +1,18 @@
-"""Saved files: old ones open, damaged ones are refused, and a failed save loses nothing."""
+"""Saved files: damaged ones are refused, and a failed save loses nothing."""
 
 import json
 import os
 import resource
 import stat
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 import pytest
+from pinned import KINDS, PINNED, pinned_parses, saved
 from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
-from treebanks import parsed
 
 import fastsub as fs
-from fastsub.io.container import VERSIONS
-
-SAVED = Path(__file__).with_name("saved")
-PINNED = json.loads((SAVED / "pinned.json").read_text(encoding="utf-8"))
-KINDS = [
-    "corpus",
-    "vectors",
-    "embedding-model",
-    "checkpoint",
-    "classifier",
-    "negating-classifier",
-    "tagger",
-    "mapper",
-    "neighbour-mapper",
-    "parser",
-    "treelstm",
-]
-
-
-def saved(kind):
-    return SAVED / f"{kind}-1.safetensors"
-
-
-def test_every_version_has_a_saved_file():
-    for kind, newest in VERSIONS.items():
-        for version in range(1, newest + 1):
-            assert (SAVED / f"{kind.replace(' ', '-')}-{version}.safetensors").exists()
-
-
-def test_a_saved_corpus_opens():
-    corpus = fs.load(saved("corpus"))
-    assert [corpus.words[i] for i in corpus._ids if i >= 0] == [
-        t for ts in PINNED["tokens"] for t in ts
-    ]
-    assert corpus.counts.sum() == corpus.n_tokens
-    assert corpus.n_sentences == len(PINNED["texts"])
-
-
-def test_saved_vectors_and_models_open():
-    model = fs.load(saved("embedding-model"))
-    assert (type(model), model.window, model.loss_) == (fs.StructuredSkipGram, 1, PINNED["losses"])
-    for vectors in (fs.load(saved("vectors")), model.vectors_):
-        assert vectors["<user>"].tolist() == PINNED["vector"]
-    assert len(model.partial_fit(PINNED["texts"]).loss_) == 2 * model.epochs
-
-
-def test_a_saved_checkpoint_resumes(write):
-    path = write(saved("checkpoint").read_bytes())
-    model = fs.load(path)
-    assert model.loss_ == PINNED["losses"][:1]
-    assert len(model.fit(saved("corpus"), checkpoint=path, resume=True).loss_) == model.epochs
-
-
-def test_a_saved_classifier_gives_the_same_tokens_and_probabilities():
-    model = fs.load(saved("classifier"))
-    assert model.tokenizer.tokenize_many(PINNED["texts"]) == PINNED["tokens"]
-    assert model.classes_.tolist() == ["negative", "positive"]
-    np.testing.assert_allclose(
-        model.predict_proba(PINNED["texts"]), PINNED["probabilities"], rtol=1e-9
-    )
-
-
-def test_a_saved_classifier_negates_the_same_words():
-    probabilities = fs.load(saved("negating-classifier")).predict_proba(PINNED["texts"])
-    np.testing.assert_allclose(probabilities, PINNED["negating probabilities"], rtol=1e-9)
-
-
-def test_a_saved_tagger_gives_the_same_tags():
-    assert fs.load(saved("tagger")).predict(PINNED["texts"]) == PINNED["tags"]
-
-
-@pytest.mark.parametrize("kind", ["mapper", "neighbour-mapper"])
-def test_a_saved_mapper_gives_the_same_vector(kind):
-    mapped = fs.load(saved(kind)).transform([PINNED["vector"]])
-    np.testing.assert_allclose(mapped[0], PINNED[kind], rtol=1e-5)
-
-
-def pinned_parses():
-    return [parsed(*pair) for pair in zip(PINNED["tokens"], PINNED["heads"], strict=True)]
-
-
-def test_a_saved_parser_and_treelstm_give_the_same_trees_and_probabilities():
-    pytest.importorskip("torch", reason="needs the torch extra")
-    parses = fs.load(saved("parser")).predict(pinned_parses())
-    assert [parse.heads for parse in parses] == PINNED["heads"]
-    assert [parse.relations for parse in parses] == PINNED["relations"]
-    probabilities = fs.load(saved("treelstm")).predict_proba(parses)
-    np.testing.assert_allclose(probabilities, PINNED["tree probabilities"], rtol=1e-5)
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -109,7 +109,7 @@ def test_rounding_is_not_training_and_mapping_nothing_is_reported(rng):
         (lambda m: m.fit([[1]], [[1], [2]]), "same words"),
         (lambda m: m.fit([[np.nan]], [[1]]), "initial contains NaN"),
         (lambda m: m.fit(INITIAL, TRAINED), "use `complete`"),
-        (lambda m: m.fit([[1]], [[2]]).transform([[1, 2]]), "of 1 numbers, not 2"),
+        (lambda m: m.fit([[1]], [[2]]).transform([[1, 2]]), "has 2 features"),
         (lambda m: m.set_params(loss_l1_ratio=2).fit([[1]], [[2]]), "loss_l1_ratio"),
         (lambda m: m.complete(INITIAL, INITIAL), "moved 0 of them"),
         (lambda m: m.set_params(min_keep_count=3).complete(INITIAL, TRAINED), "counts"),

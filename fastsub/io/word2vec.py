@@ -108,7 +108,7 @@ def _open_rows(file: BinaryIO) -> tuple[int | None, int, Iterator[Row]]:
     if not header:
         return None, dim, _text_rows(chain([first], lines), dim)
 
-    start = file.read(4 * dim + 1024)
+    start = file.read(MAX_ROW_BYTES)
     if _is_binary(start, dim):
         return n_claimed, dim, _binary_rows(start, file, dim)
     return n_claimed, dim, _text_rows(chain((start + _read_line(file)).split(b"\n"), lines), dim)
@@ -116,7 +116,8 @@ def _open_rows(file: BinaryIO) -> tuple[int | None, int, Iterator[Row]]:
 
 def _is_binary(start: bytes, dim: int) -> bool:
     """In text the first row has numbers, even if too few. Raw floats all but never spell them."""
-    fields = start.lstrip().partition(b"\n")[0].split()[1:]
+    after_word = re.sub(rb"^\s*\S*", b"", start, count=1)
+    fields = after_word[: 4 * dim + 1024].partition(b"\n")[0].split()
     return sum(bool(_NUMBER.fullmatch(field)) for field in fields) < min(
         dim, max(2, len(fields) // 2)
     )

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_array, check_is_fitted
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 from threadpoolctl import threadpool_limits
 
 from fastsub._checks import all_finite, check_integer
@@ -23,7 +23,7 @@ ROWS_AT_ONCE = 512
 Self = TypeVar("Self", bound="Mapper")
 
 
-class Mapper(BaseEstimator):
+class Mapper(TransformerMixin, BaseEstimator):
     _weights: Weights
 
     def _fit(self, initial: Floats, trained: Floats) -> Weights:
@@ -42,7 +42,8 @@ class Mapper(BaseEstimator):
     def fit(self: Self, initial: ArrayLike, trained: ArrayLike) -> Self:
         """Learns from two matrices with a row for each word: before training, and after."""
         self._check_params()
-        before, after = _as_matrix("initial", initial), _as_matrix("trained", trained)
+        before, after = _as_matrix("initial", initial), _as_matrix("trained", trained, False)
+        after = after[:, None] if after.ndim == 1 else after
         if len(before) != len(after) or not len(before):
             raise ValueError(
                 "initial and trained must each have a row for the same words, and at least one; "
@@ -58,10 +59,7 @@ class Mapper(BaseEstimator):
         """Where training would have put each row."""
         check_is_fitted(self, "n_pairs_")
         rows = _as_matrix("initial", initial)
-        if rows.shape[1] != self.n_features_in_:
-            raise ValueError(
-                f"the mapper takes vectors of {self.n_features_in_} numbers, not {rows.shape[1]}"
-            )
+        validate_data(self, rows, reset=False, skip_check_array=True)
         parts = np.split(rows, range(ROWS_AT_ONCE, len(rows), ROWS_AT_ONCE))
         with threadpool_limits(thread_count(self.n_threads), "blas"):
             return np.vstack([self._map(part) for part in parts])
@@ -114,6 +112,13 @@ class Mapper(BaseEstimator):
         params = {"settings": self._settings, "shape": [self.n_pairs_, self.n_features_in_]}
         write_container(path, "mapper", params, self._weights)
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = tags.target_tags.multi_output = True
+        tags.target_tags.single_output = False
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags
+
     @classmethod
     def _from_container(cls: type[Self], container: Container) -> Self:
         mapper = cls(**container.params["settings"])
@@ -126,10 +131,14 @@ class Mapper(BaseEstimator):
         return mapper
 
 
-def _as_matrix(name: str, values: ArrayLike) -> Floats:
+def _as_matrix(name: str, values: ArrayLike, ensure_2d: bool = True) -> Floats:
+    if values is None:
+        raise ValueError(f"{name}: Expected array-like (array or non-string sequence), got None")
     if isinstance(values, WordVectors):
         raise TypeError(f"{name} must be an array; for WordVectors, use `complete`")
-    matrix: Floats = check_array(values, dtype=np.float32, ensure_min_samples=0, input_name=name)
+    matrix: Floats = check_array(
+        values, dtype=np.float32, ensure_2d=ensure_2d, ensure_min_samples=0, input_name=name
+    )
     return matrix
 
 

@@ -45,6 +45,7 @@ class EmbeddingMapper(Mapper):
     Attributes
     ----------
     n_pairs_ : the words that it learned from.
+    n_iter_ : the iterations that `fit` ran.
     """
 
     def __init__(
@@ -120,6 +121,7 @@ class EmbeddingMapper(Mapper):
             minimize(
                 objective, start, method="L-BFGS-B", jac=True, callback=keep_best, options=options
             )
+        self.n_iter_ = len(losses) - 1
         return best
 
     def _map(self, initial: Floats) -> Floats:

@@ -158,6 +158,11 @@ class NetworkModel(BaseEstimator):
         lexicon, examples = Lexicon.encode(self.vectors_, sentences, [], "none")
         return self._weights | {"E": lexicon.rows * self._scale}, examples
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = False
+        return tags
+
     def _pack(self, weights: Weights) -> Arrays:
         return weights
 
