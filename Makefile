@@ -6,19 +6,25 @@ SOURCES := setup.py pyproject.toml $(shell find fastsub csrc -type f \
 INSTALL := pip install --quiet --no-compile
 TORCH := torch==2.13.0
 unexport PYTHONDONTWRITEBYTECODE
+# With EXTRAS=all, the tests get every extra, which takes gigabytes, and may skip none for lack of one.
+TEST := .venv-test$(if $(filter all,$(EXTRAS)),-all)
 # Test processes share the cores, so their idle threads must not spin.
-PYTEST := OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 .venv-test/bin/pytest -q -rs -n auto --dist worksteal --maxprocesses 4
+PYTEST := OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 $(TEST)/bin/pytest -q -rs -n auto \
+	--dist worksteal --maxprocesses 4 $(if $(filter all,$(EXTRAS)),--all-extras)
 
-.PHONY: demo test test-large bench bench-quality bench-full-size paper gpu-check lint sanitize clean
+.PHONY: demo test test-large test-installs bench bench-quality bench-full-size paper gpu-check lint sanitize fuzz clean
 
 demo: .venv/installed
 	.venv/bin/fastsub demo
 
-test: .venv-test/installed
+test: $(TEST)/installed
 	$(PYTEST) $(ARGS)
 
-test-large: .venv-test/installed
-	.venv-test/bin/pytest -m large $(ARGS)
+test-large: $(TEST)/installed
+	$(TEST)/bin/pytest -rs -m large --ignore tests/test_installs.py $(ARGS)
+
+test-installs: $(TEST)/installed
+	$(TEST)/bin/pytest -rs -m large tests/test_installs.py $(ARGS)
 
 bench: .venv-bench/installed
 	.venv-bench/bin/pytest -q -rs $(wildcard benchmarks/test_*_speed.py) $(ARGS)
@@ -36,37 +42,58 @@ paper: .venv-paper/installed
 gpu-check: .venv-gpu-check/installed
 	.venv-gpu-check/bin/pytest -q -rs benchmarks/test_gpu.py $(ARGS)
 
-lint: .venv-test/installed
-	.venv-test/bin/$(INSTALL) "clang-format==20.*" cython-lint import-linter mypy ruff types-tqdm
-	.venv-test/bin/ruff check .
-	.venv-test/bin/ruff format --check .
-	.venv-test/bin/mypy
-	PATH="$(CURDIR)/.venv-test/bin:$$PATH" cython-lint fastsub/_native/*.pyx fastsub/_native/*.pxi
-	.venv-test/bin/lint-imports
-	.venv-test/bin/clang-format --dry-run --Werror $(filter-out %_tables.h,$(wildcard csrc/*/*.[ch]))
+lint: $(TEST)/installed
+	$(TEST)/bin/$(INSTALL) "clang-format==20.*" cython-lint import-linter mypy ruff types-tqdm
+	$(TEST)/bin/ruff check .
+	$(TEST)/bin/ruff format --check .
+	$(TEST)/bin/mypy
+	PATH="$(CURDIR)/$(TEST)/bin:$$PATH" cython-lint fastsub/_native/*.pyx fastsub/_native/*.pxi
+	$(TEST)/bin/lint-imports
+	$(TEST)/bin/clang-format --dry-run --Werror $(filter-out %_tables.h,$(wildcard csrc/*/*.[ch] tests/*/*.c))
 	$(CC) -std=c11 -fsyntax-only -Wall -Wextra -Wpedantic -Wshadow -Werror csrc/*/*.c
 
 # The tests of the C code again, on a build with AddressSanitizer and UndefinedBehaviorSanitizer. Needs GCC.
-sanitize: .venv-test/installed build/sanitized/installed
+sanitize: $(TEST)/installed build/sanitized/installed
 	PYTHONPATH=$(CURDIR)/build/sanitized/site PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 \
 		LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
 		$(PYTEST) --capture=sys -m "not (large or bulk or process)" -k "not (parser or treelstm or mapper)" $(ARGS) \
-		$(patsubst %,tests/test_%.py,classifier corpus embeddings files kernels negation tokenizer vectors)
+		$(patsubst %,tests/test_%.py,classifier corpus embeddings files kernels negation release tokenizer vectors)
+
+# Needs Clang. Each target runs for SECONDS, and leaves any input that breaks it in build/fuzz.
+SECONDS := 600
+FUZZ_C := tokenizer json_field
+FUZZ_LOADERS := saved corpus word2vec labelled predict tagged conllu trees word_lists
+FUZZ_FLAGS = -max_total_time=$(SECONDS) -timeout=20 -max_len=2048 -print_final_stats=1 \
+	-artifact_prefix=build/fuzz/$*-
+FUZZER = PYTHONPATH=build/fuzz/site:tests PYTHONMALLOC=malloc \
+	ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
+	LD_PRELOAD="$$(echo build/fuzz/venv/lib/*/site-packages/asan_with_fuzzer.so)" \
+	build/fuzz/venv/bin/python tests/fuzz $* build/fuzz/$*-inputs
+
+fuzz: $(addprefix fuzz-,$(FUZZ_C) $(FUZZ_LOADERS))
+
+$(addprefix fuzz-,$(FUZZ_LOADERS)): fuzz-%: build/fuzz/installed
+	$(FUZZER) $(FUZZ_FLAGS)
+
+$(addprefix fuzz-,$(FUZZ_C)): fuzz-%: build/fuzz/installed
+	$(FUZZER)
+	clang -std=c11 -O1 -g -Icsrc -fsanitize=fuzzer $(SANITIZERS) tests/fuzz/$*.c csrc/text/*.c \
+		-lm -o build/fuzz/$*
+	build/fuzz/$* build/fuzz/$*-inputs $(FUZZ_FLAGS)
 
 # Checking scopes too would slow the unrolled kernels by half again.
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all \
 	-fno-sanitize-address-use-after-scope
-build/sanitized/installed: $(SOURCES)
-	rm -rf $(@D) && mkdir -p $(@D)/source
+build/sanitized/installed: COMPILER := CC=gcc CFLAGS="$(SANITIZERS)" LDFLAGS="$(SANITIZERS)"
+build/fuzz/installed: COMPILER := CC=clang CFLAGS="-fsanitize=fuzzer-no-link $(SANITIZERS)"
+build/fuzz/installed: REQUIREMENTS := atheris
+build/sanitized/installed build/fuzz/installed: $(SOURCES)
+	rm -rf $(@D)/source $(@D)/site && mkdir -p $(@D)/source
 	cp -R setup.py pyproject.toml README.md LICENSE fastsub csrc $(@D)/source
 	$(PYTHON) -m venv $(@D)/venv
-	CC=gcc CFLAGS="$(SANITIZERS)" LDFLAGS="$(SANITIZERS)" $(@D)/venv/bin/$(INSTALL) \
-		--no-deps --target $(@D)/site $(@D)/source
-	touch $@
-
-# PyTorch is large, so only CI adds it to the tests.
-.venv-test/torch: .venv-test/installed
-	$(@D)/bin/$(INSTALL) $(TORCH)
+	$(if $(REQUIREMENTS),$(@D)/venv/bin/$(INSTALL) $(REQUIREMENTS))
+	$(COMPILER) $(@D)/venv/bin/$(INSTALL) $(if $(REQUIREMENTS),,--no-deps) \
+		--target $(@D)/site $(@D)/source
 	touch $@
 
 .venv/installed: $(SOURCES)
@@ -76,7 +103,7 @@ build/sanitized/installed: $(SOURCES)
 
 .venv-%/installed: $(SOURCES)
 	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/$(INSTALL) ".[$*]" $(if $(filter paper,$*),$(TORCH))
+	$(@D)/bin/$(INSTALL) ".[$*]" $(if $(filter paper test-all,$*),$(TORCH))
 	touch $@
 
 clean:

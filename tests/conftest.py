@@ -15,6 +15,14 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--gpu", action="store_true", help="run the CUDA tests on a real GPU")
+    parser.addoption("--all-extras", action="store_true", help="fail a test that lacks its extra")
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if session.config.option.all_extras and reporter:
+        if any(" extra" in report.longrepr[2] for report in reporter.stats.get("skipped", [])):
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ import fastsub as fs
 
 @pytest.mark.process
 @pytest.mark.skipif(sys.platform != "linux", reason="NVIDIA's compilers are for Linux")
+@pytest.mark.skipif(not find_spec("numba_cuda"), reason="needs the cuda extra")
 @pytest.mark.parametrize(
     "sizes", ["600 10 int32", pytest.param("1024 64 int64", marks=pytest.mark.large)]
 )

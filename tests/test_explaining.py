@@ -60,7 +60,7 @@ def test_an_endless_stream_is_read_a_batch_at_a_time(classifier):
 
 
 def test_the_history_shows_loss_and_scores(classifier, tmp_path):
-    pytest.importorskip("matplotlib")
+    pytest.importorskip("matplotlib", reason="needs the plot extra")
     figure = fs.plot.history(classifier)
     curves = [list(axes.lines[0].get_ydata()) for axes in figure.axes]
     assert curves == [classifier.loss_, classifier.validation_scores_]

@@ -156,5 +156,5 @@ def _reporting_damage(path: StrPath) -> Iterator[None]:
         yield
     except KeyError as error:
         raise ValueError(f"{path}: cannot be opened: it lacks {error}") from error
-    except (ValueError, TypeError, RecursionError) as error:
+    except (ValueError, TypeError, OverflowError, RecursionError) as error:
         raise ValueError(f"{path}: cannot be opened: {error}") from error

@@ -60,6 +60,11 @@ def check_position(container: Container, corpus: Corpus, settings: Settings) -> 
         raise ValueError("it was made from another corpus")
     position = Position(**saved["position"])
     check_integer("its block size", position.block_size, 1, _MAX_BLOCK_SIZE)
+    check_integer("its seed", position.seed, 0, 2**64 - 1)
+    check_integer("its block", position.n_blocks, 0, (len(corpus._ids) - 1) // position.block_size)
+    check_integer("its count of pairs", position.n_pairs, 0, 2**63)
+    position.loss, *position.losses = map(float, [position.loss, *position.losses])
+    check_integer("its count of epochs", len(position.losses), 0, settings.epochs)
     return position
 
 

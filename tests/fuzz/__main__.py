@@ -1,0 +1,44 @@
+"""`python tests/fuzz TARGET FOLDER [libFuzzer's flags]` fuzzes a loader, with its inputs in FOLDER.
+
+For a target in C, it only writes the first inputs.
+"""
+
+import sys
+import tempfile
+import warnings
+from contextlib import suppress
+from pathlib import Path
+
+import atheris
+
+with atheris.instrument_imports(include=["fastsub"]):
+    import fastsub as fs
+    from fuzz import saved_files, text_files
+
+    for package in (fs, fs.io):
+        for name in package.__all__:
+            getattr(package, name)
+
+
+def main(name, folder, *flags):
+    seeds = saved_files.SEEDS if name == "saved" else map(str.encode, text_files.SEEDS[name])
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    for number, seed in enumerate(seeds):
+        Path(folder, f"seed-{number}").write_bytes(seed)
+    target = getattr(saved_files if name == "saved" else text_files, name, None)
+    if target is None:
+        return
+    warnings.simplefilter("ignore")
+    with tempfile.TemporaryDirectory(dir=Path(folder).parent) as scratch:
+        path = Path(scratch, "input")
+
+        def run(data):
+            path.write_bytes(data)
+            with suppress(ValueError):
+                target(path)
+
+        atheris.Setup([sys.argv[0], folder, *flags], atheris.instrument_func(run))
+        atheris.Fuzz()
+
+
+main(*sys.argv[1:])

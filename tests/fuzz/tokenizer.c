@@ -1,0 +1,31 @@
+/* A libFuzzer target. The first byte chooses the rules, and the rest is the text. Every buffer has
+ * just the size that the headers promise is enough. */
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "text/tokenizer.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    if (!size) return 0;
+    int rules = data[0] & (FS_TWEET | FS_LOWERCASE | FS_SPLIT_CONTRACTIONS | FS_TOKEN_LIST);
+    size_t length = size - 1;
+    uint8_t *text = malloc(length + FS_TEXT_SLACK), *tokens = malloc(fs_token_capacity(length));
+    memcpy(text, data + 1, length);
+    memset(text + length, data[0] & 0x80 ? data[size - 1] : 0, FS_TEXT_SLACK);
+    if (rules & FS_TOKEN_LIST && length) text[0] = FS_TOKEN_MARK;
+
+    fs_tokenizer tokenizer = fs_tokenize(text, length, rules);
+    const uint8_t *last_end = text;
+    uint8_t *out = tokens;
+    size_t n_tokens = 0;
+    for (ptrdiff_t n; (n = fs_next_token(&tokenizer, out)) >= 0; out += n) {
+        assert(++n_tokens <= length);
+        assert(n > 0 || rules & FS_TOKEN_LIST);
+        assert(fs_is_utf8(out, out + n));
+        assert(last_end <= tokenizer.token_start && tokenizer.token_start <= tokenizer.token_end);
+        assert((last_end = tokenizer.token_end) <= text + length);
+    }
+    free(text), free(tokens);
+    return 0;
+}
