@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+from safetensors import safe_open
+from safetensors.numpy import load_file, save_file
 from treebanks import parsed
 
 SAVED = Path(__file__).with_name("saved")
@@ -30,3 +32,12 @@ def saved(kind):
 
 def pinned_parses():
     return [parsed(*pair) for pair in zip(PINNED["tokens"], PINNED["heads"], strict=True)]
+
+
+def rewritten(tmp_path, kind, change):
+    arrays = load_file(saved(kind))
+    with safe_open(saved(kind), "numpy") as file:
+        description = json.loads(file.metadata()["fastsub"])
+    change(arrays, description)
+    save_file(arrays, tmp_path / "changed", {"fastsub": json.dumps(description)})
+    return tmp_path / "changed"

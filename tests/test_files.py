@@ -1,6 +1,5 @@
 """Saved files: damaged ones are refused, and a failed save loses nothing."""
 
-import json
 import os
 import resource
 import stat
@@ -8,9 +7,8 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
-from pinned import KINDS, PINNED, pinned_parses, saved
-from safetensors import safe_open
-from safetensors.numpy import load_file, save_file
+from pinned import KINDS, PINNED, pinned_parses, rewritten, saved
+from safetensors.numpy import save_file
 
 import fastsub as fs
 
@@ -51,15 +49,6 @@ def test_damage_gives_an_error_or_a_result_and_never_a_crash(write, rng, kind):
             use(fs.load(write(damaged.tobytes())))
             n_survived += 1
     assert 0 < n_survived < 300
-
-
-def rewritten(tmp_path, kind, change):
-    arrays = load_file(saved(kind))
-    with safe_open(saved(kind), "numpy") as file:
-        description = json.loads(file.metadata()["fastsub"])
-    change(arrays, description)
-    save_file(arrays, tmp_path / "changed", {"fastsub": json.dumps(description)})
-    return tmp_path / "changed"
 
 
 @pytest.mark.parametrize(

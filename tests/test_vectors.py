@@ -147,7 +147,9 @@ def test_bad_word2vec_files(write, content, message):
 
 @pytest.mark.parametrize("binary", [False, True])
 def test_gensim_both_ways(tmp_path, binary):
-    KeyedVectors = pytest.importorskip("gensim.models", reason="needs gensim, of the test-all extra").KeyedVectors
+    KeyedVectors = pytest.importorskip(
+        "gensim.models", reason="needs gensim, of the test-all extra"
+    ).KeyedVectors
 
     vectors, path = fs.WordVectors(WORDS, MATRIX, "whitespace"), str(tmp_path / "vectors.gz")
     keyed = vectors.to_gensim()

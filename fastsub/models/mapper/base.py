@@ -124,7 +124,8 @@ class Mapper(TransformerMixin, BaseEstimator):
         mapper = cls(**container.params["settings"])
         mapper._check_params()
         mapper._settings = saved_settings(mapper)
-        mapper.n_pairs_, mapper.n_features_in_ = container.params["shape"]
+        shape = (check_integer("its shape", size, 1) for size in container.params["shape"])
+        mapper.n_pairs_, mapper.n_features_in_ = shape
         mapper._weights = mapper._read_weights(container)
         if not all(array.size and all_finite(array) for array in mapper._weights.values()):
             raise ValueError("its weights are damaged")
