@@ -20,9 +20,11 @@ def pytest_addoption(parser):
 
 def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
-    if session.config.option.all_extras and reporter:
-        if any(" extra" in report.longrepr[2] for report in reporter.stats.get("skipped", [])):
-            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+    reasons = (
+        [report.longrepr[2] for report in reporter.stats.get("skipped", [])] if reporter else []
+    )
+    if session.config.option.all_extras and any(" extra" in reason for reason in reasons):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
 @pytest.fixture

@@ -1,0 +1,117 @@
+"""Runs the examples of the README and the manual, on toy files with the names that they use."""
+
+import gzip
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from toy import sentences, sentiment, tagged, with_words
+from treebanks import treebank
+
+import fastsub as fs
+from fastsub.cli import main
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+NEEDS = {
+    "clusters": ("mpi4py", "mpi"),
+    "mapping": ("torch", "torch"),
+    "migrating": ("gensim", "test-all"),
+    "parsing": ("torch", "torch"),
+}
+WORDS = ["lol", "good", "better", "bad"]
+
+
+def examples(page):
+    """Python, and shell commands, which have no language named."""
+    blocks = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+    return [(language, code) for language, code in blocks if language in ("", "python")]
+
+
+@pytest.fixture
+def files(tmp_path, monkeypatch, write, vectors, classifier):
+    monkeypatch.chdir(tmp_path)
+    text = "\n".join([*sentences(1000), *[" ".join(WORDS)] * 50])
+    (tmp_path / "tweets").mkdir()
+    write(gzip.compress(text.encode()), "tweets/1.txt.gz")
+    texts, labels = sentiment(60)
+    tags = "\n".join(
+        "".join(map("{}\t{}\n".format, *pair)) for pair in zip(*tagged(30), strict=True)
+    )
+    contents = {
+        "tweets.txt tokens.txt": text,
+        "train.tsv test.tsv": "".join(map("{}\t{}\n".format, labels, texts)),
+        "train.fasttext": "".join(map("__label__{} {}\n".format, labels, texts)),
+        "tweets.csv": "id,tweet\n" + "".join(map("{},{}\n".format, range(60), texts)),
+        "train.conll test.conll train.tags test.tags": tags,
+        "train.txt": "(3 (2 filler1) (4 positive1))\n(1 (2 filler2) (0 negative1))\n",
+        "men.tsv": "good\tbetter\t9\ngood\tbad\t1\n",
+        "msr.tsv": "good better bad lol\n",
+    }
+    for names, content in contents.items():
+        for name in names.split():
+            write(content, name)
+    known = with_words(vectors, *WORDS)
+    known.save("vectors.safetensors")
+    classifier.save("model.safetensors")
+    for name in ("initial.txt", "glove.twitter.27B.200d.txt", "cc.en.300.vec"):
+        known.to_word2vec(name)
+    fs.WordVectors(known.words[:40], known.matrix[:40] + 1).to_word2vec("trained.txt")
+    for name in ("train.conllu", "test.conllu"):
+        fs.io.write_conllu(treebank(20), name)
+
+
+def run_command(line, monkeypatch):
+    command, *redirection = re.split(r" ([<>]) ", line)
+    program, *arguments = shlex.split(command, comments=True)
+    if program == "mpiexec":
+        folder = Path(sys.executable).parent
+        named = [folder / word if word in ("fastsub", "python") else word for word in arguments]
+        subprocess.run(
+            [folder / program, *named], check=True, stdin=subprocess.DEVNULL, timeout=120
+        )
+    elif program == "fastsub":
+        with open(redirection[1] if redirection[:1] == ["<"] else "/dev/null") as source:
+            monkeypatch.setattr(sys, "stdin", source)
+            assert main(arguments) == 0, line
+    else:
+        assert program in ("make", "pip", "module"), line
+
+
+@pytest.mark.process
+@pytest.mark.filterwarnings("ignore:only .* of the tokens", "ignore:most of these")
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.stem)
+def test_the_examples_run(page, files, monkeypatch, request, vectors, rng):
+    if page.stem in NEEDS:
+        module, extra = NEEDS[page.stem]
+        pytest.importorskip(module, reason=f"needs the {extra} extra")
+    names = {"fs": fs, "vectors": vectors, "sentences": tagged(1000)[0]}
+    if page.stem == "gpu":
+        request.getfixturevalue("simulated")
+        monkeypatch.setattr("fastsub.models.classifier.base.default_epochs", lambda _: 1)
+        names |= {"texts": ["filler1", "filler2"], "labels": [0, 1]}
+        names |= {name: rng.random((2, 2), "f") for name in "ESY"}
+        names |= {"ids": [0, 1, -1], "offsets": [0, 1, 3]}
+    for language, code in examples(page):
+        if code.startswith("# mpiexec"):
+            Path("train.py").write_text(code)
+            run_command(code.splitlines()[0].removeprefix("# "), monkeypatch)
+        elif language:
+            exec(compile(code, page.name, "exec"), names)
+        else:
+            for line in code.replace("\\\n", "").splitlines():
+                run_command(line, monkeypatch)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_the_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        text = (page.parent / path if path else page).read_text("utf-8")
+        titles = re.findall(r"^#+ (.*)", text, re.M)
+        assert anchor in [
+            "",
+            *(re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles),
+        ]
