@@ -56,6 +56,7 @@ FILES = {
 def race_sizes(benchmark, report, rounds, what, small, large):
     short, long = race(benchmark, small, large, rounds)
     report.add_race(what, short, "ten times as much", long, False)
+    assert min(long) < 30 * min(short)  # time that grew with the square would give 100
 
 
 @pytest.mark.parametrize("what", FILES)

@@ -2,6 +2,10 @@
 
 import gzip
 import json
+import os
+import signal
+import threading
+import time
 
 import numpy as np
 import pytest
@@ -122,3 +126,16 @@ def test_tokenizer_is_linear(benchmark, report, rounds, unit):
     report.add_race(
         f"Tokenizer, a link and 100,000 of {unit!a}", short, "ten times as many", long, False
     )
+    assert min(long) < 30 * min(short)
+
+
+def test_ctrl_c(report, rounds, tokenised):
+    corpus, waits = fs.Corpus.from_files(tokenised, "whitespace"), []
+    for turn in range(rounds):
+        delay, started = 3 + turn / 3, time.perf_counter()
+        threading.Timer(delay, os.kill, [os.getpid(), signal.SIGINT]).start()
+        with pytest.raises(KeyboardInterrupt):
+            fs.StructuredSkipGram(600, epochs=1000).fit(corpus)
+        waits.append(time.perf_counter() - started - delay)
+    report.add("The longest wait after Ctrl-C, e=600", f"{max(waits):.2f} s")
+    assert max(waits) < 1

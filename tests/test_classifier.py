@@ -115,6 +115,17 @@ def test_the_scale_of_the_vectors_does_not_matter(vectors, classifier, scale):
     )
 
 
+def test_sorted_rows_are_as_good_as_shuffled_ones_on_noisy_labels(vectors, rng):
+    texts, labels = map(np.array, TRAIN)
+    labels[::2] = rng.choice(KINDS, len(labels[::2]))
+
+    def mean_score(rows):
+        models = (fs.NLSEClassifier(vectors, n_models=1, random_state=seed) for seed in range(5))
+        return np.mean([m.fit(texts[rows], labels[rows]).score(*TEST) for m in models])
+
+    assert mean_score(np.argsort(labels)) > mean_score(np.arange(len(labels))) - 0.05 > 0.6
+
+
 def test_rows_sorted_by_label_and_a_class_of_one(vectors):
     labels, texts = zip(
         *sorted(zip(TRAIN[1], TRAIN[0], strict=True)), ("rare", "filler1"), strict=True

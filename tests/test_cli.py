@@ -248,15 +248,15 @@ def test_training_a_parser_and_parsing(run, write):
 
 
 @pytest.mark.process
-def test_without_pytorch_only_what_needs_it_fails_and_names_the_extra():
+def test_without_pytorch_and_mpi_only_what_needs_them_fails_and_names_the_extra():
     fs.io.write_conllu(treebank(5), "gold.conllu")
     program = """
         import sys
 
         class NoTorch:
             def find_spec(name, *_):
-                if name == "torch":
-                    raise ModuleNotFoundError("No module named 'torch'")
+                if name in ("torch", "mpi4py"):
+                    raise ModuleNotFoundError(f"No module named {name!r}")
 
         sys.meta_path.insert(0, NoTorch)
         from fastsub import *
@@ -265,10 +265,11 @@ def test_without_pytorch_only_what_needs_it_fails_and_names_the_extra():
         print(EmbeddingMapper(max_iter=2).fit([[1]], [[2]]).n_pairs_)
         sys.stderr = sys.stdout
         print(main("train-parser gold.conllu --vectors vectors -o p".split()))
+        print(main("embed tweets.txt -o v --mpi".split()))
     """
-    n_pairs, message, status = run_python(program).splitlines()
-    assert (n_pairs, status) == ("1", "1")
-    assert "`torch` extra" in message
+    n_pairs, of_torch, first_status, of_mpi, second_status = run_python(program).splitlines()
+    assert (n_pairs, first_status, second_status) == ("1", "1", "1")
+    assert ("`torch` extra" in of_torch, "`mpi` extra" in of_mpi) == (True, True)
 
 
 def test_map_completes_vectors_from_any_tool(run, write, vectors):

@@ -47,6 +47,11 @@ FORMS = {
             *((n, t, "en", y) for n, (y, t) in enumerate(ROWS)),
         ]
     ),
+    "tsv, from R": "text\tlabel\n" + lines("{n}\t{text}\t{label}\n"),
+    "csv, other names": table(
+        [("Id", "Phrase", "Score"), *((n, t, y) for n, (y, t) in enumerate(ROWS))]
+    ),
+    "csv, a sparse last column": table((*row, "" if n else "?") for n, row in enumerate(ROWS)),
     "json": "\n".join(json.dumps({"id": 1, "text": text, "label": label}) for label, text in ROWS),
     "fasttext": lines("__label__{label} {text}\n"),
     "spellings": TSV.replace("positive", "POSITIVE", 1).replace("neutral", "Neutral ", 1),
@@ -78,6 +83,17 @@ def test_quotes_swallow_no_row(write):
         read_labelled(write("a\tone\u2028two\rthree\nb\tfour five\n"))[0][0]
         == "one\u2028two\rthree"
     )
+
+
+def test_quoting_is_judged_where_the_quotes_begin(write):
+    start = "a\t" + "plain " * 1_000_000 + "\n"
+    stray = 'b\t"open it\na\tmiddle\nb\tclose it"\n'
+    assert read_labelled(write(start + stray))[0][1:] == ['"open it', "middle", 'close it"']
+    texts = ['say "hi"', "one\n\tindented", "a\tb"]
+    quoted = table(zip("bab", texts, strict=True), delimiter="\t")
+    assert read_labelled(write(start + quoted))[0][1:] == texts
+    many = table([("a", "two\nlines " * 500)] * 1000, delimiter="\t")
+    assert len(read_labelled(write(many))[0]) == 1000
 
 
 def test_semeval_escapes_are_undone_in_its_originals_only(write):
@@ -118,6 +134,10 @@ def test_options_settle_what_is_ambiguous(write):
         ("label,text\n", "no labelled"),
         ("just a tweet\nand another\n", "separated"),
         (TSV + "positive\ta\tb\n", "line 7: 3 columns"),
+        ("label,text\na,so, so\nb,no, no\na,yes\n", "line 2: 3 columns"),
+        ("a,so, so\nb,no, no\na,yes\n", "line 1: 3 columns"),
+        ('"label"\t"text"\n"a"\t"say \\"hi\\" now"\n', "line 2: a cell is not quoted"),
+        ("Phrase\tScore\n" + TSV + "rare\tone\n", "may be a header"),
         (TSV + "\tno label\n", "line 7: the label"),
         (TSV + "a tweet with no label\n", "line 7"),
         (TSV + "wrapped\n", "line 7: expected a label and a text"),

@@ -60,6 +60,12 @@ def test_options_settle_the_columns_of_tagged_data(write, content, message, opti
     assert (sentences[0], tags[0]) == (["a", "b", "c"], ["N", "V", "N"])
 
 
+def test_a_first_token_is_not_taken_for_a_header_nor_a_header_for_one(write):
+    assert fs.io.read_tagged(write("Tag\tV\nword\tN\n")) == ([["Tag", "word"]], [["V", "N"]])
+    with pytest.warns(UserWarning, match="header=True"):
+        fs.io.read_tagged(write("Term\tEntity\n" + TAGGED["tabs"] * 30))
+
+
 def test_a_title_is_not_taken_for_a_tagged_token(write):
     with pytest.raises(ValueError, match="line 1: expected a token and a tag"):
         fs.io.read_tagged(write("Our report\n\n" + TAGGED["tabs"]))
@@ -70,6 +76,8 @@ def test_labels_that_are_nearly_the_same(write):
         fs.io.read_tagged(write("a\tNoun\nb\tNOUN\n"))
     with pytest.warns(UserWarning, match="'good.' and 'good'"):
         fs.io.read_labelled(write("good\ta b\ngood.\tc d\n"))
+    with pytest.warns(UserWarning, match="'NA' is a class"):
+        assert fs.io.read_labelled(write("1\ta b\n1.0\tc d\nNA\te f\n"))[1] == ["1", "1", "NA"]
     assert fs.io.read_labelled(write("gélé\ta b c\nGE\u0301LÉ\td e f\n"))[1] == ["gélé"] * 2
 
 
@@ -78,6 +86,7 @@ CORPORA = {
     "a.csv": table([("id", "Tweet", "lang"), *((7, text, "en") for text in TWEETS)]),
     "a.txt": table([("text", "label"), *((text, "x") for text in TWEETS)], delimiter=";"),
     "a.tsv": joined([("neutral", text) for text in TWEETS], "\t"),
+    "b.txt": joined([("__label__x", text) for text in TWEETS], " "),
     "b.csv": table([[text] for text in TWEETS]),
 }
 
@@ -112,6 +121,7 @@ def test_a_table_in_a_pipe_is_not_taken_for_lines():
     "content",
     [
         "a b 9.5\nc d 1\n",
+        ",word1,word2,POS,SimLex999\n0,a,b,N,9.5\n1,c,d,V,1\n",
         "a b 9,5\nc d 1,0\n",
         "a, b, 9.5\nc, d, 1\n",
         "# from us\nOur pairs\n\nWord 1\tWord 2\tScore\na\tb\t9.5\nc\td\t1\n",
@@ -119,6 +129,15 @@ def test_a_table_in_a_pipe_is_not_taken_for_lines():
 )
 def test_every_form_gives_the_same_similarities(write, content):
     assert fs.io.read_similarities(write(content)) == [("a", "b", 9.5), ("c", "d", 1)]
+
+
+def test_only_a_header_is_dropped_from_analogies(write):
+    rows = [["ca", "b", "c", "d"], ["wa", "x", "y", "z"]]
+    assert fs.io.read_analogies(write("a b c d\n" + joined(rows, " "))) == rows
+
+
+def test_nuls_in_a_row_are_not_taken_for_utf16(write):
+    assert "c" in fs.Corpus.from_files(write("a\0\0\0\0b c\n")).words
 
 
 @pytest.mark.parametrize("number", ["nan", "n/a", ""])
@@ -141,6 +160,7 @@ def test_vectors_in_another_encoding(write, encoding):
     [
         (b'[\n {\n  "text": "a",\n  "label": 1\n }\n]', "one JSON document"),
         (b'[{"text": "a", "label": 1}]', "one JSON document"),
+        (b'{"text":{"0":"a"},"label":{"0":1}}', "one JSON document"),
         (b"PK\3\4\x14\0\6\0\xff", "workbook"),
         (b"\x1f\x8b\x08\0\xff", "compressed"),
     ],

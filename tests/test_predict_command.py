@@ -4,12 +4,15 @@ import csv
 import gzip
 import io
 import json
+import shlex
 import subprocess
 
 import pytest
 from toy import COMMAND, python_command
 
 import fastsub as fs
+from fastsub.cli import build_parser
+from fastsub.cli.texts import batches
 
 TEXTS = ["positive1 positive2", 'negative1, "negative2"; so', "", "=1+1 positive1 positive3"]
 
@@ -42,11 +45,17 @@ INPUTS = {
     "one column.csv": table([["Text"], *([text] for text in TEXTS)]),
     "commas.csv": table(ROWS),
     "header.txt": table(ROWS),
+    "usual names.csv": table([("user", "Content"), *(("ann", text) for text in TEXTS)]),
+    "other names.csv": table([("day", "Note"), *(("2020-05-01", text) for text in TEXTS)]),
+    "a series.csv": table([("", 0), *enumerate(TEXTS)]),
+    "a title.csv": "Export, May\n" + table([("user", "text"), *(("ann", t) for t in TEXTS)]),
+    "r.tsv": '"text"\t"n"\n' + table(((n, t, 1) for n, t in enumerate(TEXTS)), delimiter="\t"),
+    "dates.csv": table(("Mon Apr 06 22:19:45 PDT 2009", text) for text in TEXTS),
     "semicolons.CSV": "\ufeffsep=;\nExport\n\n" + table(ROWS, delimiter=";") + ";;\n",
     "quoted.tsv": table(ROWS, delimiter="\t"),
     "no header.txt": "".join(f"{n}\tneutral\t{text}\n" for n, text in enumerate(TEXTS)),
     "fasttext.txt": "".join(f"__label__old {text}\n" for text in TEXTS),
-    "records": "".join(json.dumps({"text": text or None}) + "\n" for text in TEXTS),
+    "records": "".join(json.dumps({"text": text}) + "\n" for text in TEXTS),
 }
 
 
@@ -64,6 +73,31 @@ def test_options_name_the_column_and_the_encoding(run, write, labels):
     for options in ("--text-column süß", "--text-column 1 --header"):
         assert run(f"predict model {options} in.csv --encoding cp1252").split() == labels
     assert "'Notiz'" in run("predict model in.csv --encoding cp1252 --text-column tweet", 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.txt", "Call, text, or email me\nyes, please\nno\n"),
+        ("a.tsv", "text\nCall, text, or email me\nyes, please\nno\n"),
+    ],
+)
+def test_commas_in_prose_make_no_columns(run, write, name, content):
+    write(content, name)
+    assert run(f"tokenize {name}") == "call , text , or email me\nyes , please\nno\n"
+
+
+def test_a_doubtful_reading_is_reported_or_refused(run, write):
+    write("who,what\n" + "ann,one two three four\n" * 20, "a.csv")
+    with pytest.warns(UserWarning, match="--header"):
+        list(batches(build_parser().parse_args(["tokenize", "a.csv"])))
+    write('{"text": "a"}\n{"full_text": "b"}\n', "a.jsonl")
+    with pytest.warns(UserWarning, match="1 records have no 'text'"):
+        list(batches(build_parser().parse_args(["tokenize", "a.jsonl"])))
+    write('{"data": {"text": "a b c"}, "lang": "en"}\n', "a.jsonl")
+    assert "text_column" in run("predict model a.jsonl", 1)
+    assert "one JSON document" in run(f"predict model {write('[1, 2]', 'a.json')}", 1)
+    assert ".jsonl only" in run("predict model a.csv -o a.xlsx", 1)
 
 
 def test_lines_can_be_forced(run, write):
@@ -142,11 +176,19 @@ def test_a_bad_row_leaves_the_old_output(run, write):
 
 
 @pytest.mark.process
-def test_each_line_can_be_answered_at_once_and_in_utf8_in_any_locale():
+def test_closed_standard_streams_are_no_error():
+    command = shlex.join(python_command(COMMAND, "predict", "model", "-o", "out"))
+    subprocess.run(f"{command} <&- >&-", shell=True, check=True)
+
+
+@pytest.mark.process
+@pytest.mark.parametrize("line", ["{}", '{{"text": "{}"}}'])
+def test_each_line_can_be_answered_at_once_and_in_utf8_in_any_locale(line):
     command = python_command(COMMAND, "predict", "model", "--batch-size", 1, "--keep-columns")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(command, env={"PYTHONIOENCODING": "ascii"}, **pipes) as process:
         for label in ("positive", "negative"):
-            process.stdin.write(f"{label}1 {label}2 é\n".encode())
+            process.stdin.write(line.format(f"{label}1 {label}2 é").encode() + b"\n")
             process.stdin.flush()
-            assert process.stdout.readline().decode() == f"{label}1 {label}2 é\t{label}\n"
+            answer = next(row for row in process.stdout if row != b"text\tlabel\n")
+            assert answer.decode() == f"{label}1 {label}2 é\t{label}\n"

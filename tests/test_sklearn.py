@@ -21,12 +21,12 @@ WITH_VECTORS = [
 ]
 
 
-@checks.parametrize_with_checks(
-    [fs.EmbeddingMapper(hidden_dim=4, max_iter=5)],
-    expected_failed_checks=lambda _: {"check_fit_score_takes_y": "its y is named `trained`"},
-)
-def test_the_mapper_passes_the_checks_for_arrays(estimator, check):
-    check(estimator)
+def test_the_mapper_passes_the_checks_for_arrays():
+    mapper = fs.EmbeddingMapper(hidden_dim=4, max_iter=5)
+    results = checks.check_estimator(mapper, on_fail=None, on_skip=None)
+    failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
+    assert list(failed) == ["check_fit_score_takes_y"]  # its y is named `trained`
+    assert len(results) > 40
 
 
 @pytest.mark.parametrize(

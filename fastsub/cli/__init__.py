@@ -27,6 +27,9 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Returns 0, or 1 for bad input. Bad arguments exit with 2, and Ctrl-C gives 130."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # the caller closed it
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     try:
         arguments = _parse(sys.argv[1:] if argv is None else list(argv))
         with warnings.catch_warnings():

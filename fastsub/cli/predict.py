@@ -9,9 +9,9 @@ import fastsub as fs
 from fastsub.cli import options, output, texts
 from fastsub.cli.options import Arguments, Commands
 from fastsub.cli.texts import Batch
+from fastsub.io.header import Key
 from fastsub.io.results import FORMATS, format_rows, text_cell, value_cell
 from fastsub.io.streams import check_output, find_files, format_suffix, open_output
-from fastsub.io.table import Key
 from fastsub.loading import load_kind
 
 Probabilities = NDArray[np.float64]
@@ -38,6 +38,8 @@ def predict(arguments: Arguments) -> None:
         raise ValueError(f"--json and --format {arguments.format} disagree")
     form = "jsonl" if arguments.json else arguments.format
     form = form or FORMATS.get(format_suffix(arguments.output), "tsv")
+    if not arguments.format and format_suffix(arguments.output) in (".xls", ".xlsx", ".parquet"):
+        raise ValueError(f"{arguments.output}: predict writes .tsv, .csv or .jsonl only")
     check_output(arguments.output)
     inputs = find_files(arguments.files or "-")
     options.check_not_an_input(arguments.output, arguments.model, *inputs)
@@ -112,9 +114,10 @@ class _TableRows:
 
 
 def _input_cells(batch: Batch) -> list[dict[Key, Any]]:
-    if batch.records is None:
+    if batch.table is None or batch.records is None:
         return [{batch.text_column: text} for text in batch.texts]
-    return [record.cells for record in batch.records]
+    blank = {} if batch.table.is_json else dict.fromkeys(batch.table.columns, "")
+    return [blank | record.cells for record in batch.records]
 
 
 def _free_name(name: str, taken: Any) -> str:

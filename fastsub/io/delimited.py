@@ -3,45 +3,59 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from fastsub._limits import MAX_COLUMNS, MAX_LINE_CHARACTERS
 from fastsub.io.atomic import StrPath
-from fastsub.io.lines import SAMPLE_CHARACTERS, look_ahead
+from fastsub.io.lines import is_full, look_ahead
 
 _SAMPLE_ROWS = 500
 _EXCEL_HINT = re.compile(r"sep=.")
 # What a writer that quotes would produce, and what follows it.
 _TAB_CELL = re.compile(r'(?:"([^"]*(?:""[^"]*)*)"|[^"\t\r\n]*)(?:[\t\n]|\Z)')
+_OPEN_CELL = re.compile(r'"[^"]*(?:""[^"]*)*')
+_QUOTED_NAMES = re.compile(r'"[\w .]*"(\t"[\w .]+")+')
+_ROW_INSIDE = re.compile(r"\A[^\t\n]*\t[^\n]*\n|\n[^\s][^\t\n]*\t")
 
 
 class Row(NamedTuple):
     line: int
     cells: list[str]
+    n_dropped: int = 0  # empty cells, from its end
 
 
-def split_rows(path: StrPath, lines: Iterator[str], *, at_spaces: bool = False) -> Iterator[Row]:
-    """Every row, without the empty cells at its end. `at_spaces` allows spaces as the separator."""
+def split_rows(
+    path: StrPath,
+    lines: Iterator[str],
+    *,
+    at_spaces: bool = False,
+    lone_names: Container[str] = (),
+) -> Iterator[Row]:
+    """Every row, without the empty cells at its end.
+
+    `at_spaces` allows spaces as the separator. A first line that is one of `lone_names` heads the
+    only column.
+    """
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
     sample, lines = look_ahead(lines)
     if sample and _EXCEL_HINT.fullmatch(sample[0]):
         sample, lines = sample[1:], chain([""], islice(lines, 1, None))
-    separator = _find_separator(sample, at_spaces)
-    rows: Iterator[Row]
+    is_one_column = sample and sample[0].strip(' "').casefold() in lone_names
+    separator = "\t" if is_one_column else _find_separator(sample, at_spaces)
+    rows: Iterator[tuple[int, list[str]]]
     if separator == " ":
-        rows = (Row(n, re.findall("[^ \t]+", line)) for n, line in enumerate(lines, 1))
-    elif separator == "\t" and not _is_quoted_by_a_program("\n".join(sample)):
-        rows = (Row(n, line.split("\t")) for n, line in enumerate(lines, 1))
+        rows = enumerate((re.findall("[^ \t]+", line) for line in lines), 1)
     else:
-        rows = _parse(path, lines, separator)
-    for row in rows:
-        while row.cells and not row.cells[-1].strip():
-            row.cells.pop()
-        if len(row.cells) > MAX_COLUMNS:
-            raise ValueError(f"{path}, line {row.line}: has more than {MAX_COLUMNS:,} columns")
-        yield row
+        rows = _tab_rows(path, lines) if separator == "\t" else _parse(path, lines, separator, 1)
+    for line, cells in rows:
+        width = len(cells)
+        while cells and not cells[-1].strip():
+            cells.pop()
+        if len(cells) > MAX_COLUMNS:
+            raise ValueError(f"{path}, line {line}: has more than {MAX_COLUMNS:,} columns")
+        yield Row(line, cells, width - len(cells))
 
 
 def _find_separator(sample: list[str], at_spaces: bool) -> str:
@@ -72,16 +86,28 @@ def _regularity(rows: list[list[str]]) -> tuple[int, int]:
     return n_rows, -min(len(set(column)) for column in columns)
 
 
-def _is_quoted_by_a_program(text: str) -> bool:
-    """In most tab-separated tweets a quote is just a character, but spreadsheets quote cells."""
-    if '"' not in text:
-        return False
+def _tab_rows(path: StrPath, lines: Iterator[str]) -> Iterator[tuple[int, list[str]]]:
+    """In most tab-separated tweets a quote is just a character, but spreadsheets quote cells. The
+    lines from the first quote on show which it is."""
+    for number, line in enumerate(lines, 1):
+        if '"' in line:
+            sample, rest = look_ahead(chain([line], lines))
+            has_quoted_header = number == 1 and _QUOTED_NAMES.fullmatch(line)
+            if has_quoted_header or _is_quoted_by_a_program("\n".join(sample), is_full(sample)):
+                yield from _parse(path, rest, "\t", number)
+            else:
+                yield from enumerate((plain.split("\t") for plain in rest), number)
+            return
+        yield number, line.split("\t")
+
+
+def _is_quoted_by_a_program(text: str, may_be_cut: bool) -> bool:
     at = 0
-    while at < min(len(text), SAMPLE_CHARACTERS // 8):  # a sample may end inside a cell
-        cell = _TAB_CELL.match(text, at)
-        inside = (cell and cell[1]) or ""
+    while at < len(text):
+        if not (cell := _TAB_CELL.match(text, at)):
+            return may_be_cut and at > len(text) // 2 and bool(_OPEN_CELL.fullmatch(text, at))
         # Two stray quotes, in neighbouring cells or some rows apart, would look like one cell.
-        if not cell or inside == "\t" or ("\t" in inside and "\n" in inside):
+        if cell[1] and (cell[1] == "\t" or _ROW_INSIDE.search(cell[1])):
             return False
         at = cell.end()
     return True
@@ -92,14 +118,17 @@ def _reader(lines: Iterable[str], separator: str, strict: bool) -> Any:
     return csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def _parse(path: StrPath, lines: Iterator[str], separator: str) -> Iterator[Row]:
-    reader, line = _reader(lines, separator, strict=True), 1
+def _parse(
+    path: StrPath, lines: Iterator[str], separator: str, first: int
+) -> Iterator[tuple[int, list[str]]]:
+    reader, line = _reader(lines, separator, strict=True), first
     try:
         for cells in reader:
-            yield Row(line, cells)
-            line = reader.line_num + 1
+            yield line, cells
+            line = first + reader.line_num
     except csv.Error as error:
+        problem = str(error).partition(" - ")[0]  # the rest is advice for programmers
         raise ValueError(
-            f"{path}, line {line}: a cell is not quoted properly ({error}); one that holds a "
+            f"{path}, line {line}: a cell is not quoted properly ({problem}); one that holds a "
             'line break or a " must be quoted, with the " doubled'
         ) from None

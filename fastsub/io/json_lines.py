@@ -7,16 +7,18 @@ from typing import Any
 
 from fastsub._limits import MAX_JSON_DEPTH
 from fastsub.io.atomic import StrPath
+from fastsub.io.streams import format_suffix
 
 _RECORD_START = re.compile(r'\s*\{\s*"[^"]*"\s*:')
-_DOCUMENT_START = re.compile(r'\s*(\[\s*\{\s*|\{\s*\n\s*)"[^"]*"\s*:')
+_DOCUMENT_START = re.compile(r'\s*((\[\s*\{\s*|\{[ \t\r]*\n\s*)"[^"]*"\s*:|\{"[^"]*":\{"0":)')
 _LINES_CHECKED = 5
 
 
 def is_json_lines(path: StrPath, sample: list[str]) -> bool:
     """Whether most of the first lines start as records. It refuses one JSON document."""
     lines = list(islice(filter(str.strip, sample), _LINES_CHECKED))
-    if _DOCUMENT_START.match("\n".join(lines)):
+    start, is_named_json = "\n".join(lines), format_suffix(path) in (".json", ".jsonl", ".ndjson")
+    if _DOCUMENT_START.match(start) or (is_named_json and start.startswith("[")):
         raise ValueError(
             f"{path}: this is one JSON document; save it as JSON Lines, with a record on each line"
         )

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from fastsub.io.atomic import StrPath
+from fastsub.io.header import Key, Layout, is_name
 from fastsub.io.lines import open_lines
-from fastsub.io.table import Key, Layout, Record, by_column, read_table, wordiness
+from fastsub.io.table import Record, by_column, read_table, wordiness
 
 
 def read_labelled(
@@ -50,8 +51,8 @@ def read_labelled(
         raise ValueError(f"{path}, line {bare.line}: the text is missing")
     _check_rows_with_no_text(path, records, texts, labels)
     if not table.has_names and header is None:
-        _check_first_row_is_data(path, records[0], labels)
-    _warn_of_stray_marks(path, labels)
+        _check_first_row_is_data(path, records[0], texts[0], labels)
+    _warn_of_slips(path, labels)
     return texts, labels
 
 
@@ -90,28 +91,35 @@ def _check_rows_with_no_text(
 def _merge_spellings(labels: Sequence[Any]) -> list[Any]:
     """Each class takes its lower-case spelling if the file has that, and else its commonest."""
     ranked = [label for label, _ in Counter(labels).most_common() if isinstance(label, str)]
-    folded = {label: unicodedata.normalize("NFKC", label).casefold() for label in ranked}
+    folded = {label: _folded(label) for label in ranked}
     chosen: dict[str, str] = {}
     for label in sorted(ranked, key=lambda label: not label.islower()):
         chosen.setdefault(folded[label], label)
     return [chosen[folded[label]] if isinstance(label, str) else label for label in labels]
 
 
-def _check_first_row_is_data(path: StrPath, record: Record, labels: list[Any]) -> None:
+def _folded(label: str) -> str:
+    is_whole_number = label.removeprefix("-").removesuffix(".0").isdecimal()
+    return unicodedata.normalize("NFKC", label.removesuffix(".0" * is_whole_number)).casefold()
+
+
+def _check_first_row_is_data(path: StrPath, record: Record, text: str, labels: list[Any]) -> None:
     singles = [label for label, count in Counter(labels).items() if count == 1]
-    if singles == labels[:1] and len(labels) > 4:
+    is_alone = singles == labels[:1] or (singles[:1] == labels[:1] and is_name(text))
+    if is_alone and len(singles) < len(labels) > 4:
         raise ValueError(
             f"{path}, line {record.line}: no other row has the label {labels[0]!r}, so this may "
             "be a header or a title; pass header=True or header=False (--header or --no-header)"
         )
 
 
-def _warn_of_stray_marks(path: StrPath, labels: list[Any]) -> None:
+def _warn_of_slips(path: StrPath, labels: list[Any]) -> None:
     names = {label.casefold(): label for label in dict.fromkeys(labels) if isinstance(label, str)}
     for name, label in names.items():
         if (bare := name.strip(".,;:!?'\"")) != name and bare in names:
-            warnings.warn(
-                f"{path}: {label!r} and {names[bare]!r} are two classes; is one a slip?",
-                stacklevel=3,
-            )
-            return
+            problem = f"{label!r} and {names[bare]!r} are two classes; is one a slip?"
+        elif name in ("na", "n/a", "#n/a", "nan", "null"):
+            problem = f"{label!r} is a class; if it marks rows with no label, remove them"
+        else:
+            continue
+        warnings.warn(f"{path}: {problem}", stacklevel=3)

@@ -8,13 +8,14 @@ from fastsub.io.delimited import Row, split_rows
 from fastsub.io.lines import open_lines
 
 _MAX_TITLE_ROWS = 20
-_FIRST_COLUMN_NAME = re.compile(r"(w|word|term|concept)[ _]?[1a]", re.IGNORECASE)
+_FIRST_COLUMN_NAME = re.compile(r"(w|word|term|concept)[ _]?1|word[ _]?a", re.IGNORECASE)
+_SCORE_NAME = re.compile(r"sim(ilarity|lex.*)?|score|human.*|rating", re.IGNORECASE)
 
 
 def read_similarities(path: StrPath, *, encoding: str = "utf-8") -> list[tuple[str, str, float]]:
     """Rows of two words and their similarity. Titles, and a header such as "word1", are skipped."""
     pairs = []
-    for line, cells in _rows(path, encoding):
+    for line, cells, _ in _rows(path, encoding):
         if len(cells) != 3 or not math.isfinite(similarity := _number(cells[2])):
             raise ValueError(f"{path}, line {line}: expected two words and a number, and no more")
         pairs.append((cells[0], cells[1], similarity))
@@ -26,7 +27,7 @@ def read_similarities(path: StrPath, *, encoding: str = "utf-8") -> list[tuple[s
 def read_analogies(path: StrPath, *, encoding: str = "utf-8") -> list[list[str]]:
     """Rows of four words, a:b::c:d. Titles, and headings that start with a colon, are skipped."""
     questions = []
-    for line, cells in _rows(path, encoding):
+    for line, cells, _ in _rows(path, encoding):
         if len(cells) == 4 and cells[0] != ":":
             questions.append(cells)
         elif not cells[0].startswith(":"):
@@ -40,14 +41,26 @@ def _rows(path: StrPath, encoding: str) -> list[Row]:
     """Those below any title and header, without comments."""
     with open_lines(path, encoding) as lines:
         rows = [
-            Row(line, [cell.strip() for cell in cells if cell.strip()])
-            for line, cells in split_rows(path, lines, at_spaces=True)
+            Row(line, [cell.strip() for cell in cells])
+            for line, cells, _ in split_rows(path, lines, at_spaces=True)
             if cells and cells[0].split()[:1] != ["#"]
         ]
     for place, row in enumerate(rows[:_MAX_TITLE_ROWS]):
-        if _FIRST_COLUMN_NAME.fullmatch(row.cells[0]):
-            return rows[place + 1 :]
+        if columns := _named_columns(row.cells):
+            picked = ((r.line, [r.cells[i] for i in columns if i < len(r.cells)]) for r in rows)
+            rows = [Row(*row) for row in picked][place + 1 :]
+            break
+    rows = [Row(line, list(filter(None, cells)) or [""]) for line, cells, _ in rows]
     return rows[next((place for place, row in enumerate(rows) if len(row.cells) > 1), 0) :]
+
+
+def _named_columns(cells: list[str]) -> list[int]:
+    """If this is a header, the places of its words and of any score."""
+    first = next((i for i, cell in enumerate(cells) if _FIRST_COLUMN_NAME.fullmatch(cell)), None)
+    if first is None:
+        return [0, 1, 2, 3] if cells == ["a", "b", "c", "d"] else []
+    score = next((i for i, cell in enumerate(cells) if _SCORE_NAME.fullmatch(cell)), None)
+    return list(range(first, len(cells))) if score is None else [first, first + 1, score]
 
 
 def _number(cell: str) -> float:

@@ -9,7 +9,8 @@ from fastsub._limits import MAX_LINE_CHARACTERS
 from fastsub.io.atomic import StrPath
 from fastsub.io.streams import check_is_text, open_bytes, reading, wrong_encoding
 
-SAMPLE_CHARACTERS = 1 << 22
+_SAMPLE_CHARACTERS = 1 << 22
+_COST_OF_A_LINE = 16  # so that empty ones fill a sample too
 _LINES_CHECKED = 3
 
 
@@ -50,6 +51,11 @@ def look_ahead(lines: Iterator[str]) -> tuple[list[str], Iterator[str]]:
     sample, size = [], 0
     for line in lines:
         sample.append(line)
-        if (size := size + len(line) + 16) >= SAMPLE_CHARACTERS:
+        if (size := size + len(line) + _COST_OF_A_LINE) >= _SAMPLE_CHARACTERS:
             break
     return sample, chain(sample, lines)
+
+
+def is_full(sample: list[str]) -> bool:
+    """Whether more lines may follow it."""
+    return sum(map(len, sample)) + _COST_OF_A_LINE * len(sample) >= _SAMPLE_CHARACTERS

@@ -5,6 +5,7 @@ import errno
 import glob
 import lzma
 import os
+import re
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
@@ -94,7 +95,8 @@ def check_is_text(path: StrPath, start: bytes, encoding: str) -> None:
         raise ValueError(f"{path}: a workbook or a zip archive; save it as CSV, or unpack it")
     # UTF-16 read as UTF-8 is half NULs. Real text has a stray one at most.
     has_many_nuls = start.count(b"\0", 0, 4096) > max(3, min(len(start), 4096) // 5)
-    if has_many_nuls or start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    is_wide = has_many_nuls and re.search(rb"([^\0]\0{1,3}){3}|\0{64}", start[:4096])
+    if is_wide or start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise wrong_encoding(path, encoding)
 
 

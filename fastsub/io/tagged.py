@@ -1,17 +1,19 @@
 """Tagged sentences: a token and its tag on each line, and an empty line after each sentence."""
 
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from fastsub.io.atomic import StrPath
 from fastsub.io.delimited import Row, split_rows
+from fastsub.io.header import Key, Layout
 from fastsub.io.lines import open_lines
-from fastsub.io.table import Key, Layout, Table, by_column, table_of_rows
+from fastsub.io.table import Table, by_column, table_of_rows
 
 _TOKEN_NAMES = ("token", "word", "tokens", "words", "form", "text")
 _TAG_NAMES = ("tag", "label", "pos", "tags", "labels", "upos", "ner")
-_SENTENCE_NAMES = ("sentence #", "sentence id", "sent id", "sentence")
+_SENTENCE_NAMES = ("sentence #", "sentence id", "sentence idx", "sent id", "sentence")
 
 
 def read_tagged(
@@ -27,7 +29,7 @@ def read_tagged(
     Tabs, spaces, commas or semicolons separate the columns. The options are those of
     `read_labelled`. A sentence also ends where a column named "sentence" or "sentence id" changes.
     """
-    layout = Layout(text_column, label_column, header, _TOKEN_NAMES, _TAG_NAMES)
+    layout = Layout(text_column, label_column, header, _TOKEN_NAMES, _TAG_NAMES, holds_words=True)
     sentences: list[list[str]] = [[]]
     tags: list[list[str]] = [[]]
     with open_lines(path, encoding) as lines:
@@ -51,19 +53,24 @@ def read_tagged(
                     )
                 sentences[-1].append(token)
                 tags[-1].append(tag)
-    _warn_of_letter_case(path, tags)
+    counts = Counter(chain.from_iterable(tags))
+    if header is None and not table.has_names and counts[tags[0][0]] == 1 < counts.total() / 200:
+        problem = f"only the first token has the tag {tags[0][0]!r}"
+        warnings.warn(f"{path}: {problem}; if that row is a header, pass header=True", stacklevel=2)
+    _warn_of_letter_case(path, counts)
     return list(filter(None, sentences)), list(filter(None, tags))
 
 
 def _tidied(rows: Iterable[Row]) -> Iterator[Row]:
     """Leaves out comments. Below the first token, spaces may have been typed for a tab."""
     has_begun = False
-    for line, cells in rows:
+    for row in rows:
+        cells = row.cells
         has_begun |= len(cells) > 1
         if len(cells) == 1 and has_begun and len(cells[0].split()) == 2:
-            yield Row(line, cells[0].split())
+            yield Row(row.line, cells[0].split())
         elif not (len(cells) == 1 and cells[0].startswith("# ")) and cells[:1] != ["-DOCSTART-"]:
-            yield Row(line, cells)
+            yield row
 
 
 def _find_columns(table: Table, layout: Layout) -> tuple[Key, Key]:
@@ -89,10 +96,10 @@ def _find_columns(table: Table, layout: Layout) -> tuple[Key, Key]:
     return token_at, tag_at
 
 
-def _warn_of_letter_case(path: StrPath, tags: list[list[str]]) -> None:
+def _warn_of_letter_case(path: StrPath, tags: Iterable[str]) -> None:
     """Some tag sets do tell such tags apart, so they are not merged."""
     seen: dict[str, str] = {}
-    for tag in dict.fromkeys(chain.from_iterable(tags)):
+    for tag in tags:
         if (other := seen.setdefault(tag.casefold(), tag)) != tag:
             problem = f"{other!r} and {tag!r} are two tags, which differ only in letter case"
             warnings.warn(f"{path}: {problem}", stacklevel=3)

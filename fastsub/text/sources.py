@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 
 from fastsub._limits import MAX_FIELD_DEPTH, MAX_TOKEN_BYTES
 from fastsub._native import text as native
+from fastsub.io.header import Key, Layout
 from fastsub.io.json_lines import is_json_lines
 from fastsub.io.lines import open_lines
 from fastsub.io.streams import check_is_text, open_bytes, reading
-from fastsub.io.table import Key, Layout, is_table, read_table
+from fastsub.io.table import is_table, read_table
 from fastsub.text.tokenizer import Text, Tokenizer, pack_batches
 
 CHUNK_BYTES = 1 << 21
