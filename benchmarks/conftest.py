@@ -25,6 +25,8 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.stash[REPORT] = Report()
+    # The peers' C has no spelling that suits every scikit-learn.
+    config.addinivalue_line("filterwarnings", "ignore:'C' was deprecated:FutureWarning")
     config.option.benchmark_quiet = True  # its figures are in the report's table
 
 
