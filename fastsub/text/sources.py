@@ -98,7 +98,7 @@ def _line_chunks(
     path: str, blocks: Iterable[bytes], tokenizer: Tokenizer, fields: bytes | None
 ) -> Source:
     """Chunks end at line ends. A line longer than a chunk is cut between tokens."""
-    rest, mid_sentence = b"", False
+    rest, mid_sentence = bytearray(), False
     for block in blocks:
         cut = block.rfind(b"\n") + 1
         ends_line = cut > 0
@@ -107,14 +107,14 @@ def _line_chunks(
         if cut:
             padded = b"".join([rest, memoryview(block)[:cut], _PADDING])
             yield _lines(padded, tokenizer, fields, mid_sentence)
-            rest, mid_sentence = block[cut:], not ends_line
+            rest, mid_sentence = bytearray(block[cut:]), not ends_line
         else:
             rest += block
             if len(rest) > MAX_TOKEN_BYTES:
                 missing = "white space" if fields is None else "line break"
                 raise ValueError(f"{path}: has {MAX_TOKEN_BYTES >> 20} MiB with no {missing}")
     if rest or mid_sentence:
-        yield _lines(rest + b"\n" + _PADDING, tokenizer, fields, mid_sentence)
+        yield _lines(b"".join([rest, b"\n", _PADDING]), tokenizer, fields, mid_sentence)
 
 
 def _utf8_blocks(path: str, encoding: str) -> Generator[bytes, None, None]:
