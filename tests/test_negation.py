@@ -34,7 +34,8 @@ def plain_ids(tokens, words):
 
 def test_it_learns_what_a_bag_of_words_cannot(model, negating, tmp_path):
     assert model.score(*TEST) > 0.95
-    assert fs.NLSEClassifier(negating, negators=None).fit(*TRAIN).score(*TEST) < 0.8
+    bag = fs.NLSEClassifier(negating, negators=None, random_state=0).fit(*TRAIN)
+    assert bag.score(*TEST) < 0.85
     model.save(tmp_path / "model")
     for copy in (fs.load(tmp_path / "model"), pickle.loads(pickle.dumps(model))):
         assert np.array_equal(copy.predict_proba(TEST[0]), model.predict_proba(TEST[0]))

@@ -163,7 +163,8 @@ def test_nothing_that_is_written_runs_in_a_spreadsheet(run, vectors, write, form
 
 
 def test_labels_keep_their_type_in_json(run, vectors, write):
-    fs.NLSEClassifier(vectors).fit(["positive1", "negative1"] * 50, [1, -1] * 50).save("m")
+    model = fs.NLSEClassifier(vectors, random_state=0)
+    model.fit(["positive1", "negative1"] * 50, [1, -1] * 50).save("m")
     assert run(f"predict m --json {write('negative1')}") == '{"label": -1}\n'
 
 
