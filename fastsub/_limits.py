@@ -1,4 +1,4 @@
-"""Every size past which input is refused. `docs/reference.md` states them."""
+"""The sizes past which input is refused, but for the GPU's. `docs/reference.md` states them."""
 
 # Files
 MAX_LINE_CHARACTERS = 1 << 27  # in any text file but a corpus, whose lines have no limit

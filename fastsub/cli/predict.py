@@ -36,9 +36,9 @@ def predict(arguments: Arguments) -> None:
     """Print the label of each text."""
     if arguments.json and arguments.format not in (None, "jsonl"):
         raise ValueError(f"--json and --format {arguments.format} disagree")
-    form = "jsonl" if arguments.json else arguments.format
-    form = form or FORMATS.get(format_suffix(arguments.output), "tsv")
-    if not arguments.format and format_suffix(arguments.output) in (".xls", ".xlsx", ".parquet"):
+    suffix = format_suffix(arguments.output)
+    form = "jsonl" if arguments.json else arguments.format or FORMATS.get(suffix, "tsv")
+    if not arguments.format and suffix in (".xls", ".xlsx", ".parquet"):
         raise ValueError(f"{arguments.output}: predict writes .tsv, .csv or .jsonl only")
     check_output(arguments.output)
     inputs = find_files(arguments.files or "-")

@@ -94,7 +94,7 @@ def _of_table(table: Table, layout: Layout, size: int, quiet: bool) -> Iterator[
     if (
         not quiet
         and len(table.columns) > 1
-        and table.find("", layout[0], layout.text_names) is None
+        and table.find("", layout.text_column, layout.text_names) is None
     ):
         print(f"{table.path}: the texts seem to be in column {column!r}", file=sys.stderr)
     if layout.header is None and table.may_hide_a_header(column):

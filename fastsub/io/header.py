@@ -14,7 +14,7 @@ TEXT_NAMES = (
 )
 LABEL_NAMES = ("label", "labels", "sentiment", "class", "polarity", "category")
 
-_MAX_TITLE_ROWS = 20
+MAX_TITLE_ROWS = 20
 _NAME = re.compile(r"[^\W\d][\w .#-]{0,39}|0|")  # pandas names an unnamed column 0
 
 Key = str | int  # a column's name or, where there is no header, its position
@@ -43,13 +43,13 @@ def find_header(rows: list[Row], layout: Layout) -> Row | None:
     """Takes the first rows that are not empty."""
     if layout.header is False or not rows:
         return None
-    given = {plain(name) for name in layout[:2] if isinstance(name, str)}
-    for place, row in enumerate(rows[:_MAX_TITLE_ROWS]):
+    wanted, width = (layout.text_column, layout.label_column), usual_width(rows)
+    given = {plain(name) for name in wanted if isinstance(name, str)}
+    for place, row in enumerate(rows[:MAX_TITLE_ROWS]):
         is_named = given <= set(map(plain, row.cells)) if given else _is_usual(rows, place, layout)
-        if is_named and (len(row.cells) > 1 or usual_width(rows) == 1):
+        if is_named and (len(row.cells) > 1 or width == 1):
             return row
-    n_cells = min(2, usual_width(rows))
-    first, *below = (row for row in rows if len(row.cells) + row.n_dropped >= n_cells)
+    first, *below = (row for row in rows if len(row.cells) + row.n_dropped >= min(2, width))
     return first if layout.header or given or _heads_numbers(first, below) else None
 
 

@@ -5,9 +5,9 @@ import re
 
 from fastsub.io.atomic import StrPath
 from fastsub.io.delimited import Row, split_rows
+from fastsub.io.header import MAX_TITLE_ROWS
 from fastsub.io.lines import open_lines
 
-_MAX_TITLE_ROWS = 20
 _FIRST_COLUMN_NAME = re.compile(r"(w|word|term|concept)[ _]?1|word[ _]?a", re.IGNORECASE)
 _SCORE_NAME = re.compile(r"sim(ilarity|lex.*)?|score|human.*|rating", re.IGNORECASE)
 
@@ -45,7 +45,7 @@ def _rows(path: StrPath, encoding: str) -> list[Row]:
             for line, cells, _ in split_rows(path, lines, at_spaces=True)
             if cells and cells[0].split()[:1] != ["#"]
         ]
-    for place, row in enumerate(rows[:_MAX_TITLE_ROWS]):
+    for place, row in enumerate(rows[:MAX_TITLE_ROWS]):
         if columns := _named_columns(row.cells):
             picked = ((r.line, [r.cells[i] for i in columns if i < len(r.cells)]) for r in rows)
             rows = [Row(*row) for row in picked][place + 1 :]
