@@ -57,7 +57,8 @@ sanitize: $(TEST)/installed build/sanitized/installed
 	PYTHONPATH=$(CURDIR)/build/sanitized/site PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 \
 		LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
 		$(PYTEST) --capture=sys -m "not (large or bulk or process)" -k "not (parser or treelstm or mapper)" $(ARGS) \
-		$(patsubst %,tests/test_%.py,classifier corpus embeddings files kernels negation release tokenizer vectors)
+		$(addprefix tests/,text kernels models/classifier models/embeddings/test_embeddings.py \
+		io/test_files.py test_release.py test_vectors.py)
 
 # Needs Clang. Each target runs for SECONDS, and leaves any input that breaks it in build/fuzz.
 SECONDS := 600

@@ -18,7 +18,7 @@ import fastsub as fs
 N_WORDS, DIM, N_HIDDEN = 210_000, 600, 10
 BATCHES = 256, 4096, 65_536
 ROUNDS, REPLAYS = 7, 20
-TESTS = Path(__file__).parent.parent / "tests"
+TESTS = Path(__file__).parent.parent / "tests" / "cuda"
 
 
 @pytest.fixture(scope="module", autouse=True)

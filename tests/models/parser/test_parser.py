@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from test_treebanks import CLEAN
 from toy import N_FORMS, run_then_fork
-from treebanks import is_tree, parsed, random_tree, treebank
+from treebanks import CLEAN, is_tree, parsed, random_tree, treebank
 
 import fastsub as fs
 

@@ -17,7 +17,7 @@ import fastsub as fs
 )
 def test_every_kernel_compiles_cleanly(sizes):
     """At the paper's size, and at the largest, where registers are scarcest."""
-    command = [sys.executable, Path(__file__).with_name("compile_kernels.py"), *sizes.split()]
+    command = [sys.executable, Path(__file__).parents[1] / "compile_kernels.py", *sizes.split()]
     reports = json.loads(subprocess.check_output(command))
     sources = Path(fs.cuda.__file__).parent.glob("device/*.py")
     assert len(reports) == sum(source.read_text().count("@kernel\n") for source in sources)

@@ -4,23 +4,9 @@ import gzip
 import pickle
 
 import pytest
-from treebanks import parsed
+from treebanks import CLEAN, parsed
 
 import fastsub as fs
-
-CLEAN = """\
-# sent_id = 1
-# text = Don't go to New York
-1-2\tDon't\t_\t_\t_\t_\t_\t_\t_\t_
-1\tDo\tdo\tAUX\tVB\tMood=Imp\t3\taux\t3:aux\t_
-2\tn't\tnot\tPART\tRB\t_\t3\tadvmod\t3:advmod\t_
-3\tgo\tgo\tVERB\tVB\t_\t0\troot\t0:root\tSpaceAfter=No
-3.1\tgo\tgo\tVERB\tVB\t_\t_\t_\t3:conj\t_
-
-1\t#\t#\tSYM\tNN\t_\t2\tdep\t_\t_
-2\t_\t_\tSYM\tNN\t_\t0\troot\t_\t_
-
-"""
 
 
 def row(word, head):
