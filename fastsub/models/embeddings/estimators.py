@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable
 from dataclasses import KW_ONLY, asdict, dataclass, fields
-from typing import Any, ClassVar, TypeVar
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from fastsub._checks import RandomState, check_random_state, draw_seed
 from fastsub._progress import log
@@ -17,6 +18,9 @@ from fastsub.models.embeddings.settings import Settings
 from fastsub.models.embeddings.tables import Tables
 from fastsub.text.corpus import Corpus, CorpusLike, as_corpus
 from fastsub.text.tokenizer import Tokenizer, as_tokenizer
+
+if TYPE_CHECKING:
+    from fastsub.distributed.team import Team
 
 Model = TypeVar("Model", bound="EmbeddingModel")
 
@@ -83,17 +87,42 @@ class EmbeddingModel:
         """
         if comm is not None:
             from fastsub.distributed.team import joining
-            from fastsub.models.embeddings.cluster import fit_on_ranks
 
             with joining(comm) as team:
                 if team.size > 1:
                     saving = checkpoint, checkpoint_seconds, resume
-                    return fit_on_ranks(self, team, corpus, *saving, callback)
+                    return self._fit_on_ranks(team, corpus, *saving, callback)
         settings, n_threads = self._check(callback, checkpoint, checkpoint_seconds, resume)
         corpus = as_corpus(corpus, self.tokenizer, self.n_threads, self.verbose)
         tables = Tables.for_corpus(corpus, settings)
         saver = None if checkpoint is None else Checkpoint(checkpoint, checkpoint_seconds, tables)
         return self._fit_tables(tables, corpus, settings, n_threads, saver, callback)
+
+    def _fit_on_ranks(
+        self: Model,
+        team: "Team",
+        source: CorpusLike,
+        checkpoint: StrPath | None,
+        checkpoint_seconds: float,
+        resume: bool,
+        callback: Callable[[Model], object] | None,
+    ) -> Model:
+        """Only rank 0 touches the checkpoint, and its seed serves all."""
+        import fastsub.models.embeddings.cluster as cluster
+
+        settings, n_threads = self._check(callback)
+        slots, own_cores = cluster.choose_slots(team, settings), team.share_of_cores()
+        n_threads = openmp_thread_count(own_cores) if self.n_threads is None else n_threads
+        team.check_same({"use of checkpoints": checkpoint is not None, "resume": resume})
+        if team.is_root:
+            check_checkpoint(checkpoint, checkpoint_seconds, resume)
+        corpus = as_corpus(source, self.tokenizer, n_threads, self.verbose and team.is_root)
+        cluster.check_same_corpus(team, corpus)
+        tables, saver = Tables.for_corpus(corpus, settings, slots), None
+        if checkpoint is not None:
+            saver = cluster.ClusterCheckpoint(checkpoint, checkpoint_seconds, tables, team)
+        make_run = partial(cluster.ClusterRun, team=team)
+        return self._fit_tables(tables, corpus, settings, n_threads, saver, callback, make_run)
 
     def _fit_tables(
         self: Model,
