@@ -41,11 +41,12 @@ class BuildWithOpenMP(build_ext):
         return True
 
 
-def native_module(name: str) -> Extension:
+def native_module(name: str, *folders: str) -> Extension:
+    sources = [path for folder in folders for path in sorted(glob(f"csrc/{folder}/*.c"))]
     return Extension(
         f"fastsub._native.{name}",
-        sources=[f"fastsub/_native/{name}.pyx", *sorted(glob(f"csrc/{name}/*.c"))],
-        depends=sorted(glob(f"csrc/{name}/*.h")),
+        sources=[f"fastsub/_native/{name}.pyx", *sources],
+        depends=sorted(glob("csrc/*/*.h")),
         include_dirs=["csrc"],
         libraries=["m"],
         extra_compile_args=list(FLAGS),
@@ -54,7 +55,7 @@ def native_module(name: str) -> Extension:
 
 setup(
     ext_modules=cythonize(
-        [native_module("text"), native_module("kernels")],
+        [native_module("text", "text", "inference"), native_module("kernels", "kernels")],
         build_dir=os.path.join("build", "cython"),
         compiler_directives={
             "language_level": 3,

@@ -11,7 +11,8 @@ from peers import FastText
 import fastsub as fs
 from fastsub.kernels.arrays import TrainingSet
 from fastsub.models.classifier.subspace import Subspace
-from fastsub.models.supervised.examples import Examples
+from fastsub.models.supervised.dataset import Dataset
+from fastsub.text.features import Features
 
 N_LABELLED = 8000
 
@@ -102,7 +103,8 @@ def test_an_epoch_of_the_paper_recipe(benchmark, report, rounds, vectors, raw_tw
     rng, labels = np.random.default_rng(0), np.arange(N_LABELLED, dtype=np.int32) % 3
     E = rng.standard_normal((1 + len(vectors), 600), np.float32) / 10
     E[0] = 0
-    examples = Examples.encode(raw_tweets[:N_LABELLED], vectors._vocabulary, vectors.tokenizer)
+    dataset = Dataset.tokenize(vectors.tokenizer, raw_tweets[:N_LABELLED], [])
+    examples = dataset.encode(Features("words", vectors._vocabulary))
     ids, ones = examples.ids + 1, np.ones(N_LABELLED, np.float32)
     data = TrainingSet(E, ids, examples.offsets, labels, ones, ones, False, len(E))
     model = Subspace.start(data, 10, 3, (np.arange(N_LABELLED), np.arange(0)), 0.01, rng)

@@ -8,6 +8,7 @@ from fastsub._lazy import find_name
 if TYPE_CHECKING:
     from fastsub import cuda, evaluation, io, kernels, metrics, plot
     from fastsub import torch as torch
+    from fastsub.inference.predictor import Predictor
     from fastsub.loading import load
     from fastsub.models.classifier import LogLinearClassifier, NLSEClassifier
     from fastsub.models.embeddings import CBOW, CWindow, SkipGram, StructuredSkipGram
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     from fastsub.models.parser import DependencyParser
     from fastsub.models.tagger import WindowTagger
     from fastsub.models.treelstm import TreeLSTMClassifier
-    from fastsub.predictor import Predictor
     from fastsub.text.corpus import Corpus
     from fastsub.text.tokenizer import TweetTokenizer
     from fastsub.vectors import WordVectors
@@ -56,7 +56,7 @@ _HOMES = {
     "LogLinearClassifier": "models.classifier",
     "NLSEClassifier": "models.classifier",
     "NeighbourMapper": "models.mapper",
-    "Predictor": "predictor",
+    "Predictor": "inference.predictor",
     "SkipGram": "models.embeddings",
     "StructuredSkipGram": "models.embeddings",
     "TreeLSTMClassifier": "models.treelstm",

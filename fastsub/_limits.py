@@ -25,6 +25,7 @@ MAX_CLASSES = 100_000
 MAX_LABEL_CHARACTERS = 1000
 MAX_UNITS = 4096  # in a layer or a sub-space
 MAX_MODELS = 1024
+MAX_BLOCKS = 64  # in a classifier's file
 MAX_TAGGER_WINDOW = 20
 MAX_RELATIONS = 1000
 

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsub._checks import check_label_lengths
+from fastsub.inference.predictor import Predictor
 from fastsub.io.conllu import Sentence, check_treebank
 from fastsub.metrics import _folded, _mean_f1, semeval_f1
-from fastsub.predictor import Predictor
 from fastsub.text.tokenizer import Text
 from fastsub.vectors import WordVectors
 
@@ -47,7 +47,7 @@ def score_classifier(
         raise ValueError(
             f"the model has no class {min(unknown)!r}; it has {model.classes_.tolist()[:20]}"
         )
-    predicted = known[getattr(model, "predictor_", model)._best_classes(texts)]
+    predicted = _folded(model.predict(texts).astype(str))
     if len(predicted) != len(true):
         raise ValueError(f"there are {len(predicted):,} texts, but {len(true):,} labels")
     scores = {

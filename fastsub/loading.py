@@ -9,7 +9,7 @@ from fastsub.io.container import open_container
 
 # Each is imported only if a file needs it.
 _LOADERS = {
-    "classifier": ("predictor", "Predictor._from_container"),
+    "classifier": ("inference.predictor", "Predictor._from_container"),
     "corpus": ("text.corpus", "Corpus._from_container"),
     "embedding model": ("models.embeddings", "load_model"),
     "mapper": ("models.mapper", "load_mapper"),

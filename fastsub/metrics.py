@@ -1,5 +1,7 @@
 """Scores for predictions."""
 
+from collections.abc import Collection
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -32,6 +34,32 @@ def semeval_f1(
 def _folded(labels: ArrayLike) -> NDArray[Any]:
     array = np.asarray(labels)
     return np.char.lower(array.astype(str)) if array.dtype.kind in "OUT" else array
+
+
+def _label_lists(labels: Any) -> list[list[Any]] | None:
+    """Each text's distinct labels, if they come as lists or as a column of 0 and 1 for each."""
+    if getattr(labels, "ndim", 1) == 2:
+        table = np.asarray(labels)
+        if table.ndim != 2 or table.shape[1] < 2 or not np.isin(table, [0, 1]).all():
+            return None
+        names = np.array(list(getattr(labels, "columns", range(table.shape[1]))))
+        return [names[row].tolist() for row in table == 1]
+    kinds = list, tuple, set, frozenset, np.ndarray
+    if not (isinstance(labels, Collection) and len(labels)):
+        return None
+    if not all(isinstance(own, kinds) for own in labels):
+        return None
+    widths, cells = set(map(len, labels)), (label for own in labels for label in own)
+    is_matrix = len(widths) == 1 and min(widths) > 1
+    if is_matrix and all(isinstance(cell, Real) and cell in (0, 1) for cell in cells):
+        raise ValueError("for a column of 0 and 1 for each label, pass an array or a DataFrame")
+    return [list(dict.fromkeys(own)) for own in labels]
+
+
+def _scored_classes(classes: NDArray[Any]) -> NDArray[np.int64]:
+    """Those whose mean F1 is the score: all, but for the neutral one of three sentiments."""
+    polar = np.flatnonzero(np.isin(_folded(classes.astype(str)), ["positive", "negative"]))
+    return polar if (len(polar), len(classes)) == (2, 3) else np.arange(len(classes))
 
 
 def _mean_f1(true: NDArray[Any], predicted: NDArray[Any], classes: NDArray[Any]) -> float:

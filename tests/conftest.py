@@ -1,4 +1,5 @@
 import shlex
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -87,6 +88,28 @@ def vectors(corpus):
 @pytest.fixture(scope="session")
 def classifier(vectors):
     return fs.NLSEClassifier(vectors, random_state=0).fit(*sentiment(600))
+
+
+@pytest.fixture
+def fit_weights(monkeypatch):
+    """Fits one of the paper's classifiers, and returns its weights as training left them."""
+    from fastsub.models.classifier import paper
+
+    def fit_weights(model, texts, labels):
+        fold, calls = paper.fold, []
+        monkeypatch.setattr(paper, "fold", lambda *given: calls.append(given) or fold(*given))
+        model.fit(texts, labels)
+        ((members, lexicon, scales, *_),) = calls
+        subspaces, classes, _ = zip(*(member.best for member in members), strict=True)
+        S, dim = np.vstack(subspaces), lexicon.rows.shape[1]
+        return SimpleNamespace(
+            S=S[:, :dim] * scales.embedding,
+            hidden_bias=S[:, dim],
+            Y=np.hstack([Y[:, :-1] for Y in classes]) * scales.pool / len(members),
+            intercept=np.mean([Y[:, -1] for Y in classes], axis=0),
+        )
+
+    return fit_weights
 
 
 @pytest.fixture

@@ -91,7 +91,7 @@ def test_the_examples_run(page, files, monkeypatch, request, vectors, rng):
     names = {"fs": fs, "vectors": vectors, "sentences": tagged(1000)[0]}
     if page.stem == "gpu":
         request.getfixturevalue("simulated")
-        monkeypatch.setattr("fastsub.models.classifier.base.default_epochs", lambda _: 1)
+        monkeypatch.setattr("fastsub.models.classifier.paper.default_epochs", lambda _: 1)
         names |= {"texts": ["filler1", "filler2"], "labels": [0, 1]}
         names |= {name: rng.random((2, 2), "f") for name in "ESY"}
         names |= {"ids": [0, 1, -1], "offsets": [0, 1, 3]}

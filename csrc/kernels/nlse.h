@@ -3,8 +3,7 @@
 #ifndef FS_NLSE_H
 #define FS_NLSE_H
 
-#include <math.h>
-
+#include "../inference/head.h"
 #include "arena.h"
 #include "products.h"
 
@@ -79,7 +78,7 @@ static void pool_activations(const message *m, int64_t first, int n) {
     }
 }
 
-/* Leaves the activations, their pooled sum, and the logits less their largest. */
+/* Leaves the activations, their pooled sum, and the logits. */
 static message run_forward(const fs_nlse *data, void *workspace, fs_nlse_weights model,
                            int64_t index) {
     message m = take_message(&(arena){workspace, 0}, data);
@@ -96,28 +95,21 @@ static message run_forward(const fs_nlse *data, void *workspace, fs_nlse_weights
             for (int i = 0; i < n; i++) add_scaled(m.pooled, m.pool_scale, m.words[i], m.pitch);
     }
 
-    float largest = -INFINITY;
     for (int k = 0; k < data->n_classes; k++) {
         const float *weights = model.classes + (ptrdiff_t)k * (m.width + 1);
         float logit = data->bias_input * weights[m.width];
         for (int j = 0; j < m.width; j++) logit += weights[j] * m.pooled[j];
-        m.logits[k] = logit, largest = logit > largest ? logit : largest;
+        m.logits[k] = logit;
     }
-    for (int k = 0; k < data->n_classes; k++) m.logits[k] -= largest;
     return m;
-}
-
-/* Returns the sum that it divided by. `out` may be `logits`. */
-static float softmax(const float *logits, int n, float *out) {
-    float total = 0;
-    for (int k = 0; k < n; k++) total += out[k] = expf(logits[k]);
-    for (int k = 0; k < n; k++) out[k] /= total;
-    return total;
 }
 
 static void nlse_forward(const fs_nlse *data, void *workspace, fs_nlse_weights model, int64_t index,
                          float *probabilities) {
-    softmax(run_forward(data, workspace, model, index).logits, data->n_classes, probabilities);
+    float largest;
+    memcpy(probabilities, run_forward(data, workspace, model, index).logits,
+           data->n_classes * sizeof(float));
+    fs_softmaxf(probabilities, data->n_classes, &largest);
 }
 
 static void step_embedding(const message *m, int64_t word, const float *step, float *embeddings) {
@@ -150,10 +142,10 @@ static void step_group(const message *m, int64_t first, fs_nlse_weights model,
 static double nlse_backward(const fs_nlse *data, void *workspace, fs_nlse_weights model,
                             int64_t index, float step, fs_nlse_weights target) {
     message m = run_forward(data, workspace, model, index);
-    int label = data->labels[index], width = m.width;
-    float weight = data->weights ? data->weights[index] : 1, true_logit = m.logits[label];
-    float *errors = m.logits, loss = logf(softmax(m.logits, data->n_classes, errors)) - true_logit;
-    errors[label] -= 1;
+    int width = m.width;
+    float weight = data->weights ? data->weights[index] : 1;
+    float *errors = m.logits;
+    float loss = fs_softmax_errors(errors, data->n_classes, data->labels[index]);
 
     memset(m.pooled_step, 0, m.pitch * sizeof(float));
     for (int k = 0; k < data->n_classes; k++) {

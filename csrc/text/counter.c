@@ -57,10 +57,11 @@ static inline int32_t add(fs_counter *c, const uint8_t *word, size_t length, uin
     return id;
 }
 
-int64_t fs_count_tokens(fs_counter *c, fs_tokenizer text, uint8_t *token, int32_t *ids) {
+int64_t fs_count_tokens(fs_counter *c, fs_tokenizer text, bool keeps_empty, uint8_t *token,
+                        int32_t *ids) {
     int64_t n = 0;
     for (ptrdiff_t length; (length = fs_next_token(&text, token)) >= 0;)
-        if (length &&
+        if ((length || keeps_empty) &&
             (ids[n++] = add(c, token, (size_t)length, fs_hash(token, (size_t)length), 1)) < 0)
             return -1;
     return n;

@@ -1,7 +1,6 @@
 /* A vocabulary that grows, with a count for each word. It starts out zeroed.
  *
- * This is the one part of the C core that allocates. What returns `bool` or an id gives false or
- * -1 when memory runs out. */
+ * What returns `bool` or an id gives false or -1 when memory runs out. */
 #ifndef FS_COUNTER_H
 #define FS_COUNTER_H
 
@@ -20,7 +19,8 @@ void fs_free_counter(fs_counter *);
 void fs_clear_counter(fs_counter *);
 
 /* Counts the tokens of a text and writes their ids. Returns how many, or -1. */
-int64_t fs_count_tokens(fs_counter *, fs_tokenizer text, uint8_t *token, int32_t *ids);
+int64_t fs_count_tokens(fs_counter *, fs_tokenizer text, bool keeps_empty, uint8_t *token,
+                        int32_t *ids);
 
 /* Adds the counts of `part`, and writes the id in `total` of each of its words. */
 bool fs_merge_counter(fs_counter *total, const fs_counter *part, int32_t *new_ids);

@@ -32,8 +32,8 @@ fs_lines fs_count_lines(fs_counter *counter, const uint8_t *chunk, size_t length
                 read.n_records_with_text++;
         }
         read.n_lines_not_utf8 += !is_utf8(text, text + text_length);
-        int64_t n = fs_count_tokens(counter, fs_tokenize(text, (size_t)text_length, rules), token,
-                                    ids + read.n_ids);
+        int64_t n = fs_count_tokens(counter, fs_tokenize(text, (size_t)text_length, rules), false,
+                                    token, ids + read.n_ids);
         if (n < 0) return read.status = FS_OUT_OF_MEMORY, read;
         read.n_ids += n;
         if (!line_feed) break;

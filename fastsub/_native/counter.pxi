@@ -13,7 +13,7 @@ cdef extern from "text/lines.h" nogil:
 
     void fs_free_counter(fs_counter *)
     void fs_clear_counter(fs_counter *)
-    int64_t fs_count_tokens(fs_counter *, fs_tokenizer text, uint8_t *token, int32_t *ids)
+    int64_t fs_count_tokens(fs_counter *, fs_tokenizer, bint keeps_empty, uint8_t *, int32_t *ids)
     bint fs_merge_counter(fs_counter *total, const fs_counter *part, int32_t *new_ids)
     void fs_prune_counter(fs_counter *, int64_t min_count, int32_t *new_ids)
     bint fs_rank_words(fs_counter *, uint8_t *, int64_t *offsets, int64_t *counts, int32_t *new_ids)
@@ -80,7 +80,7 @@ cdef class Counter:
         with nogil:
             fs_clear_counter(&self.counter)
             for i in range(texts.n_texts):
-                n = fs_count_tokens(&self.counter, texts.open(i), token, &ids[n_ids])
+                n = fs_count_tokens(&self.counter, texts.open(i), False, token, &ids[n_ids])
                 if n < 0:
                     break
                 if n > 0:
@@ -89,6 +89,21 @@ cdef class Counter:
         if n < 0:
             raise MemoryError
         return self.id_array[:n_ids], n_sentences
+
+    def add_texts(self, Texts texts):
+        """Goes on counting. Returns an id for every token, and each text's number of them."""
+        cdef uint8_t *token = self.scratch.reserve(fs_token_capacity(texts.longest))
+        cdef int32_t[::1] ids = self.room_for_ids(texts.n_bytes + 1)
+        length_array = np.empty(texts.n_texts, np.int64)
+        cdef int64_t[::1] lengths = length_array
+        cdef Py_ssize_t i, n_ids = 0
+        with nogil:
+            for i in range(texts.n_texts):
+                lengths[i] = fs_count_tokens(&self.counter, texts.open(i), True, token, &ids[n_ids])
+                if lengths[i] < 0:
+                    raise MemoryError
+                n_ids += lengths[i]
+        return self.id_array[:n_ids].copy(), length_array
 
     def merge(self, Counter part):
         new_id_array = np.empty(len(part), np.int32)

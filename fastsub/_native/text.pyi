@@ -13,10 +13,14 @@ HASH_VERSION: int
 WORD_SLACK: int
 PRUNED: int
 BAD_RECORD: int
+FEATURE_KINDS: dict[str, int]
+POOLINGS: dict[str, int]
 
-class Texts:
-    def __init__(self, texts: Iterable[Any], rules: int, first_number: int = 0) -> None: ...
+class Source:
     def __len__(self) -> int: ...
+
+class Texts(Source):
+    def __init__(self, texts: Iterable[Any], rules: int, first_number: int = 0) -> None: ...
     def tokens(self) -> list[list[str]]: ...
     def spans(self) -> list[tuple[int, int]]: ...
 
@@ -31,9 +35,6 @@ class WordIndex:
     def find_all(
         self, utf8: NDArray[np.uint8], offsets: NDArray[np.int64]
     ) -> NDArray[np.int32]: ...
-    def encode(
-        self, texts: Texts, scopes: NDArray[np.uint8] | None
-    ) -> tuple[NDArray[np.int32], NDArray[np.int64]]: ...
 
 def renumber(ids: NDArray[np.int32], new_ids: NDArray[np.int32]) -> None: ...
 
@@ -43,6 +44,7 @@ class Counter:
         self, chunk: bytes, rules: int, fields: bytes | None, mid_sentence: bool
     ) -> tuple[NDArray[np.int32], dict[str, int]]: ...
     def count_texts(self, texts: Texts) -> tuple[NDArray[np.int32], int]: ...
+    def add_texts(self, texts: Texts) -> tuple[NDArray[np.int32], NDArray[np.int64]]: ...
     def merge(self, part: Counter) -> NDArray[np.int32]: ...
     def counts(self) -> NDArray[np.int64]: ...
     def prune(self, min_count: int) -> NDArray[np.int32]: ...
@@ -50,14 +52,40 @@ class Counter:
         self,
     ) -> tuple[NDArray[np.uint8], NDArray[np.int64], NDArray[np.int64], NDArray[np.int32]]: ...
 
-class Table:
+class TokenizedTexts(Source):
     def __init__(
         self,
         index: WordIndex,
-        scopes: NDArray[np.uint8] | None,
-        table: NDArray[np.float32],
-        last_step: NDArray[np.float32] | None,
-        intercept: NDArray[np.float32],
-        mean_pooling: bool,
+        ids: NDArray[np.int32],
+        offsets: NDArray[np.int64],
+        rows: NDArray[np.int64],
     ) -> None: ...
-    def predict(self, texts: Texts, n_threads: int) -> NDArray[np.float64]: ...
+
+class Features:
+    def __init__(
+        self,
+        kind: str,
+        index: WordIndex,
+        scopes: NDArray[np.uint8] | None,
+        keys: NDArray[np.uint64],
+        room: int = 0,
+    ) -> None: ...
+    def keys(self) -> NDArray[np.uint64]: ...
+    def encode(
+        self, texts: Source, places: bool = False
+    ) -> tuple[NDArray[np.int32], NDArray[np.int64]]: ...
+
+class Table:
+    def __init__(self, intercept: NDArray[np.float32]) -> None: ...
+    def add_block(
+        self,
+        features: Features,
+        pooling: str,
+        n_pooled: int,
+        last_step: NDArray[np.float32] | None,
+        width: int,
+        values: NDArray[np.float32],
+        starts: NDArray[np.int64] | None = None,
+        columns: NDArray[np.int32] | None = None,
+    ) -> None: ...
+    def predict(self, texts: Source, kind: str, n_threads: int) -> NDArray[np.float64]: ...

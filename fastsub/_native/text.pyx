@@ -12,12 +12,14 @@ from cpython.unicode cimport (
 from cython.parallel cimport prange, threadid
 from libc.stddef cimport ptrdiff_t
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
-from libc.stdlib cimport calloc, free, realloc
+from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy, memset
 
 include "buffer.pxi"
 include "strings.pxi"
+include "source.pxi"
 include "tokenizer.pxi"
 include "vocabulary.pxi"
 include "counter.pxi"
-include "predictor.pxi"
+include "features.pxi"
+include "table.pxi"

@@ -17,6 +17,10 @@ cdef extern from "text/tokenizer.h" nogil:
     ptrdiff_t fs_next_token(fs_tokenizer *tokenizer, uint8_t *out)
 
 
+cdef extern from "text/tokens.h" nogil:
+    bint fs_cut_tokens(fs_tokens *, fs_tokenizer)
+
+
 RULES_VERSION = FS_RULES_VERSION
 TWEET, LOWERCASE, SPLIT_CONTRACTIONS = FS_TWEET, FS_LOWERCASE, FS_SPLIT_CONTRACTIONS
 TEXT_SLACK = FS_TEXT_SLACK
@@ -28,12 +32,12 @@ ctypedef struct Entry:
     int rules
 
 
-cdef class Texts:
+@cython.final
+cdef class Texts(Source):
     """Strings and token lists, packed as UTF-8 so that C can read them without the GIL."""
 
     cdef Buffer utf8, entries
     cdef size_t n_bytes, longest
-    cdef Py_ssize_t n_texts
 
     def __init__(self, texts, int rules, Py_ssize_t first_number=0):
         cdef Entry entry
@@ -82,13 +86,13 @@ cdef class Texts:
         cdef Entry entry = (<Entry *>self.entries.data)[index]
         return fs_tokenize(self.utf8.data + entry.start, entry.length, entry.rules)
 
+    cdef bint read(self, Py_ssize_t index, fs_tokens *out) noexcept nogil:
+        return fs_cut_tokens(out, self.open(index))
+
     cdef Buffer token_buffer(self):
         cdef Buffer token = Buffer.__new__(Buffer)
         token.reserve(fs_token_capacity(self.longest))
         return token
-
-    def __len__(self):
-        return self.n_texts
 
     def tokens(self):
         cdef Buffer token = self.token_buffer()

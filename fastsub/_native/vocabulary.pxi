@@ -13,12 +13,6 @@ cdef extern from "text/vocabulary.h" nogil:
     int32_t fs_index_words(const fs_vocabulary *)
 
 
-cdef extern from "text/encoder.h" nogil:
-    int64_t fs_encode(
-        const fs_vocabulary *, const uint8_t *scopes, fs_tokenizer, uint8_t *token, int32_t *ids
-    )
-
-
 HASH_VERSION, WORD_SLACK = FS_HASH_VERSION, FS_WORD_SLACK
 
 
@@ -57,20 +51,3 @@ cdef class WordIndex:
         for i in range(len(ids)):
             ids[i] = fs_find_word(&self.words, &utf8[offsets[i]], offsets[i + 1] - offsets[i])
         return found
-
-    def encode(self, Texts texts, const uint8_t[::1] scopes):
-        cdef const uint8_t *negation = NULL
-        if scopes is not None:
-            negation = &scopes[0]
-        cdef Buffer token = texts.token_buffer()
-        id_array = np.empty(texts.n_bytes + 1, np.int32)
-        offset_array = np.zeros(texts.n_texts + 1, np.int64)
-        cdef int32_t[::1] ids = id_array
-        cdef int64_t[::1] offsets = offset_array
-        cdef Py_ssize_t i
-        with nogil:
-            for i in range(texts.n_texts):
-                offsets[i + 1] = offsets[i] + fs_encode(
-                    &self.words, negation, texts.open(i), token.data, &ids[offsets[i]]
-                )
-        return id_array[: offsets[texts.n_texts]].copy(), offset_array

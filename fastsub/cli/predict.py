@@ -49,7 +49,9 @@ def predict(arguments: Arguments) -> None:
     rows = _JsonRows(*settings) if form == "jsonl" else _TableRows(*settings, form)
     with open_output(arguments.output) as file:
         for batch in texts.batches(arguments, model._batch_size):
-            file.write(output.encode(rows.format(batch, model.predict_proba(batch.texts))))
+            probabilities = model.predict_proba(batch.texts)
+            labels = model._head.label_list(probabilities)
+            file.write(output.encode(rows.format(batch, labels, probabilities)))
             if arguments.output == "-":
                 file.flush()
 
@@ -58,12 +60,12 @@ class _JsonRows:
     def __init__(self, classes: list[Any], with_proba: bool, keeps_columns: bool) -> None:
         self._classes, self._with_proba, self._keeps_columns = classes, with_proba, keeps_columns
 
-    def format(self, batch: Batch, probabilities: Probabilities) -> str:
+    def format(self, batch: Batch, labels: list[Any], probabilities: Probabilities) -> str:
         records = _input_cells(batch) if self._keeps_columns else [{} for _ in batch.texts]
         columns = batch.table.columns if batch.table and self._keeps_columns else []
-        for record, best, row in zip(records, probabilities.argmax(1), probabilities, strict=True):
+        for record, label, row in zip(records, labels, probabilities, strict=True):
             taken = {*columns, *record}
-            record[_free_name("label", taken)] = self._classes[best]
+            record[_free_name("label", taken)] = label
             if self._with_proba:
                 by_class = dict(zip(self._classes, row.tolist(), strict=True))
                 record[_free_name("probabilities", taken)] = by_class
@@ -75,19 +77,26 @@ class _TableRows:
         self, classes: list[Any], with_proba: bool, keeps_columns: bool, form: str
     ) -> None:
         self._classes, self._with_proba, self._keeps_columns = classes, with_proba, keeps_columns
-        self._labels = list(map(value_cell, classes))
+        self._cells = {label: value_cell(label) for label in classes}
+        self._has_commas = any("," in str(label) for label in classes)
         self._separator = "," if form == "csv" else "\t"
         self._columns: list[Key] | None = None
 
-    def format(self, batch: Batch, probabilities: Probabilities) -> str:
+    def format(self, batch: Batch, labels: list[Any], probabilities: Probabilities) -> str:
         header = self._start(batch) if self._columns is None else []
-        rows = [[self._labels[best]] for best in probabilities.argmax(axis=1).tolist()]
+        rows = [[self._label_cell(label)] for label in labels]
         if self._with_proba:
             for row, values in zip(rows, probabilities.tolist(), strict=True):
                 row += map("{:.4f}".format, values)
         if self._keeps_columns:
             rows = [kept + row for kept, row in zip(self._kept(batch), rows, strict=True)]
         return format_rows(header + rows, self._separator)
+
+    def _label_cell(self, label: Any) -> str:
+        """Several labels have commas between them or, if any class has a comma, are a JSON list."""
+        if not isinstance(label, list):
+            return self._cells[label]
+        return value_cell(label if self._has_commas else ",".join(map(str, label)))
 
     def _start(self, batch: Batch) -> list[list[str]]:
         """Returns the header: there is one if the kept columns had one, or with probabilities."""

@@ -3,11 +3,14 @@
 from typing import Any
 from weakref import WeakKeyDictionary
 
+import numpy as np
+
 from fastsub.cuda.arrays import Arguments
 from fastsub.cuda.device.basics import WARPS
 from fastsub.cuda.device.table import look_up
 from fastsub.cuda.runtime import Array, as_stream, cuda, current_device, launch
-from fastsub.predictor import Predictor
+from fastsub.inference.predictor import Predictor
+from fastsub.inference.table import Block, SparseRows
 
 _uploads: WeakKeyDictionary[Predictor, dict[int, list[Array]]] = WeakKeyDictionary()
 
@@ -17,16 +20,16 @@ def predict(
 ) -> Any:
     """The probabilities, (n, K), of n messages, on the GPU. Columns follow `model.classes_`.
 
-    `model` is a `Predictor` or a fitted classifier. `ids` and `offsets` are as its
+    `model` is an NLSE or log-linear classifier, or its `Predictor`. `ids` and `offsets` are as its
     `Predictor.encode` gives them. The first call uploads its table, which stays as long as the
     model lives. See `nlse_forward` for the other arguments.
     """
     predictor = getattr(model, "predictor_", model)
     if not isinstance(predictor, Predictor):
         raise TypeError(f"model must be a Predictor or a fitted classifier, not {model!r:.60}")
-    stream = as_stream(stream)
-    given, weights = Arguments(stream, check), predictor._weights
-    ids, offsets = given.messages(ids, offsets, len(weights.table) - 1)
+    block, stream = _only_block(predictor), as_stream(stream)
+    given = Arguments(stream, check)
+    ids, offsets = given.messages(ids, offsets, len(block.features))
     shape = n_messages, _ = offsets.size - 1, len(predictor.classes_)
     out = given.new(shape) if out is None else out
     probabilities = given.destination("out", out, shape)
@@ -34,8 +37,20 @@ def predict(
 
     uploads, device = _uploads.setdefault(predictor, {}), current_device()
     if device not in uploads:
-        uploads[device] = list(map(cuda.to_device, (weights.table, weights.Y, weights.intercept)))
+        Y = np.zeros((1, 1), np.float32) if block.last_step is None else block.last_step.T.copy()
+        uploads[device] = list(map(cuda.to_device, (block.rows, Y, predictor.intercept_)))
         cuda.synchronize()  # other streams do not wait for the copy
-    messages = ids, offsets, predictor._pooling == "mean"
+    messages = ids, offsets, block.pooling == "mean"
     launch(look_up, n_messages, WARPS, stream, *uploads[device], *messages, probabilities)
     return out
+
+
+def _only_block(predictor: Predictor) -> Block:
+    block, *others = predictor._table.blocks
+    is_plain = block.pooling in ("sum", "mean") and not isinstance(block.rows, SparseRows)
+    fits = is_plain and (block.last_step is None or block.width < len(predictor.classes_))
+    if others or not fits or predictor._head.is_multilabel:
+        raise ValueError(
+            "a TextClassifier predicts on the CPU only; for a GPU, train an NLSEClassifier (--nlse)"
+        )
+    return block

@@ -21,7 +21,7 @@ VERSIONS = {
     "corpus": 1,
     "vectors": 1,
     "embedding model": 1,
-    "classifier": 1,
+    "classifier": 2,
     "tagger": 1,
     "mapper": 1,
     "parser": 1,
@@ -33,6 +33,7 @@ _HEADER_LIMIT = f"a header of {MAX_HEADER_BYTES >> 20} MiB"
 _ROOM_FOR_ARRAYS = 1 << 14  # for their names and shapes
 _DTYPE_NAMES = {
     np.float32: "F32",
+    np.float64: "F64",
     np.int32: "I32",
     np.int64: "I64",
     np.uint8: "U8",
@@ -40,6 +41,7 @@ _DTYPE_NAMES = {
 }
 
 Scalar = TypeVar("Scalar", bound=np.generic)
+Reader = TypeVar("Reader")
 Arrays = Mapping[str, NDArray[Any]]
 
 
@@ -73,6 +75,12 @@ class Container:
 
     def __contains__(self, name: str) -> bool:
         return name in self._header
+
+    def reader(self, by_version: Mapping[int, Reader]) -> Reader:
+        """The one place where a kind's loader branches on the version of its format."""
+        if self.version not in by_version:
+            raise ValueError(f"its format has no version {self.version!r}")
+        return by_version[self.version]
 
     def read(self, name: str, dtype: type[Scalar], *shape: int | None) -> NDArray[Scalar]:
         """Copies an array into memory. `None` in the shape stands for any size."""

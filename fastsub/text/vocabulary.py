@@ -73,15 +73,31 @@ class Vocabulary:
         utf8 = np.concatenate([self.utf8[: self.offsets[n_words]], _PADDING])
         return Vocabulary(utf8, self.offsets[: n_words + 1].copy())
 
-    def to_arrays(self, *, with_slots: bool = False) -> dict[str, NDArray[Any]]:
+    def take(self, ids: NDArray[np.integer]) -> "Vocabulary":
+        """Those words, whose ids must rise."""
+        lengths, is_kept = np.diff(self.offsets), np.zeros(len(self), bool)
+        is_kept[ids] = True
+        utf8 = self.utf8[: self.offsets[-1]][is_kept.repeat(lengths)]
+        return Vocabulary(np.concatenate([utf8, _PADDING]), np.append(0, lengths[ids].cumsum()))
+
+    def as_texts(self, ids: NDArray[np.int64]) -> native.Source:
+        """A text of one token for each of those words."""
+        places = np.arange(len(ids) + 1)
+        return native.TokenizedTexts(self.index, ids.astype(np.int32), places, places[:-1])
+
+    def to_arrays(self, *, with_slots: bool = False, prefix: str = "") -> dict[str, NDArray[Any]]:
         arrays: dict[str, NDArray[Any]] = {"word_bytes": self.utf8, "word_offsets": self.offsets}
-        return arrays | ({"word_slots": self.slots()} if with_slots else {})
+        arrays |= {"word_slots": self.slots()} if with_slots else {}
+        return {prefix + name: array for name, array in arrays.items()}
 
     @classmethod
-    def from_container(cls, container: Container, *, mapped: bool = False) -> "Vocabulary":
+    def from_container(
+        cls, container: Container, *, mapped: bool = False, prefix: str = ""
+    ) -> "Vocabulary":
         """Checks all that C relies on, so that a damaged file cannot lead it out of bounds."""
-        fetch = container.map if mapped else container.read
-        utf8, offsets = fetch("word_bytes", np.uint8, None), fetch("word_offsets", np.int64, None)
+        fetch, slots_name = container.map if mapped else container.read, f"{prefix}word_slots"
+        utf8 = fetch(f"{prefix}word_bytes", np.uint8, None)
+        offsets = fetch(f"{prefix}word_offsets", np.int64, None)
         n_words = len(offsets) - 1
         if not (
             n_words > 0
@@ -90,9 +106,9 @@ class Vocabulary:
             and np.all(offsets[:-1] <= offsets[1:])
         ):
             raise ValueError("its word offsets are damaged")
-        if "word_slots" not in container or container.params["hash_version"] != native.HASH_VERSION:
+        if slots_name not in container or container.params["hash_version"] != native.HASH_VERSION:
             return cls(utf8, offsets)
-        slots = container.read("word_slots", np.uint64, None)
+        slots = container.read(slots_name, np.uint64, None)
         used = slots[slots != 0].astype(np.uint32)
         if not (
             len(slots).bit_count() == 1

@@ -12,8 +12,9 @@ from fastsub._checks import draw_seed
 from fastsub.cli import main
 from fastsub.kernels import reference
 from fastsub.models.classifier import training
-from fastsub.models.classifier.classes import stratified_split
-from fastsub.models.supervised.examples import Examples
+from fastsub.models.supervised.dataset import Dataset
+from fastsub.models.supervised.splits import stratified_split
+from fastsub.text.features import Features
 
 TEXTS, LABELS = sentiment(15)
 QUICK = {"subspace_dim": 3, "n_models": 1, "epochs": 2, "random_state": 0}
@@ -28,7 +29,8 @@ def test_the_paper_recipe_step_by_step(device, vectors, batch_size):
         model.fit(texts, LABELS)
 
     rng = np.random.default_rng(draw_seed(3)).spawn(1)[0]
-    E, examples = vectors.matrix, Examples.encode(texts, vectors._vocabulary, vectors.tokenizer)
+    dataset = Dataset.tokenize(vectors.tokenizer, texts, [])
+    E, examples = vectors.matrix, dataset.encode(Features("words", vectors._vocabulary))
     y = model.classes_.searchsorted(LABELS)
     train, held = stratified_split(y, 0.2, rng)
     Y = rng.uniform(-1, 1, (3, 10)) * np.sqrt(6 / (3 + 10))

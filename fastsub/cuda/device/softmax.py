@@ -5,6 +5,7 @@ Logits are computed again where they are needed, so any number of classes needs 
 """
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -32,23 +33,30 @@ def logit(Y: Array, n_inputs: int, pooled: Array, k: int) -> Any:
     return total
 
 
-@inline
-def normalizer(Y: Array, n_inputs: int, pooled: Array) -> Any:
-    """The largest logit, and the sum of exp(logit - largest)."""
-    largest, total = LOWEST, ZERO
-    for k in range(lane_id(), Y.shape[0], WARP):
-        largest = max(largest, logit(Y, n_inputs, pooled, k))
-    largest = warp_max(largest)
-    for k in range(lane_id(), Y.shape[0], WARP):
-        total += math.exp(logit(Y, n_inputs, pooled, k) - largest)
-    return largest, warp_sum(total)
+def softmax_of(logit: Callable[..., Any]) -> tuple[Callable[..., Any], Callable[..., Any]]:
+    """Two device functions, for a `logit` that is called as the one above."""
+
+    @inline
+    def normalizer(Y: Array, n_inputs: int, pooled: Array) -> Any:
+        """The largest logit, and the sum of exp(logit - largest)."""
+        largest, total = LOWEST, ZERO
+        for k in range(lane_id(), Y.shape[0], WARP):
+            largest = max(largest, logit(Y, n_inputs, pooled, k))
+        largest = warp_max(largest)
+        for k in range(lane_id(), Y.shape[0], WARP):
+            total += math.exp(logit(Y, n_inputs, pooled, k) - largest)
+        return largest, warp_sum(total)
+
+    @inline
+    def write_probabilities(Y: Array, n_inputs: int, pooled: Array, out: Array) -> None:
+        largest, total = normalizer(Y, n_inputs, pooled)
+        for k in range(lane_id(), Y.shape[0], WARP):
+            out[at(k)] = math.exp(logit(Y, n_inputs, pooled, k) - largest) / total
+
+    return normalizer, write_probabilities
 
 
-@inline
-def write_probabilities(Y: Array, n_inputs: int, pooled: Array, out: Array) -> None:
-    largest, total = normalizer(Y, n_inputs, pooled)
-    for k in range(lane_id(), Y.shape[0], WARP):
-        out[at(k)] = math.exp(logit(Y, n_inputs, pooled, k) - largest) / total
+normalizer, write_probabilities = softmax_of(logit)
 
 
 @inline

@@ -1,12 +1,11 @@
 """Prediction from a folded table: a warp for each message."""
 
-import math
+from typing import Any
 
 import numpy as np
 
 from fastsub.cuda.device.basics import (
     ALL_LANES,
-    LOWEST,
     WARP,
     WARPS,
     ZERO,
@@ -15,24 +14,18 @@ from fastsub.cuda.device.basics import (
     kernel,
     lane_id,
     warp_id,
-    warp_max,
-    warp_sum,
 )
 from fastsub.cuda.device.message import span_of
+from fastsub.cuda.device.softmax import softmax_of
 from fastsub.cuda.runtime import Array, cuda
 
 
 @inline
-def softmax_in_place(logits: Array) -> None:
-    largest, total = LOWEST, ZERO
-    for k in range(lane_id(), logits.size, WARP):
-        largest = max(largest, logits[at(k)])
-    largest = warp_max(largest)
-    for k in range(lane_id(), logits.size, WARP):
-        total += math.exp(logits[at(k)] - largest)
-    total = warp_sum(total)
-    for k in range(lane_id(), logits.size, WARP):
-        logits[at(k)] = math.exp(logits[at(k)] - largest) / total
+def stored_logit(logits: Array, _n_inputs: int, _pooled: Array, k: int) -> Any:
+    return logits[at(k)]
+
+
+_, write_probabilities = softmax_of(stored_logit)
 
 
 @kernel
@@ -59,5 +52,5 @@ def look_up(
                         logits[at(k)] += Y[at(k), at(first + j)] * pooled
             elif column < width:
                 logits[at(column)] += total
-        softmax_in_place(logits)
+        write_probabilities(logits, 0, logits, logits)
         m += cuda.gridDim.x * WARPS

@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from fastsub._checks import all_finite
+from fastsub.inference.table import Block, Table
 from fastsub.models.classifier.subspace import Floats, Subspace
 from fastsub.models.mapper import Mapper
 from fastsub.models.supervised.conditioning import Scales
 from fastsub.models.supervised.lexicon import Lexicon
 from fastsub.models.supervised.updates import fit_on_frequent
-from fastsub.predictor import Weights
-from fastsub.text.vocabulary import Vocabulary
+from fastsub.text.features import Features
 from fastsub.vectors import WordVectors
 
 _WORDS_AT_ONCE = 8192
@@ -24,21 +24,21 @@ class Projection(NamedTuple):
     """`S @ E[word]` for any word, or `E[word]` if S has no rows."""
 
     vectors: WordVectors
-    vocabulary: Vocabulary  # the vectors' words, then any new ones
-    S: Floats  # with negation, two side by side
+    features: Features  # of the vectors' words, then any new ones
+    S: Floats  # one for each form of a word, side by side
     trained_ids: NDArray[np.int32]
     trained: Floats  # projected already, since each model has its own embeddings of these
     mappers: tuple[Mapper | None, ...] = (None, None)  # of all other words, and of negated ones
 
     @property
     def halves(self) -> list[Floats]:
-        return np.hsplit(self.S, self.S.shape[1] // self.vectors.dim)
+        return np.hsplit(self.S, self.features.n_forms)
 
     def table(self, finish: Callable[[Floats], Floats]) -> Floats:
         """`finish` of the projection of an unknown word, each word, and each negated word."""
         unknown, E = finish(np.zeros((1, self.trained.shape[1]), np.float32)), self.vectors.matrix
-        table = unknown.repeat(1 + len(self.halves) * len(self.vocabulary), axis=0)
-        parts = np.vsplit(table[1:], len(self.halves))
+        table = unknown.repeat(1 + len(self.features), axis=0)
+        parts = self.features.by_form(table)
         for own, S, mapper in zip(parts, self.halves, self.mappers, strict=False):
             for start in range(0, len(E), _WORDS_AT_ONCE):
                 part = _project(E[start : start + _WORDS_AT_ONCE], S)
@@ -51,20 +51,20 @@ class Projection(NamedTuple):
 
         `counts` are those of the trained ids.
         """
-        is_negated, words = np.divmod(self.trained_ids, len(self.vocabulary))
+        forms, words = self.features.forms_and_words(self.trained_ids)
         is_old, mappers = words < len(self.vectors), []
         is_kept = ~is_old | (counts >= mapper.min_keep_count)
-        for half, S in enumerate(self.halves):
-            own = is_old & (is_negated == half)
+        for form, S in enumerate(self.halves):
+            own = is_old & (forms == form)
             initial = _project(self.vectors.matrix[words[own]], S)
             mappers.append(fit_on_frequent(mapper, initial, self.trained[own], counts[own]))
             is_kept |= own & (mappers[-1] is None)
         kept = self.trained_ids[is_kept], self.trained[is_kept]
-        return Projection(self.vectors, self.vocabulary, self.S, *kept, tuple(mappers))
+        return Projection(self.vectors, self.features, self.S, *kept, tuple(mappers))
 
     def to_vectors(self) -> WordVectors:
-        matrix = self.table(np.asarray)[1 : 1 + len(self.vocabulary)].copy()
-        return WordVectors._from_parts(self.vocabulary, matrix, self.vectors.tokenizer)
+        matrix = self.features.by_form(self.table(np.asarray))[0].copy()
+        return WordVectors._from_parts(self.features.vocabulary, matrix, self.vectors.tokenizer)
 
 
 def _project(rows: Floats, S: Floats) -> Floats:
@@ -72,8 +72,12 @@ def _project(rows: Floats, S: Floats) -> Floats:
 
 
 def fold(
-    models: Sequence[Subspace], lexicon: Lexicon, scales: Scales, mapper: Mapper | None
-) -> tuple[Projection, Weights]:
+    models: Sequence[Subspace],
+    lexicon: Lexicon,
+    scales: Scales,
+    pooling: str,
+    mapper: Mapper | None,
+) -> tuple[Projection, Table]:
     """Averaging the logits of several models is one model with all of their hidden units."""
     dim, scale = lexicon.rows.shape[1], np.float32(scales.embedding)
     subspaces, classes, rows = zip(*(model.best for model in models), strict=True)
@@ -82,8 +86,8 @@ def fold(
         _project(own / scale, subspace[:, :dim] * scale)
         for own, subspace in zip(rows, subspaces, strict=True)
     ]
-    words = lexicon.vectors, lexicon.vocabulary
-    projection = Projection(*words, S, lexicon.trained_ids, np.hstack(trained))
+    trained_ids = lexicon.ids[lexicon.first_trained :]
+    projection = Projection(lexicon.vectors, lexicon.features, S, trained_ids, np.hstack(trained))
     if mapper:
         projection = projection.with_mapping(mapper, lexicon.counts[lexicon.first_trained :])
     Y = np.hstack([own[:, :-1] for own in classes]) * np.float32(scales.pool / len(models))
@@ -97,4 +101,5 @@ def fold(
     if not all_finite(table):
         raise ValueError("the word vectors have a NaN or an infinity")
     intercept = np.mean([own[:, -1] for own in classes], axis=0)
-    return projection, Weights(table, S, hidden_bias, Y, intercept, lexicon.scopes)
+    last_step = Y.T.copy() if Y.shape[1] < len(Y) else None
+    return projection, Table([Block(lexicon.features, pooling, table, last_step)], intercept)

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from fastsub._checks import RandomState
-from fastsub.models.classifier.base import TextClassifier
 from fastsub.models.classifier.nlse import PAPER
+from fastsub.models.classifier.paper import PaperClassifier
 from fastsub.models.supervised.updates import MapUnseen
 from fastsub.vectors import WordVectors
 
 
-class LogLinearClassifier(TextClassifier):
+class LogLinearClassifier(PaperClassifier):
     """Classifies texts with `p(class | text)` proportional to `exp(Y @ pool(E[word]))`.
 
     Its parameters, methods and attributes are those of `NLSEClassifier`, but that it has no

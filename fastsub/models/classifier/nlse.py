@@ -5,7 +5,7 @@ from typing import Any
 
 from fastsub._checks import RandomState, check_integer
 from fastsub._limits import MAX_MODELS, MAX_UNITS
-from fastsub.models.classifier.base import TextClassifier
+from fastsub.models.classifier.paper import PaperClassifier
 from fastsub.models.supervised.negation import Negators
 from fastsub.models.supervised.updates import MapUnseen
 from fastsub.vectors import WordVectors
@@ -29,7 +29,7 @@ PAPER: dict[str, Any] = {
 }
 
 
-class NLSEClassifier(TextClassifier):
+class NLSEClassifier(PaperClassifier):
     """Classifies texts through a small learned sub-space of fixed word vectors.
 
     `p(class | text)` is proportional to `exp(Y @ pool(sigmoid(S @ E[word])))`. Only S and Y are

@@ -8,11 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsub.models.supervised.examples import Examples
+from fastsub.models.supervised.dataset import Examples
 
 TYPICAL_NORM = 3.0  # of the vectors that the default learning rate suits
 TYPICAL_LENGTH = 24.0  # tokens, likewise
-_SAMPLED_TOKENS = 20_000
 
 
 class Scales(NamedTuple):
@@ -23,12 +22,6 @@ class Scales(NamedTuple):
 
 def no_scales(examples: Examples) -> Scales:
     return Scales(1, 1, np.ones(len(examples.lengths)))
-
-
-def typical_norm(E: NDArray[np.float32], ids: NDArray[np.int32]) -> float:
-    """The root mean square length of these tokens' vectors."""
-    sample = E[ids[:: 1 + len(ids) // _SAMPLED_TOKENS]]
-    return float(np.sqrt(np.square(sample, dtype=np.float64).sum() / max(1, len(sample))))
 
 
 def choose_scales(examples: Examples, norm: float, pooling: str) -> Scales:

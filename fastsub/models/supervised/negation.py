@@ -1,10 +1,12 @@
-"""The words that negate those after them. `csrc/text/negation.h` applies them to a text."""
+"""The words that negate those after them. `csrc/text/features.c` applies them to a text."""
 
 from collections.abc import Collection
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsub.models.supervised.dataset import Dataset, Examples
+from fastsub.text.features import Features
 from fastsub.text.tokenizer import Tokenizer
 from fastsub.text.vocabulary import Vocabulary
 
@@ -40,3 +42,17 @@ def find_scopes(
     scopes = np.zeros(len(vocabulary), np.uint8)
     scopes[ids[ids >= 0]] = SCOPE
     return scopes
+
+
+def word_features(
+    dataset: Dataset, vocabulary: Vocabulary, negators: Negators, tokenizer: Tokenizer
+) -> tuple[Features, Examples]:
+    """With the texts as their ids. Words get a negated form only if the training texts have one."""
+    if check_negators(negators):
+        features = Features("words", vocabulary, find_scopes(negators, vocabulary, tokenizer))
+        examples = dataset.encode(features)
+        last_id = examples.ids[: examples.offsets[dataset.n_training]].max(initial=0, keepdims=True)
+        if features.forms_and_words(last_id)[0].any():
+            return features, examples
+    features = Features("words", vocabulary)
+    return features, dataset.encode(features)

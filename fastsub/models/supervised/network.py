@@ -30,8 +30,7 @@ from fastsub.models.optimizers import (
     start_weights,
 )
 from fastsub.models.params import check_vectors, saved_settings
-from fastsub.models.supervised.conditioning import typical_norm
-from fastsub.models.supervised.examples import Examples, measure_coverage
+from fastsub.models.supervised.dataset import Dataset, Examples
 from fastsub.models.supervised.lexicon import Lexicon
 from fastsub.models.supervised.updates import check_updates, fit_on_frequent, new_mapper
 from fastsub.text.tokenizer import Text, describe_tokenizer
@@ -92,11 +91,10 @@ class NetworkModel(BaseEstimator):
 
     def _encode(self, train: list[Text], held: list[Text]) -> Words:
         updates = self.update_embeddings, self.min_update_count
-        lexicon, examples = Lexicon.encode(self.vectors, train, held, *updates)
-        ids = examples.ids[: examples.offsets[len(train)]]
-        has_vector = lexicon.has_vector(ids)
-        coverage = measure_coverage(train, has_vector, self.vectors.tokenizer, stacklevel=4)
-        norm = typical_norm(lexicon.rows, ids[has_vector])
+        dataset = Dataset.tokenize(self.vectors.tokenizer, train, held)
+        coverage = dataset.measure_coverage(self.vectors._vocabulary, stacklevel=4)
+        lexicon, examples = Lexicon.encode(self.vectors, dataset, *updates)
+        norm = lexicon.typical_norm(examples.ids[: examples.offsets[len(train)]])
         scale = _TYPICAL_ENTRY * self.vectors.dim**0.5 / norm if self.rescale and norm else 1.0
         return Words(lexicon, examples, coverage, scale)
 
@@ -155,7 +153,8 @@ class NetworkModel(BaseEstimator):
     def _look_up(self, sentences: list[Text]) -> tuple[Weights, Examples]:
         """The fitted weights, with the E that these sentences' ids are rows of."""
         check_is_fitted(self, "vectors_")
-        lexicon, examples = Lexicon.encode(self.vectors_, sentences, [], "none")
+        dataset = Dataset.tokenize(self.vectors_.tokenizer, sentences, [])
+        lexicon, examples = Lexicon.encode(self.vectors_, dataset)
         return self._weights | {"E": lexicon.rows * self._scale}, examples
 
     def __sklearn_tags__(self) -> Any:

@@ -13,16 +13,16 @@ from threadpoolctl import threadpool_limits
 from fastsub._checks import RandomState, check_choice, check_integer
 from fastsub._limits import MAX_TAGGER_WINDOW, MAX_UNITS
 from fastsub._threads import thread_count
+from fastsub.inference.head import restore_classes
 from fastsub.io.container import Arrays, Container
 from fastsub.models.optimizers import Dropout, Shapes, Weights
 from fastsub.models.params import check_pair
-from fastsub.models.supervised.labels import class_ids, find_classes
 from fastsub.models.supervised.network import NetworkModel, Rows, Step, Task
+from fastsub.models.supervised.targets import class_ids, find_classes
 from fastsub.models.supervised.updates import MapUnseen
 from fastsub.models.tagger.network import Pass, weight_shapes
 from fastsub.models.tagger.sentences import Sentences, Tags, as_typed, check_tags
 from fastsub.models.tagger.storage import read_weights, to_arrays
-from fastsub.predictor import restore_classes
 from fastsub.text.tokenizer import Text
 from fastsub.vectors import WordVectors
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsub.models.supervised.examples import Examples
-from fastsub.models.supervised.labels import check_labels
+from fastsub.models.supervised.dataset import Examples
+from fastsub.models.supervised.targets import check_labels
 from fastsub.models.tagger.network import Batch, Places
 from fastsub.models.tagger.spelling import spelling_ids
 from fastsub.text.tokenizer import Text, Tokenizer, iterate_texts

@@ -8,17 +8,17 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from fastsub._checks import RandomState, check_choice, check_number
+from fastsub.inference.head import restore_classes
 from fastsub.io.conllu import Sentence, check_treebank
 from fastsub.io.trees import Tree
 from fastsub.models.optimizers import Dropout, Floats, Shapes, Weights
 from fastsub.models.params import check_pair
-from fastsub.models.supervised.examples import Examples
+from fastsub.models.supervised.dataset import Examples
 from fastsub.models.supervised.forest import Forest
-from fastsub.models.supervised.labels import check_labels, class_ids, find_classes
 from fastsub.models.supervised.network import Rows, Step, Task, TorchModel
+from fastsub.models.supervised.targets import check_labels, class_ids, find_classes
 from fastsub.models.supervised.updates import MapUnseen
 from fastsub.models.treelstm.labels import check_labelled, node_labels
-from fastsub.predictor import restore_classes
 from fastsub.vectors import WordVectors
 
 _TOKENS_AT_ONCE = 8192

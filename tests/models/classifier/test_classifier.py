@@ -11,7 +11,8 @@ from sklearn.pipeline import make_pipeline
 from toy import KINDS, sentiment, unseen_sentiment
 
 import fastsub as fs
-from fastsub.models.classifier.classes import example_weights, stratified_split
+from fastsub.models.supervised.splits import stratified_split
+from fastsub.models.supervised.targets import class_weights
 
 TRAIN, TEST = sentiment(600), unseen_sentiment(300)
 
@@ -37,10 +38,10 @@ def test_the_split_keeps_the_shares_of_the_classes(rng):
 
 @pytest.mark.parametrize("pooling", ["sum", "mean"])
 @pytest.mark.parametrize("n_classes", [2, 6, 300])
-def test_the_folded_table_is_the_model(vectors, rng, pooling, n_classes):
+def test_the_folded_table_is_the_model(vectors, rng, fit_weights, pooling, n_classes):
     labels = rng.permutation(600) % n_classes
     model = fs.NLSEClassifier(vectors, subspace_dim=3, n_models=2, epochs=2, pooling=pooling)
-    weights = model.fit(TRAIN[0], labels).predictor_._weights
+    weights = fit_weights(model.set_params(random_state=0), TRAIN[0], labels)
     tokens = ["filler1", "unheard", "positive2", "filler1"]
     rows = np.array([vectors[token] if token in vectors else np.zeros(20) for token in tokens])
     hidden = 1 / (1 + np.exp(-rows @ weights.S.T - weights.hidden_bias))
@@ -154,8 +155,7 @@ def test_weights_decide_between_conflicting_labels(vectors):
     ],
 )
 def test_the_default_class_weights(counts, expected):
-    labels = np.repeat(list(counts), list(counts.values()))
-    weights = example_weights(labels, "f1", None)[np.cumsum(list(counts.values())) - 1]
+    weights = class_weights("f1", np.array(list(counts)), np.array(list(counts.values())))
     assert weights / weights.min() == pytest.approx(expected)
 
 

@@ -45,7 +45,7 @@ def test_top_words_are_of_their_class(classifier):
 
 
 def test_adapted_vectors_are_the_projection(classifier, vectors):
-    adapted, S = classifier.adapted_vectors(), classifier.predictor_._weights.S
+    adapted, S = classifier.adapted_vectors(), classifier._projection.S
     assert (adapted.words, adapted.tokenizer) == (vectors.words, vectors.tokenizer)
     np.testing.assert_allclose(adapted.matrix, vectors.matrix @ S.T, atol=1e-5)
 

@@ -41,11 +41,12 @@ def test_it_learns_what_a_bag_of_words_cannot(model, negating, tmp_path):
         assert np.array_equal(copy.predict_proba(TEST[0]), model.predict_proba(TEST[0]))
 
 
-def test_ids_and_probabilities_match_a_plain_reference(model, negating, rng):
+def test_ids_and_probabilities_match_a_plain_reference(negating, fit_weights, rng):
+    model = fs.NLSEClassifier(negating, n_models=2, random_state=0)
+    weights, E = fit_weights(model, *TRAIN), negating.matrix
     choices = ["not", "don't", ",", "!", "", "été", "unheard", "positive1", "filler1", "filler2"]
     texts = [rng.choice(choices, n).tolist() for n in [*range(1, 70)] * 2]  # in runs of 32
     ids, offsets = model.predictor_.encode(texts)
-    weights, E = model.predictor_._weights, negating.matrix
     rows = np.block([[E, 0 * E], [0 * E, E], [np.zeros(2 * negating.dim)]])
     for i, tokens in enumerate(texts):
         expected = plain_ids(tokens, negating.words)
@@ -60,7 +61,7 @@ def test_explanations_see_negation_and_lists_of_words_do_not(model, negating):
     assert plain["positive"] > plain["negative"]
     assert negated["positive"] < negated["negative"]
     assert all(word.startswith("positive") for word, _ in model.top_words(3)["positive"])
-    S = model.predictor_._weights.S[:, : negating.dim]
+    S = model._projection.S[:, : negating.dim]
     np.testing.assert_allclose(model.adapted_vectors().matrix, negating.matrix @ S.T, atol=1e-4)
 
 

@@ -53,9 +53,9 @@ def test_the_table_scores_what_training_scored(vectors, rng, model, n_classes, b
     assert score == pytest.approx(max(fitted.validation_scores_))
 
 
-def test_the_paper_baseline_is_a_linear_model(vectors):
-    model = clone(fs.LogLinearClassifier.paper(vectors, random_state=0)).fit(*TRAIN)
-    odds = np.exp(model.predictor_._weights.Y @ (vectors["filler1"] + vectors["positive1"]))
+def test_the_paper_baseline_is_a_linear_model(vectors, fit_weights):
+    model = clone(fs.LogLinearClassifier.paper(vectors, random_state=0))
+    odds = np.exp(fit_weights(model, *TRAIN).Y @ (vectors["filler1"] + vectors["positive1"]))
     found = model.predict_proba(["filler1 unheard positive1"])[0]
     np.testing.assert_allclose(found, odds / odds.sum(), rtol=1e-4)
 

@@ -1,0 +1,22 @@
+/* Memory that grows to suit the longest text so far. It starts out zeroed. */
+#ifndef FS_BUFFER_H
+#define FS_BUFFER_H
+
+#include <stdlib.h>
+
+typedef struct {
+    void *data;
+    size_t capacity;
+} fs_buffer;
+
+/* Keeps the content. Returns NULL when memory runs out. */
+static inline void *fs_reserve(fs_buffer *buffer, size_t size) {
+    if (size <= buffer->capacity && buffer->data) return buffer->data;
+    if (size < 2 * buffer->capacity) size = 2 * buffer->capacity;
+    if (size < 256) size = 256;
+    void *grown = realloc(buffer->data, size);
+    if (grown) *buffer = (fs_buffer){grown, size};
+    return grown;
+}
+
+#endif

@@ -1,0 +1,108 @@
+cdef extern from "text/features.h" nogil:
+    enum:
+        FS_MAX_KEYS, FS_KEY_ID_BITS
+
+    ctypedef enum fs_feature_kind:
+        FS_WORDS, FS_TERMS, FS_SPELLINGS
+
+    ctypedef struct fs_keys:
+        uint64_t *slots
+        uint64_t mask
+        int32_t n_keys, capacity
+
+    ctypedef struct fs_features:
+        fs_feature_kind kind
+        fs_vocabulary words
+        const uint8_t *scopes
+        fs_keys keys
+
+    ctypedef struct fs_feature:
+        int32_t id, place
+
+    ctypedef struct fs_feature_list:
+        fs_feature *features
+        int64_t n_features
+
+    int32_t fs_key_id(fs_keys *, uint64_t key)
+    bint fs_recall_tokens(fs_tokens *, const fs_vocabulary *, const int32_t *ids, int64_t n_ids)
+    bint fs_find_features(fs_features *, fs_tokens *, fs_feature_list *)
+
+
+FEATURE_KINDS = {"words": FS_WORDS, "terms": FS_TERMS, "spellings": FS_SPELLINGS}
+
+
+@cython.final
+cdef class TokenizedTexts(Source):
+    """Some `rows` of a data set, whose tokens are ids of `index`."""
+
+    cdef WordIndex index
+    cdef const int32_t[::1] ids
+    cdef const int64_t[::1] offsets, rows
+
+    def __init__(self, index, ids, offsets, rows):
+        self.index, self.ids, self.offsets, self.rows = index, ids, offsets, rows
+        self.n_texts = len(rows)
+
+    cdef bint read(self, Py_ssize_t index, fs_tokens *out) noexcept nogil:
+        cdef const int64_t *span = &self.offsets[self.rows[index]]
+        return fs_recall_tokens(out, &self.index.words, &self.ids[span[0]], span[1] - span[0])
+
+
+@cython.final
+cdef class Features:
+    """With `room`, it learns that many more keys as it meets them, so threads may not share it."""
+
+    cdef fs_features features
+    cdef object arrays, slots
+
+    def __init__(
+        self, kind, WordIndex index, const uint8_t[::1] scopes, const uint64_t[::1] keys,
+        Py_ssize_t room=0,
+    ):
+        cdef Py_ssize_t i, capacity = len(keys) + room
+        if capacity > FS_MAX_KEYS or (scopes is not None and len(scopes) != index.words.n_words):
+            raise ValueError("its features are damaged")
+        self.arrays = index, scopes
+        self.slots = np.zeros(1 << int(2 * capacity).bit_length(), np.uint64)
+        cdef uint64_t[::1] slots = self.slots
+        self.features.kind, self.features.words = FEATURE_KINDS[kind], index.words
+        self.features.keys = fs_keys(&slots[0], len(slots) - 1, 0, capacity)
+        if scopes is not None:
+            self.features.scopes = &scopes[0]
+        for i in range(len(keys)):
+            if fs_key_id(&self.features.keys, keys[i]) != i:
+                raise ValueError("its features are damaged")
+
+    def keys(self):
+        """In the order of their ids."""
+        used = self.slots[self.slots != 0]
+        keys = np.empty_like(used)
+        keys[(used & np.uint64(FS_MAX_KEYS)) - np.uint64(1)] = used >> np.uint64(FS_KEY_ID_BITS)
+        return keys
+
+    def encode(self, Source texts, bint places=False):
+        """Returns each text's ids, or else their tokens' places, end to end; and offsets."""
+        offset_array = np.zeros(texts.n_texts + 1, np.int64)
+        cdef int64_t[::1] offsets = offset_array
+        cdef Buffer memory = Buffer.__new__(Buffer)
+        cdef int32_t *out = <int32_t *>memory.reserve(0)
+        cdef Scratch scratch = Scratch(1)
+        cdef fs_tokens *text = &scratch.of(0).text
+        cdef fs_feature_list *found = &scratch.of(0).list
+        cdef fs_feature feature
+        cdef Py_ssize_t i, j
+        with nogil:
+            for i in range(texts.n_texts):
+                if not (texts.read(i, text) and fs_find_features(&self.features, text, found)):
+                    raise MemoryError
+                offsets[i + 1] = offsets[i] + found.n_features
+                out = <int32_t *>fs_reserve(&memory.memory, offsets[i + 1] * sizeof(int32_t))
+                if out == NULL:
+                    raise MemoryError
+                for j in range(found.n_features):
+                    feature = found.features[j]
+                    out[offsets[i] + j] = feature.place if places else feature.id
+        ids = np.empty(offsets[texts.n_texts], np.int32)
+        cdef int32_t[::1] copy = ids
+        memcpy(&copy[0], out, len(copy) * sizeof(int32_t))
+        return ids, offset_array

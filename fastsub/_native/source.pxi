@@ -1,0 +1,16 @@
+cdef extern from "text/tokens.h" nogil:
+    ctypedef struct fs_tokens:
+        pass
+
+
+cdef class Source:
+    """Texts, from which any thread can read the tokens of one."""
+
+    cdef Py_ssize_t n_texts
+
+    cdef bint read(self, Py_ssize_t index, fs_tokens *out) noexcept nogil:
+        """False means that memory ran out."""
+        return False
+
+    def __len__(self):
+        return self.n_texts

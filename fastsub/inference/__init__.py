@@ -1,0 +1,1 @@
+"""Prediction from a folded model: table, head and predictor. It needs no scikit-learn."""

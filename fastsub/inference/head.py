@@ -1,0 +1,64 @@
+"""From logits to probabilities, and from those to labels."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsub._checks import check_label_lengths
+from fastsub._limits import MAX_CLASSES
+
+Doubles = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class Head:
+    """A softmax, which chooses the class with the largest `class_weight * probability`.
+
+    With `thresholds` it is a sigmoid for each class, and chooses all that reach their thresholds.
+    """
+
+    classes: NDArray[Any]
+    class_weight: Doubles | None = None
+    thresholds: Doubles | None = None
+
+    @property
+    def is_multilabel(self) -> bool:
+        return self.thresholds is not None
+
+    @property
+    def output(self) -> str:
+        return "softmax" if self.thresholds is None else "sigmoids"
+
+    def choose(self, probabilities: Doubles) -> NDArray[Any]:
+        """The number of each text's class or, if multi-label, whether it has each class."""
+        if self.thresholds is not None:
+            return probabilities >= self.thresholds
+        if self.class_weight is not None:
+            probabilities = probabilities * self.class_weight
+        best: NDArray[np.int64] = probabilities.argmax(axis=1)
+        return best
+
+    def labels(self, chosen: NDArray[Any]) -> Any:
+        """An array of labels or, if multi-label, a list of lists."""
+        if self.thresholds is None:
+            return self.classes.take(chosen)
+        return [self.classes[row].tolist() for row in chosen]
+
+    def label_list(self, probabilities: Doubles) -> list[Any]:
+        """Each text's label, or list of them, as plain Python values."""
+        labels = self.labels(self.choose(probabilities))
+        return list(labels if self.is_multilabel else labels.tolist())
+
+    def centred(self, logits: Doubles) -> Doubles:
+        """A softmax ignores what is added to all classes alike."""
+        return logits if self.is_multilabel else logits - logits.mean(axis=1, keepdims=True)
+
+
+def restore_classes(saved: Any) -> NDArray[Any]:
+    kinds = set(map(type, saved)) if isinstance(saved, list) else set()
+    if kinds not in ({str}, {int}, {bool}, {float}) or not 2 <= len(saved) <= MAX_CLASSES:
+        raise ValueError("its classes are damaged")
+    check_label_lengths(saved)
+    return np.array(saved)

@@ -1,0 +1,191 @@
+"""What the paper's two classifiers share: everything but their parameters."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import clone
+from sklearn.model_selection import ParameterGrid
+from sklearn.utils.validation import check_is_fitted
+
+from fastsub._checks import check_choice, check_integer, check_number, check_share, draw_seed
+from fastsub._progress import count_epoch, progress_bar
+from fastsub._threads import thread_count
+from fastsub.inference.head import Head
+from fastsub.inference.predictor import Predictor
+from fastsub.kernels.arrays import TrainingSet
+from fastsub.metrics import _mean_f1, _scored_classes
+from fastsub.models.classifier.base import FoldedClassifier
+from fastsub.models.classifier.folding import Projection, fold
+from fastsub.models.classifier.subspace import Subspace
+from fastsub.models.classifier.training import (
+    choose_device,
+    cpu_epochs,
+    cuda_epochs,
+    default_epochs,
+)
+from fastsub.models.params import check_vectors
+from fastsub.models.supervised.conditioning import Scales, choose_scales, no_scales
+from fastsub.models.supervised.dataset import Dataset
+from fastsub.models.supervised.lexicon import Lexicon
+from fastsub.models.supervised.splits import stratified_split
+from fastsub.models.supervised.targets import (
+    Labelled,
+    Targets,
+    Validation,
+    check_class_weight,
+    check_weights,
+    class_weights,
+    sample_weights,
+)
+from fastsub.models.supervised.updates import check_updates, new_mapper
+from fastsub.text.tokenizer import Text
+from fastsub.vectors import WordVectors
+
+SWEPT = ("subspace_dim", "learning_rate", "random_state")
+
+Self = TypeVar("Self", bound="PaperClassifier")
+
+
+class PaperClassifier(FoldedClassifier):
+    _projection: Projection
+
+    def fit(
+        self: Self,
+        texts: Iterable[Text],
+        labels: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        validation: Validation = None,
+    ) -> Self:
+        """Trains on strings or token lists. `validation` is (texts, labels) to choose epochs by."""
+        self._fit_variants([self], texts, labels, sample_weight, validation)
+        return self
+
+    def sweep(
+        self: Self,
+        texts: Iterable[Text],
+        labels: ArrayLike,
+        grid: Mapping[str, Sequence[Any]],
+        sample_weight: ArrayLike | None = None,
+        *,
+        validation: Validation = None,
+    ) -> list[Self]:
+        """Returns a fitted copy for each point of `grid`. On a GPU, all train in one launch.
+
+        `grid` lists values of `subspace_dim`, `learning_rate` and `random_state`. Each copy is what
+        `fit` would give with its parameters, and this classifier is left as it is.
+        """
+        points = list(ParameterGrid(grid))
+        for name in {name for point in points for name in point}:
+            check_choice("a parameter of the grid", name, SWEPT)
+        variants = [clone(self).set_params(**point) for point in points]
+        self._fit_variants(variants, texts, labels, sample_weight, validation)
+        return variants
+
+    def _fit_variants(
+        self,
+        variants: Sequence["PaperClassifier"],
+        texts: Iterable[Text],
+        labels: ArrayLike,
+        sample_weight: ArrayLike | None,
+        validation: Validation,
+    ) -> None:
+        """The variants differ from this classifier in the parameters of a sweep only."""
+        for variant in variants:
+            variant._check_params()
+        n_hidden = max(variant.subspace_dim for variant in variants)
+        device = choose_device(self.device, self.vectors.dim, n_hidden, self.update_embeddings)
+        training, held = Labelled.check(texts, labels), Labelled.check_validation(validation)
+        if training.is_multilabel:
+            raise ValueError("expected a label for each text; only TextClassifier takes lists")
+        targets = Targets.of(training, held)
+        dataset = Dataset.tokenize(self.vectors.tokenizer, training.texts, held.texts)
+        coverage = dataset.measure_coverage(self.vectors._vocabulary, stacklevel=4)
+        lexicon, scales, data = self._encode(dataset, targets, sample_weight)
+        ensembles = [v._start(data, dataset.n_training, len(targets.classes)) for v in variants]
+        self._train([model for models in ensembles for model in models], targets, device)
+        for variant, models in zip(variants, ensembles, strict=True):
+            variant._adopt(models, lexicon, scales, targets.classes)
+            variant.coverage_, variant.device_ = coverage, device
+
+    def _encode(
+        self, dataset: Dataset, targets: Targets, sample_weight: ArrayLike | None
+    ) -> tuple[Lexicon, Scales, TrainingSet]:
+        updates, n_texts = (self.update_embeddings, self.min_update_count), dataset.n_training
+        lexicon, examples = Lexicon.encode(self.vectors, dataset, *updates, self.negators)
+        labels, scales = targets.labels.ids[:n_texts], no_scales(examples)
+        weights = class_weights(self.class_weight, targets.classes, np.bincount(labels))[labels]
+        weights = check_weights(weights * sample_weights(sample_weight, n_texts))
+        if self.rescale:
+            norm = lexicon.typical_norm(examples.ids[: examples.offsets[n_texts]])
+            weights, scales = weights / weights.mean(), choose_scales(examples, norm, self.pooling)
+        weights = scales.steps * np.append(weights, np.ones(len(dataset) - n_texts))
+        divisors = np.maximum(examples.lengths, 1) ** (self.pooling == "mean")
+        data = TrainingSet(
+            embeddings=lexicon.rows * np.float32(scales.embedding),
+            ids=examples.ids,
+            offsets=examples.offsets,
+            labels=targets.labels.ids,
+            weights=weights.astype(np.float32),
+            pool_scales=(scales.pool / divisors).astype(np.float32),
+            has_bias=self.fit_intercept,
+            first_trained=lexicon.first_trained,
+        )
+        return lexicon, scales, data
+
+    def _adopt(
+        self, models: list[Subspace], lexicon: Lexicon, scales: Scales, classes: NDArray[Any]
+    ) -> None:
+        mapper = new_mapper(self) if self.map_unseen else None
+        self._projection, table = fold(models, lexicon, scales, self.pooling, mapper)
+        parts = self.vectors.tokenizer, table, Head(classes)
+        self.predictor_, self.classes_ = Predictor._from_parts(*parts, self.n_threads), classes
+        self.loss_ = np.mean([model.losses for model in models], axis=0).tolist()
+        self.validation_scores_ = np.mean([model.scores for model in models], axis=0).tolist()
+
+    def _start(self, data: TrainingSet, n_texts: int, n_classes: int) -> list[Subspace]:
+        """Messages past the first `n_texts` are the user's validation set."""
+        models, shape = [], (data, self.subspace_dim, n_classes)
+        for rng in np.random.default_rng(draw_seed(self.random_state)).spawn(self.n_models):
+            if n_texts == len(data.labels):
+                rows = stratified_split(data.labels, self.validation_fraction, rng)
+            else:
+                rows = np.arange(n_texts), np.arange(n_texts, len(data.labels))
+            models.append(Subspace.start(*shape, rows, self.learning_rate, rng))
+        return models
+
+    def _check_params(self) -> None:
+        check_vectors(self.vectors)
+        if self.epochs is not None:
+            check_integer("epochs", self.epochs, 1)
+        check_integer("batch_size", self.batch_size, 1)
+        check_number("learning_rate", self.learning_rate)
+        check_share("validation_fraction", self.validation_fraction)
+        check_class_weight(self.class_weight)
+        check_choice("pooling", self.pooling, ["sum", "mean"])
+        check_choice("fit_intercept", self.fit_intercept, [True, False])
+        check_choice("rescale", self.rescale, [True, False])
+        check_updates(self)
+
+    def _train(self, models: list[Subspace], targets: Targets, device: str) -> None:
+        scored, n_threads = _scored_classes(targets.classes), thread_count(self.n_threads)
+
+        def score(rows: NDArray[np.int64], predicted: NDArray[np.int64]) -> float:
+            return _mean_f1(targets.labels.ids[rows], predicted, scored)
+
+        epochs = self.epochs or default_epochs(len(models[0].train_rows))
+        job = models, epochs, self.batch_size, score
+        with progress_bar(self.verbose, "fitting", "epochs", total=epochs) as bar:
+            finished = cuda_epochs(*job) if device == "cuda" else cpu_epochs(*job, n_threads)
+            for epoch, _ in enumerate(finished, 1):
+                count_epoch(bar, epoch, epochs, sum(m.losses[-1] for m in models) / len(models))
+
+    def adapted_vectors(self) -> WordVectors:
+        """Each word as the task sees it: `S @ E[word]` of all the models, side by side.
+
+        Without a sub-space, they are the embeddings themselves, with any updates.
+        """
+        check_is_fitted(self, "predictor_")
+        return self._projection.to_vectors()
