@@ -1,4 +1,4 @@
-"""Fast word embeddings for tweets, and sub-space classifiers that need few labels."""
+"""Fast word embeddings for tweets, and text classifiers that predict by table look-up."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from fastsub import torch as torch
     from fastsub.inference.predictor import Predictor
     from fastsub.loading import load
-    from fastsub.models.classifier import LogLinearClassifier, NLSEClassifier
+    from fastsub.models.classifier import LogLinearClassifier, NLSEClassifier, TextClassifier
     from fastsub.models.embeddings import CBOW, CWindow, SkipGram, StructuredSkipGram
     from fastsub.models.mapper import EmbeddingMapper, NeighbourMapper
     from fastsub.models.parser import DependencyParser
@@ -33,6 +33,7 @@ __all__ = [
     "Predictor",
     "SkipGram",
     "StructuredSkipGram",
+    "TextClassifier",
     "TreeLSTMClassifier",
     "TweetTokenizer",
     "WindowTagger",
@@ -59,6 +60,7 @@ _HOMES = {
     "Predictor": "inference.predictor",
     "SkipGram": "models.embeddings",
     "StructuredSkipGram": "models.embeddings",
+    "TextClassifier": "models.classifier",
     "TreeLSTMClassifier": "models.treelstm",
     "TweetTokenizer": "text.tokenizer",
     "WindowTagger": "models.tagger",

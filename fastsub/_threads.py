@@ -1,7 +1,7 @@
 """How many threads to use, and how to enter OpenMP safely."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from fastsub._checks import check_integer
@@ -9,6 +9,7 @@ from fastsub._limits import MAX_THREADS
 from fastsub._machine import usable_cores
 from fastsub._native.kernels import HAS_OPENMP
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 _forked = False
 
@@ -44,3 +45,21 @@ def run_openmp(region: Callable[[], Result]) -> Result:
 
     with ThreadPoolExecutor(1) as fresh:
         return fresh.submit(region).result()
+
+
+def map_in_threads(
+    function: Callable[[Item], Result], items: Iterable[Item], n_threads: int
+) -> Iterator[Result]:
+    """In order. It reads only a few items ahead, where an executor's `map` would read them all."""
+    if n_threads == 1:
+        yield from map(function, items)
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(n_threads) as pool:
+        pending = []
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > n_threads:
+                yield pending.pop(0).result()
+        yield from (future.result() for future in pending)

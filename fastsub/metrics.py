@@ -70,3 +70,9 @@ def _mean_f1(true: NDArray[Any], predicted: NDArray[Any], classes: NDArray[Any])
             2 * np.sum(is_true & is_predicted) / max(1, is_true.sum() + is_predicted.sum())
         )
     return float(np.mean(scores))
+
+
+def _macro_f1(true: NDArray[np.bool_], predicted: NDArray[np.bool_]) -> float:
+    """Of two tables of texts by classes, over the classes that either has; NaN if there is none."""
+    hits, sizes = (true & predicted).sum(axis=0), true.sum(axis=0) + predicted.sum(axis=0)
+    return float(np.mean(2 * hits[sizes > 0] / sizes[sizes > 0])) if sizes.any() else np.nan

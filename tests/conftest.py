@@ -100,7 +100,7 @@ def fit_weights(monkeypatch):
         monkeypatch.setattr(paper, "fold", lambda *given: calls.append(given) or fold(*given))
         model.fit(texts, labels)
         ((members, lexicon, scales, *_),) = calls
-        subspaces, classes, _ = zip(*(member.best for member in members), strict=True)
+        subspaces, classes, _ = zip(*members, strict=True)
         S, dim = np.vstack(subspaces), lexicon.rows.shape[1]
         return SimpleNamespace(
             S=S[:, :dim] * scales.embedding,

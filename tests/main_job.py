@@ -25,7 +25,7 @@ def main():
     Path("train.tsv").write_text("".join(map("{}\t{}\n".format, *sentiment(600))))
     corpus = fs.Corpus.from_files("*.txt.gz", save_to="tweets.corpus")
     vectors = fs.StructuredSkipGram(20, window=2, sample=0, random_state=0).fit(corpus).vectors_
-    fs.NLSEClassifier(vectors, random_state=0).fit(*fs.io.read_labelled("train.tsv")).save("model")
+    fs.TextClassifier(vectors, random_state=0).fit(*fs.io.read_labelled("train.tsv")).save("model")
     texts, labels = unseen_sentiment(2000)
     accuracy = np.mean(fs.load("model").predict(texts) == labels)
     assert accuracy > 0.9

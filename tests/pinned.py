@@ -9,6 +9,7 @@ from treebanks import parsed
 
 SAVED = Path(__file__).with_name("saved")
 PINNED = json.loads((SAVED / "pinned.json").read_text(encoding="utf-8"))
+PINNED_2 = json.loads((SAVED / "pinned-2.json").read_text(encoding="utf-8"))
 KINDS = [
     "corpus",
     "vectors",
@@ -23,11 +24,13 @@ KINDS = [
     "neighbour-mapper",
     "parser",
     "treelstm",
+    *PINNED_2,
 ]
 
 
 def saved(kind):
-    return SAVED / f"{kind}-1.safetensors"
+    """Version 1, unless the name ends in another."""
+    return SAVED / f"{kind}{'' if kind[-1].isdigit() else '-1'}.safetensors"
 
 
 def pinned_parses():

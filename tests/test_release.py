@@ -8,7 +8,7 @@ import zlib
 import interface
 import numpy as np
 import pytest
-from pinned import PINNED, SAVED, pinned_parses, saved
+from pinned import KINDS, PINNED, PINNED_2, SAVED, pinned_parses, saved
 
 import fastsub as fs
 from fastsub.io.container import VERSIONS
@@ -21,7 +21,10 @@ def test_the_public_interface_is_the_pinned_one(request, extra):
         request.getfixturevalue("simulated")
     elif extra:
         pytest.importorskip("torch", reason="needs the torch extra")
-    lines = (SAVED / "interface.txt").read_text().splitlines()
+    lines = {
+        line for file in SAVED.glob("interface*.txt") for line in file.read_text().splitlines()
+    }
+    lines -= {f"{line} (required)" for line in lines}  # a flag may become optional
     extra_of = {"fastsub.cuda.": "cuda", "fastsub.torch": "torch"}
     assert set(interface.lines(extra)) == {
         line for line in lines if extra_of.get(line[:13]) == extra
@@ -103,6 +106,23 @@ def test_a_saved_classifier_gives_the_same_tokens_and_probabilities():
 def test_a_saved_classifier_negates_the_same_words():
     probabilities = fs.load(saved("negating-classifier")).predict_proba(PINNED["texts"])
     np.testing.assert_allclose(probabilities, PINNED["negating probabilities"], rtol=1e-9)
+
+
+@pytest.mark.parametrize("name", PINNED_2)
+def test_a_saved_table_of_blocks_gives_the_same_answers(name):
+    model, expected = fs.load(saved(name)), PINNED_2[name]
+    found = model.predict_proba(expected["texts"])
+    np.testing.assert_allclose(found, expected["probabilities"], rtol=1e-6)
+    assert [label for label, _ in model.predict_stream(expected["texts"])] == expected["labels"]
+
+
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind.endswith("classifier")])
+def test_a_first_version_classifier_is_the_same_once_saved_again(tmp_path, kind):
+    old = fs.load(saved(kind))
+    old.save(tmp_path / "new")
+    new = fs.load(tmp_path / "new")
+    assert np.array_equal(new.predict_proba(PINNED["texts"]), old.predict_proba(PINNED["texts"]))
+    assert (new.top_words(), new.tokenizer) == (old.top_words(), old.tokenizer)
 
 
 def test_a_saved_tagger_gives_the_same_tags():

@@ -40,6 +40,14 @@ def unseen_sentiment(n, length=6):
     return sentiment(n, seed=1, forms=range(N_FORMS // 2, N_FORMS), length=length)
 
 
+def topics(n, seed=0):
+    """Texts with a list of labels: none, some or all of the kinds, each shown by a word."""
+    rng = np.random.default_rng(seed)
+    labels = [[kind for kind in sorted(KINDS) if rng.random() < 0.4] for _ in range(n)]
+    words = ([f"{kind}{rng.integers(6)}" for kind in [*own, *["filler"] * 3]] for own in labels)
+    return [" ".join(rng.permutation(own)) for own in words], labels
+
+
 def negated_sentiment(texts, labels):
     """Every other text gets "not" before its telling word, and the opposite label."""
     texts, labels = list(texts), list(labels)

@@ -3,6 +3,7 @@
 #define FS_HEAD_H
 
 #include <math.h>
+#include <stdint.h>
 
 /* A softmax works in place. It returns the sum that it divided by, and the largest logit. */
 #define FS_DEFINE_SOFTMAX(name, real, exp)                                     \
@@ -30,6 +31,28 @@ static inline float fs_softmax_errors(float *logits, int n, int label) {
 
 static inline void fs_sigmoids(double *logits, int n) {
     for (int k = 0; k < n; k++) logits[k] = 1 / (1 + exp(-logits[k]));
+}
+
+/* As fs_softmax_errors, for a sigmoid a class, and a list of distinct labels. */
+static inline float fs_sigmoid_errors(float *logits, int n, const int32_t *labels,
+                                      int64_t n_labels) {
+    float loss = 0;
+    for (int64_t i = 0; i < n_labels; i++) loss -= logits[labels[i]];
+    for (int k = 0; k < n; k++) {
+        float small = expf(-fabsf(logits[k]));
+        loss += logf(1 + small) + (logits[k] > 0 ? logits[k] : 0);
+        logits[k] = (logits[k] > 0 ? 1 : small) / (1 + small);
+    }
+    for (int64_t i = 0; i < n_labels; i++) logits[labels[i]] -= 1;
+    return loss;
+}
+
+/* For text `index`. Without `offsets`, each text has one label. */
+static inline float fs_errors(float *logits, int n, const int32_t *labels, const int64_t *offsets,
+                              int64_t index) {
+    if (!offsets) return fs_softmax_errors(logits, n, labels[index]);
+    return fs_sigmoid_errors(logits, n, labels + offsets[index],
+                             offsets[index + 1] - offsets[index]);
 }
 
 #endif

@@ -1,6 +1,9 @@
 /* Every kernel, for vectors of LANES floats. Each instruction set's file includes this once. */
+#include "adamw.h"
 #include "blocks.h"
 #include "nlse.h"
+#include "svm.h"
+#include "window.h"
 
 static double spin_fma(int64_t rounds, float *sink) {
     enum { CHAINS = 12 }; /* more than latency times ports, fewer than the registers */
@@ -15,6 +18,16 @@ static double spin_fma(int64_t rounds, float *sink) {
     return 2.0 * LANES * CHAINS * (double)rounds;
 }
 
-#define KERNELS(name)                                                      \
-    {name,           embedding_workspace, train_block,   train_given_tile, \
-     nlse_workspace, nlse_forward,        nlse_backward, spin_fma}
+#define KERNELS(name)     \
+    {name,                \
+     embedding_workspace, \
+     train_block,         \
+     train_given_tile,    \
+     nlse_workspace,      \
+     nlse_forward,        \
+     nlse_backward,       \
+     svm_stage,           \
+     window_workspace,    \
+     window_gradient,     \
+     adamw_step,          \
+     spin_fma}

@@ -97,8 +97,64 @@ typedef struct {
     int64_t longest_message;
     const float *pool_scales; /* [n_messages], multiplies the sum over words; NULL for 1 */
     const int32_t *labels;
-    const float *weights; /* [n_messages]; NULL for 1 */
+    const int64_t *label_offsets; /* if it is multi-label; else NULL, and a message has one */
+    const float *weights;         /* [n_messages]; NULL for 1 */
 } fs_nlse;
+
+/* List `i` is ids[offsets[i]] up to ids[offsets[i + 1]]. An id of -1 is unknown. */
+typedef struct {
+    const int32_t *ids;
+    const int64_t *offsets;
+} fs_lists;
+
+enum { FS_SVM_GROUP = 16 }; /* the most machines that train together */
+
+/* In this order, the last one again and again. FS_SVM_WEIGH runs once, and takes no texts. */
+typedef enum { FS_SVM_COUNT, FS_SVM_WEIGH, FS_SVM_MEASURE, FS_SVM_DESCEND } fs_svm_stage;
+
+typedef struct {
+    float *rows;         /* [1 + n_features][2][width], zeroed: weights, and gains */
+    const float *counts; /* [n_features], in the training texts */
+    const float *idf;    /* [n_features]; 0 where the count is */
+    int32_t n_features;
+} fs_svm_block;
+
+typedef struct {
+    fs_lists terms, spellings; /* of each text */
+    fs_lists spelled_with;     /* the n-grams of each spelling */
+    const float *scales;       /* [n_texts][2]: of its terms, and of its n-grams */
+    const float *costs;        /* [n_texts]: C, above 0 */
+    const uint16_t *positives; /* [n_texts]: a bit for each machine */
+    int width;                 /* the machines: 1, 4 or FS_SVM_GROUP */
+    fs_svm_block term_block, ngram_block;
+    const float
+        *shares; /* for each text of a call of FS_SVM_DESCEND, how much of its step to take */
+    float *bias; /* [width] */
+    float *duals, *curvatures; /* [n_texts][width], zeroed */
+    int32_t *uses;             /* [1 + n-grams], zeroed */
+} fs_svm;
+
+/* Its weights are one array. S comes first, [dim + 1][3 * n_units], with the biases last. Y is
+ * [n_classes][2 * n_units + FS_ROW_ALIGNMENT]: for the maxima, the means, and then the bias. */
+typedef struct {
+    const float *embeddings; /* [n_words][dim] */
+    int32_t n_words;
+    int dim, n_classes;
+    int n_units; /* a multiple of FS_ROW_ALIGNMENT */
+    bool is_multilabel;
+    fs_lists words, labels; /* of each text */
+    const float *weights;   /* [n_texts] */
+    int batch_size;
+    int64_t max_tokens; /* in a batch */
+    float word_dropout, unit_dropout;
+} fs_window;
+
+typedef struct {
+    float *weights, *gradient, *means, *squares;
+    int64_t size; /* a multiple of FS_ROW_ALIGNMENT */
+    int64_t n_steps;
+    float decay;
+} fs_adamw;
 
 /* A workspace belongs to one thread. It starts out zeroed, and is aligned as a row is. */
 typedef struct {
@@ -119,6 +175,16 @@ typedef struct {
      * Returns its weighted loss. */
     double (*nlse_backward)(const fs_nlse *, void *workspace, fs_nlse_weights model,
                             int64_t message, float step, fs_nlse_weights target);
+
+    void (*svm_stage)(const fs_svm *, fs_svm_stage, const int64_t *texts, int64_t n_texts);
+
+    size_t (*window_workspace)(const fs_window *);
+    /* Adds the gradient of a batch's mean weighted loss, and returns its summed weighted loss.
+     * `key` decides what is dropped. */
+    double (*window_gradient)(const fs_window *, void *workspace, float *weights,
+                              const int64_t *texts, int n_texts, uint64_t key, float *gradient);
+    /* Moves the weights, and clears the gradient. */
+    void (*adamw_step)(fs_adamw *, float rate);
 
     /* Runs independent multiply-adds, for measuring the peak. Returns how many flops. */
     double (*spin_fma)(int64_t rounds, float *sink);

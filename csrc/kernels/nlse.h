@@ -145,7 +145,7 @@ static double nlse_backward(const fs_nlse *data, void *workspace, fs_nlse_weight
     int width = m.width;
     float weight = data->weights ? data->weights[index] : 1;
     float *errors = m.logits;
-    float loss = fs_softmax_errors(errors, data->n_classes, data->labels[index]);
+    float loss = fs_errors(errors, data->n_classes, data->labels, data->label_offsets, index);
 
     memset(m.pooled_step, 0, m.pitch * sizeof(float));
     for (int k = 0; k < data->n_classes; k++) {

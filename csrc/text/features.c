@@ -74,7 +74,7 @@ static bool find_words(const fs_features *features, const fs_tokens *text, fs_fe
 }
 
 static inline uint64_t pair_key(const fs_token *second) {
-    return fs_key(second[-1].hash * 0x9E3779B97F4A7C15u + second->hash);
+    return fs_key((second[-1].hash + 1) * 0x9E3779B97F4A7C15u + second->hash);
 }
 
 static bool find_terms(fs_features *features, const fs_tokens *text, fs_feature_list *out) {

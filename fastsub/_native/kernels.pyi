@@ -10,6 +10,7 @@ _Scalar = TypeVar("_Scalar", bound=np.generic)
 
 HAS_OPENMP: bool
 ROW_ALIGNMENT: int
+SVM_WIDTHS: tuple[int, ...]
 RATE_LIMITS: np.dtype[Any]
 CBOW: int
 SKIPGRAM: int
@@ -80,6 +81,7 @@ class Messages:
         pool_scales: _Floats | None = None,
         has_bias: bool = False,
         first_trained: int = 0,
+        label_offsets: _Places | None = None,
     ) -> None: ...
     def forward(
         self, subspace: _Floats, classes: _Floats, messages: _Places, out: _Floats
@@ -94,3 +96,30 @@ class Messages:
         target_classes: _Floats,
         target_embeddings: _Floats | None = None,
     ) -> float: ...
+
+class Machines:
+    term_weights: _Floats
+    ngram_weights: _Floats
+    bias: _Floats
+    def __init__(
+        self, isa: int, problem: Any, positives: NDArray[np.uint16], width: int
+    ) -> None: ...
+    def run(self, stage: str, texts: _Places, shares: _Floats) -> None: ...
+
+class WindowTrainer:
+    def __init__(
+        self,
+        isa: int,
+        weights: _Floats,
+        *,
+        embeddings: _Floats,
+        words: Any,
+        targets: Any,
+        text_weights: _Floats,
+        n_units: int,
+        batch_size: int,
+        word_dropout: float,
+        unit_dropout: float,
+        decay: float,
+    ) -> None: ...
+    def step(self, batch: _Places, rate: float, key: int) -> float: ...

@@ -4,7 +4,7 @@ import numpy as np
 
 from cython.parallel cimport parallel, prange, threadid
 from libc.limits cimport INT_MAX
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t, uintptr_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t, uintptr_t
 
 
 cdef extern from *:
@@ -27,7 +27,7 @@ ctypedef int (*hook)() noexcept nogil
 
 cdef extern from "kernels/kernels.h" nogil:
     enum:
-        FS_ROW_ALIGNMENT
+        FS_ROW_ALIGNMENT, FS_SVM_GROUP
 
     ctypedef enum fs_architecture:
         FS_CBOW, FS_SKIPGRAM, FS_CWINDOW, FS_STRUCTURED_SKIPGRAM
@@ -79,7 +79,53 @@ cdef extern from "kernels/kernels.h" nogil:
         int64_t longest_message
         const float *pool_scales
         const int32_t *labels
+        const int64_t *label_offsets
         const float *weights
+
+    ctypedef struct fs_lists:
+        const int32_t *ids
+        const int64_t *offsets
+
+    ctypedef enum fs_svm_stage:
+        FS_SVM_COUNT, FS_SVM_WEIGH, FS_SVM_MEASURE, FS_SVM_DESCEND
+
+    ctypedef struct fs_svm_block:
+        float *rows
+        const float *counts
+        const float *idf
+        int32_t n_features
+
+    ctypedef struct fs_svm:
+        fs_lists terms, spellings, spelled_with
+        const float *scales
+        const float *costs
+        const float *shares
+        const uint16_t *positives
+        int width
+        fs_svm_block term_block, ngram_block
+        float *bias
+        float *duals
+        float *curvatures
+        int32_t *uses
+
+    ctypedef struct fs_window:
+        const float *embeddings
+        int32_t n_words
+        int dim, n_units, n_classes
+        bint is_multilabel
+        fs_lists words, labels
+        const float *weights
+        int batch_size
+        int64_t max_tokens
+        float word_dropout, unit_dropout
+
+    ctypedef struct fs_adamw:
+        float *weights
+        float *gradient
+        float *means
+        float *squares
+        int64_t size, n_steps
+        float decay
 
     ctypedef struct fs_kernels:
         const char *name
@@ -95,6 +141,12 @@ cdef extern from "kernels/kernels.h" nogil:
         double (*nlse_backward)(
             const fs_nlse *, void *, fs_nlse_weights, int64_t message, float step, fs_nlse_weights
         ) noexcept nogil
+        void (*svm_stage)(const fs_svm *, fs_svm_stage, const int64_t *, int64_t) noexcept nogil
+        size_t (*window_workspace)(const fs_window *) noexcept nogil
+        double (*window_gradient)(
+            const fs_window *, void *, float *, const int64_t *texts, int, uint64_t key, float *
+        ) noexcept nogil
+        void (*adamw_step)(fs_adamw *, float rate) noexcept nogil
         double (*spin_fma)(int64_t rounds, float *sink) noexcept nogil
 
     const fs_kernels *fs_available_kernels(int rank)
@@ -131,6 +183,15 @@ def aligned_zeros(shape, dtype):
     return raw[start : start + n_bytes].view(dtype).reshape(shape)
 
 
+cdef fs_lists as_lists(examples):
+    """The caller keeps `examples`, and so its arrays, alive."""
+    cdef const int32_t[::1] ids = examples.ids
+    cdef const int64_t[::1] offsets = examples.offsets
+    return fs_lists(&ids[0], &offsets[0])
+
+
 include "changes.pxi"
 include "embedding.pxi"
 include "nlse.pxi"
+include "svm.pxi"
+include "window.pxi"

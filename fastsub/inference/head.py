@@ -40,6 +40,11 @@ class Head:
         best: NDArray[np.int64] = probabilities.argmax(axis=1)
         return best
 
+    def indicators(self, probabilities: Doubles) -> NDArray[np.bool_]:
+        """Whether each text is given each class."""
+        chosen = self.choose(probabilities)
+        return chosen if self.is_multilabel else chosen[:, None] == np.arange(len(self.classes))
+
     def labels(self, chosen: NDArray[Any]) -> Any:
         """An array of labels or, if multi-label, a list of lists."""
         if self.thresholds is None:

@@ -120,13 +120,16 @@ class Predictor:
         Of a `TextClassifier`'s n-grams, a repeated word counts where it first stands, and each word
         of a pair gets half of it. What a window of three tokens adds goes to the middle one.
         """
-        packed = native.Texts([text], self.tokenizer._rules)
-        (tokens,), classes = packed.tokens(), self.classes_.tolist()
-        logits = self._head.centred(self._table.token_logits(packed, len(tokens)))
+        (tokens, logits), classes = self._explain(text), self.classes_.tolist()
         return [
             (token, dict(zip(classes, row, strict=True)))
             for token, row in zip(tokens, logits.tolist(), strict=True)
         ]
+
+    def _explain(self, text: Text) -> tuple[list[str], NDArray[np.float64]]:
+        packed = native.Texts([text], self.tokenizer._rules)
+        (tokens,) = packed.tokens()
+        return tokens, self._head.centred(self._table.token_logits(packed, len(tokens)))
 
     def top_words(
         self, topn: int = 10, *, limit: int | None = None

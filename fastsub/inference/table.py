@@ -1,7 +1,7 @@
 """The rows that a model folds into, and how a text pools them. `csrc/inference/table.c` runs it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,6 +53,18 @@ class Block:
     def n_pooled(self) -> int:
         sizes = {"unit length": self.width - 1, "window": self.width // 3 * 2}
         return sizes.get(self.pooling, self.width)
+
+    def scaled(self, factors: Floats) -> "Block":
+        """With each class's logits times its factor."""
+        if self.last_step is not None:
+            return replace(self, last_step=self.last_step * factors)
+        rows, factors = (
+            self.rows,
+            np.pad(factors, (0, self.width - len(factors)), constant_values=1),
+        )
+        if isinstance(rows, SparseRows):
+            return replace(self, rows=rows._replace(values=rows.values * factors[rows.columns]))
+        return replace(self, rows=rows * factors)
 
     def token_logits(self, text: native.Source, n_tokens: int) -> Doubles:
         """What each token of one text adds. The two words of a pair get half of it each."""

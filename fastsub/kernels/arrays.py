@@ -21,6 +21,7 @@ class TrainingSet(NamedTuple):
     pool_scales: NDArray[np.float32]  # multiplies each message's sum over words
     has_bias: bool
     first_trained: int  # earlier rows of the embeddings stay fixed
+    label_offsets: NDArray[np.int64] | None = None  # if each has a list of labels; on the CPU only
 
 
 def padded_width(width: int) -> int:

@@ -1,5 +1,6 @@
 """Which ids a text's tokens give. `csrc/text/features.c` applies the rules."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -63,7 +64,7 @@ class Features:
         """For each of those ids, the place in its text of the token that gave it."""
         return self.compiled.encode(texts, places=True)[0]
 
-    def learn(self, batches: list[native.Source], limit: int) -> "Features":
+    def learn(self, batches: Iterable[native.Source], limit: int) -> "Features":
         """With the first `limit` pairs or n-grams that the texts have."""
         learner = native.Features(self.kind, self.vocabulary.index, None, self.keys, limit)
         for texts in batches:

@@ -69,6 +69,25 @@ def test_what_is_wrong_is_named(tmp_path, change, message):
         fs.load(rewritten(tmp_path, "classifier", change))
 
 
+@pytest.mark.parametrize(
+    ("kind", "change", "message"),
+    [
+        ("classifier-2", lambda _, d: d.update(version=0), "no version 0"),
+        ("classifier-2", lambda _, d: d["params"].update(blocks=[]), "number of blocks"),
+        ("classifier-2", lambda _, d: d["params"]["blocks"][0].update(pooling="sum"), "do not fit"),
+        ("classifier-2", lambda _, d: d["params"]["blocks"][0].update(features="words"), "shape"),
+        ("classifier-2", lambda a, _: a.pop("block2.last_step"), "do not fit"),
+        ("classifier-2", lambda a, _: a["block0.keys"].fill(7), "features"),
+        ("classifier-2", lambda a, _: a["class_weight"].fill(np.inf), "weights"),
+        ("multi-label-classifier-2", lambda a, _: a["block0.columns"].put(0, 34), "sparse"),
+        ("multi-label-classifier-2", lambda a, _: a["block1.starts"].put(1, -1), "sparse"),
+    ],
+)
+def test_what_is_wrong_with_a_block_is_named(tmp_path, kind, change, message):
+    with pytest.raises(ValueError, match=message):
+        fs.load(rewritten(tmp_path, kind, change))
+
+
 def test_files_of_other_kinds(write, tmp_path):
     with pytest.raises(ValueError, match="not a file that fastsub saved"):
         fs.load(write((2**50).to_bytes(8, "little") + b"{}"))

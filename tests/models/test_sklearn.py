@@ -42,7 +42,7 @@ def test_the_mapper_passes_the_checks_for_arrays():
         checks.check_valid_tag_types,
     ],
 )
-@pytest.mark.parametrize("kind", [*WITH_VECTORS, fs.NeighbourMapper])
+@pytest.mark.parametrize("kind", [*WITH_VECTORS, fs.NeighbourMapper, fs.TextClassifier])
 def test_the_others_pass_the_checks_that_need_no_data(vectors, kind, check):
     """The rest fit on random numbers, which are neither texts nor pairs of one dimension."""
     check(kind.__name__, kind(vectors) if kind in WITH_VECTORS else kind())
@@ -69,7 +69,15 @@ def test_cross_validation_gives_probabilities(vectors):
 
 
 @pytest.mark.parametrize(
-    "kind", [*WITH_VECTORS, fs.EmbeddingMapper, fs.NeighbourMapper, fs.CBOW, fs.StructuredSkipGram]
+    "kind",
+    [
+        *WITH_VECTORS,
+        fs.TextClassifier,
+        fs.EmbeddingMapper,
+        fs.NeighbourMapper,
+        fs.CBOW,
+        fs.StructuredSkipGram,
+    ],
 )
 def test_every_model_takes_the_common_parameters_by_keyword(kind):
     _, *others = inspect.signature(kind).parameters.values()

@@ -1,6 +1,7 @@
-"""The sub-space classifier of texts, and its baseline."""
+"""The classifiers of texts: the blend of parts, the paper's sub-space model, and its baseline."""
 
 from fastsub.models.classifier.loglinear import LogLinearClassifier
 from fastsub.models.classifier.nlse import NLSEClassifier
+from fastsub.models.classifier.text import TextClassifier
 
-__all__ = ["LogLinearClassifier", "NLSEClassifier"]
+__all__ = ["LogLinearClassifier", "NLSEClassifier", "TextClassifier"]

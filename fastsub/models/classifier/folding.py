@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from fastsub._checks import all_finite
 from fastsub.inference.table import Block, Table
-from fastsub.models.classifier.subspace import Floats, Subspace
+from fastsub.models.classifier.subspace import Floats, Weights
 from fastsub.models.mapper import Mapper
 from fastsub.models.supervised.conditioning import Scales
 from fastsub.models.supervised.lexicon import Lexicon
@@ -72,7 +72,7 @@ def _project(rows: Floats, S: Floats) -> Floats:
 
 
 def fold(
-    models: Sequence[Subspace],
+    models: Sequence[Weights],
     lexicon: Lexicon,
     scales: Scales,
     pooling: str,
@@ -80,7 +80,7 @@ def fold(
 ) -> tuple[Projection, Table]:
     """Averaging the logits of several models is one model with all of their hidden units."""
     dim, scale = lexicon.rows.shape[1], np.float32(scales.embedding)
-    subspaces, classes, rows = zip(*(model.best for model in models), strict=True)
+    subspaces, classes, rows = zip(*models, strict=True)
     S, hidden_bias = np.vstack(subspaces)[:, :dim] * scale, np.vstack(subspaces)[:, dim].copy()
     trained = [
         _project(own / scale, subspace[:, :dim] * scale)

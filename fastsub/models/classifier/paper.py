@@ -18,7 +18,7 @@ from fastsub.kernels.arrays import TrainingSet
 from fastsub.metrics import _mean_f1, _scored_classes
 from fastsub.models.classifier.base import FoldedClassifier
 from fastsub.models.classifier.folding import Projection, fold
-from fastsub.models.classifier.subspace import Subspace
+from fastsub.models.classifier.subspace import Subspace, training_set
 from fastsub.models.classifier.training import (
     choose_device,
     cpu_epochs,
@@ -46,6 +46,11 @@ from fastsub.vectors import WordVectors
 SWEPT = ("subspace_dim", "learning_rate", "random_state")
 
 Self = TypeVar("Self", bound="PaperClassifier")
+
+
+def f1_weights(balanced: NDArray[np.float64], is_scored: NDArray[np.bool_]) -> NDArray[np.float64]:
+    """Full balance overshoots the best F1, and a class that is not scored matters less."""
+    return np.asarray(np.cbrt(balanced) * np.where(is_scored, 1, 0.5))
 
 
 class PaperClassifier(FoldedClassifier):
@@ -101,6 +106,7 @@ class PaperClassifier(FoldedClassifier):
         if training.is_multilabel:
             raise ValueError("expected a label for each text; only TextClassifier takes lists")
         targets = Targets.of(training, held)
+        check_class_weight(self.class_weight, targets.classes)
         dataset = Dataset.tokenize(self.vectors.tokenizer, training.texts, held.texts)
         coverage = dataset.measure_coverage(self.vectors._vocabulary, stacklevel=4)
         lexicon, scales, data = self._encode(dataset, targets, sample_weight)
@@ -116,22 +122,16 @@ class PaperClassifier(FoldedClassifier):
         updates, n_texts = (self.update_embeddings, self.min_update_count), dataset.n_training
         lexicon, examples = Lexicon.encode(self.vectors, dataset, *updates, self.negators)
         labels, scales = targets.labels.ids[:n_texts], no_scales(examples)
-        weights = class_weights(self.class_weight, targets.classes, np.bincount(labels))[labels]
-        weights = check_weights(weights * sample_weights(sample_weight, n_texts))
+        by_class = class_weights(
+            self.class_weight, targets.classes, np.bincount(labels), f1_weights
+        )
+        weights = check_weights(by_class[labels] * sample_weights(sample_weight, n_texts))
         if self.rescale:
             norm = lexicon.typical_norm(examples.ids[: examples.offsets[n_texts]])
             weights, scales = weights / weights.mean(), choose_scales(examples, norm, self.pooling)
-        weights = scales.steps * np.append(weights, np.ones(len(dataset) - n_texts))
-        divisors = np.maximum(examples.lengths, 1) ** (self.pooling == "mean")
-        data = TrainingSet(
-            embeddings=lexicon.rows * np.float32(scales.embedding),
-            ids=examples.ids,
-            offsets=examples.offsets,
-            labels=targets.labels.ids,
-            weights=weights.astype(np.float32),
-            pool_scales=(scales.pool / divisors).astype(np.float32),
-            has_bias=self.fit_intercept,
-            first_trained=lexicon.first_trained,
+        weights = np.append(weights, np.ones(len(dataset) - n_texts))
+        data = training_set(
+            lexicon, examples, targets, weights, scales, self.pooling, self.fit_intercept
         )
         return lexicon, scales, data
 
@@ -139,7 +139,8 @@ class PaperClassifier(FoldedClassifier):
         self, models: list[Subspace], lexicon: Lexicon, scales: Scales, classes: NDArray[Any]
     ) -> None:
         mapper = new_mapper(self) if self.map_unseen else None
-        self._projection, table = fold(models, lexicon, scales, self.pooling, mapper)
+        best = [model.best for model in models]
+        self._projection, table = fold(best, lexicon, scales, self.pooling, mapper)
         parts = self.vectors.tokenizer, table, Head(classes)
         self.predictor_, self.classes_ = Predictor._from_parts(*parts, self.n_threads), classes
         self.loss_ = np.mean([model.losses for model in models], axis=0).tolist()
@@ -163,7 +164,6 @@ class PaperClassifier(FoldedClassifier):
         check_integer("batch_size", self.batch_size, 1)
         check_number("learning_rate", self.learning_rate)
         check_share("validation_fraction", self.validation_fraction)
-        check_class_weight(self.class_weight)
         check_choice("pooling", self.pooling, ["sum", "mean"])
         check_choice("fit_intercept", self.fit_intercept, [True, False])
         check_choice("rescale", self.rescale, [True, False])

@@ -10,12 +10,39 @@ from fastsub._native.kernels import Messages
 from fastsub.kernels.arrays import TrainingSet, pad_rows
 from fastsub.kernels.isa import isa_rank
 from fastsub.models.optimizers import check_converging, glorot
+from fastsub.models.supervised.conditioning import Scales
+from fastsub.models.supervised.dataset import Examples, Rows
+from fastsub.models.supervised.lexicon import Lexicon
+from fastsub.models.supervised.targets import Targets
 
 Floats = NDArray[np.float32]
-Rows = NDArray[np.int64]
+Weights = list[Floats]  # S, Y, and the rows of E that are trained
 
 _ROWS_AT_ONCE = 8192
 _PROBABILITIES_AT_ONCE = 1 << 20
+
+
+def training_set(
+    lexicon: Lexicon,
+    examples: Examples,
+    targets: Targets,
+    weights: NDArray[np.floating],
+    scales: Scales,
+    pooling: str,
+    has_bias: bool = True,
+) -> TrainingSet:
+    divisors = np.maximum(examples.lengths, 1) ** (pooling == "mean")
+    return TrainingSet(
+        embeddings=lexicon.rows * np.float32(scales.embedding),
+        ids=examples.ids,
+        offsets=examples.offsets,
+        labels=targets.labels.ids,
+        weights=(scales.steps * weights).astype(np.float32),
+        pool_scales=(scales.pool / divisors).astype(np.float32),
+        has_bias=has_bias,
+        first_trained=lexicon.first_trained,
+        label_offsets=targets.labels.offsets if targets.is_multilabel else None,
+    )
 
 
 @dataclass
@@ -34,8 +61,9 @@ class Subspace:
 
     def __post_init__(self) -> None:
         self._trained_rows = self.data.embeddings[self.data.first_trained :]
+        self._updated_embeddings = self.data.embeddings if len(self._trained_rows) else None
         self._messages = Messages(isa_rank(), *self.data)
-        self.best = [array.copy() for array in self._weights()]
+        self.best = self.weights()
 
     @classmethod
     def start(
@@ -57,17 +85,25 @@ class Subspace:
     def _weights(self) -> list[Floats]:
         return [self.subspace, self.classes, self._trained_rows]
 
+    def weights(self) -> Weights:
+        """A copy."""
+        return [array.copy() for array in self._weights()]
+
     def draw_order(self) -> Rows:
         return self.rng.permutation(self.train_rows)
+
+    def descend(self, rows: Rows, rate: float) -> float:
+        """Takes a step for each text in turn, and returns the summed loss."""
+        S, Y = self.subspace, self.classes
+        return self._messages.backward(S, Y, rows, -rate, S, Y, self._updated_embeddings)
 
     def train_epoch(self, batch_size: int) -> float:
         """Returns the summed loss. E takes each text's step at once, even within a batch."""
         order, S, Y, loss = self.draw_order(), self.subspace, self.classes, 0.0
-        E = self.data.embeddings if len(self._trained_rows) else None
+        E = self._updated_embeddings
         if batch_size == 1:  # in pieces, so that Ctrl-C is heard
             for start in range(0, len(order), _ROWS_AT_ONCE):
-                rows = order[start : start + _ROWS_AT_ONCE]
-                loss += self._messages.backward(S, Y, rows, -self.rate, S, Y, E)
+                loss += self.descend(order[start : start + _ROWS_AT_ONCE], self.rate)
         else:
             for start in range(0, len(order), batch_size):
                 batch = order[start : start + batch_size]
@@ -94,4 +130,4 @@ class Subspace:
         if len(self.held_rows):
             self.scores.append(score(self.held_rows, predicted))
         if not self.scores or self.scores[-1] == max(self.scores):
-            self.best = [array.copy() for array in self._weights()]
+            self.best = self.weights()

@@ -8,7 +8,8 @@ import numpy as np
 from fastsub import cuda
 from fastsub._checks import check_choice
 from fastsub.cuda import limits
-from fastsub.models.classifier.subspace import Rows, Subspace
+from fastsub.models.classifier.subspace import Subspace
+from fastsub.models.supervised.dataset import Rows
 
 BYTES_A_LAUNCH = 1 << 30  # of orders and saved weights; more epochs than that take more launches
 

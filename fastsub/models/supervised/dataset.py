@@ -1,21 +1,24 @@
 """A task's texts, tokenised once for every model that learns from them."""
 
 import warnings
-from collections.abc import Iterable
+from array import array
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, starmap
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsub._native import text as native
+from fastsub._threads import map_in_threads
 from fastsub.text.features import Features
 from fastsub.text.tokenizer import Text, Tokenizer, pack_batches
 from fastsub.text.vocabulary import Vocabulary
 
 LOW_COVERAGE = 0.9
-_IDS_AT_ONCE = 1 << 22
+_IDS_AT_ONCE = 1 << 19
+_TEXTS_AT_ONCE = 8192
 
 Rows = NDArray[np.int64]
 
@@ -46,14 +49,36 @@ class Examples:
         lengths = self.offsets[rows + 1] - self.offsets[rows]
         return np.split(rows, np.flatnonzero(np.diff((lengths.cumsum() - lengths) // n_tokens)) + 1)
 
-    def count(self, rows: Rows, n_ids: int, weights: NDArray[np.integer] | None = None) -> Rows:
-        """How often these texts, each as many times as its weight, have each id but -1."""
-        counts = np.zeros(1 + n_ids, np.int64)
-        for batch in self.batches(rows):
-            places, lengths = self.places(batch)
-            repeats = None if weights is None else weights[batch].repeat(lengths)
-            counts += np.bincount(self.ids[places] + 1, repeats, len(counts)).astype(np.int64)
+    def count(self, rows: Rows, n_ids: int) -> NDArray[np.int64]:
+        """How often these texts have each id but -1."""
+        counts, is_counted = np.zeros(1 + n_ids, np.int64), np.zeros(len(self.offsets) - 1, bool)
+        is_counted[rows] = True
+        for texts, ids, lengths in self._runs():
+            counts += np.bincount(ids[is_counted[texts].repeat(lengths)] + 1, minlength=1 + n_ids)
         return counts[1:]
+
+    def sum_of(self, values: NDArray[np.floating]) -> NDArray[np.float64]:
+        """For each text, the sum of `values[1 + id]`."""
+        sums = [
+            np.bincount(np.arange(len(texts)).repeat(lengths), values[ids + 1], len(texts))
+            for texts, ids, lengths in self._runs()
+        ]
+        return np.concatenate(sums, dtype=float)
+
+    def _runs(self) -> Iterator[tuple[Rows, NDArray[np.int32], NDArray[np.int64]]]:
+        """Some texts at a time, with their ids and their lengths."""
+        for texts in filter(len, self.batches_from(0, _IDS_AT_ONCE)):
+            offsets = self.offsets[texts[0] : texts[-1] + 2]
+            yield texts, self.ids[offsets[0] : offsets[-1]], np.diff(offsets)
+
+    @classmethod
+    def joined(cls, parts: Iterable[tuple[NDArray[np.int32], NDArray[np.int64]]]) -> "Examples":
+        """Of the ids and the lengths of some runs of texts."""
+        ids, lengths = array("i"), array("q", [0])  # these grow in place, so no id is held twice
+        for own_ids, own_lengths in parts:
+            ids.frombytes(own_ids.tobytes())
+            lengths.frombytes(own_lengths.tobytes())
+        return cls(np.frombuffer(ids, np.int32), np.cumsum(lengths))
 
 
 @dataclass
@@ -63,15 +88,25 @@ class Dataset:
     vocabulary: Vocabulary  # commonest first
     tokens: Examples
     n_training: int
+    n_threads: int = 1
 
     @classmethod
-    def tokenize(cls, tokenizer: Tokenizer, training: list[Text], held: list[Text]) -> "Dataset":
-        counter, batches = native.Counter(), pack_batches(chain(training, held), tokenizer)
-        parts = [(np.empty(0, np.int32), np.zeros(1, np.int64)), *map(counter.add_texts, batches)]
-        ids, lengths = map(np.concatenate, zip(*parts, strict=True))
+    def tokenize(
+        cls, tokenizer: Tokenizer, training: list[Text], held: list[Text], n_threads: int = 1
+    ) -> "Dataset":
+        counter = native.Counter()
+
+        def merged(
+            own: native.Counter, ids: NDArray[np.int32], lengths: Rows
+        ) -> tuple[NDArray[np.int32], Rows]:
+            native.renumber(ids, counter.merge(own))
+            return ids, lengths
+
+        batches = pack_batches(chain(training, held), tokenizer, _TEXTS_AT_ONCE)
+        tokens = Examples.joined(starmap(merged, map_in_threads(_count_words, batches, n_threads)))
         utf8, offsets, _, ranks = counter.rank()
-        native.renumber(ids, ranks)
-        return cls(Vocabulary(utf8, offsets), Examples(ids, lengths.cumsum()), len(training))
+        native.renumber(tokens.ids, ranks)
+        return cls(Vocabulary(utf8, offsets), tokens, len(training), n_threads)
 
     def __len__(self) -> int:
         return len(self.tokens.offsets) - 1
@@ -86,19 +121,26 @@ class Dataset:
         return native.TokenizedTexts(self.vocabulary.index, tokens.ids, tokens.offsets, rows)
 
     def encode(self, features: Features) -> Examples:
-        return Examples(*features.encode(self.texts(np.arange(len(self)))))
+        encode = features.compiled.encode  # made once, before the threads would race to
+        batches = map(self.texts, self.tokens.batches(np.arange(len(self))))
+        parts = map_in_threads(encode, batches, self.n_threads)
+        return Examples.joined((ids, np.diff(offsets)) for ids, offsets in parts)
 
     def check_not_empty(self) -> None:
         if not self.counts.any():
             raise ValueError("every text is empty")
 
-    def measure_coverage(self, known: Vocabulary, stacklevel: int) -> float:
-        """The share of the training tokens that are known. It warns if that is low."""
+    def coverage(self, known: Vocabulary) -> float:
+        """The share of the training tokens that are known."""
         self.check_not_empty()
-        misses = self.counts * (known.ids_of(self.vocabulary) < 0)
-        coverage = float((self.counts - misses).sum() / self.counts.sum())
+        return float(self.counts[known.ids_of(self.vocabulary) >= 0].sum() / self.counts.sum())
+
+    def measure_coverage(self, known: Vocabulary, stacklevel: int) -> float:
+        """As `coverage`, with a warning if it is low."""
+        coverage = self.coverage(known)
         if coverage < LOW_COVERAGE:
-            commonest: Iterable[int] = np.argsort(-misses, kind="stable")[:8]
+            misses = self.counts * (known.ids_of(self.vocabulary) < 0)
+            commonest = np.argsort(-misses, kind="stable")[:8]
             warnings.warn(
                 f"only {coverage:.1%} of the tokens have a vector; the commonest misses are "
                 f"{[self.vocabulary[i] for i in commonest if misses[i]]}. Do the vectors' "
@@ -106,3 +148,8 @@ class Dataset:
                 stacklevel=stacklevel,
             )
         return coverage
+
+
+def _count_words(texts: native.Texts) -> tuple[native.Counter, NDArray[np.int32], Rows]:
+    counter = native.Counter()
+    return counter, *counter.add_texts(texts)

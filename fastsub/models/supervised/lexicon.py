@@ -50,8 +50,9 @@ class Lexicon:
         if update != "none":
             vocabulary = _with_new_words(vectors, dataset, min_count)
         features, examples = word_features(dataset, vocabulary, negators, vectors.tokenizer)
-        ids = np.unique(examples.ids)
-        ids = ids[ids >= 0]
+        ids = np.flatnonzero(examples.count(np.arange(len(dataset)), len(features))).astype(
+            np.int32
+        )
         counts = examples.count(np.arange(dataset.n_training), len(features))[ids]
         forms, words = features.forms_and_words(ids)
         is_trained = (counts >= min_count) & ((update == "all") | (words >= len(vectors)))

@@ -1,6 +1,6 @@
 """What a model is to predict: classes, each text's labels, and how much each counts."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import chain
 from numbers import Integral, Real
@@ -30,10 +30,8 @@ class Targets:
 
     @classmethod
     def of(cls, training: "Labelled", held: "Labelled") -> "Targets":
-        if held.texts and held.is_multilabel != training.is_multilabel:
-            raise ValueError(
-                "the labels must be lists in both training and validation, or in neither"
-            )
+        if held.is_multilabel and not training.is_multilabel:
+            raise ValueError("the validation texts have lists of labels, but the others do not")
         classes = find_classes(training.labels)
         ids = np.concatenate([class_ids(part.labels, classes) for part in (training, held)])
         offsets = np.concatenate([[0], training.lengths, held.lengths]).cumsum()
@@ -48,6 +46,16 @@ class Targets:
         found = np.zeros((len(rows), end - first), bool)
         found[texts[is_wanted], ids[is_wanted] - first] = True
         return found
+
+    def strata(self) -> NDArray[np.integer]:
+        """The group within which each text is split: its class, or else its rarest, or none."""
+        if not self.is_multilabel:
+            return self.labels.ids
+        ranks = np.argsort(np.argsort(np.bincount(self.labels.ids), kind="stable"))
+        strata = np.full(len(self.labels.lengths), len(self.classes))
+        texts = np.arange(len(strata)).repeat(self.labels.lengths)
+        np.minimum.at(strata, texts, ranks[self.labels.ids])
+        return strata
 
     def totals(self, rows: Rows, weights: NDArray[np.floating]) -> NDArray[np.float64]:
         """For each class, the summed weight of those of these texts that have it."""
@@ -127,27 +135,32 @@ def class_ids(labels: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.int32]:
     return classes.searchsorted(labels).astype(np.int32)
 
 
-def check_class_weight(class_weight: ClassWeight) -> None:
+def check_class_weight(class_weight: ClassWeight, classes: NDArray[Any]) -> None:
     if not isinstance(class_weight, Mapping):
         check_choice("class_weight, unless it is a dict,", class_weight, (None, "f1", "balanced"))
+    elif unknown := class_weight.keys() - set(classes.tolist()):
+        raise ValueError(f"class_weight names {unknown.pop()!r}, which is not a label")
+    else:
+        check_weights([class_weight.get(label, 1) for label in classes.tolist()])
 
 
 def class_weights(
-    class_weight: ClassWeight, classes: NDArray[Any], totals: NDArray[Any]
+    class_weight: ClassWeight,
+    classes: NDArray[Any],
+    totals: NDArray[Any],
+    for_f1: Callable[[NDArray[np.float64], NDArray[np.bool_]], NDArray[np.float64]],
 ) -> NDArray[np.float64]:
-    """`totals` says how common each class is."""
+    """`totals` says how common each class is.
+
+    `for_f1` gives a model's weights for "f1", from the balanced ones and whether each is scored.
+    """
     if isinstance(class_weight, Mapping):
-        if unknown := class_weight.keys() - set(classes.tolist()):
-            raise ValueError(f"class_weight names {unknown.pop()!r}, which is not a label")
-        return check_weights([class_weight.get(label, 1) for label in classes.tolist()])
+        return np.array([class_weight.get(label, 1) for label in classes.tolist()], float)
     if class_weight is None:
         return np.ones(len(classes))
     weights: NDArray[np.float64] = totals.sum() / (len(classes) * totals)
-    if class_weight == "f1":
-        # Full balance overshoots the best F1, and a class that is not scored matters less.
-        is_scored = np.isin(np.arange(len(classes)), _scored_classes(classes))
-        weights = np.cbrt(weights) * np.where(is_scored, 1, 0.5)
-    return weights
+    is_scored = np.isin(np.arange(len(classes)), _scored_classes(classes))
+    return for_f1(weights, is_scored) if class_weight == "f1" else weights
 
 
 def sample_weights(sample_weight: ArrayLike | None, n_texts: int) -> NDArray[np.float64]:

@@ -11,6 +11,7 @@ from sklearn.pipeline import make_pipeline
 from toy import KINDS, sentiment, unseen_sentiment
 
 import fastsub as fs
+from fastsub.models.classifier.paper import f1_weights
 from fastsub.models.supervised.splits import stratified_split
 from fastsub.models.supervised.targets import class_weights
 
@@ -155,7 +156,9 @@ def test_weights_decide_between_conflicting_labels(vectors):
     ],
 )
 def test_the_default_class_weights(counts, expected):
-    weights = class_weights("f1", np.array(list(counts)), np.array(list(counts.values())))
+    weights = class_weights(
+        "f1", np.array(list(counts)), np.array(list(counts.values())), f1_weights
+    )
     assert weights / weights.min() == pytest.approx(expected)
 
 

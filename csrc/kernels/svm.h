@@ -1,0 +1,179 @@
+/* Linear support vector machines with the squared hinge loss, by coordinate descent on the dual
+ * (Hsieh et al., 2008). A text's features are read once for a whole group of machines.
+ *
+ * A feature's value is the root of its gain, times its block's scale in the text. A row holds each
+ * weight times that root, so that a score is a plain sum of rows. */
+#ifndef FS_SVM_H
+#define FS_SVM_H
+
+#include <math.h>
+
+#include "vector.h"
+
+#define FOR_EACH(id, lists, index)                                             \
+    for (const int32_t *id = (lists).ids + (lists).offsets[index],             \
+                       *id##_end = (lists).ids + (lists).offsets[(index) + 1]; \
+         id < id##_end; id++)
+
+/* Of a text's words. Those of one word may be among those of another. */
+#define FOR_EACH_NGRAM(id, svm, text)          \
+    FOR_EACH(spelling, (svm)->spellings, text) \
+    if (*spelling >= 0) FOR_EACH(id, (svm)->spelled_with, *spelling)
+
+/* A feature's weights, which its gains follow. */
+INLINE float *svm_row(fs_svm_block block, int32_t id, int width) {
+    return block.rows + ((ptrdiff_t)id + 1) * 2 * width;
+}
+
+typedef float quad __attribute__((vector_size(16), aligned(4)));
+
+/* Left to itself, the compiler would do these two one float at a time. */
+INLINE void add_row(float *restrict sums, float factor, const float *restrict row, int width) {
+    if (width == 1) *sums += factor * *row;
+    if (width == 4) *(quad *)sums += factor * *(const quad *)row;
+    if (width < FS_SVM_GROUP) return;
+    UNROLL
+    for (int k = 0; k < FS_SVM_GROUP; k += LANES)
+        store(sums + k, load(sums + k) + factor * load(row + k));
+}
+
+INLINE void step_row(float *restrict row, const float *restrict steps, int width) {
+    const float *gains = row + width;
+    if (width == 1) *row += *steps * *gains;
+    if (width == 4) *(quad *)row += *(const quad *)steps * *(const quad *)gains;
+    if (width < FS_SVM_GROUP) return;
+    UNROLL
+    for (int k = 0; k < FS_SVM_GROUP; k += LANES)
+        store(row + k, load(row + k) + load(steps + k) * load(gains + k));
+}
+
+/* Until the gains are set, a row's weights count the positive texts that have its feature. */
+INLINE void count_positives(const fs_svm *svm, int64_t text, int width) {
+    float is_positive[FS_SVM_GROUP];
+    if (!svm->positives[text]) return;
+    for (int k = 0; k < width; k++) is_positive[k] = (float)(svm->positives[text] >> k & 1);
+    FOR_EACH(id, svm->terms, text)
+    add_row(svm_row(svm->term_block, *id, width), 1, is_positive, width);
+    FOR_EACH_NGRAM(id, svm, text)
+    add_row(svm_row(svm->ngram_block, *id, width), 1, is_positive, width);
+}
+
+/* Half of a gain is the feature's IDF. The other half grows with the square of its naive Bayes
+ * log-count ratio (Wang and Manning, 2012), and is as large on average. */
+INLINE void set_gains(fs_svm_block block, int width) {
+    double n_positive[FS_SVM_GROUP] = {0}, total = 0, mass = 0, evidence[FS_SVM_GROUP] = {0};
+    float odds[FS_SVM_GROUP], normal[FS_SVM_GROUP];
+    for (int32_t id = 0; id < block.n_features; id++) {
+        if (!block.counts[id]) continue;
+        total += block.counts[id] + 2;
+        mass += block.counts[id] * block.idf[id];
+        for (int k = 0; k < width; k++) n_positive[k] += svm_row(block, id, width)[k] + 1;
+    }
+    for (int k = 0; k < width; k++)
+        odds[k] = total ? (float)(n_positive[k] / (total - n_positive[k])) : 1;
+    for (int32_t id = 0; id < block.n_features; id++) {
+        float *row = svm_row(block, id, width);
+        float count = block.counts[id];
+        if (!count) continue;
+        for (int k = 0; k < width; k++) {
+            float ratio = logf((row[k] + 1) / ((max_float(count - row[k], 0) + 1) * odds[k]));
+            row[width + k] = ratio * ratio;
+            evidence[k] += count * block.idf[id] * ratio * ratio;
+        }
+    }
+    for (int k = 0; k < width; k++) normal[k] = (float)(mass / (evidence[k] + 1e-3 * mass + 1e-9));
+    memset(svm_row(block, -1, width), 0, width * sizeof(float));
+    for (int32_t id = 0; id < block.n_features; id++) {
+        float *row = svm_row(block, id, width);
+        for (int k = 0; k < width; k++) {
+            row[k] = 0;
+            row[width + k] = block.idf[id] * (1 + normal[k] * row[width + k]) / 2;
+        }
+    }
+}
+
+INLINE void measure_text(const fs_svm *svm, int64_t text, int width) {
+    float terms[FS_SVM_GROUP] = {0}, ngrams[FS_SVM_GROUP] = {0};
+    const float *scales = svm->scales + 2 * text;
+    FOR_EACH(id, svm->terms, text)
+    add_row(terms, 1, svm_row(svm->term_block, *id, width) + width, width);
+    FOR_EACH_NGRAM(id, svm, text) svm->uses[*id + 1]++;
+    FOR_EACH_NGRAM(id, svm, text) {
+        float n = (float)svm->uses[*id + 1];
+        add_row(ngrams, n * n, svm_row(svm->ngram_block, *id, width) + width, width);
+        svm->uses[*id + 1] = 0;
+    }
+    for (int k = 0; k < width; k++)
+        svm->curvatures[text * width + k] =
+            scales[0] * scales[0] * terms[k] + scales[1] * scales[1] * ngrams[k] + 1;
+}
+
+/* Moves a text's dual variables that share of the way to their best, given all the others. */
+INLINE void descend(const fs_svm *svm, int64_t text, float share, int width) {
+    float terms[FS_SVM_GROUP] = {0}, ngrams[FS_SVM_GROUP] = {0};
+    FOR_EACH(id, svm->terms, text) add_row(terms, 1, svm_row(svm->term_block, *id, width), width);
+    FOR_EACH_NGRAM(id, svm, text) add_row(ngrams, 1, svm_row(svm->ngram_block, *id, width), width);
+
+    const float *scales = svm->scales + 2 * text;
+    float *duals = svm->duals + text * width;
+    float slack = 0.5f / svm->costs[text];
+    float term_steps[FS_SVM_GROUP], ngram_steps[FS_SVM_GROUP];
+    bool moves = false;
+    for (int k = 0; k < width; k++) {
+        float sign = svm->positives[text] >> k & 1 ? 1 : -1;
+        float margin = sign * (scales[0] * terms[k] + scales[1] * ngrams[k] + svm->bias[k]);
+        float newton =
+            (1 - margin - slack * duals[k]) / (svm->curvatures[text * width + k] + slack);
+        float change = share * max_float(newton, -duals[k]);
+        moves |= change != 0;
+        duals[k] += change;
+        svm->bias[k] += sign * change;
+        term_steps[k] = sign * change * scales[0];
+        ngram_steps[k] = sign * change * scales[1];
+    }
+    if (!moves) return;
+    FOR_EACH(id, svm->terms, text)
+    step_row(svm_row(svm->term_block, *id, width), term_steps, width);
+    FOR_EACH_NGRAM(id, svm, text)
+    step_row(svm_row(svm->ngram_block, *id, width), ngram_steps, width);
+}
+
+/* Texts come in a random order, so each would wait for its offsets, its ids, and then its rows. */
+INLINE void prefetch_texts(const fs_svm *svm, const int64_t *texts, int width) {
+    int64_t next = texts[1];
+    __builtin_prefetch(svm->duals + next * width);
+    __builtin_prefetch(svm->curvatures + next * width);
+    FOR_EACH(id, svm->terms, next) {
+        __builtin_prefetch(svm_row(svm->term_block, *id, width));
+        __builtin_prefetch(svm_row(svm->term_block, *id, width) + width);
+    }
+    FOR_EACH(id, svm->spellings, next)
+    if (*id >= 0) __builtin_prefetch(svm->spelled_with.ids + svm->spelled_with.offsets[*id]);
+    __builtin_prefetch(svm->terms.ids + svm->terms.offsets[texts[2]]);
+    __builtin_prefetch(svm->spellings.ids + svm->spellings.offsets[texts[2]]);
+}
+
+INLINE void run_svm_stage(const fs_svm *svm, fs_svm_stage stage, const int64_t *texts,
+                          int64_t n_texts, int width) {
+    if (stage == FS_SVM_WEIGH) {
+        set_gains(svm->term_block, width);
+        set_gains(svm->ngram_block, width);
+    }
+    for (int64_t i = 0; i < n_texts; i++) {
+        if (i + 2 < n_texts) prefetch_texts(svm, texts + i, width);
+        if (stage == FS_SVM_COUNT) count_positives(svm, texts[i], width);
+        if (stage == FS_SVM_MEASURE) measure_text(svm, texts[i], width);
+        if (stage == FS_SVM_DESCEND) descend(svm, texts[i], svm->shares[i], width);
+    }
+}
+
+/* A constant width lets the compiler keep a row in one register. */
+static void svm_stage(const fs_svm *given, fs_svm_stage stage, const int64_t *texts,
+                      int64_t n_texts) {
+    const fs_svm svm = *given;
+    if (svm.width == 1) run_svm_stage(&svm, stage, texts, n_texts, 1);
+    if (svm.width == 4) run_svm_stage(&svm, stage, texts, n_texts, 4);
+    if (svm.width == FS_SVM_GROUP) run_svm_stage(&svm, stage, texts, n_texts, FS_SVM_GROUP);
+}
+
+#endif

@@ -1,0 +1,58 @@
+"""Where `class_weight` acts: on the choice of labels, and never on the probabilities."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsub.inference.head import Head
+from fastsub.inference.table import Doubles
+from fastsub.models.classifier.blend import HeldOut
+from fastsub.models.classifier.parts.base import Task
+from fastsub.models.supervised.targets import ClassWeight, class_weights
+
+LEAST_NEUTRAL = 0.45  # times the weight of the commoner sentiment
+
+
+def choose_head(
+    class_weight: ClassWeight, task: Task, held: HeldOut, probabilities: Doubles
+) -> Head:
+    """`probabilities` are those of the held-out texts."""
+    classes, rows = task.targets.classes, np.arange(task.dataset.n_training)
+    totals = task.targets.totals(rows, task.weights)
+    totals = np.where(totals > 0, totals, totals.max(initial=1))
+    weights = class_weights(class_weight, classes, totals, f1_weights)
+    if not task.targets.is_multilabel:
+        return Head(classes, class_weight=None if class_weight is None else weights)
+    if class_weight == "f1":
+        return Head(classes, thresholds=_f1_thresholds(held, probabilities))
+    if class_weight == "balanced":
+        return Head(classes, thresholds=totals / task.weights[rows].sum(dtype=float))
+    return Head(classes, thresholds=1 / (1 + weights))
+
+
+def f1_weights(balanced: Doubles, is_scored: NDArray[np.bool_]) -> Doubles:
+    """Full balance overshoots the best F1.
+
+    A neutral class that has more than its share of the texts crowds out the two sentiments, and is
+    held back further. One that has not is left alone, since its own F1 would pay for it.
+    """
+    weights = np.sqrt(balanced)
+    held_back = np.maximum(weights * balanced**2, LEAST_NEUTRAL * weights[is_scored].min())
+    return np.where(is_scored, weights, np.minimum(weights, held_back))
+
+
+def _f1_thresholds(held: HeldOut, probabilities: Doubles) -> Doubles:
+    """Each lies between two estimates of the best one, at their geometric mean.
+
+    The cut that scores best on the held-out texts is noisy. Half of that score is steady, but is
+    the best cut only where the calibration is perfect (Lipton et al., 2014).
+    """
+    thresholds = np.full(probabilities.shape[1], 0.5)
+    for k in np.flatnonzero(held.truth.any(axis=0)):
+        order = np.argsort(-probabilities[:, k])
+        weights = held.text_weights[order].astype(float)
+        hits = np.cumsum(weights * held.truth[order, k])
+        half_scores = hits / (weights.cumsum() + hits[-1])
+        last = half_scores.argmax()
+        cut = probabilities[order[last : last + 2], k].mean()
+        thresholds[k] = np.sqrt(cut * half_scores[last])
+    return thresholds

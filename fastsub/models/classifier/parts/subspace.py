@@ -1,0 +1,64 @@
+"""The sub-space part: NLSE's model, with negation. Its rate falls to 0, so it holds nothing out."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from fastsub.inference.table import Table
+from fastsub.models.classifier.folding import fold
+from fastsub.models.classifier.parts.base import Job, Pulse, Schedule, Task
+from fastsub.models.classifier.parts.words import Words
+from fastsub.models.classifier.subspace import Subspace, Weights, training_set
+from fastsub.models.supervised.conditioning import choose_scales
+from fastsub.models.supervised.dataset import Rows
+from fastsub.models.supervised.lexicon import Lexicon
+from fastsub.models.supervised.negation import find_scopes
+from fastsub.text.features import Features
+
+N_MEMBERS, N_UNITS, RATE = 2, 20, 0.015
+SCHEDULE = Schedule(usual=12, least_texts=12_000, most_tokens=2_000_000)
+NEGATORS = "english"
+
+_TEXTS_A_RATE = 256
+
+
+class SubspacePart:
+    name = "subspace"
+    usual_weight = 0.25
+
+    def __init__(self, task: Task, words: Words) -> None:
+        self._task, self._words = task, words
+        lexicon, examples = Lexicon.encode(words.used, task.dataset, negators=NEGATORS)
+        self._scales = choose_scales(examples, lexicon.typical_norm(examples.ids), "mean")
+        self._data = training_set(
+            lexicon, examples, task.targets, task.training_weights, self._scales, "mean"
+        )
+        self._lexicon = replace(lexicon, rows=lexicon.rows[:0].copy())  # `_data` has them
+
+    def jobs(self, rows: Rows, rng: np.random.Generator) -> list[Job]:
+        return [partial(self._train, rows, own) for own in rng.spawn(N_MEMBERS)]
+
+    def _train(self, rows: Rows, rng: np.random.Generator, pulse: Pulse) -> Weights:
+        n_classes = len(self._task.targets.classes)
+        model = Subspace.start(self._data, N_UNITS, n_classes, (rows, rows[:0]), RATE, rng)
+        model.classes[:, -1] = self._task.prior_logits(rows, self._task.training_weights)
+        epochs = SCHEDULE.epochs(self._task, rows)
+        order = np.concatenate([model.draw_order() for _ in range(epochs)])
+        for start in range(0, len(order), _TEXTS_A_RATE):
+            pulse()
+            model.descend(order[start : start + _TEXTS_A_RATE], RATE * (1 - start / len(order)))
+        return model.weights()
+
+    def fold(self, results: Sequence[Weights], is_final: bool) -> Table:
+        vectors = self._words.of_table(is_final)
+        features = Features("words", vectors._vocabulary)
+        if self._lexicon.features.scopes is not None:
+            scopes = find_scopes(NEGATORS, vectors._vocabulary, vectors.tokenizer)
+            features = replace(features, scopes=scopes)
+        lexicon = replace(self._lexicon, vectors=vectors, features=features)
+        return fold(results, lexicon, self._scales, "mean", None)[1]
+
+    def release(self) -> None:
+        del self._data

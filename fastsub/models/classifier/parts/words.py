@@ -1,0 +1,37 @@
+"""The word vectors that the parts read, and those that their tables serve."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsub._checks import all_finite
+from fastsub.models.supervised.dataset import Dataset
+from fastsub.vectors import WordVectors
+
+MAX_OTHER_WORDS = 200_000  # a table takes about 1 kB a word, and vectors may have millions
+
+
+class Words(NamedTuple):
+    used: WordVectors  # by the task's texts
+    served: WordVectors  # those, and the first of all, which in most vectors are the commonest
+
+    @classmethod
+    def of(cls, vectors: WordVectors, dataset: Dataset) -> "Words":
+        ids = vectors._vocabulary.ids_of(dataset.vocabulary)
+        used = np.sort(ids[ids >= 0])
+        if len(vectors) > MAX_OTHER_WORDS:
+            served = _take(vectors, np.union1d(used, np.arange(MAX_OTHER_WORDS)))
+        else:
+            served = vectors
+        if not all_finite(served.matrix):
+            raise ValueError("the word vectors have a NaN or an infinity")
+        return cls(_take(vectors, used), served)
+
+    def of_table(self, is_final: bool) -> WordVectors:
+        return self.served if is_final else self.used
+
+
+def _take(vectors: WordVectors, ids: NDArray[np.integer]) -> WordVectors:
+    parts = vectors._vocabulary.take(ids), vectors.matrix[ids], vectors.tokenizer
+    return WordVectors._from_parts(*parts)

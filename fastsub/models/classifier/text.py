@@ -1,0 +1,211 @@
+"""The classifier that needs no settings: a blend of parts that all fold into one table."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from threadpoolctl import threadpool_limits
+
+from fastsub._checks import RandomState, check_share, draw_seed
+from fastsub._threads import thread_count
+from fastsub.inference.head import Head
+from fastsub.inference.predictor import Predictor
+from fastsub.inference.table import Table
+from fastsub.metrics import _label_lists, _macro_f1
+from fastsub.models.classifier.base import FoldedClassifier
+from fastsub.models.classifier.blend import Blend, HeldOut
+from fastsub.models.classifier.decisions import choose_head
+from fastsub.models.classifier.parts.base import Part, Task
+from fastsub.models.classifier.parts.ngrams import NgramPart
+from fastsub.models.classifier.parts.subspace import SubspacePart
+from fastsub.models.classifier.parts.window import WindowPart
+from fastsub.models.classifier.parts.words import Words
+from fastsub.models.classifier.rounds import Round, Trained, plan_rounds, train_parts
+from fastsub.models.params import check_vectors
+from fastsub.models.supervised.dataset import Dataset
+from fastsub.models.supervised.targets import (
+    ClassWeight,
+    Labelled,
+    Targets,
+    Validation,
+    check_class_weight,
+    sample_weights,
+)
+from fastsub.text.tokenizer import Text, Tokenizer, as_tokenizer
+from fastsub.vectors import WordVectors
+
+
+class TextClassifier(FoldedClassifier):
+    """Classifies texts in any language, from labels alone or, better, with word vectors too.
+
+    It adds the logits of up to three parts: a linear SVM on word and character n-grams and, on the
+    vectors, a network over windows of three words and a sub-space model. Held-out texts set each
+    part's weight, drop the parts that do not help, and calibrate the probabilities.
+
+    If each label is a list, the model is multi-label: `predict` gives a list of labels a text, and
+    `predict_proba` an independent probability a class.
+
+    Parameters
+    ----------
+    vectors : `WordVectors`, or `None`. Those of another language or subject do no harm.
+    class_weight : moves the choices of `predict`, and never the probabilities. "f1" favours the
+        mean F1 of the classes, and `None` accuracy. Or "balanced", or a weight for each label.
+    tokenizer : "tweet", "whitespace" or a `TweetTokenizer`. `None` is that of the vectors, or else
+        "tweet".
+    validation_fraction : the share of each class in a held-out fold. Folds are held out in turn
+        until, with any validation set, they have 1,000 texts. The final model trains on them too,
+        unless they are under 3% of all.
+        With 0 and no validation set, the parts get usual weights, and nothing is calibrated.
+    random_state : the same seed gives the same model, on any number of threads.
+    n_threads : `None` is the cores that this process may use.
+    verbose : show a progress bar.
+
+    Attributes
+    ----------
+    classes_ : the labels, sorted.
+    predictor_ : the folded model, which `save` writes.
+    parts_ : for the name of each part, its "weight", which is 0 if it was dropped, and its
+        "score": its macro F1 alone on the held-out texts, or NaN if there are none.
+    validation_score_, validation_loss_ : the macro F1 and the mean log loss of the whole model on
+        those texts. They chose its weights, so both are slightly flattering.
+    coverage_ : the share of the training tokens that have a vector.
+    """
+
+    def __init__(
+        self,
+        vectors: WordVectors | None = None,
+        *,
+        class_weight: ClassWeight = "f1",
+        tokenizer: Tokenizer | str | None = None,
+        validation_fraction: float = 0.2,
+        random_state: RandomState = None,
+        n_threads: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.vectors = vectors
+        self.class_weight = class_weight
+        self.tokenizer = tokenizer
+        self.validation_fraction = validation_fraction
+        self.random_state = random_state
+        self.n_threads = n_threads
+        self.verbose = verbose
+
+    def fit(
+        self,
+        texts: Iterable[Text],
+        labels: Any,
+        sample_weight: ArrayLike | None = None,
+        validation: Validation = None,
+    ) -> "TextClassifier":
+        """Trains on strings or token lists, and a label or a list of labels for each.
+
+        An array or a DataFrame with a column of 0 and 1 for each label stands for such lists.
+        `validation` is (texts, labels) to weigh and calibrate the parts by. None trains on it.
+        """
+        tokenizer, n_threads = self._check_params(), thread_count(self.n_threads)
+        rng = np.random.default_rng(draw_seed(self.random_state))
+        task = self._task(tokenizer, texts, labels, sample_weight, validation)
+        vectors = self.vectors
+        self.coverage_ = 0.0 if vectors is None else task.dataset.coverage(vectors._vocabulary)
+        # How BLAS splits a sum would change its last bits, and its idle threads would spin.
+        with threadpool_limits(1, "blas"):
+            rounds = plan_rounds(task, self.validation_fraction, rng)
+            trained = [
+                own
+                for parts in self._parts(task, rng)
+                for own in train_parts(task, parts, rounds, rng, n_threads, self.verbose)
+            ]
+            held = _held_out(task, rounds, trained)
+            blend = held.best_blend()
+            head = self._describe(task, [own.part for own in trained], held, blend)
+            table = _fold(trained, blend)
+        self.predictor_ = Predictor._from_parts(tokenizer, table, head, self.n_threads)
+        self.classes_ = task.targets.classes
+        return self
+
+    def score(self, X: Iterable[Text], y: Any, sample_weight: ArrayLike | None = None) -> float:
+        """The share of the texts whose label, or whole list of labels, `predict` gets right."""
+        if not self._predictor()._head.is_multilabel:
+            return float(super().score(X, y, sample_weight))
+        given = _label_lists(y) or [[label] for label in y]
+        is_right = [set(a) == set(b) for a, b in zip(given, self.predict(X), strict=True)]
+        return float(np.average(is_right, weights=sample_weights(sample_weight, len(given))))
+
+    def _check_params(self) -> Tokenizer:
+        check_share("validation_fraction", self.validation_fraction)
+        if self.vectors is None:
+            return as_tokenizer("tweet" if self.tokenizer is None else self.tokenizer)
+        check_vectors(self.vectors)
+        if self.tokenizer is not None and as_tokenizer(self.tokenizer) != self.vectors.tokenizer:
+            raise ValueError(
+                f"the vectors have their own tokenizer, {self.vectors.tokenizer}; "
+                "leave `tokenizer` out"
+            )
+        return self.vectors.tokenizer
+
+    def _task(
+        self,
+        tokenizer: Tokenizer,
+        texts: Iterable[Text],
+        labels: Any,
+        sample_weight: ArrayLike | None,
+        validation: Validation,
+    ) -> Task:
+        training, held = Labelled.check(texts, labels), Labelled.check_validation(validation)
+        targets = Targets.of(training, held)
+        check_class_weight(self.class_weight, targets.classes)
+        weights = sample_weights(sample_weight, len(training.texts))
+        weights = np.append(weights / weights[weights > 0].mean(), np.ones(len(held.texts)))
+        n_threads = thread_count(self.n_threads)
+        dataset = Dataset.tokenize(tokenizer, training.texts, held.texts, n_threads)
+        dataset.check_not_empty()
+        return Task(dataset, targets, weights.astype(np.float32))
+
+    def _parts(self, task: Task, rng: np.random.Generator) -> Iterator[list[Part]]:
+        """In two stages, so that the memory of the first is free for the second."""
+        yield [NgramPart(task, rng)]
+        if self.vectors is not None and self.coverage_:
+            words = Words.of(self.vectors, task.dataset)
+            yield [WindowPart(task, words), SubspacePart(task, words)]
+
+    def _describe(self, task: Task, parts: list[Part], held: HeldOut, blend: Blend) -> Head:
+        """Sets the attributes that tell how it went, and returns the head."""
+
+        def judge(own: Blend) -> tuple[Head, float]:
+            head = choose_head(self.class_weight, task, held, own.probabilities)
+            return head, _macro_f1(held.truth, head.indicators(own.probabilities))
+
+        head, self.validation_score_ = judge(blend)
+        self.validation_loss_ = blend.loss if len(held.truth) else np.nan
+        names = [NgramPart.name, WindowPart.name, SubspacePart.name]
+        self.parts_ = {
+            name: {"weight": 0.0, "score": np.nan}
+            for name in names[: 1 if self.vectors is None else 3]
+        }
+        for i, part in enumerate(parts):
+            alone = blend if [i] == list(blend.weights) else held.blend([i])
+            weight = float(np.mean(blend.weights.get(i, 0)))
+            self.parts_[part.name] = {"weight": weight, "score": judge(alone)[1]}
+        return head
+
+
+def _held_out(task: Task, rounds: list[Round], trained: list[Trained]) -> HeldOut:
+    rows = np.concatenate([own.held for own in rounds])
+    return HeldOut(
+        logits=[own.held_logits for own in trained],
+        usual_weights=[own.part.usual_weight for own in trained],
+        truth=task.targets.indicators(rows),
+        text_weights=task.weights[rows],
+        prior_logits=task.prior_logits(rounds[-1].training, task.weights),
+        is_multilabel=task.targets.is_multilabel,
+    )
+
+
+def _fold(trained: list[Trained], blend: Blend) -> Table:
+    blocks, intercept = [], blend.bias
+    for i, weights in blend.weights.items():
+        table = trained[i].part.fold(trained[i].results, is_final=True)
+        blocks += [block.scaled(weights.astype(np.float32)) for block in table.blocks]
+        intercept = intercept + weights * table.intercept
+    return Table(blocks, intercept.astype(np.float32))

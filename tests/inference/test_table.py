@@ -1,0 +1,112 @@
+"""Every pooling and layout of a table, beside a plain twin, and through a file."""
+
+import pickle
+
+import numpy as np
+import pytest
+import twins
+from scipy import sparse
+from scipy.special import expit, softmax
+
+import fastsub as fs
+from fastsub._native.text import Texts
+from fastsub.inference.head import Head
+from fastsub.inference.table import Block, SparseRows, Table
+from fastsub.text.features import Features
+from fastsub.text.tokenizer import as_tokenizer
+from fastsub.text.vocabulary import Vocabulary
+
+WORDS = ["not", "good", "day", "中文"]
+LAYOUTS = [
+    # features, pooling, what is pooled, is sparse
+    ("words", "sum", 3, False),
+    ("words", "mean", 7, False),
+    ("words", "window", 2, False),
+    ("words", "window", 2 * 101, False),
+    ("terms", "unit length", 1, False),
+    ("terms", "unit length", 3, True),
+    ("spellings", "unit length", 3, False),
+    ("spellings", "sum", 9, True),
+]
+
+
+def random_block(rng, texts, kind, pooling, n_pooled, is_sparse):
+    """Returns it with its rows, dense."""
+    features = Features(kind, Vocabulary.from_words(WORDS), np.uint8([4, 0, 0, 0]))
+    if kind != "words":
+        features = Features(kind, features.vocabulary).learn([Texts(texts[:9], 0)], 30)
+    width = {"window": n_pooled // 2 * 3, "unit length": n_pooled + 1}.get(pooling, n_pooled)
+    rows = dense = rng.normal(size=(1 + len(features), width)).astype("f")
+    if pooling == "unit length":
+        dense[:, -1] = np.abs(dense[:, -1]) * (np.arange(len(dense)) > 0)
+    if is_sparse:
+        dense *= rng.random(dense.shape) < 0.6
+        matrix = sparse.csr_matrix(dense)
+        rows = SparseRows(width, matrix.data, matrix.indptr.astype(np.int64), matrix.indices)
+    last_step = None if n_pooled == 3 else rng.normal(size=(n_pooled, 3)).astype("f") / n_pooled
+    return Block(features, pooling, rows, last_step), dense
+
+
+@pytest.fixture
+def texts(rng):
+    return [rng.choice([*WORDS, "odd", "中", ","], n).tolist() for n in [5, *range(12), 70]]
+
+
+def predictor_of(blocks, rng, **decisions):
+    table = Table(blocks, rng.normal(size=3).astype("f"))
+    head = Head(np.array(["a", "b", "c"]), **decisions)
+    return fs.Predictor._from_parts(as_tokenizer("whitespace"), table, head)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS, ids=str)
+def test_a_block_matches_the_twin_and_scales(rng, texts, layout):
+    block, dense = random_block(rng, texts, *layout)
+    factors = np.float32([0.5, 2, 3])
+    model = predictor_of([block.scaled(factors)], rng)
+    for tokens, found in zip(texts, model.predict_proba(texts), strict=True):
+        pooled = twins.pool(dense[1 + model.encode([tokens])[0]].astype(float), block.pooling)
+        logits = pooled if block.last_step is None else pooled @ block.last_step
+        np.testing.assert_allclose(found, softmax(factors * logits + model.intercept_), atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    "decisions",
+    [{}, {"class_weight": np.array([1, 9, 0.1])}, {"thresholds": np.array([0.2, 0.5, 0.9])}],
+)
+def test_all_blocks_together_explain_decide_and_survive_a_file(rng, texts, tmp_path, decisions):
+    model = predictor_of([random_block(rng, texts, *own)[0] for own in LAYOUTS], rng, **decisions)
+    probabilities, is_multilabel = model.predict_proba(texts), "thresholds" in decisions
+    for tokens, expected in zip(texts, probabilities, strict=True):
+        logits = model.intercept_ + sum(
+            np.array([*own.values()]) for _, own in model.explain(tokens)
+        )
+        np.testing.assert_allclose(
+            (expit if is_multilabel else softmax)(logits), expected, atol=1e-5
+        )
+
+    if is_multilabel:
+        labels = [model.classes_[row >= model.thresholds_].tolist() for row in probabilities]
+    else:
+        weights = decisions.get("class_weight", 1)
+        labels = model.classes_[(probabilities * weights).argmax(axis=1)].tolist()
+    model.save(tmp_path / "model")
+    for copy in (model, fs.load(tmp_path / "model"), pickle.loads(pickle.dumps(model))):
+        assert np.array_equal(copy.predict_proba(texts * 90), np.tile(probabilities, (90, 1)))
+        assert list(copy.predict(texts)) == list(copy.predict(iter(texts))) == labels
+        assert [label for label, _ in copy.predict_stream(texts, batch_size=3)] == labels
+        assert len(copy.predict(iter([]))) == 0
+
+
+def test_a_pair_is_shared_by_its_words_and_a_window_goes_to_its_middle(rng):
+    words = Vocabulary.from_words(WORDS)
+    pairs = Features("terms", words).learn([Texts(["not good"], 0)], 1)
+    rows = np.zeros((6, 3), "f")
+    rows[-1] = 6, 0, -6
+    explanation = predictor_of([Block(pairs, "sum", rows)], rng).explain("day not good")
+    assert [values["a"] for _, values in explanation] == [0, 3, 3]
+
+    rows = np.zeros((5, 3), "f")
+    rows[1, 0] = 1  # "not", as the word before
+    window = Block(Features("words", words), "window", rows, np.float32([[1, 0, -1], [3, 0, -3]]))
+    explanation = predictor_of([window], rng).explain("not good day")
+    assert [values["a"] for _, values in explanation] == [0, 2, 0]

@@ -1,0 +1,164 @@
+"""The kernels of `TextClassifier`'s parts, beside their plain twins, on every instruction set."""
+
+import numpy as np
+import pytest
+import twins
+from problems import assert_close
+from sklearn.svm import LinearSVC
+
+from fastsub._native.kernels import Messages, WindowTrainer
+from fastsub.kernels.arrays import pad_rows
+from fastsub.kernels.isa import isa_rank
+from fastsub.models.classifier.parts import ngrams
+from fastsub.models.classifier.parts.base import Task
+from fastsub.models.classifier.parts.window import Network
+from fastsub.models.supervised.dataset import Dataset, Examples
+from fastsub.models.supervised.targets import Targets
+from fastsub.text.tokenizer import as_tokenizer
+
+
+def as_examples(lists):
+    return Examples.joined((np.int32(own), np.int64([len(own)])) for own in lists)
+
+
+def random_targets(rng, n_texts, n_classes, is_multilabel):
+    truth = np.eye(n_classes, dtype=bool)[rng.permutation(n_texts) % n_classes]
+    truth ^= is_multilabel & (rng.random(truth.shape) < 0.3)
+    labels = as_examples(map(np.flatnonzero, truth))
+    return Targets(np.arange(n_classes), labels, is_multilabel), truth
+
+
+class InOrder:
+    """Stands for a generator, so that the twin knows the order of the texts."""
+
+    def permutation(self, rows):
+        return np.arange(rows) if isinstance(rows, int) else rows
+
+    def spawn(self, n):
+        return [self] * n
+
+
+def svm_problem(rng, n_classes, is_multilabel):
+    """Returns the part's logits for 70 texts, of which 50 trained it, and a twin's problem."""
+    pieces = ["".join(rng.choice(list("abé中"), n)) for n in rng.integers(1, 7, 60)]
+    texts = [rng.choice(pieces, n).tolist() for n in rng.integers(9, size=70)]
+    targets, truth = random_targets(rng, 70, n_classes, is_multilabel)
+    dataset, rows = (
+        Dataset.tokenize(as_tokenizer("whitespace"), texts[:60], texts[60:]),
+        np.arange(50),
+    )
+    task = Task(dataset, targets, rng.uniform(0.5, 2, 70).astype("f"))
+    part = ngrams.NgramPart(task, InOrder())
+    table = part.fold([job(lambda: None) for job in part.jobs(rows, InOrder())], is_final=True)
+    logits = table.compiled.predict(dataset.texts(np.arange(70)), "logits", 1)
+
+    known, counts = part._features[0].vocabulary.words, []
+    terms = [[x for x in twins.terms(own) if isinstance(x, tuple) or x in known] for own in texts]
+    for found in (terms, [twins.spellings(own, ()) for own in texts]):
+        names = twins.distinct(x for own in found for x in own)
+        counts.append(np.array([[own.count(name) for name in names] for own in found]))
+
+    def values(k):
+        return np.hstack(
+            [*(twins.svm_values(own, rows, truth[:, k]) for own in counts), np.ones((70, 1))]
+        )
+
+    return logits, values, truth, ngrams.COST * task.training_weights
+
+
+@pytest.mark.parametrize(
+    ("n_classes", "is_multilabel", "max_words"),
+    [
+        (2, False, 99),
+        (2, True, 99),
+        (3, False, 9),
+        (17, True, 99),
+        (21, False, 99),
+        (35, False, 99),
+    ],
+)
+def test_the_svm_step_by_step(isa, rng, monkeypatch, n_classes, is_multilabel, max_words):
+    """Past `max_words`, a word counts by its pairs and its spelling only."""
+    monkeypatch.setattr(ngrams, "SMALLEST_WEIGHT", 0)
+    monkeypatch.setattr(ngrams, "MAX_SUMMED_WORDS", 20)
+    monkeypatch.setattr(ngrams, "MAX_WORDS", max_words)
+    logits, values, truth, costs = svm_problem(rng, n_classes, is_multilabel)
+    shares = [*[1] * 50 * (ngrams.EPOCHS - 1), *np.linspace(1, 0, 50)]
+    for k in range(n_classes):
+        X = values(k)
+        weights = twins.svm_descend(X, truth[:, k], costs, [*range(50)] * ngrams.EPOCHS, shares)
+        np.testing.assert_allclose(logits[:, k], X @ weights, atol=1e-4)
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_the_svm_converges_to_liblinears(rng, monkeypatch):
+    monkeypatch.setattr(ngrams, "EPOCHS", 300)
+    logits, values, truth, costs = svm_problem(rng, 2, False)
+    peer = LinearSVC(fit_intercept=False, dual=False, tol=1e-9)
+    peer.fit(values(1)[:50], truth[:50, 1], costs[:50])
+    np.testing.assert_allclose(logits[:, 1], peer.decision_function(values(1)), atol=1e-3)
+
+
+@pytest.mark.parametrize("is_multilabel", [False, True])
+@pytest.mark.parametrize("dropout", [(0, 0), (0.25, 0.5)])
+@pytest.mark.parametrize(("dim", "n_units", "n_classes"), [(1, 16, 2), (37, 48, 23)])
+def test_the_window_step_by_step(isa, rng, dim, n_units, n_classes, dropout, is_multilabel):
+    """One text has more distinct words than one product takes."""
+    E = rng.normal(size=(300, dim)).astype("f")
+    texts = [rng.integers(-1, 300, n) for n in [0, 1, 2, 3, 9, 250, 4, 7]]
+    targets, truth = random_targets(rng, len(texts), n_classes, is_multilabel)
+    text_weights, network = rng.random(len(texts), "f"), Network.zeros(dim, n_units, n_classes)
+    network.weights[:] = rng.normal(size=len(network.weights)) / 9
+    trainer = WindowTrainer(
+        isa_rank(),
+        network.weights,
+        embeddings=E,
+        words=as_examples(texts),
+        targets=targets,
+        text_weights=text_weights,
+        n_units=n_units,
+        batch_size=6,
+        word_dropout=dropout[0],
+        unit_dropout=dropout[1],
+        decay=0.3,
+    )
+    optimizer = twins.AdamW(0.3)
+    for key, batch in enumerate(map(np.array, [[5, 0, 1, 2, 3, 4], [7, 5, 6], [0], [4, 3, 7]])):
+        given = [texts[i] for i in batch], truth[batch], text_weights[batch], is_multilabel
+        loss, dS, dY = twins.window_gradient(E, network.S, network.Y, *given, dropout, key)
+        expected = optimizer.step(network.weights.astype(float), np.append(dS, dY), 0.01)
+        assert trainer.step(batch, 0.01, key) == pytest.approx(loss, rel=1e-4)
+        np.testing.assert_allclose(network.weights, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("is_multilabel", [False, True])
+def test_the_window_twins_gradient_is_that_of_its_loss(rng, is_multilabel):
+    E, S, Y = rng.normal(size=(9, 2)), rng.normal(size=(3, 6)), rng.normal(size=(3, 5))
+    given = [[0, 1, -1, 2], [3], []], np.eye(3), [1, 2, 3], is_multilabel, (0.2, 0.2), 1
+    _, dS, dY = twins.window_gradient(E, S, Y, *given)
+    up, across = (1e-6 * rng.normal(size=own.shape) for own in (S, Y))
+    losses = [twins.window_gradient(E, S + s * up, Y + s * across, *given)[0] for s in (1, -1)]
+    assert (losses[0] - losses[1]) / 6 == pytest.approx(np.sum(dS * up) + np.sum(dY * across))
+
+
+def test_the_subspace_kernel_on_lists_of_labels(isa, rng):
+    E, S, Y = (rng.normal(size=shape).astype("f") for shape in [(9, 5), (4, 5), (6, 4)])
+    texts = [rng.integers(9, size=n) for n in (3, 0, 60, 5)]
+    targets, truth = random_targets(rng, 4, 6, True)
+    words, labels = as_examples(texts), targets.labels
+    messages = Messages(
+        isa_rank(), E, words.ids, words.offsets, labels.ids, label_offsets=labels.offsets
+    )
+    model = pad_rows(S, 6), np.pad(Y, [(0, 0), (0, 1)])
+    dS, dY = (np.zeros_like(own) for own in model)
+    found = messages.backward(*model, np.arange(4), 1, dS, dY)
+
+    expected = [0, 0, 0]
+    for ids, own in zip(texts, truth, strict=True):
+        hidden = twins.expit(E[ids].astype(float) @ S.T)
+        loss, errors = twins.loss_and_errors(Y @ hidden.sum(axis=0), own, True)
+        back = (errors @ Y * hidden * (1 - hidden)).T @ E[ids]
+        terms = loss, back, np.outer(errors, hidden.sum(axis=0))
+        expected = [total + term for total, term in zip(expected, terms, strict=True)]
+    for ours, theirs in zip((found, dS[:, :5], dY[:, :4]), expected, strict=True):
+        assert_close(ours, theirs)
