@@ -139,9 +139,10 @@ def read_table(
 
 def _fasttext_record(path: StrPath, number: int, line: str) -> Record:
     labels = _FASTTEXT_LABEL.findall(line)
-    if len(labels) != 1:
-        raise ValueError(f"{path}, line {number}: expected one __label__, not {len(labels)}")
-    return Record(number, {"label": labels[0], "text": _FASTTEXT_LABEL.sub("", line).strip()})
+    if not labels:
+        raise ValueError(f"{path}, line {number}: expected one __label__ or more, not 0")
+    label = labels if labels[1:] else labels[0]
+    return Record(number, {"label": label, "text": _FASTTEXT_LABEL.sub("", line).strip()})
 
 
 def table_of_rows(path: StrPath, rows: Iterator[Row], layout: Layout) -> Table:

@@ -23,7 +23,8 @@ def _choose(path, *choices):
 
 
 def labelled(path):
-    options = _choose(path, {}, {}, {"header": True}, {"text_column": 1}, {"label_column": "a.b"})
+    columns = {"header": True}, {"text_column": 1}, {"label_column": "a.b"}
+    options = _choose(path, {}, {}, *columns, {"label_separator": ","}, {"label_columns": [0, -1]})
     texts, labels = fs.io.read_labelled(path, **options)
     assert len(texts) == len(labels) > 0
     assert all(isinstance(text, str) for text in texts)
@@ -94,6 +95,8 @@ _TABLES = [
     "sep=;\ntweet;sentiment\nx y;a\n",
     '264183816548130816\t1\tpositive\t"a\\u002c &amp; \\""b"\n',
     "__label__a good\n__label__b bad\n",
+    "__label__a __label__b good\n__label__b bad\n",
+    "a,text,b,c\n1,good day,0,1\n0,bad day,,true\n",
     _RECORDS,
 ]
 _WORD = "{}\tw\t_\tX\t_\t_\t{}\tdep\t_\t_\n"

@@ -147,7 +147,7 @@ def test_options_settle_what_is_ambiguous(write):
         ('a,one\nb,"never closed\na,three\n', "line 2: a cell is not quoted"),
         ('{"text": "a", "label": 1}\n{"text": null, "label": 1}\n', "line 2: the text"),
         ('{"text": "a", "label": 1}\n{"text"\n', "line 2: not a JSON"),
-        ("__label__a x\n__label__a __label__b y\n", "line 2: expected one"),
+        ("__label__a x\ny\n", "line 2: expected one"),
     ],
 )
 def test_bad_files(write, content, message):

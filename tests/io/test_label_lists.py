@@ -1,0 +1,97 @@
+"""Several labels for a text, in each way that files hold them."""
+
+import json
+
+import pytest
+
+from fastsub.io import read_labelled
+
+TEXTS = ["rain and goals", "a quiet day", "goals again", "votes in the rain", "more rain", "votes"]
+LABELS = [["sport", "weather"], ["other"], ["sport"], ["news", "weather"], ["weather"], ["news"]]
+NAMES = ["news", "other", "sport", "weather"]
+
+
+def rows(write_row, header=""):
+    return header + "".join(f"{write_row(*row)}\n" for row in zip(TEXTS, LABELS, strict=True))
+
+
+def flags(labels, no="0", yes="1"):
+    return ",".join(yes if name in labels else no for name in NAMES)
+
+
+FILES = {
+    "json": (rows(lambda t, y: json.dumps({"labels": y, "text": t})), {}),
+    "json, some bare": (
+        rows(lambda t, y: json.dumps({"text": t, "label": y if y[1:] else y[0]})),
+        {},
+    ),
+    "fasttext": (rows(lambda t, y: " ".join([*(f"__label__{x}" for x in y), t])), {}),
+    "commas": (rows(lambda t, y: f"{', '.join(y)}\t{t}"), {"label_separator": ","}),
+    "spaces": (rows(lambda t, y: f"{t},{'  '.join(y)}", "text,tags\n"), {"label_separator": " "}),
+    "bars, repeated": (
+        rows(lambda t, y: f"{t},{'|'.join([*y, y[0].upper()])}|", "text,label\n"),
+        {"label_separator": "|"},
+    ),
+    "pandas": (rows(lambda t, y: f'{t},"{y}"', "text,labels\n"), {"label_separator": ","}),
+    "columns": (
+        rows(lambda t, y: f"{len(t)}{t[0]},{t},{flags(y)}", f"id,text,{','.join(NAMES)}\n"),
+        {},
+    ),
+    "columns of words": (
+        rows(lambda t, y: f"{t},{flags(y, '', 'TRUE')}", f"Title\n\nText,{','.join(NAMES)}\n"),
+        {},
+    ),
+    "named columns": (
+        rows(lambda t, y: f"{flags(y, '0.0', '1.0')},1,{t}", f"{','.join(NAMES)},label,body\n"),
+        {"label_columns": ["News", "other", 2, "weather"]},
+    ),
+    "json columns": (
+        rows(lambda t, y: json.dumps({"text": t} | {name: name in y for name in NAMES})),
+        {},
+    ),
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_every_layout_gives_the_same_lists(write, name):
+    content, options = FILES[name]
+    assert read_labelled(write(content), **options) == (TEXTS, LABELS)
+
+
+def test_a_text_may_have_no_label(write):
+    records = '{"text": "a b", "label": [3]}\n{"text": "c d", "label": []}\n'
+    assert read_labelled(write(records))[1] == [[3], []]
+    assert read_labelled(write("text,label\na b,x\nc d,\n"), label_separator=";")[1] == [["x"], []]
+
+
+def test_lists_that_all_hold_one_label_are_plain_labels(write):
+    records = '{"text": "a b", "label": ["pos"]}\n{"text": "c d", "label": ["neg"]}\n'
+    assert read_labelled(write(records))[1] == ["pos", "neg"]
+
+
+@pytest.mark.parametrize(("name", "mark"), [("commas", ","), ("pandas", ",")])
+def test_a_cell_that_looks_like_a_list_names_the_option(write, name, mark):
+    with pytest.warns(UserWarning, match=f"label_separator='{mark}'"):
+        assert len(set(read_labelled(write(FILES[name][0]))[1])) == 6
+
+
+def test_a_comma_inside_a_class_is_no_cause_for_a_warning(write):
+    assert read_labelled(write("food, drink\ta b\npets\tc d\n"))[1] == ["food, drink", "pets"]
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ("text,a,b\n" + "w x,0,1\ny z,1,0\n" * 3, {}, r"label_columns if each of \['a', 'b'\]"),
+        ("text,a,b\nw x,0,1\ny z,2,0\n", {"label_columns": ["a", "b"]}, "line 3: the column 'a'"),
+        ("text,a,b\nw x,0,1\n", {"label_columns": ["a", "c"]}, "label_columns='c' is not among"),
+        ("text,a,b\nw x,0,1\n", {"label_columns": "a,b"}, "must be a list"),
+        ("text,a,b\nw x,0,1\n", {"label_columns": ["a"], "label_column": "b"}, "takes no"),
+        ("a\tb c\n", {"label_separator": ""}, "must be a mark"),
+        ('{"text": "a b", "label": [["x"]]}\n', {}, "line 1: the label"),
+        ("A title\nx,y\ta b\nx\tc d\n", {"label_separator": ",", "label_column": 0}, "line 1"),
+    ],
+)
+def test_what_is_wrong_is_named(write, content, options, message):
+    with pytest.raises(ValueError, match=message):
+        read_labelled(write(content), **options)
