@@ -1,0 +1,72 @@
+"""Scoring word vectors on standard tests."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsub.vectors import WordVectors
+
+_COSINES_AT_ONCE = 1 << 24
+
+Tagged = tuple[Sequence[Sequence[str]], Sequence[Sequence[str]]]
+
+
+class Score(NamedTuple):
+    """A score, and the share of the questions or tokens whose words all have vectors."""
+
+    value: float
+    coverage: float
+
+
+def word_similarity(vectors: WordVectors, pairs: Sequence[tuple[str, str, float]]) -> Score:
+    """Spearman's correlation of cosines with given similarities, over the covered pairs."""
+    from scipy.stats import spearmanr
+
+    known = [
+        (vectors.similarity(a, b), gold) for a, b, gold in pairs if a in vectors and b in vectors
+    ]
+    if len(known) < 2:
+        raise ValueError("fewer than two pairs have vectors for both words")
+    return Score(float(spearmanr(*zip(*known, strict=True)).statistic), len(known) / len(pairs))
+
+
+def analogy_accuracy(vectors: WordVectors, questions: Sequence[Sequence[str]]) -> Score:
+    """How often d is the word nearest to b - a + c, over the questions that are covered."""
+    ids = np.array([[vectors._find(word) for word in words] for words in questions]).reshape(-1, 4)
+    ids = ids[(ids >= 0).all(axis=1)]
+    if not len(ids):
+        raise ValueError("no question has vectors for all four words")
+    matrix, norms, n_right = vectors.matrix, vectors._norms, 0
+    for part in np.array_split(ids, -(-len(ids) * len(vectors) // _COSINES_AT_ONCE)):
+        a, b, c = (matrix[column] / norms[column, None] for column in part.T[:3])
+        cosines = (b - a + c) @ matrix.T / norms
+        np.put_along_axis(cosines, part[:, :3], -np.inf, axis=1)
+        n_right += int(np.sum(cosines.argmax(axis=1) == part[:, 3]))
+    return Score(n_right / len(ids), len(ids) / len(questions))
+
+
+def tagging_accuracy(vectors: WordVectors, train: Tagged, test: Tagged) -> Score:
+    """The accuracy of logistic regression on the vectors of a token and its two neighbours.
+
+    `train` and `test` are each (sentences, tags), as `io.read_tagged` returns them.
+    """
+    from sklearn.linear_model import LogisticRegression
+
+    train_features, test_features = (_windows(vectors, data[0]) for data in (train, test))
+    train_tags, test_tags = ([tag for tags in data[1] for tag in tags] for data in (train, test))
+    # One scale for all dimensions, so that the penalty means the same for any vectors.
+    scale = np.linalg.norm(train_features, axis=1).mean() / 5 or 1
+    probe = LogisticRegression(max_iter=1000).fit(train_features / scale, train_tags)
+    is_covered = test_features[:, vectors.dim : 2 * vectors.dim].any(axis=1)
+    return Score(float(probe.score(test_features / scale, test_tags)), float(is_covered.mean()))
+
+
+def _windows(vectors: WordVectors, sentences: Sequence[Sequence[str]]) -> NDArray[np.float64]:
+    windows = []
+    for sentence in sentences:
+        ids = np.array([-1, *map(vectors._find, sentence), -1])
+        rows = vectors.matrix[ids] * (ids >= 0)[:, None]
+        windows.append(np.hstack([rows[:-2], rows[1:-1], rows[2:]]))
+    return np.vstack(windows, dtype=np.float64)

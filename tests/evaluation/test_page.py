@@ -1,0 +1,116 @@
+"""The report's page, in a real browser."""
+
+import shutil
+
+import pytest
+from toy import sentiment, topics
+
+import fastsub as fs
+
+pytestmark = pytest.mark.process
+
+MARKUP = {
+    "positive": "<script>document.title = 'run'</script>",
+    "negative": '"><img src=missing.png onerror="document.title = \'run\'">',
+    "neutral": "</td></table></svg><!-- &amp; مرحبا",
+}
+TAIL = " </style><b onclick='x'>Bold</b>  &lt;3 <iframe src=missing.html>"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    api = pytest.importorskip("playwright.sync_api", reason="needs the test-all extra")
+    if not (program := shutil.which("chromium")):
+        pytest.skip("needs chromium, beside the test-all extra")
+    with api.sync_playwright() as playwright:
+        launched = playwright.chromium.launch(executable_path=program)
+        yield launched
+        launched.close()
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    """Opens a report with the page's own policy off, so that only the escaping protects it."""
+    context = browser.new_context(bypass_csp=True, offline=True)
+    page, requests, errors = context.new_page(), [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("pageerror", errors.append)
+    url = (tmp_path / "report.html").as_uri()
+
+    def show(report):
+        report.save_html(tmp_path / "report.html")
+        page.goto(url)
+        return page
+
+    yield show
+    context.close()
+    assert (requests, errors) == ([url], [])
+
+
+def cells(page, section):
+    return [
+        row.locator("th, td").all_text_contents() for row in page.locator(f"#{section} tr").all()
+    ]
+
+
+@pytest.mark.parametrize("make", [sentiment, topics])
+def test_markup_stays_text_and_every_part_shows(show, make):
+    texts, labels = make(150)
+    labels = [MARKUP[own] if make is sentiment else [MARKUP[x] for x in own] for own in labels]
+    texts = [text + TAIL for text in texts]
+    model = fs.TextClassifier(random_state=0).fit(texts, labels)
+    labels[::3] = labels[1::3]
+    report = fs.evaluation.classifier_report(model, texts, labels)
+    page = show(report)
+
+    assert page.title() == "Classifier report"
+    assert page.locator("script, img, iframe, [onclick], [onerror]").count() == 0
+    assert cells(page, "classes")[1:] == [
+        [
+            row["label"],
+            *(f"{row[name]:.3f}" for name in ("precision", "recall", "f1")),
+            str(row["support"]),
+        ]
+        for row in report.classes
+    ]
+    assert cells(page, "confusions")[1:] == [
+        list(map(str, row.values())) for row in report.confusions
+    ]
+    (_, *names), *rows = cells(page, "matrix")
+    assert names == [row[0] for row in rows] == sorted(MARKUP.values())
+    for row in report.confusions:
+        assert rows[names.index(row["true"])][1 + names.index(row["predicted"])] == str(
+            row["count"]
+        )
+    for name in ("calibration", "coverage"):
+        assert page.locator(f"#{name} circle").count() == len(getattr(report, name))
+        assert page.locator(f"#{name} svg").bounding_box()["height"] > 200
+    shown = page.locator("#mistakes .text").all_text_contents()
+    assert shown == [mistake["text"] for mistake in report.mistakes]
+    assert page.evaluate("document.documentElement.scrollWidth <= window.innerWidth")
+
+
+def test_tokens_are_coloured_by_explain(show, classifier):
+    text = "Positive1 positive2 negative1 positive3"
+    page = show(fs.evaluation.classifier_report(classifier, [text], ["negative"]))
+    pushes = [values["positive"] - values["negative"] for _, values in classifier.explain(text)]
+    spans = page.locator("#mistakes .text span").all()
+    assert [span.get_attribute("title") for span in spans] == list(map("{:+.2f}".format, pushes))
+    colours = [span.evaluate("span => getComputedStyle(span).backgroundColor") for span in spans]
+    assert [colour.startswith("rgba(214,") for colour in colours] == [True, True, False, True]
+
+
+def test_many_classes_a_long_text_and_half_a_surrogate(show):
+    texts, labels = [chr(0x4E00 + i % 120) for i in range(360)], [i % 120 for i in range(360)]
+    model = fs.TextClassifier(random_state=0).fit(texts, labels)
+    page = show(
+        fs.evaluation.classifier_report(model, ["a \ud83d " + "一 " * 2500, ["一", ""]], [7, 8])
+    )
+    assert page.locator("#matrix tbody tr").count() == 100
+    assert page.locator("#classes tbody tr").count() == 120
+    assert "more tokens" in page.locator("#mistakes").text_content()
+
+
+def test_no_mistakes(show, classifier):
+    page = show(fs.evaluation.classifier_report(classifier, ["positive1"], ["positive"]))
+    assert page.locator("#mistakes").inner_text().endswith("None.")
