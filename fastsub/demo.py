@@ -39,16 +39,17 @@ NEW_TWEETS = (
     "Apple is opening a new store downtown on Friday http://t.co/abc",
 )
 CLOSING = """
-That is a small corpus. The vectors saw only these tweets, so they know little that the labels do
-not teach. Unlabelled tweets are what NLSE gains from: with a million of them it is ahead of a
-bag of words on SemEval (docs/paper.md), and its authors used 52 million.
+With your own labels (a label, a tab and a text a line), in any language:
 
-With your own data (a tweet a line; a label, a tab and a text a line):
+  {fastsub} train train.tsv -o model.safetensors
+  {fastsub} evaluate model.safetensors test.tsv --report report.html
+  {fastsub} predict model.safetensors < tweets.txt
+
+These vectors saw only the labelled tweets, so they know little that the labels do not teach.
+Vectors from a million unlabelled ones add far more (docs/benchmarks.md):
 
   {fastsub} embed tweets.txt -o vectors.safetensors --dim 200 --epochs 8
-  {fastsub} train train.tsv --vectors vectors.safetensors -o model.safetensors
-  {fastsub} evaluate model.safetensors test.tsv
-  {fastsub} predict model.safetensors < tweets.txt"""
+  {fastsub} train train.tsv --vectors vectors.safetensors -o model.safetensors"""
 
 
 def run_demo(wheel: str | None, verbose: bool) -> None:
@@ -93,6 +94,9 @@ def show_job(texts: list[str], labels: list[str], verbose: bool = True) -> None:
         f"  {len(train_texts):,} tweets to train on, and {len(test_texts):,} held out of everything"
     )
 
+    with _step("Fitting a TextClassifier to the labels alone"):
+        plain = fs.TextClassifier(random_state=0).fit(train_texts, train_labels)
+
     with _step(f"Training a structured skip-gram on the {fs.kernels.instruction_set()} kernel"):
         corpus = fs.Corpus.from_texts(train_texts)
         embedding = fs.StructuredSkipGram(epochs=30, min_count=3, random_state=0, verbose=verbose)
@@ -101,8 +105,10 @@ def show_job(texts: list[str], labels: list[str], verbose: bool = True) -> None:
     for word in filter(vectors.__contains__, PROBE_WORDS):
         print(f"  {word:>9} ~", "  ".join(near for near, _ in vectors.most_similar(word, topn=6)))
 
-    with _step("Fitting the NLSE classifier"):
-        model = fs.NLSEClassifier(vectors, random_state=0).fit(train_texts, train_labels).predictor_
+    with _step("Fitting a TextClassifier with those vectors"):
+        model = fs.TextClassifier(vectors, random_state=0).fit(train_texts, train_labels)
+    weights = (f"{name} {part['weight']:.2f}" for name, part in model.parts_.items())
+    print("  the weights of its parts:", ", ".join(weights))
     with _step("Fitting a bag-of-words baseline, logistic regression on the same tokens"):
         baseline = make_pipeline(
             CountVectorizer(analyzer=vectors.tokenizer, binary=True),
@@ -112,7 +118,8 @@ def show_job(texts: list[str], labels: list[str], verbose: bool = True) -> None:
         ).fit(train_texts, train_labels)
 
     print(f"\n{'On the held-out tweets':24}{'accuracy':>10}{'SemEval F1':>12}{'tweets/s':>12}")
-    for name, classifier in (("NLSE", model), ("bag of words", baseline)):
+    contenders = {"labels alone": plain, "with vectors": model, "bag of words": baseline}
+    for name, classifier in contenders.items():
         started = time.perf_counter()
         predicted = classifier.predict(test_texts)
         speed = len(test_texts) / (time.perf_counter() - started)
@@ -120,8 +127,9 @@ def show_job(texts: list[str], labels: list[str], verbose: bool = True) -> None:
         print(f"  {name:22}{accuracy:10.1%}{f1:12.1%}{speed:12,.0f}")
 
     print("\nNew tweets")
-    for tweet, probabilities in zip(NEW_TWEETS, model.predict_proba(NEW_TWEETS), strict=True):
-        print(f"  {model.classes_[probabilities.argmax()]:8} {probabilities.max():4.0%}  {tweet}")
+    answers = model.predictor_.predict_stream(NEW_TWEETS)
+    for tweet, (label, probabilities) in zip(NEW_TWEETS, answers, strict=True):
+        print(f"  {label:8} {probabilities[model.classes_ == label][0]:4.0%}  {tweet}")
     print(CLOSING.format(fastsub=_own_command()))
 
 

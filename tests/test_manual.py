@@ -1,6 +1,7 @@
 """Runs the examples of the README and the manual, on toy files with the names that they use."""
 
 import gzip
+import json
 import re
 import shlex
 import subprocess
@@ -8,7 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from toy import sentences, sentiment, tagged, with_words
+from toy import sentences, sentiment, tagged, topics, with_words
 from treebanks import treebank
 
 import fastsub as fs
@@ -45,6 +46,11 @@ def files(tmp_path, monkeypatch, write, vectors, classifier):
         "tweets.txt tokens.txt": text,
         "train.tsv test.tsv": "".join(map("{}\t{}\n".format, labels, texts)),
         "train.fasttext": "".join(map("__label__{} {}\n".format, labels, texts)),
+        "topics.jsonl": "".join(
+            json.dumps({"text": t, "labels": y}) + "\n" for t, y in zip(*topics(60), strict=True)
+        ),
+        "topics.csv": "text,tags\n"
+        + "".join(f"{t},{';'.join(y)}\n" for t, y in zip(*topics(60), strict=True)),
         "tweets.csv": "id,tweet\n" + "".join(map("{},{}\n".format, range(60), texts)),
         "train.conll test.conll train.tags test.tags": tags,
         "train.txt": "(3 (2 filler1) (4 positive1))\n(1 (2 filler2) (0 negative1))\n",

@@ -8,19 +8,41 @@ import warnings
 from collections.abc import Sequence
 
 from fastsub import __version__
-from fastsub.cli import embed, evaluate, inspect, mapping, parse, predict, tag, train, wang2vec
+from fastsub.cli import (
+    embed,
+    evaluate,
+    explain,
+    inspect,
+    mapping,
+    parse,
+    predict,
+    tag,
+    train,
+    wang2vec,
+)
 
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="fastsub",
-        description="Learn word vectors from tweets, and classify with few labels.",
+        description="Classify texts at the speed of a table look-up, and learn word vectors.",
         epilog="`fastsub COMMAND --help` has an example. `fastsub demo` shows the whole job.",
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"fastsub {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (embed, train, evaluate, predict, tag, parse, mapping, inspect, wang2vec):
+    for module in (
+        embed,
+        train,
+        evaluate,
+        predict,
+        explain,
+        tag,
+        parse,
+        mapping,
+        inspect,
+        wang2vec,
+    ):
         module.add_commands(commands)
     return parser
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 import fastsub as fs
-from fastsub.cli import options, output, vector_files
+from fastsub.cli import options, output, reports, vector_files
 from fastsub.cli.options import Arguments, Commands, given
 from fastsub.io.container import open_container
 from fastsub.loading import load_kind
@@ -13,7 +13,8 @@ def add_commands(commands: Commands) -> None:
     parser = options.add_command(commands, "evaluate", evaluate, "model.safetensors test.tsv")
     parser.add_argument("model", help="a classifier, a tagger, a parser, or word vectors")
     parser.add_argument("file", nargs="?", help="labelled texts, tagged sentences or a treebank")
-    options.add_layout_options(parser)
+    reports.add_report_option(parser)
+    options.add_layout_options(parser, has_label_lists=True)
     group = parser.add_argument_group("tests of word vectors")
     group.add_argument("--similarity", metavar="FILE", help="rows of two words and a number")
     group.add_argument("--analogies", metavar="FILE", help="rows of four words")
@@ -29,13 +30,15 @@ def evaluate(arguments: Arguments) -> None:
             "give a labelled file to score a classifier, or else --similarity, --analogies or "
             "--tagging to score word vectors"
         )
+    if arguments.report and tests_vectors:
+        raise ValueError("--report is for classifiers")
     scores = _score_vectors(arguments) if tests_vectors else _score_model(arguments)
     output.print_facts(scores, arguments)
 
 
 def _score_model(arguments: Arguments) -> dict[str, Any]:
     with open_container(arguments.model) as container:
-        kind = container.kind
+        kind = "classifier" if arguments.report else container.kind
     if kind == "parser":
         gold = fs.io.read_conllu(arguments.file, encoding=arguments.encoding)
         scores = fs.evaluation.attachment_scores(gold, fs.load(arguments.model).predict(gold))
@@ -44,9 +47,10 @@ def _score_model(arguments: Arguments) -> dict[str, Any]:
         sentences, tags = fs.io.read_tagged(arguments.file, **options.layout(arguments))
         accuracy = fs.load(arguments.model).score(sentences, tags)
         return {"tokens": sum(map(len, tags)), "accuracy": accuracy}
+    reports.check_report(arguments, arguments.model, arguments.file)
     model = load_kind(arguments.model, "classifier")
-    texts, labels = fs.io.read_labelled(arguments.file, **options.layout(arguments))
-    return {"texts": len(texts), **fs.evaluation.score_classifier(model, texts, labels)}
+    texts, labels = fs.io.read_labelled(arguments.file, **options.labelled_layout(arguments))
+    return reports.show_report(fs.evaluation.classifier_report(model, texts, labels), arguments)
 
 
 def _score_vectors(arguments: Arguments) -> dict[str, Any]:

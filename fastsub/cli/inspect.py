@@ -80,6 +80,8 @@ def _describe_file(path: str) -> dict[str, Any]:
         facts |= {"sentences": loaded.n_sentences, "tokens": loaded.n_tokens}
     elif isinstance(loaded, fs.Predictor):
         facts |= {"classes": loaded.classes_.tolist()}
+        decisions = {"class_weight": loaded.class_weight_, "thresholds": loaded.thresholds_}
+        facts |= {name: a.round(4).tolist() for name, a in decisions.items() if a is not None}
     elif isinstance(loaded, fs.WordVectors):
         facts |= {"dim": loaded.dim}
     else:

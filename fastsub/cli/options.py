@@ -48,7 +48,7 @@ def add_run_options(parser: Parser) -> None:
     add_threads(parser)
 
 
-def add_numbers(parser: Parser, numbers: Mapping[str, tuple[type, str]]) -> None:
+def add_numbers(parser: Group, numbers: Mapping[str, tuple[type, str]]) -> None:
     for name, (kind, description) in numbers.items():
         parser.add_argument(f"--{name.replace('_', '-')}", type=kind, metavar="N", help=description)
 
@@ -69,16 +69,32 @@ def add_result_file(parser: Group) -> None:
     )
 
 
-def add_layout_options(parser: Parser) -> None:
+def add_layout_options(parser: Parser, has_label_lists: bool = False) -> None:
     group = parser.add_argument_group("files with labels, where the layout cannot be told")
     for option in ("--text-column", "--label-column"):
         group.add_argument(option, type=column, metavar="NAME", help="or a position, from 0")
+    if has_label_lists:
+        group.add_argument("--label-separator", metavar="MARK", help="between several in one cell")
+        group.add_argument(
+            "--label-columns",
+            type=columns,
+            metavar="A,B",
+            help="a column of 0 and 1 for each label",
+        )
     group.add_argument("--header", action=argparse.BooleanOptionalAction, help="whether it has one")
     add_encoding(group)
 
 
 def layout(arguments: Arguments) -> dict[str, Any]:
     return given(arguments, "text_column", "label_column", "header", "encoding")
+
+
+def labelled_layout(arguments: Arguments) -> dict[str, Any]:
+    return layout(arguments) | given(arguments, "label_separator", "label_columns")
+
+
+def columns(text: str) -> list[str | int]:
+    return [column(name.strip()) for name in text.split(",")]
 
 
 def column(text: str) -> str | int:

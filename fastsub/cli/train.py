@@ -1,57 +1,124 @@
 """The command that fits a classifier: train."""
 
 import argparse
+import os
+from typing import Any
 
 import fastsub as fs
-from fastsub.cli import options, training, vector_files
+from fastsub.cli import options, output, reports, training, vector_files
 from fastsub.cli.options import Arguments, Commands, given
 
-_SETTINGS = {
+_NUMBERS = {
     "subspace_dim": (int, "the size of the sub-space"),
     "n_models": (int, "models to average"),
     "epochs": (int, "passes over the texts"),
     "learning_rate": (float, "the rate of gradient descent"),
     "batch_size": (int, "texts in one step"),
-    "validation_fraction": (float, "the share held out to choose the best epoch"),
 }
+_PAPER_SETTINGS = (*_NUMBERS, "pooling", "fit_intercept", "device")
 
 
 def add_commands(commands: Commands) -> None:
-    example = "train.tsv --vectors vectors.safetensors -o model.safetensors"
-    parser = options.add_command(commands, "train", train, example)
+    parser = options.add_command(commands, "train", train, "train.tsv -o model.safetensors")
     parser.add_argument("file", help="labelled texts: TSV, CSV, JSON Lines or fastText's format")
-    training.add_training_options(parser, _SETTINGS)
-    parser.add_argument("--log-linear", action="store_true", help="the baseline: no sub-space")
+    training.add_files(parser, required=False)
     parser.add_argument("--class-weight", choices=["f1", "balanced", "none"], help="default: f1")
-    parser.add_argument(
+    options.add_numbers(
+        parser,
+        {
+            "validation_fraction": (float, "the share held out at a time"),
+            "folds": (int, "cross-validate, and print the scores; then -o may be left out"),
+        },
+    )
+    reports.add_report_option(parser)
+    options.add_run_options(parser)
+
+    group = parser.add_argument_group(
+        "the paper's models, which need --vectors",
+        "Any of these trains an NLSEClassifier, or its baseline, in place of a TextClassifier.",
+    )
+    group.add_argument("--nlse", action="store_true", help="the sub-space model, at its defaults")
+    group.add_argument("--log-linear", action="store_true", help="the baseline: no sub-space")
+    training.add_settings(group, _NUMBERS)
+    group.add_argument(
         "--negators", metavar="WORDS", help="english, none, or words with commas between"
     )
-    parser.add_argument("--pooling", choices=["sum", "mean"], help="over a text's words")
-    parser.add_argument("--device", choices=["cpu", "cuda", "auto"], help="default: cpu")
-    parser.add_argument("--fit-intercept", action=argparse.BooleanOptionalAction, help="add biases")
-    options.add_layout_options(parser)
+    group.add_argument("--pooling", choices=["sum", "mean"], help="over a text's words")
+    group.add_argument("--device", choices=["cpu", "cuda", "auto"], help="default: cpu")
+    group.add_argument("--fit-intercept", action=argparse.BooleanOptionalAction, help="add biases")
+    options.add_layout_options(parser, has_label_lists=True)
     vector_files.add_vector_options(parser)
 
 
 def train(arguments: Arguments) -> None:
     """Fit a classifier to labelled texts."""
-    training.check_training_output(arguments)
-    layout, held = options.layout(arguments), arguments.validation
+    _check_outputs(arguments)
+    layout, held = options.labelled_layout(arguments), arguments.validation
     texts, labels = fs.io.read_labelled(arguments.file, **layout)
     validation = fs.io.read_labelled(held, **layout) if held else None
-    choices = "pooling", "fit_intercept", "device"
-    settings = given(arguments, *_SETTINGS, *choices)
-    if arguments.class_weight:
-        settings["class_weight"] = (
-            None if arguments.class_weight == "none" else arguments.class_weight
+    model, facts = _make_model(arguments), {}
+    if arguments.folds is not None:
+        folding = given(arguments, "folds", "random_state")
+        report = fs.evaluation.cross_validate(model, texts, labels, **folding)
+        facts = reports.show_report(report, arguments)
+    if not arguments.output:
+        output.print_facts(facts, arguments)
+        return
+    model.fit(texts, labels, validation=validation).save(arguments.output)
+    facts |= {"texts": len(texts), "classes": len(model.classes_)}
+    if not isinstance(model, fs.TextClassifier):
+        training.announce_model(arguments, model, **facts)
+        return
+    facts |= {"coverage": model.coverage_} if arguments.vectors else {}
+    facts |= {"loss": model.validation_loss_, "validation_score": model.validation_score_}
+    weights = {f"{name}_weight": part["weight"] for name, part in model.parts_.items()}
+    output.announce(arguments, **facts, **weights)
+
+
+def _check_outputs(arguments: Arguments) -> None:
+    if arguments.folds is None and not arguments.output:
+        raise ValueError("name the model to write with -o, or cross-validate with --folds")
+    if arguments.folds is None and arguments.report:
+        raise ValueError("--report needs --folds; `fastsub evaluate` reports on a test file")
+    if arguments.folds is not None and arguments.validation:
+        raise ValueError("--folds takes no --validation")
+    reports.check_report(arguments, *given(arguments, "file", "vectors").values())
+    if arguments.output:
+        training.check_training_output(arguments)
+        if arguments.report and os.path.realpath(arguments.report) == os.path.realpath(
+            arguments.output
+        ):
+            raise ValueError("--report and -o must be different files")
+
+
+def _make_model(arguments: Arguments) -> Any:
+    settings = given(arguments, "validation_fraction", "class_weight")
+    if arguments.class_weight == "none":
+        settings["class_weight"] = None
+    flags = given(arguments, *_PAPER_SETTINGS, *training.UPDATE_SETTINGS, "negators")
+    if flags or arguments.nlse or arguments.paper or arguments.log_linear:
+        return _make_paper_model(arguments, settings | given(arguments, *_PAPER_SETTINGS))
+    if arguments.vectors:
+        return training.make_model(fs.TextClassifier, arguments, settings)
+    settings |= given(arguments, "random_state", "n_threads")
+    tokenizer = options.chosen_tokenizer(arguments)
+    return fs.TextClassifier(tokenizer=tokenizer, verbose=not arguments.quiet, **settings)
+
+
+def _make_paper_model(arguments: Arguments, settings: dict[str, Any]) -> Any:
+    if not arguments.vectors:
+        raise ValueError(
+            "the paper's models need --vectors; for a classifier that needs none, leave out their "
+            "flags, which `fastsub train --help` lists"
         )
     if arguments.negators is not None:
         named = {"english": "english", "none": None}
         words = arguments.negators.replace(",", " ").split()
         settings["negators"] = named.get(arguments.negators.lower(), words)
-    if arguments.log_linear and given(arguments, "subspace_dim", "n_models", "negators", "device"):
-        raise ValueError("--log-linear takes no --subspace-dim, --n-models, --negators or --device")
+    of_nlse = arguments.nlse or given(arguments, "subspace_dim", "n_models", "negators", "device")
+    if arguments.log_linear and of_nlse:
+        raise ValueError(
+            "--log-linear takes no --nlse, --subspace-dim, --n-models, --negators or --device"
+        )
     kind = fs.LogLinearClassifier if arguments.log_linear else fs.NLSEClassifier
-    model = training.make_model(kind, arguments, settings)
-    model.fit(texts, labels, validation=validation).save(arguments.output)
-    training.announce_model(arguments, model, texts=len(texts), classes=len(model.classes_))
+    return training.make_model(kind, arguments, settings)

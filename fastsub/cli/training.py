@@ -5,18 +5,31 @@ from collections.abc import Mapping
 from typing import Any
 
 from fastsub.cli import options, output
-from fastsub.cli.options import Arguments, Parser, given
+from fastsub.cli.options import Arguments, Group, Parser, given
 from fastsub.cli.vector_files import load_vectors
 from fastsub.io.atomic import check_writable
 
-_SHARED = "rescale", "update_embeddings", "min_update_count", "map_unseen", "random_state"
+UPDATE_SETTINGS = "rescale", "update_embeddings", "min_update_count", "map_unseen"
 
 
 def add_training_options(parser: Parser, numbers: Mapping[str, tuple[type, str]]) -> None:
-    """The model's files, its own `numbers`, and the settings that all such models have."""
-    parser.add_argument("--vectors", required=True, metavar="FILE", help="ours, word2vec or GloVe")
-    parser.add_argument("-o", "--output", required=True, metavar="FILE", help="the model to write")
-    parser.add_argument("--validation", metavar="FILE", help="held-out data to choose epochs by")
+    add_files(parser, required=True)
+    add_settings(parser, numbers)
+    options.add_run_options(parser)
+
+
+def add_files(parser: Parser, required: bool) -> None:
+    parser.add_argument(
+        "--vectors", required=required, metavar="FILE", help="ours, word2vec or GloVe"
+    )
+    parser.add_argument(
+        "-o", "--output", required=required, metavar="FILE", help="the model to write"
+    )
+    parser.add_argument("--validation", metavar="FILE", help="held-out data to tune the model by")
+
+
+def add_settings(parser: Group, numbers: Mapping[str, tuple[type, str]]) -> None:
+    """The model's own `numbers`, and the settings that all the papers' models have."""
     parser.add_argument("--paper", action="store_true", help="start from the published recipe")
     options.add_numbers(parser, numbers)
     parser.add_argument(
@@ -29,7 +42,6 @@ def add_training_options(parser: Parser, numbers: Mapping[str, tuple[type, str]]
     parser.add_argument(
         "--rescale", action=argparse.BooleanOptionalAction, help="suit the steps to the vectors"
     )
-    options.add_run_options(parser)
 
 
 def add_optimizer(parser: Parser) -> None:
@@ -46,10 +58,10 @@ def check_training_output(arguments: Arguments) -> None:
 
 def make_model(kind: Any, arguments: Arguments, settings: Mapping[str, Any]) -> Any:
     make = kind.paper if arguments.paper else kind
-    shared = given(arguments, *_SHARED, "n_threads")
+    shared = given(arguments, *UPDATE_SETTINGS, "random_state", "n_threads")
     vectors = load_vectors(arguments.vectors, arguments)
     return make(vectors, **settings, **shared, verbose=not arguments.quiet)
 
 
-def announce_model(arguments: Arguments, model: Any, **sizes: int) -> None:
+def announce_model(arguments: Arguments, model: Any, **sizes: Any) -> None:
     output.announce(arguments, **sizes, coverage=model.coverage_, loss=model.loss_[-1])

@@ -30,7 +30,7 @@ def folder(tmp_path, monkeypatch, write, vectors, classifier):
 
 def test_the_four_commands_give_what_python_gives(run, write):
     run(f"embed tweets.txt -o v {EMBED}")
-    run("train train.tsv --vectors v -o m --seed 0")
+    run("train train.tsv --vectors v -o m --seed 0 --nlse")
     assert Path("v").read_bytes() == Path("vectors").read_bytes()
     assert Path("m").read_bytes() == Path("model").read_bytes()
     assert json.loads(run("evaluate m test.tsv --json"))["semeval_f1"] > 0.95

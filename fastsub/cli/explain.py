@@ -1,0 +1,58 @@
+"""The command that shows why a classifier answers as it does: explain."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+import fastsub as fs
+from fastsub.cli import options, output, texts
+from fastsub.cli.options import Arguments, Commands
+from fastsub.io.results import format_rows, text_cell, value_cell
+from fastsub.loading import load_kind
+
+_CLASSES_SHOWN = 3
+
+
+def add_commands(commands: Commands) -> None:
+    example = 'model.safetensors --text "not a good day"'
+    parser = options.add_command(commands, "explain", explain, example)
+    parser.add_argument("model", help="a classifier")
+    parser.add_argument("--text", action="append", help="a text to explain, in place of files")
+    texts.add_text_options(parser)
+
+
+def explain(arguments: Arguments) -> None:
+    """Print what each token of a text adds to the logits of its likeliest classes."""
+    if arguments.text and arguments.files:
+        raise ValueError("give --text or files, not both")
+    model: fs.Predictor = load_kind(arguments.model, "classifier")
+    given: Iterable[str] = arguments.text or (
+        text for batch in texts.batches(arguments) for text in batch.texts
+    )
+    for text in given:
+        output.print_lines([(_as_json if arguments.json else _as_table)(model, text)])
+
+
+def _as_json(model: "fs.Predictor", text: str) -> str:
+    classes, ((label, probabilities),) = model.classes_.tolist(), model.predict_stream([text])
+    return output.as_json(
+        {
+            "label": label,
+            "probabilities": dict(zip(classes, probabilities.tolist(), strict=True)),
+            "intercept": dict(zip(classes, model.intercept_.tolist(), strict=True)),
+            "tokens": model.explain(text),
+        }
+    )
+
+
+def _as_table(model: "fs.Predictor", text: str) -> str:
+    """The classes that were chosen come first."""
+    probabilities, (tokens, logits) = model.predict_proba([text]), model._explain(text)
+    is_chosen = model._head.indicators(probabilities)[0]
+    shown = np.lexsort((-probabilities[0], ~is_chosen))[: max(_CLASSES_SHOWN, is_chosen.sum())]
+    numbers = np.vstack([logits, model.intercept_, probabilities])[:, shown].tolist()
+    names = [*map(text_cell, tokens), "(intercept)", "(probability)"]
+    rows = [[name, *map("{:.3f}".format, row)] for name, row in zip(names, numbers, strict=True)]
+    header = ["(token)", *map(value_cell, model.classes_[shown].tolist())]
+    chosen = ["(chosen)", *("yes" if flag else "no" for flag in is_chosen[shown])]
+    return format_rows([header, *rows, chosen], "\t")

@@ -1,0 +1,30 @@
+"""What `evaluate` and `train --folds` share: a classifier's report, printed and as a page."""
+
+from typing import Any
+
+import fastsub as fs
+from fastsub.cli import options, output
+from fastsub.cli.options import Arguments, Parser
+from fastsub.io.streams import check_output
+
+
+def add_report_option(parser: Parser) -> None:
+    parser.add_argument("--report", metavar="FILE.html", help="write a page on where it fails")
+
+
+def check_report(arguments: Arguments, *inputs: str) -> None:
+    if arguments.report == "-":
+        raise ValueError("--report needs a file, since the scores go to standard output")
+    if arguments.report:
+        check_output(arguments.report)
+        options.check_not_an_input(arguments.report, *inputs)
+
+
+def show_report(report: "fs.evaluation.Report", arguments: Arguments) -> dict[str, Any]:
+    """With --json it prints nothing, and returns the facts for the caller to print."""
+    if arguments.report:
+        report.save_html(arguments.report)
+    if arguments.json:
+        return {**report.scores, "by_class": report.classes, "confusions": report.confusions}
+    output.print_lines([str(report)])
+    return {}
