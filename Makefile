@@ -12,7 +12,7 @@ TEST := .venv-test$(if $(filter all,$(EXTRAS)),-all)
 PYTEST := OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 $(TEST)/bin/pytest -q -rs -n auto \
 	--dist worksteal --maxprocesses 4 $(if $(filter all,$(EXTRAS)),--all-extras)
 
-.PHONY: demo test test-large test-installs bench bench-quality bench-full-size paper gpu-check lint sanitize fuzz clean
+.PHONY: demo test test-large test-installs bench bench-tasks bench-quality bench-full-size paper gpu-check lint sanitize fuzz clean
 
 demo: .venv/installed
 	.venv/bin/fastsub demo
@@ -28,6 +28,9 @@ test-installs: $(TEST)/installed
 
 bench: .venv-bench/installed
 	.venv-bench/bin/pytest -q -rs $(wildcard benchmarks/test_*_speed.py) $(ARGS)
+
+bench-tasks: .venv-bench/installed
+	.venv-bench/bin/pytest -q -rs benchmarks/test_tasks.py $(ARGS)
 
 bench-quality: .venv-bench/installed
 	.venv-bench/bin/pytest -q -rs benchmarks/test_quality.py $(ARGS)
@@ -57,7 +60,7 @@ sanitize: $(TEST)/installed build/sanitized/installed
 	PYTHONPATH=$(CURDIR)/build/sanitized/site PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 \
 		LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
 		$(PYTEST) --capture=sys -m "not (large or bulk or process)" -k "not (parser or treelstm or mapper)" $(ARGS) \
-		$(addprefix tests/,text kernels models/classifier models/embeddings/test_embeddings.py \
+		$(addprefix tests/,text kernels inference models/classifier models/embeddings/test_embeddings.py \
 		io/test_files.py test_release.py test_vectors.py)
 
 # Needs Clang. Each target runs for SECONDS, and leaves any input that breaks it in build/fuzz.

@@ -64,12 +64,12 @@ def figures(pytestconfig, report):
 
 @pytest.fixture(scope="session")
 def tweet_vectors(data, figures):
-    """Of the whole corpus, by dimension. They are kept on disk until the corpus changes."""
-    text = data / "tweets" / "corpus.txt"
+    """Of a whole corpus, by dimension. They are kept on disk until the corpus changes."""
 
     @cache
-    def of(dim, split_contractions=False):
-        name = f"vectors-{dim}{'-split' * split_contractions}-{text.stat().st_mtime_ns}"
+    def of(dim, split_contractions=False, corpus="tweets"):
+        text = data / corpus / "corpus.txt"
+        name = f"{corpus}-{dim}{'-split' * split_contractions}-{text.stat().st_mtime_ns}"
         path = figures.folder / f"{name}.safetensors"
         if not path.exists():
             tokenizer = fs.TweetTokenizer(split_contractions=split_contractions)

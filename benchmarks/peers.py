@@ -10,6 +10,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer
+from sklearn.svm import LinearSVC
 
 import fastsub as fs
 
@@ -25,6 +26,13 @@ def tf_idf():
         return _regression(make_union(words, letters), C)
 
     return [partial(make, C) for C in (0.3, 1, 3, 10)]
+
+
+def tf_idf_svm(seed):
+    words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
+    letters = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True)
+    svm = LinearSVC(C=0.2, class_weight="balanced", random_state=seed)
+    return make_pipeline(make_union(words, letters), svm)
 
 
 class MiniLM:
@@ -58,7 +66,8 @@ class FastText:
     """Supervised, on our tokens. It starts only a tenth of its weights for each of its threads, so
     it gets the 12 of its own command."""
 
-    def __init__(self, epoch, lr, wordNgrams, seed):
+    def __init__(self, epoch, lr, wordNgrams, seed, shuffles=False):
+        self.shuffles = shuffles
         self.settings = {"epoch": epoch, "lr": lr, "wordNgrams": wordNgrams, "seed": seed}
 
     def _lines(self, texts):
@@ -67,8 +76,11 @@ class FastText:
     def fit(self, texts, labels):
         train = pytest.importorskip("fasttext").train_supervised
         self.classes_, ids = np.unique(labels, return_inverse=True)
+        lines = list(map("__label__{} {}\n".format, ids, self._lines(texts)))
+        if self.shuffles:  # it reads its rows in order, and some sets are sorted by label
+            np.random.default_rng(self.settings["seed"]).shuffle(lines)
         with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
-            file.writelines(map("__label__{} {}\n".format, ids, self._lines(texts)))
+            file.writelines(lines)
             file.flush()
             self.model = train(file.name, **self.settings, bucket=200_000, thread=12, verbose=0)
         return self
@@ -80,3 +92,7 @@ class FastText:
 
 def fasttext():
     return [partial(FastText, *point) for point in product((5, 25, 100), (0.1, 0.5), (1, 2))]
+
+
+def shuffled_fasttext(seed):
+    return FastText(epoch=25, lr=0.5, wordNgrams=2, seed=seed, shuffles=True)

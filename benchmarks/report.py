@@ -2,6 +2,7 @@
 
 import platform
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
@@ -31,15 +32,25 @@ def cpu_name() -> str:
     return f"{found['model name']} (family {found.get('cpu family')})"
 
 
+def markdown(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    cells = [header, ["-" * width for width in widths], *rows]
+    return "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in cells)
+
+
 @dataclass
 class Report:
     rows: list[Row] = field(default_factory=list)
+    tables: list[str] = field(default_factory=list)  # with columns of their own
     corpus: str = ""
 
     def add(
         self, what: str, ours: str, beside: str = "", theirs: str = "", result: str = ""
     ) -> None:
         self.rows.append(Row(what, ours, beside, theirs, result))
+
+    def add_table(self, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+        self.tables.append(markdown(header, rows))
 
     def add_race(
         self, what: str, ours: list[float], peer: str, theirs: list[float], chart: bool = True
@@ -58,11 +69,8 @@ class Report:
         return ", ".join(filter(None, [cpu_name(), fs.kernels.instruction_set(), self.corpus]))
 
     def table(self) -> str:
-        cells = [("What", "fastsub", "Beside", "Theirs", "Result"), *(row[:5] for row in self.rows)]
-        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-        cells.insert(1, tuple("-" * width for width in widths))
-        lines = ("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in cells)
-        return "\n".join([self.setting, "", *lines])
+        header, rows = ("What", "fastsub", "Beside", "Theirs", "Result"), [r[:5] for r in self.rows]
+        return "\n\n".join([self.setting, *self.tables, markdown(header, rows)])
 
     def draw(self, path: Path) -> bool:
         races = [row for row in self.rows if row.speed_up]

@@ -2,13 +2,43 @@
 
 import gzip
 import re
-from functools import cache
+from functools import cache, partial
+from itertools import chain
 
 import numpy as np
+from sklearn.metrics import accuracy_score, f1_score
 
 import fastsub as fs
 
 YEARS = (2013, 2014, 2015)
+PARTS = "train", "dev", "test"
+TWEETEVAL = ["emoji", "emotion", "hate", "irony", "offensive", "stance"]
+
+_macro_f1 = partial(f1_score, average="macro")
+# The twelve tasks, each with its usual score.
+SCORES = {
+    "SemEval": fs.metrics.semeval_f1,
+    **dict.fromkeys(TWEETEVAL, _macro_f1),
+    "irony": partial(_macro_f1, labels=["irony"]),
+    "stance": partial(_macro_f1, labels=["favor", "against"]),
+    **dict.fromkeys(["SST-2", "IMDB", "Banking"], accuracy_score),
+    **dict.fromkeys(["Spanish", "Arabic"], _macro_f1),
+}
+
+
+@cache
+def splits(data, task):
+    """The training, development and test data of each of a task's sets. Only stance has several."""
+    if task == "SemEval":
+        texts, labels = zip(*(semeval(data, f"test{year}") for year in YEARS), strict=True)
+        test = list(chain(*texts)), list(chain(*labels))
+        return [(semeval(data, "train2013"), semeval(data, "dev2013"), test)]
+    folders = sorted((data / "tasks").glob(f"{task.lower().replace('-', '')}*"))
+    return [[_read_rows(folder / f"{part}.tsv") for part in PARTS] for folder in folders]
+
+
+def _read_rows(path):
+    return fs.io.read_labelled(path, label_column=0, text_column=1, header=False)
 
 
 def semeval(data, part):

@@ -1,0 +1,166 @@
+"""TextClassifier on twelve tasks beside TF-IDF and fastText, on multi-label data, and at scale.
+
+`--rounds` is the number of seeds. The systems take turns, and all but fastText have one core.
+"""
+
+import json
+import subprocess
+import sys
+from collections import defaultdict
+from functools import partial
+
+import numpy as np
+import peers
+import pytest
+import tasks
+from measure import seconds
+from threadpoolctl import threadpool_limits
+
+import fastsub as fs
+
+OURS = "no vectors", "vectors"
+TIMED = "SemEval", "emoji", "IMDB", "Banking"
+
+SCALING = """
+import json, sys, time
+import fastsub as fs
+
+path, n_texts, vectors = sys.argv[1], int(sys.argv[2]), sys.argv[3]
+with open(path, encoding="utf-8", newline="\\n") as file:
+    labels, texts = [], []
+    for _, line in zip(range(n_texts), file):
+        label, text = line.split("\\t", 1)
+        labels.append(sys.intern(label)), texts.append(text)
+model = fs.TextClassifier(fs.load(vectors) if vectors else None, random_state=0)
+started = time.perf_counter()
+model.fit(texts, labels)
+elapsed = time.perf_counter() - started
+peak = next(line for line in open("/proc/self/status") if line.startswith("VmHWM"))
+print(json.dumps([len(texts), elapsed, int(peak.split()[1]) * 1024]))
+"""
+
+
+@pytest.fixture(scope="module")
+def vectors(tweet_vectors):
+    """Of a corpus that has no development or test text."""
+    return tweet_vectors(200, corpus="tasks")
+
+
+def fit(system, vectors, seed, training, development):
+    if system in OURS:
+        model = fs.TextClassifier(vectors if system == "vectors" else None, random_state=seed)
+        model.set_params(n_threads=1)
+        return model, seconds(partial(model.fit, *training, validation=development))
+    model = peers.tf_idf_svm(seed) if system == "TF-IDF" else peers.shuffled_fasttext(seed)
+    with threadpool_limits(1):
+        return model, seconds(partial(model.fit, *training))
+
+
+def calibration_error(probabilities, classes, labels):
+    """Of the likeliest class, in 15 bins of equal width."""
+    stated, is_right = probabilities.max(axis=1), classes[probabilities.argmax(axis=1)] == labels
+    bins = np.minimum(stated * 15, 14).astype(int)
+    return np.abs(np.bincount(bins, stated - is_right)).sum() / len(labels)
+
+
+def run_task(data, task, system, vectors, seed):
+    """Its figures. Where a task has several sets, each gets a model, and they are scored as one."""
+    figures, truth, answers, probabilities = {"seconds": 0}, [], [], []
+    for training, development, (texts, labels) in tasks.splits(data, task):
+        model, elapsed = fit(system, vectors, seed, training, development)
+        figures["seconds"] += elapsed
+        truth, answers = [*truth, *labels], [*answers, *model.predict(texts)]
+        probabilities += [model.predict_proba(texts)] if system in OURS else []
+    figures["score"] = 100 * tasks.SCORES[task](truth, answers)
+    if system in OURS:
+        figures["error"] = calibration_error(np.vstack(probabilities), model.classes_, truth)
+    if task == "SemEval":
+        figures["years"] = tasks.semeval_scores(data, model)
+    return figures
+
+
+def test_the_twelve_tasks(report, data, vectors, rounds):
+    systems, runs = [*OURS, "TF-IDF", "fastText"], defaultdict(list)
+    for task in tasks.SCORES:
+        for seed in range(rounds):
+            for system in systems:
+                for name, value in run_task(data, task, system, vectors, seed).items():
+                    runs[name, task, system].append(value)
+
+    def mean(name, chosen, system):
+        return np.mean([runs[name, task, system] for task in chosen])
+
+    groups = {task: [task] for task in tasks.SCORES}
+    groups |= {"Mean of the twelve": list(tasks.SCORES), "TweetEval's six": tasks.TWEETEVAL}
+    rows = [
+        [
+            title,
+            *(f"{mean('score', chosen, system):.1f}" for system in systems),
+            *(f"{mean('seconds', chosen, system):.1f} s" for system in systems),
+            *(f"{mean('error', chosen, system):.3f}" for system in OURS),
+        ]
+        for title, chosen in groups.items()
+    ]
+    columns = [*systems, *(f"time: {s}" for s in systems), *(f"ECE: {s}" for s in OURS)]
+    report.add_table(["Task", *columns], rows)
+    for system in OURS:
+        means = np.mean([runs["score", task, system] for task in tasks.SCORES], axis=0)
+        report.add(f"Mean of the twelve by seed, {system}", " / ".join(map("{:.2f}".format, means)))
+        years = np.mean(runs["years", "SemEval", system], axis=0)
+        by_year = " / ".join(map("{:.1f}".format, years))
+        report.add(f"SemEval by year, {system}", by_year, result=f"mean {years.mean():.1f}")
+        error = np.median([mean("error", [task], system) for task in tasks.SCORES])
+        report.add(f"Median calibration error, {system}", f"{error:.3f}")
+        ours, theirs = (
+            np.sum([runs["seconds", task, own] for task in TIMED], axis=0).tolist()
+            for own in (system, "TF-IDF")
+        )
+        report.add_race(f"Training on {', '.join(TIMED)}; {system}", ours, "TF-IDF", theirs)
+        assert mean("score", tasks.SCORES, system) > mean("score", tasks.SCORES, "TF-IDF")
+
+
+@pytest.mark.parametrize("system", OURS)
+def test_goemotions(report, data, vectors, rounds, system):
+    folder = data / "tasks" / "goemotions"
+    *fitting, test = (fs.io.read_labelled(folder / f"{part}.jsonl") for part in tasks.PARTS)
+    scores = [
+        fs.evaluation.score_classifier(fit(system, vectors, seed, *fitting)[0], *test)
+        for seed in range(rounds)
+    ]
+    macro, micro = (100 * np.mean([own[f1] for own in scores]) for f1 in ("macro_f1", "micro_f1"))
+    report.add(f"GoEmotions, macro / micro F1, {system}", f"{macro:.1f} / {micro:.1f}")
+    assert macro > 46.2  # TF-IDF with a logistic regression and a tuned threshold for each label
+
+
+@pytest.fixture(scope="module")
+def million_tweets(data, tmp_path_factory):
+    """Real tweets, model-labelled with emoji's 20 classes, since no labelled set is so large."""
+    ((training, _, _),) = tasks.splits(data, "emoji")
+    texts = (data / "tasks" / "corpus.txt").read_text(encoding="utf-8").split("\n")[:1_000_000]
+    texts = np.random.default_rng(0).permutation(np.array(texts, object))
+    labels = fs.TextClassifier(random_state=0).fit(*training).predict(texts)
+    path = tmp_path_factory.mktemp("million") / "labelled.tsv"
+    path.write_text("".join(map("{}\t{}\n".format, labels, texts)), encoding="utf-8")
+    return path
+
+
+@pytest.mark.parametrize("system", OURS)
+def test_a_million_texts(report, million_tweets, vectors, tmp_path, rounds, system):
+    """On all cores. The peak is that of the whole process, with its texts."""
+    vectors.save(saved := tmp_path / "vectors")
+
+    def train(n_texts):
+        given = million_tweets, n_texts, saved if system == "vectors" else ""
+        command = [sys.executable, "-I", "-c", SCALING, *map(str, given)]
+        return json.loads(subprocess.check_output(command))
+
+    runs = [[train(100_000), train(1_000_000)] for _ in range(rounds)]
+    (_, short, _), (n_texts, long, peak) = np.median(runs, axis=0)
+    assert n_texts == 1_000_000
+    figures = (
+        f"{long:.1f} s, {peak / 1e9:.2f} GB",
+        "100,000",
+        f"{short:.1f} s",
+        f"{long / short:.1f}x",
+    )
+    report.add(f"Training on 1M tweets of 20 classes, {system}", *figures)
