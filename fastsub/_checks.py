@@ -48,6 +48,15 @@ def check_label_lengths(labels: Iterable[Any]) -> None:
             )
 
 
+def are_flag_vectors(lists: Collection[Collection[Any]]) -> bool:
+    """Whether what should be lists of labels are rows of a table of 0 and 1."""
+    flags = 0, 1, "0", "1", "0.0", "1.0"
+    if len(widths := set(map(len, lists))) != 1 or min(widths) < 2:
+        return False
+    is_all_flags = all(np.isscalar(cell) and cell in flags for own in lists for cell in own)
+    return is_all_flags and len(set(map(tuple, lists))) > 1
+
+
 def all_finite(array: np.ndarray[Any, Any]) -> bool:
     """Makes no temporary of the array's size: a NaN or an infinity shows in the extremes."""
     return bool(np.isfinite(array.min(initial=0)) and np.isfinite(array.max(initial=0)))

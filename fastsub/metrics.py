@@ -1,11 +1,12 @@
 """Scores for predictions."""
 
 from collections.abc import Collection
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from fastsub._checks import are_flag_vectors
 
 __all__ = ["semeval_f1"]
 
@@ -36,22 +37,25 @@ def _folded(labels: ArrayLike) -> NDArray[Any]:
     return np.char.lower(array.astype(str)) if array.dtype.kind in "OUT" else array
 
 
+def _flag_columns(labels: Any) -> NDArray[Any] | None:
+    """The names of the labels, if they come as a column of 0 and 1 for each."""
+    if getattr(labels, "ndim", 1) != 2 or labels.shape[1] < 2 or not np.isin(labels, [0, 1]).all():
+        return None
+    return np.array(list(getattr(labels, "columns", range(labels.shape[1]))))
+
+
 def _label_lists(labels: Any) -> list[list[Any]] | None:
-    """Each text's distinct labels, if they come as lists or as a column of 0 and 1 for each."""
-    if getattr(labels, "ndim", 1) == 2:
-        table = np.asarray(labels)
-        if table.ndim != 2 or table.shape[1] < 2 or not np.isin(table, [0, 1]).all():
-            return None
-        names = np.array(list(getattr(labels, "columns", range(table.shape[1]))))
-        return [names[row].tolist() for row in table == 1]
-    kinds = list, tuple, set, frozenset, np.ndarray
-    if not (isinstance(labels, Collection) and len(labels)):
+    """Each text's distinct labels, if they come as lists or as such columns."""
+    if (names := _flag_columns(labels)) is not None:
+        return [names[row].tolist() for row in np.asarray(labels) == 1]
+    if getattr(labels, "ndim", 1) != 1 or not isinstance(labels, Collection):
         return None
-    if not all(isinstance(own, kinds) for own in labels):
+    is_list = [isinstance(own, (list, tuple, set, frozenset, np.ndarray)) for own in labels]
+    if not any(is_list):
         return None
-    widths, cells = set(map(len, labels)), (label for own in labels for label in own)
-    is_matrix = len(widths) == 1 and min(widths) > 1
-    if is_matrix and all(isinstance(cell, Real) and cell in (0, 1) for cell in cells):
+    if not all(is_list):
+        raise ValueError(f"label {is_list.index(False)} is no list, but others are")
+    if are_flag_vectors(labels):
         raise ValueError("for a column of 0 and 1 for each label, pass an array or a DataFrame")
     return [list(dict.fromkeys(own)) for own in labels]
 

@@ -46,6 +46,8 @@ def cross_validate(
     """
     from sklearn.base import clone
 
+    if not hasattr(model, "explain") or not hasattr(model, "fit"):
+        raise TypeError(f"model must be one of fastsub's classifiers of texts, not {model!r:.60}")
     texts, lists = _check_lengths(texts, labels)
     check_integer("folds", folds, 2, min(MAX_FOLDS, max(2, len(texts))))
     is_multilabel = _label_lists(labels) is not None

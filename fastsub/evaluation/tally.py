@@ -28,11 +28,10 @@ class Mistake(NamedTuple):
 
 class Tally:
     def __init__(self, classes: NDArray[Any], is_multilabel: bool, n_mistakes: int) -> None:
-        self.classes: list[Any] = classes.tolist()
+        names = {str(label).lower(): label for label in classes.tolist()}
+        self.classes, self._places = list(names.values()), {name: k for k, name in enumerate(names)}
         self.is_multilabel, self._n_mistakes = is_multilabel, n_mistakes
-        self._places = {str(label).lower(): k for k, label in enumerate(self.classes)}
-        self._places |= {str(label): k for k, label in enumerate(self.classes)}
-        self.hits, self.predicted, self.support = np.zeros((3, len(classes)), np.int64)
+        self.hits, self.predicted, self.support = np.zeros((3, len(names)), np.int64)
         self.confusions: Counter[tuple[int, ...]] = Counter()  # of a true class with another
         self.bins = np.zeros((3, N_BINS))  # by probability: how many, their sum, and how many true
         self.confidences: list[float] = []  # that each text's whole answer is right
@@ -40,13 +39,15 @@ class Tally:
         self.mistakes: list[Mistake] = []
 
     def add(self, model: Predictor, texts: Sequence[Text], labels: Sequence[list[Any]]) -> None:
-        """The model may lack some of the classes."""
+        """The model may lack some of the classes, or have one in two letter cases."""
         columns = np.array([self._place(label) for label in model.classes_.tolist()])
         for start in range(0, len(texts), model._batch_size):
             batch = slice(start, start + model._batch_size)
             true, own = self._indicators(labels[batch]), model.predict_proba(texts[batch])
             probabilities, given = np.zeros(true.shape), np.zeros_like(true)
-            probabilities[:, columns], given[:, columns] = own, model._head.indicators(own)
+            np.add.at(probabilities.T, columns, own.T)
+            texts_given, classes_given = model._head.indicators(own).nonzero()
+            given[texts_given, columns[classes_given]] = True
             self._count(true, given, probabilities)
             self._find_mistakes(model, columns, texts[batch], true, given, probabilities)
 
@@ -65,7 +66,7 @@ class Tally:
         return scores
 
     def _place(self, label: Any) -> int:
-        place = self._places.get(str(label), self._places.get(str(label).lower()))
+        place = self._places.get(str(label).lower())
         if place is None:
             raise ValueError(f"the model has no class {str(label)!r}; it has {self.classes[:20]}")
         return place

@@ -107,7 +107,7 @@ class Predictor:
             yield from zip(self._head.label_list(rows), rows, strict=True)
 
     def encode(self, texts: Iterable[Text]) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
-        """The ids and offsets that `fastsub.cuda.predict` takes."""
+        """The ids and offsets that `fastsub.cuda.predict` takes, for the paper's models."""
         batch = native.Texts(iterate_texts(texts), self.tokenizer._rules)
         return self._table.blocks[0].features.encode(batch)
 

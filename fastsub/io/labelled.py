@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from itertools import chain, compress, islice
 from typing import Any
 
+from fastsub._checks import are_flag_vectors
 from fastsub.io.atomic import StrPath
 from fastsub.io.header import Key, Layout, is_name
 from fastsub.io.label_lists import find_separator, flag_of, flagged_labels, split_cell
@@ -36,7 +37,8 @@ def read_labelled(
 
     Each text gets a list of labels if any has several or none: as a JSON list, as several of
     fastText's `__label__`, in a cell that `label_separator` splits, or in `label_columns`, each
-    of which holds 0 or 1 for the label that is its name. Three or more such columns need no option.
+    of which holds 0 or 1 for the label that is its name.
+    Three or more such columns are found, with a warning.
     """
     _check_options(label_column, label_separator, label_columns)
     layout = Layout(
@@ -53,9 +55,13 @@ def read_labelled(
         )
     text_at, label_at = _find_columns(table, records, layout, label_columns)
     if isinstance(label_at, list):
-        cells = [flagged_labels(path, record, label_at) for record in records]
+        cells = [flagged_labels(table, record, label_at) for record in records]
     else:
         cells = [_labels_of(path, record, label_at, label_separator) for record in records]
+    if are_flag_vectors(cells):
+        raise ValueError(
+            f"{path}: its labels are rows of 0 and 1; give lists of names, or a column for each"
+        )
     labels = _merge_spellings(list(chain.from_iterable(cells)))
     merged = iter(labels)
     cells = [list(dict.fromkeys(islice(merged, len(own)))) for own in cells]
@@ -111,6 +117,11 @@ def _guess_label_column(table: Table, records: list[Record], text_at: Key) -> Ke
             return candidates[0]
     flags = [at for at in values if None not in map(flag_of, columns[at]) and values[at] != {""}]
     if table.has_names and len(flags) >= _SURE_FLAG_COLUMNS and {*repeating} <= {*flags}:
+        warnings.warn(
+            f"{table.path}: each of {flags!r:.200} is taken for a label; to choose, pass "
+            "label_columns or label_column",
+            stacklevel=4,
+        )
         return flags
     advice = f", or label_columns if each of {flags!r:.200} is a label" if flags[1:] else ""
     raise ValueError(
@@ -120,7 +131,7 @@ def _guess_label_column(table: Table, records: list[Record], text_at: Key) -> Ke
 
 def _labels_of(path: StrPath, record: Record, column: Key, separator: str | None) -> list[Any]:
     cell = record.get(column)
-    labels = split_cell(cell, separator)
+    labels = split_cell(cell, separator if record.has(column) else None)
     if not all(isinstance(label, (str, int, float)) and str(label).strip() for label in labels):
         raise ValueError(f"{path}, line {record.line}: the label is missing, or is not one value")
     return [label.strip() if isinstance(label, str) else label for label in labels]

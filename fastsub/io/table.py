@@ -31,6 +31,10 @@ _NUMBER_OR_TIME = re.compile(r"\s*[-+]?[\d.,]+(e[-+]?\d+)?\s*|.{0,20}\d:\d\d:\d\
 class Record(NamedTuple):
     line: int
     cells: dict[Key, Any]  # it may lack some columns, and an empty row lacks all
+    blanks: Sequence[Key] = ()  # the columns that it lacks because they were left empty
+
+    def has(self, column: Key) -> bool:
+        return column in self.cells or column in self.blanks or self.get(column) is not None
 
     def get(self, column: Key) -> Any:
         if column in self.cells or isinstance(column, int):
@@ -167,7 +171,8 @@ def _record(path: StrPath, row: Row, columns: list[Key]) -> Record:
             f"{path}, line {row.line}: {len(row.cells)} columns, where others have "
             f"{len(columns)}; a text that holds the separator must be quoted"
         )
-    return Record(row.line, dict(zip(columns, row.cells, strict=False)))
+    blanks = columns[len(row.cells) : len(row.cells) + row.n_dropped] if row.n_dropped else ()
+    return Record(row.line, dict(zip(columns, row.cells, strict=False)), blanks)
 
 
 def by_column(records: Iterable[Record]) -> dict[Key, list[Any]]:

@@ -39,7 +39,7 @@ def read_tagged(
             raise ValueError(f"{path}: holds no sentences")
         token_at, tag_at = _find_columns(table, layout)
         number_at, number = table.find("", None, _SENTENCE_NAMES), None
-        for line, cells in table.records:
+        for line, cells, _ in table.records:
             before, number = number, cells.get(number_at) or number  # type: ignore[arg-type]
             if sentences[-1] and (not cells or number != before):
                 sentences.append([])

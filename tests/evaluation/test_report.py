@@ -112,3 +112,12 @@ def test_cross_validation_never_shows_a_model_its_test_texts(rng):
     for folds in (1, 202):
         with pytest.raises(ValueError, match="folds"):
             fs.evaluation.cross_validate(model, texts, labels, folds)
+
+
+def test_classes_that_differ_in_letter_case_are_scored_as_one():
+    texts, labels = sentiment(300)
+    cased = [label.upper() if i % 2 else label for i, label in enumerate(labels)]
+    report = fs.evaluation.classifier_report(
+        fs.TextClassifier(random_state=0).fit(texts, cased), texts, labels
+    )
+    assert (report.scores["accuracy"], len(report.classes)) == (1, 3)

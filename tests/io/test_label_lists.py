@@ -1,6 +1,7 @@
 """Several labels for a text, in each way that files hold them."""
 
 import json
+from contextlib import nullcontext
 
 import pytest
 
@@ -55,7 +56,15 @@ FILES = {
 @pytest.mark.parametrize("name", FILES)
 def test_every_layout_gives_the_same_lists(write, name):
     content, options = FILES[name]
-    assert read_labelled(write(content), **options) == (TEXTS, LABELS)
+    is_guessed = "columns" in name and not options
+    with pytest.warns(UserWarning, match="label_columns") if is_guessed else nullcontext():
+        assert read_labelled(write(content), **options) == (TEXTS, LABELS)
+
+
+@pytest.mark.parametrize("cell", ["['a, x' 'b']", "('a, x', 'b')", '["a, x","b"]', "{'a, x', 'b'}"])
+def test_a_printed_list_keeps_its_labels_whole(write, cell):
+    path = write(f"text\tlabel\nc d\t{cell}\ne f\t[]\ng h\t(a), (b)\n")
+    assert read_labelled(path, label_separator=",")[1] == [["a, x", "b"], [], ["(a)", "(b)"]]
 
 
 def test_a_text_may_have_no_label(write):
@@ -87,6 +96,14 @@ def test_a_comma_inside_a_class_is_no_cause_for_a_warning(write):
         ("text,a,b\nw x,0,1\n", {"label_columns": ["a", "c"]}, "label_columns='c' is not among"),
         ("text,a,b\nw x,0,1\n", {"label_columns": "a,b"}, "must be a list"),
         ("text,a,b\nw x,0,1\n", {"label_columns": ["a"], "label_column": "b"}, "takes no"),
+        (
+            '{"text": "a b", "label": [0, 1]}\n{"text": "c", "label": [1, 1]}\n',
+            {},
+            "rows of 0 and 1",
+        ),
+        ("text\tlabel\na b\tx,y\na wrapped tail\n", {"label_separator": ","}, "line 3: the label"),
+        ('{"text": "a b", "label": "x"}\n{"text": "c"}\n', {"label_separator": ","}, "line 2"),
+        ("text,a,b\nw x,0,1\ny z,1\n", {"label_columns": ["a", "b"]}, "line 3: the column 'b'"),
         ("a\tb c\n", {"label_separator": ""}, "must be a mark"),
         ('{"text": "a b", "label": [["x"]]}\n', {}, "line 1: the label"),
         ("A title\nx,y\ta b\nx\tc d\n", {"label_separator": ",", "label_column": 0}, "line 1"),

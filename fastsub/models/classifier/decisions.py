@@ -9,7 +9,8 @@ from fastsub.models.classifier.blend import HeldOut
 from fastsub.models.classifier.parts.base import Task
 from fastsub.models.supervised.targets import ClassWeight, class_weights
 
-LEAST_NEUTRAL = 0.45  # times the weight of the commoner sentiment
+LEAST_NEUTRAL = 0.45  # times a sentiment's weight: the best ratio if its F1 is about 0.6
+LOWEST_THRESHOLD = 0.1  # or a label that is hardly learned would be given to most texts
 
 
 def choose_head(
@@ -19,25 +20,30 @@ def choose_head(
     classes, rows = task.targets.classes, np.arange(task.dataset.n_training)
     totals = task.targets.totals(rows, task.weights)
     totals = np.where(totals > 0, totals, totals.max(initial=1))
-    weights = class_weights(class_weight, classes, totals, f1_weights)
+    weights = class_weights(class_weight, classes, totals, _f1_decision_weights)
     if not task.targets.is_multilabel:
         return Head(classes, class_weight=None if class_weight is None else weights)
     if class_weight == "f1":
         return Head(classes, thresholds=_f1_thresholds(held, probabilities))
     if class_weight == "balanced":
-        return Head(classes, thresholds=totals / task.weights[rows].sum(dtype=float))
+        shares = totals / task.weights[rows].sum(dtype=float)
+        return Head(classes, thresholds=np.where(np.isclose(shares, 1), 0.5, shares))
     return Head(classes, thresholds=1 / (1 + weights))
 
 
-def f1_weights(balanced: Doubles, is_scored: NDArray[np.bool_]) -> Doubles:
+def _f1_decision_weights(balanced: Doubles, is_scored: NDArray[np.bool_]) -> Doubles:
     """Full balance overshoots the best F1.
 
     A neutral class that has more than its share of the texts crowds out the two sentiments, and is
     held back further. One that has not is left alone, since its own F1 would pay for it.
     """
     weights = np.sqrt(balanced)
-    held_back = np.maximum(weights * balanced**2, LEAST_NEUTRAL * weights[is_scored].min())
-    return np.where(is_scored, weights, np.minimum(weights, held_back))
+    for neutral in np.flatnonzero(~is_scored & (balanced < 1)):
+        own = weights[neutral]
+        least = min(own, LEAST_NEUTRAL * weights[is_scored].min())
+        weights[neutral] = max(least, own * balanced[neutral] ** 2)
+        weights = np.minimum(weights, weights[neutral] / LEAST_NEUTRAL)
+    return weights
 
 
 def _f1_thresholds(held: HeldOut, probabilities: Doubles) -> Doubles:
@@ -54,5 +60,5 @@ def _f1_thresholds(held: HeldOut, probabilities: Doubles) -> Doubles:
         half_scores = hits / (weights.cumsum() + hits[-1])
         last = half_scores.argmax()
         cut = probabilities[order[last : last + 2], k].mean()
-        thresholds[k] = np.sqrt(cut * half_scores[last])
+        thresholds[k] = max(LOWEST_THRESHOLD, np.sqrt(cut * half_scores[last]))
     return thresholds

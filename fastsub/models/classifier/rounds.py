@@ -14,7 +14,7 @@ from fastsub.models.supervised.dataset import Rows
 from fastsub.models.supervised.splits import stratified_folds
 
 ENOUGH_HELD = 1000  # texts; with fewer, another fold is held out
-MAX_FOLDS = 10
+MAX_ROUNDS = 10
 MAX_HELD, MAX_HELD_LOGITS = 20_000, 1 << 22  # more would only slow the blend
 NEGLIGIBLE_SHARE = 0.03  # of the texts: not worth training again for
 
@@ -37,7 +37,7 @@ def plan_rounds(task: Task, fraction: float, rng: np.random.Generator) -> list[R
     rows = np.flatnonzero(task.weights[:n_training])
     validation = n_training + np.sort(rng.permutation(len(task.dataset) - n_training)[:room])
     rounds, n_held = [], len(validation)
-    for fold in stratified_folds(targets.strata()[rows], fraction, MAX_FOLDS, rng):
+    for fold in stratified_folds(targets.strata()[rows], fraction, MAX_ROUNDS, rng):
         if n_held < ENOUGH_HELD and len(held := np.sort(rng.permutation(rows[fold])[:room])):
             rounds.append(Round(np.setdiff1d(rows, held, assume_unique=True), held))
             n_held += len(held)

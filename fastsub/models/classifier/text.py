@@ -1,6 +1,7 @@
 """The classifier that needs no settings: a blend of parts that all fold into one table."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -129,6 +130,8 @@ class TextClassifier(FoldedClassifier):
         if not self._predictor()._head.is_multilabel:
             return float(super().score(X, y, sample_weight))
         given = _label_lists(y) or [[label] for label in y]
+        if any(given) and set(self.classes_.tolist()).isdisjoint(chain.from_iterable(given)):
+            raise ValueError(f"none of the labels is among {self.classes_.tolist()[:20]}")
         is_right = [set(a) == set(b) for a, b in zip(given, self.predict(X), strict=True)]
         return float(np.average(is_right, weights=sample_weights(sample_weight, len(given))))
 
@@ -156,7 +159,7 @@ class TextClassifier(FoldedClassifier):
         targets = Targets.of(training, held)
         check_class_weight(self.class_weight, targets.classes)
         weights = sample_weights(sample_weight, len(training.texts))
-        weights = np.append(weights / weights[weights > 0].mean(), np.ones(len(held.texts)))
+        weights = np.append(weights / np.median(weights[weights > 0]), np.ones(len(held.texts)))
         n_threads = thread_count(self.n_threads)
         dataset = Dataset.tokenize(tokenizer, training.texts, held.texts, n_threads)
         dataset.check_not_empty()

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastsub._checks import check_choice, check_label_lengths
 from fastsub._limits import MAX_CLASSES
-from fastsub.metrics import _label_lists, _scored_classes
+from fastsub.metrics import _flag_columns, _label_lists, _scored_classes
 from fastsub.models.params import check_pair
 from fastsub.models.supervised.dataset import Examples, Rows
 from fastsub.text.tokenizer import Text, iterate_texts
@@ -32,7 +32,7 @@ class Targets:
     def of(cls, training: "Labelled", held: "Labelled") -> "Targets":
         if held.is_multilabel and not training.is_multilabel:
             raise ValueError("the validation texts have lists of labels, but the others do not")
-        classes = find_classes(training.labels)
+        classes = find_classes(training.labels if training.columns is None else training.columns)
         ids = np.concatenate([class_ids(part.labels, classes) for part in (training, held)])
         offsets = np.concatenate([[0], training.lengths, held.lengths]).cumsum()
         return cls(classes, Examples(ids, offsets), training.is_multilabel)
@@ -72,6 +72,7 @@ class Labelled:
     labels: NDArray[Any]
     lengths: NDArray[np.int64]
     is_multilabel: bool = False
+    columns: NDArray[Any] | None = None  # if a table named the classes, even any that no text has
 
     @classmethod
     def check(cls, texts: Iterable[Text], labels: Any) -> "Labelled":
@@ -86,7 +87,7 @@ class Labelled:
         if lists is None:
             return cls(texts, check_labels(values), np.ones(len(texts), np.int64))
         flat = check_labels(np.fromiter(chain.from_iterable(lists), object))
-        return cls(texts, flat, np.fromiter(map(len, lists), np.int64), True)
+        return cls(texts, flat, np.fromiter(map(len, lists), np.int64), True, _flag_columns(labels))
 
     @classmethod
     def check_validation(cls, validation: Validation) -> "Labelled":
@@ -121,9 +122,7 @@ def find_classes(labels: NDArray[Any]) -> NDArray[Any]:
     if not len(classes):
         raise ValueError("no example has a label")
     if len(classes) < 2:
-        raise ValueError(
-            f"every example has the label {classes.tolist()[0]!r}; two classes are needed"
-        )
+        raise ValueError(f"the only label is {classes.tolist()[0]!r}; two classes are needed")
     if len(classes) > MAX_CLASSES:
         raise ValueError(f"there are {len(classes):,} classes, and the limit is {MAX_CLASSES:,}")
     return classes

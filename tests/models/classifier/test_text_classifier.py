@@ -233,7 +233,7 @@ def test_scikit_learn_and_tokenizers(vectors):
         ((["a", "b"], [0, 0]), {}, "two classes"),
         ((["", " "], [0, 1]), {}, "every text is empty"),
         ((["a", None], [0, 1]), {}, "text 1 is None"),
-        ((["a", "b"], [0, [1]]), {}, "label 1"),
+        ((["a", "b"], [[0], None]), {}, "label 1 is no list"),
         ((["a", "b"], [[], []]), {}, "no example has a label"),
         ((["a", "b"], [[0, 1], [1, 0]]), {}, "array or a DataFrame"),
         ((["a", "b"], [0, 1], [0, 0]), {}, "not all 0"),
@@ -316,3 +316,40 @@ def test_thresholds_are_tuned_for_a_label_that_is_never_likely(rng):
 def test_the_papers_models_refuse_lists(vectors):
     with pytest.raises(ValueError, match="only TextClassifier"):
         fs.NLSEClassifier(vectors).fit(*topics(9))
+
+
+def test_a_label_that_is_not_learned_is_not_given_to_every_text(rng):
+    texts, labels = topics(200)
+    labels = [[*own, "noise"] if i % 40 == 0 else own for i, own in enumerate(labels)]
+    predicted = fit(texts, labels).predict(topics(200, seed=1)[0])
+    assert sum("noise" in own for own in predicted) < 20
+
+
+def test_a_label_of_every_text_and_a_column_of_none():
+    table = np.array([[0, 1, 1], [0, 1, 0]] * 20)
+    model = fit(["a", "b"] * 20, table, class_weight="balanced")
+    assert (model.classes_.tolist(), model.predict(["a", "b"])) == ([0, 1, 2], [[1, 2], [1]])
+    assert model.score(["a"], [[1, 2]]) == 1
+    with pytest.raises(ValueError, match="none of the labels"):
+        model.score(["a"], [["x"]])
+
+
+def test_one_huge_weight_does_not_drown_the_other_texts():
+    weights = [1e6, *[1] * 599]
+    assert fit(*TRAIN, weights, validation=sentiment(1000, seed=2)).score(*TEST) > 0.95
+
+
+@pytest.mark.parametrize(
+    ("counts", "expected"),
+    [
+        ({"a": 1, "b": 4}, [2, 1]),
+        ({"negative": 1, "neutral": 1, "positive": 1}, [1, 1, 1]),
+        ({"negative": 4, "neutral": 1, "positive": 4}, [1, 2, 1]),
+        ({"negative": 3, "neutral": 10, "positive": 7}, [1 / 0.45, 1, 1 / 0.45]),
+        ({"negative": 1, "neutral": 50, "positive": 1}, [1 / 0.45, 1, 1 / 0.45]),
+    ],
+)
+def test_the_default_class_weights(counts, expected):
+    labels = np.repeat(list(counts), list(counts.values()))
+    weights = fit(labels, labels, validation_fraction=0).predictor_.class_weight_
+    assert weights / weights.min() == pytest.approx(expected)

@@ -13,6 +13,7 @@ from fastsub.models.supervised.dataset import Dataset, Rows
 from fastsub.models.supervised.targets import Targets
 
 BALANCE = 0.5  # the power of its class's rarity by which a text counts more
+MAX_WEIGHT = 100  # a text with more would drown the others' steps, and learn no better
 MAX_EPOCHS = 40
 
 # A job trains on one thread. It calls its argument now and then, which raises if it is to stop.
@@ -24,14 +25,15 @@ Job = Callable[[Pulse], Any]
 class Task:
     dataset: Dataset
     targets: Targets
-    weights: NDArray[np.float32]  # of each text; the training texts' have a mean of 1
+    weights: NDArray[np.float32]  # of each text; the training texts' have a median of 1
 
     @cached_property
     def training_weights(self) -> NDArray[np.float32]:
         """Those that the parts use, with more for rare classes. The blend takes that back."""
         strata, training = self.targets.strata(), slice(self.dataset.n_training)
-        totals = 1 + np.bincount(strata[training], self.weights[training], 1 + strata.max())
-        weights = self.weights * totals[strata] ** -BALANCE
+        capped = np.minimum(self.weights, MAX_WEIGHT)
+        totals = 1 + np.bincount(strata[training], capped[training], 1 + strata.max())
+        weights = capped * totals[strata] ** -BALANCE
         return np.asarray(weights / weights[training][weights[training] > 0].mean(), np.float32)
 
     def prior_logits(self, rows: Rows, weights: NDArray[np.float32]) -> NDArray[np.float64]:
