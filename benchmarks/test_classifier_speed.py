@@ -56,6 +56,22 @@ def test_predict(benchmark, report, rounds, predictor, fasttext_model, raw_tweet
     report.add_race(f"predict, {len(lines):,} tweets", ours, "fastText", theirs)
 
 
+@pytest.mark.parametrize("has_vectors", [False, True])
+def test_text_classifier_predict(
+    benchmark, report, rounds, vectors, raw_tweets, lines, has_vectors
+):
+    """With nothing held out, it keeps all its parts. fastText gets word pairs too."""
+    labels = np.arange(N_LABELLED) % 3
+    model = fs.TextClassifier(vectors if has_vectors else None, validation_fraction=0, n_threads=1)
+    model.set_params(random_state=0).fit(raw_tweets[:N_LABELLED], labels)
+    peer = FastText(epoch=5, lr=0.1, wordNgrams=2, seed=0).fit(lines[:N_LABELLED], labels).model
+    ours, theirs = race(
+        benchmark, lambda: model.predict(raw_tweets), lambda: peer.predict(lines), 3 * rounds
+    )
+    what = f"TextClassifier.predict, {'all parts' if has_vectors else 'no vectors'}"
+    report.add_race(what, ours, "fastText with word pairs", theirs)
+
+
 def test_one_tweet_a_call(benchmark, report, rounds, predictor, fasttext_model, raw_tweets, lines):
     """fastText gets a list of one too, since its call on one string fails under NumPy 2."""
 

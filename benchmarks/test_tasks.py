@@ -4,6 +4,7 @@
 """
 
 import json
+import re
 import subprocess
 import sys
 from collections import defaultdict
@@ -164,3 +165,22 @@ def test_a_million_texts(report, million_tweets, vectors, tmp_path, rounds, syst
         f"{long / short:.1f}x",
     )
     report.add(f"Training on 1M tweets of 20 classes, {system}", *figures)
+
+
+def test_two_thousand_classes(report, data, tmp_path):
+    """A tweet's first hashtag, from the rest of it: up to 30 tweets of each of the commonest."""
+    by_tag = defaultdict(list)
+    for text in (data / "tasks" / "corpus.txt").read_text(encoding="utf-8").split("\n"):
+        if tag := re.search(r"#\w+", text):
+            by_tag[tag[0].lower()].append(re.sub(r"#\w+", "", text))
+    tags = sorted(by_tag, key=lambda tag: -len(by_tag[tag]))[:2000]
+    rows = np.array([(text, tag) for tag in tags for text in by_tag[tag][:30]], object)
+    test, training = np.split(np.random.default_rng(0).permutation(rows), [3000])
+    model = fs.TextClassifier(random_state=0)
+    elapsed = seconds(partial(model.fit, *training.T))
+    model.save(path := tmp_path / "model")
+    figures = f"{elapsed:.0f} s, a file of {path.stat().st_size / 1e6:.0f} MB"
+    accuracy = model.score(*test.T)
+    what = f"Training on {len(training):,} tweets of 2,000 classes, no vectors"
+    report.add(what, figures, result=f"accuracy {100 * accuracy:.1f}")
+    assert accuracy > 0.1

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { NARROW = 4 }; /* columns: so few are summed one by one, each in a register */
+enum { NARROW = 4 }; /* columns: so few have a loop of their own, with each sum in a register */
 enum { UNITS_AT_ONCE = 96 };
 
 void fs_free_scratch(fs_scratch *scratch) {
@@ -16,15 +16,21 @@ static inline const float *row_of(const fs_block *block, fs_feature feature) {
     return block->values + ((ptrdiff_t)feature.id + 1) * block->width;
 }
 
+static inline void sum_narrow_rows(const float *values, int width, const fs_feature *features,
+                                   int64_t n, double *out) {
+    double sums[NARROW] = {0};
+    for (int64_t i = 0; i < n; i++)
+        for (int j = 0; j < width; j++)
+            sums[j] += values[((ptrdiff_t)features[i].id + 1) * width + j];
+    for (int j = 0; j < width; j++) out[j] = sums[j];
+}
+
 static void sum_rows(const fs_block *block, const fs_feature *features, int64_t n,
                      double *restrict sums) {
-    if (!block->starts && block->width <= NARROW) {
-        for (int j = 0; j < block->width; j++) {
-            double sum = 0;
-            for (int64_t i = 0; i < n; i++) sum += row_of(block, features[i])[j];
-            sums[j] = sum;
-        }
-        return;
+    switch (block->starts ? 0 : block->width) {
+    case 2: sum_narrow_rows(block->values, 2, features, n, sums); return;
+    case 3: sum_narrow_rows(block->values, 3, features, n, sums); return;
+    case 4: sum_narrow_rows(block->values, 4, features, n, sums); return;
     }
     memset(sums, 0, (size_t)block->width * sizeof *sums);
     for (int64_t i = 0; i < n; i++) {

@@ -15,6 +15,7 @@ static inline fs_token make_token(const uint8_t *bytes, size_t length) {
 bool fs_cut_tokens(fs_tokens *text, fs_tokenizer source) {
     size_t capacity = fs_token_capacity((size_t)(source.end - source.text));
     uint8_t *bytes = fs_reserve(&text->byte_memory, capacity);
+    const fs_vocabulary *v = text->expected;
     text->looked_up_in = NULL;
     for (int64_t n = 0;;) {
         fs_token *tokens = fs_reserve(&text->token_memory, (size_t)(n + RUN) * sizeof *tokens);
@@ -28,6 +29,7 @@ bool fs_cut_tokens(fs_tokens *text, fs_tokenizer source) {
             }
             tokens[n] = make_token(bytes, (size_t)length);
             bytes += length;
+            if (v) __builtin_prefetch(v->slots + (tokens[n].hash & v->mask));
         }
     }
 }

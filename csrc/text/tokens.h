@@ -17,6 +17,8 @@ typedef struct {
     fs_token *tokens;
     int64_t n_tokens;
     const uint64_t *looked_up_in; /* a vocabulary's slots, or NULL */
+    const fs_vocabulary
+        *expected; /* of the first look-up, if known: cutting prefetches its slots */
     fs_buffer token_memory, byte_memory;
 } fs_tokens;
 

@@ -1,6 +1,7 @@
 cdef extern from "text/buffer.h" nogil:
     ctypedef struct fs_buffer:
         void *data
+        size_t capacity
 
     void *fs_reserve(fs_buffer *, size_t size)
 
@@ -20,3 +21,12 @@ cdef class Buffer:
 
     def __dealloc__(self):
         free(self.memory.data)
+
+
+cdef void *address_of(array) except? NULL:
+    """Of a new array. A typed view of it would cost as much as tokenising a tweet."""
+    cdef Py_buffer view
+    PyObject_GetBuffer(array, &view, PyBUF_WRITABLE)
+    cdef void *address = view.buf
+    PyBuffer_Release(&view)
+    return address

@@ -1,6 +1,14 @@
 cdef extern from "text/tokens.h" nogil:
+    ctypedef struct fs_vocabulary:
+        uint8_t *bytes
+        int64_t *offsets
+        uint64_t *slots
+        uint64_t mask
+        int32_t n_words
+
     ctypedef struct fs_tokens:
-        pass
+        const fs_vocabulary *expected
+        fs_buffer byte_memory
 
 
 cdef class Source:

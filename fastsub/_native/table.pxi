@@ -38,6 +38,7 @@ OUTPUTS = {"logits": LOGITS, "softmax": SOFTMAX, "sigmoids": SIGMOIDS}
 
 cdef enum:
     SCRATCH_GAP = 3  # entries from one thread's to the next, which keeps their cache lines apart
+    SMALL_SCRATCH = 1 << 16  # bytes of tokens
 
 
 @cython.final
@@ -56,6 +57,9 @@ cdef class Scratch:
     cdef inline fs_scratch *of(self, int thread) noexcept nogil:
         return self.entries + thread * SCRATCH_GAP
 
+    cdef inline bint is_small(self) noexcept:
+        return self.entries.text.byte_memory.capacity < SMALL_SCRATCH
+
     def __dealloc__(self):
         for thread in range(self.n_threads):
             fs_free_scratch(self.of(thread))
@@ -67,6 +71,7 @@ cdef class Table:
     cdef fs_table table
     cdef Buffer blocks
     cdef list arrays
+    cdef Scratch spare  # making one would be a tenth of the time of a call on one tweet
 
     def __init__(self, const float[::1] intercept):
         self.blocks, self.arrays = Buffer.__new__(Buffer), [intercept]
@@ -94,6 +99,7 @@ cdef class Table:
         self, Source texts, Py_ssize_t index, Output output, fs_scratch *scratch, double *out
     ) noexcept nogil:
         cdef double largest
+        scratch.text.expected = &self.table.blocks.features.words
         if not (texts.read(index, &scratch.text) and fs_logits(&self.table, scratch, out)):
             return False
         if output == SOFTMAX:
@@ -102,21 +108,33 @@ cdef class Table:
             fs_sigmoids(out, self.table.n_classes)
         return True
 
+    cdef Scratch take_scratch(self, int n_threads):
+        cdef Scratch scratch = self.spare
+        if scratch is None or n_threads > 1:
+            return Scratch.__new__(Scratch, n_threads)
+        self.spare = None
+        return scratch
+
     def predict(self, Source texts, kind, int n_threads):
         cdef Output output = OUTPUTS[kind]
         answers = np.empty((texts.n_texts, self.table.n_classes))
-        cdef double[:, ::1] out = answers
-        cdef Scratch scratch = Scratch.__new__(Scratch, n_threads)
+        cdef double *out = <double *>address_of(answers)
+        cdef Py_ssize_t width = self.table.n_classes
+        cdef Scratch scratch = self.take_scratch(n_threads)
         cdef Py_ssize_t i, n_answered = 0
         with nogil:
             if n_threads == 1:
                 for i in range(texts.n_texts):
-                    n_answered += self.answer(texts, i, output, scratch.of(0), &out[i, 0])
+                    n_answered += self.answer(texts, i, output, scratch.of(0), out + i * width)
             else:
                 for i in prange(
                     texts.n_texts, num_threads=n_threads, schedule="dynamic", chunksize=128
                 ):
-                    n_answered += self.answer(texts, i, output, scratch.of(threadid()), &out[i, 0])
+                    n_answered += self.answer(
+                        texts, i, output, scratch.of(threadid()), out + i * width
+                    )
         if n_answered < texts.n_texts:
             raise MemoryError
+        if n_threads == 1 and scratch.is_small():
+            self.spare = scratch
         return answers

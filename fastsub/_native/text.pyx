@@ -3,6 +3,7 @@
 import numpy as np
 
 cimport cython
+from cpython.buffer cimport PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.object cimport PyObject
 from cpython.unicode cimport (
     PyUnicode_AsEncodedString,

@@ -2,13 +2,6 @@ cdef extern from "text/vocabulary.h" nogil:
     enum:
         FS_HASH_VERSION, FS_WORD_SLACK
 
-    ctypedef struct fs_vocabulary:
-        uint8_t *bytes
-        int64_t *offsets
-        uint64_t *slots
-        uint64_t mask
-        int32_t n_words
-
     int32_t fs_find_word(const fs_vocabulary *, const uint8_t *word, size_t length)
     int32_t fs_index_words(const fs_vocabulary *)
 

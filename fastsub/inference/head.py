@@ -1,6 +1,7 @@
 """From logits to probabilities, and from those to labels."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ class Head:
     def is_multilabel(self) -> bool:
         return self.thresholds is not None
 
-    @property
+    @cached_property
     def output(self) -> str:
         return "softmax" if self.thresholds is None else "sigmoids"
 
@@ -37,7 +38,7 @@ class Head:
             return probabilities >= self.thresholds
         if self.class_weight is not None:
             probabilities = probabilities * self.class_weight
-        best: NDArray[np.int64] = probabilities.argmax(axis=1)
+        best: NDArray[np.int64] = probabilities.argmax(1)
         return best
 
     def indicators(self, probabilities: Doubles) -> NDArray[np.bool_]:
@@ -51,9 +52,15 @@ class Head:
             return self.classes.take(chosen)
         return [self.classes[row].tolist() for row in chosen]
 
+    def answer(self, probabilities: Doubles) -> Any:
+        """`labels` of what it chooses. The short cut shows in the time of one tweet."""
+        if self.thresholds is None and self.class_weight is None:
+            return self.classes.take(probabilities.argmax(1))
+        return self.labels(self.choose(probabilities))
+
     def label_list(self, probabilities: Doubles) -> list[Any]:
         """Each text's label, or list of them, as plain Python values."""
-        labels = self.labels(self.choose(probabilities))
+        labels = self.answer(probabilities)
         return list(labels if self.is_multilabel else labels.tolist())
 
     def centred(self, logits: Doubles) -> Doubles:

@@ -89,7 +89,7 @@ class Predictor:
         head = self._head
         if type(texts) is list and len(texts) < _TEXTS_A_THREAD:  # batching would double its time
             batch = native.Texts(texts, self.tokenizer._rules)
-            return head.labels(head.choose(self._table.compiled.predict(batch, head.output, 1)))
+            return head.answer(self._table.compiled.predict(batch, head.output, 1))
         batches = pack_batches(texts, self.tokenizer, self._batch_size)
         chosen = [head.choose(self._probabilities(batch)) for batch in batches]
         return head.labels(np.concatenate(chosen)) if chosen else self.predict([])

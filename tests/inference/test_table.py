@@ -25,6 +25,7 @@ LAYOUTS = [
     ("words", "window", 2 * 101, False),
     ("terms", "unit length", 1, False),
     ("terms", "unit length", 3, True),
+    ("terms", "mean", 1, False),
     ("spellings", "unit length", 3, False),
     ("spellings", "sum", 9, True),
 ]
