@@ -24,7 +24,7 @@ cdef class Buffer:
 
 
 cdef void *address_of(array) except? NULL:
-    """Of a new array. A typed view of it would cost as much as tokenising a tweet."""
+    """Of a new array. A typed view of it would show in the time of one tweet."""
     cdef Py_buffer view
     PyObject_GetBuffer(array, &view, PyBUF_WRITABLE)
     cdef void *address = view.buf

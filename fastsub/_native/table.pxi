@@ -71,7 +71,7 @@ cdef class Table:
     cdef fs_table table
     cdef Buffer blocks
     cdef list arrays
-    cdef Scratch spare  # making one would be a tenth of the time of a call on one tweet
+    cdef Scratch spare  # making one would show in the time of a call on one tweet
 
     def __init__(self, const float[::1] intercept):
         self.blocks, self.arrays = Buffer.__new__(Buffer), [intercept]

@@ -56,8 +56,8 @@ class TextClassifier(FoldedClassifier):
         "tweet".
     validation_fraction : the share of each class in a held-out fold. Folds are held out in turn
         until, with any validation set, they have 1,000 texts. The final model trains on them too,
-        unless they are under 3% of all.
-        With 0 and no validation set, the parts get usual weights, and nothing is calibrated.
+        unless they are under 3% of all. With 0 and no validation set, the parts get their usual
+        weights, and nothing is calibrated.
     random_state : the same seed gives the same model, on any number of threads.
     n_threads : `None` is the cores that this process may use.
     verbose : show a progress bar.
@@ -102,7 +102,7 @@ class TextClassifier(FoldedClassifier):
         """Trains on strings or token lists, and a label or a list of labels for each.
 
         An array or a DataFrame with a column of 0 and 1 for each label stands for such lists.
-        `validation` is (texts, labels) to weigh and calibrate the parts by. None trains on it.
+        `validation` is (texts, labels) to weigh and calibrate the parts by. No part trains on it.
         """
         tokenizer, n_threads = self._check_params(), thread_count(self.n_threads)
         rng = np.random.default_rng(draw_seed(self.random_state))
