@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,7 +31,7 @@ class Tally:
         self.classes, self._places = list(names.values()), {name: k for k, name in enumerate(names)}
         self.is_multilabel, self._n_mistakes = is_multilabel, n_mistakes
         self.hits, self.predicted, self.support = np.zeros((3, len(names)), np.int64)
-        self.confusions: Counter[tuple[int, ...]] = Counter()  # of a true class with another
+        self.confusions: Counter[tuple[int, int]] = Counter()  # of a true class with another
         self.bins = np.zeros((3, N_BINS))  # by probability: how many, their sum, and how many true
         self.confidences: list[float] = []  # that each text's whole answer is right
         self.is_right: list[bool] = []
@@ -49,7 +48,8 @@ class Tally:
             texts_given, classes_given = model._head.indicators(own).nonzero()
             given[texts_given, columns[classes_given]] = True
             self._count(true, given, probabilities)
-            self._find_mistakes(model, columns, texts[batch], true, given, probabilities)
+            if self._n_mistakes:
+                self._find_mistakes(model, columns, texts[batch], true, given, probabilities)
 
     def scores(self) -> dict[str, float]:
         sizes = self.support + self.predicted
@@ -85,10 +85,9 @@ class Tally:
         self.predicted += given.sum(axis=0)
         self.support += true.sum(axis=0)
         is_right = (true == given).all(axis=1)
-        for own, other in zip(true[~is_right], given[~is_right], strict=True):
-            self.confusions.update(
-                product(*(np.flatnonzero(x).tolist() for x in (own > other, other > own)))
-            )
+        texts, missed = (true > given).nonzero()
+        pairs, in_their_place = (given > true)[texts].nonzero()
+        self.confusions.update(zip(missed[pairs].tolist(), in_their_place.tolist(), strict=True))
         if self.is_multilabel:
             confidences = np.where(given, probabilities, 1 - probabilities).prod(axis=1)
             stated, outcomes = probabilities.ravel(), true.ravel()

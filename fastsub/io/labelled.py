@@ -64,7 +64,8 @@ def read_labelled(
         )
     labels = _merge_spellings(list(chain.from_iterable(cells)))
     merged = iter(labels)
-    cells = [list(dict.fromkeys(islice(merged, len(own)))) for own in cells]
+    for own in cells:  # in place, which spares a second list for every row
+        own[:] = dict.fromkeys(islice(merged, len(own)))
     texts = [table.text_of(record, text_at).strip() for record in records]
     if table.is_json and (bare := next((r for r in records if r.get(text_at) is None), None)):
         raise ValueError(f"{path}, line {bare.line}: the text is missing")
@@ -141,6 +142,8 @@ def _check_rows_with_no_text(
     path: StrPath, records: list[Record], texts: list[str], lists: list[list[Any]]
 ) -> None:
     """A title, a comment or the tail of a wrapped line must not become a class."""
+    if all(texts):
+        return
     classes = set(chain.from_iterable(compress(lists, texts)))
     for record, labels, text in zip(records, lists, texts, strict=True):
         if not text and not classes.issuperset(labels):

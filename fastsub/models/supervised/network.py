@@ -18,6 +18,7 @@ from fastsub._checks import (
     draw_seed,
 )
 from fastsub._limits import MAX_UNITS
+from fastsub._native import text as native
 from fastsub._progress import count_epoch, progress_bar
 from fastsub.io.atomic import StrPath
 from fastsub.io.container import Arrays, Container, write_container
@@ -33,6 +34,7 @@ from fastsub.models.params import check_vectors, saved_settings
 from fastsub.models.supervised.dataset import Dataset, Examples
 from fastsub.models.supervised.lexicon import Lexicon
 from fastsub.models.supervised.updates import check_updates, fit_on_frequent, new_mapper
+from fastsub.text.features import Features
 from fastsub.text.tokenizer import Text, describe_tokenizer
 from fastsub.vectors import WordVectors
 
@@ -153,9 +155,13 @@ class NetworkModel(BaseEstimator):
     def _look_up(self, sentences: list[Text]) -> tuple[Weights, Examples]:
         """The fitted weights, with the E that these sentences' ids are rows of."""
         check_is_fitted(self, "vectors_")
-        dataset = Dataset.tokenize(self.vectors_.tokenizer, sentences, [])
-        lexicon, examples = Lexicon.encode(self.vectors_, dataset)
-        return self._weights | {"E": lexicon.rows * self._scale}, examples
+        # A lexicon would take time in step with the vocabulary, even for one sentence.
+        vectors = self.vectors_
+        texts = native.Texts(sentences, vectors.tokenizer._rules)
+        ids, offsets = Features("words", vectors._vocabulary).encode(texts)
+        is_known = ids >= 0
+        used, ids[is_known] = np.unique(ids[is_known], return_inverse=True)
+        return self._weights | {"E": vectors.matrix[used] * self._scale}, Examples(ids, offsets)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
