@@ -1,7 +1,7 @@
 """How many threads to use, and how to enter OpenMP safely."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import TypeVar
 
 from fastsub._checks import check_integer
@@ -50,10 +50,14 @@ def run_openmp(region: Callable[[], Result]) -> Result:
 def map_in_threads(
     function: Callable[[Item], Result], items: Iterable[Item], n_threads: int
 ) -> Iterator[Result]:
+    """As `map_ahead`, but that one thread is the caller's own."""
+    return map(function, items) if n_threads == 1 else map_ahead(function, items, n_threads)
+
+
+def map_ahead(
+    function: Callable[[Item], Result], items: Iterable[Item], n_threads: int
+) -> Generator[Result, None, None]:
     """In order. It reads only a few items ahead, where an executor's `map` would read them all."""
-    if n_threads == 1:
-        yield from map(function, items)
-        return
     from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor(n_threads) as pool:

@@ -9,7 +9,7 @@ from fastsub.cuda.arrays import Arguments
 from fastsub.cuda.device.basics import WARPS
 from fastsub.cuda.device.table import look_up
 from fastsub.cuda.runtime import Array, as_stream, cuda, current_device, launch
-from fastsub.inference.predictor import Predictor
+from fastsub.inference.predictor import Predictor, as_predictor
 from fastsub.inference.table import Block, SparseRows
 
 _uploads: WeakKeyDictionary[Predictor, dict[int, list[Array]]] = WeakKeyDictionary()
@@ -24,9 +24,7 @@ def predict(
     `Predictor.encode` gives them. The first call uploads its table, which stays as long as the
     model lives. See `nlse_forward` for the other arguments.
     """
-    predictor = getattr(model, "predictor_", model)
-    if not isinstance(predictor, Predictor):
-        raise TypeError(f"model must be a Predictor or a fitted classifier, not {model!r:.60}")
+    predictor = as_predictor(model)
     block, stream = _only_block(predictor), as_stream(stream)
     given = Arguments(stream, check)
     ids, offsets = given.messages(ids, offsets, len(block.features))

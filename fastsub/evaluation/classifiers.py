@@ -9,7 +9,7 @@ from fastsub._checks import RandomState, check_integer, check_label_lengths, dra
 from fastsub._limits import MAX_FOLDS
 from fastsub.evaluation.report import Report
 from fastsub.evaluation.tally import Tally
-from fastsub.inference.predictor import Predictor
+from fastsub.inference.predictor import Predictor, as_predictor
 from fastsub.metrics import _label_lists
 from fastsub.text.tokenizer import Text, iterate_texts
 
@@ -69,9 +69,7 @@ def cross_validate(
 
 
 def _tally(model: Any, texts: Iterable[Text], labels: Sequence[Any], n_mistakes: int) -> Tally:
-    predictor = getattr(model, "predictor_", model)
-    if not isinstance(predictor, Predictor):
-        raise TypeError(f"model must be a Predictor or a fitted classifier, not {model!r:.60}")
+    predictor = as_predictor(model)
     tally = Tally(predictor.classes_, predictor._head.is_multilabel, n_mistakes)
     tally.add(predictor, *_check_lengths(texts, labels))
     return tally

@@ -164,3 +164,10 @@ class Predictor:
             return predict(1)
         n_threads = min(openmp_thread_count(self.n_threads), len(batch) // _TEXTS_A_THREAD)
         return run_openmp(partial(predict, n_threads))
+
+
+def as_predictor(model: Any) -> Predictor:
+    predictor = getattr(model, "predictor_", model)
+    if not isinstance(predictor, Predictor):
+        raise TypeError(f"model must be a Predictor or a fitted classifier, not {model!r:.60}")
+    return predictor

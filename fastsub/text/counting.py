@@ -8,15 +8,16 @@ chunks back in order. So the result does not depend on the threads.
 import os
 import tempfile
 import threading
-from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsub._native import text as native
+from fastsub._threads import map_ahead
 from fastsub.io.container import Scalar
 from fastsub.text.sources import Chunk, Counted, Source
 from fastsub.text.vocabulary import Vocabulary
@@ -87,19 +88,16 @@ class Counting:
         """Reads on this thread alone, as a database cursor demands, and counts on the others."""
         own = threading.local()
 
-        def count_chunk(place: Place, chunk: Chunk) -> int:
+        def count_chunk(numbered: tuple[int, Chunk]) -> int:
             if not hasattr(own, "counter"):
                 own.counter = native.Counter()
-            return self._add(place, chunk(own.counter), own.counter).n_sentences
+            number, chunk = numbered
+            return self._add((0, number), chunk(own.counter), own.counter).n_sentences
 
-        pending: deque[Future[int]] = deque()
-        with ThreadPoolExecutor(self._n_threads) as pool:
-            for number, chunk in enumerate(source):
-                pending.append(pool.submit(count_chunk, (0, number), chunk))
-                if len(pending) > self._n_threads:
-                    report(pending.popleft().result())
-            for future in pending:
-                report(future.result())
+        # If `report` raises, closing waits for the threads, which write to the spill file.
+        with closing(map_ahead(count_chunk, enumerate(source), self._n_threads)) as counts:
+            for n_sentences in counts:
+                report(n_sentences)
 
     def count(self, sources: Sequence[Source], report: Callable[[int], object]) -> None:
         """Reads and counts on every thread. It stops early at a bad record."""
