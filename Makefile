@@ -66,7 +66,8 @@ sanitize: $(TEST)/installed build/sanitized/installed
 # Needs Clang. Each target runs for SECONDS, and leaves any input that breaks it in build/fuzz.
 SECONDS := 600
 FUZZ_C := tokenizer json_field
-FUZZ_LOADERS := saved corpus word2vec labelled predict tagged conllu trees word_lists
+FUZZ_LOADERS := saved corpus word2vec labelled predict tagged conllu trees word_lists \
+	recognition json_document exports parquet workbook
 FUZZ_FLAGS = -max_total_time=$(SECONDS) -timeout=20 -max_len=2048 -print_final_stats=1 \
 	-artifact_prefix=build/fuzz/$*-
 FUZZER = PYTHONPATH=build/fuzz/site:tests PYTHONMALLOC=malloc \
@@ -90,7 +91,7 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all \
 	-fno-sanitize-address-use-after-scope
 build/sanitized/installed: COMPILER := CC=gcc CFLAGS="$(SANITIZERS)" LDFLAGS="$(SANITIZERS)"
 build/fuzz/installed: COMPILER := CC=clang CFLAGS="-fsanitize=fuzzer-no-link $(SANITIZERS)"
-build/fuzz/installed: REQUIREMENTS := atheris
+build/fuzz/installed: REQUIREMENTS := atheris pyarrow python-calamine
 build/sanitized/installed build/fuzz/installed: $(SOURCES)
 	rm -rf $(@D)/source $(@D)/site && mkdir -p $(@D)/source
 	cp -R setup.py pyproject.toml README.md LICENSE fastsub csrc $(@D)/source

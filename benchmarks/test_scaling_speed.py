@@ -1,6 +1,8 @@
 """Ten times the input should take about ten times as long, in whichever way it grows."""
 
 import numpy as np
+import openpyxl
+import pyarrow.parquet
 import pytest
 from measure import race
 
@@ -36,6 +38,14 @@ FILES = {
         fs.io.read_labelled,
         lambda n: rows('{{"text":"a","label":{label}}}\n', 20_000 * n),
     ),
+    "Records of a JSON array": (
+        fs.io.read_labelled,
+        lambda n: "[" + rows('{{"text":"a","label":{label}}},', 20_000 * n)[:-1] + "]",
+    ),
+    "Tweets in one page": (
+        fs.Corpus.from_files,
+        lambda n: '{"data":[' + rows('{{"id":"{i}","text":"a b"}},', 20_000 * n)[:-1] + "]}",
+    ),
     "Tagged tokens": (fs.io.read_tagged, lambda n: rows("w{i}\tT{label}\n", 20_000 * n)),
     "Words of a parse": (fs.io.read_conllu, lambda n: (words(1000 * n) + "\n") * 20),
     "Nesting of a tree": (fs.io.read_trees, lambda n: ("(1 (2 a) " * 999 * n + ")" * 999 * n) * 10),
@@ -65,6 +75,32 @@ def test_reading(benchmark, report, rounds, tmp_path, what):
     small, large = tmp_path / "small", tmp_path / "large"
     small.write_text(content(1)), large.write_text(content(10))
     race_sizes(benchmark, report, rounds, what, lambda: read(small), lambda: read(large))
+
+
+def write_parquet(path, texts, labels):
+    pyarrow.parquet.write_table(pyarrow.table({"text": texts, "label": labels}), path)
+
+
+def write_workbook(path, texts, labels):
+    workbook = openpyxl.Workbook(write_only=True)
+    sheet = workbook.create_sheet()
+    for row in [("text", "label"), *zip(texts, labels, strict=True)]:
+        sheet.append(row)
+    workbook.save(path)
+
+
+@pytest.mark.parametrize(
+    ("what", "suffix", "write"),
+    [("Parquet rows", ".parquet", write_parquet), ("Excel rows", ".xlsx", write_workbook)],
+)
+def test_reading_binary_tables(benchmark, report, rounds, tmp_path, what, suffix, write):
+    def read(n):
+        numbers = range(20_000 * n)
+        path = tmp_path / f"{n}{suffix}"
+        write(path, [f"say hi {i}" for i in numbers], [i % 3 for i in numbers])
+        return lambda: fs.io.read_labelled(path)
+
+    race_sizes(benchmark, report, rounds, what, read(1), read(10))
 
 
 @pytest.fixture(scope="module")

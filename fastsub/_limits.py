@@ -4,6 +4,9 @@
 MAX_LINE_CHARACTERS = 1 << 27  # in any text file but a corpus, whose lines have no limit
 MAX_TOKEN_BYTES = 1 << 26  # in a corpus; a JSON record too
 MAX_VECTOR_WORD_BYTES = 1 << 20
+MAX_WORKBOOK_BYTES = 1 << 31  # unpacked
+MAX_SHEET_BYTES = 1 << 32  # in memory
+MAX_EXPANSION = 1000  # of a Parquet file, once it has unpacked to half a gigabyte
 MAX_COLUMNS = 16_384  # a spreadsheet's own limit
 MAX_JSON_DEPTH = 256  # csrc/text/json.h has the same
 MAX_FIELD_DEPTH = 32

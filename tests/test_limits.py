@@ -1,14 +1,19 @@
 """Each stated limit: input at it works, and input past it is refused under a cap on the process."""
 
 import gzip
+import io
 import json
+import os
 import re
 import sys
+import zipfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from toy import run_python
+from writers import parquet_bytes, workbook_bytes
 
 import fastsub as fs
 from fastsub import _limits
@@ -40,6 +45,7 @@ PAST_THE_LIMIT = {
     "fs.WordVectors.from_word2vec('long.vec')": "row 1: a word is longer than 1,048,576",
     "fs.WordVectors(['a' * 2**21], [[1]]).to_word2vec('out')": "over 1,048,576 bytes",
     "fs.io.read_labelled('wide.csv')": "line 1: has more than 16,384 columns",
+    "fs.io.read_labelled('wide.json')": "record 1: has more than 16,384 columns",
     "fs.io.read_labelled('deep.jsonl')": "line 1: .*nested more than 256 deep",
     "fs.io.read_labelled('deepest.jsonl')": "line 1: .*nested more than 256 deep",
     "fs.Corpus.from_files('deepest.jsonl', text_field='text', n_threads=1)": "more than 256 deep",
@@ -69,6 +75,7 @@ def test_input_past_a_limit_is_refused_within_a_gigabyte_and_ten_seconds(write, 
     write("1 99999999999\n", "wide.vec")
     write("a" * (2**20 + 1) + " 1\n", "long.vec")
     write("a," * 10**6, "wide.csv")
+    write(json.dumps([dict.fromkeys(range(16_385))]), "wide.json")
     write(nested(257), "deep.jsonl")
     write(nested(10**6), "deepest.jsonl")
     write("(1 " * 10**6, "deep.trees")
@@ -77,6 +84,46 @@ def test_input_past_a_limit_is_refused_within_a_gigabyte_and_ten_seconds(write, 
         file.truncate(2**27)
     printed = run_python(CAPPED, json.dumps(list(PAST_THE_LIMIT)), cwd=tmp_path)
     for message, found in zip(PAST_THE_LIMIT.values(), printed.splitlines(), strict=True):
+        assert re.search(message, found)
+
+
+@pytest.mark.process
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's cap on address space")
+def test_small_files_that_unpack_to_too_much_are_refused_likewise(write, tmp_path):
+    book = workbook_bytes(Sheet=[["text", "label"], ["a b", "c"]])
+    with (
+        zipfile.ZipFile(io.BytesIO(book)) as parts,
+        zipfile.ZipFile(tmp_path / "far.xlsx", "w") as far,
+    ):
+        for name in parts.namelist():
+            far.writestr(name, parts.read(name).replace(b'r="B2"', b'r="XFD1048576"'))
+    with zipfile.ZipFile(write(book, "large.xlsx"), "a") as large:
+        large.writestr("xl/more.xml", "")
+        large.getinfo("xl/more.xml").file_size = 2**31
+    repeated = pd.DataFrame(
+        {"text": pd.Categorical.from_codes([0] * 10**4, ["a" * 2**20]), "label": 1}
+    )
+    write(parquet_bytes(repeated, store_schema=False), "repeated.parquet")
+    write(parquet_bytes(pd.DataFrame({"text": ["a" * 2**27]}), compression="zstd"), "long.parquet")
+    write(gzip.compress(b'[{"text": "') + gzip.compress(b"a" * 2**24, 1) * 256, "endless.json.gz")
+    expected = {
+        "far.xlsx": "a sheet needs more than 4,096 MiB",
+        "large.xlsx": "unpacks to more than 2,048 MiB",
+        "repeated.parquet": "unpacks to more than 1,000 times its size",
+        "long.parquet": "a row must be under 134,217,728",
+        "endless.json.gz": "record 1: .*must be under 134,217,728",
+    }
+    attempts = [f"fs.io.read_labelled({name!r})" for name in expected]
+    program = CAPPED.replace(
+        "import numpy as np,", "import pyarrow.compute, pyarrow.parquet, numpy as np,"
+    )
+    printed = run_python(
+        program,
+        json.dumps(attempts),
+        cwd=tmp_path,
+        env=os.environ | {"ARROW_DEFAULT_MEMORY_POOL": "system"},
+    )
+    for message, found in zip(expected.values(), printed.splitlines(), strict=True):
         assert re.search(message, found)
 
 

@@ -25,16 +25,16 @@ fs_lines fs_count_lines(fs_counter *counter, const uint8_t *chunk, size_t length
         if (json_fields && !is_blank(line, line + text_length)) {
             text_length = fs_json_text(line, line + text_length, json_fields, scratch),
             text = scratch;
-            if (text_length == FS_JSON_MALFORMED) return read.status = FS_BAD_RECORD, read;
-            if (text_length == FS_JSON_MISSING)
-                text_length = 0;
-            else
-                read.n_records_with_text++;
+            if (text_length == FS_JSON_MALFORMED && read.n_bad_records++ == 0)
+                read.first_bad_line = read.n_lines;
+            read.n_records_without += text_length == FS_JSON_MISSING;
+            read.n_records_with_text += text_length >= 0;
+            if (text_length < 0) text_length = 0;
         }
         read.n_lines_not_utf8 += !is_utf8(text, text + text_length);
         int64_t n = fs_count_tokens(counter, fs_tokenize(text, (size_t)text_length, rules), false,
                                     token, ids + read.n_ids);
-        if (n < 0) return read.status = FS_OUT_OF_MEMORY, read;
+        if (n < 0) return read.n_ids = -1, read;
         read.n_ids += n;
         if (!line_feed) break;
         if (n || mid_sentence) ids[read.n_ids++] = FS_END_OF_SENTENCE, read.n_sentences++;

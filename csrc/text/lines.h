@@ -4,13 +4,12 @@
 
 #include "counter.h"
 
-typedef enum { FS_LINES_READ, FS_OUT_OF_MEMORY, FS_BAD_RECORD } fs_lines_status;
-
 typedef struct {
-    fs_lines_status status;
-    int64_t n_lines; /* that ended in the chunk, before any error */
-    int64_t n_ids, n_sentences;
-    int64_t n_records_with_text, n_lines_not_utf8;
+    int64_t n_ids;   /* or -1, if memory ran out */
+    int64_t n_lines; /* that ended in the chunk */
+    int64_t n_sentences, n_lines_not_utf8;
+    int64_t n_records_with_text, n_records_without;
+    int64_t n_bad_records, first_bad_line; /* these give no ids */
 } fs_lines;
 
 /* With `json_fields`, as in json.h, each line is a record. `mid_sentence` says that the chunk

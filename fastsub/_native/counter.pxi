@@ -1,15 +1,14 @@
 cdef extern from "text/lines.h" nogil:
     enum:
         FS_END_OF_SENTENCE, FS_PRUNED
-        FS_OUT_OF_MEMORY, FS_BAD_RECORD
 
     ctypedef struct fs_counter:
         fs_vocabulary words
         int64_t *counts
 
     ctypedef struct fs_lines:
-        int status
-        int64_t n_lines, n_ids, n_sentences, n_records_with_text, n_lines_not_utf8
+        int64_t n_ids, n_lines, n_sentences, n_lines_not_utf8
+        int64_t n_records_with_text, n_records_without, n_bad_records, first_bad_line
 
     void fs_free_counter(fs_counter *)
     void fs_clear_counter(fs_counter *)
@@ -24,7 +23,7 @@ cdef extern from "text/lines.h" nogil:
     )
 
 
-PRUNED, BAD_RECORD = FS_PRUNED, FS_BAD_RECORD
+PRUNED = FS_PRUNED
 
 
 def renumber(int32_t[::1] ids, const int32_t[::1] new_ids):
@@ -67,9 +66,10 @@ cdef class Counter:
             read = fs_count_lines(
                 &self.counter, &chunk[0], length, rules, json_fields, mid_sentence, scratch, &ids[0]
             )
-        if read.status == FS_OUT_OF_MEMORY:
+        if read.n_ids < 0:
             raise MemoryError
-        return self.id_array[: read.n_ids], read
+        cdef dict counts = read
+        return self.id_array[: counts.pop("n_ids")], counts
 
     def count_texts(self, Texts texts):
         """Starts afresh. The ids are good until the next call."""

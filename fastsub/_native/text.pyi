@@ -12,7 +12,6 @@ TEXT_SLACK: int
 HASH_VERSION: int
 WORD_SLACK: int
 PRUNED: int
-BAD_RECORD: int
 FEATURE_KINDS: dict[str, int]
 POOLINGS: dict[str, int]
 

@@ -4,7 +4,6 @@ import argparse
 import os
 import signal
 import sys
-import warnings
 from collections.abc import Sequence
 
 from fastsub import __version__
@@ -20,6 +19,8 @@ from fastsub.cli import (
     train,
     wang2vec,
 )
+from fastsub.cli.messages import Messages
+from fastsub.cli.overwrites import check_outputs
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -52,10 +53,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # the caller closed it
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+    messages = Messages()
     try:
         arguments = _parse(sys.argv[1:] if argv is None else list(argv))
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: _report("warning", message)
+        with messages.of_command(arguments):
+            check_outputs(arguments)
             arguments.run(arguments)
         sys.stdout.flush()
     except BrokenPipeError:
@@ -66,10 +68,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("fastsub: interrupted", file=sys.stderr)
         return 128 + signal.SIGINT
     except OSError as error:
-        _report("error", f"{error.filename}: {error.strerror}" if error.filename else error)
+        messages.show("error", f"{error.filename}: {error.strerror}" if error.filename else error)
         return 1
     except (ValueError, MemoryError, ImportError, RuntimeError) as error:
-        _report("error", str(error) or "out of memory")
+        messages.show("error", str(error) or "out of memory")
         return 1
     return 0
 
@@ -87,7 +89,3 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     elif rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     return arguments
-
-
-def _report(level: str, message: object) -> None:
-    print(f"fastsub: {level}: {message}", file=sys.stderr)

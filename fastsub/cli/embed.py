@@ -49,7 +49,7 @@ def add_commands(commands: Commands) -> None:
 
 
 def _add_corpus_options(parser: Parser, output_help: str) -> None:
-    parser.add_argument("files", nargs="+", help="files or globs, a tweet a line; - reads a pipe")
+    parser.add_argument("files", nargs="+", help="a text a line, or tables; globs, or - for a pipe")
     parser.add_argument("-o", "--output", required=True, metavar="FILE", help=output_help)
     parser.add_argument(
         "--text-field",
@@ -59,7 +59,7 @@ def _add_corpus_options(parser: Parser, output_help: str) -> None:
         help="a table's column, or a dotted name in JSON Lines; repeat that for fall-backs",
     )
     parser.add_argument("--max-types", type=int, metavar="N", help="bound memory: drop rare words")
-    options.add_encoding(parser)
+    options.add_table_options(parser)
     options.add_tokenizer_options(parser)
 
 
@@ -106,7 +106,6 @@ def _embed(arguments: Arguments, comm: object = None, is_root: bool = True) -> N
     files = find_files(arguments.files)
     if is_root:
         check_writable(arguments.output)
-        options.check_not_an_input(arguments.output, *files)
     if (
         arguments.checkpoint
         and Path(arguments.checkpoint).resolve() == Path(arguments.output).resolve()
@@ -139,5 +138,6 @@ def _read_text(arguments: Arguments, save_to: str | None) -> "fs.Corpus":
         save_to=save_to,
         verbose=not arguments.quiet,
         text_field=fields and options.column(",".join(fields)),
-        **given(arguments, "encoding", "max_types", "n_threads"),
+        **options.table_options(arguments),
+        **given(arguments, "max_types", "n_threads"),
     )

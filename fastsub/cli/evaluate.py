@@ -44,10 +44,10 @@ def _score_model(arguments: Arguments) -> dict[str, Any]:
         scores = fs.evaluation.attachment_scores(gold, fs.load(arguments.model).predict(gold))
         return {"words": sum(map(len, gold)), **scores}
     if kind == "tagger":
-        sentences, tags = fs.io.read_tagged(arguments.file, **options.layout(arguments))
+        sentences, tags = fs.io.read_tagged(arguments.file, **options.tagged_layout(arguments))
         accuracy = fs.load(arguments.model).score(sentences, tags)
         return {"tokens": sum(map(len, tags)), "accuracy": accuracy}
-    reports.check_report(arguments, arguments.model, arguments.file)
+    reports.check_report(arguments)
     model = load_kind(arguments.model, "classifier")
     texts, labels = fs.io.read_labelled(arguments.file, **options.labelled_layout(arguments))
     return reports.show_report(fs.evaluation.classifier_report(model, texts, labels), arguments)
@@ -63,7 +63,8 @@ def _score_vectors(arguments: Arguments) -> dict[str, Any]:
         scores["analogies"] = fs.evaluation.analogy_accuracy(vectors, questions)
     if arguments.tagging:
         tagged = [
-            fs.io.read_tagged(path, **options.layout(arguments)) for path in arguments.tagging
+            fs.io.read_tagged(path, **options.tagged_layout(arguments))
+            for path in arguments.tagging
         ]
         scores["tagging"] = fs.evaluation.tagging_accuracy(vectors, *tagged)
     return {

@@ -7,7 +7,7 @@ import numpy as np
 import fastsub as fs
 from fastsub.cli import options, output, texts
 from fastsub.cli.options import Arguments, Commands
-from fastsub.io.results import format_rows, text_cell, value_cell
+from fastsub.io.results import RowFormat
 from fastsub.loading import load_kind
 
 _CLASSES_SHOWN = 3
@@ -19,6 +19,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("model", help="a classifier")
     parser.add_argument("--text", action="append", help="a text to explain, in place of files")
     texts.add_text_options(parser)
+    options.add_verbatim(parser)
 
 
 def explain(arguments: Arguments) -> None:
@@ -29,8 +30,11 @@ def explain(arguments: Arguments) -> None:
     given: Iterable[str] = arguments.text or (
         text for batch in texts.batches(arguments) for text in batch.texts
     )
+    form = RowFormat("\t", arguments.verbatim)
     for text in given:
-        output.print_lines([(_as_json if arguments.json else _as_table)(model, text)])
+        output.print_lines(
+            [_as_json(model, text) if arguments.json else _as_table(model, text, form)]
+        )
 
 
 def _as_json(model: "fs.Predictor", text: str) -> str:
@@ -45,14 +49,14 @@ def _as_json(model: "fs.Predictor", text: str) -> str:
     )
 
 
-def _as_table(model: "fs.Predictor", text: str) -> str:
+def _as_table(model: "fs.Predictor", text: str, form: RowFormat) -> str:
     """The classes that were chosen come first."""
     probabilities, (tokens, logits) = model.predict_proba([text]), model._explain(text)
     is_chosen = model._head.indicators(probabilities)[0]
     shown = np.lexsort((-probabilities[0], ~is_chosen))[: max(_CLASSES_SHOWN, is_chosen.sum())]
     numbers = np.vstack([logits, model.intercept_, probabilities])[:, shown].tolist()
-    names = [*map(text_cell, tokens), "(intercept)", "(probability)"]
+    names = [*map(form.text, tokens), "(intercept)", "(probability)"]
     rows = [[name, *map("{:.3f}".format, row)] for name, row in zip(names, numbers, strict=True)]
-    header = ["(token)", *map(value_cell, model.classes_[shown].tolist())]
+    header = ["(token)", *map(form.value, model.classes_[shown].tolist())]
     chosen = ["(chosen)", *("yes" if flag else "no" for flag in is_chosen[shown])]
-    return format_rows([header, *rows, chosen], "\t")
+    return form.join([header, *rows, chosen])

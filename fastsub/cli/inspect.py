@@ -47,7 +47,7 @@ def similar(arguments: Arguments) -> None:
 
 def convert(arguments: Arguments) -> None:
     """Convert word vectors between our file and word2vec's text and binary ones."""
-    write = vector_files.vector_writer(arguments, arguments.vectors)
+    write = vector_files.vector_writer(arguments)
     write(vectors := vector_files.load_vectors(arguments.vectors, arguments))
     output.announce(arguments, words=len(vectors), dim=vectors.dim)
 

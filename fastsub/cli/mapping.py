@@ -43,8 +43,7 @@ def add_commands(commands: Commands) -> None:
 
 def map_words(arguments: Arguments) -> None:
     """Move the words that a task's training never saw as it moved the others."""
-    inputs = given(arguments, "initial", "trained", "counts", "text").values()
-    write = vector_files.vector_writer(arguments, *inputs)
+    write = vector_files.vector_writer(arguments)
     mapper = _chosen_mapper(arguments)
     initial = vector_files.load_vectors(arguments.initial, arguments)
     trained = vector_files.load_vectors(arguments.trained, arguments)

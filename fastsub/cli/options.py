@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import fastsub as fs
 from fastsub.io.container import is_container
+from fastsub.io.tables.layout import FORMATS
 from fastsub.text.tokenizer import Tokenizer, as_tokenizer
 
 Arguments = argparse.Namespace
@@ -31,7 +32,7 @@ def add_command(
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=run, parser=parser)
     parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
     if has_json:
         parser.add_argument("--json", action="store_true", help="print the result as JSON")
@@ -69,6 +70,31 @@ def add_result_file(parser: Group) -> None:
     )
 
 
+def add_table_options(group: Group, owns_format: bool = True) -> None:
+    """`predict` gave --format to its output, so --input-format means the same everywhere."""
+    group.add_argument(
+        *(["--format"] if owns_format else []),
+        "--input-format",
+        dest="input_format",
+        choices=FORMATS,
+        help="default: by suffix, and then by content",
+    )
+    group.add_argument(
+        "--separator", type=separator, metavar="MARK", help=r"between the cells; a tab is '\t'"
+    )
+    group.add_argument("--header", action=argparse.BooleanOptionalAction, help="whether it has one")
+    group.add_argument("--sheet", type=column, metavar="NAME", help="of a workbook, or a position")
+    group.add_argument(
+        "--skip-bad-rows", action="store_true", default=None, help="and count them in a warning"
+    )
+    add_encoding(group)
+
+
+def table_options(arguments: Arguments) -> dict[str, Any]:
+    options = given(arguments, "separator", "header", "sheet", "skip_bad_rows", "encoding")
+    return options | ({"format": arguments.input_format} if arguments.input_format else {})
+
+
 def add_layout_options(parser: Parser, has_label_lists: bool = False) -> None:
     group = parser.add_argument_group("files with labels, where the layout cannot be told")
     for option in ("--text-column", "--label-column"):
@@ -81,16 +107,33 @@ def add_layout_options(parser: Parser, has_label_lists: bool = False) -> None:
             metavar="A,B",
             help="a column of 0 and 1 for each label",
         )
-    group.add_argument("--header", action=argparse.BooleanOptionalAction, help="whether it has one")
-    add_encoding(group)
+        group.add_argument(
+            "--merge-labels",
+            action=argparse.BooleanOptionalAction,
+            help="that differ only in letter case (default: on)",
+        )
+    add_table_options(group)
 
 
-def layout(arguments: Arguments) -> dict[str, Any]:
-    return given(arguments, "text_column", "label_column", "header", "encoding")
+def tagged_layout(arguments: Arguments) -> dict[str, Any]:
+    if arguments.skip_bad_rows:
+        raise ValueError("--skip-bad-rows is not for tagged sentences, which would lose tokens")
+    return table_options(arguments) | given(arguments, "text_column", "label_column")
 
 
 def labelled_layout(arguments: Arguments) -> dict[str, Any]:
-    return layout(arguments) | given(arguments, "label_separator", "label_columns")
+    of_labels = "label_column", "label_separator", "label_columns", "merge_labels"
+    return table_options(arguments) | given(arguments, "text_column", *of_labels)
+
+
+def add_verbatim(parser: Group) -> None:
+    parser.add_argument(
+        "--verbatim", action="store_true", help="for a program to read: add no apostrophes"
+    )
+
+
+def separator(text: str) -> str:
+    return "\t" if text.lower() in (r"\t", "tab") else text
 
 
 def columns(text: str) -> list[str | int]:
@@ -125,10 +168,3 @@ def check_tokenizer_agrees(arguments: Arguments, path: str, saved: Tokenizer) ->
 
 def is_saved(path: str) -> bool:
     return os.path.isfile(path) and is_container(path)
-
-
-def check_not_an_input(output: str, *inputs: str) -> None:
-    if os.path.isfile(output) and any(
-        os.path.isfile(i) and os.path.samefile(i, output) for i in inputs
-    ):
-        raise ValueError(f"{output}: is an input, and the output would replace it")

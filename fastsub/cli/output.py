@@ -1,11 +1,12 @@
 """What commands print. Results go to standard output, in UTF-8, and all else to standard error."""
 
-import json
 import math
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Mapping
 from typing import Any
+
+from fastsub.io.results import as_json as as_json
 
 
 def print_lines(lines: Iterable[str]) -> None:
@@ -16,10 +17,6 @@ def print_lines(lines: Iterable[str]) -> None:
 def encode(text: str) -> bytes:
     """JSON input may hold half a surrogate pair, which leaves as the escape that it came as."""
     return text.encode(errors="backslashreplace")
-
-
-def as_json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
 
 
 def print_facts(facts: Mapping[str, Any], arguments: Namespace) -> None:

@@ -3,6 +3,7 @@
 import fastsub as fs
 from fastsub.cli import options, training, vector_files
 from fastsub.cli.options import Arguments, Commands, given
+from fastsub.io.atomic import check_writable
 from fastsub.io.streams import check_output
 from fastsub.loading import load_kind
 
@@ -38,7 +39,7 @@ def add_commands(commands: Commands) -> None:
 
 def train_parser(arguments: Arguments) -> None:
     """Fit a dependency parser to a treebank."""
-    training.check_training_output(arguments)
+    check_writable(arguments.output)
     treebank = fs.io.read_conllu(arguments.file, encoding=arguments.encoding)
     held = arguments.validation
     validation = fs.io.read_conllu(held, encoding=arguments.encoding) if held else None
@@ -51,7 +52,6 @@ def train_parser(arguments: Arguments) -> None:
 def parse(arguments: Arguments) -> None:
     """Fill in the HEAD and DEPREL columns of CoNLL-U, and keep all the rest."""
     check_output(arguments.output)
-    options.check_not_an_input(arguments.output, arguments.model, arguments.file)
     model = load_kind(arguments.model, "parser")
     model.n_threads = arguments.n_threads
     treebank = fs.io.read_conllu(arguments.file, encoding=arguments.encoding)

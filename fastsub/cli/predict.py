@@ -9,19 +9,21 @@ import fastsub as fs
 from fastsub.cli import options, output, texts
 from fastsub.cli.options import Arguments, Commands
 from fastsub.cli.texts import Batch
-from fastsub.io.header import Key
-from fastsub.io.results import FORMATS, format_rows, text_cell, value_cell
+from fastsub.io.results import FORMATS, RowFormat
 from fastsub.io.streams import check_output, find_files, format_suffix, open_output
+from fastsub.io.tables.layout import Key
 from fastsub.loading import load_kind
 
 Probabilities = NDArray[np.float64]
+
+_CHARACTERS_AT_ONCE, _NUMBER_CHARACTERS = 1 << 22, 24
 
 
 def add_commands(commands: Commands) -> None:
     example = "model.safetensors tweets.csv --keep-columns -o labelled.csv"
     parser = options.add_command(commands, "predict", predict, example)
     parser.add_argument("model", help="a classifier")
-    texts.add_text_options(parser)
+    texts.add_text_options(parser, owns_format=False)
     group = parser.add_argument_group("the output, which has a row for each text")
     options.add_result_file(group)
     group.add_argument(
@@ -29,6 +31,7 @@ def add_commands(commands: Commands) -> None:
     )
     group.add_argument("--proba", action="store_true", help="add each class's probability")
     group.add_argument("--keep-columns", action="store_true", help="copy the input's columns")
+    options.add_verbatim(group)
     options.add_threads(parser)
 
 
@@ -41,14 +44,17 @@ def predict(arguments: Arguments) -> None:
     if not arguments.format and suffix in (".xls", ".xlsx", ".parquet"):
         raise ValueError(f"{arguments.output}: predict writes .tsv, .csv or .jsonl only")
     check_output(arguments.output)
-    inputs = find_files(arguments.files or "-")
-    options.check_not_an_input(arguments.output, arguments.model, *inputs)
+    find_files(arguments.files or "-")
     model: fs.Predictor = load_kind(arguments.model, "classifier")
     model.n_threads = arguments.n_threads
     settings = model.classes_.tolist(), arguments.proba, arguments.keep_columns
-    rows = _JsonRows(*settings) if form == "jsonl" else _TableRows(*settings, form)
+    cells = RowFormat("," if form == "csv" else "\t", arguments.verbatim)
+    rows = _JsonRows(*settings) if form == "jsonl" else _TableRows(*settings, cells)
+    # In JSON, every probability has its label beside it.
+    row_size = sum(len(str(label)) + _NUMBER_CHARACTERS for label in settings[0])
+    size = 1 + _CHARACTERS_AT_ONCE // row_size if arguments.proba else model._batch_size
     with open_output(arguments.output) as file:
-        for batch in texts.batches(arguments, model._batch_size):
+        for batch in texts.batches(arguments, size, arguments.keep_columns):
             probabilities = model.predict_proba(batch.texts)
             labels = model._head.label_list(probabilities)
             file.write(output.encode(rows.format(batch, labels, probabilities)))
@@ -74,12 +80,12 @@ class _JsonRows:
 
 class _TableRows:
     def __init__(
-        self, classes: list[Any], with_proba: bool, keeps_columns: bool, form: str
+        self, classes: list[Any], with_proba: bool, keeps_columns: bool, form: RowFormat
     ) -> None:
         self._classes, self._with_proba, self._keeps_columns = classes, with_proba, keeps_columns
-        self._cells = {label: value_cell(label) for label in classes}
+        self._cells = {label: form.value(label) for label in classes}
         self._has_commas = any("," in str(label) for label in classes)
-        self._separator = "," if form == "csv" else "\t"
+        self._form = form
         self._columns: list[Key] | None = None
 
     def format(self, batch: Batch, labels: list[Any], probabilities: Probabilities) -> str:
@@ -90,17 +96,17 @@ class _TableRows:
                 row += map("{:.4f}".format, values)
         if self._keeps_columns:
             rows = [kept + row for kept, row in zip(self._kept(batch), rows, strict=True)]
-        return format_rows(header + rows, self._separator)
+        return self._form.join(header + rows)
 
     def _label_cell(self, label: Any) -> str:
         """Several labels have commas between them or, if any class has a comma, are a JSON list."""
         if not isinstance(label, list):
             return self._cells[label]
-        return value_cell(label if self._has_commas else ",".join(map(str, label)))
+        return self._form.value(label if self._has_commas else ",".join(map(str, label)))
 
     def _start(self, batch: Batch) -> list[list[str]]:
         """Returns the header: there is one if the kept columns had one, or with probabilities."""
-        columns = batch.table.columns if batch.table else [batch.text_column]
+        columns: list[Key] = batch.table.columns if batch.table else ["text"]
         self._columns = columns if self._keeps_columns else []
         if not (
             self._with_proba or (self._keeps_columns and batch.table and batch.table.has_names)
@@ -109,7 +115,7 @@ class _TableRows:
         names = dict.fromkeys(map(str, self._columns))
         for name in ["label", *self._classes] if self._with_proba else ["label"]:
             names[_free_name(str(name), names)] = None
-        return [list(map(value_cell, names))]
+        return [list(map(self._form.value, names))]
 
     def _kept(self, batch: Batch) -> list[list[str]]:
         columns, records = dict.fromkeys(self._columns or ()), _input_cells(batch)
@@ -118,14 +124,15 @@ class _TableRows:
                 f"the column {late.pop()!r} is not in the first rows of the input, so the output "
                 "has no place for it; use --format jsonl"
             )
-        writers = [(key, text_cell if key == batch.text_column else value_cell) for key in columns]
+        form = self._form
+        writers = [(key, form.text if key == batch.text_column else form.value) for key in columns]
         return [[write(cells.get(key)) for key, write in writers] for cells in records]
 
 
 def _input_cells(batch: Batch) -> list[dict[Key, Any]]:
     if batch.table is None or batch.records is None:
-        return [{batch.text_column: text} for text in batch.texts]
-    blank = {} if batch.table.is_json else dict.fromkeys(batch.table.columns, "")
+        return [{"text": text} for text in batch.texts]
+    blank = {} if batch.table.is_typed else dict.fromkeys(batch.table.columns, "")
     return [blank | record.cells for record in batch.records]
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 import fastsub as fs
-from fastsub.cli import options, output
+from fastsub.cli import output
 from fastsub.cli.options import Arguments, Parser
 from fastsub.io.streams import check_output
 
@@ -12,12 +12,11 @@ def add_report_option(parser: Parser) -> None:
     parser.add_argument("--report", metavar="FILE.html", help="write a page on where it fails")
 
 
-def check_report(arguments: Arguments, *inputs: str) -> None:
+def check_report(arguments: Arguments) -> None:
     if arguments.report == "-":
         raise ValueError("--report needs a file, since the scores go to standard output")
     if arguments.report:
         check_output(arguments.report)
-        options.check_not_an_input(arguments.report, *inputs)
 
 
 def show_report(report: "fs.evaluation.Report", arguments: Arguments) -> dict[str, Any]:

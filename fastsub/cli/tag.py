@@ -5,7 +5,8 @@ import argparse
 import fastsub as fs
 from fastsub.cli import options, output, texts, training, vector_files
 from fastsub.cli.options import Arguments, Commands, given
-from fastsub.io.results import value_cell
+from fastsub.io.atomic import check_writable
+from fastsub.io.results import RowFormat
 from fastsub.loading import load_kind
 
 _SETTINGS = {
@@ -34,12 +35,13 @@ def add_commands(commands: Commands) -> None:
     parser = options.add_command(commands, "tag", tag, "tagger.safetensors < tweets.txt")
     parser.add_argument("model", help="a tagger")
     texts.add_text_options(parser)
+    options.add_verbatim(parser)
 
 
 def train_tagger(arguments: Arguments) -> None:
     """Fit a window tagger to tagged sentences."""
-    training.check_training_output(arguments)
-    layout, held = options.layout(arguments), arguments.validation
+    check_writable(arguments.output)
+    layout, held = options.tagged_layout(arguments), arguments.validation
     sentences, tags = fs.io.read_tagged(arguments.file, **layout)
     validation = fs.io.read_tagged(held, **layout) if held else None
     settings = given(arguments, *_SETTINGS, "optimizer", "spelling")
@@ -51,11 +53,12 @@ def train_tagger(arguments: Arguments) -> None:
 def tag(arguments: Arguments) -> None:
     """Print each token of each text with its tag, and then an empty line."""
     model = load_kind(arguments.model, "tagger")
+    cell = str if arguments.verbatim else RowFormat("\t").value
+
+    def as_rows(pairs: list[tuple[str, object]]) -> str:
+        return "".join(f"{cell(token)}\t{cell(tag)}\n" for token, tag in pairs)
+
     for batch in texts.batches(arguments):
         output.print_lines(
-            map(output.as_json if arguments.json else _as_rows, model.tag(batch.texts))
+            map(output.as_json if arguments.json else as_rows, model.tag(batch.texts))
         )
-
-
-def _as_rows(pairs: list[tuple[str, object]]) -> str:
-    return "".join(f"{value_cell(token)}\t{value_cell(tag)}\n" for token, tag in pairs)

@@ -7,6 +7,7 @@ from typing import Any
 import fastsub as fs
 from fastsub.cli import options, output, reports, training, vector_files
 from fastsub.cli.options import Arguments, Commands, given
+from fastsub.io.atomic import check_writable
 
 _NUMBERS = {
     "subspace_dim": (int, "the size of the sub-space"),
@@ -20,7 +21,7 @@ _PAPER_SETTINGS = (*_NUMBERS, "pooling", "fit_intercept", "device")
 
 def add_commands(commands: Commands) -> None:
     parser = options.add_command(commands, "train", train, "train.tsv -o model.safetensors")
-    parser.add_argument("file", help="labelled texts: TSV, CSV, JSON Lines or fastText's format")
+    parser.add_argument("files", nargs="+", help="labelled texts: tables of any format, or globs")
     training.add_files(parser, required=False)
     parser.add_argument("--class-weight", choices=["f1", "balanced", "none"], help="default: f1")
     options.add_numbers(
@@ -54,7 +55,7 @@ def train(arguments: Arguments) -> None:
     """Fit a classifier to labelled texts."""
     _check_outputs(arguments)
     layout, held = options.labelled_layout(arguments), arguments.validation
-    texts, labels = fs.io.read_labelled(arguments.file, **layout)
+    texts, labels = fs.io.read_labelled(arguments.files, **layout)
     validation = fs.io.read_labelled(held, **layout) if held else None
     model, facts = _make_model(arguments), {}
     if arguments.folds is not None:
@@ -82,9 +83,9 @@ def _check_outputs(arguments: Arguments) -> None:
         raise ValueError("--report needs --folds; `fastsub evaluate` reports on a test file")
     if arguments.folds is not None and arguments.validation:
         raise ValueError("--folds takes no --validation")
-    reports.check_report(arguments, *given(arguments, "file", "vectors").values())
+    reports.check_report(arguments)
     if arguments.output:
-        training.check_training_output(arguments)
+        check_writable(arguments.output)
         if arguments.report and os.path.realpath(arguments.report) == os.path.realpath(
             arguments.output
         ):

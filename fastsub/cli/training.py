@@ -7,7 +7,6 @@ from typing import Any
 from fastsub.cli import options, output
 from fastsub.cli.options import Arguments, Group, Parser, given
 from fastsub.cli.vector_files import load_vectors
-from fastsub.io.atomic import check_writable
 
 UPDATE_SETTINGS = "rescale", "update_embeddings", "min_update_count", "map_unseen"
 
@@ -48,12 +47,6 @@ def add_optimizer(parser: Parser) -> None:
     parser.add_argument(
         "--optimizer", choices=["adam", "adagrad", "momentum"], help="default: adam"
     )
-
-
-def check_training_output(arguments: Arguments) -> None:
-    check_writable(arguments.output)
-    inputs = given(arguments, "file", "vectors", "validation").values()
-    options.check_not_an_input(arguments.output, *inputs)
 
 
 def make_model(kind: Any, arguments: Arguments, settings: Mapping[str, Any]) -> Any:

@@ -7,7 +7,6 @@ from fastsub.cli.options import (
     Arguments,
     Parser,
     add_tokenizer_options,
-    check_not_an_input,
     check_tokenizer_agrees,
     chosen_tokenizer,
     given,
@@ -49,7 +48,7 @@ def add_vector_format(parser: Parser) -> None:
     )
 
 
-def vector_writer(arguments: Arguments, *inputs: str) -> Callable[["fs.WordVectors"], None]:
+def vector_writer(arguments: Arguments) -> Callable[["fs.WordVectors"], None]:
     """Checks the output before any work."""
     output = arguments.output
     target = arguments.format or _FORMAT_OF_SUFFIX.get(format_suffix(output))
@@ -58,7 +57,6 @@ def vector_writer(arguments: Arguments, *inputs: str) -> Callable[["fs.WordVecto
     if target == "fastsub" and (is_compressed(output) or output == "-"):
         raise ValueError(f"{output}: only word2vec files can be compressed or piped")
     check_output(output)
-    check_not_an_input(output, *inputs)
     if target == "fastsub":
         return lambda vectors: vectors.save(output)
     return lambda vectors: vectors.to_word2vec(output, binary=target == "binary")

@@ -57,7 +57,6 @@ def wang2vec(arguments: Arguments) -> None:
         raise ValueError("there is nothing to write; give -output or -save-vocab")
     for output in outputs:
         check_output(output)
-        options.check_not_an_input(output, *given(arguments, "train", "read_vocab").values())
     if len(set(map(os.path.realpath, outputs))) < len(outputs):
         raise ValueError("-output and -save-vocab must be different files")
 

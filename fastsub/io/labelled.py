@@ -1,24 +1,22 @@
-"""Labelled texts: TSV, CSV, JSON Lines and fastText's format."""
+"""Labelled texts, from tables of any format."""
 
 import unicodedata
-import warnings
 from collections import Counter
-from collections.abc import Sequence
-from itertools import chain, compress, islice
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any
 
-from fastsub._checks import are_flag_vectors
 from fastsub.io.atomic import StrPath
-from fastsub.io.header import Key, Layout, is_name
-from fastsub.io.label_lists import find_separator, flag_of, flagged_labels, split_cell
-from fastsub.io.lines import open_lines
-from fastsub.io.table import Record, Table, by_column, read_table, wordiness
-
-_SURE_FLAG_COLUMNS = 3  # two might be a label and some other fact
+from fastsub.io.streams import find_files
+from fastsub.io.tables.examples import Labels, read_examples
+from fastsub.io.tables.label_lists import find_separator
+from fastsub.io.tables.layout import Key, Layout
+from fastsub.io.tables.opening import open_input
+from fastsub.io.tables.remarks import Remarks
 
 
 def read_labelled(
-    path: StrPath,
+    path: StrPath | Iterable[StrPath],
     *,
     text_column: str | int | None = None,
     label_column: str | int | None = None,
@@ -26,141 +24,112 @@ def read_labelled(
     encoding: str = "utf-8",
     label_separator: str | None = None,
     label_columns: Sequence[str | int] | None = None,
+    format: str | None = None,
+    separator: str | None = None,
+    sheet: str | int | None = None,
+    skip_bad_rows: bool = False,
+    merge_labels: bool = True,
 ) -> tuple[list[str], list[Any]]:
-    """Returns the texts of a file and their labels.
+    """Reads texts and their labels from one table or several.
 
-    The format, the header and the two columns are found from the content. Where that is ambiguous,
-    the error names the option to pass. A column is a name, or a position counted from 0.
+    What the options leave open is told from the file's suffix, and then from its content. Each
+    guess is logged, and two good candidates give a warning or an error that names the option.
 
-    Labels that differ only in letter case or surrounding spaces are one class. They are strings,
-    except in JSON Lines, where they keep their type.
+    Parameters
+    ----------
+    path : path, glob, "-" for standard input, or a list of them
+        Text formats may be compressed.
+    text_column, label_column : str or int, optional
+        A name, or a position from 0. In JSON, a name may be dotted.
+    header : bool, optional
+        Whether a row names the columns.
+    encoding : str, default="utf-8"
+        Of a text format. It is never guessed.
+    label_separator : str, optional
+        What stands between several labels in one cell.
+    label_columns : list of str or int, optional
+        Columns that each hold 0 or 1 for the label that is their name.
+    format : {"csv", "tsv", "jsonl", "json", "fasttext", "parquet", "excel"}, optional
+        The file's format, whatever its suffix.
+    separator : str, optional
+        The character between the cells of a text table.
+    sheet : str or int, optional
+        Of a workbook: a name, or a position from 0. The default is the first that has cells.
+    skip_bad_rows : bool, default=False
+        Skip rows that are cut or lack a text or a label, and count them in a warning.
+    merge_labels : bool, default=True
+        Take labels that differ only in letter case, Unicode form or a final ".0" for one class.
 
-    Each text gets a list of labels if any has several or none: as a JSON list, as several of
-    fastText's `__label__`, in a cell that `label_separator` splits, or in `label_columns`, each
-    of which holds 0 or 1 for the label that is its name.
-    Three or more such columns are found, with a warning.
+    Returns
+    -------
+    texts : list of str
+        In the order of the files and their rows.
+    labels : list
+        One for each text or, if any text has several, a list for each. They are strings, except
+        in JSON and Parquet, where they keep their type.
     """
     _check_options(label_column, label_separator, label_columns)
     layout = Layout(
-        text_column, label_column if label_columns is None else label_columns[0], header
+        text_column=text_column,
+        label_column=label_column if label_columns is None else label_columns[0],
+        header=header,
+        format=format,
+        separator=separator,
+        sheet=sheet,
+        encoding=encoding,
+        skip_bad_rows=skip_bad_rows,
+        needs_columns=True,
     )
-    with open_lines(path, encoding) as lines:
-        table = read_table(path, lines, layout)
-        records = [record for record in table.records if record.cells]
-    if not records:
-        raise ValueError(f"{path}: holds no labelled texts")
-    if len(table.columns) < 2:
-        raise ValueError(
-            f"{path}: expected labels and texts, separated by a tab, comma or semicolon"
-        )
-    text_at, label_at = _find_columns(table, records, layout, label_columns)
-    if isinstance(label_at, list):
-        cells = [flagged_labels(table, record, label_at) for record in records]
-    else:
-        cells = [_labels_of(path, record, label_at, label_separator) for record in records]
-    if are_flag_vectors(cells):
-        raise ValueError(
-            f"{path}: its labels are rows of 0 and 1; give lists of names, or a column for each"
-        )
-    labels = _merge_spellings(list(chain.from_iterable(cells)))
-    merged = iter(labels)
-    for own in cells:  # in place, which spares a second list for every row
-        own[:] = dict.fromkeys(islice(merged, len(own)))
-    texts = [table.text_of(record, text_at).strip() for record in records]
-    if table.is_json and (bare := next((r for r in records if r.get(text_at) is None), None)):
-        raise ValueError(f"{path}, line {bare.line}: the text is missing")
-    _check_rows_with_no_text(path, records, texts, cells)
-    if not table.has_names and header is None and cells[0]:
-        _check_first_row_is_data(path, records[0], texts[0], labels)
-    _warn_of_slips(path, labels)
-    has_lists = label_separator or isinstance(label_at, list) or {*map(len, cells)} != {1}
-    return texts, cells if has_lists else [label for (label,) in cells]
+    if format == "lines":
+        raise ValueError("`format='lines'` has no labels")
+    files, texts, rows, has_lists = find_files(path), list[str](), list[Labels](), False
+    for file in files:
+        with open_input(file, layout) as opened:
+            examples = read_examples(opened.table(), label_separator, label_columns)
+        texts += examples.texts
+        rows += examples.labels
+        has_lists |= examples.has_lists
+    remarks = Remarks(files[0] + (f" and {len(files) - 1:,} more" if files[1:] else ""), layout)
+    if not texts:
+        raise remarks.refusal("holds no labelled texts")
+    rows = _respelled(rows, merge_labels, bool(files[1:]), remarks)
+    _warn_of_slips(dict.fromkeys(chain.from_iterable(dict.fromkeys(rows))), remarks)
+    return texts, list(map(list, rows)) if has_lists else [label for (label,) in rows]
 
 
 def _check_options(
     column: Key | None, separator: str | None, columns: Sequence[Key] | None
 ) -> None:
     if separator is not None and not (isinstance(separator, str) and separator):
-        raise ValueError(f'label_separator must be a mark such as ",", not {separator!r}')
+        raise ValueError(f'`label_separator` must be a mark such as ",", not {separator!r}')
     if columns is not None and (isinstance(columns, str) or not len(columns)):
-        raise ValueError(f"label_columns must be a list of columns, not {columns!r}")
+        raise ValueError(f"`label_columns` must be a list of columns, not {columns!r}")
     if columns is not None and (column is not None or separator):
-        raise ValueError("label_columns takes no label_column or label_separator")
+        raise ValueError("`label_columns` takes no `label_column` or `label_separator`")
 
 
-def _find_columns(
-    table: Table, records: list[Record], layout: Layout, flag_columns: Sequence[Key] | None
-) -> tuple[Key, Key | list[Key]]:
-    """That of the texts; and that of the labels, or else a list with one for each label."""
-    label_at: Key | list[Key] | None
-    if flag_columns is not None:
-        found = (table.find("label_columns", column, ()) for column in flag_columns)
-        label_at = list(dict.fromkeys(at for at in found if at is not None))
-        text_at = table.find_text(layout, label_at[0])
-    else:
-        label_at = table.find("label_column", layout.label_column, layout.label_names)
-        text_at = table.find_text(layout, label_at)
-    if label_at is None:
-        label_at = _guess_label_column(table, records, text_at)
-    if text_at in (label_at if isinstance(label_at, list) else [label_at]):
-        raise ValueError(f"{table.path}: text_column and label_column are the same column")
-    return text_at, label_at
-
-
-def _guess_label_column(table: Table, records: list[Record], text_at: Key) -> Key | list[Key]:
-    """Labels repeat, where ids and dates hardly do."""
-    columns = by_column(records)
-    values = {at: set(map(str, cells)) for at, cells in columns.items() if at != text_at}
-    repeating = [at for at, own in values.items() if 1 < len(own) <= len(records) // 2]
-    wordy = [at for at in values if wordiness(columns[at])[0]]
-    for candidates in (list(values), repeating or wordy):
-        if len(candidates) == 1:
-            return candidates[0]
-    flags = [at for at in values if None not in map(flag_of, columns[at]) and values[at] != {""}]
-    if table.has_names and len(flags) >= _SURE_FLAG_COLUMNS and {*repeating} <= {*flags}:
-        warnings.warn(
-            f"{table.path}: each of {flags!r:.200} is taken for a label; to choose, pass "
-            "label_columns or label_column",
-            stacklevel=4,
-        )
-        return flags
-    advice = f", or label_columns if each of {flags!r:.200} is a label" if flags[1:] else ""
-    raise ValueError(
-        f"{table.path}: cannot tell which column holds the labels; pass label_column{advice}"
-    )
-
-
-def _labels_of(path: StrPath, record: Record, column: Key, separator: str | None) -> list[Any]:
-    cell = record.get(column)
-    labels = split_cell(cell, separator if record.has(column) else None)
-    if not all(isinstance(label, (str, int, float)) and str(label).strip() for label in labels):
-        raise ValueError(f"{path}, line {record.line}: the label is missing, or is not one value")
-    return [label.strip() if isinstance(label, str) else label for label in labels]
-
-
-def _check_rows_with_no_text(
-    path: StrPath, records: list[Record], texts: list[str], lists: list[list[Any]]
-) -> None:
-    """A title, a comment or the tail of a wrapped line must not become a class."""
-    if all(texts):
-        return
-    classes = set(chain.from_iterable(compress(lists, texts)))
-    for record, labels, text in zip(records, lists, texts, strict=True):
-        if not text and not classes.issuperset(labels):
-            raise ValueError(
-                f"{path}, line {record.line}: expected a label and a text, but it has only "
-                f"{labels[0]!r:.40}"
-            )
-
-
-def _merge_spellings(labels: Sequence[Any]) -> list[Any]:
-    """Each class takes its lower-case spelling if the file has that, and else its commonest."""
-    ranked = [label for label, _ in Counter(labels).most_common() if isinstance(label, str)]
-    folded = {label: _folded(label) for label in ranked}
+def _respelled(rows: list[Labels], merges: bool, has_files: bool, remarks: Remarks) -> list[Labels]:
+    """Each class takes its lower-case spelling if any row has that, and else its commonest."""
+    counts = Counter(chain.from_iterable(rows))
+    ranked = [label for label, _ in counts.most_common() if isinstance(label, str)]
+    # Beside the strings of a CSV file, the numbers of a JSON file become strings too.
+    spelled = {label: str(label) for label in counts if ranked and has_files}
     chosen: dict[str, str] = {}
-    for label in sorted(ranked, key=lambda label: not label.islower()):
-        chosen.setdefault(folded[label], label)
-    return [chosen[folded[label]] if isinstance(label, str) else label for label in labels]
+    for label in sorted(ranked, key=lambda label: not label.islower()) if merges else ():
+        spelled[label] = chosen.setdefault(_folded(label), label)
+    if merged := [
+        f"{old!r} into {spelled[old]!r}" for old in ranked if spelled.get(old, old) != old
+    ]:
+        more = f", and {len(merged) - 3:,} more" if merged[3:] else ""
+        remarks.doubt(
+            f"merged the label {', '.join(merged[:3])}{more}; to keep them apart, pass "
+            "`merge_labels=False`"
+        )
+    changed = {}
+    for own in set(rows):
+        if (new := tuple(dict.fromkeys(spelled.get(label, label) for label in own))) != own:
+            changed[own] = new
+    return [changed.get(own, own) for own in rows] if changed else rows
 
 
 def _folded(label: str) -> str:
@@ -168,29 +137,17 @@ def _folded(label: str) -> str:
     return unicodedata.normalize("NFKC", label.removesuffix(".0" * is_whole_number)).casefold()
 
 
-def _check_first_row_is_data(path: StrPath, record: Record, text: str, labels: list[Any]) -> None:
-    singles = [label for label, count in Counter(labels).items() if count == 1]
-    is_alone = singles == labels[:1] or (singles[:1] == labels[:1] and is_name(text))
-    if is_alone and len(singles) < len(labels) > 4:
-        raise ValueError(
-            f"{path}, line {record.line}: no other row has the label {labels[0]!r}, so this may "
-            "be a header or a title; pass header=True or header=False (--header or --no-header)"
+def _warn_of_slips(classes: Iterable[Any], remarks: Remarks) -> None:
+    if joined := find_separator(classes):
+        remarks.doubt(
+            f"{joined[0]!r:.60} is one class; if it is several labels, pass "
+            f"`label_separator={joined[1]!r}`"
         )
-
-
-def _warn_of_slips(path: StrPath, labels: list[Any]) -> None:
-    if joined := find_separator(labels):
-        warnings.warn(
-            f"{path}: {joined[0]!r:.60} is one class; if it is several labels, pass "
-            f"label_separator={joined[1]!r} (--label-separator)",
-            stacklevel=3,
-        )
-    names = {label.casefold(): label for label in dict.fromkeys(labels) if isinstance(label, str)}
+    names = {label.casefold(): label for label in classes if isinstance(label, str)}
     for name, label in names.items():
         if (bare := name.strip(".,;:!?'\"")) != name and bare in names:
-            problem = f"{label!r} and {names[bare]!r} are two classes; is one a slip?"
+            remarks.doubt(f"{label!r} and {names[bare]!r} are two classes; is one a slip?")
         elif name in ("na", "n/a", "#n/a", "nan", "null"):
-            problem = f"{label!r} is a class; if it marks rows with no label, remove them"
-        else:
-            continue
-        warnings.warn(f"{path}: {problem}", stacklevel=3)
+            remarks.doubt(f"{label!r} is a class; if it marks rows with no label, remove them")
+        elif name in ("label", "labels"):
+            remarks.doubt(f"{label!r} is a class; if it is from a header, remove that row")

@@ -4,9 +4,10 @@ import math
 import re
 
 from fastsub.io.atomic import StrPath
-from fastsub.io.delimited import Row, split_rows
-from fastsub.io.header import MAX_TITLE_ROWS
-from fastsub.io.lines import open_lines
+from fastsub.io.tables.delimited import Row
+from fastsub.io.tables.header import MAX_TITLE_ROWS
+from fastsub.io.tables.layout import Layout
+from fastsub.io.tables.opening import open_input
 
 _FIRST_COLUMN_NAME = re.compile(r"(w|word|term|concept)[ _]?1|word[ _]?a", re.IGNORECASE)
 _SCORE_NAME = re.compile(r"sim(ilarity|lex.*)?|score|human.*|rating", re.IGNORECASE)
@@ -39,15 +40,17 @@ def read_analogies(path: StrPath, *, encoding: str = "utf-8") -> list[list[str]]
 
 def _rows(path: StrPath, encoding: str) -> list[Row]:
     """Those below any title and header, without comments."""
-    with open_lines(path, encoding) as lines:
+    with open_input(
+        path, Layout(encoding=encoding, needs_columns=True, holds_words=True)
+    ) as opened:
         rows = [
             Row(line, [cell.strip() for cell in cells])
-            for line, cells, _ in split_rows(path, lines, at_spaces=True)
+            for line, cells, _ in opened.rows()
             if cells and cells[0].split()[:1] != ["#"]
         ]
     for place, row in enumerate(rows[:MAX_TITLE_ROWS]):
         if columns := _named_columns(row.cells):
-            picked = ((r.line, [r.cells[i] for i in columns if i < len(r.cells)]) for r in rows)
+            picked = ((r.number, [r.cells[i] for i in columns if i < len(r.cells)]) for r in rows)
             rows = [Row(*row) for row in picked][place + 1 :]
             break
     rows = [Row(line, list(filter(None, cells)) or [""]) for line, cells, _ in rows]

@@ -1,13 +1,16 @@
 """Text files, read a line at a time."""
 
 import io
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
-from itertools import chain
+from itertools import chain, islice
+from typing import Any, BinaryIO, TypeVar
 
 from fastsub._limits import MAX_LINE_CHARACTERS
 from fastsub.io.atomic import StrPath
 from fastsub.io.streams import check_is_text, open_bytes, reading, wrong_encoding
+
+Item = TypeVar("Item")
 
 _SAMPLE_CHARACTERS = 1 << 22
 _COST_OF_A_LINE = 16  # so that empty ones fill a sample too
@@ -15,17 +18,20 @@ _LINES_CHECKED = 3
 
 
 def open_lines(path: StrPath, encoding: str) -> "closing[Generator[str, None, None]]":
-    """Lines without their ends or byte order marks, in constant memory.
+    def lines() -> Generator[str, None, None]:
+        with reading(path, encoding), open_bytes(path) as file:
+            yield from read_lines(file, path, encoding)
+
+    return closing(lines())
+
+
+def read_lines(file: BinaryIO, path: StrPath, encoding: str) -> Iterator[str]:
+    """Lines without their ends or byte order marks, in constant memory. It closes the file.
 
     Unlike `str.splitlines`, this keeps U+0085, U+2028 and a stray carriage return in a line.
     """
-    return closing(_lines(path, encoding))
-
-
-def _lines(path: StrPath, encoding: str) -> Generator[str, None, None]:
     number = 0
-    with reading(path, encoding), open_bytes(path) as file:
-        text = io.TextIOWrapper(file, encoding, newline="\n")
+    with io.TextIOWrapper(file, encoding, newline="\n") as text:
         try:
             for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_CHARACTERS), ""), 1):
                 if number <= _LINES_CHECKED:
@@ -42,17 +48,21 @@ def _lines(path: StrPath, encoding: str) -> Generator[str, None, None]:
                 check_is_text(path, error.object, encoding)
             place = number + 1 + error.object.count(b"\n", 0, error.start)
             raise wrong_encoding(f"{path}, line {place}", encoding) from error
-        finally:
-            text.detach()
+
+
+def take(items: Iterator[Item], n_items: int, size_of: Callable[[Any], int] = len) -> list[Item]:
+    """That many, or as few as fill a few megabytes."""
+    taken, size = [], 0
+    for item in islice(items, n_items):
+        taken.append(item)
+        if (size := size + size_of(item) + _COST_OF_A_LINE) >= _SAMPLE_CHARACTERS:
+            break
+    return taken
 
 
 def look_ahead(lines: Iterator[str]) -> tuple[list[str], Iterator[str]]:
     """The first few megabytes, to tell the layout by, and all the lines again."""
-    sample, size = [], 0
-    for line in lines:
-        sample.append(line)
-        if (size := size + len(line) + _COST_OF_A_LINE) >= _SAMPLE_CHARACTERS:
-            break
+    sample = take(lines, _SAMPLE_CHARACTERS)
     return sample, chain(sample, lines)
 
 

@@ -1,35 +1,46 @@
 """Rows of results, as TSV, CSV or JSON Lines."""
 
-import csv
 import json
 import re
 from collections.abc import Iterable, Sequence
-from types import SimpleNamespace
 from typing import Any
 
 FORMATS = {".tsv": "tsv", ".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl"}
 
 _FORMULA = re.compile(r"\s*[-=+@]")
 _HARMLESS = re.compile(r"[-+]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][-+]?[0-9]+)?|[-=+@]")
+# A spreadsheet may split at any of these marks, whichever the file's own is.
+_SPLIT_BY_SPREADSHEETS = {",": "[;\t]", "\t": r"[,;]\s*[-=+@]"}
 
 
-def text_cell(text: str | None) -> str:
-    """A spreadsheet would run a cell that starts like a formula, and an apostrophe stops it."""
-    return f"'{text}" if text and _FORMULA.match(text) else text or ""
+class RowFormat:
+    """Cells that a spreadsheet keeps as text or, if `verbatim`, that a program reads unchanged."""
+
+    def __init__(self, separator: str, verbatim: bool = False) -> None:
+        self._separator, self._verbatim = separator, verbatim
+        risky = "" if verbatim else f"|{_SPLIT_BY_SPREADSHEETS[separator]}"
+        self._needs_quotes = re.compile(f'["\r\n{separator}]{risky}').search
+
+    def text(self, text: str | None) -> str:
+        """A spreadsheet would run a cell that starts like a formula, and an apostrophe stops it."""
+        is_risky = text and not self._verbatim and _FORMULA.match(text)
+        return self._quoted(f"'{text}" if is_risky else text or "")
+
+    def value(self, value: Any) -> str:
+        """As `text`, but that a number such as -1, and a lone sign, are left as they are."""
+        if isinstance(value, (dict, list)):
+            return self._quoted(as_json(value))
+        text = "" if value is None else str(value)
+        return self._quoted(text) if _HARMLESS.fullmatch(text) else self.text(text)
+
+    def join(self, rows: Iterable[Sequence[str]]) -> str:
+        """Takes finished cells. A row of one empty cell must not pass for no row."""
+        return "".join((self._separator.join(row) or '""') + "\n" for row in rows)
+
+    def _quoted(self, cell: str) -> str:
+        return '"' + cell.replace('"', '""') + '"' if self._needs_quotes(cell) else cell
 
 
-def value_cell(value: Any) -> str:
-    """As `text_cell`, but that a number such as -1, and a lone sign, are left as they are."""
-    if isinstance(value, (dict, list)):
-        return json.dumps(value, ensure_ascii=False)
-    text = "" if value is None else str(value)
-    return text_cell(text) if _FORMULA.match(text) and not _HARMLESS.fullmatch(text) else text
-
-
-def format_rows(rows: Iterable[Sequence[str]], separator: str) -> str:
-    """Quotes as spreadsheets do, and ends each row with a line feed."""
-    lines: list[str] = []
-    # The writer quotes only the line ends that it is told of.
-    sink = SimpleNamespace(write=lines.append)
-    csv.writer(sink, delimiter=separator, lineterminator="\r\n").writerows(rows)
-    return "".join(f"{line[:-2]}\n" for line in lines)
+def as_json(value: Any) -> str:
+    """Parquet has dates, decimals and bytes, which JSON lacks."""
+    return json.dumps(value, ensure_ascii=False, default=str)

@@ -15,8 +15,12 @@ from fastsub._progress import log, progress_bar
 from fastsub._threads import thread_count
 from fastsub.io.atomic import StrPath, check_writable
 from fastsub.io.container import Arrays, Container, is_container, open_container, write_container
-from fastsub.io.json_lines import bad_record, is_json_lines
+from fastsub.io.same_file import check_not_an_input
 from fastsub.io.streams import find_files
+from fastsub.io.tables.json_records import BAD_RECORD
+from fastsub.io.tables.layout import Layout
+from fastsub.io.tables.recognition import are_json_lines
+from fastsub.io.tables.remarks import Remarks
 from fastsub.text.counting import Counting, Place
 from fastsub.text.sources import Counted, TextField, check_text_field, file_source, text_source
 from fastsub.text.tokenizer import (
@@ -81,6 +85,11 @@ class Corpus:
         *,
         text_field: TextField = None,
         encoding: str = "utf-8",
+        format: str | None = None,
+        separator: str | None = None,
+        header: bool | None = None,
+        sheet: str | int | None = None,
+        skip_bad_rows: bool = False,
         save_to: StrPath | None = None,
         max_types: int | None = None,
         n_threads: int | None = None,
@@ -97,14 +106,24 @@ class Corpus:
         the rarest are dropped. Without `save_to`, the ids go to a temporary file.
         """
         tokenizer, files = as_tokenizer(tokenizer), find_files(paths)
-        field = check_text_field(text_field)
-        if save_to is not None and Path(save_to).resolve() in {Path(f).resolve() for f in files}:
-            raise ValueError(f"{save_to}: is an input, and saving the corpus would replace it")
+        layout = Layout(
+            text_column=check_text_field(text_field),
+            header=header,
+            format=format,
+            separator=separator,
+            sheet=sheet,
+            encoding=encoding,
+            skip_bad_rows=skip_bad_rows,
+            text_option="text_field",
+            is_corpus=True,
+        )
+        if save_to is not None:
+            check_not_an_input(save_to, files)
         with closing(_start_counting(save_to, max_types, n_threads)) as counting:
             with progress_bar(verbose, "reading", "lines", unit_scale=True) as bar:
-                sources = [file_source(path, tokenizer, field, encoding) for path in files]
+                sources = [file_source(path, tokenizer, layout) for path in files]
                 counting.count(sources, bar.update)
-            _report_on_files(files, counting.found, text_field)
+            _report_on_files(files, counting.found, layout)
             return cls._finish(counting, tokenizer, save_to, ", ".join(files[:3]))
 
     @classmethod
@@ -172,15 +191,17 @@ def _start_counting(
     return Counting(str(Path(save_to).resolve().parent), max_types, thread_count(n_threads))
 
 
-def _report_on_files(files: list[str], found: dict[Place, Counted], text_field: TextField) -> None:
+def _report_on_files(files: list[str], found: dict[Place, Counted], layout: Layout) -> None:
     n_lines, n_not_utf8 = [0] * len(files), [0] * len(files)
+    remarks = [Remarks(file, layout) for file in files]
     for (source, _), chunk in sorted(found.items()):
+        for _ in range(chunk.n_bad_records):
+            remarks[source].bad_row(n_lines[source] + chunk.first_bad_line + 1, BAD_RECORD)
         n_lines[source] += chunk.n_lines
         n_not_utf8[source] += chunk.n_lines_not_utf8
-        if chunk.ends_at_bad_record:
-            raise bad_record(files[source], n_lines[source] + 1)
-    if {chunk.n_records_with_text for chunk in found.values()} == {0}:
-        raise ValueError(f"{files[0]}: no record has a string at text_field={text_field!r}")
+    for own in remarks:
+        own.tell_left_out()
+    _report_records_without_text(found, remarks)
     if any(n_not_utf8):
         warnings.warn(
             f"{sum(n_not_utf8):,} lines, some in {files[int(np.argmax(n_not_utf8))]}, have bytes "
@@ -188,6 +209,21 @@ def _report_on_files(files: list[str], found: dict[Place, Counted], text_field: 
             "encoding, name it with the `encoding` option",
             stacklevel=3,
         )
+
+
+def _report_records_without_text(found: dict[Place, Counted], files: list[Remarks]) -> None:
+    """A stream of tweets always has some, such as notices of deletion."""
+    lacking = [source for (source, _), chunk in sorted(found.items()) if chunk.n_records_without]
+    if not lacking:
+        return
+    remarks, n_without = files[lacking[0]], sum(own.n_records_without for own in found.values())
+    n_records = n_without + sum(chunk.n_records_with_text for chunk in found.values())
+    field = remarks.layout.text_column
+    wanted = "text" if field is None else f"string at `text_field={field!r}`"
+    if n_without == n_records and not any(chunk.n_sentences for chunk in found.values()):
+        raise remarks.refusal(f"no record has a {wanted}")
+    tell = remarks.doubt if 4 * n_without > n_records else remarks.note
+    tell(f"{n_without:,} of the corpus's {n_records:,} records have no {wanted}, and are skipped")
 
 
 CorpusLike = Corpus | StrPath | Iterable[Text]
@@ -210,6 +246,6 @@ def as_corpus(
         isinstance(text, (str, os.PathLike)) and os.path.isfile(text) for text in first
     ):
         raise ValueError("these are file names, not texts; pass Corpus.from_files(names)")
-    if first and is_json_lines("the texts", [text for text in first if isinstance(text, str)]):
+    if first and are_json_lines([text for text in first if isinstance(text, str)]):
         raise ValueError("these are JSON records; pass Corpus.from_files(path, text_field=...)")
     return Corpus.from_texts(chain(first, texts), tokenizer, n_threads=n_threads, verbose=verbose)

@@ -9,6 +9,7 @@ import subprocess
 
 import pytest
 from toy import COMMAND, python_command
+from writers import csv_text
 
 import fastsub as fs
 from fastsub.cli import build_parser
@@ -28,12 +29,6 @@ def labels(classifier):
     return classifier.predict(TEXTS).tolist()
 
 
-def table(rows, **dialect):
-    file = io.StringIO()
-    csv.writer(file, **dialect).writerows(rows)
-    return file.getvalue()
-
-
 def cells(text, **dialect):
     return list(csv.reader(io.StringIO(text, newline=""), **dialect))
 
@@ -42,17 +37,17 @@ ROWS = [("id", "label", "text"), *((n, "old", text) for n, text in enumerate(TEX
 INPUTS = {
     "lines.txt": "\r\n".join(TEXTS),
     "old line ends.txt": "\r".join(TEXTS),
-    "one column.csv": table([["Text"], *([text] for text in TEXTS)]),
-    "commas.csv": table(ROWS),
-    "header.txt": table(ROWS),
-    "usual names.csv": table([("user", "Content"), *(("ann", text) for text in TEXTS)]),
-    "other names.csv": table([("day", "Note"), *(("2020-05-01", text) for text in TEXTS)]),
-    "a series.csv": table([("", 0), *enumerate(TEXTS)]),
-    "a title.csv": "Export, May\n" + table([("user", "text"), *(("ann", t) for t in TEXTS)]),
-    "r.tsv": '"text"\t"n"\n' + table(((n, t, 1) for n, t in enumerate(TEXTS)), delimiter="\t"),
-    "dates.csv": table(("Mon Apr 06 22:19:45 PDT 2009", text) for text in TEXTS),
-    "semicolons.CSV": "\ufeffsep=;\nExport\n\n" + table(ROWS, delimiter=";") + ";;\n",
-    "quoted.tsv": table(ROWS, delimiter="\t"),
+    "one column.csv": csv_text([["Text"], *([text] for text in TEXTS)]),
+    "commas.csv": csv_text(ROWS),
+    "header.txt": csv_text(ROWS),
+    "usual names.csv": csv_text([("user", "Content"), *(("ann", text) for text in TEXTS)]),
+    "other names.csv": csv_text([("day", "Note"), *(("2020-05-01", text) for text in TEXTS)]),
+    "a series.csv": csv_text([("", 0), *enumerate(TEXTS)]),
+    "a title.csv": "Export, May\n" + csv_text([("user", "text"), *(("ann", t) for t in TEXTS)]),
+    "r.tsv": '"text"\t"n"\n' + csv_text(((n, t, 1) for n, t in enumerate(TEXTS)), delimiter="\t"),
+    "dates.csv": csv_text(("Mon Apr 06 22:19:45 PDT 2009", text) for text in TEXTS),
+    "semicolons.CSV": "\ufeffsep=;\nExport\n\n" + csv_text(ROWS, delimiter=";") + ";;\n",
+    "quoted.tsv": csv_text(ROWS, delimiter="\t"),
     "no header.txt": "".join(f"{n}\tneutral\t{text}\n" for n, text in enumerate(TEXTS)),
     "fasttext.txt": "".join(f"__label__old {text}\n" for text in TEXTS),
     "records": "".join(json.dumps({"text": text}) + "\n" for text in TEXTS),
@@ -68,8 +63,8 @@ def test_every_input_gives_a_label_for_each_row(run, write, labels, name):
 
 def test_options_name_the_column_and_the_encoding(run, write, labels):
     rows = [("Notiz", "Süß"), *(("negative1 " * 9, text) for text in TEXTS)]
-    write(table(rows).encode("cp1252"), "in.csv")
-    assert "`encoding`" in run("predict model in.csv", 1)
+    write(csv_text(rows).encode("cp1252"), "in.csv")
+    assert "--encoding" in run("predict model in.csv", 1)
     for options in ("--text-column süß", "--text-column 1 --header"):
         assert run(f"predict model {options} in.csv --encoding cp1252").split() == labels
     assert "'Notiz'" in run("predict model in.csv --encoding cp1252 --text-column tweet", 1)
@@ -89,26 +84,29 @@ def test_commas_in_prose_make_no_columns(run, write, name, content):
 
 def test_a_doubtful_reading_is_reported_or_refused(run, write):
     write("who,what\n" + "ann,one two three four\n" * 20, "a.csv")
-    with pytest.warns(UserWarning, match="--header"):
+    with pytest.warns(UserWarning, match="header=True"):
         list(batches(build_parser().parse_args(["tokenize", "a.csv"])))
-    write('{"text": "a"}\n{"full_text": "b"}\n', "a.jsonl")
+    write('{"text": "a"}\n{"note": "b"}\n', "a.jsonl")
     with pytest.warns(UserWarning, match="1 records have no 'text'"):
         list(batches(build_parser().parse_args(["tokenize", "a.jsonl"])))
     write('{"data": {"text": "a b c"}, "lang": "en"}\n', "a.jsonl")
-    assert "text_column" in run("predict model a.jsonl", 1)
-    assert "one JSON document" in run(f"predict model {write('[1, 2]', 'a.json')}", 1)
+    assert "--text-column" in run("predict model a.jsonl", 1)
+    assert "record 1: not a JSON object" in run(f"predict model {write('[1, 2]', 'a.json')}", 1)
     assert ".jsonl only" in run("predict model a.csv -o a.xlsx", 1)
 
 
 def test_lines_can_be_forced(run, write):
     write("negative1 negative2 negative3\tpositive1 a b c\n" * 2, "in")
-    assert run("predict model in").split() == ["positive"] * 2
+    with pytest.warns(UserWarning, match="could be 0"):
+        assert [b.texts for b in batches(build_parser().parse_args(["tokenize", "in"]))] == [
+            ["positive1 a b c"] * 2
+        ]
     assert run("predict model in --lines").split() == ["negative"] * 2
 
 
 @pytest.mark.parametrize(("suffix", "separator"), [("csv", ","), ("tsv", "\t")])
 def test_the_other_columns_are_kept(run, write, tmp_path, labels, suffix, separator):
-    write(table([*ROWS, (-4, "a\tb", "two\nlines\rhere")]), "in.csv")
+    write(csv_text([*ROWS, (-4, "a\tb", "two\nlines\rhere")]), "in.csv")
     run(f"predict model in.csv --keep-columns --proba -o out.{suffix}.gz")
     written = gzip.decompress((tmp_path / f"out.{suffix}.gz").read_bytes()).decode()
     header, *rows = cells(written, delimiter=separator)
@@ -151,7 +149,7 @@ def test_nothing_that_is_written_runs_in_a_spreadsheet(run, vectors, write, form
     risky = ["=A1", "+1+1", "-1-1", "@SUM(A1)", " =A1", "\t=A1"]
     fs.NLSEClassifier(vectors, epochs=1).fit(["filler1"] * 3, ["=1+1", "-1", "-1+1"]).save("m")
     rows = [("=note", "text"), *((cell, cell) for cell in risky), ("-1.5", "-1.5"), ('"=A1"', "-")]
-    write(table(rows, quoting=csv.QUOTE_ALL), "in.csv")
+    write(csv_text(rows, quoting=csv.QUOTE_ALL), "in.csv")
     printed = run(f"predict m in.csv --keep-columns --proba --format {form}")
     header, *rows = cells(printed, delimiter={"tsv": "\t", "csv": ","}[form])
     assert header == ["'=note", "text", "label", "-1", "'-1+1", "'=1+1"]

@@ -3,6 +3,7 @@
 For a target in C, it only writes the first inputs.
 """
 
+import logging
 import sys
 import tempfile
 import warnings
@@ -21,7 +22,10 @@ with atheris.instrument_imports(include=["fastsub"]):
 
 
 def main(name, folder, *flags):
-    seeds = saved_files.SEEDS if name == "saved" else map(str.encode, text_files.SEEDS[name])
+    if name in text_files.SEEDS:
+        seeds = map(str.encode, text_files.SEEDS[name])
+    else:
+        seeds = saved_files.SEEDS if name == "saved" else text_files.parquet_seeds()
     Path(folder).mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(seeds):
         Path(folder, f"seed-{number}").write_bytes(seed)
@@ -29,6 +33,7 @@ def main(name, folder, *flags):
     if target is None:
         return
     warnings.simplefilter("ignore")
+    logging.disable()
     with tempfile.TemporaryDirectory(dir=Path(folder).parent) as scratch:
         path = Path(scratch, "input")
 

@@ -3,14 +3,19 @@
 import csv
 import io
 import json
-from contextlib import suppress
+import zipfile
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
 import fastsub as fs
 from fastsub._native.text import PRUNED
 from fastsub.cli import build_parser
+from fastsub.io.tables import json_records
+from fastsub.io.tables.layout import Layout
+from fastsub.io.tables.remarks import Remarks
 from fastsub.io.word_counts import read_word_counts
 
 _MODEL = Path(__file__).parents[1] / "saved" / "classifier-1.safetensors"
@@ -28,6 +33,67 @@ def labelled(path):
     texts, labels = fs.io.read_labelled(path, **options)
     assert len(texts) == len(labels) > 0
     assert all(isinstance(text, str) for text in texts)
+
+
+def recognition(path):
+    """Any content, under each suffix and each option."""
+    suffix = _choose(path, ".csv", ".tsv", ".txt", ".json", ".jsonl", ".xls", "")
+    options = _choose(path, {}, {}, {"separator": ";"}, {"format": "csv"}, {"format": "fasttext"})
+    named = path.with_name(f"named{suffix}")
+    named.write_bytes(path.read_bytes())
+    _read_leniently_too(named, **options)
+
+
+def json_document(path):
+    """It agrees with the standard parser, wherever the blocks end."""
+    text = path.read_bytes().decode()
+    with patch.object(json_records, "_BLOCK_CHARACTERS", _choose(path, 1, 7, 64)):
+        values = json_records._Values(io.StringIO(text), Remarks(path, Layout()))
+        try:
+            expected = json.loads(text)
+        except (ValueError, RecursionError):
+            assert all(source in text for _, source in values)
+        else:
+            if isinstance(expected, list) and all(isinstance(own, dict) for own in expected):
+                with _no_refusal():
+                    assert repr([value for value, _ in values]) == repr(expected)
+
+
+def exports(path):
+    with suppress(ValueError):
+        fs.Corpus.from_files(path, n_threads=1)
+    _read_leniently_too(path, format=_choose(path, "json", "jsonl"))
+
+
+def parquet(path):
+    _read_leniently_too(path, format="parquet")
+
+
+def workbook(path):
+    """The input is a sheet's XML, since a damaged archive would seldom get past its checksums."""
+    with zipfile.ZipFile(path.with_name("book.xlsx"), "w") as book:
+        for name, content in {**_WORKBOOK, "xl/s.xml": path.read_bytes()}.items():
+            book.writestr(name, content)
+    texts, labels = fs.io.read_labelled(path.with_name("book.xlsx"), skip_bad_rows=True)
+    assert len(texts) == len(labels) > 0
+
+
+def _read_leniently_too(path, **options):
+    """Where no row is bad, skipping bad rows changes nothing."""
+    lenient = None
+    with suppress(ValueError):
+        lenient = fs.io.read_labelled(path, **options, skip_bad_rows=True)
+    texts, labels = fs.io.read_labelled(path, **options)
+    assert (texts, labels) == lenient
+    assert len(texts) == len(labels) > 0
+
+
+@contextmanager
+def _no_refusal():
+    try:
+        yield
+    except ValueError as error:
+        raise AssertionError(error) from error
 
 
 def predict(path):
@@ -99,11 +165,54 @@ _TABLES = [
     "a,text,b,c\n1,good day,0,1\n0,bad day,,true\n",
     _RECORDS,
 ]
+_TWEET_2 = {
+    "id": "1",
+    "text": "a b",
+    "label": 1,
+    "referenced_tweets": [{"type": "retweeted", "id": "2"}],
+}
+_CHOICE = {"from_name": "q", "value": {"choices": ["a"]}}
+_EXPORTS = [
+    [{"text": "a b", "label": ["x"], "id": 1.5e3}, {"text": "é", "label": [], "z": None}],
+    {"data": [_TWEET_2], "includes": {"tweets": [{"id": "2", "note_tweet": {"text": "c d"}}]}},
+    {"text": "a", "label": 1, "retweeted_status": {"extended_tweet": {"full_text": "a b"}}},
+    [{"tweet": {"id": "1", "full_text": "a b"}, "label": 1}],
+    {"text": "a b", "accept": ["x"], "answer": "accept"},
+    [{"id": 1, "data": {"text": "a b"}, "annotations": [{"id": 1, "result": [_CHOICE]}]}],
+    {"text": {"0": "a b"}, "label": {"0": 1}},
+    {"columns": ["text", "label"], "data": [["a b", 1]]},
+]
+_WORKBOOK = {
+    "_rels/.rels": '<Relationships><Relationship Id="a" Target="xl/workbook.xml" Type="http://'
+    'schemas.openxmlformats.org/officeDocument/2006/relationships/officeDocument"/></Relationships>',
+    "xl/workbook.xml": '<workbook><sheets><sheet name="A" r:id="a"/></sheets></workbook>',
+    "xl/_rels/workbook.xml.rels": '<Relationships><Relationship Id="a" Target="s.xml" Type="http://'
+    'schemas.openxmlformats.org/officeDocument/2006/relationships/worksheet"/></Relationships>',
+}
+_CELLS = '<row><c r="A{0}"><v>{0}</v></c><c r="B{0}" t="inlineStr"><is><t>a b</t></is></c></row>'
 _WORD = "{}\tw\t_\tX\t_\t_\t{}\tdep\t_\t_\n"
+
+
+def parquet_seeds():
+    import pyarrow.parquet
+
+    columns = {"text": ["a b", "c d"] * 3, "label": [[1], [2, 3]] * 3}
+    for options in ({}, {"use_dictionary": False, "row_group_size": 4}):
+        file, table = io.BytesIO(), pyarrow.table(columns)
+        pyarrow.parquet.write_table(table, file, compression=None, store_schema=False, **options)
+        yield file.getvalue()
+
+
 SEEDS = {
     "tokenizer": [f"{rules}{_TWEET}" for rules in "\0\1\3\7\13"],
     "json_field": [_RECORDS, '{"a": {"b": {"c": "x\\n"}}, "text": null}'],
     "labelled": _TABLES,
+    "recognition": [*_TABLES, "1,5;a b\n2,5;c d\nTotal\n", "__label__a,b c\n"],
+    "json_document": [json.dumps(own, indent=n or None) for n, own in enumerate(_EXPORTS[:2])],
+    "exports": list(map(json.dumps, _EXPORTS)),
+    "workbook": [
+        f"<worksheet><sheetData>{_CELLS.format(1)}{_CELLS.format(2)}</sheetData></worksheet>"
+    ],
     "predict": [*_TABLES, f"{_TWEET}\n\nx"],
     "tagged": [
         'a\tN\n"\t,\n\nb\tV\n',

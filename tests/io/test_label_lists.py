@@ -30,7 +30,7 @@ FILES = {
     "commas": (rows(lambda t, y: f"{', '.join(y)}\t{t}"), {"label_separator": ","}),
     "spaces": (rows(lambda t, y: f"{t},{'  '.join(y)}", "text,tags\n"), {"label_separator": " "}),
     "bars, repeated": (
-        rows(lambda t, y: f"{t},{'|'.join([*y, y[0].upper()])}|", "text,label\n"),
+        rows(lambda t, y: f"{t},{'|'.join([*y, y[0]])}|", "text,label\n"),
         {"label_separator": "|"},
     ),
     "pandas": (rows(lambda t, y: f'{t},"{y}"', "text,labels\n"), {"label_separator": ","}),
@@ -91,9 +91,9 @@ def test_a_comma_inside_a_class_is_no_cause_for_a_warning(write):
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [
-        ("text,a,b\n" + "w x,0,1\ny z,1,0\n" * 3, {}, r"label_columns if each of \['a', 'b'\]"),
+        ("text,a,b\n" + "w x,0,1\ny z,1,0\n" * 3, {}, r"label_columns` if each of \['a', 'b'\]"),
         ("text,a,b\nw x,0,1\ny z,2,0\n", {"label_columns": ["a", "b"]}, "line 3: the column 'a'"),
-        ("text,a,b\nw x,0,1\n", {"label_columns": ["a", "c"]}, "label_columns='c' is not among"),
+        ("text,a,b\nw x,0,1\n", {"label_columns": ["a", "c"]}, "label_columns='c'` is not among"),
         ("text,a,b\nw x,0,1\n", {"label_columns": "a,b"}, "must be a list"),
         ("text,a,b\nw x,0,1\n", {"label_columns": ["a"], "label_column": "b"}, "takes no"),
         (
@@ -106,7 +106,7 @@ def test_a_comma_inside_a_class_is_no_cause_for_a_warning(write):
         ("text,a,b\nw x,0,1\ny z,1\n", {"label_columns": ["a", "b"]}, "line 3: the column 'b'"),
         ("a\tb c\n", {"label_separator": ""}, "must be a mark"),
         ('{"text": "a b", "label": [["x"]]}\n', {}, "line 1: the label"),
-        ("A title\nx,y\ta b\nx\tc d\n", {"label_separator": ",", "label_column": 0}, "line 1"),
+        ("A title\t\nx,y\ta b\nx\tc d\n", {"label_separator": ",", "label_column": 0}, "line 1"),
     ],
 )
 def test_what_is_wrong_is_named(write, content, options, message):

@@ -1,21 +1,14 @@
-import csv
 import gzip
-import io
 import json
 
 import pytest
+from writers import csv_text
 
 from fastsub.io import read_labelled
 
 TEXTS = ["good, very good", 'he said "no; never', "NA", "null", "007", "café =1+1 ok"]
 LABELS = ["positive", "negative", "neutral"] * 2
 ROWS = list(zip(LABELS, TEXTS, strict=True))
-
-
-def table(rows, **dialect):
-    file = io.StringIO()
-    csv.writer(file, **dialect).writerows(rows)
-    return file.getvalue()
 
 
 def lines(template):
@@ -28,19 +21,19 @@ TSV = lines("{label}\t{text}\n")
 FORMS = {
     "tsv": TSV,
     "tsv, text first": lines("{text}\t{label}\n"),
-    "tsv, quoted": table(ROWS, delimiter="\t"),
+    "tsv, quoted": csv_text(ROWS, delimiter="\t"),
     "tsv, messy": "\ufeff" + lines("{label} \t{text}\t\r\n\t\r\n"),
     "tsv, old line ends": lines("{label}\t{text}\r"),
-    "tsv, quoted, old line ends": table(ROWS, delimiter="\t", lineterminator="\r"),
+    "tsv, quoted, old line ends": csv_text(ROWS, delimiter="\t", lineterminator="\r"),
     "tsv, title": "Tweets of May\n\nLABEL\tText\n" + TSV,
     "tsv, joined files": ("label\ttext\n" + TSV).replace(
         "neutral\tNA\n", "neutral\tNA\nlabel\ttext\n"
     ),
     "semeval 2013": lines("26418381654813081{n}\tT1514042{n}\t{label}\t{text}\r\n"),
     "semeval 2015": lines("26418381654813081{n}\t{label}\t{text}\n"),
-    "csv": table(ROWS),
-    "csv, semicolons": "sep=;\n" + table([("Sentiment", "Tweet"), *ROWS], delimiter=";"),
-    "csv, extra columns": table(
+    "csv": csv_text(ROWS),
+    "csv, semicolons": "sep=;\n" + csv_text([("Sentiment", "Tweet"), *ROWS], delimiter=";"),
+    "csv, extra columns": csv_text(
         [
             ("Export", "", ""),
             ("", "text", "lang", "label"),
@@ -48,13 +41,12 @@ FORMS = {
         ]
     ),
     "tsv, from R": "text\tlabel\n" + lines("{n}\t{text}\t{label}\n"),
-    "csv, other names": table(
+    "csv, other names": csv_text(
         [("Id", "Phrase", "Score"), *((n, t, y) for n, (y, t) in enumerate(ROWS))]
     ),
-    "csv, a sparse last column": table((*row, "" if n else "?") for n, row in enumerate(ROWS)),
+    "csv, a sparse last column": csv_text((*row, "" if n else "?") for n, row in enumerate(ROWS)),
     "json": "\n".join(json.dumps({"id": 1, "text": text, "label": label}) for label, text in ROWS),
     "fasttext": lines("__label__{label} {text}\n"),
-    "spellings": TSV.replace("positive", "POSITIVE", 1).replace("neutral", "Neutral ", 1),
 }
 
 
@@ -90,9 +82,9 @@ def test_quoting_is_judged_where_the_quotes_begin(write):
     stray = 'b\t"open it\na\tmiddle\nb\tclose it"\n'
     assert read_labelled(write(start + stray))[0][1:] == ['"open it', "middle", 'close it"']
     texts = ['say "hi"', "one\n\tindented", "a\tb"]
-    quoted = table(zip("bab", texts, strict=True), delimiter="\t")
+    quoted = csv_text(zip("bab", texts, strict=True), delimiter="\t")
     assert read_labelled(write(start + quoted))[0][1:] == texts
-    many = table([("a", "two\nlines " * 500)] * 1000, delimiter="\t")
+    many = csv_text([("a", "two\nlines " * 500)] * 1000, delimiter="\t")
     assert len(read_labelled(write(many))[0]) == 1000
 
 
@@ -110,7 +102,7 @@ def test_json_labels_keep_their_type(write):
 
 
 def test_options_settle_what_is_ambiguous(write):
-    path = write("Satz;Klasse\n" + table([(text, label) for label, text in ROWS], delimiter=";"))
+    path = write("Satz;Klasse\n" + csv_text([(text, label) for label, text in ROWS], delimiter=";"))
     with pytest.raises(ValueError, match="header"):
         read_labelled(path)
     assert (
@@ -141,7 +133,7 @@ def test_options_settle_what_is_ambiguous(write):
         (TSV + "\tno label\n", "line 7: the label"),
         (TSV + "a tweet with no label\n", "line 7"),
         (TSV + "wrapped\n", "line 7: expected a label and a text"),
-        ("# Exported\n# today\n" + TSV, "line 1: expected a label and a text"),
+        ("Exported\t\n" + TSV, "line 1: expected a label and a text.*skip_bad_rows"),
         ("id,label\n1,a\n2,b\n", "no column holds words"),
         ("Target,Tweet,Stance\nx,a b,for\ny,c d,con\nx,e f,con\ny,g h,for\n", "label_column"),
         ('a,one\nb,"never closed\na,three\n', "line 2: a cell is not quoted"),

@@ -1,22 +1,16 @@
 """Tagged data, corpora, word lists and vectors, as people save them."""
 
 import csv
-import io
 import os
 
 import pytest
+from writers import csv_text
 
 import fastsub as fs
 
 SENTENCES = [["Hi", ",", '"', "you", "#", "two"], ["ok", ";", "café"]]
 TAGS = [["!", ",", ",", "O", "G", "$"], ["A", ",", "N"]]
 PAIRS = [*zip(SENTENCES[0], TAGS[0], strict=True), (), *zip(SENTENCES[1], TAGS[1], strict=True)]
-
-
-def table(rows, **dialect):
-    file = io.StringIO()
-    csv.writer(file, **dialect).writerows(rows)
-    return file.getvalue()
 
 
 def joined(rows, separator):
@@ -28,12 +22,14 @@ TAGGED = {
     "spaces": joined(PAIRS, "  "),
     "a tab typed as spaces": joined(PAIRS, "\t").replace("you\t", "you  "),
     "comments": "# by us\n-DOCSTART-\tO\n\n" + joined(PAIRS, "\t"),
-    "quoted tabs": table(PAIRS, delimiter="\t"),
-    "all quoted": table(PAIRS, delimiter="\t", quoting=csv.QUOTE_ALL),
-    "commas": table([pair or ("", "") for pair in PAIRS]),
-    "semicolons and a title": "\ufeffMay\n" + table([("Word", "POS"), *PAIRS], delimiter=";"),
-    "named columns": table([("tag", "note", "token"), *(p and (p[1], "x", p[0]) for p in PAIRS)]),
-    "numbered sentences": table(
+    "quoted tabs": csv_text(PAIRS, delimiter="\t"),
+    "all quoted": csv_text(PAIRS, delimiter="\t", quoting=csv.QUOTE_ALL),
+    "commas": csv_text([pair or ("", "") for pair in PAIRS]),
+    "semicolons and a title": "\ufeffMay\n" + csv_text([("Word", "POS"), *PAIRS], delimiter=";"),
+    "named columns": csv_text(
+        [("tag", "note", "token"), *(p and (p[1], "x", p[0]) for p in PAIRS)]
+    ),
+    "numbered sentences": csv_text(
         [("Sentence #", "Word", "Tag")]
         + [(n if n in (0, 7) else "", *pair) for n, pair in enumerate(PAIRS) if pair]
     ),
@@ -77,17 +73,21 @@ def test_labels_that_are_nearly_the_same(write):
     with pytest.warns(UserWarning, match="'good.' and 'good'"):
         fs.io.read_labelled(write("good\ta b\ngood.\tc d\n"))
     with pytest.warns(UserWarning, match="'NA' is a class"):
-        assert fs.io.read_labelled(write("1\ta b\n1.0\tc d\nNA\te f\n"))[1] == ["1", "1", "NA"]
-    assert fs.io.read_labelled(write("gélé\ta b c\nGE\u0301LÉ\td e f\n"))[1] == ["gélé"] * 2
+        assert fs.io.read_labelled(write("1\ta b\nNA\te f\n"))[1] == ["1", "NA"]
+    for first, second in [("1", "1.0"), ("gélé", "GE\u0301LÉ"), ("us", "US ")]:
+        path = write(f"{first}\ta b c\n{second}\td e f\n")
+        with pytest.warns(UserWarning, match="merged the label .*merge_labels=False"):
+            assert fs.io.read_labelled(path)[1] == [first] * 2
+        assert fs.io.read_labelled(path, merge_labels=False)[1] == [first, second.strip()]
 
 
 TWEETS = ["Good, very good", 'he said "no"', "café at 9"]
 CORPORA = {
-    "a.csv": table([("id", "Tweet", "lang"), *((7, text, "en") for text in TWEETS)]),
-    "a.txt": table([("text", "label"), *((text, "x") for text in TWEETS)], delimiter=";"),
+    "a.csv": csv_text([("id", "Tweet", "lang"), *((7, text, "en") for text in TWEETS)]),
+    "a.txt": csv_text([("text", "label"), *((text, "x") for text in TWEETS)], delimiter=";"),
     "a.tsv": joined([("neutral", text) for text in TWEETS], "\t"),
     "b.txt": joined([("__label__x", text) for text in TWEETS], " "),
-    "b.csv": table([[text] for text in TWEETS]),
+    "b.csv": csv_text([[text] for text in TWEETS]),
 }
 
 
@@ -105,16 +105,17 @@ def test_text_field_names_a_column(write):
     path = write(CORPORA["a.csv"].encode("cp1252"), "a.csv")
     for field in ("LANG", 2):
         assert fs.Corpus.from_files(path, text_field=field, encoding="cp1252").words == ["en"]
-    with pytest.raises(ValueError, match="text_field='body' is not among"):
+    with pytest.raises(ValueError, match="text_field='body'` is not among"):
         fs.Corpus.from_files(path, text_field="body", encoding="cp1252")
 
 
-def test_a_table_in_a_pipe_is_not_taken_for_lines():
+def test_a_corpus_may_be_a_table_in_a_pipe():
     reader, writer = os.pipe()
     os.write(writer, CORPORA["a.csv"].encode())
     os.close(writer)
-    with open(reader), pytest.raises(ValueError, match="a pipe must hold"):
-        fs.Corpus.from_files(f"/dev/fd/{reader}")
+    with open(reader):
+        read = fs.Corpus.from_files(f"/dev/fd/{reader}")
+    assert tokens(read) == tokens(fs.Corpus.from_texts(TWEETS))
 
 
 @pytest.mark.parametrize(
@@ -158,9 +159,6 @@ def test_vectors_in_another_encoding(write, encoding):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b'[\n {\n  "text": "a",\n  "label": 1\n }\n]', "one JSON document"),
-        (b'[{"text": "a", "label": 1}]', "one JSON document"),
-        (b'{"text":{"0":"a"},"label":{"0":1}}', "one JSON document"),
         (b"PK\3\4\x14\0\6\0\xff", "workbook"),
         (b"\x1f\x8b\x08\0\xff", "compressed"),
     ],

@@ -141,7 +141,7 @@ def json_tokens(record):
     )
     utf8, offsets, _, ranks = counter.rank()
     words = native.decode_words(utf8, offsets)
-    return None if read["status"] else [words[ranks[i]] for i in ids[:-1]]
+    return None if read["n_bad_records"] else [words[ranks[i]] for i in ids[:-1]]
 
 
 @given(json_values, json_values, json_values, st.booleans())
@@ -184,10 +184,15 @@ def test_bad_files(write, content, name, options, message):
         fs.Corpus.from_files(write(content, name), **options)
 
 
-def test_a_file_with_no_spaces_is_refused(write, monkeypatch):
+@pytest.mark.parametrize("before", ["", "a b\nc ", "a " * 333])
+@pytest.mark.parametrize("after", ["", "\n", " y\n"])
+@pytest.mark.parametrize("name", ["a.txt", "a.tsv"])
+def test_a_token_may_reach_the_limit_and_not_pass_it(write, monkeypatch, before, after, name):
     monkeypatch.setattr(sources, "MAX_TOKEN_BYTES", 2000)
+    at_it, past_it = (f"{before}{'x' * length}{after}" for length in (2000, 2001))
+    assert "x" * 2000 in fs.Corpus.from_files(write(at_it, name), "whitespace").words
     with pytest.raises(ValueError, match="no white space"):
-        fs.Corpus.from_files(write("x" * 5000))
+        fs.Corpus.from_files(write(past_it, name))
 
 
 def test_bad_paths(write, tmp_path):

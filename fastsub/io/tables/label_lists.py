@@ -1,17 +1,14 @@
 """Several labels for a text: in one cell, or in a column of 0 and 1 for each."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
-
-from fastsub.io.header import Key
-from fastsub.io.table import Record, Table
 
 _FLAGS = {
     **dict.fromkeys(["1", "1.0", "true", "yes"], True),
     **dict.fromkeys(["0", "0.0", "false", "no", ""], False),
 }
-_USUAL_SEPARATORS = ",;|"
+_USUAL_SEPARATORS = ",;|#"  # the last is doccano's
 _PRINTED_LIST = re.compile(r"\[(.*)\]|[({](['\"].*)[)}]", re.S)
 _QUOTED = re.compile(r"'([^']*)'|\"([^\"]*)\"")
 
@@ -44,15 +41,3 @@ def find_separator(labels: Iterable[Any]) -> tuple[str, str] | None:
 def flag_of(cell: Any) -> bool | None:
     """`None` if the cell is no kind of 0 or 1. An empty one is 0."""
     return _FLAGS.get("" if cell is None else str(cell).strip().lower())
-
-
-def flagged_labels(table: Table, record: Record, columns: Sequence[Key]) -> list[str]:
-    """A JSON record may leave out the labels that it lacks, but a row may not be short."""
-    flags = {column: flag_of(record.get(column)) for column in columns}
-    for column, flag in flags.items():
-        if flag is None or not (table.is_json or record.has(column)):
-            raise ValueError(
-                f"{table.path}, line {record.line}: the column {column!r} has "
-                f"{record.get(column)!r:.40}, where 0 or 1 is expected"
-            )
-    return [str(column) for column, flag in flags.items() if flag]

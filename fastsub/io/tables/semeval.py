@@ -18,14 +18,15 @@ def is_original(rows: Sequence[Sequence[str]]) -> bool:
     return 2 * n_fitting > len(rows)
 
 
-def restore(cells: list[str], width: int) -> list[str]:
-    """The row with its tweet, if it has one, as it was typed."""
-    if len(cells) != width:
+def restore(cells: list[str]) -> list[str]:
+    """The row with its tweet, if it has one, as it was typed. A date may follow that."""
+    at = next((i for i in range(2, len(cells)) if cells[i - 1].lower() in _LABELS), None)
+    if at is None:
         return cells
-    text = cells[-1].strip()
+    text = cells[at].strip()
     is_quoted = len(text) > 1 and text.startswith('"') and text.endswith('"')
     words = _ESCAPE.sub(_unescaped, text[1:-1] if is_quoted else text).split()
-    return [*cells[:-1], " ".join(words)]
+    return [*cells[:at], " ".join(words), *cells[at + 1 :]]
 
 
 def _unescaped(escape: re.Match[str]) -> str:

@@ -1,0 +1,103 @@
+"""Which column holds the texts: the one that the user named, one with a usual name, or a guess."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from fastsub.io.tables import twitter
+from fastsub.io.tables.layout import Key, plain
+from fastsub.io.tables.remarks import Remarks
+from fastsub.io.tables.table import Column, Table
+
+_NUMBER_OR_TIME = re.compile(r"\s*[-+]?[\d.,]+(e[-+]?\d+)?\s*|.{0,20}\d:\d\d:\d\d.{0,12}", re.I)
+_PRINTED_BYTES = re.compile(r"""\s*b(['"]).*(\1\s*\Z|\\x[0-9a-f]{2})""")
+
+
+def given_column(table: Table, option: str, wanted: Key | None) -> Key | None:
+    if wanted is None:
+        return None
+    if isinstance(wanted, int):
+        if -len(table.columns) <= wanted < len(table.columns):
+            return table.columns[wanted]
+    elif wanted in table.columns or any(table.sampled(wanted)):
+        return wanted
+    elif alike := named_columns(table.columns, [plain(wanted)]):
+        return alike[0]
+    raise table.remarks.refusal(f"`{option}={wanted!r}` is not among its columns")
+
+
+def named_columns(columns: Iterable[Key], names: Sequence[str]) -> list[Key]:
+    """Those that have one of the names, in the order of the names."""
+    found = [key for key in columns if isinstance(key, str) and plain(key) in names]
+    return sorted(found, key=lambda key: names.index(plain(str(key))))
+
+
+def choose(table: Table, option: str, best: Key, rivals: Sequence[Key]) -> Key:
+    if rivals:
+        others = " or ".join(f"{rival!r:.40}" for rival in rivals[:5])
+        table.remarks.doubt(f"took `{option}={best!r}`, but it could be {others}; pass one")
+    return best
+
+
+def find_text(table: Table, label_column: Key | None = None) -> Column:
+    layout = table.remarks.layout
+    given = given_column(table, layout.text_option, layout.text_column)
+    column = given if given is not None else tweet_column(table) or _guess_text(table, label_column)
+    check_texts(table, column)
+    return column
+
+
+def tweet_column(table: Table) -> Column | None:
+    return twitter.text_column([r.cells for r in table.sample]) if table.is_typed else None
+
+
+def check_texts(table: Table, column: Column) -> None:
+    texts, option = table.sampled(column), table.remarks.layout.text_option
+    warn_of_printed_bytes(texts, table.remarks)
+    pairs = zip(texts, table.sampled(tweet_column(table) or column), strict=True)
+    if any(isinstance(own, str) and "…" in own[-30:] and own != whole for own, whole in pairs):
+        table.remarks.doubt(f"some tweets are cut short in {column!r}; leave `{option}` out")
+
+
+def _guess_text(table: Table, label_column: Key | None) -> Key:
+    """With no name to go by, it is the column with the most words."""
+    layout = table.remarks.layout
+    if len(table.columns) == 1 and not table.is_typed:
+        return table.columns[0]
+    others = [key for key in table.columns if key != label_column]
+    named = named_columns(others, layout.text_names)
+    if named and plain(str(named[0])) == "text":
+        return choose(table, layout.text_option, named[0], named[1:])
+    texts = {key: distinct_texts(table.sampled(key)) for key in others}
+    sizes = {
+        key: (sum(len(t.split()) for t in own), sum(map(len, own))) for key, own in texts.items()
+    }
+    prose = [key for key, own in texts.items() if 2 * sum(" " in t.strip() for t in own) > len(own)]
+    if named:
+        wordier = [key for key in prose if sizes[key] > sizes[named[0]] and key not in named]
+        return choose(table, layout.text_option, named[0], named[1:] + wordier)
+    best = max(others, key=sizes.__getitem__, default=None)
+    # Among JSON's many short strings, a text that is nested deeper would lose to any of them.
+    is_nested = any(isinstance(cell, dict) for r in table.sample for cell in r.cells.values())
+    if best is None or not texts[best] or (is_nested and best not in prose):
+        problem = f"no column holds words; pass `{layout.text_option}` if one is the text"
+        raise table.remarks.refusal(problem)
+    n_needed = len(texts[best]) / 2 if best in prose else 0  # labels of several words repeat
+    rivals = [key for key in prose if key != best and len(texts[key]) >= n_needed]
+    if not rivals:
+        table.remarks.guess(layout.text_option, best)
+    return choose(table, layout.text_option, best, rivals)
+
+
+def distinct_texts(cells: Iterable[Any]) -> set[str]:
+    texts = {cell for cell in cells if isinstance(cell, str) and cell.strip()}
+    return {text for text in texts if not _NUMBER_OR_TIME.fullmatch(text)}
+
+
+def warn_of_printed_bytes(texts: Iterable[Any], remarks: Remarks) -> None:
+    starts = (text for text in texts if isinstance(text, str) and text[:1] in "b ")
+    if any(map(_PRINTED_BYTES.match, starts)):
+        remarks.doubt(
+            "some texts are Python bytes as a script printed them, b'...', so escapes such as "
+            r"\xe2 become words; decode them before saving, or with ast.literal_eval(text).decode()"
+        )

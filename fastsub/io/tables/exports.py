@@ -1,0 +1,60 @@
+"""What a table means when an annotation tool exported it: where its labels are, and which count."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from fastsub.io.tables import label_studio
+from fastsub.io.tables.layout import Key
+from fastsub.io.tables.table import Cells
+
+
+class Export:
+    """An ordinary table, in which every row counts."""
+
+    label_column: Key | None = None
+    needed: Sequence[Key] = ()  # to tell which rows count
+    passes_over_unlabelled = False
+
+    def may_be_label(self, column: Key) -> bool:
+        return True
+
+    def labels_in(self, cell: Any) -> Any:
+        return cell
+
+    def counts(self, cells: Cells) -> bool:
+        return True
+
+
+class _Prodigy(Export):
+    needed = ("answer",)
+
+    def __init__(self, has_choices: bool) -> None:
+        self.label_column = "accept" if has_choices else None
+
+    def may_be_label(self, column: Key) -> bool:
+        return column != "answer" and not str(column).startswith("_")
+
+    def counts(self, cells: Cells) -> bool:
+        return cells.get("answer") == "accept"
+
+
+class _LabelStudio(Export):
+    passes_over_unlabelled = True
+
+    def may_be_label(self, column: Key) -> bool:
+        return label_studio.may_be_label(column)
+
+    def labels_in(self, cell: Any) -> Any:
+        return label_studio.labels_in(cell)
+
+
+def find_export(sample: Sequence[Cells], label_column: Key | None) -> Export:
+    """Prodigy's answers are themselves the labels if the user says so, or it has no others."""
+    if all(map(label_studio.is_export, sample)):
+        return _LabelStudio()
+    answers = [cells["answer"] for cells in sample if "answer" in cells]
+    has_choices = any(isinstance(cells.get("accept"), list) for cells in sample)
+    has_labels = has_choices or label_column is not None or any("label" in own for own in sample)
+    if answers and all(answer in ("accept", "reject", "ignore") for answer in answers):
+        return _Prodigy(has_choices) if has_labels and label_column != "answer" else Export()
+    return Export()

@@ -1,0 +1,135 @@
+"""JSON, a record at a time. Corpora have a faster reader of one field of JSON Lines, in C."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, TextIO
+
+from fastsub._limits import MAX_COLUMNS, MAX_JSON_DEPTH, MAX_LINE_CHARACTERS
+from fastsub.io.tables.remarks import Remarks
+from fastsub.io.tables.table import Record
+from fastsub.io.tables.wrappers import unwrap
+
+BAD_RECORD = f"not a JSON object, or one nested more than {MAX_JSON_DEPTH} deep"
+
+_BLOCK_CHARACTERS = 1 << 20
+_LONGEST_WORD = len("-Infinity")  # an error nearer than this to a block's end may be its doing
+_ARCHIVE_START = re.compile(r"\ufeff?(\s*window\.YTD\.[\w.]+\s*=)?")  # Twitter's is JavaScript
+_SPACE = re.compile(r"[\s;]*")
+
+
+def parse_record(line: str) -> dict[Any, Any] | None:
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    return record if _is_record(record, line) else None
+
+
+def read_lines(lines: Iterable[str], remarks: Remarks) -> Iterator[Record]:
+    for number, line in enumerate(lines, 1):
+        if line.strip():
+            yield from _records(number, parse_record(line), len(line), remarks)
+
+
+def read_document(file: TextIO, remarks: Remarks) -> Iterator[Record]:
+    """Arrays of records, or records one after another, on any lines. It holds one at a time."""
+    remarks.unit = "record"
+    for number, (value, source) in enumerate(_Values(file, remarks), 1):
+        record = {"text": value} if isinstance(value, str) else value
+        is_record = _is_record(record, source)
+        yield from _records(number, record if is_record else None, len(source), remarks)
+
+
+def _records(
+    number: int, cells: dict[Any, Any] | None, size: int, remarks: Remarks
+) -> list[Record]:
+    if cells is None:
+        remarks.bad_row(number, BAD_RECORD)
+        return []
+    inner = unwrap(cells)
+    records = [cells] if inner is None else inner
+    if any(len(record) > MAX_COLUMNS for record in records):
+        raise remarks.refusal(f"has more than {MAX_COLUMNS:,} columns", number)
+    return [Record(number, record, size // len(records)) for record in records]
+
+
+def _is_record(value: Any, source: str) -> bool:
+    may_be_deep = source.count("{") + source.count("[") > MAX_JSON_DEPTH
+    return isinstance(value, dict) and not (may_be_deep and _depth(value) > MAX_JSON_DEPTH)
+
+
+def _depth(record: dict[str, Any]) -> int:
+    depth, level = 0, list[Any]([record])
+    while level:
+        inner = (v for part in level for v in (part.values() if isinstance(part, dict) else part))
+        depth, level = depth + 1, [value for value in inner if isinstance(value, (dict, list))]
+    return depth
+
+
+class _Values:
+    """The elements of a document's outer arrays, and its other values, each with its source."""
+
+    def __init__(self, file: TextIO, remarks: Remarks) -> None:
+        self._file, self._remarks, self._decoder = file, remarks, json.JSONDecoder()
+        self._block, self._at, self._n_lines, self._n_values = "", 0, 0, 0
+
+    def __iter__(self) -> Iterator[tuple[Any, str]]:
+        self._read_on()
+        self._at = _ARCHIVE_START.match(self._block).end()  # type: ignore[union-attr]
+        try:
+            while self._next_character():
+                if not self._take("["):
+                    yield self._value()
+                    continue
+                while not self._take("]"):
+                    yield self._value()
+                    if not self._take(",") and self._next_character() not in ("]", ""):
+                        raise self._refusal("expected a comma", self._at)
+        except EOFError:
+            self._remarks.bad_row(self._n_values + 1, "the file is cut short")
+
+    def _read_on(self) -> bool:
+        """A long value doubles the block, so that it is parsed in linear time."""
+        rest = self._block[self._at :]
+        if len(rest) >= MAX_LINE_CHARACTERS:
+            raise self._refusal(
+                f"a record must be under {MAX_LINE_CHARACTERS:,} characters", self._at
+            )
+        room = min(max(_BLOCK_CHARACTERS, len(rest)), MAX_LINE_CHARACTERS - len(rest))
+        if more := self._file.read(room):
+            self._n_lines += self._block.count("\n", 0, self._at)
+            self._block, self._at = rest + more, 0
+        return bool(more)
+
+    def _next_character(self) -> str:
+        while True:
+            self._at = _SPACE.match(self._block, self._at).end()  # type: ignore[union-attr]
+            if self._at < len(self._block) or not self._read_on():
+                return self._block[self._at : self._at + 1]
+
+    def _take(self, mark: str) -> bool:
+        is_next = self._next_character() == mark
+        self._at += is_next
+        return is_next
+
+    def _value(self) -> tuple[Any, str]:
+        while True:
+            try:
+                value, end = self._decoder.raw_decode(self._block, self._at)
+            except json.JSONDecodeError as error:
+                is_open = error.msg.startswith("Unterminated")
+                if not is_open and error.pos < len(self._block) - _LONGEST_WORD:
+                    raise self._refusal(error.msg, error.pos) from None
+                if not self._read_on():
+                    raise EOFError from None
+            except (ValueError, RecursionError):
+                raise self._refusal(BAD_RECORD, self._at) from None
+            else:
+                source, self._at = self._block[self._at : end], end
+                self._n_values += 1
+                return value, source
+
+    def _refusal(self, problem: str, at: int) -> ValueError:
+        line = self._n_lines + self._block.count("\n", 0, at) + 1
+        return self._remarks.refusal(f"bad JSON on line {line}: {problem}", self._n_values + 1)

@@ -1,0 +1,128 @@
+"""The one way to open a file of texts, for labelled data, corpora and the input of commands."""
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from typing import Any, BinaryIO
+
+from fastsub.io.atomic import StrPath
+from fastsub.io.lines import read_lines
+from fastsub.io.streams import check_is_text, open_bytes, reading
+from fastsub.io.tables import fasttext, json_records
+from fastsub.io.tables.delimited import Row, split_rows
+from fastsub.io.tables.header import table_of_rows
+from fastsub.io.tables.layout import Layout
+from fastsub.io.tables.parquet import read_parquet
+from fastsub.io.tables.recognition import binary_format, text_format
+from fastsub.io.tables.remarks import Remarks
+from fastsub.io.tables.table import SAMPLE_ROWS, Record, Table
+from fastsub.io.tables.workbook import read_sheet
+from fastsub.io.tables.wrappers import unwrap
+
+_START_BYTES = 1 << 20
+_SIGNATURE_BYTES = 8
+
+
+@dataclass
+class Input:
+    """A file whose format is known. Read it once: as bytes, text, lines, rows or a table."""
+
+    format: str
+    remarks: Remarks
+    file: BinaryIO
+    first_lines: list[str]  # the last may be cut
+    n_sampled: int
+    resources: ExitStack
+
+    def text(self) -> io.TextIOWrapper:
+        text = io.TextIOWrapper(self.file, self.remarks.layout.encoding, newline="")
+        return self.resources.enter_context(text)
+
+    def lines(self) -> Iterator[str]:
+        return read_lines(self.file, self.remarks.path, self.remarks.layout.encoding)
+
+    def rows(self) -> Iterator[Row]:
+        if self.format == "excel":
+            return self.resources.enter_context(closing(read_sheet(self.file, self.remarks)))
+        if self.format in ("json", "jsonl", "parquet", "lines"):
+            raise self.remarks.refusal(f"expected rows of cells, not the format {self.format!r}")
+        return split_rows(self.lines(), self.format, self.remarks)
+
+    def preview_json(self) -> Table | None:
+        """The first records of JSON Lines, unread as yet. `None` if lines hold them in wrappers."""
+        records = list(filter(None, map(json_records.parse_record, self.first_lines)))
+        is_unseen = not records and self.remarks.layout.text_column is None
+        if is_unseen or any(unwrap(record) is not None for record in records):
+            return None
+        return Table(self.remarks, [], (Record(0, cells, 0) for cells in records), True)
+
+    def table(self) -> Table:
+        remarks = self.remarks
+        if self.format == "parquet":
+            return read_parquet(self.file, remarks)
+        if self.format == "json":
+            return Table(remarks, [], json_records.read_document(self.text(), remarks), True)
+        if self.format == "jsonl":
+            records = json_records.read_lines(self.lines(), remarks)
+            return Table(remarks, [], records, True, self.n_sampled)
+        if self.format == "fasttext":
+            records = fasttext.read_lines(self.lines(), self.first_lines, remarks)
+            return Table(remarks, ["label", "text"], records, False, self.n_sampled)
+        return table_of_rows(self.rows(), remarks)
+
+
+@contextmanager
+def open_input(path: StrPath, layout: Layout, n_sampled: int = SAMPLE_ROWS) -> Iterator[Input]:
+    """Of a format that has a record on each line, it reads no more than `n_sampled` ahead."""
+    remarks = Remarks(path, layout)
+    with reading(path, layout.encoding), ExitStack() as stack:
+        is_file = os.fspath(path) != "-" and os.path.isfile(path)
+        # pandas compresses a "table.parquet.gz" inside, and not as a whole.
+        file: BinaryIO = stack.enter_context(
+            io.BufferedReader(io.FileIO(path)) if is_file else open_bytes(path)
+        )
+        signature = file.peek(_SIGNATURE_BYTES)  # type: ignore[attr-defined]
+        if found := binary_format(signature, remarks):
+            if not file.seekable():
+                raise remarks.refusal(f"the format {found!r} cannot be read from a pipe")
+            yield Input(found, remarks, file, [], n_sampled, stack)
+        else:
+            if is_file:
+                file = stack.enter_context(open_bytes(path))
+            start = _read_start(file, n_sampled)
+            lines = _first_lines(start, remarks)
+            rewound = stack.enter_context(io.BufferedReader(_Rewound(start, file, is_file)))
+            yield Input(text_format(lines, remarks), remarks, rewound, lines, n_sampled, stack)
+    remarks.tell_guesses()
+    remarks.tell_left_out()
+
+
+def _read_start(file: BinaryIO, n_lines: int) -> bytes:
+    start = bytearray()
+    while n_lines and (line := file.readline(_START_BYTES - len(start))):
+        start += line
+        n_lines -= 1
+    return bytes(start)
+
+
+def _first_lines(start: bytes, remarks: Remarks) -> list[str]:
+    encoding = remarks.layout.encoding
+    text = start.decode(encoding, "replace").removeprefix("\ufeff")
+    check_is_text(remarks.path, start if encoding == "utf-8" else text.encode(), encoding)
+    return [line.rstrip("\r") for line in text.split("\n" if "\n" in text else "\r")]
+
+
+class _Rewound(io.RawIOBase):
+    """A stream from its first byte again, though it be a pipe."""
+
+    def __init__(self, start: bytes, rest: Any, may_wait: bool) -> None:
+        self._start = io.BytesIO(start)
+        self._read_rest = rest.readinto if may_wait else rest.readinto1
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        return self._start.readinto(buffer) or int(self._read_rest(buffer))

@@ -1,0 +1,92 @@
+"""Parquet, through pyarrow, in batches that stay small whatever the file unpacks to."""
+
+import os
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+from fastsub._lazy import import_extra
+from fastsub._limits import MAX_COLUMNS, MAX_EXPANSION, MAX_LINE_CHARACTERS
+from fastsub.io.tables.remarks import Remarks
+from fastsub.io.tables.table import Column, Record, Table
+
+_BATCH_BYTES, _BATCH_ROWS = 1 << 23, 4096
+_ALWAYS_UNPACKED_BYTES = 1 << 29
+_BYTES_A_VALUE = 8
+
+
+def read_parquet(file: BinaryIO, remarks: Remarks) -> Table:
+    remarks.unit = "row"
+    needed: list[Column] = []
+    return Table(remarks, [], _records(file, needed, remarks), True, needed=needed)
+
+
+def _records(file: BinaryIO, needed: list[Column], remarks: Remarks) -> Iterator[Record]:
+    arrow = import_extra("pyarrow", "parquet", f"{remarks.path}: reading Parquet")
+    room = max(_ALWAYS_UNPACKED_BYTES, MAX_EXPANSION * os.fstat(file.fileno()).st_size)
+    n_read = 0
+    try:
+        for batch in _batches(file, remarks):
+            if (room := room - batch.nbytes) < 0:
+                raise remarks.refusal(f"it unpacks to more than {MAX_EXPANSION:,} times its size")
+            if batch.nbytes >= MAX_LINE_CHARACTERS:
+                _check_row(max(batch.slice(i, 1).nbytes for i in range(len(batch))), remarks)
+            if needed and set(needed) <= set(batch.schema.names):
+                batch = batch.select(list(dict.fromkeys(needed)))
+            names, size = batch.schema.names, batch.nbytes // max(1, len(batch))
+            for cells in zip(*(_values(column, arrow) for column in batch.columns), strict=True):
+                n_read += 1
+                yield Record(n_read, dict(zip(names, cells, strict=True)), size)
+    except MemoryError:
+        raise
+    except (arrow.ArrowException, OSError, UnicodeError, OverflowError) as error:
+        raise remarks.refusal(f"not Parquet, or damaged: {error!a:.200}") from error
+
+
+def _values(column: Any, arrow: Any) -> list[Any]:
+    """Python has no type for some of Arrow's times."""
+    is_time = arrow.types.is_timestamp(column.type) or arrow.types.is_time(column.type)
+    return list((column.cast("string") if is_time else column).to_pylist())
+
+
+def _batches(file: BinaryIO, remarks: Remarks) -> Iterator[Any]:
+    from pyarrow.parquet import ParquetFile
+
+    parquet = ParquetFile(file, buffer_size=_BATCH_BYTES // 8, pre_buffer=False)
+    if parquet.metadata.num_columns > MAX_COLUMNS:
+        raise remarks.refusal(f"has more than {MAX_COLUMNS:,} columns")
+    for number in range(parquet.metadata.num_row_groups):
+        group = parquet.metadata.row_group(number)
+        chunks = [group.column(i) for i in range(group.num_columns)]
+        stored = sum(
+            own.total_uncompressed_size + _BYTES_A_VALUE * own.num_values for own in chunks
+        )
+        if group.num_rows > 0:
+            _check_row(row_bytes := stored // group.num_rows, remarks)
+            row_bytes += _longest_shared_values(file, parquet.metadata, number, chunks)
+            n_rows = min(_BATCH_ROWS, 1 + _BATCH_BYTES // max(1, row_bytes))
+            yield from parquet.iter_batches(n_rows, [number], use_threads=False)
+
+
+def _longest_shared_values(file: BinaryIO, metadata: Any, group: int, chunks: list[Any]) -> int:
+    """A dictionary stores a value once, though every row of a batch may get a copy."""
+    from pyarrow.compute import binary_length
+    from pyarrow.parquet import ParquetFile
+
+    outer = set(metadata.schema.to_arrow_schema().names)
+    names = [
+        own.path_in_schema
+        for own in chunks
+        if own.has_dictionary_page and own.physical_type == "BYTE_ARRAY"
+        if own.path_in_schema in outer
+    ]
+    coded = ParquetFile(
+        file, metadata=metadata, read_dictionary=names, buffer_size=1 << 16, pre_buffer=False
+    )
+    first = next(coded.iter_batches(1, [group], names, use_threads=False), None) if names else None
+    dictionaries = [own.dictionary for own in first or () if hasattr(own, "dictionary")]
+    return sum(int(binary_length(own).to_numpy().max(initial=0)) for own in dictionaries)
+
+
+def _check_row(n_bytes: int, remarks: Remarks) -> None:
+    if n_bytes >= MAX_LINE_CHARACTERS:
+        raise remarks.refusal(f"a row must be under {MAX_LINE_CHARACTERS:,} bytes")

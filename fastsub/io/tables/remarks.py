@@ -1,0 +1,62 @@
+"""All that a reader tells of one file: what it guessed, doubts, left out, or refuses."""
+
+import logging
+import warnings
+from collections import Counter
+
+from fastsub.io.atomic import StrPath
+from fastsub.io.tables.layout import Layout
+
+
+class Remarks:
+    def __init__(self, path: StrPath, layout: Layout) -> None:
+        self.path, self.layout = path, layout
+        self.unit = "line"  # or whatever else its rows are counted in
+        self.columns = ""  # described, once they are known
+        self._guesses: list[str] = []
+        self._n_left_out, self._first_left_out = Counter[str](), dict[str, str]()
+
+    def guess(self, option: str, value: object) -> None:
+        """The content left one good choice."""
+        self._guesses.append(f"`{option}={value!r:.200}`")
+
+    def tell_guesses(self) -> None:
+        if self._guesses:
+            self.note(f"guessed {', '.join(self._guesses)}")
+        self._guesses.clear()
+
+    def note(self, message: str) -> None:
+        """Logged, so that it is seen, and yet no error to a program that forbids warnings."""
+        if self._is_news(message):
+            logging.getLogger("fastsub").warning("%s: %s", self.path, message)
+
+    def doubt(self, message: str) -> None:
+        """The reading may well be wrong."""
+        if self._is_news(message):
+            warnings.warn(f"{self.path}: {message}", stacklevel=2)
+
+    def _is_news(self, message: str) -> bool:
+        is_news = message not in self.layout.said
+        self.layout.said.add(message)
+        return is_news
+
+    def refusal(self, problem: str, number: int | None = None) -> ValueError:
+        place = self.path if number is None else f"{self.path}, {self.unit} {number}"
+        return ValueError(f"{place}: {problem}{self.columns and '. Its columns: '}{self.columns}")
+
+    def bad_row(self, number: int, problem: str) -> None:
+        """Returns only if such rows are to be skipped."""
+        if not self.layout.skip_bad_rows:
+            advice = "" if self.layout.holds_words else "; `skip_bad_rows=True` skips such rows"
+            raise self.refusal(problem + advice, number)
+        self.leave_out(number, "bad", problem)
+
+    def leave_out(self, number: int, reason: str, detail: str = "") -> None:
+        self._n_left_out[reason] += 1
+        self._first_left_out.setdefault(reason, f"{self.unit} {number}{detail and ': '}{detail}")
+
+    def tell_left_out(self) -> None:
+        for reason, count in self._n_left_out.items():
+            rows = f"{count:,} {reason} row{'s' * (count > 1)}"
+            first = self._first_left_out[reason]
+            warnings.warn(f"{self.path}: skipped {rows}, from {first}", stacklevel=2)

@@ -1,0 +1,62 @@
+"""Tweets as Twitter's APIs and its archive give them. `text` is often only their start."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from fastsub.io.tables.table import Cells, Column, find_field, objects_in
+
+_OWN_TEXT = ("extended_tweet.full_text", "note_tweet.text", "full_text", "text")
+# A retweet's own text is cut, so it counts as the tweet that it repeats.
+WHOLE_TEXT = ",".join([*(f"retweeted_status.{name}" for name in _OWN_TEXT), *_OWN_TEXT])
+
+_ONLY_IN_TWEETS = ("id_str", "retweeted_status", "extended_tweet", "note_tweet")
+_ONLY_IN_VERSION_2 = ("referenced_tweets", "edit_history_tweet_ids", "author_id")
+
+
+def text_column(sample: Sequence[Cells]) -> Column | None:
+    """Where the whole text is, if these are tweets. Dotted names will do for version 1.1."""
+    tweets = [(cells, _tweet(cells)) for cells in sample]
+    tweets = [(cells, tweet) for cells, tweet in tweets if find_field(tweet, WHOLE_TEXT)]
+    if any(own is not cells or _has(own, _ONLY_IN_VERSION_2) for cells, own in tweets):
+        return whole_text
+    is_extended = ("full_text" in own and "text" not in own for _, own in tweets)
+    if any(is_extended) or any(_has(own, _ONLY_IN_TWEETS) for _, own in tweets):
+        return WHOLE_TEXT
+    return None
+
+
+def whole_text(cells: Cells) -> Any:
+    (tweet,) = with_originals([_tweet(cells)], cells)
+    for reference in objects_in(tweet.get("referenced_tweets")):
+        if reference.get("type") == "retweeted" and (text := find_field(reference, WHOLE_TEXT)):
+            return text
+    return find_field(tweet, WHOLE_TEXT)
+
+
+def with_originals(tweets: list[Cells], page: Cells) -> list[Cells]:
+    """Version 2 lists the tweets that others refer to apart. This puts them in their references."""
+    originals = {str(own.get("id")): own for own in objects_in(find_field(page, "includes.tweets"))}
+    if not originals:
+        return tweets
+
+    def filled(tweet: Cells) -> Cells:
+        bare = objects_in(tweet.get("referenced_tweets"))
+        references = [originals.get(str(own.get("id")), {}) | own for own in bare]
+        return tweet | {"referenced_tweets": references} if references else tweet
+
+    return list(map(filled, tweets))
+
+
+def is_empty_page(page: Cells) -> bool:
+    return "data" not in page and find_field(page, "meta.result_count") == 0
+
+
+def _tweet(cells: Cells) -> Cells:
+    """The archive has each under "tweet", and a stream under "data"."""
+    inner = cells.get("tweet") or cells.get("data")
+    is_wrapper = isinstance(inner, dict) and _has(inner, ("id", "id_str", "full_text"))
+    return inner if is_wrapper and "text" not in cells else cells  # type: ignore[return-value]
+
+
+def _has(cells: Cells, names: Sequence[str]) -> bool:
+    return any(name in cells for name in names)

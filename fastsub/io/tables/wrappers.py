@@ -1,0 +1,39 @@
+"""JSON objects that hold the records, where others are the records."""
+
+from typing import Any
+
+from fastsub.io.tables import label_studio, twitter
+from fastsub.io.tables.layout import LABEL_NAMES, TEXT_NAMES
+
+_LISTS = ("data", "statuses", "results", "records")
+_USUAL_NAMES = frozenset([*TEXT_NAMES, *LABEL_NAMES, "full_text"])
+
+
+def unwrap(outer: dict[Any, Any]) -> list[dict[Any, Any]] | None:
+    """`None` if it is a record itself."""
+    if label_studio.is_task(outer):
+        return [label_studio.flatten_task(outer)]
+    if _is_by_column(outer):
+        rows = next(iter(outer.values()))
+        return [{name: column[row] for name, column in outer.items()} for row in rows]
+    if not _USUAL_NAMES.isdisjoint(outer):
+        return None
+    if any(isinstance(value, str) and " " in value for value in outer.values()):
+        return None
+    if twitter.is_empty_page(outer):
+        return []
+    inner = next((outer[name] for name in _LISTS if isinstance(outer.get(name), list)), None)
+    if inner is not None and all(isinstance(record, dict) for record in inner):
+        return twitter.with_originals(inner, outer)
+    names = outer.get("columns")  # pandas' orient="split"
+    if inner and isinstance(names, list) and all(isinstance(row, list) for row in inner):
+        return [dict(zip(map(str, names), row, strict=False)) for row in inner]
+    return None
+
+
+def _is_by_column(outer: dict[Any, Any]) -> bool:
+    """As pandas writes by default: for each column, an object from row numbers to cells."""
+    first = next(iter(outer.values()), None)
+    if not (isinstance(first, dict) and first and all(map(str.isdecimal, first))):
+        return False
+    return all(isinstance(cells, dict) and cells.keys() == first.keys() for cells in outer.values())
