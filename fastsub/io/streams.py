@@ -3,17 +3,20 @@
 import codecs
 import errno
 import glob
+import io
 import lzma
 import os
 import re
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from fastsub.io.atomic import StrPath, check_writable, replacing
+from fastsub.io.concatenated import DECOMPRESSORS, ConcatenatedStreams
+from fastsub.io.devices import is_device, open_device
 
 _COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 
@@ -52,6 +55,8 @@ def open_bytes(path: StrPath) -> BinaryIO:
         return open(sys.stdin.fileno(), "rb", closefd=False)
     if not is_compressed(path):
         return open(path, "rb")
+    if decompressor := DECOMPRESSORS.get(Path(path).suffix.lower()):
+        return io.BufferedReader(ConcatenatedStreams(open(path, "rb"), decompressor))
     from xopen import xopen
 
     return xopen(os.fspath(path), "rb", threads=0)
@@ -100,12 +105,8 @@ def check_is_text(path: StrPath, start: bytes, encoding: str) -> None:
         raise wrong_encoding(path, encoding)
 
 
-def _is_device(path: StrPath) -> bool:
-    return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
-
-
 def check_output(path: StrPath) -> None:
-    if os.fspath(path) != "-" and not _is_device(path):
+    if os.fspath(path) != "-":
         check_writable(path)
 
 
@@ -113,19 +114,20 @@ def check_output(path: StrPath) -> None:
 def open_output(path: StrPath) -> Iterator[BinaryIO]:
     """Writes a file atomically, compressed if its suffix says so.
 
-    A pipe is written directly, and "-" is standard output.
+    A pipe or a descriptor is written directly, and "-" is standard output.
     """
     if os.fspath(path) == "-":
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
-    elif _is_device(path):
-        with open(path, "wb") as device:
-            yield device
-    elif is_compressed(path):
-        from xopen import xopen
+        return
+    with ExitStack() as stack:
+        if is_device(path):
+            file = stack.enter_context(open_device(path))
+        else:
+            file = stack.enter_context(open(stack.enter_context(replacing(path)), "wb"))
+        if is_compressed(path):
+            from xopen import xopen
 
-        with replacing(path) as draft, xopen(draft, "wb", threads=0) as compressed:
-            yield compressed
-    else:
-        with replacing(path) as draft, open(draft, "wb") as file:
-            yield file
+            compression: Any = Path(path).suffix.lower().removeprefix(".")
+            file = stack.enter_context(xopen(file, "wb", threads=0, format=compression))
+        yield file

@@ -3,15 +3,19 @@
 A checkpoint is a saved model with a position in it, so `load` opens one too.
 """
 
+import errno
 import os
 import zlib
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from fastsub._checks import check_integer, check_number
 from fastsub._progress import log
-from fastsub.io.atomic import StrPath, check_room, check_writable, remove_drafts
+from fastsub.io.atomic import StrPath, check_room, check_writable
 from fastsub.io.container import Container, open_container, write_container
+from fastsub.io.devices import is_device
+from fastsub.io.drafts import remove_dead_drafts
 from fastsub.models.embeddings.run import Position, Run
 from fastsub.models.embeddings.settings import Settings
 from fastsub.models.embeddings.tables import Tables
@@ -37,6 +41,8 @@ def check_checkpoint(path: StrPath | None, seconds: float, resume: bool) -> None
             raise ValueError("resume needs a checkpoint file to resume from")
         return
     check_writable(path)
+    if is_device(path):
+        raise OSError(errno.EINVAL, "a checkpoint must be an ordinary file", os.fspath(path))
     if os.path.exists(path) and not resume:
         raise FileExistsError(
             f"{path}: a file is there already; if it is this run's checkpoint, pass resume=True "
@@ -75,7 +81,7 @@ class Checkpoint:
 
     def _prepare(self, tables: Tables) -> bool:
         exists = os.path.exists(self._path)
-        remove_drafts(self._path)
+        remove_dead_drafts(Path(self._path).resolve())
         # Each checkpoint is written beside the one before it.
         check_room(self._path, (1 if exists else 2) * tables.n_bytes)
         return exists
