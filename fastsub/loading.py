@@ -18,14 +18,22 @@ _LOADERS = {
     "treelstm": ("models.treelstm", "TreeLSTMClassifier._from_container"),
     "vectors": ("vectors", "WordVectors._from_container"),
 }
+# These copy the vectors that they map, so they read all of their file.
+_COPYING_KINDS = ("parser", "tagger", "treelstm")
 
 
-def load(path: StrPath) -> Any:
-    """Opens a corpus, or any file that a `save` wrote. A classifier opens as a `Predictor`."""
-    return load_kind(path, None)
+def load(path: StrPath, *, verify: bool = False) -> Any:
+    """Opens a corpus, or any file that a `save` wrote. A classifier opens as a `Predictor`.
+
+    What is read is compared with the file's checksums. With `verify`, so are arrays of over 64 MiB
+    that are only memory-mapped: those of a corpus, of vectors and of an embedding model.
+    """
+    return load_kind(path, None, verify=verify)
 
 
-def load_kind(path: StrPath, kind: str | None) -> Any:
+def load_kind(path: StrPath, kind: str | None, *, verify: bool = False) -> Any:
     with open_container(path, kind) as container:
+        if verify or container.kind in _COPYING_KINDS:
+            container.verify()
         module, loader = _LOADERS[container.kind]
         return attrgetter(loader)(import_module(f"fastsub.{module}"))(container)

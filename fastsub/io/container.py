@@ -2,7 +2,7 @@
 
 import json
 import mmap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from io import BufferedReader
@@ -15,6 +15,7 @@ from safetensors.numpy import save_file
 
 from fastsub._limits import MAX_HEADER_BYTES
 from fastsub.io.atomic import StrPath, replacing
+from fastsub.io.checksums import checksum, seal, unseal
 
 # The newest format version of each kind of file.
 VERSIONS = {
@@ -31,6 +32,8 @@ VERSIONS = {
 _DESCRIPTION = "fastsub"
 _HEADER_LIMIT = f"a header of {MAX_HEADER_BYTES >> 20} MiB"
 _ROOM_FOR_ARRAYS = 1 << 14  # for their names and shapes
+_PIECE_BYTES = 1 << 18  # still in the cache when its checksum is taken
+_MAX_BYTES_CHECKED_UNASKED = 1 << 26  # of a mapped array: a few milliseconds
 _DTYPE_NAMES = {
     np.float32: "F32",
     np.float64: "F64",
@@ -47,21 +50,41 @@ Arrays = Mapping[str, NDArray[Any]]
 
 def write_container(path: StrPath, kind: str, params: Mapping[str, Any], arrays: Arrays) -> None:
     description = {"kind": kind, "version": VERSIONS[kind], "params": params}
+    arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    checksums = {name: checksum([array]) for name, array in arrays.items()}
     # One key only: the library writes several in an order that changes from run to run.
-    metadata = {_DESCRIPTION: json.dumps(description, sort_keys=True)}
+    metadata = {_DESCRIPTION: seal(description, checksums)}
     if len(json.dumps(metadata)) > MAX_HEADER_BYTES - _ROOM_FOR_ARRAYS:
         raise ValueError(f"{path}: its labels and settings would not fit in {_HEADER_LIMIT}")
     with replacing(path) as draft:
         try:
-            save_file(
-                {name: np.ascontiguousarray(a) for name, a in arrays.items()}, draft, metadata
-            )
+            save_file(dict(arrays), draft, metadata)
         except SafetensorError as error:
             raise OSError(f"{path}: could not be written: {error}") from error
 
 
+def fill_array(draft: StrPath, name: str, pieces: Iterable[NDArray[Any]]) -> None:
+    """Overwrites an array of a new file with contiguous pieces, for one too large to hold."""
+    with open(draft, "rb") as saved, open(draft, "r+b") as file:
+        container = Container(saved)
+
+        def written(piece: NDArray[Any]) -> NDArray[Any]:
+            file.write(piece.data)
+            return piece
+
+        header = file.read(container._data_start)
+        file.seek(container._span(name).start)
+        checksums = container._checksums | {name: checksum(map(written, pieces))}
+        old = container._header["__metadata__"][_DESCRIPTION]
+        file.seek(header.index(json.dumps(old).encode()))
+        file.write(json.dumps(seal(json.loads(old), checksums)).encode())
+
+
 class Container:
-    """An open file. Its arrays are of the file as it was opened, even if it is since replaced."""
+    """An open file. Its arrays are of the file as it was opened, even if it is since replaced.
+
+    Each array is compared with its checksum as it is fetched, but for a large one that is mapped.
+    """
 
     def __init__(self, file: BufferedReader) -> None:
         self._file = file
@@ -69,6 +92,9 @@ class Container:
         self._header = json.loads(file.read(header_size))
         self._data_start = 8 + header_size
         description = json.loads(self._header["__metadata__"][_DESCRIPTION])
+        self._checksums = unseal(description, self._header.keys() - {"__metadata__"})
+        self._unchecked = set(self._checksums)
+        self.has_checksums = bool(self._checksums)
         self.kind: str = description["kind"]
         self.version: int = description["version"]
         self.params: dict[str, Any] = description["params"]
@@ -84,7 +110,7 @@ class Container:
 
     def read(self, name: str, dtype: type[Scalar], *shape: int | None) -> NDArray[Scalar]:
         """Copies an array into memory. `None` in the shape stands for any size."""
-        array = np.empty(self._locate(name, dtype, shape)[1], dtype)
+        array = np.empty(self._check_shape(name, dtype, shape), dtype)
         self.read_into(name, array)
         return array
 
@@ -92,27 +118,49 @@ class Container:
         return {name: self.read(name, np.float32, *shape) for name, shape in shapes.items()}
 
     def read_into(self, name: str, array: NDArray[Any]) -> None:
-        self._file.seek(self._locate(name, array.dtype.type, array.shape)[0])
-        if self._file.readinto(array.reshape(-1).view(np.uint8).data) != array.nbytes:
-            raise ValueError("it is cut short")
+        self._check_shape(name, array.dtype.type, array.shape)
+        flat = array.reshape(-1).view(np.uint8).data
+        pieces = (flat[start:][:_PIECE_BYTES] for start in range(0, len(flat), _PIECE_BYTES))
+        self._read_and_check(name, pieces)
 
     def map(self, name: str, dtype: type[Scalar], *shape: int | None) -> NDArray[Scalar]:
         """Maps an array, read-only. Its pages are read when they are used."""
-        start, found = self._locate(name, dtype, shape)
-        array = np.frombuffer(self._mapping, dtype, int(np.prod(found)), start).reshape(found)
+        found, span = self._check_shape(name, dtype, shape), self._span(name)
+        if len(span) <= _MAX_BYTES_CHECKED_UNASKED:
+            self.verify(name)
+        array = np.frombuffer(self._mapping, dtype, int(np.prod(found)), span.start).reshape(found)
         return array if array.flags.aligned else array.copy()
 
-    def start_of(self, name: str) -> int:
+    def verify(self, *names: str) -> None:
+        """Compares these arrays, or all of them, with their checksums, in constant memory."""
+        buffer = memoryview(bytearray(_PIECE_BYTES))
+        for name in sorted(self._unchecked.intersection(names or self._checksums)):
+            bytes_left = range(len(self._span(name)), 0, -_PIECE_BYTES)
+            self._read_and_check(name, (buffer[:n_bytes] for n_bytes in bytes_left))
+
+    def _read_and_check(self, name: str, pieces: Iterable[memoryview]) -> None:
+        def filled(piece: memoryview) -> memoryview:
+            if self._file.readinto(piece) != len(piece):
+                raise ValueError("it is cut short")
+            return piece
+
+        self._file.seek(self._span(name).start)
+        found = checksum(map(filled, pieces))
+        if found != self._checksums.get(name, found):
+            raise ValueError(f"it is damaged: its array {name!r} does not match its checksum")
+        self._unchecked.discard(name)
+
+    def _span(self, name: str) -> range:
         """Where an array's bytes are in the file."""
-        return int(self._data_start + self._header[name]["data_offsets"][0])
+        return range(*(self._data_start + offset for offset in self._header[name]["data_offsets"]))
 
     @cached_property
     def _mapping(self) -> mmap.mmap:
         return mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ)
 
-    def _locate(
+    def _check_shape(
         self, name: str, dtype: type[np.generic], shape: tuple[int | None, ...]
-    ) -> tuple[int, tuple[int, ...]]:
+    ) -> tuple[int, ...]:
         entry = self._header[name]
         found = tuple(entry["shape"])
         fits = len(found) == len(shape) and all(
@@ -120,7 +168,7 @@ class Container:
         )
         if entry["dtype"] != _DTYPE_NAMES[dtype] or not fits:
             raise ValueError(f"its array {name!r} has the wrong type or shape")
-        return self.start_of(name), found
+        return found
 
 
 def is_container(path: StrPath) -> bool:

@@ -1,7 +1,8 @@
 """A fuzz target for saved files.
 
 Random bytes seldom get past safetensors, so an input is a list of edits to one of the pinned files:
-to a value in its description, to an array, or to its raw bytes.
+to a value in its description, to an array, or to its raw bytes. Checksums are taken after the
+first two kinds of edit, which would otherwise reach nothing behind them.
 """
 
 import json
@@ -13,6 +14,7 @@ from safetensors import safe_open
 from safetensors.numpy import load_file, save
 
 import fastsub as fs
+from fastsub.io.checksums import CHECKSUM_KEYS, checksum, seal
 
 FILES = sorted((Path(__file__).parents[1] / "saved").glob("*.safetensors"))
 SEEDS = [bytes([file, edit, 1, 2, 3, 4]) for file in range(len(FILES)) for edit in range(6)]
@@ -65,6 +67,7 @@ def damaged(edits):
     """The bytes of the file that the edits make."""
     text, arrays = _parts(FILES[edits[0] % len(FILES)] if edits else FILES[0])
     description, arrays, raw = json.loads(text), dict(arrays), []
+    had_checksums = [description.pop(key) for key in CHECKSUM_KEYS if key in description]
     for start in range(1, min(len(edits) - 4, 40), 5):
         kind, which, high, low, how = edits[start] % 6, *edits[start + 1 : start + 5]
         if kind < 2:
@@ -73,7 +76,10 @@ def damaged(edits):
             _edit_array(arrays, kind, which, 256 * high + low, how)
         else:
             raw.append((256 * high + low, how))
-    content = bytearray(save(arrays, {"fastsub": json.dumps(description)}))
+    text = json.dumps(description)
+    if had_checksums or edits[:1] >= b"\x80":  # any kind of file may be a new one
+        text = seal(description, {name: checksum([array]) for name, array in arrays.items()})
+    content = bytearray(save(arrays, {"fastsub": text}))
     for place, value in raw:
         content[place % len(content)] = value
     return bytes(content)

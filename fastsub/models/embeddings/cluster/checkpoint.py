@@ -7,14 +7,13 @@ import mmap
 import zlib
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsub.distributed.team import Team
 from fastsub.io.atomic import StrPath, replacing
-from fastsub.io.container import Container, open_container
+from fastsub.io.container import fill_array, open_container
 from fastsub.models.embeddings.checkpoint import KIND, Checkpoint, check_position, write_checkpoint
 from fastsub.models.embeddings.cluster.run import ClusterRun
 from fastsub.models.embeddings.run import Position, Run
@@ -49,6 +48,7 @@ class ClusterCheckpoint(Checkpoint):
                 container.read_into("inputs", tables.inputs)
                 shape = self._with_blank_outputs(tables).outputs.shape
                 saved = container.map("outputs", np.float32, *shape)
+                container.verify("outputs")
         for words in _pieces(tables):
             own, parts = tables.outputs[words], None
             if saved is not None:
@@ -67,7 +67,7 @@ class ClusterCheckpoint(Checkpoint):
         if self._team.is_root:
             with replacing(self._path) as draft:
                 write_checkpoint(draft, run, self._with_blank_outputs(run.tables))
-                _fill_outputs(draft, pieces)
+                fill_array(draft, "outputs", pieces)
         else:
             list(pieces)
         # The time spent here must not count towards the next interval.
@@ -93,11 +93,3 @@ class ClusterCheckpoint(Checkpoint):
 def _pieces(tables: Tables) -> Iterator[slice]:
     step = max(1, _BYTES_AT_ONCE // tables.outputs[0].nbytes)
     return (slice(start, start + step) for start in range(0, len(tables.outputs), step))
-
-
-def _fill_outputs(path: Path, pieces: Iterator[NDArray[np.float32]]) -> None:
-    with path.open("rb") as file:
-        start = Container(file).start_of("outputs")
-    with path.open("r+b") as file:
-        file.seek(start)
-        file.writelines(piece.data for piece in pieces)
