@@ -1,12 +1,18 @@
 """Commands for dependency trees: train-parser and parse."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from itertools import chain
+
 import fastsub as fs
 from fastsub.cli import options, training, vector_files
 from fastsub.cli.options import Arguments, Commands, given
 from fastsub.io.atomic import check_writable
+from fastsub.io.conllu import Sentence, stream_conllu
 from fastsub.io.streams import check_output
 from fastsub.loading import load_kind
 
+_WORDS_AT_ONCE = 16_384
 _SETTINGS = {
     "hidden_dim": (int, "hidden units"),
     "dropout": (float, "the share of hidden units that a step leaves out"),
@@ -54,5 +60,19 @@ def parse(arguments: Arguments) -> None:
     check_output(arguments.output)
     model = load_kind(arguments.model, "parser")
     model.n_threads = arguments.n_threads
-    treebank = fs.io.read_conllu(arguments.file, encoding=arguments.encoding)
-    fs.io.write_conllu(model.predict(treebank), arguments.output)
+    with closing(stream_conllu(arguments.file, arguments.encoding)) as treebank:
+        parsed = chain.from_iterable(map(model.predict, _batches(treebank)))
+        fs.io.write_conllu(parsed, arguments.output)
+
+
+def _batches(treebank: Iterable[Sentence]) -> Iterator[list[Sentence]]:
+    """Cut where the parser would cut the whole treebank, so that its sums round in the same way."""
+    batch, n_words = [], 0
+    for sentence in treebank:
+        batch.append(sentence)
+        n_words += len(sentence)
+        if n_words >= _WORDS_AT_ONCE:
+            yield batch
+            batch, n_words = [], n_words % _WORDS_AT_ONCE
+    if batch:
+        yield batch

@@ -1,7 +1,7 @@
 """Dependency treebanks in CoNLL-U, which https://universaldependencies.org/format.html defines."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from itertools import groupby
 
 from fastsub._limits import MAX_SENTENCE_WORDS
@@ -149,30 +149,42 @@ def _find_words(rows: list[tuple[str, ...]]) -> list[int]:
 
 def read_conllu(path: StrPath, *, encoding: str = "utf-8") -> list[Sentence]:
     """Reads a treebank, parsed or not. Comments that stand alone join the sentence after them."""
-    blocks: list[list[tuple[int, str]]] = [[]]
+    return list(stream_conllu(path, encoding))
+
+
+def stream_conllu(path: StrPath, encoding: str) -> Generator[Sentence, None, None]:
     with open_lines(path, encoding) as lines:
-        for is_text, group in groupby(enumerate(lines, 1), lambda entry: bool(entry[1].strip())):
-            entries = list(group) if is_text else []
-            blocks[-1] += entries
-            if not all(line.startswith("#") for _, line in entries):
-                blocks.append([])
-    closing_comments = blocks.pop()
-    if not blocks:
+        for block in _blocks(path, lines):
+            try:
+                yield Sentence(line for _, line in block)
+            except _LineError as error:
+                number = block[error.index][0]
+                raise ValueError(f"{path}, line {number}: {error.problem}") from None
+
+
+def _blocks(path: StrPath, lines: Iterable[str]) -> Iterator[list[tuple[int, str]]]:
+    """Each sentence's numbered lines. One is held back, since the last takes closing comments."""
+    held: list[tuple[int, str]] = []
+    block: list[tuple[int, str]] = []
+    for is_text, group in groupby(enumerate(lines, 1), lambda entry: bool(entry[1].strip())):
+        entries = list(group) if is_text else []
+        block += entries
+        if not all(line.startswith("#") for _, line in entries):
+            if held:
+                yield held
+            held, block = block, []
+    if not held:
         raise ValueError(f"{path}: holds no sentences")
-    blocks[-1] += closing_comments
-    treebank = []
-    for block in blocks:
-        try:
-            treebank.append(Sentence(line for _, line in block))
-        except _LineError as error:
-            raise ValueError(f"{path}, line {block[error.index][0]}: {error.problem}") from None
-    return treebank
+    yield held + block
 
 
 def write_conllu(treebank: Iterable[Sentence], path: StrPath) -> None:
-    sentences = check_treebank(treebank)
+    """Takes a sentence at a time from an iterator. If that fails, an old file stays as it was."""
+    sentences = treebank if isinstance(treebank, Iterator) else check_treebank(treebank)
     with open_output(path) as file:
-        file.writelines(f"{sentence}\n".encode() for sentence in sentences)
+        for sentence in sentences:
+            check_treebank([sentence])
+            file.write(f"{sentence}\n".encode())
 
 
 def check_treebank(treebank: Iterable[Sentence], *, parsed: bool = False) -> list[Sentence]:
