@@ -1,5 +1,6 @@
 """Fast word embeddings for tweets, and text classifiers that predict by table look-up."""
 
+import os as _os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from fastsub.vectors import WordVectors
 
 __version__ = "0.1.0"
+_IMPORTING_PROCESS = _os.getpid()  # `_threads` may be imported only after a fork
 __all__ = [
     "CBOW",
     "CWindow",

@@ -1,4 +1,4 @@
-"""The cores and the memory that this process may use, container limits included."""
+"""What the system says of this process: its cores and memory, container limits included."""
 
 import math
 import os
@@ -9,6 +9,17 @@ from pathlib import Path
 
 CGROUP_ROOT = Path("/sys/fs/cgroup")
 OWN_CGROUPS = Path("/proc/self/cgroup")
+OWN_STATUS = Path("/proc/self/stat")
+
+_PF_FORKNOEXEC = 0x40
+
+
+def is_forked_child() -> bool:
+    """Whether Linux says that this process was forked, and has run no new program since."""
+    with suppress(OSError):
+        fields_after_name = OWN_STATUS.read_bytes().rpartition(b")")[2].split()
+        return bool(int(fields_after_name[6]) & _PF_FORKNOEXEC)
+    return False
 
 
 def _cgroup_limits(controller: str, *names: str) -> Iterator[list[int]]:

@@ -4,14 +4,16 @@ import os
 from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import TypeVar
 
+from fastsub import _IMPORTING_PROCESS
 from fastsub._checks import check_integer
 from fastsub._limits import MAX_THREADS
-from fastsub._machine import usable_cores
+from fastsub._machine import is_forked_child, usable_cores
 from fastsub._native.kernels import HAS_OPENMP
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-_forked = False
+# The parent may have started OpenMP through another library, before this module was imported.
+_forked = os.getpid() != _IMPORTING_PROCESS or is_forked_child()
 
 
 def _note_fork() -> None:

@@ -34,6 +34,44 @@ def test_a_forked_child_trains_and_predicts_on_all_threads(classifier, tmp_path)
 
 
 @pytest.mark.process
+@pytest.mark.parametrize("imported_in", ["parent", "child"])
+def test_a_first_use_in_a_child_whose_parent_ran_torch(classifier, tmp_path, imported_in):
+    pytest.importorskip("torch", reason="needs the torch extra")
+    if imported_in == "child" and not _machine.OWN_STATUS.exists():
+        pytest.skip("only Linux tells a process that it was forked")
+    classifier.save(tmp_path / "model")
+    program = f"""
+        import os, signal, sys
+        {"import fastsub" if imported_in == "parent" else ""}
+        import torch
+
+        torch.set_num_threads(3)
+        torch.ones(1 << 22).exp().sum()
+        if os.fork() == 0:
+            signal.alarm(30)
+            import fastsub as fs, fastsub._machine
+            if {imported_in == "parent"}:  # this case must not need Linux
+                fastsub._machine.is_forked_child = lambda: False
+            model = fs.load(sys.argv[1])
+            model.n_threads = 3
+            print(model.predict(["positive1 positive2"] * 5000)[-1], flush=True)
+            os._exit(0)
+        os.wait()
+    """
+    assert run_python(program, tmp_path / "model").split() == ["positive"]
+
+
+@pytest.mark.process
+def test_a_process_that_was_not_forked_starts_no_extra_thread():
+    program = """
+        import threading
+        from fastsub._threads import run_openmp
+        print(run_openmp(threading.current_thread).name)
+    """
+    assert run_python(program).split() == ["MainThread"]
+
+
+@pytest.mark.process
 def test_hash_randomisation_changes_no_byte(tmp_path):
     program = """
         import sys, fastsub as fs
