@@ -11,13 +11,14 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsub._native import text as native
 from fastsub._threads import map_ahead
+from fastsub.io.atomic import writing_temporary_files
 from fastsub.io.container import Scalar
 from fastsub.text.sources import Chunk, Counted, Source
 from fastsub.text.vocabulary import Vocabulary
@@ -71,7 +72,7 @@ class Counting:
         self._folder, self._max_types, self._n_threads = folder, max_types, n_threads
         self._total = native.Counter()
         self._lock = threading.Lock()
-        self._spill = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+        self._spill = self._new_file()
         self._n_spilled = 0
         # Pruning renumbers the words. It starts a new era, and spills the map from the old one.
         self._eras: list[dict[Place, _Spilled]] = [{}]
@@ -131,7 +132,7 @@ class Counting:
             if self._max_types is not None and len(self._total) > self._max_types:
                 self._prune(self._max_types)
         native.renumber(counted.ids, new_ids)
-        _write_ids(self._spill, spilled.start, counted.ids)
+        self._write(self._spill, spilled.start, counted.ids)
         self.found[place] = counted._replace(ids=np.empty(0, np.int32))
         return counted
 
@@ -144,7 +145,7 @@ class Counting:
         counts, n_kept = self._total.counts(), max_types * 3 // 4
         new_ids = self._total.prune(int(np.partition(counts, -n_kept - 1)[-n_kept - 1]) + 1)
         self._era_maps.append(self._reserve(len(new_ids)))
-        _write_ids(self._spill, self._era_maps[-1].start, new_ids)
+        self._write(self._spill, self._era_maps[-1].start, new_ids)
         self._eras.append({})
 
     def finish(self) -> tuple[Vocabulary, NDArray[np.int64], NDArray[np.int32]]:
@@ -154,10 +155,10 @@ class Counting:
         for place, spilled in sorted(entry for era in self._eras for entry in era.items()):
             starts[place], n_ids = n_ids, n_ids + spilled.n_ids
 
-        with tempfile.TemporaryFile(dir=self._folder) as ordered:
+        with self._new_file() as ordered:
 
             def move(place: Place, spilled: _Spilled) -> None:
-                _write_ids(ordered, starts[place], self._read_ranked(spilled, ranks))
+                self._write(ordered, starts[place], self._read_ranked(spilled, ranks))
 
             with ThreadPoolExecutor(self._n_threads) as pool:
                 for era in reversed(self._eras):
@@ -170,9 +171,8 @@ class Counting:
 
     def _on_disk(self, array: NDArray[Scalar]) -> NDArray[Scalar]:
         """Leaves the memory to training, which uses few of the words."""
-        with tempfile.TemporaryFile(dir=self._folder) as file:
-            file.write(array.data)
-            file.flush()
+        with self._new_file() as file:
+            self._write(file, 0, array)
             return np.asarray(np.memmap(file, array.dtype, "r"))
 
     def _read_ranked(self, spilled: _Spilled, ranks: NDArray[np.int32]) -> NDArray[np.int32]:
@@ -181,14 +181,18 @@ class Counting:
         native.renumber(ids, ranks)
         return ids
 
+    def _new_file(self) -> BinaryIO:
+        with writing_temporary_files(self._folder):
+            return tempfile.TemporaryFile(dir=self._folder)
 
-def _write_ids(file: BinaryIO, start: int, ids: NDArray[np.int32]) -> None:
-    _transfer(os.pwritev, file, start, ids)
+    def _write(self, file: BinaryIO, start: int, array: NDArray[Any]) -> None:
+        with writing_temporary_files(self._folder):
+            _transfer(os.pwritev, file, start, array)
 
 
-def _transfer(call: Callable[..., int], file: BinaryIO, start: int, ids: NDArray[np.int32]) -> None:
+def _transfer(call: Callable[..., int], file: BinaryIO, start: int, array: NDArray[Any]) -> None:
     """Threads share the file, so they name a position. The system may do less than was asked."""
-    remaining, position = ids.view(np.uint8), start * ids.itemsize
+    remaining, position = array.view(np.uint8), start * array.itemsize
     while len(remaining):
         n_done = call(file.fileno(), [remaining], position)
         remaining, position = remaining[n_done:], position + n_done

@@ -13,7 +13,7 @@ from fastsub.io.atomic import StrPath
 from fastsub.io.container import Container
 from fastsub.kernels.isa import instruction_set
 from fastsub.models.embeddings.checkpoint import Checkpoint, check_checkpoint, write_model
-from fastsub.models.embeddings.run import Position, Run
+from fastsub.models.embeddings.run import Position, Run, reported_losses
 from fastsub.models.embeddings.settings import Settings
 from fastsub.models.embeddings.tables import Tables
 from fastsub.text.corpus import Corpus, CorpusLike, as_corpus
@@ -46,7 +46,8 @@ class EmbeddingModel:
     Attributes
     ----------
     vectors_ : the `WordVectors`.
-    loss_ : for each epoch, the mean loss of a prediction and its negatives.
+    loss_ : for each epoch, the mean loss of a prediction and its negatives. An epoch in which
+        `sample` left nothing to predict repeats the loss before it, or that of untrained tables.
     """
 
     _name: ClassVar[str]
@@ -221,7 +222,7 @@ class EmbeddingModel:
     def _adopt(self, settings: Settings, tables: Tables, losses: list[float]) -> None:
         self._settings: Settings = settings
         self._tables: Tables = tables
-        self.loss_: list[float] = losses
+        self.loss_: list[float] = reported_losses(losses, settings)
 
     def save(self, path: StrPath) -> None:
         """Saves the whole model, for `partial_fit`. To keep just the vectors, save `vectors_`."""

@@ -38,7 +38,7 @@ class Position:
 
     seed: int
     block_size: int  # kept, so that a run can be resumed after the default has changed
-    losses: list[float] = field(default_factory=list)  # one for each finished epoch
+    losses: list[float] = field(default_factory=list)  # of finished epochs; NaN if one had no pair
     n_blocks: int = 0  # this and the rest are of the unfinished epoch
     loss: float = 0.0
     n_pairs: int = 0
@@ -46,6 +46,15 @@ class Position:
     @classmethod
     def at_start(cls, settings: Settings, seed: int) -> "Position":
         return cls(seed, choose_block_size(settings))
+
+
+def reported_losses(losses: list[float], settings: Settings) -> list[float]:
+    """Subsampling may leave an epoch no pair. It changes no weight, so the loss before stands."""
+    score = settings.first_score
+    reported = [math.log1p(math.exp(-score)) + settings.negative * math.log1p(math.exp(score))]
+    for loss in losses:
+        reported.append(reported[-1] if math.isnan(loss) else loss)
+    return reported[1:]
 
 
 class Run:
@@ -77,6 +86,7 @@ class Run:
         position, epochs = self.position, self.settings.epochs
         total = epochs * self.corpus.n_tokens
         options = {"total": total, "initial": total * self._done(0), "bar_format": _BAR}
+        shown = reported_losses([*position.losses, math.nan], self.settings)[-1]
         with progress_bar(verbose, "training", "words", unit_scale=True, **options) as bar:
             while (epoch := len(position.losses)) < epochs:
                 order = np.random.default_rng([position.seed, epoch]).permutation(
@@ -86,11 +96,13 @@ class Run:
                 while len(position.losses) == epoch:
                     with interrupts_held() as stop:
                         loss = self._advance(order, stop)
-                    bar.set_postfix_str(f"loss {loss:.4f}", refresh=False)
+                    if not math.isnan(loss):
+                        shown = loss
+                    bar.set_postfix_str(f"loss {shown:.4f}", refresh=False)
                     bar.update(int(total * self._done(0)) - bar.n)
                     if after_call:
                         after_call(self)
-                log_epoch(epoch + 1, epochs, position.losses[-1])
+                log_epoch(epoch + 1, epochs, shown)
                 if after_epoch():
                     break
         self.check_finite()

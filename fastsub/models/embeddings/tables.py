@@ -133,12 +133,23 @@ def _allocate(
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     width, n_slots = padded_width(settings.dim), len(range(settings.n_slots)[slots])
     needed = 4 * n_words * width * (1 + n_slots) + bytes_in_use
-    if needed > usable_memory():
-        raise MemoryError(
-            f"the tables for {n_words:,} words need {needed / 1e9:,.1f} GB, and there is "
-            f"{usable_memory() / 1e9:,.1f} GB of memory; raise min_count, or lower dim or window"
+
+    def refusal(reason: str) -> MemoryError:
+        return MemoryError(
+            f"the tables for {n_words:,} words need {_size(needed)}, and {reason}; raise "
+            "min_count, or lower dim or window"
         )
-    return _huge_zeros(n_words, width), _huge_zeros(n_words, n_slots, width)
+
+    if needed > usable_memory():
+        raise refusal(f"there is {_size(usable_memory())} of memory")
+    try:
+        return _huge_zeros(n_words, width), _huge_zeros(n_words, n_slots, width)
+    except OSError as error:  # only the system knows how much of such a limit is left
+        raise refusal("the system refuses that much memory (see ulimit -v and -d)") from error
+
+
+def _size(n_bytes: int) -> str:
+    return f"{n_bytes / 1e9:,.1f} GB" if n_bytes >= 1e9 else f"{n_bytes / 1e6:.1f} MB"
 
 
 def _huge_zeros(*shape: int) -> NDArray[np.float32]:
