@@ -55,8 +55,12 @@ def open_bytes(path: StrPath) -> BinaryIO:
         return open(sys.stdin.fileno(), "rb", closefd=False)
     if not is_compressed(path):
         return open(path, "rb")
-    if decompressor := DECOMPRESSORS.get(Path(path).suffix.lower()):
-        return io.BufferedReader(ConcatenatedStreams(open(path, "rb"), decompressor))
+    suffix = Path(path).suffix
+    if decompressor := DECOMPRESSORS.get(suffix.lower()):
+        file = open(path, "rb")  # noqa: SIM115
+        if not suffix.islower() and not file.peek(1).startswith((b"BZh", b"\xfd7zXZ")):
+            return file  # version 0.1.0 wrote plain text under such a name
+        return io.BufferedReader(ConcatenatedStreams(file, decompressor))
     from xopen import xopen
 
     return xopen(os.fspath(path), "rb", threads=0)

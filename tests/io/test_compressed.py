@@ -36,6 +36,11 @@ def test_every_stream_is_read(pack, read, rng):
     assert read(b"".join(streams)) == ["one", long, "two"]
 
 
+def test_plain_text_that_was_written_under_a_suffix_in_capitals(write, suffix):
+    with open_bytes(write("1 1\na 1.5\n", f"file{suffix.upper()}")) as file:
+        assert file.read() == b"1 1\na 1.5\n"
+
+
 @pytest.mark.parametrize("n_zeros", [4, 1 << 17])
 def test_zeros_may_pad_the_streams(pack, read, suffix, n_zeros):
     content = pack(b"one\n") + bytes(n_zeros) + pack(b"two\n") + bytes(n_zeros)
