@@ -12,6 +12,7 @@ PINNED = json.loads((SAVED / "pinned.json").read_text(encoding="utf-8"))
 PINNED_2 = json.loads((SAVED / "pinned-2.json").read_text(encoding="utf-8"))
 KINDS = [
     "corpus",
+    "second-rules-corpus",
     "vectors",
     "embedding-model",
     "checkpoint",

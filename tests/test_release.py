@@ -3,12 +3,15 @@
 Nothing in `saved/` is ever changed or removed. New files and new lines may join it.
 """
 
+import pickle
 import zlib
+from itertools import chain, product
 
 import interface
 import numpy as np
 import pytest
 from pinned import KINDS, PINNED, PINNED_2, SAVED, pinned_parses, saved
+from sklearn.base import clone
 
 import fastsub as fs
 from fastsub.io.container import VERSIONS
@@ -42,17 +45,73 @@ def awkward_texts():
     yield from (a + b + c for a in pieces for b in pieces for c in pieces)
 
 
+def disputed_texts():
+    """Every triple of what the second version reads otherwise, as a string and as a token."""
+    pieces = [
+        *"asé中7 .-#@`´ʼ′\ufe0e\ufe0f\u200d\u20e3❤★🏽🇫",
+        *("n`t", "pic.twitter.com", "bit.ly/x", "t.co/Ab12Cd34Ef", "t.co/Ab1", "www.", "a.com"),
+    ]
+    for text in map("".join, product(pieces, repeat=3)):
+        yield from (text, [text])
+
+
+def checksum_of(tokenizer, texts):
+    return zlib.crc32("\n".join(map(" ".join, tokenizer.tokenize_many(texts))).encode())
+
+
 @pytest.mark.parametrize(
     ("tokenizer", "checksum"),
     [
-        ("tweet", 0x59C0BB9D),
+        (fs.TweetTokenizer(rules_version=1), 0x59C0BB9D),
         ("whitespace", 0xFF4F9AE7),
-        (fs.TweetTokenizer(lowercase=False, split_contractions=True), 0x8411D69C),
+        (fs.TweetTokenizer(lowercase=False, split_contractions=True, rules_version=1), 0x8411D69C),
     ],
 )
 def test_the_tokenizer_rules_are_those_that_saved_files_name(tokenizer, checksum):
-    tokens = as_tokenizer(tokenizer).tokenize_many(awkward_texts())
-    assert zlib.crc32("\n".join(map(" ".join, tokens)).encode()) == checksum
+    assert checksum_of(as_tokenizer(tokenizer), awkward_texts()) == checksum
+
+
+@pytest.mark.parametrize(
+    ("tokenizer", "checksum"),
+    [
+        (fs.TweetTokenizer(rules_version=1), 0xC336F61A),
+        (fs.TweetTokenizer(rules_version=2), 0x2DCA3677),
+        (fs.TweetTokenizer(lowercase=False, split_contractions=True, rules_version=2), 0x0A0D01D4),
+    ],
+)
+def test_each_version_keeps_its_side_of_where_they_differ(tokenizer, checksum):
+    assert checksum_of(tokenizer, chain(awkward_texts(), disputed_texts())) == checksum
+
+
+def test_a_file_of_the_second_rules_keeps_them():
+    corpus = fs.load(saved("second-rules-corpus"))
+    assert corpus.tokenizer == fs.TweetTokenizer(rules_version=2)
+    tokens = corpus.tokenizer("don´t go, it`s goodpic.twitter.com/Ab12")
+    assert tokens == [corpus.words[i] for i in corpus._ids[:6]]
+    assert tokens == ["don't", "go", ",", "it's", "good", "<url>"]
+
+
+@pytest.mark.parametrize("kind", ["corpus", "vectors", "embedding-model", "classifier-2"])
+def test_an_old_file_keeps_its_rules_when_saved_again_or_pickled(tmp_path, kind):
+    old = fs.load(saved(kind))
+    old.save(tmp_path / "again")
+    for copy in (old, fs.load(tmp_path / "again"), pickle.loads(pickle.dumps(old))):
+        assert copy.tokenizer("don´t") == ["don", "´", "t"]
+
+
+def test_what_is_built_on_an_old_file_has_its_rules():
+    first = fs.TweetTokenizer(rules_version=1)
+    assert clone(fs.load(saved("embedding-model"))).tokenizer == first
+    model = clone(fs.LogLinearClassifier(fs.load(saved("vectors")), verbose=False))
+    assert model.fit(["best", "<user>"] * 10, [0, 1] * 10).predictor_.tokenizer == first
+
+
+def test_a_tokenizer_pickled_by_the_first_release_keeps_its_rules():
+    pickled = (
+        b"ccopy_reg\n_reconstructor\n(cfastsub.text.tokenizer\nTweetTokenizer\nc__builtin__\n"
+        b"object\nNtR(dVlowercase\nI00\nsVsplit_contractions\nI00\nsb."
+    )
+    assert pickle.loads(pickled) == fs.TweetTokenizer(lowercase=False, rules_version=1)
 
 
 @pytest.mark.parametrize("kind", ["log-linear-classifier", "many-class-classifier"])

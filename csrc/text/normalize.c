@@ -1,7 +1,5 @@
 #include "normalize.h"
 
-#include "reader.h"
-
 /* As in Unicode's stream-safe format, marks past this many are not reordered with the rest. */
 enum { LONGEST_CLUSTER = 32, MOST_REPEATS = 3 };
 
@@ -77,10 +75,10 @@ static void add(writer *w, uint32_t code) {
     }
 }
 
-static bool is_plain_ascii(uint8_t byte) { return byte < 0x7F && byte != '&'; }
+static bool is_plain_ascii(uint8_t byte) { return byte < 0x7F && byte != '&' && byte != '`'; }
 
-uint8_t *fs_normalize(const uint8_t *p, const uint8_t *end, bool lowercase, bool keep_digits,
-                      uint8_t *out) {
+uint8_t *fs_normalize(const uint8_t *p, const uint8_t *end, const fs_text *text, bool lowercase,
+                      bool keep_digits, uint8_t *out) {
     enum { CAPITAL_SIGMA = 0x3A3, FINAL_SIGMA = 0x3C2 };
     writer w;
     w.out = out, w.lowercase = lowercase, w.keep_digits = keep_digits;
@@ -89,7 +87,7 @@ uint8_t *fs_normalize(const uint8_t *p, const uint8_t *end, bool lowercase, bool
     for (; p < end && is_plain_ascii(*p) && (p + 1 == end || is_plain_ascii(p[1])); p++)
         write_code(&w, lowercase && fs_is_ascii_letter(*p) ? *p | 0x20 : *p);
     while (p < end) {
-        fs_char c = fs_read(p, end);
+        fs_char c = fs_read_in(p, text);
         p = c.next;
         if (c.code == CAPITAL_SIGMA && lowercase && w.held && fs_read(p, end).kind != FS_LETTER)
             c.code = FINAL_SIGMA;

@@ -1,12 +1,14 @@
 #include "reader.h"
 
+#include "apostrophes.h"
+
 static fs_char character(uint32_t code, const uint8_t *next) {
     if (code == 0x2018 || code == 0x2019) code = '\'';
     if (code == 0x201C || code == 0x201D) code = '"';
     return (fs_char){code, (fs_kind)(fs_properties(code) & FS_KIND_BITS), next};
 }
 
-static fs_char read_entity(const uint8_t *ampersand, const uint8_t *end) {
+static fs_char read_entity(const uint8_t *ampersand, const fs_text *text) {
     static const struct {
         const char *name;
         uint32_t code;
@@ -14,20 +16,27 @@ static fs_char read_entity(const uint8_t *ampersand, const uint8_t *end) {
                  {"quot;", '"'}, {"apos;", '\''}, {"nbsp;", 0xA0}};
     const uint8_t *p = ampersand + 1, *next;
     for (size_t i = 0; i < sizeof named / sizeof *named; i++)
-        if ((next = fs_skip_prefix(p, end, named[i].name))) return character(named[i].code, next);
+        if ((next = fs_skip_prefix(p, text, named[i].name))) return character(named[i].code, next);
 
-    if ((next = fs_skip_prefix(p, end, "#x")) || (next = fs_skip_prefix(p, end, "#"))) {
+    if ((next = fs_skip_prefix(p, text, "#x")) || (next = fs_skip_prefix(p, text, "#"))) {
         uint32_t base = next - p == 2 ? 16 : 10, code = 0;
-        for (int digits = 0; digits < 7 && next < end && fs_hex_value(*next) < base; digits++)
+        for (int digits = 0; digits < 7 && next < text->end && fs_hex_value(*next) < base; digits++)
             code = code * base + fs_hex_value(*next++);
         bool is_scalar = code > 0 && code <= 0x10FFFF && code - 0xD800 >= 0x800;
-        if (next < end && *next == ';' && is_scalar) return character(code, next + 1);
+        if (next < text->end && *next == ';' && is_scalar) return character(code, next + 1);
     }
     return character('&', p);
 }
 
-fs_char fs_read_unusual(const uint8_t *p, const uint8_t *end) {
-    if (*p == '&') return read_entity(p, end);
-    fs_char c = fs_decode_utf8(p, end);
+static fs_char decode(const uint8_t *p, const fs_text *text) {
+    if (*p == '&') return read_entity(p, text);
+    fs_char c = fs_decode_utf8(p, text->end);
     return character(c.code, c.next);
+}
+
+fs_char fs_read_unusual(const uint8_t *p, const fs_text *text) {
+    fs_char c = decode(p, text);
+    if (text->version == 1 || c.kind == FS_EMOJI) return c;
+    if (fs_is_style(c.code)) c.kind = FS_INVISIBLE;
+    return fs_stands_for_apostrophe(p, c, text) ? character('\'', c.next) : c;
 }

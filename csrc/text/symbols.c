@@ -1,29 +1,39 @@
 /* Emoji, emoticons, arrows and runs of punctuation. */
 #include "patterns.h"
 
-enum { ZERO_WIDTH_JOINER = 0x200D, EMOJI_STYLE = 0xFE0F, KEYCAP = 0x20E3, ELLIPSIS = 0x2026 };
+enum { ZERO_WIDTH_JOINER = 0x200D, KEYCAP = 0x20E3, ELLIPSIS = 0x2026 };
 
 static bool is_skin_tone(uint32_t code) { return code - 0x1F3FB < 5; }
 
-static const uint8_t *match_keycap(fs_char key, const uint8_t *end) {
-    if (!fs_is_ascii_digit(key.code) && key.code != '#' && key.code != '*') return NULL;
-    fs_char c = fs_read(key.next, end);
-    if (c.code == EMOJI_STYLE) c = fs_read(c.next, end);
+/* The character at p, with any variation selectors after it: from version 2, they count for
+ * nothing. */
+static fs_char read_styled(const uint8_t *p, const fs_text *text) {
+    fs_char c = fs_read_in(p, text);
+    if (text->version == 1) return c;
+    for (fs_char style; fs_is_style((style = fs_read_in(c.next, text)).code);) c.next = style.next;
+    return c;
+}
+
+static const uint8_t *match_keycap(const uint8_t *p, const fs_text *text) {
+    fs_char c = fs_read_in(read_styled(p, text).next, text);
+    if (c.code == FS_EMOJI_STYLE) c = fs_read_in(c.next, text);
     return c.code == KEYCAP ? c.next : NULL;
 }
 
-const uint8_t *fs_match_emoji(const uint8_t *p, const uint8_t *end) {
-    fs_char c = fs_read(p, end);
+const uint8_t *fs_match_emoji(const uint8_t *p, const fs_text *text) {
+    fs_char c = fs_read_in(p, text);
+    if (fs_is_ascii_digit(c.code) || c.code == '#' || c.code == '*') return match_keycap(p, text);
+    if (c.kind != FS_EMOJI && c.kind != FS_FLAG_HALF) return NULL;
+    c = read_styled(p, text);
     if (c.kind == FS_FLAG_HALF) {
-        fs_char second = fs_read(c.next, end);
+        fs_char second = read_styled(c.next, text);
         return second.kind == FS_FLAG_HALF ? second.next : c.next;
     }
-    if (c.kind != FS_EMOJI) return match_keycap(c, end);
     for (p = c.next;; p = c.next) {
         uint32_t previous = c.code;
-        c = fs_read(p, end);
+        c = read_styled(p, text);
         if (c.code == ZERO_WIDTH_JOINER) {
-            c = fs_read(c.next, end);
+            c = read_styled(c.next, text);
             if (c.kind != FS_EMOJI) return p;
         } else if (c.code == previous ||
                    (c.kind != FS_JOINER && c.kind != FS_MARK && !is_skin_tone(c.code))) {
@@ -32,76 +42,77 @@ const uint8_t *fs_match_emoji(const uint8_t *p, const uint8_t *end) {
     }
 }
 
-static const uint8_t *unless_word_follows(const uint8_t *p, const uint8_t *end) {
-    fs_char c = fs_read(p, end);
+static const uint8_t *unless_word_follows(const uint8_t *p, const fs_text *text) {
+    fs_char c = fs_read_in(p, text);
     return fs_is_alnum(c) || c.kind == FS_MARK ? NULL : p;
 }
 
 /* :)  ;-P  :'(  >:(  =]]] */
-static const uint8_t *match_face(const uint8_t *p, const uint8_t *end, bool after_space) {
-    fs_char eyes = fs_read(p, end);
-    if (eyes.code == '>' && after_space) eyes = fs_read(eyes.next, end);
-    fs_char c = fs_read(eyes.next, end);
+static const uint8_t *match_face(const uint8_t *p, const fs_text *text, bool after_space) {
+    fs_char eyes = fs_read_in(p, text);
+    if (eyes.code == '>' && after_space) eyes = fs_read_in(eyes.next, text);
+    fs_char c = fs_read_in(eyes.next, text);
     bool needs_nose = after_space && fs_is_one_of(eyes.code, "8B");
     if (needs_nose ? c.code != '-' : !fs_is_one_of(eyes.code, ":;=")) return NULL;
-    if (c.code == '\'') c = fs_read(c.next, end);
-    fs_char next = fs_read(c.next, end);
+    if (c.code == '\'') c = fs_read_in(c.next, text);
+    fs_char next = fs_read_in(c.next, text);
     if (fs_is_one_of(c.code, "-^") || (c.code == 'o' && fs_is_one_of(next.code, ")("))) c = next;
 
     const char *mouths = needs_nose         ? ")"
                          : eyes.code == '=' ? ")(][DPpOo/\\|"
                                             : ")(][}{DdPpOoSsXx3/\\|*$@><";
     if (!fs_is_one_of(c.code, mouths)) return NULL;
-    p = fs_skip_run(c.next, end, c.code);
-    return c.code == ')' ? p : unless_word_follows(p, end);
+    p = fs_skip_run(c.next, text, c.code);
+    return c.code == ')' ? p : unless_word_follows(p, text);
 }
 
 /* (:  )-:  D: */
-static const uint8_t *match_mirrored_face(const uint8_t *p, const uint8_t *end) {
-    fs_char c = fs_read(p, end);
+static const uint8_t *match_mirrored_face(const uint8_t *p, const fs_text *text) {
+    fs_char c = fs_read_in(p, text);
     if (!fs_is_one_of(c.code, "()[]D")) return NULL;
-    c = fs_read(fs_skip_run(p, end, c.code), end);
-    if (fs_is_one_of(c.code, "-'")) c = fs_read(c.next, end);
-    if (!fs_is_one_of(c.code, ":;=") || fs_is_one_of(fs_read(c.next, end).code, ")(-")) return NULL;
-    return unless_word_follows(c.next, end);
+    c = fs_read_in(fs_skip_run(p, text, c.code), text);
+    if (fs_is_one_of(c.code, "-'")) c = fs_read_in(c.next, text);
+    if (!fs_is_one_of(c.code, ":;=") || fs_is_one_of(fs_read_in(c.next, text).code, ")(-"))
+        return NULL;
+    return unless_word_follows(c.next, text);
 }
 
 /* ^_^  -.-  >.<  Those with letters for eyes are words already. */
-static const uint8_t *match_upright_face(const uint8_t *p, const uint8_t *end) {
+static const uint8_t *match_upright_face(const uint8_t *p, const fs_text *text) {
     enum { NOT_SIGN = 0xAC, BULLET = 0x2022 };
-    fs_char left = fs_read(p, end), mouth = fs_read(left.next, end);
+    fs_char left = fs_read_in(p, text), mouth = fs_read_in(left.next, text);
     if (!fs_is_one_of(left.code, "^-><*=;@~+.") && left.code != NOT_SIGN && left.code != BULLET)
         return NULL;
     if (mouth.code == left.code) return NULL;
     if (mouth.code == '_')
-        p = fs_skip_run(left.next, end, '_');
+        p = fs_skip_run(left.next, text, '_');
     else if (mouth.code == '.' || (mouth.code == '-' && left.code != '.'))
         p = mouth.next;
     else
         return NULL;
-    fs_char right = fs_read(p, end);
+    fs_char right = fs_read_in(p, text);
     return right.code == left.code || (left.code == '>' && right.code == '<') ? right.next : NULL;
 }
 
 /* <3  </3  <333 */
-static const uint8_t *match_heart(const uint8_t *p, const uint8_t *end) {
-    fs_char c = fs_read(p, end);
+static const uint8_t *match_heart(const uint8_t *p, const fs_text *text) {
+    fs_char c = fs_read_in(p, text);
     if (c.code != '<') return NULL;
-    c = fs_read(c.next, end);
-    if (c.code == '/') c = fs_read(c.next, end);
+    c = fs_read_in(c.next, text);
+    if (c.code == '/') c = fs_read_in(c.next, text);
     if (c.code != '3') return NULL;
-    p = fs_skip_run(c.next, end, '3');
-    return fs_read(p, end).kind == FS_DIGIT ? NULL : p;
+    p = fs_skip_run(c.next, text, '3');
+    return fs_read_in(p, text).kind == FS_DIGIT ? NULL : p;
 }
 
-const uint8_t *fs_match_emoticon(const uint8_t *p, const uint8_t *end, bool after_space) {
+const uint8_t *fs_match_emoticon(const uint8_t *p, const fs_text *text, bool after_space) {
     static const char *const figures[] = {"\\m/", "\\o/", "¯\\_(ツ)_/¯", NULL};
     const uint8_t *match;
-    if ((match = match_upright_face(p, end)) || (match = match_face(p, end, after_space)) ||
-        (match = match_heart(p, end)) || (after_space && (match = match_mirrored_face(p, end))))
+    if ((match = match_upright_face(p, text)) || (match = match_face(p, text, after_space)) ||
+        (match = match_heart(p, text)) || (after_space && (match = match_mirrored_face(p, text))))
         return match;
     for (const char *const *figure = figures; *figure; figure++)
-        if ((match = fs_skip_prefix(p, end, *figure))) return match;
+        if ((match = fs_skip_prefix(p, text, *figure))) return match;
     return NULL;
 }
 
@@ -112,20 +123,20 @@ static uint32_t family(uint32_t code) {
 }
 
 /* What a run leaves for the next token, as in "##tag" or "--<3". */
-static bool interrupts_run(const uint8_t *p, const uint8_t *end) {
-    fs_char c = fs_read(p, end), next = fs_read(c.next, end);
+static bool interrupts_run(const uint8_t *p, const fs_text *text) {
+    fs_char c = fs_read_in(p, text), next = fs_read_in(c.next, text);
     if (fs_is_one_of(c.code, "#@$")) return fs_is_alnum(next);
     if (fs_is_one_of(c.code, ":;=")) return fs_is_one_of(next.code, ")(");
-    return c.code == '<' && (next.code == '3' || fs_skip_prefix(p, end, "<user>") ||
-                             fs_skip_prefix(p, end, "<url>"));
+    return c.code == '<' && (next.code == '3' || fs_skip_prefix(p, text, "<user>") ||
+                             fs_skip_prefix(p, text, "<url>"));
 }
 
-const uint8_t *fs_match_punctuation(const uint8_t *p, const uint8_t *end) {
-    fs_char c = fs_read(p, end);
+const uint8_t *fs_match_punctuation(const uint8_t *p, const fs_text *text) {
+    fs_char c = read_styled(p, text);
     uint32_t run = family(c.code);
     do {
         p = c.next;
-        c = fs_read(p, end);
-    } while (c.kind == FS_MARK || (family(c.code) == run && !interrupts_run(p, end)));
+        c = read_styled(p, text);
+    } while (c.kind == FS_MARK || (family(c.code) == run && !interrupts_run(p, text)));
     return p;
 }

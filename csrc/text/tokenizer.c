@@ -14,29 +14,39 @@ typedef struct {
 } match;
 
 /* The first pattern that fits the text at p wins. */
-static match match_token(const uint8_t *p, const uint8_t *end, bool after_space) {
+static match match_token(const uint8_t *p, const fs_text *text, bool after_space) {
     const uint8_t *found;
     if (fs_is_ascii_alnum(*p)) {
-        if ((found = fs_match_email(p, end))) return (match){found, PLAIN};
-        if ((found = fs_match_link(p, end))) return (match){found, LINK};
-        if ((found = fs_match_abbreviation(p, end))) return (match){found, PLAIN};
+        if ((found = fs_match_email(p, text))) return (match){found, PLAIN};
+        if ((found = fs_match_link(p, text))) return (match){found, LINK};
+        if ((found = fs_match_abbreviation(p, text))) return (match){found, PLAIN};
     } else {
-        if ((found = fs_match_mention(p, end))) return (match){found, MENTION};
-        if ((found = fs_match_hashtag(p, end))) return (match){found, PLAIN};
-        if ((found = fs_skip_prefix(p, end, "<user>"))) return (match){found, MENTION};
-        if ((found = fs_skip_prefix(p, end, "<url>"))) return (match){found, LINK};
-        if ((found = fs_match_clitic(p, end))) return (match){found, PLAIN};
+        if ((found = fs_match_mention(p, text))) return (match){found, MENTION};
+        if ((found = fs_match_hashtag(p, text))) return (match){found, PLAIN};
+        if ((found = fs_skip_prefix(p, text, "<user>"))) return (match){found, MENTION};
+        if ((found = fs_skip_prefix(p, text, "<url>"))) return (match){found, LINK};
+        if ((found = fs_match_clitic(p, text))) return (match){found, PLAIN};
     }
-    if ((found = fs_match_emoji(p, end))) return (match){found, PLAIN};
-    if ((found = fs_match_emoticon(p, end, after_space))) return (match){found, EMOTICON};
-    if ((found = fs_match_word(p, end, after_space))) return (match){found, WORD};
-    return (match){fs_match_punctuation(p, end), PLAIN};
+    if ((found = fs_match_emoji(p, text))) return (match){found, PLAIN};
+    if ((found = fs_match_emoticon(p, text, after_space))) return (match){found, EMOTICON};
+    if ((found = fs_match_word(p, text, after_space))) return (match){found, WORD};
+    return (match){fs_match_punctuation(p, text), PLAIN};
 }
 
-static ptrdiff_t spell(const uint8_t *p, match token, int rules, uint8_t *out) {
+/* As `match_token`, less the start of a link that is glued to the token. */
+static match match_up_to_link(const uint8_t *p, fs_text text, bool after_space) {
+    match token = match_token(p, &text, after_space);
+    if (token.end == text.end || *token.end != '.' || token.shape == LINK) return token;
+    text.end = fs_find_glued_link(p, token.end, &text);
+    return text.end ? match_token(p, &text, after_space) : token;
+}
+
+static ptrdiff_t spell(const uint8_t *p, match token, const fs_text *text, int rules,
+                       uint8_t *out) {
     if (token.shape == MENTION) return memcpy(out, "<user>", 6), 6;
     if (token.shape == LINK) return memcpy(out, "<url>", 5), 5;
-    return fs_normalize(p, token.end, rules & FS_LOWERCASE, token.shape != EMOTICON, out) - out;
+    return fs_normalize(p, token.end, text, rules & FS_LOWERCASE, token.shape != EMOTICON, out) -
+           out;
 }
 
 /* A short cut, for most tokens of most tweets: a few ASCII letters, or one punctuation mark, that
@@ -62,6 +72,7 @@ static inline ptrdiff_t take_simple_token(const uint8_t *p, const uint8_t *end, 
 
 static ptrdiff_t next_in_tweet(fs_tokenizer *t, uint8_t *out) {
     const uint8_t *p = t->token_end, *end = t->end;
+    int version = t->rules >> FS_VERSION_SHIFT;
     match token = {t->clitic_end, PLAIN};
     if (p >= t->clitic_end) {
         for (p += p < end && *p == ' ';;) {
@@ -71,18 +82,19 @@ static ptrdiff_t next_in_tweet(fs_tokenizer *t, uint8_t *out) {
                 t->token_start = p, t->token_end = p + length;
                 return length;
             }
-            fs_char c = fs_read(p, end);
+            fs_char c = fs_read_in(p, &(fs_text){t->text, end, version});
             if (c.kind > FS_JOINER) break;
             p = c.next;
         }
-        token = match_token(p, end, p == t->text || p != t->token_end);
+        token = match_up_to_link(p, (fs_text){t->text, end, version},
+                                 p == t->text || p != t->token_end);
         if (token.shape == WORD && t->rules & FS_SPLIT_CONTRACTIONS) {
             t->clitic_end = token.end;
-            token.end = fs_find_clitic(p, token.end);
+            token.end = fs_find_clitic(p, &(fs_text){t->text, token.end, version});
         }
     }
     t->token_start = p, t->token_end = token.end;
-    return spell(p, token, t->rules, out);
+    return spell(p, token, &(fs_text){t->text, end, version}, t->rules, out);
 }
 
 static ptrdiff_t next_between_spaces(fs_tokenizer *t, uint8_t *out) {
@@ -108,8 +120,10 @@ static ptrdiff_t next_in_list(fs_tokenizer *t, uint8_t *out) {
     t->token_start = p, t->token_end = end;
     if (!(t->rules & FS_TWEET) || p == end) return fs_copy_as_utf8(p, end, out) - out;
     if (take_simple_token(p, end, t->rules, out) == end - p) return end - p;
-    match token = fs_read(p, end).kind > FS_JOINER ? match_token(p, end, true) : (match){p, PLAIN};
-    return spell(p, token.end == end ? token : (match){end, PLAIN}, t->rules, out);
+    const fs_text text = {p, end, t->rules >> FS_VERSION_SHIFT};
+    match token =
+        fs_read_in(p, &text).kind > FS_JOINER ? match_token(p, &text, true) : (match){p, PLAIN};
+    return spell(p, token.end == end ? token : (match){end, PLAIN}, &text, t->rules, out);
 }
 
 ptrdiff_t fs_next_token(fs_tokenizer *tokenizer, uint8_t *out) {

@@ -1,16 +1,22 @@
 /* Cuts UTF-8 text into normalised tokens, one at a time, in time linear in its length.
  *
  * Saved models depend on every token that this yields. A change to any rule needs a new
- * FS_RULES_VERSION, with the old behaviour kept for the files that name the old one. */
+ * FS_RULES_VERSION, with the old behaviour kept for the files that name the old one.
+ *
+ * Version 2 reads more marks as apostrophes, parts a link from the word that it is glued to, and
+ * drops the variation selectors of emoji. */
 #ifndef FS_TOKENIZER_H
 #define FS_TOKENIZER_H
 
 #include "unicode.h"
 
-enum { FS_RULES_VERSION = 1 };
+enum { FS_RULES_VERSION = 2 };
 
 /* Rules, as bits. Without FS_TWEET, text is split at ASCII white space and left unchanged. */
 enum { FS_TWEET = 1, FS_LOWERCASE = 2, FS_SPLIT_CONTRACTIONS = 4 };
+
+/* The bits from here up hold the version of the tweet rules. */
+enum { FS_VERSION_SHIFT = 4 };
 
 /* With this bit the text is already split: FS_TOKEN_MARK, a byte that UTF-8 never uses, stands
  * before each token. */

@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 RULES_VERSION: int
+VERSION_SHIFT: int
 TWEET: int
 LOWERCASE: int
 SPLIT_CONTRACTIONS: int

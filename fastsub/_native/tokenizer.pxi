@@ -5,7 +5,7 @@ cdef extern from "Python.h":
 cdef extern from "text/tokenizer.h" nogil:
     enum:
         FS_RULES_VERSION, FS_TWEET, FS_LOWERCASE, FS_SPLIT_CONTRACTIONS
-        FS_TOKEN_LIST, FS_TOKEN_MARK, FS_TEXT_SLACK
+        FS_VERSION_SHIFT, FS_TOKEN_LIST, FS_TOKEN_MARK, FS_TEXT_SLACK
 
     ctypedef struct fs_tokenizer:
         const uint8_t *text
@@ -21,7 +21,7 @@ cdef extern from "text/tokens.h" nogil:
     bint fs_cut_tokens(fs_tokens *, fs_tokenizer)
 
 
-RULES_VERSION = FS_RULES_VERSION
+RULES_VERSION, VERSION_SHIFT = FS_RULES_VERSION, FS_VERSION_SHIFT
 TWEET, LOWERCASE, SPLIT_CONTRACTIONS = FS_TWEET, FS_LOWERCASE, FS_SPLIT_CONTRACTIONS
 TEXT_SLACK = FS_TEXT_SLACK
 

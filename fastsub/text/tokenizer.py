@@ -1,10 +1,11 @@
 """Cutting text into tokens."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from itertools import chain, islice
 from typing import Any
 
+from fastsub._checks import check_integer
 from fastsub._native import text as native
 
 Text = str | Sequence[str]
@@ -43,16 +44,28 @@ class TweetTokenizer(Tokenizer):
 
     Mentions become `<user>` and links `<url>`. A character other than a digit is cut to three in a
     row. With `split_contractions`, "don't" becomes "do" and "n't", as in treebanks.
+
+    `rules_version=1` gives the tokens of the first release, for word2vec files exported with it.
+    Saved files name their own version.
     """
 
     lowercase: bool = True
     _: KW_ONLY
     split_contractions: bool = False
+    rules_version: int = native.RULES_VERSION
+
+    def __post_init__(self) -> None:
+        check_integer("rules_version", self.rules_version, 1, native.RULES_VERSION)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle that names no version is from when there was only one."""
+        vars(self).update({"rules_version": 1, **state})
 
     @property
     def _rules(self) -> int:
         case = native.LOWERCASE if self.lowercase else 0
-        return native.TWEET | case | (native.SPLIT_CONTRACTIONS if self.split_contractions else 0)
+        split = native.SPLIT_CONTRACTIONS if self.split_contractions else 0
+        return native.TWEET | case | split | self.rules_version << native.VERSION_SHIFT
 
 
 @dataclass(frozen=True)
@@ -76,21 +89,37 @@ def as_tokenizer(tokenizer: Tokenizer | str) -> Tokenizer:
     )
 
 
+def with_rules_of(tokenizer: Tokenizer, saved: Tokenizer) -> Tokenizer:
+    """With its own options, and the other's version of the rules.
+
+    Compare this with `saved`: a program that makes a tokenizer must still agree with its old files.
+    """
+    if isinstance(tokenizer, TweetTokenizer) and isinstance(saved, TweetTokenizer):
+        return replace(tokenizer, rules_version=saved.rules_version)
+    return tokenizer
+
+
 def describe_tokenizer(tokenizer: Tokenizer) -> dict[str, Any]:
     """What a saved file records of its tokenizer."""
     if not isinstance(tokenizer, TweetTokenizer):
-        return {"name": "whitespace", "rules_version": native.RULES_VERSION}
-    options = {name: bool(value) for name, value in vars(tokenizer).items()}
-    return {"name": "tweet", "rules_version": native.RULES_VERSION, **options}
+        return {"name": "whitespace", "rules_version": 1}
+    return {
+        "name": "tweet",
+        "rules_version": int(tokenizer.rules_version),
+        "lowercase": bool(tokenizer.lowercase),
+        "split_contractions": bool(tokenizer.split_contractions),
+    }
 
 
 def restore_tokenizer(description: Mapping[str, Any]) -> Tokenizer:
-    if description["rules_version"] != native.RULES_VERSION:
+    if description["rules_version"] not in range(1, native.RULES_VERSION + 1):
         raise ValueError("its tokenizer's rules are those of a newer fastsub")
     if description["name"] != "tweet":
         return as_tokenizer(description["name"])
     return TweetTokenizer(
-        description["lowercase"], split_contractions=description["split_contractions"]
+        description["lowercase"],
+        split_contractions=description["split_contractions"],
+        rules_version=description["rules_version"],
     )
 
 

@@ -7,7 +7,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 import fastsub as fs
-from fastsub.text.tokenizer import as_tokenizer
+from fastsub.text.tokenizer import as_tokenizer, describe_tokenizer, with_rules_of
 
 tweet = fs.TweetTokenizer()
 
@@ -17,6 +17,9 @@ PIECES = [
     "&amp;",
     ".com",
     "n't",
+    "´",
+    "www.",
+    "pic.twitter.com",
 ]
 tweet_like = st.lists(st.sampled_from(PIECES), max_size=30).map("".join)
 any_text = tweet_like | st.text(max_size=30)
@@ -34,7 +37,7 @@ any_text = tweet_like | st.text(max_size=30)
         ("so good:-D -_- ^.^ (: </3", "so good :-d -_- ^.^ (: </3"),
         ("went home.it rained...again", "went home . it rained ... again"),
         ("t-shirt w/ f**k", "t-shirt w/ f**k"),
-        ("👨‍👩‍👧👍🏽1️⃣🇫🇷🇩🇪", "👨‍👩‍👧 👍🏽 1️⃣ 🇫🇷 🇩🇪"),
+        ("👨‍👩‍👧👍🏽1️⃣🇫🇷🇩🇪", "👨‍👩‍👧 👍🏽 1\u20e3 🇫🇷 🇩🇪"),
         ("नमस्ते दोस्त น้ำ", "नमस्ते दोस्त น้ำ"),
         ("desk@example.org or @helpdesk", "desk@example.org or <user>"),
         ("salt&amp;pepper &lt;3", "salt&pepper <3"),
@@ -56,6 +59,80 @@ def test_options():
     assert split("I can’t, he's John's") == ["i", "ca", "n't", ",", "he", "'s", "john", "'s"]
 
 
+@pytest.mark.parametrize("mark", [*"´`ʼ′＇‛‘ʻʹ｀‵᾿\x92", "&#180;", "&#96;"])
+@pytest.mark.parametrize("split", [False, True])
+def test_marks_typed_for_an_apostrophe(mark, split):
+    tokenizer = fs.TweetTokenizer(split_contractions=split)
+    text = "DON'T, I'll O'Neil's café's п'ять 90's U.S.'s @ann's #can't rock'n'roll"
+    assert tokenizer(text.replace("'", mark)) == tokenizer(text)
+    tokens = ["don't", "n't", "'s", "'ll"]
+    assert tokenizer([token.replace("'", mark) for token in tokens]) == tokens
+
+
+@pytest.mark.parametrize("mark", "´ʼ＇‛")
+def test_marks_that_are_apostrophes_anywhere(mark):
+    text = "'tis goin' the dogs' '83 it 's :'("
+    assert tweet(text.replace("'", mark)) == tweet(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["`code` and `s` or (`d`)", "`` Gangs ''", "```py", "5′10″ 6′ 5′UTR f′(x)", "用`ls`看", "`"],
+)
+def test_a_backtick_or_a_prime_used_as_itself_stays(text):
+    first = fs.TweetTokenizer(rules_version=1)
+    assert (tweet(text), tweet(text.split())) == (first(text), first(text.split()))
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        *("pic.twitter.com/Ab12", "PIC.twitter.com", "pic.x.com/Ab12", "t.co/Ab12Cd34Ef"),
+        *("bit.ly/x", "youtu.be/x", "goo.gl/x", "www.example.com/a", "https://t.co/x"),
+    ],
+)
+def test_a_link_is_parted_from_the_word_before_it(link):
+    words = "good café 中文 2017 #win @ann don't t-shirt wow good. awww. Mr. so- ❤ :) so.good"
+    for word in [*words.split(), "long" * 50]:
+        assert tweet(f"{word}{link} ok") == [*tweet(word), "<url>", "ok"]
+        assert tweet.spans(word + link)[-1] == (len(word), len(word + link))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("cnet.co/2Ab12Cd", "pinterest.co/categories", "awww.com", "awww.so.cute", "epic.win"),
+        *("www.bit.ly/x", "a.org/xpic.twitter.com", "me@awww.example.com", "topic.twitter.company"),
+    ],
+)
+def test_what_only_looks_like_a_glued_link_stays(text):
+    assert tweet(text) == fs.TweetTokenizer(rules_version=1)(text)
+
+
+@pytest.mark.parametrize("style", ["\ufe0f", "\ufe0e", "\ufe0f\ufe0f", "&#xFE0F;"])
+@pytest.mark.parametrize(
+    "shape", ["❤_", "1_\u20e3", "#_\u20e3", "❤_\u200d🔥", "🏳_\u200d⚧_", "☝_🏽", "→_→_", "🇫_🇷"]
+)
+def test_a_variation_selector_changes_no_token(shape, style):
+    plain, styled = shape.replace("_", ""), shape.replace("_", style)
+    assert tweet(f"a{styled}b {styled}") == ["a", plain, "b", plain]
+    assert tweet([styled]) == [plain]
+
+
+@pytest.mark.parametrize("version", [0, 3, "1", True])
+def test_an_unknown_version_of_the_rules(version):
+    with pytest.raises(ValueError, match="rules_version must be an integer from 1 to 2"):
+        fs.TweetTokenizer(rules_version=version)
+
+
+def test_tokenizers_agree_whatever_their_versions():
+    old, whitespace = fs.TweetTokenizer(rules_version=1), as_tokenizer("whitespace")
+    assert with_rules_of(tweet, old) == old != tweet
+    assert with_rules_of(fs.TweetTokenizer(lowercase=False), old) != old
+    assert with_rules_of(whitespace, old) == whitespace
+    assert describe_tokenizer(whitespace)["rules_version"] == 1
+
+
 def test_whitespace_changes_nothing():
     assert as_tokenizer("whitespace")(" Sooooo,\t@Me a\u00a0b\n") == ["Sooooo,", "@Me", "a\u00a0b"]
 
@@ -66,7 +143,24 @@ def test_a_token_list_is_normalised_and_never_split():
 
 
 @pytest.mark.parametrize(
-    "unit", ["?", "x7.", "a.", "*", "_", "\u200d", "a\u0301", "&#", "a-", "(", "@"]
+    "unit",
+    [
+        "?",
+        "x7.",
+        "a.",
+        "*",
+        "_",
+        "\u200d",
+        "a\u0301",
+        "&#",
+        "a-",
+        "(",
+        "@",
+        "a`",
+        "\ufe0f",
+        "awww.",
+        "a-pic.twitter.com ",
+    ],
 )
 def test_long_runs_are_kept_whole(unit):
     """A million of each, which a quadratic rule would never finish."""

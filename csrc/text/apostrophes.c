@@ -1,0 +1,70 @@
+#include "apostrophes.h"
+
+const uint8_t *fs_skip_clitic_letters(const uint8_t *p, const fs_text *text) {
+    static const char *const clitics[] = {"s", "m", "d", "re", "ve", "ll", NULL};
+    const uint8_t *next = NULL;
+    for (const char *const *clitic = clitics; *clitic && !next; clitic++)
+        next = fs_skip_prefix(p, text, *clitic);
+    return next;
+}
+
+static fs_char read_before(const uint8_t *p, const fs_text *text) {
+    const uint8_t *first = p - 1;
+    while (first > text->start && p - first < 4 && (*first & 0xC0) == 0x80) first--;
+    fs_char c = fs_decode_utf8(first, p);
+    return c.next == p ? c : (fs_char){FS_REPLACEMENT, FS_SPACE, p};
+}
+
+/* Latin, Greek or Cyrillic. In a script without spaces, any quotation mark is between letters. */
+static bool is_european_letter(fs_char c) {
+    return (c.kind == FS_LETTER || c.kind == FS_MARK) &&
+           (c.code < 0x530 || c.code - 0x1E00 < 0x200);
+}
+
+/* As in "don`t", "90′s", "U.S.`s" or a lone "`s", but not "`code`", "6′1" or "f′(x)". */
+static bool is_placed_as_apostrophe(const uint8_t *p, const uint8_t *next, const fs_text *text) {
+    const uint8_t *clitic_end = fs_skip_clitic_letters(next, text);
+    if (p == text->start) return clitic_end == text->end;
+    fs_char before = read_before(p, text);
+    if (is_european_letter(before)) return is_european_letter(fs_read(next, text->end));
+    return (before.kind == FS_DIGIT || before.code == '.') && clitic_end &&
+           !fs_is_alnum(fs_read(clitic_end, text->end));
+}
+
+bool fs_stands_for_apostrophe(const uint8_t *p, fs_char mark, const fs_text *text) {
+    switch (mark.code) {
+    case 0x00B4: /* acute accent */
+    case 0x02BC: /* modifier letter apostrophe */
+    case 0x1FFD: /* Greek oxia, whose NFC is the acute accent */
+    case 0x201B: /* reversed quotation mark */
+    case 0xFF07: /* full-width apostrophe */ return true;
+    /* These have uses of their own. */
+    case '`':
+    case 0x0091: /* Windows' curly quotes, decoded as Latin-1 */
+    case 0x0092:
+    case 0x02B9: /* modifier letters: prime, commas, half rings, stress mark and accents */
+    case 0x02BB:
+    case 0x02BD:
+    case 0x02BE:
+    case 0x02BF:
+    case 0x02C8:
+    case 0x02CA:
+    case 0x02CB:
+    case 0x0374: /* Greek numeral sign and tonos */
+    case 0x0384:
+    case 0x055A: /* Armenian apostrophe */
+    case 0x05F3: /* Hebrew geresh */
+    case 0x1FBD: /* Greek koronis, psili, varia and dasia */
+    case 0x1FBF:
+    case 0x1FEF:
+    case 0x1FFE:
+    case 0x2032: /* prime, and reversed */
+    case 0x2035:
+    case 0x275B: /* ornamental quotation marks */
+    case 0x275C:
+    case 0xA78B: /* saltillos */
+    case 0xA78C:
+    case 0xFF40: /* full-width backtick */ return is_placed_as_apostrophe(p, mark.next, text);
+    default: return false;
+    }
+}
