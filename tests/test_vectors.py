@@ -1,5 +1,9 @@
+import bz2
 import gzip
+import lzma
 import pickle
+import shutil
+import struct
 
 import numpy as np
 import pytest
@@ -7,6 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fastsub as fs
+from fastsub.cli import main
+from fastsub.io.signatures import kind_of
 
 WORDS = ["the", "café", "a\u00a0b", "\u0085", "1", "😀"]
 MATRIX = np.random.default_rng(0).normal(size=(6, 3)).astype(np.float32)
@@ -117,6 +123,72 @@ def test_a_cut_character_names_the_row_and_the_option(write):
     assert fs.WordVectors.from_word2vec(path, errors="ignore").words == ["ok", "caf"]
 
 
+@pytest.mark.parametrize("word", ["new york", ". . .", "at name@example.org"])
+def test_a_first_row_may_have_a_word_with_spaces(write, word):
+    words = [word, *WORDS[1:]]
+    assert_same(fs.WordVectors.from_word2vec(write(text_rows(words))), words)
+
+
+def test_gloves_header_leaves_its_last_row_uncounted(write):
+    words = [*WORDS[:5], "<unk>"]
+    with pytest.warns(UserWarning, match="header does not count.*<unk>"):
+        assert_same(fs.WordVectors.from_word2vec(write(b"5 3\n" + text_rows(words))), words)
+
+
+@pytest.mark.parametrize("place", [0, 1])
+@pytest.mark.parametrize("layout", ["text", "glove", "binary"])
+def test_an_empty_word_is_kept(write, layout, place):
+    words, matrix = ["a", "b"], np.array([[0.5, 1.5], [-2.5, 3.5]], np.float32)
+    words[place] = ""
+    rows = [row.tobytes() if layout == "binary" else b"%g %g" % tuple(row) for row in matrix]
+    content = b"".join(b"%s %s\n" % (w.encode(), row) for w, row in zip(words, rows, strict=True))
+    path = write(content if layout == "glove" else b"2 2\n" + content)
+    with pytest.warns(UserWarning, match="empty word"):
+        assert_same(fs.WordVectors.from_word2vec(path), words, matrix)
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        *[(name, "compressed data") for name in ("gzip", "bz2", "xz")],
+        *[(name, "a fastText model") for name in ("cc.bin", "cc.bin.gz")],
+        ("v.zip", "a zip archive"),
+        ("v.tar.gz", "a tar archive"),
+        ("v.model", "a Python pickle"),
+        ("v.npy", "a NumPy array"),
+        ("v.parquet", "a Parquet file"),
+    ],
+)
+def test_a_file_of_another_kind_is_named(tmp_path, capsys, name, kind):
+    fasttext = struct.pack("<4i", 793712314, 12, 32, 5)
+    contents = {
+        "gzip": gzip.compress(text_rows()),
+        "bz2": bz2.compress(text_rows()),
+        "xz": lzma.compress(text_rows()),
+        "cc.bin": fasttext,
+        "cc.bin.gz": gzip.compress(fasttext),
+        "v.model": pickle.dumps(MATRIX),
+        "v.parquet": b"PAR1\x15\x04\x15 \x15$L",
+    }
+    path = tmp_path / name
+    path.write_bytes(contents.get(name, b""))
+    np.save(tmp_path / "v.npy", MATRIX)
+    for archive in ("zip", "gztar"):
+        shutil.make_archive(tmp_path / "v", archive, tmp_path, "v.npy")
+
+    with pytest.raises(ValueError, match=f"{name}: {kind}[^\\\\]*not word2vec[^\\\\]*$"):
+        fs.WordVectors.from_word2vec(path)
+    assert main(["convert", str(path), str(tmp_path / "out.txt")]) == 1
+    assert f"{name}: {kind}" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "start", [b"", b"PAR1 0.5", b"PAR1\tgene", b"PK 1", b"BZh9 1", b"ARROW1 2"]
+)
+def test_text_that_starts_as_a_signature_does_is_of_no_kind(start):
+    assert kind_of(start) is None
+
+
 def test_the_first_of_a_repeated_word_wins(write):
     with pytest.warns(UserWarning, match="'a'"):
         vectors = fs.WordVectors.from_word2vec(write("3 1\na 1\nb 2\na 3\n"))
@@ -129,6 +201,18 @@ def test_the_first_of_a_repeated_word_wins(write):
         (b"2 3\na 1 2 3\nb 1 2\n", "row 2: expected a word and 3"),
         (b"2 3\na 1 2\nb 1 2 3\n", "row 1: expected a word and 3"),
         (b"a 0.1 0.2\nb 0.1 0.2 0.3\n", "row 2.*more"),
+        (b"2 2\na 1 2\nb 1 2 3\n", "row 2.*more"),
+        (b"2 2\na .1 .2\nb 1e-3 .2 .3\n", "row 2.*more"),
+        (b"2 2\na .1 .2\nb +1.E2 .2 .3\n", "row 2.*more"),
+        (b"2 2\na .1 .2\nb 0 .2 .3\n", "row 2.*more"),
+        (b"2 2\na .1 .2\nb -1 .2 .3\n", "row 2.*more"),
+        (b"2 2\na .1 .2\nnew york 0.1 .2 .3\n", "row 2.*more"),
+        (b"a .1 .2\nb .1 .2 c .1 .2\n", "row 2.*more"),
+        (b"a 1 2 3\nb 1 2\n", "row 2.*3 numbers, as in row 1"),
+        (b"a .1 .2\n7 .2\n", "row 2.*found 1"),
+        (b"1 2\na 1 2\n<unk> 1 2\nb 1 2\n", "row 3.*promises only 1"),
+        (b"1 2\na 1 2\n<unk> 1 2\n<unk> 1 2\n", "row 3.*promises only 1"),
+        (b"\1\2 \xff\3 \0\r\xfe", "row 1.*found binary data$"),
         (b"2 2\na 1 2\nb 1 nan\n", "row 2.*NaN"),
         (b"a 1 x\n", "row 1"),
         (b"3 2\na 1 2\n", "promises 3 rows"),
