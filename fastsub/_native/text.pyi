@@ -20,7 +20,16 @@ class Source:
     def __len__(self) -> int: ...
 
 class Texts(Source):
-    def __init__(self, texts: Iterable[Any], rules: int, first_number: int = 0) -> None: ...
+    n_bytes: int
+    has_warned: bool
+    def __init__(
+        self,
+        texts: Iterable[Any],
+        rules: int,
+        first_number: int = 0,
+        max_bytes: int = ...,
+        quiet: bool = False,
+    ) -> None: ...
     def tokens(self) -> list[list[str]]: ...
     def spans(self) -> list[tuple[int, int]]: ...
 

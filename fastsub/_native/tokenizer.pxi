@@ -1,3 +1,10 @@
+import sys
+import warnings
+
+from libc.stdint cimport SIZE_MAX
+from libc.string cimport memchr
+
+
 cdef extern from "Python.h":
     bint PyUnicode_IS_ASCII(object text)
 
@@ -26,6 +33,10 @@ TWEET, LOWERCASE, SPLIT_CONTRACTIONS = FS_TWEET, FS_LOWERCASE, FS_SPLIT_CONTRACT
 TEXT_SLACK = FS_TEXT_SLACK
 
 
+cdef enum:
+    LONGEST_PHRASE = 4  # words in a token
+
+
 ctypedef struct Entry:
     size_t start
     size_t length
@@ -34,13 +45,23 @@ ctypedef struct Entry:
 
 @cython.final
 cdef class Texts(Source):
-    """Strings and token lists, packed as UTF-8 so that C can read them without the GIL."""
+    """Strings and token lists, packed as UTF-8 so that C can read them without the GIL.
+
+    It stops taking texts once it has `max_bytes`. Unless `quiet`, it warns if most of the token
+    lists are texts that were never split, and sets `has_warned`.
+    """
 
     cdef Buffer utf8, entries
-    cdef size_t n_bytes, longest
+    cdef size_t longest
+    cdef readonly size_t n_bytes
+    cdef readonly bint has_warned
 
-    def __init__(self, texts, int rules, Py_ssize_t first_number=0):
+    def __init__(
+        self, texts, int rules, Py_ssize_t first_number=0, size_t max_bytes=SIZE_MAX,
+        bint quiet=False,
+    ):
         cdef Entry entry
+        cdef Py_ssize_t n_split = 0, n_unsplit = 0
         self.utf8, self.entries = Buffer.__new__(Buffer), Buffer.__new__(Buffer)
         for text in texts:
             entry.start, entry.rules = self.n_bytes, rules
@@ -55,6 +76,10 @@ cdef class Texts(Source):
                             "tokens must be strings"
                         )
                     self.append(token, True)
+                if not quiet and self.has_space_from(entry.start) and is_unsplit(text):
+                    n_unsplit, unsplit = n_unsplit + 1, text
+                else:
+                    n_split += len(text) > 1  # one word is a text and a token alike
             else:
                 raise TypeError(
                     f"text {first_number + self.n_texts} is {text!r:.50}; "
@@ -65,7 +90,16 @@ cdef class Texts(Source):
             self.entries.reserve((self.n_texts + 1) * sizeof(Entry))
             (<Entry *>self.entries.data)[self.n_texts] = entry
             self.n_texts += 1
+            if self.n_bytes >= max_bytes:
+                break
         memset(self.utf8.reserve(self.n_bytes + FS_TEXT_SLACK) + self.n_bytes, 0, FS_TEXT_SLACK)
+        if n_unsplit > n_split:
+            self.has_warned = True
+            warn_of_unsplit(unsplit)
+
+    cdef inline bint has_space_from(self, size_t start) noexcept:
+        cdef size_t length = self.n_bytes - start
+        return length > 0 and memchr(self.utf8.data + start, c" ", length) != NULL
 
     cdef int append(self, text, bint is_token) except -1:
         cdef Py_ssize_t length
@@ -126,6 +160,28 @@ cdef class Texts(Source):
             counted = text.token_end
             spans.append((start, end))
         return spans
+
+
+cdef bint is_unsplit(tokens) except -1:
+    """Some tokens are phrases, as "New York" is, but not all of a list, and not long ones."""
+    cdef Py_ssize_t n_words, n_phrases = 0
+    for token in tokens:
+        n_words = len(token.split(None, LONGEST_PHRASE))
+        if n_words > LONGEST_PHRASE:
+            return True
+        n_phrases += n_words > 1
+    return n_phrases == len(tokens)
+
+
+cdef warn_of_unsplit(tokens):
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("fastsub."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(
+        f"a text that is a list is taken as tokens, so each string in {list(tokens[:3])!r:.80} is "
+        "one token, spaces and all; pass a flat list of strings, of shape (n_texts,)",
+        stacklevel=level,
+    )
 
 
 cdef Py_ssize_t count_characters(const uint8_t *start, const uint8_t *end) noexcept:

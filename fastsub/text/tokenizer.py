@@ -11,6 +11,7 @@ from fastsub._native import text as native
 Text = str | Sequence[str]
 
 BATCH_SIZE = 16_384
+BATCH_BYTES = 1 << 23  # more than a full batch of tweets has
 
 
 class Tokenizer:
@@ -22,7 +23,7 @@ class Tokenizer:
 
     def __call__(self, text: Text) -> list[str]:
         """The tokens of a string. A token list is normalised token by token, and not split."""
-        return native.Texts((text,), self._rules).tokens()[0]
+        return native.Texts((text,), self._rules, quiet=True).tokens()[0]
 
     def tokenize_many(self, texts: Iterable[Text]) -> list[list[str]]:
         return list(chain.from_iterable(batch.tokens() for batch in pack_batches(texts, self)))
@@ -136,7 +137,9 @@ def iterate_texts(texts: Iterable[Text]) -> Iterator[Text]:
 def pack_batches(
     texts: Iterable[Text], tokenizer: Tokenizer, size: int = BATCH_SIZE
 ) -> Iterator[native.Texts]:
-    remaining, n_packed = iterate_texts(texts), 0
-    while batch := native.Texts(islice(remaining, size), tokenizer._rules, n_packed):
+    """A batch ends at `size` texts, or with the one that brings it to `BATCH_BYTES`."""
+    remaining, rules, n_packed, has_warned = iterate_texts(texts), tokenizer._rules, 0, False
+    while batch := native.Texts(islice(remaining, size), rules, n_packed, BATCH_BYTES, has_warned):
         yield batch
+        has_warned |= batch.has_warned
         n_packed += len(batch)
