@@ -49,8 +49,11 @@ static const uint8_t *skip_link_body(const uint8_t *p, const fs_text *text) {
     const uint8_t *link_end = p;
     int open_brackets = 0;
     for (fs_char c; (c = fs_read_in(p, text)).kind != FS_SPACE; p = c.next) {
-        if (c.code >= 0x80 ? !fs_is_alnum(c) && c.kind != FS_MARK : fs_is_one_of(c.code, "<>\""))
-            break;
+        if (fs_is_alnum(c)) {
+            link_end = c.next;
+            continue;
+        }
+        if (c.code >= 0x80 ? c.kind != FS_MARK : fs_is_one_of(c.code, "<>\"")) break;
         if (c.code == '.' && fs_read_in(c.next, text).code == '.') break;
         if (c.code == '(') open_brackets = 1;
         if (c.code == ')' && open_brackets-- == 0) break;

@@ -107,6 +107,7 @@ static const uint8_t *match_heart(const uint8_t *p, const fs_text *text) {
 
 const uint8_t *fs_match_emoticon(const uint8_t *p, const fs_text *text, bool after_space) {
     static const char *const figures[] = {"\\m/", "\\o/", "¯\\_(ツ)_/¯", NULL};
+    if (fs_is_ascii_letter(*p) && *p != 'B' && *p != 'D') return NULL; /* a short cut for words */
     const uint8_t *match;
     if ((match = match_upright_face(p, text)) || (match = match_face(p, text, after_space)) ||
         (match = match_heart(p, text)) || (after_space && (match = match_mirrored_face(p, text))))

@@ -3,10 +3,13 @@
 #include "patterns.h"
 
 /* A keycap emoji starts with a digit, and a link may follow a word with no space. */
-static bool continues_word(const uint8_t *p, const fs_text *text) {
-    fs_char c = fs_read_in(p, text);
+static inline bool is_part_of_word(fs_char c, const uint8_t *p, const fs_text *text) {
     if (c.kind == FS_DIGIT) return !fs_match_emoji(p, text);
     return c.kind == FS_MARK || (c.kind == FS_LETTER && !fs_starts_scheme(p, text));
+}
+
+static bool continues_word(const uint8_t *p, const fs_text *text) {
+    return is_part_of_word(fs_read_in(p, text), p, text);
 }
 
 /* Letters, digits, marks and underscores, with any invisible characters between them. Sets
@@ -16,7 +19,7 @@ static const uint8_t *skip_word_part(const uint8_t *p, const fs_text *text, fs_k
     for (fs_char c;; p = c.next) {
         c = fs_read_in(p, text);
         if (c.kind == FS_INVISIBLE || c.kind == FS_JOINER) continue;
-        if (c.code != '_' && !continues_word(p, text)) return part_end;
+        if (c.code != '_' && !is_part_of_word(c, p, text)) return part_end;
         if (fs_is_alnum(c)) *last = c.kind;
         part_end = c.next;
     }
