@@ -71,6 +71,7 @@ def test_the_tokenizer_rules_are_those_that_saved_files_name(tokenizer, checksum
     assert checksum_of(as_tokenizer(tokenizer), awkward_texts()) == checksum
 
 
+@pytest.mark.filterwarnings("ignore:a text that is a list")
 @pytest.mark.parametrize(
     ("tokenizer", "checksum"),
     [
