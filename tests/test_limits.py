@@ -96,7 +96,7 @@ def test_small_files_that_unpack_to_too_much_are_refused_likewise(write, tmp_pat
         zipfile.ZipFile(tmp_path / "far.xlsx", "w") as far,
     ):
         for name in parts.namelist():
-            far.writestr(name, parts.read(name).replace(b'r="B2"', b'r="XFD1048576"'))
+            far.writestr(name, parts.read(name).replace(b'r="B2"', b'r="XFD6000"'))
     with zipfile.ZipFile(write(book, "large.xlsx"), "a") as large:
         large.writestr("xl/more.xml", "")
         large.getinfo("xl/more.xml").file_size = 2**31

@@ -122,13 +122,14 @@ cdef class Table:
         cdef Py_ssize_t width = self.table.n_classes
         cdef Scratch scratch = self.take_scratch(n_threads)
         cdef Py_ssize_t i, n_answered = 0
+        cdef Py_ssize_t chunk = min(128, 1 + texts.n_texts // (4 * n_threads))
         with nogil:
             if n_threads == 1:
                 for i in range(texts.n_texts):
                     n_answered += self.answer(texts, i, output, scratch.of(0), out + i * width)
             else:
                 for i in prange(
-                    texts.n_texts, num_threads=n_threads, schedule="dynamic", chunksize=128
+                    texts.n_texts, num_threads=n_threads, schedule="dynamic", chunksize=chunk
                 ):
                     n_answered += self.answer(
                         texts, i, output, scratch.of(threadid()), out + i * width

@@ -10,6 +10,7 @@ from fastsub.cli.options import Arguments, Commands, Parser, given
 from fastsub.io.atomic import check_writable
 from fastsub.io.streams import find_files
 from fastsub.loading import load_kind
+from fastsub.text.tokenizer import Tokenizer
 
 _ARCHITECTURES = ["structured-skipgram", "skipgram", "cbow", "cwindow"]
 _SETTINGS = {
@@ -73,7 +74,7 @@ def tokenize(arguments: Arguments) -> None:
 
 def corpus(arguments: Arguments) -> None:
     """Tokenise and count text once, for any number of `embed` runs."""
-    built = _read_text(arguments, arguments.output)
+    built = _read_text(arguments, options.chosen_tokenizer(arguments), arguments.output)
     sizes = {"sentences": built.n_sentences, "tokens": built.n_tokens, "words": len(built.counts)}
     output.announce(arguments, **sizes)
 
@@ -102,6 +103,7 @@ def embed(arguments: Arguments) -> None:
 
 def _embed(arguments: Arguments, comm: object = None, is_root: bool = True) -> None:
     from fastsub.models.embeddings import ARCHITECTURES
+    from fastsub.models.embeddings.checkpoint import tokenizer_to_resume
 
     files = find_files(arguments.files)
     if is_root:
@@ -120,7 +122,8 @@ def _embed(arguments: Arguments, comm: object = None, is_root: bool = True) -> N
         source = load_kind(files[0], "corpus")
         options.check_tokenizer_agrees(arguments, files[0], source.tokenizer)
     else:
-        source = _read_text(arguments, None)
+        tokenizer = tokenizer_to_resume(arguments.checkpoint, options.chosen_tokenizer(arguments))
+        source = _read_text(arguments, tokenizer, None)
     if arguments.checkpoint:  # schedulers warn with SIGTERM before they kill
         signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
         signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -130,11 +133,11 @@ def _embed(arguments: Arguments, comm: object = None, is_root: bool = True) -> N
         output.announce(arguments, words=len(vectors), dim=vectors.dim, loss=model.loss_[-1])
 
 
-def _read_text(arguments: Arguments, save_to: str | None) -> "fs.Corpus":
+def _read_text(arguments: Arguments, tokenizer: Tokenizer, save_to: str | None) -> "fs.Corpus":
     fields = arguments.text_field
     return fs.Corpus.from_files(
         arguments.files,
-        options.chosen_tokenizer(arguments),
+        tokenizer,
         save_to=save_to,
         verbose=not arguments.quiet,
         text_field=fields and options.column(",".join(fields)),

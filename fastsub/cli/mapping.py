@@ -8,7 +8,7 @@ from fastsub.cli import options, output, vector_files
 from fastsub.cli.options import Arguments, Commands, given
 from fastsub.io.lines import open_lines
 from fastsub.io.word_counts import read_word_counts
-from fastsub.text.tokenizer import Tokenizer, as_tokenizer
+from fastsub.text.tokenizer import Tokenizer, as_tokenizer, with_rules_of
 
 _THRESHOLDS = {
     "min_pair_count": (int, "uses that a word needs to be learned from"),
@@ -59,7 +59,8 @@ def _count_words(path: str, encoding: str, own: Tokenizer) -> Counter[str]:
     """Another tool's tokenizer is unknown, so a word has its highest count under any of ours."""
     with open_lines(path, encoding) as text:
         lines, counts = list(text), Counter[str]()
-    for tokenizer in (own, fs.TweetTokenizer(lowercase=False), as_tokenizer("whitespace")):
+    cased = with_rules_of(fs.TweetTokenizer(lowercase=False), own)
+    for tokenizer in (own, cased, as_tokenizer("whitespace")):
         corpus = fs.Corpus.from_texts(lines, tokenizer)
         counts |= Counter(dict(zip(corpus.words, corpus.counts.tolist(), strict=True)))
     return counts

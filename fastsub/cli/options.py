@@ -8,7 +8,9 @@ from typing import Any, TypeAlias
 import fastsub as fs
 from fastsub.io.container import is_container
 from fastsub.io.tables.layout import FORMATS
-from fastsub.text.tokenizer import Tokenizer, as_tokenizer
+from fastsub.text.tokenizer import Tokenizer, as_tokenizer, with_rules_of
+
+_TWEET_OPTIONS = "lowercase", "split_contractions", "rules_version"
 
 Arguments = argparse.Namespace
 Parser = argparse.ArgumentParser
@@ -149,20 +151,25 @@ def add_tokenizer_options(parser: Parser) -> None:
     group.add_argument("--tokenizer", choices=["tweet", "whitespace"], help="default: tweet")
     group.add_argument("--lowercase", action=argparse.BooleanOptionalAction, help="default: on")
     group.add_argument("--split-contractions", action="store_true", default=None, help="do + n't")
+    group.add_argument("--rules-version", type=int, metavar="N", help="default: the newest")
 
 
 def chosen_tokenizer(arguments: Arguments) -> Tokenizer:
-    options = given(arguments, "lowercase", "split_contractions")
+    options = given(arguments, *_TWEET_OPTIONS)
     if arguments.tokenizer != "whitespace":
         return fs.TweetTokenizer(**options)
     if any(options.values()):
-        raise ValueError("--lowercase and --split-contractions need --tokenizer tweet")
+        raise ValueError(
+            "--rules-version, --lowercase and --split-contractions need --tokenizer tweet"
+        )
     return as_tokenizer("whitespace")
 
 
 def check_tokenizer_agrees(arguments: Arguments, path: str, saved: Tokenizer) -> None:
-    was_chosen = given(arguments, "tokenizer", "lowercase", "split_contractions")
-    if was_chosen and chosen_tokenizer(arguments) != saved:
+    chosen = chosen_tokenizer(arguments)
+    if arguments.rules_version is None:
+        chosen = with_rules_of(chosen, saved)
+    if given(arguments, "tokenizer", *_TWEET_OPTIONS) and chosen != saved:
         raise ValueError(f"{path}: has its own tokenizer, {saved}; leave the tokenizer options out")
 
 

@@ -21,7 +21,8 @@ _PAPER_SETTINGS = (*_NUMBERS, "pooling", "fit_intercept", "device")
 
 def add_commands(commands: Commands) -> None:
     parser = options.add_command(commands, "train", train, "train.tsv -o model.safetensors")
-    parser.add_argument("files", nargs="+", help="labelled texts: tables of any format, or globs")
+    parser.add_argument("file", help="labelled texts: a table of any format, or a glob")
+    parser.add_argument("files", nargs="*", help="more of them")
     training.add_files(parser, required=False)
     parser.add_argument("--class-weight", choices=["f1", "balanced", "none"], help="default: f1")
     options.add_numbers(
@@ -55,7 +56,7 @@ def train(arguments: Arguments) -> None:
     """Fit a classifier to labelled texts."""
     _check_outputs(arguments)
     layout, held = options.labelled_layout(arguments), arguments.validation
-    texts, labels = fs.io.read_labelled(arguments.files, **layout)
+    texts, labels = fs.io.read_labelled([arguments.file, *arguments.files], **layout)
     validation = fs.io.read_labelled(held, **layout) if held else None
     model, facts = _make_model(arguments), {}
     if arguments.folds is not None:

@@ -32,7 +32,7 @@ def load_vectors(path: str, arguments: Arguments) -> "fs.WordVectors":
         options = given(arguments, "limit", "errors")
         options["encoding"] = arguments.vector_encoding
         return fs.WordVectors.from_word2vec(path, chosen_tokenizer(arguments), **options)
-    loaded = fs.load(path)
+    loaded = fs.load(path, verify=True)
     vectors = getattr(loaded, "vectors_", loaded)
     if not isinstance(vectors, fs.WordVectors):
         raise ValueError(f"{path}: holds a {type(loaded).__name__}, where vectors are needed")

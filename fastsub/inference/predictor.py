@@ -20,6 +20,7 @@ from fastsub.text.vocabulary import Vocabulary
 
 _PROBABILITIES_AT_ONCE = 1 << 23
 _TEXTS_A_THREAD = 512  # fewer would not repay waking it
+_BYTES_A_THREAD = 1 << 17
 
 
 class Predictor:
@@ -160,9 +161,10 @@ class Predictor:
 
     def _probabilities(self, batch: native.Texts) -> NDArray[np.float64]:
         predict = partial(self._table.compiled.predict, batch, self._head.output)
-        if len(batch) < 2 * _TEXTS_A_THREAD:
+        n_shares = max(len(batch) // _TEXTS_A_THREAD, batch.n_bytes // _BYTES_A_THREAD)
+        if n_shares < 2:
             return predict(1)
-        n_threads = min(openmp_thread_count(self.n_threads), len(batch) // _TEXTS_A_THREAD)
+        n_threads = min(openmp_thread_count(self.n_threads), n_shares, len(batch))
         return run_openmp(partial(predict, n_threads))
 
 

@@ -4,7 +4,10 @@ import re
 
 COMPRESSED = "compressed data"
 FASTTEXT_MODEL = "a fastText model"
+OFFICE = "an Excel workbook or another Office file"
+PARQUET = "a Parquet file"
 PICKLE = "a Python pickle, such as gensim's `save` writes"
+SAFETENSORS = "a safetensors file"
 TAR = "a tar archive"
 ZIP = "a zip archive or an Excel workbook"
 
@@ -16,13 +19,13 @@ _SIGNATURES = {
     TAR: rb".{257}ustar(\0|  \0)",
     ZIP: rb"PK(\x03\x04|\x05\x06|\x07\x08)",
     "a 7z or RAR archive": rb"7z\xbc\xaf\x27\x1c|Rar!\x1a\x07",
-    "an Excel workbook or another Office file": rb"\xd0\xcf\x11\xe0",
-    "a Parquet file": rb"PAR1[\0-\x08\x0e-\x1f]",
+    OFFICE: rb"\xd0\xcf\x11\xe0",
+    PARQUET: rb"PAR1[\0-\x08\x0e-\x1f]",
     "an Arrow or Feather file": rb"ARROW1\0\0",
     "a NumPy array file": rb"\x93NUMPY",
     "an HDF5 file": rb"\x89HDF\r\n",
     "an SQLite database": rb"SQLite format 3\0",
-    "a safetensors file": rb".{4}\0\0\0\0\{",
+    SAFETENSORS: rb".{4}\0\0\0\0\{",
     "a Git LFS pointer to a file that was not fetched": rb"version https://git-lfs\.",
 }
 

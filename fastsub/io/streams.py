@@ -14,11 +14,18 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from fastsub.io import signatures
 from fastsub.io.atomic import StrPath, check_writable, replacing
 from fastsub.io.concatenated import DECOMPRESSORS, ConcatenatedStreams
 from fastsub.io.devices import is_device, open_device
 
 _COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
+_ADVICE = {
+    signatures.COMPRESSED: "; unpack it, or name it .gz, .bz2, .xz or .zst",
+    signatures.ZIP: "; unpack it or, for a table, pass `format='excel'`",
+    signatures.OFFICE: "; for a table, pass `format='excel'`",
+    signatures.PARQUET: "; as a table, it must not be compressed as a whole",
+}
 
 
 def is_compressed(path: StrPath) -> bool:
@@ -96,12 +103,11 @@ def wrong_encoding(place: StrPath, encoding: str) -> ValueError:
 
 def check_is_text(path: StrPath, start: bytes, encoding: str) -> None:
     """Names what a file is, if its first bytes show that it is not text in this encoding."""
-    if start[4:9] == b"\0\0\0\0{":
+    kind = signatures.kind_of(start)
+    if kind == signatures.SAFETENSORS:
         raise ValueError(f"{path}: a saved file, not text; open it with fastsub.load")
-    if start.startswith((b"\x1f\x8b", b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")):
-        raise ValueError(f"{path}: compressed data; unpack it, or name it .gz, .bz2, .xz or .zst")
-    if start.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
-        raise ValueError(f"{path}: a workbook or a zip archive; save it as CSV, or unpack it")
+    if kind:
+        raise ValueError(f"{path}: {kind}, not text{_ADVICE.get(kind, '')}")
     # UTF-16 read as UTF-8 is half NULs. Real text has a stray one at most.
     has_many_nuls = start.count(b"\0", 0, 4096) > max(3, min(len(start), 4096) // 5)
     is_wide = has_many_nuls and re.search(rb"([^\0]\0{1,3}){3}|\0{64}", start[:4096])

@@ -15,6 +15,7 @@ from fastsub._progress import log, progress_bar
 from fastsub._threads import thread_count
 from fastsub.io.atomic import StrPath, check_writable
 from fastsub.io.container import Arrays, Container, is_container, open_container, write_container
+from fastsub.io.devices import is_device
 from fastsub.io.same_file import check_not_an_input
 from fastsub.io.streams import find_files
 from fastsub.io.tables.json_records import BAD_RECORD
@@ -157,6 +158,8 @@ class Corpus:
         if save_to is None:
             return corpus
         corpus.save(save_to)
+        if is_device(save_to):  # it cannot be read back
+            return corpus
         del corpus
         with open_container(save_to, "corpus") as container:
             return cls._from_container(container)
@@ -185,9 +188,10 @@ def _start_counting(
 ) -> Counting:
     if max_types is not None:
         check_integer("max_types", max_types, 2)
-    if save_to is None:
+    if save_to is not None:
+        check_writable(save_to)
+    if save_to is None or is_device(save_to):
         return Counting(None, max_types, thread_count(n_threads))
-    check_writable(save_to)
     return Counting(str(Path(save_to).resolve().parent), max_types, thread_count(n_threads))
 
 

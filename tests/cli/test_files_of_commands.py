@@ -142,3 +142,10 @@ def test_probabilities_of_many_classes_are_formatted_a_few_rows_at_a_time(run, w
     )
     assert len(run("predict model a.txt --proba").splitlines()) == 10
     assert sizes == [4, 4, 1]
+
+
+@pytest.mark.process
+def test_a_corpus_can_be_written_to_a_pipe(run):
+    piped = subprocess.check_output(python_command(COMMAND, "corpus", "a.txt", "-o", "/dev/stdout"))
+    run("corpus a.txt -o corpus")
+    assert piped == Path("corpus").read_bytes()

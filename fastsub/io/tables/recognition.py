@@ -2,6 +2,7 @@
 
 import re
 
+from fastsub.io import signatures
 from fastsub.io.streams import format_suffix
 from fastsub.io.tables import fasttext
 from fastsub.io.tables.header import MAX_TITLE_ROWS, is_name
@@ -19,7 +20,6 @@ _FORMAT_OF_SUFFIX = {
     **dict.fromkeys([".parquet", ".pq"], "parquet"),
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "excel"),
 }
-_PARQUET_START, _WORKBOOK_STARTS = b"PAR1\x15", (b"PK\3\4", b"\xd0\xcf\x11\xe0")
 _RECORD_START = re.compile(r'\s*\{\s*"[^"]*"\s*:')
 _DOCUMENT_START = re.compile(r'\s*(window\.YTD\.[\w.]+\s*=\s*\[|(\[\s*)?\{\s*"[^"]*"\s*:)')
 _LINES_CHECKED = 5
@@ -29,11 +29,11 @@ def binary_format(start: bytes, remarks: Remarks) -> str | None:
     """Before any decoding. Many programs give the suffix of a workbook to a table of text."""
     if given := remarks.layout.format:
         return given if given in ("parquet", "excel") else None
-    named = _FORMAT_OF_SUFFIX.get(format_suffix(remarks.path))
-    if named == "parquet" or start.startswith(_PARQUET_START):
+    named, kind = _FORMAT_OF_SUFFIX.get(format_suffix(remarks.path)), signatures.kind_of(start)
+    if named == "parquet" or kind == signatures.PARQUET:
         return "parquet"
     is_workbook = named == "excel" or remarks.layout.sheet is not None
-    return "excel" if is_workbook and start.startswith(_WORKBOOK_STARTS) else None
+    return "excel" if is_workbook and kind in (signatures.ZIP, signatures.OFFICE) else None
 
 
 def text_format(first_lines: list[str], remarks: Remarks) -> str:

@@ -64,7 +64,10 @@ def main(sheet: str | int | None, max_bytes: int, max_characters: int) -> None:
         workbook = CalamineWorkbook.from_filelike(sys.stdin.buffer)
         _print_rows(_choose_sheet(workbook, sheet), max_characters)
     except CalamineError as error:
-        _send("refusal", [f"not a workbook, or a damaged or locked one: {str(error)!a:.200}"])
+        _send(
+            "refusal",
+            [f"not a workbook, or one that is damaged, locked or too large: {str(error)!a:.200}"],
+        )
     except _Refusal as refusal:
         _send("refusal", refusal.args)
 

@@ -33,7 +33,7 @@ from fastsub.models.supervised.targets import (
     check_class_weight,
     sample_weights,
 )
-from fastsub.text.tokenizer import Text, Tokenizer, as_tokenizer
+from fastsub.text.tokenizer import Text, Tokenizer, as_tokenizer, with_rules_of
 from fastsub.vectors import WordVectors
 
 
@@ -140,7 +140,8 @@ class TextClassifier(FoldedClassifier):
         if self.vectors is None:
             return as_tokenizer("tweet" if self.tokenizer is None else self.tokenizer)
         check_vectors(self.vectors)
-        if self.tokenizer is not None and as_tokenizer(self.tokenizer) != self.vectors.tokenizer:
+        own = self.vectors.tokenizer
+        if self.tokenizer is not None and with_rules_of(as_tokenizer(self.tokenizer), own) != own:
             raise ValueError(
                 f"the vectors have their own tokenizer, {self.vectors.tokenizer}; "
                 "leave `tokenizer` out"

@@ -20,7 +20,13 @@ from fastsub.models.embeddings.run import Position, Run
 from fastsub.models.embeddings.settings import Settings
 from fastsub.models.embeddings.tables import Tables
 from fastsub.text.corpus import Corpus
-from fastsub.text.tokenizer import describe_tokenizer
+from fastsub.text.tokenizer import (
+    Tokenizer,
+    as_tokenizer,
+    describe_tokenizer,
+    restore_tokenizer,
+    with_rules_of,
+)
 
 KIND = "embedding model"
 _SAMPLED_IDS = 1 << 16
@@ -50,6 +56,15 @@ def check_checkpoint(path: StrPath | None, seconds: float, resume: bool) -> None
         )
 
 
+def tokenizer_to_resume(path: StrPath | None, tokenizer: Tokenizer | str) -> Tokenizer:
+    """Raw text must be cut by the version of the rules that any checkpoint was."""
+    if path is None or not os.path.exists(path):
+        return as_tokenizer(tokenizer)
+    with open_container(path, KIND) as container:
+        saved = restore_tokenizer(container.params["tokenizer"])
+    return with_rules_of(as_tokenizer(tokenizer), saved)
+
+
 def write_checkpoint(path: StrPath, run: Run, tables: Tables) -> None:
     progress = {"position": asdict(run.position), "corpus": _fingerprint(run.corpus)}
     write_model(path, run.settings, tables, run.position.losses, **progress)
@@ -63,7 +78,9 @@ def check_position(container: Container, corpus: Corpus, settings: Settings) -> 
         if saved["settings"][name] != value:
             raise ValueError(f"it has {name}={saved['settings'][name]!r}, not {value!r}")
     if saved["corpus"] != _fingerprint(corpus):
-        raise ValueError("it was made from another corpus")
+        tokenizer = restore_tokenizer(saved["tokenizer"])
+        advice = "" if tokenizer == corpus.tokenizer else f"; make the corpus with {tokenizer}"
+        raise ValueError(f"it was made from another corpus{advice}")
     position = Position(**saved["position"])
     check_integer("its block size", position.block_size, 1, _MAX_BLOCK_SIZE)
     check_integer("its seed", position.seed, 0, 2**64 - 1)

@@ -12,12 +12,17 @@ from fastsub._threads import openmp_thread_count
 from fastsub.io.atomic import StrPath
 from fastsub.io.container import Container
 from fastsub.kernels.isa import instruction_set
-from fastsub.models.embeddings.checkpoint import Checkpoint, check_checkpoint, write_model
+from fastsub.models.embeddings.checkpoint import (
+    Checkpoint,
+    check_checkpoint,
+    tokenizer_to_resume,
+    write_model,
+)
 from fastsub.models.embeddings.run import Position, Run, reported_losses
 from fastsub.models.embeddings.settings import Settings
 from fastsub.models.embeddings.tables import Tables
 from fastsub.text.corpus import Corpus, CorpusLike, as_corpus
-from fastsub.text.tokenizer import Tokenizer, as_tokenizer
+from fastsub.text.tokenizer import Tokenizer, as_tokenizer, with_rules_of
 
 if TYPE_CHECKING:
     from fastsub.distributed.team import Team
@@ -94,7 +99,8 @@ class EmbeddingModel:
                     saving = checkpoint, checkpoint_seconds, resume
                     return self._fit_on_ranks(team, corpus, *saving, callback)
         settings, n_threads = self._check(callback, checkpoint, checkpoint_seconds, resume)
-        corpus = as_corpus(corpus, self.tokenizer, self.n_threads, self.verbose)
+        tokenizer = tokenizer_to_resume(checkpoint, self.tokenizer)
+        corpus = as_corpus(corpus, tokenizer, self.n_threads, self.verbose)
         tables = Tables.for_corpus(corpus, settings)
         saver = None if checkpoint is None else Checkpoint(checkpoint, checkpoint_seconds, tables)
         return self._fit_tables(tables, corpus, settings, n_threads, saver, callback)
@@ -117,7 +123,9 @@ class EmbeddingModel:
         team.check_same({"use of checkpoints": checkpoint is not None, "resume": resume})
         if team.is_root:
             check_checkpoint(checkpoint, checkpoint_seconds, resume)
-        corpus = as_corpus(source, self.tokenizer, n_threads, self.verbose and team.is_root)
+        own = tokenizer_to_resume(checkpoint if team.is_root else None, self.tokenizer)
+        tokenizer = with_rules_of(own, team.values(own)[0])
+        corpus = as_corpus(source, tokenizer, n_threads, self.verbose and team.is_root)
         cluster.check_same_corpus(team, corpus)
         tables, saver = Tables.for_corpus(corpus, settings, slots), None
         if checkpoint is not None:

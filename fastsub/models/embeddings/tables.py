@@ -13,7 +13,7 @@ from fastsub.io.container import Arrays, Container
 from fastsub.kernels.arrays import padded_width
 from fastsub.models.embeddings.settings import Settings
 from fastsub.text.corpus import Corpus
-from fastsub.text.tokenizer import Tokenizer, restore_tokenizer
+from fastsub.text.tokenizer import Tokenizer, restore_tokenizer, with_rules_of
 from fastsub.text.vocabulary import Vocabulary
 from fastsub.vectors import WordVectors
 
@@ -60,7 +60,7 @@ class Tables:
 
     def grown_for(self, corpus: Corpus, settings: Settings) -> "Tables":
         """Untouched tables for these words, and after them the corpus's frequent new ones."""
-        if corpus.tokenizer != self.tokenizer:
+        if with_rules_of(corpus.tokenizer, self.tokenizer) != self.tokenizer:
             raise ValueError(f"the corpus has {corpus.tokenizer}, but the model {self.tokenizer}")
         if self.outputs.shape[1:] != (settings.n_slots, padded_width(settings.dim)):
             raise ValueError("dim and window cannot change between calls of partial_fit")
