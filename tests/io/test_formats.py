@@ -85,6 +85,8 @@ def test_a_bad_document_is_placed(write):
     text = json.dumps(RECORDS, indent=1)
     with pytest.raises(ValueError, match="record 3: bad JSON on line 14"):
         read_labelled(write(text.replace('"NA"', "NA"), "a.json"))
+    with pytest.raises(ValueError, match="record 1: bad JSON on line 1"):
+        read_labelled(write('[{"text": "a",}]', "a.json"))
     with pytest.warns(UserWarning, match="1 bad row, from record 6: the file is cut short"):
         assert read_labelled(write(text[:-20], "a.json"), skip_bad_rows=True)[0] == TEXTS[:5]
 

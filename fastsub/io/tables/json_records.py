@@ -121,8 +121,11 @@ class _Values:
                 is_open = error.msg.startswith("Unterminated")
                 if not is_open and error.pos < len(self._block) - _LONGEST_WORD:
                     raise self._refusal(error.msg, error.pos) from None
-                if not self._read_on():
-                    raise EOFError from None
+                if self._read_on():
+                    continue
+                if not is_open and self._block[error.pos :].rstrip().endswith(("}", "]")):
+                    raise self._refusal(error.msg, error.pos) from None
+                raise EOFError from None
             except (ValueError, RecursionError):
                 raise self._refusal(BAD_RECORD, self._at) from None
             else:
