@@ -1,7 +1,5 @@
 """What `make fuzz` has found, and its targets on their first inputs."""
 
-from contextlib import suppress
-
 import pytest
 from fuzz import saved_files, text_files
 from pinned import rewritten, saved
@@ -10,16 +8,53 @@ import fastsub as fs
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
+N_CHOICES = 12  # of options; no target has more
+# Each is a target, and how its seed starts. Every other seed is read under the default options.
+NEED_OPTIONS = [("corpus", '{"text"')]
+ALWAYS_REFUSED = [("word_lists", ": c\na b c d\n")]  # its one row is a header
+FIRST_INPUTS = [
+    pytest.param(name, seed, id=f"{name}-{number}")
+    for name, seeds in text_files.SEEDS.items()
+    for number, seed in enumerate(seeds)
+    if hasattr(text_files, name)
+]
 
-@pytest.mark.parametrize("name", [name for name in text_files.SEEDS if hasattr(text_files, name)])
-def test_each_reader_gets_through_some_of_its_first_inputs(write, name):
-    n_read = 0
-    for seed in text_files.SEEDS[name]:
-        for padding in range(5):  # the length chooses the options
-            with suppress(ValueError):
-                getattr(text_files, name)(write(seed + "\n" * padding))
-                n_read += 1
-    assert n_read
+
+@pytest.fixture
+def is_read(write, tmp_path, monkeypatch):
+    """Whether a target gets something from a seed, under a choice of options. 0 is the defaults."""
+    results = []
+
+    def recording(reader):
+        def read(*arguments, **options):
+            results.append(reader(*arguments, **options))
+            return results[-1]
+
+        return read
+
+    for module in (fs.io, text_files):
+        for name in [name for name in dir(module) if name.startswith("read_")]:
+            monkeypatch.setattr(module, name, recording(getattr(module, name)))
+
+    def is_read(name, seed, choice):
+        monkeypatch.setattr(text_files, "_choose", lambda _, *own: own[choice % len(own)])
+        try:
+            getattr(text_files, name)(write(seed))
+        except ValueError:
+            return name == "word_lists" and any(results)  # it has three readers, and one will do
+        parts = [part for own in results for part in (own if type(own) is tuple else [own])]
+        return all(parts) and all(path.stat().st_size for path in tmp_path.glob("out"))
+
+    return is_read
+
+
+@pytest.mark.parametrize(("name", "seed"), FIRST_INPUTS)
+def test_each_first_input_is_read_unless_it_is_listed(is_read, name, seed):
+    def is_among(listed):
+        return any(name == own and seed[: len(start)] == start for own, start in listed)
+
+    assert is_read(name, seed, 0) != is_among(NEED_OPTIONS + ALWAYS_REFUSED)
+    assert any(is_read(name, seed, n) for n in range(N_CHOICES)) != is_among(ALWAYS_REFUSED)
 
 
 @pytest.mark.parametrize("number", range(len(saved_files.FILES)))

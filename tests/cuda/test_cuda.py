@@ -82,8 +82,10 @@ def test_gradients_match_finite_differences(path, rng):
 def test_saturation(path, rng):
     (E, S, Y, *messages), labels, _ = nlse_problem(rng, 9, 4, 3, [20, 30])
     model = E, S * 1e4, Y * 1e3, *messages
-    loss, dS, _ = fs.cuda.nlse_forward_backward(*model, labels)
-    assert_close(loss.copy_to_host(), reference.nlse_forward_backward(*model, labels)[0])
+    loss, dS, dY = fs.cuda.nlse_forward_backward(*model, labels)
+    expected_loss, _, expected_dY = reference.nlse_forward_backward(*model, labels)
+    assert_close(loss.copy_to_host(), expected_loss)
+    assert_close(dY.copy_to_host(), expected_dY)
     assert np.isfinite(dS.copy_to_host()).all()
 
 
@@ -107,8 +109,9 @@ def test_an_unchecked_call_into_out_neither_allocates_nor_waits(simulated, monke
     arguments = [foreign(simulated.to_device(a)) for a in (*model[:4], np.int32(model[4]), labels)]
     shapes = (2, 3), (), (4, 5), (3, 4)
     probabilities, *out = (foreign(simulated.device_array(s, np.float32)) for s in shapes)
+    fs.cuda.nlse_forward(*arguments[:5], probabilities, check=False, stream=7)  # this may allocate
+    simulated.events.clear()
     for stream in (SimpleNamespace(cuda_stream=7), SimpleNamespace(ptr=7), simulator.Stream(7), 7):
-        simulated.events.clear()
         options = {"check": False, "stream": stream}
         assert fs.cuda.nlse_forward(*arguments[:5], probabilities, **options) is probabilities
         assert fs.cuda.nlse_forward_backward(*arguments, out=out, **options) is out
@@ -165,7 +168,7 @@ def test_bad_arguments_are_named(gpu, rng, name, make):
 def test_predict_gives_the_predictors_probabilities(gpu, vectors, n_classes, n_hidden, pooling):
     texts = sentiment(80)[0]
     model = fs.NLSEClassifier(vectors, subspace_dim=n_hidden, n_models=1, pooling=pooling, epochs=1)
-    model.fit(texts, np.arange(80) % n_classes)
+    model.set_params(random_state=0).fit(texts, np.arange(80) % n_classes)
     messages = [[3, -1, 7], [], [0], [5] * 40, [len(vectors) - 1]]
     tokens = [[vectors.words[i] if i >= 0 else "unheard" for i in ids] for ids in messages]
     ids, offsets = gpu.to_device(np.int32(np.hstack(messages))), np.cumsum([0, *map(len, messages)])

@@ -138,7 +138,9 @@ def test_what_is_missing_is_named(vectors, write, capsys, missing):
         if cuda:
             cuda.has_gpu = False
         assert not fs.cuda.is_available()
-        assert fs.NLSEClassifier(vectors, device="auto").fit(TEXTS, LABELS).device_ == "cpu"
+        assert (
+            fs.NLSEClassifier(vectors, **QUICK, device="auto").fit(TEXTS, LABELS).device_ == "cpu"
+        )
         with pytest.raises((ImportError, RuntimeError), match=missing):
             fs.NLSEClassifier(vectors, device="cuda").fit(TEXTS, LABELS)
         with pytest.raises((ImportError, RuntimeError), match=missing):
@@ -152,7 +154,7 @@ def test_what_is_missing_is_named(vectors, write, capsys, missing):
 
 
 def test_sizes_that_the_gpu_cannot_take(simulated, vectors):
-    model = fs.NLSEClassifier(vectors, subspace_dim=65, epochs=1, device="auto")
+    model = fs.NLSEClassifier(vectors, subspace_dim=65, epochs=1, random_state=0, device="auto")
     assert model.fit(TEXTS, LABELS).device_ == "cpu"
     with pytest.raises(ValueError, match="sub-space 64"):
         model.set_params(device="cuda").fit(TEXTS, LABELS)

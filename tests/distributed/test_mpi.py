@@ -64,6 +64,7 @@ def alone(**settings):
 @pytest.mark.parametrize("n_ranks", [1, 2, 4])
 def test_ranks_learn_what_one_process_does_each_with_its_share_of_the_tables(n_ranks):
     program = """
+        model.set_params(random_state=rank)  # only rank 0's may count
         model.fit("corpus", comm=comm, checkpoint="checkpoint")
         np.savez(str(rank), inputs=model.vectors_.matrix, outputs=model._tables.outputs)
     """

@@ -79,10 +79,11 @@ def test_nlse_fills_out(rng, module):
 def test_nlse_survives_saturation(isa, rng):
     (E, S, Y, *messages), labels, _ = nlse_problem(rng, 9, 4, 3, [20, 30])
     model = E, S * 1e4, Y * 1e3, *messages
-    assert_close(
-        kernels.nlse_forward_backward(*model, labels)[0],
-        reference.nlse_forward_backward(*model, labels)[0],
-    )
+    loss, dS, dY = kernels.nlse_forward_backward(*model, labels)
+    expected_loss, _, expected_dY = reference.nlse_forward_backward(*model, labels)
+    assert_close(loss, expected_loss)
+    assert_close(dY, expected_dY)
+    assert np.isfinite(dS).all()  # only rounding is left of it
 
 
 @pytest.mark.parametrize(
@@ -293,9 +294,9 @@ def test_other_architectures_match_plain_ones(
 @pytest.mark.parametrize("ids", [[], [-1], [3], [3, -1, 4]])
 def test_a_tile_with_no_pairs_changes_nothing(isa, rng, ids):
     (inputs, outputs), _, negatives = tile_problem(rng, 16, 2, 0, 3)
-    before = inputs.copy()
+    before = inputs.tobytes(), outputs.tobytes()
     assert kernels.skipgram_step(inputs, outputs, ids, negatives, 0.1) == 0
-    assert np.array_equal(inputs, before)
+    assert (inputs.tobytes(), outputs.tobytes()) == before
 
 
 def test_skipgram_step_refuses_what_would_leave_its_arrays(rng):
@@ -322,7 +323,7 @@ def test_the_alias_table_has_the_distribution_asked_for(rng, n_words):
 
 
 def test_the_instruction_set_can_be_forced(isa, monkeypatch):
-    assert kernels.instruction_set() == isa
+    assert kernels.instruction_set() == kernels.instruction_sets()[kernels.isa.isa_rank()] == isa
     monkeypatch.setenv("FASTSUB_ISA", "mmx")
     with pytest.raises(ValueError, match=r"FASTSUB_ISA.*portable"):
         kernels.instruction_set()

@@ -7,6 +7,11 @@ import fastsub as fs
 torch = pytest.importorskip("torch", reason="needs the torch extra")
 
 
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+
+
 @pytest.mark.parametrize("shape", [(), (0,), (5,), (2, 3, 4)])
 def test_it_is_the_projection_for_ids_of_any_shape(vectors, rng, shape):
     layer, ids = fs.torch.SubspaceEmbedding(vectors, 4), rng.integers(len(vectors), size=shape)
@@ -16,8 +21,13 @@ def test_it_is_the_projection_for_ids_of_any_shape(vectors, rng, shape):
     assert_close(layer.weight.detach().numpy()[ids], expected)
 
 
+@pytest.mark.parametrize("scale", [1e-3, 1e3])
+def test_outputs_start_with_a_variance_of_one(rng, scale):
+    layer = fs.torch.SubspaceEmbedding(scale * rng.normal(size=(100, 50)), 200)
+    assert layer.weight.var().item() == pytest.approx(1, rel=0.1)
+
+
 def test_a_model_built_on_it_learns_about_words_it_never_saw(vectors):
-    torch.manual_seed(0)
     before = vectors.matrix.copy()
     kinds = ("positive", "negative")
     ids = torch.tensor([[vectors.words.index(f"{k}{i}") for i in range(12)] for k in kinds]).T
@@ -51,7 +61,10 @@ def test_it_follows_the_habits_of_modules(vectors, tmp_path):
     assert layer.double()(torch.tensor([1])).dtype == torch.float64
 
 
-@pytest.mark.parametrize("arguments", [([1, 2],), ([[np.nan]],), ([[1.0]], 0)])
-def test_bad_arguments(arguments):
-    with pytest.raises(ValueError, match=r"matrix|subspace_dim"):
-        fs.torch.SubspaceEmbedding(*arguments)
+@pytest.mark.parametrize(
+    "change",
+    [{"vectors": [1, 2]}, {"vectors": [[np.nan]]}, {"subspace_dim": 0}, {"padding_idx": 2}],
+)
+def test_bad_arguments(change):
+    with pytest.raises(ValueError, match=f"^{next(iter(change))} must"):
+        fs.torch.SubspaceEmbedding(**{"vectors": [[1.0]]} | change)

@@ -41,7 +41,8 @@ def test_ctrl_c_writes_a_checkpoint_that_resumes_exactly(model, n, corpus, tmp_p
     assert len(fs.load(tmp_path / "run").loss_) < 4
 
     for _ in ("midway", "finished"):
-        resumed = model(**PARAMS).fit(corpus, checkpoint=tmp_path / "run", resume=True)
+        resumed = model(**PARAMS | {"random_state": 1})  # so that starting afresh would show
+        resumed.fit(corpus, checkpoint=tmp_path / "run", resume=True)
         assert resumed.vectors_.matrix.tobytes() == unbroken.vectors_.matrix.tobytes()
         assert resumed.loss_ == unbroken.loss_
 
@@ -72,6 +73,7 @@ def test_the_checkpoint_path_is_checked_first(tmp_path):
 TRAIN = f"""
     import sys, fastsub as fs
     model = fs.StructuredSkipGram(**{PARAMS | {"epochs": 300}})
+    model.set_params(random_state=int(sys.argv[3]))
     model.fit(sys.argv[1], checkpoint=sys.argv[2], checkpoint_seconds=0, resume=True)
 """
 
@@ -80,15 +82,15 @@ TRAIN = f"""
 def test_a_run_that_is_killed_again_and_again_ends_as_an_unbroken_one(tmp_path, rng):
     corpus = fs.Corpus.from_texts(sentences(1500), save_to=tmp_path / "corpus")
     path = tmp_path / "run"
-    for _ in range(5):
+    for seed in range(5):  # only the first counts, unless a run starts afresh
         before = path.exists() and path.read_bytes()
-        with subprocess.Popen(python_command(TRAIN, tmp_path / "corpus", path)) as process:
+        with subprocess.Popen(python_command(TRAIN, tmp_path / "corpus", path, seed)) as process:
             while process.poll() is None and (path.exists() and path.read_bytes()) == before:
                 time.sleep(0.001)
             time.sleep(rng.uniform(0, 0.01))
             process.kill()
         assert process.returncode == -signal.SIGKILL
-    run_python(TRAIN, tmp_path / "corpus", path)
+    run_python(TRAIN, tmp_path / "corpus", path, 5)
 
     unbroken = fs.StructuredSkipGram(**PARAMS | {"epochs": 300}).fit(corpus)
     assert np.array_equal(fs.load(path).vectors_.matrix, unbroken.vectors_.matrix)

@@ -23,6 +23,11 @@ def quick(model=fs.StructuredSkipGram, **params):
     return model(**{**QUICK, **params})
 
 
+def untrained_loss(model):
+    score = -np.log(model.negative) if isinstance(model, (fs.StructuredSkipGram, fs.CBOW)) else 0
+    return np.logaddexp(0, -score) + model.negative * np.logaddexp(0, score)
+
+
 @every_model
 @pytest.mark.bulk
 def test_it_learns(isa, model, corpus):
@@ -43,9 +48,10 @@ def test_it_learns_on_many_threads(isa, model, n_threads):
 
 @every_model
 @pytest.mark.parametrize(("dim", "window", "negative"), [(1, 1, 1), (37, 13, 7), (130, 3, 61)])
-def test_awkward_sizes(isa, model, dim, window, negative):
-    fitted = quick(model, dim=dim, window=window, negative=negative).fit(sentences(200))
-    assert fitted.loss_[-1] < fitted.loss_[0] + 0.01 * (dim == 1)  # one dimension learns little
+def test_awkward_sizes(isa, corpus, model, dim, window, negative):
+    sizes = {"dim": dim, "window": window, "negative": negative}
+    fitted = quick(model, **sizes, learning_rate=0.3 if dim == 1 else 0.1).fit(corpus)
+    assert fitted.loss_[-1] < 0.9 * untrained_loss(fitted)
     assert not fitted._tables.outputs[..., dim:].any()
 
 
@@ -94,6 +100,15 @@ def test_distant_uses_of_a_word_share_their_products():
     assert tally["n_dots"] < (1 + 5 / 3) * tally["n_pairs"]  # alone, each pair would take 1 + 5
 
 
+def test_a_tile_ends_before_a_words_fifth_use():
+    """Every other token is one word, so a tile has 8 tokens."""
+    corpus = fs.Corpus.from_texts([[token for i in range(2000) for token in ("a", f"w{i}")]])
+    settings = Settings("skipgram", 4, 3, 5, 1, 0.025, 0, 1)
+    run = Run(Tables.for_corpus(corpus, settings), corpus, settings, Position(0, 4096), 1)
+    tally = run.kernel.train_blocks(0, np.arange(1), np.zeros(2, np.float32), 1)[0]
+    assert tally["n_rows"] - tally["n_pairs"] == 4000 / 8 * settings.n_draws
+
+
 def test_no_block_is_begun_once_the_flag_is_set(corpus):
     run, stop = prepared_run(corpus, 100), np.zeros(1, np.uint8)
     hook = CFUNCTYPE(c_int)(lambda: stop.fill(1) or 0)
@@ -122,9 +137,8 @@ def test_subsampling_and_shrunken_windows_have_the_expected_rates():
 def test_the_loss_is_true_past_what_a_float_can_sum(model):
     words = np.random.default_rng(0).integers(20_000, size=(300, 1000)).astype(str).tolist()
     fitted = quick(model, dim=64, negative=90, epochs=1, learning_rate=1e-12).fit(words)
-    untrained = -np.log(90) if model in (fs.StructuredSkipGram, fs.CBOW) else 0
-    expected = np.logaddexp(0, -untrained) + 90 * np.logaddexp(0, untrained)
-    assert fitted.loss_ == [pytest.approx(expected, rel=2e-3 if untrained else 2e-4)]
+    tolerance = 2e-3 if model in (fs.StructuredSkipGram, fs.CBOW) else 2e-4
+    assert fitted.loss_ == [pytest.approx(untrained_loss(fitted), rel=tolerance)]
 
 
 def test_what_fit_accepts(write, tmp_path):
@@ -145,10 +159,14 @@ def test_what_fit_accepts(write, tmp_path):
 @pytest.mark.parametrize("sample", [0, 1e-3])
 @pytest.mark.parametrize("n_words", [1, 3])
 @pytest.mark.bulk
-def test_tiny_vocabularies_stay_finite(model, sample, n_words, rng):
+def test_tiny_vocabularies_settle_at_the_least_loss(model, sample, n_words, rng):
+    """In random text, a pair can learn only the odds that its word is drawn as a negative."""
     words = rng.integers(n_words, size=100_000).astype(str).tolist()
-    fitted = model(20, sample=sample, epochs=2, random_state=0).fit([words])
-    assert np.abs(fitted.vectors_.matrix).max() < 100
+    fitted = model(20, sample=sample, epochs=2, random_state=0, n_threads=4).fit([words])
+    odds = fitted.negative * (n_words - 1) / n_words
+    least = np.log1p(odds) + odds * np.log1p(1 / odds) if odds else 0
+    assert fitted.loss_ == pytest.approx([least] * 2, abs=0.01 * untrained_loss(fitted))
+    assert np.abs(fitted.vectors_.matrix).max() < 2
 
 
 @every_model
@@ -165,17 +183,34 @@ def test_tiny_vocabularies_stay_finite(model, sample, n_words, rng):
 def test_bold_settings_stay_stable_on_zipf_text(model, params, rng):
     words = (rng.zipf(1.1, (6000, 25)) % 5000).astype(str).tolist()
     fitted = model(16, epochs=1, random_state=0, n_threads=1, **params).fit(words)
-    assert np.abs(fitted.vectors_.matrix).max() < 20
+    assert fitted.loss_[0] < 1.05 * untrained_loss(fitted)  # random text has little to teach
+    assert np.abs(fitted.vectors_.matrix).max() < 3
 
 
-@pytest.mark.parametrize(
-    ("model", "rate"), [*((model, 1e6) for model in MODELS), (MODELS[0], 10), (fs.SkipGram, 10)]
-)
-def test_divergence_is_an_error_and_writes_nothing(model, corpus, tmp_path, rate):
-    with pytest.raises(ValueError, match="try a lower"):
-        quick(model, learning_rate=rate).fit(
+@every_model
+def test_divergence_is_an_error_and_writes_nothing(model, corpus, tmp_path):
+    with pytest.raises(ValueError, match="diverged at learning_rate=10; try a lower"):
+        quick(model, learning_rate=10, negative=50).fit(
             corpus, checkpoint=tmp_path / "c", checkpoint_seconds=0
         )
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_loss_that_explodes_is_an_error_while_it_is_still_finite(corpus):
+    run = prepared_run(corpus, 4096)
+    run.start_rows()
+    run.tables.inputs[:, :4] = run.tables.outputs[..., :4] = 5  # each score is 100
+    run._rates = lambda n_blocks: np.zeros(n_blocks + 1, np.float32)
+    with pytest.raises(ValueError, match="diverged"):
+        run.train()
+
+
+@pytest.mark.parametrize("has_checkpoint", [False, True])
+def test_a_nan_that_no_loss_showed_is_an_error(tmp_path, monkeypatch, has_checkpoint):
+    end_call, path = Run._end_call, tmp_path / "c" if has_checkpoint else None
+    monkeypatch.setattr(Run, "_end_call", lambda r: r.tables.inputs[-1].fill(np.nan) or end_call(r))
+    with pytest.raises(ValueError, match="diverged"):
+        quick(epochs=1).fit(sentences(200), checkpoint=path, checkpoint_seconds=0)  # one block
     assert not list(tmp_path.iterdir())
 
 
@@ -189,6 +224,7 @@ def test_divergence_is_an_error_and_writes_nothing(model, corpus, tmp_path, rate
         {"epochs": 0},
         {"sample": -1},
         {"learning_rate": float("nan")},
+        {"learning_rate": 1e6},
         {"n_threads": 0},
         {"random_state": "x"},
         {"tokenizer": str.split},
@@ -311,7 +347,7 @@ def test_each_limit_holds_its_own_table(isa, corpus, name):
 
 @pytest.mark.skipif(not HAS_OPENMP, reason="needs threads")
 @pytest.mark.bulk
-def test_sixty_four_workers_with_stale_reads_learn(monkeypatch):
+def test_sixty_four_workers_with_stale_reads_learn(monkeypatch, rng):
     """Each thread yields its core between reading rows and writing them."""
     start = Run.__init__
 
@@ -322,3 +358,8 @@ def test_sixty_four_workers_with_stale_reads_learn(monkeypatch):
     monkeypatch.setattr(Run, "__init__", start_with_yields)
     fitted = quick(n_threads=64, epochs=1).fit(sentences(100_000))
     assert share_of_neighbours_of_the_same_kind(fitted.vectors_) > 0.95
+
+    # Only on Zipf text do so many meet in one row that they would overshoot.
+    zipf = fs.Corpus.from_texts((rng.zipf(1.1, (24_000, 25)) % 5000).astype(str).tolist())
+    alone, crowded = (quick(n_threads=n, epochs=1).fit(zipf).loss_ for n in (1, 64))
+    assert crowded == pytest.approx(alone, rel=0.05)

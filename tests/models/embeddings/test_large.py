@@ -11,7 +11,8 @@ pytestmark = pytest.mark.large
 def test_a_table_of_more_than_two_billion_floats(tmp_path):
     n_words = 360_000
     texts = [[f"{i:06}", f"{i + 1:06}"] for i in range(0, n_words, 2)]
-    model = fs.StructuredSkipGram(600, negative=1, epochs=2, min_count=1, sample=0).fit(texts)
+    model = fs.StructuredSkipGram(600, negative=1, epochs=2, min_count=1, sample=0, random_state=0)
+    model.fit(texts)
     outputs = model._tables.outputs
     assert outputs.size > 2**31
     # The last word follows the one before it, and nothing is ever further away than that. With one
@@ -33,5 +34,6 @@ def test_more_than_four_billion_tokens(write):
     )
     assert corpus.counts.tolist() == [n_shards * 2**24, 1000, 1000]
     assert corpus.n_tokens == n_shards * 2**24 + 2000 > 2**32
-    model = fs.StructuredSkipGram(8, window=1, negative=1, epochs=1, sample=1e-6).fit(corpus)
+    model = fs.StructuredSkipGram(8, window=1, negative=1, epochs=1, sample=1e-6, random_state=0)
+    model.fit(corpus)
     assert model._tables.outputs[2, 1, :8] @ model.vectors_["x"] > 0

@@ -45,11 +45,30 @@ def test_it_stops_before_it_learns_noise(rng):
     initial = rng.normal(size=(400, 10))
     trained = initial + rng.normal(size=initial.shape)
 
-    def harm(**settings):
-        mapper = fs.EmbeddingMapper(**QUICK, **settings).fit(initial[100:], trained[100:])
+    def harm(mapper):
+        mapper.fit(initial[100:], trained[100:])
         return np.square(mapper.transform(initial[:100]) - initial[:100]).mean()
 
-    assert harm() < 0.05 < 0.1 < harm(validation_fraction=0)
+    watched, free = fs.EmbeddingMapper(**QUICK), fs.EmbeddingMapper(**QUICK, validation_fraction=0)
+    assert harm(watched) < 0.05 < 0.1 < harm(free)
+    assert watched.n_iter_ < free.n_iter_ == QUICK["max_iter"]
+
+
+@pytest.mark.parametrize("penalty", ["l1", "l2"])
+def test_each_penalty_shrinks_the_weights(rng, penalty):
+    initial, settings = rng.normal(size=(200, 4)), QUICK | {"l2": 0, "validation_fraction": 0}
+    free, shrunk = (
+        fs.EmbeddingMapper(**settings | {penalty: size}).fit(initial, moved(initial))._weights["W1"]
+        for size in (0, 100)
+    )
+    assert np.abs(shrunk).sum() < np.abs(free).sum() / 2
+
+
+@pytest.mark.parametrize(("ratio", "expected"), [(0, 3), (1, 1)])
+def test_the_squared_error_finds_the_mean_and_the_absolute_one_the_median(ratio, expected):
+    mapper = fs.EmbeddingMapper(**QUICK, loss_l1_ratio=ratio, l2=0, validation_fraction=0)
+    mapper.fit(np.zeros((5, 1)), [[1], [1], [1], [1], [11]])
+    assert mapper.transform([[0]]) == pytest.approx(expected, abs=0.1)
 
 
 def test_the_baseline_takes_the_mean_shift_of_the_nearest_by_cosine():
@@ -184,7 +203,12 @@ def test_a_mapped_classifier_with_negation_is_repeatable_and_saves(vectors, tmp_
 
 @every_model
 @pytest.mark.parametrize(
-    "params", [{"map_unseen": True}, {"map_unseen": "yes"}, {"min_update_count": 0}]
+    "params",
+    [
+        {"map_unseen": True},
+        {"map_unseen": "yes", "update_embeddings": "all"},
+        {"min_update_count": 0},
+    ],
 )
 def test_bad_settings(vectors, kind, params):
     with pytest.raises(ValueError, match=next(iter(params))):

@@ -1,7 +1,9 @@
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
+from problems import assert_close
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from toy import N_FORMS, run_then_fork
@@ -30,6 +32,32 @@ def test_it_attaches_unseen_words_by_their_vectors(vectors, make, update):
     assert model.score(TEST) == max(model.validation_scores_)
     assert np.array_equal(vectors.matrix, before)
     assert np.array_equal(model.vectors_.matrix, before) == (update == "none")
+
+
+@pytest.mark.parametrize("activation", ["relu", "cube"])
+def test_the_network_is_the_equations_of_the_paper(rng, activation):
+    """With two columns of tags, which are added."""
+    from fastsub.torch import autograd, networks
+
+    shapes = {"E": (5, 3), "tags": (5, 2), "relations": (5, 2), "H": (6, 3 * (3 + 2) + 2)}
+    shapes |= {"hidden_bias": 6, "Y": (4, 6), "intercept": 4}
+    w = {name: rng.normal(size=shape) for name, shape in shapes.items()}
+    words, upos, xpos, relations = (rng.integers(5, size=(7, n)) for n in (3, 3, 3, 1))
+    parts = w["E"][words], w["tags"][upos] + w["tags"][xpos], w["relations"][relations]
+    hidden = np.hstack([part.reshape(7, -1) for part in parts]) @ w["H"].T + w["hidden_bias"]
+    hidden = hidden**3 if activation == "cube" else np.maximum(hidden, 0)
+    network = networks.parser_network(np.stack([upos, xpos]), relations, activation, None)
+    assert_close(autograd.logits(network, w, words), hidden @ w["Y"].T + w["intercept"])
+
+
+@pytest.mark.parametrize("name", ["dropout", "word_dropout"])
+def test_each_dropout_makes_the_training_loss_higher(vectors, name):
+    settings = QUICK | {"epochs": 2, "learning_rate": 0.02, "dropout": 0, "word_dropout": 0}
+    without, heavy = (
+        fs.DependencyParser(vectors, **settings | {name: share}).fit(TRAIN).loss_[-1]
+        for share in (0, 0.8)
+    )
+    assert heavy > 2 * without
 
 
 def test_it_trains_on_crossing_arcs_and_always_gives_one_tree(vectors, rng):
@@ -73,12 +101,15 @@ def test_save_load_pickle_and_clone(vectors, tmp_path, rng):
         clone(model).predict(TEST)
 
 
-def test_a_seed_fixes_it_and_pytorch_is_left_as_it_was(vectors, parser):
-    state, n_threads = torch.get_rng_state(), torch.get_num_threads()
+def test_a_seed_fixes_it_and_pytorch_is_left_as_it_was(parser, request):
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(3)  # not the 1 that an earlier fit may have left
+    state = torch.get_rng_state()
     with torch.no_grad():
         assert clone(parser).fit(TRAIN).loss_ == parser.loss_
+    assert clone(parser).set_params(random_state=1).fit(TRAIN).loss_ != parser.loss_
     assert torch.equal(torch.get_rng_state(), state)
-    assert torch.get_num_threads() == n_threads
+    assert torch.get_num_threads() == 3
 
 
 def test_bad_input(vectors, parser):

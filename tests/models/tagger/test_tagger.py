@@ -65,15 +65,29 @@ def test_gradients_match_finite_differences(rng, subspace_dim, spelling, window,
         assert_close(found, expected)
 
 
+def test_dropout_leaves_out_its_share_and_keeps_the_mean(rng):
+    mask = Dropout(0.25, rng).mask(100, 100)
+    assert (np.mean(mask == 0), mask.mean()) == pytest.approx((0.25, 1), abs=0.02)
+
+
+def test_dropout_makes_the_training_loss_higher(vectors, tagger):
+    assert fs.WindowTagger(vectors, **QUICK, dropout=0).fit(*TRAIN).loss_[0] < tagger.loss_[0]
+
+
 @pytest.mark.parametrize(
     ("kind", "expected"),
-    [(Momentum, 0.2 + 0.39), (Adam, 0.1 + 0.075), (AdaGrad, 0.1 + 0.1 / 2**0.5)],
+    [
+        (Momentum, 0.2 + (0.95 * 0.2 + 0.6)),
+        (Adam, 0.1 + 0.075 * (0.9 * 2 + 6) / 1.9 / ((0.999 * 4 + 36) / 1.999) ** 0.5),
+        (AdaGrad, 0.1 + 0.6 / 40**0.5),
+    ],
 )
 def test_two_steps_of_each_optimizer(kind, expected):
+    """With equal gradients, Adam's steps would not depend on what it keeps."""
     weights = {"w": np.zeros(2)}
     optimizer = kind(weights, 0.1, 4)
-    for _ in range(2):
-        optimizer.step({"w": Gradient(np.array([-2.0]), np.array([1]))})
+    for gradient in (-2.0, -6.0):
+        optimizer.step({"w": Gradient(np.array([gradient]), np.array([1]))})
     assert weights["w"] == pytest.approx([0, expected])
 
 

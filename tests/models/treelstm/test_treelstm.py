@@ -85,6 +85,16 @@ def test_it_learns_what_only_the_parse_tells(vectors, tmp_path, make, binary):
         assert copy.score(*TEST) == model.score(*TEST)
 
 
+@pytest.mark.parametrize("name", ["dropout", "word_dropout"])
+def test_each_dropout_makes_the_training_loss_higher(vectors, name):
+    settings = QUICK | {"epochs": 3, "dropout": 0, "word_dropout": 0}
+    without, heavy = (
+        fs.TreeLSTMClassifier(vectors, **settings | {name: share}).fit(*TRAIN).loss_[-1]
+        for share in (0, 0.8)
+    )
+    assert heavy > 2 * without
+
+
 def test_the_penalty_shrinks_the_weights(vectors, model):
     shrunk = fs.TreeLSTMClassifier(vectors, **QUICK, l2=0.1).fit(*TRAIN)
     assert np.abs(shrunk._weights["W"]).sum() < np.abs(model._weights["W"]).sum() / 2
