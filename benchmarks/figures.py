@@ -9,6 +9,11 @@ from matplotlib.figure import Figure
 from report import Report
 
 
+def reaches(scores, recorded: float, deviation: float = 0) -> bool:
+    """Whether the mean is at most a point below the manual's, or 3 deviations if that is more."""
+    return bool(np.mean(scores) >= recorded - max(1, 3 * deviation))
+
+
 def spread(scores, digits=1) -> str:
     """The mean, and the standard deviation over seeds."""
     return f"{np.mean(scores):.{digits}f} ± {np.std(scores, ddof=1):.{digits}f}"

@@ -9,7 +9,7 @@ import numpy as np
 import peers
 import pytest
 import tasks
-from figures import spread
+from figures import reaches, spread
 from measure import seconds
 from sklearn.metrics import accuracy_score, f1_score
 from sklearn.model_selection import train_test_split
@@ -63,6 +63,9 @@ def test_beside_peers(report, data, contenders):
         scores = " / ".join(map(spread, [*years, np.mean(years, axis=0), accuracies]))
         speeds = f"fits in {median(fitting):.2g} s; {len(texts) / median(predicting):,.0f} a second"
         report.add(f"{name}: F1 in 2013 / 2014 / 2015 / mean / accuracy", scores, result=speeds)
+    f1 = {name: np.mean(np.array(rows)[:, -len(tests) :]) for name, rows in runs.items()}
+    assert max(f1, key=f1.get) == "NLSE"
+    assert reaches(f1["NLSE"], 69.4, 0.2)
 
 
 def test_learning_curve(figures, data, contenders):
@@ -81,6 +84,8 @@ def test_learning_curve(figures, data, contenders):
             models = (make(seed).fit(*draw(size, seed)) for seed in SEEDS)
             series[name][size] = [semeval_scores(data, model).mean() for model in models]
     figures.add("learning-curve", "Learning curve", "labels", "mean SemEval F1", series)
+    for size in series["NLSE"]:
+        assert max(series, key=lambda name: np.mean(series[name][size])) == "NLSE", size
 
 
 @pytest.mark.parametrize("task", [tasks.sst_fine, tasks.sst_binary, tasks.ewt_genres])
@@ -89,12 +94,15 @@ def test_other_tasks(report, data, tweet_vectors, contenders, task):
     makers, vectors = contenders(train, dev, macro_f1), tweet_vectors(200)
     if task is not tasks.ewt_genres:  # the published recipe diverges on long texts
         makers["NLSE.paper"] = lambda seed: fs.NLSEClassifier.paper(vectors, random_state=seed)
+    f1 = {}
     for name, make in makers.items():
         predictions = [make(seed).fit(*train).predict(texts) for seed in SEEDS]
-        scores = (
+        scores = [
             [100 * metric(labels, p) for p in predictions] for metric in (accuracy_score, macro_f1)
-        )
+        ]
+        f1[name] = np.mean(scores[1])
         report.add(f"{task.__name__}, {name}: accuracy / macro F1", " / ".join(map(spread, scores)))
+    assert f1["NLSE"] > min(f1[peer] for peer in ("TF-IDF", "fastText"))
 
 
 def test_tagger(report, data, tweet_vectors):
@@ -105,3 +113,4 @@ def test_tagger(report, data, tweet_vectors):
     report.add(
         "WindowTagger, e=50: accuracy", spread(accuracies), result=f"fits in {fitting:.2g} s"
     )
+    assert reaches(accuracies, 90.6, 0.1)

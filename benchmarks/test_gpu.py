@@ -177,3 +177,4 @@ def test_semeval(report, data):
 
     ours, theirs = mean_f1("cuda"), mean_f1("cpu")
     report.add("SemEval F1", f"{ours:.1f}", "the CPU", f"{theirs:.1f}", f"{ours - theirs:+.1f}")
+    assert ours == pytest.approx(theirs, abs=1)  # what counts as equal on SemEval

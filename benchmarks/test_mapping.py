@@ -6,7 +6,7 @@ from statistics import median
 
 import numpy as np
 import pytest
-from figures import spread
+from figures import reaches, spread
 from parsing import CONDITIONS, Trained, gain_interval, genre, right_heads
 from tasks import ewt, semeval, semeval_scores, sst
 
@@ -14,6 +14,13 @@ import fastsub as fs
 
 SEEDS = range(3)
 RECIPES = {"paper": fs.DependencyParser.paper, "default": fs.DependencyParser}
+# From docs/mapping-results.md: the mean and the deviation, by the recipe and the stride.
+RECORDED_UAS = {
+    ("default", 1): (87.62, 0.18),
+    ("default", 10): (80.89, 0.74),
+    ("paper", 1): (85.29, 0.23),
+    ("paper", 10): (77.61, 0.17),
+}
 
 pytestmark = pytest.mark.filterwarnings("ignore:only .* of the tokens")
 
@@ -62,6 +69,9 @@ def test_parsing(report, data, parsers, recipe, stride):
             " / ".join(spread(scores, digits=2) for scores in uas),
             result=f"{np.mean(uas[2] - uas[0]):+.2f} ({low:+.2f} to {high:+.2f})",
         )
+    for condition, found in right.items():
+        uas = 100 * found.sum(axis=1) / lengths.sum()
+        assert reaches(uas, *RECORDED_UAS[recipe, stride]), condition
 
 
 @pytest.mark.parametrize("recipe", RECIPES)
@@ -82,6 +92,7 @@ def test_error_on_held_out_words(report, vectors, parsers, recipe):
             errors[name].append(100 * np.square(found - trained[:n_held]).mean() / unmapped)
     what = f"{recipe} parser: squared error, as a percentage of no mapping's; {' / '.join(errors)}"
     report.add(what, " / ".join(map(spread, errors.values())))
+    assert np.mean(errors["mapper"]) < np.mean(errors["not residual"]) < np.mean(errors["baseline"])
 
 
 def test_alpha(figures, data, parsers):
@@ -154,6 +165,8 @@ def test_treelstm(report, data, vectors, parsers, tagged_reviews):
     for task, found in scores.items():
         what = f"TreeLSTM, {task}: accuracy; {' / '.join(found)}"
         report.add(what, " / ".join(map(spread, found.values())))
+    assert all(reaches(own, 45.8, 0.7) for own in scores["fine-grained"].values())
+    assert all(reaches(own, 84.2, 0.4) for own in scores["binary"].values())
 
 
 @pytest.mark.parametrize("kind", [fs.LogLinearClassifier, fs.NLSEClassifier])

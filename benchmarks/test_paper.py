@@ -1,8 +1,11 @@
-"""The experiments of Astudillo et al. (2015), under the paper's settings."""
+"""The experiments of Astudillo et al. (2015), under the paper's settings.
+
+They assert the main findings and figures of docs/paper.md.
+"""
 
 import numpy as np
 import pytest
-from figures import spread
+from figures import reaches, spread
 from tasks import YEARS, ark, semeval, semeval_scores
 
 import fastsub as fs
@@ -32,6 +35,7 @@ def test_figure_2(figures, scores):
     points = {0: scores(fs.LogLinearClassifier.paper)}
     points |= {s: scores(fs.NLSEClassifier.paper, subspace_dim=s) for s in (1, 2, 5, 10, 20, 50)}
     figures.add("figure-2", "Figure 2, e=600", "s", "SemEval F1", by_year(points))
+    assert all(points[s].mean() > points[0].mean() for s in (5, 10, 20, 50))
 
 
 def test_figure_3a(figures, scores):
@@ -42,10 +46,13 @@ def test_figure_3a(figures, scores):
         for star, update in (("", "none"), ("*", "all"))
     }
     figures.add("figure-3a", "Figure 3a, e=600", "model", "SemEval F1", by_year(points), False)
+    assert reaches(points["LOG-LINEAR"], 59.3, 2.2)
+    assert reaches(points["NLSE"], 67.0, 0.7)
 
 
 def test_figure_3b(report, scores):
     """With a log-linear model that is tuned as NLSE is, since the paper's rate does not suit it."""
+    means = {}
     for name, make, settings in (
         ("NLSEClassifier.paper", fs.NLSEClassifier.paper, {}),
         ("NLSEClassifier", fs.NLSEClassifier, {}),
@@ -55,6 +62,10 @@ def test_figure_3b(report, scores):
         rows = scores(make, **settings)
         ours, mean = " / ".join(map(spread, rows)), f"mean {spread(rows.mean(axis=0))}"
         report.add(f"Figure 3b, e=600: {name}", ours, "published", "72.4 / 72.3 / 65.8", mean)
+        means[name] = rows.mean()
+    assert reaches(means["NLSEClassifier"], 69.9, 0.2)
+    assert means["NLSEClassifier"] > means["NLSEClassifier, no negation"]
+    assert means["NLSEClassifier, no negation"] > means["LogLinearClassifier"]
 
 
 def test_embedding_sizes(figures, scores):
@@ -63,6 +74,7 @@ def test_embedding_sizes(figures, scores):
         for name, make in (("paper", fs.NLSEClassifier.paper), ("default", fs.NLSEClassifier))
     }
     figures.add("sizes", "Embedding sizes", "e", "mean SemEval F1", series)
+    assert all(reaches(own, 65.8, 0.7) for sizes in series.values() for own in sizes.values())
 
 
 def test_figure_5(figures, data, tweet_vectors):
@@ -80,3 +92,5 @@ def test_figure_5(figures, data, tweet_vectors):
         for name, update in UPDATES.items()
     }
     figures.add("figure-5", "Figure 5, e=50", "s", "tagging accuracy", series)
+    assert reaches(series["TRAIN-ALL"][0], 88.4, 0.4)
+    assert np.mean(series["TRAIN-ALL"][0]) > max(map(np.mean, series["FIX"].values()))

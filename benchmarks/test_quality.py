@@ -1,4 +1,4 @@
-"""What the vectors and the tokenizer score on real test sets."""
+"""What the vectors and the tokenizer score on real test sets, held to what the manual claims."""
 
 import ctypes
 import html
@@ -20,6 +20,22 @@ from fastsub.models.embeddings.run import Run
 SEEDS = range(3)
 TYPES = {0: fs.CBOW, 1: fs.SkipGram, 2: fs.CWindow, 3: fs.StructuredSkipGram}
 
+# These three are from docs/benchmarks.md. Scores of vectors are in the order of the first.
+EQUAL_WITHIN = {"tagging": 0.5, "MEN": 2, "MSR": 2, "SemEval": 1}
+WANG2VEC_RECORDED = {
+    (0, 50): [82.2, 30.1, 9.1, 60.0],
+    (1, 50): [83.0, 27.8, 7.4, 61.0],
+    (2, 50): [85.1, 32.7, 9.4, 60.8],
+    (3, 50): [85.4, 21.2, 9.9, 61.2],
+    (3, 600): [85.8, 18.2, 10.1, 61.4],
+}
+TOKENIZER_RECORDED = [98.6, 99.1]
+
+every_setting = pytest.mark.parametrize(
+    ("kind", "dim", "n_threads"),
+    [*((kind, 50, n) for kind in TYPES for n in (THREADS, 64)), (3, 600, THREADS)],
+)
+
 pytestmark = pytest.mark.filterwarnings("ignore:only .* of the tokens")
 
 
@@ -38,6 +54,18 @@ def vector_scores(data, vectors):
 
 def listed(scores, sign=""):
     return " / ".join(f"{score:{sign}.1f}" for score in scores)
+
+
+def compare(report, what, ours, peer, theirs):
+    """Adds a row to the report. Returns the scores that are too far behind to count as equal."""
+    leads = np.subtract(ours, theirs)
+    title = f"{what}: {' / '.join(EQUAL_WITHIN)}"
+    report.add(title, listed(ours), peer, listed(theirs), listed(leads, "+"))
+    return [
+        f"{what}: {name} is {lead:+.2f} beside {peer}"
+        for (name, margin), lead in zip(EQUAL_WITHIN.items(), leads, strict=True)
+        if not lead >= -margin  # which NaN fails too
+    ]
 
 
 @pytest.fixture(scope="session")
@@ -72,24 +100,35 @@ def emulate_stale_reads(monkeypatch):
     monkeypatch.setattr(Run, "__init__", start_with_yields)
 
 
-@pytest.mark.parametrize(
-    ("kind", "dim", "n_threads"),
-    [*((kind, 50, n) for kind in TYPES for n in (THREADS, 64)), (3, 600, THREADS)],
-)
-def test_vectors_beside_wang2vec(
-    report, data, tokenised, peer_scores, monkeypatch, kind, dim, n_threads
-):
-    if n_threads > THREADS:
-        emulate_stale_reads(monkeypatch)
-    model = TYPES[kind](dim, epochs=2, tokenizer="whitespace", n_threads=n_threads)
-    runs = [model.set_params(random_state=seed).fit(tokenised).vectors_ for seed in SEEDS]
-    ours, theirs = (
-        np.mean([vector_scores(data, vectors) for vectors in runs], axis=0),
-        peer_scores(kind, dim),
+@pytest.fixture(scope="session")
+def our_scores(data, tokenised):
+    @cache
+    def scores(kind, dim, n_threads):
+        """Returns what was trained, and its mean scores."""
+        model = TYPES[kind](dim, epochs=2, tokenizer="whitespace", n_threads=n_threads)
+        with pytest.MonkeyPatch.context() as monkeypatch:
+            if n_threads > THREADS:
+                emulate_stale_reads(monkeypatch)
+            runs = [model.set_params(random_state=seed).fit(tokenised).vectors_ for seed in SEEDS]
+        workers = f", {n_threads} emulated workers" if n_threads > THREADS else ""
+        means = np.mean([vector_scores(data, vectors) for vectors in runs], axis=0)
+        return f"{type(model).__name__}, e={dim}{workers}", means
+
+    return scores
+
+
+@every_setting
+def test_vectors_reach_the_recorded_scores(report, our_scores, kind, dim, n_threads):
+    """These floors need no wang2vec, but they are of the manual's tweets."""
+    recorded = WANG2VEC_RECORDED[kind, dim]
+    assert not compare(report, *our_scores(kind, dim, n_threads), "wang2vec, recorded", recorded)
+
+
+@every_setting
+def test_vectors_beside_wang2vec(report, our_scores, peer_scores, kind, dim, n_threads):
+    assert not compare(
+        report, *our_scores(kind, dim, n_threads), "wang2vec", peer_scores(kind, dim)
     )
-    workers = f", {n_threads} emulated workers" if n_threads > THREADS else ""
-    what = f"{type(model).__name__}, e={dim}{workers}: tagging / MEN / MSR / SemEval"
-    report.add(what, listed(ours), "wang2vec", listed(theirs), listed(ours - theirs, "+"))
 
 
 def test_ranks_beside_one_process(report, data, tokenised, tmp_path):
@@ -100,10 +139,11 @@ def test_ranks_beside_one_process(report, data, tokenised, tmp_path):
         return vector_scores(data, fs.load(tmp_path / "vectors"))
 
     means = {n: np.mean([scores(n, seed) for seed in SEEDS], axis=0) for n in (1, 2, 5, 10)}
-    alone = means.pop(1)
+    alone, behind = means.pop(1), []
     for n_ranks, ours in means.items():
-        what = f"StructuredSkipGram, e=50, {n_ranks} ranks: tagging / MEN / MSR / SemEval"
-        report.add(what, listed(ours), "one process", listed(alone), listed(ours - alone, "+"))
+        what = f"StructuredSkipGram, e=50, {n_ranks} ranks"
+        behind += compare(report, what, ours, "one process", alone)
+    assert not behind
 
 
 def retype(tokens, rng):
@@ -150,8 +190,9 @@ def test_tokenizer(report, data):
         for text, gold in tweets:
             found = spans_of(text)
             n.update(right=len(set(found) & set(gold)), found=len(found), gold=len(gold))
-        scores[name] = listed([100 * n["right"] / n["found"], 100 * n["right"] / n["gold"]])
-    for peer in ("str.split", "NLTK"):
-        report.add(
-            "Tokens of ARK tweets: precision / recall", scores["fastsub"], peer, scores[peer]
-        )
+        scores[name] = 100 * n["right"] / np.array([n["found"], n["gold"]])
+    ours = scores.pop("fastsub")
+    for peer, theirs in scores.items():
+        report.add("Tokens of ARK tweets: precision / recall", listed(ours), peer, listed(theirs))
+    assert all((ours > theirs).all() for theirs in scores.values())
+    assert (ours >= np.subtract(TOKENIZER_RECORDED, EQUAL_WITHIN["tagging"])).all()

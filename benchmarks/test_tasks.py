@@ -14,12 +14,14 @@ import numpy as np
 import peers
 import pytest
 import tasks
+from figures import reaches
 from measure import seconds
 from threadpoolctl import threadpool_limits
 
 import fastsub as fs
 
 OURS = "no vectors", "vectors"
+RECORDED_MEANS = {"no vectors": 65.3, "vectors": 66.9}  # of the twelve, in docs/benchmarks.md
 TIMED = "SemEval", "emoji", "IMDB", "Banking"
 
 SCALING = """
@@ -117,7 +119,9 @@ def test_the_twelve_tasks(report, data, vectors, rounds):
             for own in (system, "TF-IDF")
         )
         report.add_race(f"Training on {', '.join(TIMED)}; {system}", ours, "TF-IDF", theirs)
+    for system in OURS:
         assert mean("score", tasks.SCORES, system) > mean("score", tasks.SCORES, "TF-IDF")
+        assert reaches(mean("score", tasks.SCORES, system), RECORDED_MEANS[system])
 
 
 @pytest.mark.parametrize("system", OURS)
