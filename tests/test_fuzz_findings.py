@@ -11,7 +11,6 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 N_CHOICES = 12  # of options; no target has more
 # Each is a target, and how its seed starts. Every other seed is read under the default options.
 NEED_OPTIONS = [("corpus", '{"text"')]
-ALWAYS_REFUSED = [("word_lists", ": c\na b c d\n")]  # its one row is a header
 FIRST_INPUTS = [
     pytest.param(name, seed, id=f"{name}-{number}")
     for name, seeds in text_files.SEEDS.items()
@@ -50,11 +49,11 @@ def is_read(write, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(("name", "seed"), FIRST_INPUTS)
 def test_each_first_input_is_read_unless_it_is_listed(is_read, name, seed):
-    def is_among(listed):
-        return any(name == own and seed[: len(start)] == start for own, start in listed)
-
-    assert is_read(name, seed, 0) != is_among(NEED_OPTIONS + ALWAYS_REFUSED)
-    assert any(is_read(name, seed, n) for n in range(N_CHOICES)) != is_among(ALWAYS_REFUSED)
+    if name == "workbook":
+        pytest.importorskip("python_calamine", reason="needs the excel extra")
+    needs_options = any(name == own and seed.startswith(start) for own, start in NEED_OPTIONS)
+    assert is_read(name, seed, 0) != needs_options
+    assert any(is_read(name, seed, n) for n in range(N_CHOICES))
 
 
 @pytest.mark.parametrize("number", range(len(saved_files.FILES)))

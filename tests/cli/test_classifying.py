@@ -145,6 +145,6 @@ def test_predict_follows_the_class_weights(run, write):
     ],
 )
 def test_errors_name_their_cause_and_write_nothing(run, command, message):
-    before = set(Path().iterdir())
+    before = {path: path.read_bytes() for path in Path().iterdir()}
     assert message in run(command, status=1)
-    assert set(Path().iterdir()) == before
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before

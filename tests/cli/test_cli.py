@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 from pathlib import Path
 
@@ -83,7 +84,9 @@ def test_convert_similar_and_info(run):
     for command in ("vectors v.bin", "v.bin v.txt.gz", "v.txt.gz v.safetensors"):
         run(f"convert {command}")
     assert Path("v.safetensors").read_bytes() == Path("vectors").read_bytes()
-    assert run("similar v.bin positive1 -n 1").startswith("positive")
+    nearest = run("similar v.bin positive1 -n 1").split()[0]
+    assert nearest.startswith("positive")
+    assert nearest != "positive1"
     assert json.loads(run("info model --json"))["classes"] == ["negative", "neutral", "positive"]
     assert json.loads(run("info --json"))["instruction_set"] == fs.kernels.instruction_set()
 
@@ -150,6 +153,7 @@ def test_wang2vec_vocabulary_files(run, write):
         ("embed tweets.txt -o v --dim 0", "dim must be"),
         ("embed tweets.txt -o v --checkpoint v", "different files"),
         ("embed tweets.txt -o v --learning-rate 1e6", "try a lower"),
+        (f"embed tweets.txt -o v {EMBED} --learning-rate 10", "try a lower one"),
         ("train tweets.txt --vectors vectors -o m", "expected labels"),
         ("train train.tsv --vectors model -o m", "vectors are needed"),
         ("train train.tsv --vectors vectors -o m --tokenizer whitespace", "its own tokenizer"),
@@ -170,9 +174,9 @@ def test_wang2vec_vocabulary_files(run, write):
     ],
 )
 def test_errors_name_their_cause_and_write_nothing(run, command, message):
-    before = set(Path().iterdir())
+    before = {path: path.read_bytes() for path in Path().iterdir()}
     assert message in run(command, status=1)
-    assert set(Path().iterdir()) == before
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
 @pytest.mark.process
@@ -203,6 +207,7 @@ def test_the_demo_job(capsys):
     demo.show_job(*sentiment(300))
     printed = capsys.readouterr().out
     assert all(part in printed for part in ("bag of words", "best day", "embed tweets.txt"))
+    assert re.search(r"labels alone +100\.0% +100\.0%", printed)
 
 
 def test_the_log_linear_model_with_updated_embeddings(run, vectors):
@@ -281,6 +286,8 @@ def test_map_completes_vectors_from_any_tool(run, write, vectors):
         assert complete.words == vectors.words
         np.testing.assert_allclose(complete.matrix[:50], vectors.matrix[:50] + 1, atol=1e-5)
         assert np.all(complete.matrix[50:] - vectors.matrix[50:] > 0.02)
+        if "neighbours" in options:  # every one of them moved by 1
+            np.testing.assert_allclose(complete.matrix, vectors.matrix + 1, atol=1e-4)
     write(f"{vectors.words[0]} 2", "counts.txt")
     assert "min_pair_count=3" in run(
         "map vectors trained.txt -o c.bin --counts counts.txt --min-pair-count 3", 1

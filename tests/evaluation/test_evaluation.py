@@ -50,6 +50,21 @@ def test_similarity_and_analogies(write):
     assert fs.evaluation.analogy_accuracy(vectors, fs.io.read_analogies(questions)) == (0.5, 2 / 3)
 
 
+def test_only_ranks_count_and_a_questions_own_words_are_no_answer():
+    vectors = fs.WordVectors(list("abcd"), [[1, 0], [1, 0.1], [0, 1], [1, 1]])
+    pairs = [("a", "b", 100), ("a", "d", 2), ("a", "c", 1)]
+    assert fs.evaluation.word_similarity(vectors, pairs) == pytest.approx((1, 1))
+    assert fs.evaluation.analogy_accuracy(vectors, [list("abcd")]) == (1, 1)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_the_tagging_probe_sees_each_neighbour(vectors, step):
+    """Only its neighbour tells the tag of the word that has no vector."""
+    sentences = [[f"{kind}{i}", "unheard"][::step] for kind in KINDS for i in range(N_FORMS)]
+    tags = [["known", kind][::step] for kind in KINDS for _ in range(N_FORMS)]
+    assert fs.evaluation.tagging_accuracy(vectors, *[(sentences, tags)] * 2) == (1, 0.5)
+
+
 def test_the_tagging_probe_tells_good_vectors_from_random_ones(vectors, rng):
     def tagged(forms):
         return [[f"{kind}{i}"] for kind in KINDS for i in forms], [

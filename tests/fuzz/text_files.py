@@ -221,7 +221,7 @@ SEEDS = {
     ],
     "conllu": ["# a\n" + "".join(map(_WORD.format, ["1-2", 1, 2, "2.1"], ["_", 2, 0, "_"])) + "\n"],
     "trees": ["(3 (2 -LRB-) (4 (1 a\\/b) (2 c)))\n( (x no))"],
-    "word_lists": ["word1;word2;score\na;b;9,5\n", ": c\na b c d\n", "a 10\nb 3\n"],
+    "word_lists": ["word1;word2;score\na;b;9,5\n", ": c\nw x y z\n", "a 10\nb 3\n"],
     "word2vec": ["2 2\na 1 2.5\nb c 3 4e-1\n", "a 1 2\nb 3 4\n", "2 1\na \0\0 ?\nb \0\0\0@\n"],
     "corpus": [f"{_TWEET}\r\n\r\na b c d e a", *_TABLES],
 }

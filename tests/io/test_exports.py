@@ -75,7 +75,7 @@ def test_a_field_that_cuts_tweets_is_obeyed_with_a_warning(write):
     "labelled", [lambda y: {"label": y}, lambda y: {"accept": [y], "label": "x"}]
 )
 def test_only_what_prodigy_accepted_counts(write, labelled, options):
-    answers = [*zip(TEXTS, LABELS, ["accept"] * 3, strict=True), ("a b", "pos", "reject")]
+    answers = [*zip(TEXTS, LABELS, ["accept"] * 3, strict=True), ("a b", "pos", "Rejected")]
     answers.insert(1, ("c d", "neg", "ignore"))
     records = ({"text": t, "_task_hash": 1, "answer": a, **labelled(y)} for t, y, a in answers)
     path = write(json_lines(records), "a.jsonl")

@@ -118,13 +118,18 @@ def test_a_workbook_gives_its_numbers_and_dates_as_they_were_typed(write):
 
 
 def test_one_of_several_sheets_is_chosen_or_named(write):
-    path = write(workbook_bytes(Train=ROWS, Test=[*ROWS[:3], [], [2, "no label"]]), "a.xlsx")
-    with pytest.warns(UserWarning, match=r"took `sheet='Train'`, but it has \['Test'\]"):
+    path = write(
+        workbook_bytes(Cover=[["About"]], Train=ROWS, Test=[*ROWS[:3], [], [2, "no label"]]),
+        "a.xlsx",
+    )
+    with pytest.warns(UserWarning, match=r"took `sheet='Train'`, but it has \['Cover', 'Test'\]"):
         assert read_labelled(path) == (TEXTS, LABELS)
-    for sheet in ("test", 1):
+    for sheet in ("test", 2):
         with pytest.raises(ValueError, match="row 5: the label is missing"):
             read_labelled(path, sheet=sheet)
-    with pytest.raises(ValueError, match=r"`sheet='Dev'` is not among \['Train', 'Test'\]"):
+    with pytest.raises(
+        ValueError, match=r"`sheet='Dev'` is not among \['Cover', 'Train', 'Test'\]"
+    ):
         read_labelled(path, sheet="Dev")
 
 

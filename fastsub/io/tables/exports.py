@@ -35,7 +35,7 @@ class _Prodigy(Export):
         return column != "answer" and not str(column).startswith("_")
 
     def counts(self, cells: Cells) -> bool:
-        return cells.get("answer") == "accept"
+        return _answer(cells) == "accept"
 
 
 class _LabelStudio(Export):
@@ -48,13 +48,17 @@ class _LabelStudio(Export):
         return label_studio.labels_in(cell)
 
 
+def _answer(cells: Cells) -> str:
+    return str(cells.get("answer")).strip().lower()
+
+
 def find_export(sample: Sequence[Cells], label_column: Key | None) -> Export:
     """Prodigy's answers are themselves the labels if the user says so, or it has no others."""
     if all(map(label_studio.is_export, sample)):
         return _LabelStudio()
-    answers = [cells["answer"] for cells in sample if "answer" in cells]
+    answers = [_answer(cells) for cells in sample if "answer" in cells]
     has_choices = any(isinstance(cells.get("accept"), list) for cells in sample)
     has_labels = has_choices or label_column is not None or any("label" in own for own in sample)
-    if answers and all(answer in ("accept", "reject", "ignore") for answer in answers):
+    if 2 * sum(answer in ("accept", "reject", "ignore") for answer in answers) > len(answers):
         return _Prodigy(has_choices) if has_labels and label_column != "answer" else Export()
     return Export()

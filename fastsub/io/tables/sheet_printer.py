@@ -22,8 +22,8 @@ def _as_text(cell: Any) -> str:
     return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
 
 
-def _choose_sheet(workbook: Any, wanted: str | int | None) -> Any:
-    """Unasked, it is the first that is visible and has a cell."""
+def _choose_sheet(workbook: Any, wanted: str | int | None, min_width: int) -> Any:
+    """Unasked, it is the first that is visible and wide enough, which a cover seldom is."""
     names = workbook.sheet_names
     if wanted is not None:
         places = {name.casefold(): place for place, name in enumerate(names)}
@@ -32,12 +32,17 @@ def _choose_sheet(workbook: Any, wanted: str | int | None) -> Any:
             raise _Refusal(f"`sheet={wanted!r}` is not among {names!r:.300}")
         return workbook.get_sheet_by_index(place)
     visible = [own.name for own in workbook.sheets_metadata if str(own.visible).endswith("Visible")]
-    for place, name in enumerate(visible):
+    filled = []
+    for name in visible:
         if (sheet := workbook.get_sheet_by_name(name)).start is not None:
-            if visible[place + 1 :]:
-                _send("sheets", visible[place:])
-            return sheet
-    raise _Refusal("all its sheets are empty")
+            filled.append(name)
+            if sheet.width >= min_width:
+                break
+    if not filled:
+        raise _Refusal("all its sheets are empty")
+    if others := filled[:-1] + visible[visible.index(filled[-1]) + 1 :]:
+        _send("sheets", [filled[-1], *others])
+    return sheet if sheet.start is not None else workbook.get_sheet_by_name(filled[-1])
 
 
 def _print_rows(sheet: Any, max_characters: int) -> None:
@@ -53,7 +58,7 @@ def _print_rows(sheet: Any, max_characters: int) -> None:
     _send("rows", rows)
 
 
-def main(sheet: str | int | None, max_bytes: int, max_characters: int) -> None:
+def main(sheet: str | int | None, min_width: int, max_bytes: int, max_characters: int) -> None:
     from python_calamine import CalamineError, CalamineWorkbook
 
     soft, hard = resource.getrlimit(resource.RLIMIT_AS)
@@ -62,7 +67,7 @@ def main(sheet: str | int | None, max_bytes: int, max_characters: int) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     try:
         workbook = CalamineWorkbook.from_filelike(sys.stdin.buffer)
-        _print_rows(_choose_sheet(workbook, sheet), max_characters)
+        _print_rows(_choose_sheet(workbook, sheet, min_width), max_characters)
     except CalamineError as error:
         _send(
             "refusal",

@@ -27,7 +27,8 @@ def read_sheet(file: BinaryIO, remarks: Remarks) -> Generator[Row, None, None]:
     remarks.unit = "row"
     _check_unpacked_size(file, remarks)
     os.lseek(file.fileno(), 0, os.SEEK_SET)
-    job = json.dumps([remarks.layout.sheet, MAX_SHEET_BYTES, MAX_LINE_CHARACTERS])
+    min_width = 2 if remarks.layout.needs_columns else 1
+    job = json.dumps([remarks.layout.sheet, min_width, MAX_SHEET_BYTES, MAX_LINE_CHARACTERS])
     with subprocess.Popen(
         [sys.executable, _PRINTER, job],
         stdin=file,

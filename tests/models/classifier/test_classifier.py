@@ -60,6 +60,15 @@ def test_the_predictor_scores_what_training_scored(vectors):
     assert 0.5 < score == pytest.approx(max(model.validation_scores_))
 
 
+def test_the_best_epoch_is_kept(vectors):
+    """The validation labels are wrong, so that they score best before the end."""
+    held = TEST[0], np.roll(TEST[1], 1)
+    model = fs.NLSEClassifier(vectors, n_models=1, learning_rate=2e-4, random_state=0)
+    scores = model.fit(*TRAIN, validation=held).validation_scores_
+    score = fs.metrics.semeval_f1(held[1], model.predict(held[0]))
+    assert score == pytest.approx(max(scores)) != scores[-1]
+
+
 def test_one_result_for_each_text_alone_or_in_a_batch(classifier):
     texts = ["", "zzz qqq", "positive1\npositive2", ["negative1", ""], *TEST[0]] * 70
     probabilities = classifier.predict_proba(iter(texts))
@@ -104,7 +113,8 @@ def test_texts_of_five_thousand_tokens(vectors, pooling):
 
 def test_a_few_long_texts_do_not_undo_the_short_ones(vectors):
     texts, labels = sentiment(6, length=5000)
-    model = fs.NLSEClassifier(vectors, random_state=0).fit(TRAIN[0] + texts, TRAIN[1] + labels)
+    model = fs.NLSEClassifier(vectors, pooling="sum", random_state=0)
+    model.fit(TRAIN[0] + texts, TRAIN[1] + labels)
     assert model.score(*TEST) > 0.95
 
 

@@ -334,9 +334,10 @@ def test_a_label_of_every_text_and_a_column_of_none():
         model.score(["a"], [["x"]])
 
 
-def test_one_huge_weight_does_not_drown_the_other_texts():
-    weights = [1e6, *[1] * 599]
-    assert fit(*TRAIN, weights, validation=sentiment(1000, seed=2)).score(*TEST) > 0.95
+def test_one_huge_weight_does_not_drown_the_other_texts(vectors):
+    model = fit(*TRAIN, [1e6, *[1] * 599], vectors=vectors, validation=sentiment(1000, seed=2))
+    assert model.score(*TEST) > 0.95
+    assert all(part["score"] > 0.95 for part in model.parts_.values())
 
 
 @pytest.mark.parametrize(
