@@ -1,6 +1,8 @@
 """Checks of arguments, with messages that name the argument."""
 
 import math
+import sys
+import warnings
 from collections.abc import Collection, Iterable
 from numbers import Integral, Real
 from typing import Any, TypeAlias
@@ -11,6 +13,14 @@ from fastsub._limits import MAX_LABEL_CHARACTERS
 
 # In quotes, since numpy.random is slow to import and prediction has no use for it.
 RandomState: TypeAlias = "int | np.random.Generator | np.random.RandomState | None"
+
+
+def warn_caller(message: str) -> None:
+    """Warns at the line that called into this package, however deep the call has gone."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("fastsub."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)
 
 
 def check_integer(name: str, value: Any, low: int, high: float = math.inf) -> int:
@@ -39,7 +49,6 @@ def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
 
 
 def check_label_lengths(labels: Iterable[Any]) -> None:
-    """An array of strings gives every one the room of the longest."""
     for label in labels:
         if isinstance(label, str) and len(label) > MAX_LABEL_CHARACTERS:
             raise ValueError(

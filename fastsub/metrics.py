@@ -1,14 +1,17 @@
 """Scores for predictions."""
 
 from collections.abc import Collection
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastsub._checks import are_flag_vectors
+from fastsub._labels import ClassIndex, fold_label, label_array
 
 __all__ = ["semeval_f1"]
+
+_LISTS = list, tuple, set, frozenset, np.ndarray
 
 
 def semeval_f1(
@@ -16,32 +19,55 @@ def semeval_f1(
 ) -> float:
     """The mean F1 of the positive and the negative class, from 0 to 1.
 
-    Other classes count only as errors. Letter case is ignored.
+    Other classes count only as errors. Labels match as in `score_classifier`, whatever their case.
     """
-    true, predicted = _folded(y_true), _folded(y_pred)
+    true, predicted = np.asarray(y_true, object), np.asarray(y_pred, object)
     if true.ndim != 1 or true.shape != predicted.shape:
         raise ValueError(
             f"expected two lists of one length, not {true.shape} and {predicted.shape}"
         )
-    polar = _folded([positive, negative])
-    if not np.isin(true, polar).any():
+    polar = ClassIndex([positive, negative])
+    counts = _Counts.of(polar.find(true), polar.find(predicted), 2)
+    if not counts.support.any():
         raise ValueError(
             f"no true label is {positive!r} or {negative!r}; name the two classes with "
             "the `positive` and `negative` options"
         )
-    return _mean_f1(true, predicted, polar)
+    return float(counts.f1().mean())
 
 
-def _folded(labels: ArrayLike) -> NDArray[Any]:
-    array = np.asarray(labels)
-    return np.char.lower(array.astype(str)) if array.dtype.kind in "OUT" else array
+class _Counts(NamedTuple):
+    """For each class: how many texts were rightly given it, were given it, and have it."""
+
+    hits: NDArray[np.int64]
+    predicted: NDArray[np.int64]
+    support: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, true: NDArray[Any], given: NDArray[Any], n_classes: int) -> "_Counts":
+        """Of each text's class, where -1 is any other; or of two tables of texts by classes."""
+        if true.ndim == 2:
+            return cls(*(flags.sum(axis=0) for flags in (true & given, given, true)))
+        columns = true[true == given], given, true
+        return cls(*(np.bincount(ids + 1, minlength=1 + n_classes)[1:] for ids in columns))
+
+    def f1(self) -> NDArray[np.float64]:
+        return np.asarray(2 * self.hits / np.maximum(self.predicted + self.support, 1))
+
+    def macro_f1(self, default: float) -> float:
+        """Over the classes that some text has or was given, if there is one."""
+        scores = self.f1()[self.predicted + self.support > 0]
+        return float(scores.mean()) if len(scores) else default
+
+    def micro_f1(self) -> float:
+        return float(_Counts(*np.sum(self, axis=1)).f1())
 
 
 def _flag_columns(labels: Any) -> NDArray[Any] | None:
     """The names of the labels, if they come as a column of 0 and 1 for each."""
     if getattr(labels, "ndim", 1) != 2 or labels.shape[1] < 2 or not np.isin(labels, [0, 1]).all():
         return None
-    return np.array(list(getattr(labels, "columns", range(labels.shape[1]))))
+    return label_array(list(getattr(labels, "columns", range(labels.shape[1]))))
 
 
 def _label_lists(labels: Any) -> list[list[Any]] | None:
@@ -50,9 +76,9 @@ def _label_lists(labels: Any) -> list[list[Any]] | None:
         return [names[row].tolist() for row in np.asarray(labels) == 1]
     if getattr(labels, "ndim", 1) != 1 or not isinstance(labels, Collection):
         return None
-    is_list = [isinstance(own, (list, tuple, set, frozenset, np.ndarray)) for own in labels]
-    if not any(is_list):
+    if not any(issubclass(kind, _LISTS) for kind in set(map(type, labels))):
         return None
+    is_list = [isinstance(own, _LISTS) for own in labels]
     if not all(is_list):
         raise ValueError(f"label {is_list.index(False)} is no list, but others are")
     if are_flag_vectors(labels):
@@ -60,23 +86,14 @@ def _label_lists(labels: Any) -> list[list[Any]] | None:
     return [list(dict.fromkeys(own)) for own in labels]
 
 
+def _polar_classes(classes: list[Any]) -> list[int]:
+    """The places of "negative" and "positive", if there is one of each."""
+    names = [fold_label(str(label)) for label in classes]
+    polar = [k for k, name in enumerate(names) if name in ("negative", "positive")]
+    return polar if len(polar) == len({names[k] for k in polar}) == 2 else []
+
+
 def _scored_classes(classes: NDArray[Any]) -> NDArray[np.int64]:
     """Those whose mean F1 is the score: all, but for the neutral one of three sentiments."""
-    polar = np.flatnonzero(np.isin(_folded(classes.astype(str)), ["positive", "negative"]))
-    return polar if (len(polar), len(classes)) == (2, 3) else np.arange(len(classes))
-
-
-def _mean_f1(true: NDArray[Any], predicted: NDArray[Any], classes: NDArray[Any]) -> float:
-    scores = []
-    for label in classes:
-        is_true, is_predicted = true == label, predicted == label
-        scores.append(
-            2 * np.sum(is_true & is_predicted) / max(1, is_true.sum() + is_predicted.sum())
-        )
-    return float(np.mean(scores))
-
-
-def _macro_f1(true: NDArray[np.bool_], predicted: NDArray[np.bool_]) -> float:
-    """Of two tables of texts by classes, over the classes that either has; NaN if there is none."""
-    hits, sizes = (true & predicted).sum(axis=0), true.sum(axis=0) + predicted.sum(axis=0)
-    return float(np.mean(2 * hits[sizes > 0] / sizes[sizes > 0])) if sizes.any() else np.nan
+    polar = _polar_classes(classes.tolist()) if len(classes) == 3 else []
+    return np.array(polar) if polar else np.arange(len(classes))

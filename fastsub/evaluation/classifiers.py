@@ -1,19 +1,21 @@
 """Scoring classifiers of texts: on a test set, or by cross-validation."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from itertools import chain
+from typing import Any, TypeVar
 
 import numpy as np
 
 from fastsub._checks import RandomState, check_integer, check_label_lengths, draw_seed
+from fastsub._labels import label_array
 from fastsub._limits import MAX_FOLDS
 from fastsub.evaluation.report import Report
-from fastsub.evaluation.tally import Tally
+from fastsub.evaluation.tally import DetailedTally, Tally
 from fastsub.inference.predictor import Predictor, as_predictor
 from fastsub.metrics import _label_lists
 from fastsub.text.tokenizer import Text, iterate_texts
 
-N_MISTAKES = 20
+AnyTally = TypeVar("AnyTally", bound=Tally)
 
 
 def score_classifier(
@@ -22,14 +24,15 @@ def score_classifier(
     """Accuracy, macro F1 and, if the labels include positive and negative, SemEval's F1.
 
     Of a multi-label model, the accuracy is that of whole lists, and there is a micro F1 too.
-    Labels are compared as text, ignoring letter case, since that is how files hold them.
+    A label that equals no class is compared as text, as a file's labels are with each other:
+    whatever its letter case, Unicode form, surrounding spaces or final ".0".
     """
-    return _tally(model, texts, labels, 0).scores()
+    return _tally(Tally, model, texts, labels).scores()
 
 
 def classifier_report(model: Any, texts: Iterable[Text], labels: Sequence[Any]) -> Report:
     """Where a `Predictor` or a fitted classifier fails. Labels are as for `score_classifier`."""
-    return Report(_tally(model, texts, labels, N_MISTAKES))
+    return Report(_tally(DetailedTally, model, texts, labels))
 
 
 def cross_validate(
@@ -48,36 +51,51 @@ def cross_validate(
 
     if not hasattr(model, "explain") or not hasattr(model, "fit"):
         raise TypeError(f"model must be one of fastsub's classifiers of texts, not {model!r:.60}")
-    texts, lists = _check_lengths(texts, labels)
+    texts, given, is_multilabel = _check_lengths(texts, labels)
     check_integer("folds", folds, 2, min(MAX_FOLDS, max(2, len(texts))))
-    is_multilabel = _label_lists(labels) is not None
-    given = lists if is_multilabel else [label for (label,) in lists]
     shuffled = np.random.default_rng(draw_seed(random_state)).permutation(len(texts)).tolist()
-    by_label = sorted(shuffled, key=lambda i: sorted(map(str, lists[i])))
+    names = [sorted(map(str, own)) if is_multilabel else str(own) for own in given]
+    by_label = sorted(shuffled, key=names.__getitem__)
     fold_of = np.argsort(by_label) % folds
     tally = None
     for fold in range(folds):
         held, rest = np.flatnonzero(fold_of == fold), np.flatnonzero(fold_of != fold)
         fitted = clone(model).fit([texts[i] for i in rest], [given[i] for i in rest])
         # Only now, when `fit` has said what is wrong with any label.
-        tally = tally or Tally(
-            np.unique([x for own in lists for x in own]), is_multilabel, N_MISTAKES
-        )
-        tally.add(fitted.predictor_, [texts[i] for i in held], [lists[i] for i in held])
+        tally = tally or DetailedTally(_classes_of(given, is_multilabel), is_multilabel)
+        tally.add(fitted.predictor_, [texts[i] for i in held], [given[i] for i in held])
     assert tally
     return Report(tally)
 
 
-def _tally(model: Any, texts: Iterable[Text], labels: Sequence[Any], n_mistakes: int) -> Tally:
+def _classes_of(labels: list[Any], are_lists: bool) -> list[Any]:
+    distinct = dict.fromkeys(chain.from_iterable(labels) if are_lists else labels)
+    return list(np.unique(label_array(list(distinct))).tolist())
+
+
+def _tally(kind: type[AnyTally], model: Any, texts: Iterable[Text], labels: Any) -> AnyTally:
     predictor = as_predictor(model)
-    tally = Tally(predictor.classes_, predictor._head.is_multilabel, n_mistakes)
-    tally.add(predictor, *_check_lengths(texts, labels))
+    texts, labels, are_lists = _check_lengths(texts, labels)
+    tally = kind(predictor.classes_.tolist(), predictor._head.is_multilabel)
+    if are_lists != tally.is_multilabel:
+        labels = [_only_label(own) if are_lists else [own] for own in labels]
+    tally.add(predictor, texts, labels)
     return tally
 
 
-def _check_lengths(texts: Iterable[Text], labels: Any) -> tuple[list[Text], list[list[Any]]]:
-    texts, lists = list(iterate_texts(texts)), _label_lists(labels) or [[x] for x in labels]
-    check_label_lengths(label for own in lists for label in own)
-    if len(texts) != len(lists) or not texts:
-        raise ValueError(f"there are {len(texts):,} texts, but {len(lists):,} labels")
-    return texts, lists
+def _only_label(labels: list[Any]) -> Any:
+    if len(labels) != 1:
+        raise ValueError(f"a text has the labels {labels!r:.60}, but the model gives just one")
+    return labels[0]
+
+
+def _check_lengths(texts: Iterable[Text], labels: Any) -> tuple[list[Text], list[Any], bool]:
+    """Returns them as lists, and whether each label is a list."""
+    texts, lists = list(iterate_texts(texts)), _label_lists(labels)
+    labels = lists or (labels.tolist() if hasattr(labels, "tolist") else list(labels))
+    if len(texts) != len(labels) or not texts:
+        raise ValueError(f"there are {len(texts):,} texts, but {len(labels):,} labels")
+    if not lists and isinstance(labels[0], list):
+        raise ValueError("expected a label for each text, not a table of them")
+    check_label_lengths(set(chain.from_iterable(lists) if lists else labels))
+    return texts, labels, bool(lists)

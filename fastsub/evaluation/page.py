@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, tostring
 
 import numpy as np
 
-from fastsub.evaluation.tally import Mistake, Tally
+from fastsub.evaluation.tally import DetailedTally, Mistake
 
 MAX_MATRIX_CLASSES = 100
 MAX_TOKENS_SHOWN = 2000  # of one mistake
@@ -38,7 +38,7 @@ li { margin-bottom: 0.9rem; }
 
 
 def draw_page(
-    tally: Tally,
+    tally: DetailedTally,
     scores: Mapping[str, float],
     classes: Records,
     confusions: Records,
@@ -113,7 +113,7 @@ def _pair(*sections: Element) -> Element:
     return _node("div", *sections, class_="pair")
 
 
-def _confusion_note(tally: Tally) -> str:
+def _confusion_note(tally: DetailedTally) -> str:
     if tally.is_multilabel:
         return "A label that a text missed, and one that it wrongly got."
     return "A text's class, and the one that it was given."
@@ -138,18 +138,19 @@ def _table(records: Records) -> Element:
     return _node("table", _node("thead", header), _node("tbody", *rows))
 
 
-def _matrix(tally: Tally) -> tuple[str, Element]:
-    errors = tally.support + tally.predicted - 2 * tally.hits
+def _matrix(tally: DetailedTally) -> tuple[str, Element]:
+    hits, predicted, support = tally.counts
+    errors = support + predicted - 2 * hits
     shown = np.sort(np.argsort(-errors, kind="stable")[:MAX_MATRIX_CLASSES]).tolist()
     note = "A row for each true class, and a column for each predicted one."
     if len(shown) < len(errors):
         note += f" Only the {len(shown)} classes with the most errors are shown."
 
     def cell(true: int, given: int) -> Element:
-        count = int(tally.hits[true]) if true == given else tally.confusions[true, given]
+        count = int(hits[true]) if true == given else tally.confusions[true, given]
         if not count:
             return _node("td")
-        shade = _shade(_BLUE if true == given else _RED, (count / tally.support[true]) ** 0.5)
+        shade = _shade(_BLUE if true == given else _RED, (count / support[true]) ** 0.5)
         return _node("td", f"{count:,}", style=shade)
 
     def name(k: int, **attributes: str) -> Element:

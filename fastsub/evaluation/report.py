@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fastsub.evaluation.page import draw_page
-from fastsub.evaluation.tally import Tally
+from fastsub.evaluation.tally import DetailedTally
 from fastsub.io.atomic import StrPath
 from fastsub.io.streams import open_output
 
@@ -32,7 +32,7 @@ class Report:
         the "probability" that the wrong decision had.
     """
 
-    def __init__(self, _: Tally) -> None:
+    def __init__(self, _: DetailedTally) -> None:
         self._tally = tally = _
         names, (counts, stated, outcomes) = tally.classes, tally.bins
         error = float(np.abs(stated - outcomes).sum() / counts.sum())
@@ -69,24 +69,24 @@ class Report:
             file.write(page.encode(errors="backslashreplace"))
 
 
-def _by_class(tally: Tally) -> list[dict[str, Any]]:
-    counts = (array.tolist() for array in (tally.hits, tally.predicted, tally.support))
+def _by_class(tally: DetailedTally) -> list[dict[str, Any]]:
+    counts = (array.tolist() for array in (*tally.counts, tally.counts.f1()))
     return [
         {
             "label": label,
             "precision": hits / max(1, predicted),
             "recall": hits / max(1, support),
-            "f1": 2 * hits / max(1, predicted + support),
+            "f1": f1,
             "support": support,
         }
-        for label, hits, predicted, support in zip(tally.classes, *counts, strict=True)
+        for label, hits, predicted, support, f1 in zip(tally.classes, *counts, strict=True)
     ]
 
 
-def _coverage(tally: Tally) -> list[dict[str, float]]:
-    confidences = np.array(tally.confidences)
+def _coverage(tally: DetailedTally) -> list[dict[str, float]]:
+    confidences = np.concatenate(tally.confidences)
     order = np.argsort(-confidences)
-    falling, n_right = confidences[order], np.cumsum(np.array(tally.is_right)[order])
+    falling, n_right = confidences[order], np.cumsum(tally.is_right[order])
     places = np.ceil(np.linspace(0, len(order), _COVERAGE_POINTS + 1)[1:]).astype(int) - 1
     # No threshold can part texts whose answers are equally sure.
     sizes = np.unique(np.searchsorted(-falling, -falling[places], "right")).tolist()

@@ -2,17 +2,20 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsub._labels import ClassIndex
 from fastsub.inference.predictor import Predictor
+from fastsub.metrics import _Counts, _polar_classes
 from fastsub.text.tokenizer import Text
 
 N_BINS = 10
+N_MISTAKES = 20
 
-Flags = NDArray[np.bool_]
 Doubles = NDArray[np.float64]
 
 
@@ -25,107 +28,133 @@ class Mistake(NamedTuple):
     tokens: list[tuple[str, str, float]]
 
 
-class Tally:
-    def __init__(self, classes: NDArray[Any], is_multilabel: bool, n_mistakes: int) -> None:
-        names = {str(label).lower(): label for label in classes.tolist()}
-        self.classes, self._places = list(names.values()), {name: k for k, name in enumerate(names)}
-        self.is_multilabel, self._n_mistakes = is_multilabel, n_mistakes
-        self.hits, self.predicted, self.support = np.zeros((3, len(names)), np.int64)
-        self.confusions: Counter[tuple[int, int]] = Counter()  # of a true class with another
-        self.bins = np.zeros((3, N_BINS))  # by probability: how many, their sum, and how many true
-        self.confidences: list[float] = []  # that each text's whole answer is right
-        self.is_right: list[bool] = []
-        self.mistakes: list[Mistake] = []
+class Batch(NamedTuple):
+    """`true` and `given` are each text's class or, if multi-label, whether it has each class."""
 
-    def add(self, model: Predictor, texts: Sequence[Text], labels: Sequence[list[Any]]) -> None:
-        """The model may lack some of the classes, or have one in two letter cases."""
-        columns = np.array([self._place(label) for label in model.classes_.tolist()])
+    model: Predictor
+    columns: NDArray[np.int32]  # the place of each of the model's classes among all
+    texts: Sequence[Text]
+    probabilities: Doubles  # of the model's classes
+    chosen: NDArray[Any]  # as `given`, among the model's classes
+    true: NDArray[Any]
+    given: NDArray[Any]
+
+
+class Tally:
+    """What the scores need."""
+
+    def __init__(self, classes: list[Any], is_multilabel: bool) -> None:
+        self.classes, self.is_multilabel, self._index = classes, is_multilabel, ClassIndex(classes)
+        self.counts = _Counts(*np.zeros((3, len(classes)), np.int64))
+        self._is_right: list[NDArray[np.bool_]] = []
+
+    @property
+    def is_right(self) -> NDArray[np.bool_]:
+        return np.concatenate(self._is_right)
+
+    def add(self, model: Predictor, texts: Sequence[Text], labels: Sequence[Any]) -> None:
+        """Takes a label a text or, if multi-label, a list. The model may lack some classes."""
+        columns = self._places(model.classes_.tolist())
         for start in range(0, len(texts), model._batch_size):
-            batch = slice(start, start + model._batch_size)
-            true, own = self._indicators(labels[batch]), model.predict_proba(texts[batch])
-            probabilities, given = np.zeros(true.shape), np.zeros_like(true)
-            np.add.at(probabilities.T, columns, own.T)
-            texts_given, classes_given = model._head.indicators(own).nonzero()
-            given[texts_given, columns[classes_given]] = True
-            self._count(true, given, probabilities)
-            if self._n_mistakes:
-                self._find_mistakes(model, columns, texts[batch], true, given, probabilities)
+            rows = slice(start, start + model._batch_size)
+            true, probabilities = self._truth(labels[rows]), model.predict_proba(texts[rows])
+            chosen = model._head.choose(probabilities)
+            given = self._widened(chosen, columns) if self.is_multilabel else columns[chosen]
+            self._count(Batch(model, columns, texts[rows], probabilities, chosen, true, given))
 
     def scores(self) -> dict[str, float]:
-        sizes = self.support + self.predicted
-        f1 = 2 * self.hits / np.maximum(sizes, 1)
-        scores = {
-            "accuracy": float(np.mean(self.is_right)),
-            "macro_f1": float(f1.sum() / max(1, np.count_nonzero(sizes))),
-        }
-        polar = [self._places.get(name, -1) for name in ("positive", "negative")]
+        counts, polar = self.counts, _polar_classes(self.classes)
+        scores = {"accuracy": float(self.is_right.mean()), "macro_f1": counts.macro_f1(0.0)}
         if self.is_multilabel:
-            scores["micro_f1"] = float(2 * self.hits.sum() / max(1, sizes.sum()))
-        elif min(polar) >= 0 and self.support[polar].all():
-            scores["semeval_f1"] = float(f1[polar].mean())
+            scores["micro_f1"] = counts.micro_f1()
+        elif polar and counts.support[polar].all():
+            scores["semeval_f1"] = float(counts.f1()[polar].mean())
         return scores
 
-    def _place(self, label: Any) -> int:
-        place = self._places.get(str(label).lower())
-        if place is None:
-            raise ValueError(f"the model has no class {str(label)!r}; it has {self.classes[:20]}")
-        return place
+    def _places(self, labels: Sequence[Any]) -> NDArray[np.int32]:
+        return self._index.require(labels, "the model has no class {}")
 
-    def _indicators(self, labels: Sequence[list[Any]]) -> Flags:
+    def _truth(self, labels: Sequence[Any]) -> NDArray[Any]:
+        if not self.is_multilabel:
+            return self._places(labels)
         true = np.zeros((len(labels), len(self.classes)), bool)
-        for row, own in zip(true, labels, strict=True):
-            if len(own) != 1 and not self.is_multilabel:
-                raise ValueError(f"a text has the labels {own!r:.60}, but the model gives just one")
-            for label in own:
-                row[self._place(label)] = True
+        texts = np.arange(len(labels)).repeat(list(map(len, labels)))
+        true[texts, self._places(list(chain.from_iterable(labels)))] = True
         return true
 
-    def _count(self, true: Flags, given: Flags, probabilities: Doubles) -> None:
-        self.hits += (true & given).sum(axis=0)
-        self.predicted += given.sum(axis=0)
-        self.support += true.sum(axis=0)
-        is_right = (true == given).all(axis=1)
+    def _widened(self, table: NDArray[Any], columns: NDArray[np.int32]) -> NDArray[Any]:
+        """With zeros for the classes that the model lacks."""
+        wide = np.zeros((len(table), len(self.classes)), table.dtype)
+        wide[:, columns] = table
+        return wide
+
+    def _count(self, batch: Batch) -> None:
+        own = _Counts.of(batch.true, batch.given, len(self.classes))
+        self.counts = _Counts(*np.add(self.counts, own))
+        self._is_right.append((batch.true == batch.given).reshape(len(batch.true), -1).all(axis=1))
+
+
+class DetailedTally(Tally):
+    """What a report needs too."""
+
+    def __init__(self, classes: list[Any], is_multilabel: bool) -> None:
+        super().__init__(classes, is_multilabel)
+        self.confusions: Counter[tuple[int, int]] = Counter()  # of a true class with another
+        self.bins = np.zeros((3, N_BINS))  # by probability: how many, their sum, and how many true
+        self.confidences: list[Doubles] = []  # that each text's whole answer is right
+        self.mistakes: list[Mistake] = []
+
+    def _count(self, batch: Batch) -> None:
+        super()._count(batch)
+        (self._count_lists if self.is_multilabel else self._count_single_labels)(batch)
+        self.mistakes.sort(key=lambda mistake: -mistake.certainty)
+        del self.mistakes[N_MISTAKES:]
+
+    def _count_single_labels(self, batch: Batch) -> None:
+        _, columns, texts, probabilities, chosen, true, given = batch
+        rows, likeliest = np.arange(len(texts)), probabilities.argmax(axis=1)
+        is_wrong, confidences = true != given, probabilities[rows, chosen]
+        self.confusions.update(zip(true[is_wrong].tolist(), given[is_wrong].tolist(), strict=True))
+        self.confidences.append(confidences)
+        self._calibrate(probabilities[rows, likeliest], columns[likeliest] == true)
+        for i in _surest(confidences, is_wrong):
+            direction = (columns == given[i]).astype(float) - (columns == true[i])
+            self._add_mistake(batch, i, confidences[i], direction)
+
+    def _count_lists(self, batch: Batch) -> None:
+        true, given = batch.true, batch.given
         texts, missed = (true > given).nonzero()
         pairs, in_their_place = (given > true)[texts].nonzero()
         self.confusions.update(zip(missed[pairs].tolist(), in_their_place.tolist(), strict=True))
-        if self.is_multilabel:
-            confidences = np.where(given, probabilities, 1 - probabilities).prod(axis=1)
-            stated, outcomes = probabilities.ravel(), true.ravel()
-        else:
-            confidences, likeliest = probabilities[given], probabilities.argmax(axis=1)
-            stated, outcomes = probabilities.max(axis=1), true[np.arange(len(true)), likeliest]
-        self.confidences += confidences.tolist()
-        self.is_right += is_right.tolist()
+        probabilities = self._widened(batch.probabilities, batch.columns)
+        self._calibrate(probabilities.ravel(), true.ravel())
+        certainties = np.where(given, probabilities, 1 - probabilities)
+        self.confidences.append(certainties.prod(axis=1))
+        certainties[true == given] = -1
+        worst, highest = certainties.argmax(axis=1), certainties.max(axis=1)
+        for i in _surest(highest, highest >= 0):
+            direction = (batch.columns == worst[i]) * (1.0 if given[i, worst[i]] else -1.0)
+            self._add_mistake(batch, i, highest[i], direction)
+
+    def _calibrate(self, stated: Doubles, outcomes: NDArray[np.bool_]) -> None:
         bins = np.minimum(stated * N_BINS, N_BINS - 1).astype(int)
         self.bins += [np.bincount(bins, values, N_BINS) for values in (None, stated, outcomes)]
 
-    def _find_mistakes(
-        self,
-        model: Predictor,
-        columns: NDArray[np.int64],
-        texts: Sequence[Text],
-        true: Flags,
-        given: Flags,
-        probabilities: Doubles,
-    ) -> None:
-        certainties = np.where(given > true, probabilities, -1)
-        if self.is_multilabel:
-            certainties = np.where(true > given, 1 - probabilities, certainties)
-        worst, highest = certainties.argmax(axis=1), certainties.max(axis=1)
-        rows = np.argsort(-highest, kind="stable")[: self._n_mistakes]
-        for i in rows[highest[rows] >= 0]:
-            direction = given[i].astype(float) - true[i]
-            if self.is_multilabel:
-                direction *= np.arange(len(direction)) == worst[i]
-            pushes = model._explain(texts[i])[1] @ direction[columns]
-            typed = zip(_as_typed(model, texts[i]), pushes.tolist(), strict=True)
-            names = ([self.classes[k] for k in np.flatnonzero(row[i])] for row in (true, given))
-            tokens = [(*token, push) for token, push in typed]
-            self.mistakes.append(
-                Mistake(float(highest[i]), texts[i], next(names), next(names), tokens)
-            )
-        self.mistakes.sort(key=lambda mistake: -mistake.certainty)
-        del self.mistakes[self._n_mistakes :]
+    def _add_mistake(self, batch: Batch, i: int, certainty: float, direction: Doubles) -> None:
+        """`direction` says how each of the model's logits counts towards the wrong decision."""
+        model, text = batch.model, batch.texts[i]
+        pushes = (model._explain(text)[1] @ direction).tolist()
+        tokens = [(*own, push) for own, push in zip(_as_typed(model, text), pushes, strict=True)]
+        true, given = (
+            [self.classes[k] for k in (np.flatnonzero(own) if self.is_multilabel else [own])]
+            for own in (batch.true[i], batch.given[i])
+        )
+        self.mistakes.append(Mistake(float(certainty), text, true, given, tokens))
+
+
+def _surest(certainties: Doubles, is_wrong: NDArray[np.bool_]) -> list[int]:
+    wrong = np.flatnonzero(is_wrong)
+    return list(wrong[np.argsort(-certainties[wrong], kind="stable")[:N_MISTAKES]])
 
 
 def _as_typed(model: Predictor, text: Text) -> list[tuple[str, str]]:

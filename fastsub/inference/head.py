@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsub._checks import check_label_lengths
+from fastsub._labels import label_array
 from fastsub._limits import MAX_CLASSES
 
 Doubles = NDArray[np.float64]
@@ -32,6 +33,11 @@ class Head:
     def output(self) -> str:
         return "softmax" if self.thresholds is None else "sigmoids"
 
+    @cached_property
+    def _values(self) -> NDArray[np.object_]:
+        """The classes as Python values, which lists of labels then share."""
+        return self.classes.astype(object)
+
     def choose(self, probabilities: Doubles) -> NDArray[Any]:
         """The number of each text's class or, if multi-label, whether it has each class."""
         if self.thresholds is not None:
@@ -50,7 +56,7 @@ class Head:
         """An array of labels or, if multi-label, a list of lists."""
         if self.thresholds is None:
             return self.classes.take(chosen)
-        return [self.classes[row].tolist() for row in chosen]
+        return [self._values[row].tolist() for row in chosen]
 
     def answer(self, probabilities: Doubles) -> Any:
         """`labels` of what it chooses. The short cut shows in the time of one tweet."""
@@ -60,8 +66,11 @@ class Head:
 
     def label_list(self, probabilities: Doubles) -> list[Any]:
         """Each text's label, or list of them, as plain Python values."""
-        labels = self.answer(probabilities)
-        return list(labels if self.is_multilabel else labels.tolist())
+        chosen = self.choose(probabilities)
+        labels: list[Any] = (
+            self.labels(chosen) if self.is_multilabel else self._values.take(chosen).tolist()
+        )
+        return labels
 
     def centred(self, logits: Doubles) -> Doubles:
         """A softmax ignores what is added to all classes alike."""
@@ -73,4 +82,4 @@ def restore_classes(saved: Any) -> NDArray[Any]:
     if kinds not in ({str}, {int}, {bool}, {float}) or not 2 <= len(saved) <= MAX_CLASSES:
         raise ValueError("its classes are damaged")
     check_label_lengths(saved)
-    return np.array(saved)
+    return label_array(saved)

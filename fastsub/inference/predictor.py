@@ -80,10 +80,13 @@ class Predictor:
 
     def predict_proba(self, texts: Iterable[Text]) -> NDArray[np.float64]:
         """A row for each text, with the probability of each of `classes_`."""
-        parts = [self._probabilities(batch) for batch in pack_batches(texts, self.tokenizer)]
-        return (
-            parts[0] if len(parts) == 1 else np.vstack([np.empty((0, len(self.classes_))), *parts])
-        )
+        batches = pack_batches(texts, self.tokenizer, self._batch_size)
+        first = next(batches, None)
+        rows = np.empty((0, len(self.classes_))) if first is None else self._probabilities(first)
+        for batch in batches:  # it grows in place, where joining the parts would hold it twice
+            rows.resize((len(rows) + len(batch), rows.shape[1]), refcheck=False)
+            rows[-len(batch) :] = self._probabilities(batch)
+        return rows
 
     def predict(self, texts: Iterable[Text]) -> Any:
         """An array with each text's class or, if the model is multi-label, a list of lists."""
@@ -92,6 +95,8 @@ class Predictor:
             batch = native.Texts(texts, self.tokenizer._rules)
             return head.answer(self._table.compiled.predict(batch, head.output, 1))
         batches = pack_batches(texts, self.tokenizer, self._batch_size)
+        if head.is_multilabel:
+            return [own for batch in batches for own in head.answer(self._probabilities(batch))]
         chosen = [head.choose(self._probabilities(batch)) for batch in batches]
         return head.labels(np.concatenate(chosen)) if chosen else self.predict([])
 

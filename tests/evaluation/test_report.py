@@ -114,10 +114,22 @@ def test_cross_validation_never_shows_a_model_its_test_texts(rng):
             fs.evaluation.cross_validate(model, texts, labels, folds)
 
 
-def test_classes_that_differ_in_letter_case_are_scored_as_one():
+def test_a_model_keeps_its_classes_that_differ_in_letter_case_apart():
     texts, labels = sentiment(300)
-    cased = [label.upper() if i % 2 else label for i, label in enumerate(labels)]
-    report = fs.evaluation.classifier_report(
-        fs.TextClassifier(random_state=0).fit(texts, cased), texts, labels
-    )
-    assert (report.scores["accuracy"], len(report.classes)) == (1, 3)
+    cased = [{"positive": "US", "negative": "us"}.get(label, label) for label in labels]
+    model = fs.TextClassifier(random_state=0).fit(texts, cased)
+    for report in (
+        fs.evaluation.classifier_report(model, texts, cased),
+        fs.evaluation.cross_validate(model, texts, cased, 2, random_state=0),
+    ):
+        assert [(row["label"], row["f1"]) for row in report.classes] == [
+            ("US", 1),
+            ("neutral", 1),
+            ("us", 1),
+        ]
+    swapped = [label.swapcase() for label in cased]
+    share = cased.count("neutral") / 300
+    assert fs.evaluation.score_classifier(model, texts, swapped)["accuracy"] == share
+    assert model.score(texts, swapped) == share
+    with pytest.raises(ValueError, match="'Us' could be the class 'US' or 'us'"):
+        model.score(texts[:1], ["Us"])

@@ -4,9 +4,10 @@ import inspect
 
 import numpy as np
 import pytest
+from sklearn import config_context
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import cross_val_predict
+from sklearn.model_selection import GridSearchCV, cross_val_predict
 from sklearn.utils import estimator_checks as checks
 from toy import sentiment, tagged
 
@@ -59,6 +60,36 @@ def test_fit_keeps_the_parameters_and_forgets_the_last_fit(vectors, kind):
     assert model.get_params() == before
     assert all("_" in (name[0], name[-1]) for name in vars(model).keys() - names)
     assert model.loss_ == clone(model).fit(texts, labels).loss_
+
+
+@pytest.mark.parametrize("kind", [*WITH_VECTORS[:3], fs.TextClassifier])
+def test_x_and_y_stand_for_the_first_arguments(vectors, kind):
+    X, y = (tagged if kind is fs.WindowTagger else sentiment)(60)
+    model, plain = (kind(vectors, random_state=0) for _ in range(2))
+    model.fit(y=y, X=X)
+    assert list(model.predict(X=X)) == list(plain.fit(X, y=y).predict(X))
+    assert model.score(X=X, y=y) == plain.score(X, y)
+    if is_classifier(model):
+        assert np.array_equal(model.predict_proba(X=X), plain.predict_proba(texts=X))
+        with pytest.raises(TypeError, match="`X` stands for `texts`"):
+            model.fit(X=X, texts=X, labels=y)
+
+
+@pytest.mark.parametrize("kind", [fs.EmbeddingMapper, fs.NeighbourMapper])
+def test_a_mapper_takes_both_names_of_its_arguments(rng, kind):
+    X, y = rng.normal(size=(2, 9, 3))
+    mapper, plain = kind(random_state=0).fit(X=X, y=y), kind(random_state=0).fit(X, trained=y)
+    assert np.array_equal(mapper.transform(X=X), plain.transform(initial=X))
+
+
+def test_metadata_is_routed_to_fit_and_score(vectors):
+    texts, labels = sentiment(90)
+    is_neutral = np.array(labels) == "neutral"
+    with config_context(enable_metadata_routing=True):
+        model = fs.NLSEClassifier(vectors, random_state=0).set_fit_request(sample_weight="fitting")
+        search = GridSearchCV(model.set_score_request(sample_weight=True), {"epochs": [3]}, cv=2)
+        search.fit(X=texts, y=labels, fitting=1.0 * is_neutral, sample_weight=1.0 * ~is_neutral)
+    assert (set(search.predict(texts)), search.best_score_) == ({"neutral"}, 0)
 
 
 def test_cross_validation_gives_probabilities(vectors):

@@ -15,7 +15,7 @@ from fastsub._threads import thread_count
 from fastsub.inference.head import Head
 from fastsub.inference.predictor import Predictor
 from fastsub.kernels.arrays import TrainingSet
-from fastsub.metrics import _mean_f1, _scored_classes
+from fastsub.metrics import _Counts, _scored_classes
 from fastsub.models.classifier.base import FoldedClassifier
 from fastsub.models.classifier.folding import Projection, fold
 from fastsub.models.classifier.subspace import Subspace, training_set
@@ -25,9 +25,10 @@ from fastsub.models.classifier.training import (
     cuda_epochs,
     default_epochs,
 )
-from fastsub.models.params import check_vectors
+from fastsub.models.params import check_vectors, takes_x_and_y
 from fastsub.models.supervised.conditioning import Scales, choose_scales, no_scales
-from fastsub.models.supervised.dataset import Dataset
+from fastsub.models.supervised.coverage import measure_coverage
+from fastsub.models.supervised.dataset import Dataset, Examples
 from fastsub.models.supervised.lexicon import Lexicon
 from fastsub.models.supervised.splits import stratified_split
 from fastsub.models.supervised.targets import (
@@ -56,6 +57,7 @@ def f1_weights(balanced: NDArray[np.float64], is_scored: NDArray[np.bool_]) -> N
 class PaperClassifier(FoldedClassifier):
     _projection: Projection
 
+    @takes_x_and_y
     def fit(
         self: Self,
         texts: Iterable[Text],
@@ -108,32 +110,37 @@ class PaperClassifier(FoldedClassifier):
         targets = Targets.of(training, held)
         check_class_weight(self.class_weight, targets.classes)
         dataset = Dataset.tokenize(self.vectors.tokenizer, training.texts, held.texts)
-        coverage = dataset.measure_coverage(self.vectors._vocabulary, stacklevel=4)
-        lexicon, scales, data = self._encode(dataset, targets, sample_weight)
-        ensembles = [v._start(data, dataset.n_training, len(targets.classes)) for v in variants]
+        coverage, n_texts = measure_coverage(dataset, self.vectors._vocabulary), dataset.n_training
+        updates = self.update_embeddings, self.min_update_count
+        lexicon, examples = Lexicon.encode(self.vectors, dataset, *updates, self.negators)
+        del dataset, training, held  # `examples` has all that the epochs need of the texts
+        scales, data = self._weigh(
+            lexicon, examples, targets, sample_weights(sample_weight, n_texts)
+        )
+        ensembles = [v._start(data, n_texts, len(targets.classes)) for v in variants]
         self._train([model for models in ensembles for model in models], targets, device)
         for variant, models in zip(variants, ensembles, strict=True):
             variant._adopt(models, lexicon, scales, targets.classes)
             variant.coverage_, variant.device_ = coverage, device
 
-    def _encode(
-        self, dataset: Dataset, targets: Targets, sample_weight: ArrayLike | None
-    ) -> tuple[Lexicon, Scales, TrainingSet]:
-        updates, n_texts = (self.update_embeddings, self.min_update_count), dataset.n_training
-        lexicon, examples = Lexicon.encode(self.vectors, dataset, *updates, self.negators)
+    def _weigh(
+        self, lexicon: Lexicon, examples: Examples, targets: Targets, weights: NDArray[np.float64]
+    ) -> tuple[Scales, TrainingSet]:
+        """`weights` are the caller's, of the training texts."""
+        n_texts = len(weights)
         labels, scales = targets.labels.ids[:n_texts], no_scales(examples)
         by_class = class_weights(
             self.class_weight, targets.classes, np.bincount(labels), f1_weights
         )
-        weights = check_weights(by_class[labels] * sample_weights(sample_weight, n_texts))
+        weights = check_weights(by_class[labels] * weights)
         if self.rescale:
-            norm = lexicon.typical_norm(examples.ids[: examples.offsets[n_texts]])
+            norm = lexicon.typical_norm(examples.pieces(n_texts))
             weights, scales = weights / weights.mean(), choose_scales(examples, norm, self.pooling)
-        weights = np.append(weights, np.ones(len(dataset) - n_texts))
+        weights = np.append(weights, np.ones(len(examples.lengths) - n_texts))
         data = training_set(
             lexicon, examples, targets, weights, scales, self.pooling, self.fit_intercept
         )
-        return lexicon, scales, data
+        return scales, data
 
     def _adopt(
         self, models: list[Subspace], lexicon: Lexicon, scales: Scales, classes: NDArray[Any]
@@ -173,7 +180,8 @@ class PaperClassifier(FoldedClassifier):
         scored, n_threads = _scored_classes(targets.classes), thread_count(self.n_threads)
 
         def score(rows: NDArray[np.int64], predicted: NDArray[np.int64]) -> float:
-            return _mean_f1(targets.labels.ids[rows], predicted, scored)
+            counts = _Counts.of(targets.labels.ids[rows], predicted, len(targets.classes))
+            return float(counts.f1()[scored].mean())
 
         epochs = self.epochs or default_epochs(len(models[0].train_rows))
         job = models, epochs, self.batch_size, score

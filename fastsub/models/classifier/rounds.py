@@ -1,8 +1,6 @@
 """Trains every part in every round: once on all the texts, and once without each held-out fold."""
 
 from collections.abc import Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
-from threading import Event
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +8,7 @@ import numpy as np
 from fastsub._progress import log, progress_bar
 from fastsub.inference.table import Floats
 from fastsub.models.classifier.parts.base import Job, Part, Task
+from fastsub.models.classifier.pool import stoppable_pool
 from fastsub.models.supervised.dataset import Rows
 from fastsub.models.supervised.splits import stratified_folds
 
@@ -55,11 +54,6 @@ def train_parts(
     verbose: bool,
 ) -> list[Trained]:
     """Every job has its own seed, so the result is the same on any number of threads."""
-    stopping = Event()
-
-    def pulse() -> None:
-        if stopping.is_set():
-            raise CancelledError
 
     def run(job: Job) -> Any:
         return job(pulse)
@@ -69,21 +63,17 @@ def train_parts(
     rngs = rng.spawn(len(parts))
     steps = [(i, own) for own in rounds for i in range(len(parts))]
     with (
-        ThreadPoolExecutor(n_threads) as pool,
+        stoppable_pool(n_threads) as (pool, pulse),
         progress_bar(
             verbose, " and ".join(part.name for part in parts), "fits", total=len(steps)
         ) as bar,
     ):
-        try:
-            pending = [pool.map(run, parts[i].jobs(own.training, rngs[i])) for i, own in steps]
-            for (i, own), results in zip(steps, pending, strict=True):
-                final[i] = list(results)
-                logits[i].append(_held_logits(task, parts[i], final[i], own.held))
-                log.info("trained the %s part on %d texts", parts[i].name, len(own.training))
-                bar.update()
-        finally:
-            stopping.set()
-            pool.shutdown(cancel_futures=True)
+        pending = [pool.map(run, parts[i].jobs(own.training, rngs[i])) for i, own in steps]
+        for (i, own), results in zip(steps, pending, strict=True):
+            final[i] = list(results)
+            logits[i].append(_held_logits(task, parts[i], final[i], own.held))
+            log.info("trained the %s part on %d texts", parts[i].name, len(own.training))
+            bar.update()
     for part in parts:
         part.release()
     return list(map(Trained, parts, final, map(np.vstack, logits)))
@@ -93,4 +83,6 @@ def _held_logits(task: Task, part: Part, results: list[Any], rows: Rows) -> Floa
     if not len(rows):
         return np.empty((0, len(task.targets.classes)), np.float32)
     table = part.fold(results, is_final=False)
-    return table.compiled.predict(task.dataset.texts(rows), "logits", 1).astype(np.float32)
+    batches = map(task.dataset.texts, task.dataset.tokens.batches(rows))
+    logits = [table.compiled.predict(own, "logits", 1) for own in batches]
+    return np.vstack(logits, dtype=np.float32)

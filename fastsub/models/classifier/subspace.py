@@ -1,6 +1,6 @@
 """One sub-space model in training. With no hidden units it is the log-linear model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from fastsub._native.kernels import Messages
 from fastsub.kernels.arrays import TrainingSet, pad_rows
 from fastsub.kernels.isa import isa_rank
+from fastsub.models.classifier.pool import Pulse, never_stop
 from fastsub.models.optimizers import check_converging, glorot
 from fastsub.models.supervised.conditioning import Scales
 from fastsub.models.supervised.dataset import Examples, Rows
@@ -19,6 +20,7 @@ Floats = NDArray[np.float32]
 Weights = list[Floats]  # S, Y, and the rows of E that are trained
 
 _ROWS_AT_ONCE = 8192
+_PRODUCTS_AT_ONCE = 1 << 31  # of two numbers, between pulses: about a tenth of a second
 _PROBABILITIES_AT_ONCE = 1 << 20
 
 
@@ -31,9 +33,11 @@ def training_set(
     pooling: str,
     has_bias: bool = True,
 ) -> TrainingSet:
+    """Takes over the lexicon's rows, and scales them in place."""
+    lexicon.rows *= np.float32(scales.embedding)
     divisors = np.maximum(examples.lengths, 1) ** (pooling == "mean")
     return TrainingSet(
-        embeddings=lexicon.rows * np.float32(scales.embedding),
+        embeddings=lexicon.rows,
         ids=examples.ids,
         offsets=examples.offsets,
         labels=targets.labels.ids,
@@ -63,7 +67,20 @@ class Subspace:
         self._trained_rows = self.data.embeddings[self.data.first_trained :]
         self._updated_embeddings = self.data.embeddings if len(self._trained_rows) else None
         self._messages = Messages(isa_rank(), *self.data)
+        self._rows_at_once = min(_ROWS_AT_ONCE, 1 + _PRODUCTS_AT_ONCE // self._products_a_text())
         self.best = self.weights()
+
+    def _products_a_text(self) -> int:
+        """Roughly. Fetching a row costs as much as 8 units, and a class's sum has no SIMD."""
+        length = 1 + len(self.data.ids) // len(self.data.weights)
+        of_words = length * self.data.embeddings.shape[1] * (len(self.subspace) + 8)
+        return int(of_words + 16 * self.classes.size)
+
+    def _pieces(self, rows: Rows, pulse: Pulse, most: int = _ROWS_AT_ONCE) -> Iterator[Rows]:
+        size = min(most, self._rows_at_once)
+        for start in range(0, len(rows), size):
+            pulse()
+            yield rows[start : start + size]
 
     @classmethod
     def start(
@@ -92,34 +109,34 @@ class Subspace:
     def draw_order(self) -> Rows:
         return self.rng.permutation(self.train_rows)
 
-    def descend(self, rows: Rows, rate: float) -> float:
+    def descend(self, rows: Rows, rate: float, pulse: Pulse) -> float:
         """Takes a step for each text in turn, and returns the summed loss."""
-        S, Y = self.subspace, self.classes
-        return self._messages.backward(S, Y, rows, -rate, S, Y, self._updated_embeddings)
+        return self._step(self.subspace, self.classes, rows, rate, pulse)
 
-    def train_epoch(self, batch_size: int) -> float:
-        """Returns the summed loss. E takes each text's step at once, even within a batch."""
-        order, S, Y, loss = self.draw_order(), self.subspace, self.classes, 0.0
-        E = self._updated_embeddings
-        if batch_size == 1:  # in pieces, so that Ctrl-C is heard
-            for start in range(0, len(order), _ROWS_AT_ONCE):
-                loss += self.descend(order[start : start + _ROWS_AT_ONCE], self.rate)
-        else:
-            for start in range(0, len(order), batch_size):
-                batch = order[start : start + batch_size]
-                step = -self.rate / len(batch)
-                loss += self._messages.backward(S.copy(), Y.copy(), batch, step, S, Y, E)
+    def _step(self, S: Floats, Y: Floats, rows: Rows, rate: float, pulse: Pulse) -> float:
+        """Moves the weights against each text's gradient at `S` and `Y`."""
+        targets, loss = (self.subspace, self.classes, self._updated_embeddings), 0.0
+        for piece in self._pieces(rows, pulse):
+            loss += self._messages.backward(S, Y, piece, -rate, *targets)
         return loss
 
-    def predict_held(self) -> Rows:
-        predicted = np.empty_like(self.held_rows)
-        step = _PROBABILITIES_AT_ONCE // len(self.classes)
-        for start in range(0, len(predicted), step):
-            rows = self.held_rows[start : start + step]
+    def train_epoch(self, batch_size: int, pulse: Pulse = never_stop) -> float:
+        """Returns the summed loss. E takes each text's step at once, even within a batch."""
+        order, S, Y, loss = self.draw_order(), self.subspace, self.classes, 0.0
+        if batch_size == 1:
+            return self.descend(order, self.rate, pulse)
+        for start in range(0, len(order), batch_size):
+            batch = order[start : start + batch_size]
+            loss += self._step(S.copy(), Y.copy(), batch, self.rate / len(batch), pulse)
+        return loss
+
+    def predict_held(self, pulse: Pulse) -> Rows:
+        predicted, most = [self.held_rows[:0]], _PROBABILITIES_AT_ONCE // len(self.classes)
+        for rows in self._pieces(self.held_rows, pulse, most):
             probabilities = np.empty((len(rows), len(self.classes)), np.float32)
             self._messages.forward(self.subspace, self.classes, rows, probabilities)
-            predicted[start : start + len(rows)] = probabilities.argmax(axis=1)
-        return predicted
+            predicted.append(probabilities.argmax(axis=1))
+        return np.concatenate(predicted)
 
     def record_epoch(
         self, loss: float, predicted: Rows, score: Callable[[Rows, Rows], float]

@@ -1,7 +1,6 @@
 """The classifier that needs no settings: a blend of parts that all fold into one table."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from fastsub._threads import thread_count
 from fastsub.inference.head import Head
 from fastsub.inference.predictor import Predictor
 from fastsub.inference.table import Table
-from fastsub.metrics import _label_lists, _macro_f1
+from fastsub.metrics import _Counts
 from fastsub.models.classifier.base import FoldedClassifier
 from fastsub.models.classifier.blend import Blend, HeldOut
 from fastsub.models.classifier.decisions import choose_head
@@ -23,7 +22,8 @@ from fastsub.models.classifier.parts.subspace import SubspacePart
 from fastsub.models.classifier.parts.window import WindowPart
 from fastsub.models.classifier.parts.words import Words
 from fastsub.models.classifier.rounds import Round, Trained, plan_rounds, train_parts
-from fastsub.models.params import check_vectors
+from fastsub.models.params import check_vectors, takes_x_and_y
+from fastsub.models.supervised.coverage import measure_coverage
 from fastsub.models.supervised.dataset import Dataset
 from fastsub.models.supervised.targets import (
     ClassWeight,
@@ -92,6 +92,7 @@ class TextClassifier(FoldedClassifier):
         self.n_threads = n_threads
         self.verbose = verbose
 
+    @takes_x_and_y
     def fit(
         self,
         texts: Iterable[Text],
@@ -107,8 +108,9 @@ class TextClassifier(FoldedClassifier):
         tokenizer, n_threads = self._check_params(), thread_count(self.n_threads)
         rng = np.random.default_rng(draw_seed(self.random_state))
         task = self._task(tokenizer, texts, labels, sample_weight, validation)
-        vectors = self.vectors
-        self.coverage_ = 0.0 if vectors is None else task.dataset.coverage(vectors._vocabulary)
+        self.coverage_ = 0.0
+        if self.vectors is not None:  # few matches do no harm, so they alone are no cause to warn
+            self.coverage_ = measure_coverage(task.dataset, self.vectors._vocabulary, low=0)
         # How BLAS splits a sum would change its last bits, and its idle threads would spin.
         with threadpool_limits(1, "blas"):
             rounds = plan_rounds(task, self.validation_fraction, rng)
@@ -124,16 +126,6 @@ class TextClassifier(FoldedClassifier):
         self.predictor_ = Predictor._from_parts(tokenizer, table, head, self.n_threads)
         self.classes_ = task.targets.classes
         return self
-
-    def score(self, X: Iterable[Text], y: Any, sample_weight: ArrayLike | None = None) -> float:
-        """The share of the texts whose label, or whole list of labels, `predict` gets right."""
-        if not self._predictor()._head.is_multilabel:
-            return float(super().score(X, y, sample_weight))
-        given = _label_lists(y) or [[label] for label in y]
-        if any(given) and set(self.classes_.tolist()).isdisjoint(chain.from_iterable(given)):
-            raise ValueError(f"none of the labels is among {self.classes_.tolist()[:20]}")
-        is_right = [set(a) == set(b) for a, b in zip(given, self.predict(X), strict=True)]
-        return float(np.average(is_right, weights=sample_weights(sample_weight, len(given))))
 
     def _check_params(self) -> Tokenizer:
         check_share("validation_fraction", self.validation_fraction)
@@ -159,8 +151,8 @@ class TextClassifier(FoldedClassifier):
         training, held = Labelled.check(texts, labels), Labelled.check_validation(validation)
         targets = Targets.of(training, held)
         check_class_weight(self.class_weight, targets.classes)
-        weights = sample_weights(sample_weight, len(training.texts))
-        weights = np.append(weights / np.median(weights[weights > 0]), np.ones(len(held.texts)))
+        weights = sample_weights(sample_weight, len(training.lengths))
+        weights = np.append(weights / np.median(weights[weights > 0]), np.ones(len(held.lengths)))
         n_threads = thread_count(self.n_threads)
         dataset = Dataset.tokenize(tokenizer, training.texts, held.texts, n_threads)
         dataset.check_not_empty()
@@ -175,10 +167,12 @@ class TextClassifier(FoldedClassifier):
 
     def _describe(self, task: Task, parts: list[Part], held: HeldOut, blend: Blend) -> Head:
         """Sets the attributes that tell how it went, and returns the head."""
+        true = held.truth if held.is_multilabel else held.truth.argmax(axis=1)
 
         def judge(own: Blend) -> tuple[Head, float]:
             head = choose_head(self.class_weight, task, held, own.probabilities)
-            return head, _macro_f1(held.truth, head.indicators(own.probabilities))
+            counts = _Counts.of(true, head.choose(own.probabilities), len(head.classes))
+            return head, counts.macro_f1(np.nan)
 
         head, self.validation_score_ = judge(blend)
         self.validation_loss_ = blend.loss if len(held.truth) else np.nan

@@ -1,13 +1,13 @@
 """Runs the epochs of some sub-space models, on the CPU's threads or on a GPU."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from fastsub import cuda
 from fastsub._checks import check_choice
 from fastsub.cuda import limits
+from fastsub.models.classifier.pool import stoppable_pool
 from fastsub.models.classifier.subspace import Subspace
 from fastsub.models.supervised.dataset import Rows
 
@@ -47,10 +47,10 @@ def cpu_epochs(
     """Yields after each epoch."""
 
     def advance(model: Subspace) -> None:
-        loss = model.train_epoch(batch_size)
-        model.record_epoch(loss, model.predict_held(), score)
+        loss = model.train_epoch(batch_size, pulse)
+        model.record_epoch(loss, model.predict_held(pulse), score)
 
-    with ThreadPoolExecutor(n_threads) as pool:
+    with stoppable_pool(n_threads) as (pool, pulse):
         for _ in range(epochs):
             list(pool.map(advance, models))
             yield

@@ -15,7 +15,7 @@ from fastsub._threads import thread_count
 from fastsub.io.atomic import StrPath
 from fastsub.io.container import Container, write_container
 from fastsub.models.optimizers import Floats, Weights
-from fastsub.models.params import check_vectors, saved_settings
+from fastsub.models.params import check_vectors, saved_settings, takes_x_and_y
 from fastsub.vectors import WordVectors
 
 ROWS_AT_ONCE = 512
@@ -23,7 +23,8 @@ ROWS_AT_ONCE = 512
 Self = TypeVar("Self", bound="Mapper")
 
 
-class Mapper(TransformerMixin, BaseEstimator):
+# With no feature names, scikit-learn's wrapper of `transform` would only hide its argument's name.
+class Mapper(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     _weights: Weights
 
     def _fit(self, initial: Floats, trained: Floats) -> Weights:
@@ -39,6 +40,7 @@ class Mapper(TransformerMixin, BaseEstimator):
         check_integer("min_pair_count", self.min_pair_count, 1)
         check_integer("min_keep_count", self.min_keep_count, 1)
 
+    @takes_x_and_y
     def fit(self: Self, initial: ArrayLike, trained: ArrayLike) -> Self:
         """Learns from two matrices with a row for each word: before training, and after."""
         self._check_params()
@@ -55,6 +57,7 @@ class Mapper(TransformerMixin, BaseEstimator):
         self._settings = saved_settings(self)
         return self
 
+    @takes_x_and_y
     def transform(self, initial: ArrayLike) -> Floats:
         """Where training would have put each row."""
         check_is_fitted(self, "n_pairs_")

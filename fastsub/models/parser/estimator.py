@@ -9,6 +9,7 @@ from fastsub._checks import RandomState, check_choice
 from fastsub.evaluation import attachment_scores
 from fastsub.io.conllu import Sentence, check_treebank
 from fastsub.models.optimizers import Dropout, Shapes, Weights
+from fastsub.models.params import takes_x_and_y
 from fastsub.models.parser.inventory import COLUMNS, Inventory
 from fastsub.models.parser.transitions import N_NODE_FEATURES, N_RELATION_FEATURES
 from fastsub.models.supervised.network import Rows, Step, Task, TorchModel
@@ -109,6 +110,7 @@ class DependencyParser(TorchModel):
         self.n_threads = n_threads
         self.verbose = verbose
 
+    @takes_x_and_y
     def fit(
         self, treebank: Iterable[Sentence], *, validation: Iterable[Sentence] | None = None
     ) -> "DependencyParser":
@@ -140,6 +142,7 @@ class DependencyParser(TorchModel):
         self._inventory = inventory
         return self
 
+    @takes_x_and_y
     def predict(self, treebank: Iterable[Sentence]) -> list[Sentence]:
         """Copies with new HEAD and DEPREL columns. Each is one tree, with one root."""
         from fastsub.models.parser.parsing import Encoded
@@ -150,6 +153,7 @@ class DependencyParser(TorchModel):
         with self._limit_threads():
             return data.parse(weights)
 
+    @takes_x_and_y
     def score(self, treebank: Iterable[Sentence]) -> float:
         """UAS: the share of the words that get their given head, punctuation included."""
         gold = check_treebank(treebank, parsed=True)

@@ -1,11 +1,10 @@
 """A task's texts, tokenised once for every model that learns from them."""
 
-import warnings
 from array import array
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, starmap
+from itertools import starmap
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +15,6 @@ from fastsub.text.features import Features
 from fastsub.text.tokenizer import Text, Tokenizer, pack_batches
 from fastsub.text.vocabulary import Vocabulary
 
-LOW_COVERAGE = 0.9
 _IDS_AT_ONCE = 1 << 19
 _TEXTS_AT_ONCE = 8192
 
@@ -71,6 +69,16 @@ class Examples:
             offsets = self.offsets[texts[0] : texts[-1] + 2]
             yield texts, self.ids[offsets[0] : offsets[-1]], np.diff(offsets)
 
+    def renumber(self, new_ids: NDArray[np.int32]) -> None:
+        """In place. The last of `new_ids` is for -1."""
+        for _, ids, _ in self._runs():
+            ids[:] = new_ids[ids]
+
+    def pieces(self, n_texts: int) -> list[NDArray[np.int32]]:
+        """Views of the first texts' ids, each small enough to copy."""
+        ids = self.ids[: self.offsets[n_texts]]
+        return np.split(ids, range(_IDS_AT_ONCE, len(ids), _IDS_AT_ONCE))
+
     @classmethod
     def joined(cls, parts: Iterable[tuple[NDArray[np.int32], NDArray[np.int64]]]) -> "Examples":
         """Of the ids and the lengths of some runs of texts."""
@@ -92,9 +100,21 @@ class Dataset:
 
     @classmethod
     def tokenize(
-        cls, tokenizer: Tokenizer, training: list[Text], held: list[Text], n_threads: int = 1
+        cls,
+        tokenizer: Tokenizer,
+        training: Iterable[Text],
+        held: Iterable[Text],
+        n_threads: int = 1,
     ) -> "Dataset":
-        counter = native.Counter()
+        """Reads the texts once, and keeps none."""
+        counter, n_training = native.Counter(), 0
+
+        def batches() -> Iterator[native.Texts]:
+            nonlocal n_training
+            for batch in pack_batches(training, tokenizer, _TEXTS_AT_ONCE):
+                n_training += len(batch)
+                yield batch
+            yield from pack_batches(held, tokenizer, _TEXTS_AT_ONCE)
 
         def merged(
             own: native.Counter, ids: NDArray[np.int32], lengths: Rows
@@ -102,11 +122,11 @@ class Dataset:
             native.renumber(ids, counter.merge(own))
             return ids, lengths
 
-        batches = pack_batches(chain(training, held), tokenizer, _TEXTS_AT_ONCE)
-        tokens = Examples.joined(starmap(merged, map_in_threads(_count_words, batches, n_threads)))
+        counted = map_in_threads(_count_words, batches(), n_threads)
+        tokens = Examples.joined(starmap(merged, counted))
         utf8, offsets, _, ranks = counter.rank()
         native.renumber(tokens.ids, ranks)
-        return cls(Vocabulary(utf8, offsets), tokens, len(training), n_threads)
+        return cls(Vocabulary(utf8, offsets), tokens, n_training, n_threads)
 
     def __len__(self) -> int:
         return len(self.tokens.offsets) - 1
@@ -129,25 +149,6 @@ class Dataset:
     def check_not_empty(self) -> None:
         if not self.counts.any():
             raise ValueError("every text is empty")
-
-    def coverage(self, known: Vocabulary) -> float:
-        """The share of the training tokens that are known."""
-        self.check_not_empty()
-        return float(self.counts[known.ids_of(self.vocabulary) >= 0].sum() / self.counts.sum())
-
-    def measure_coverage(self, known: Vocabulary, stacklevel: int) -> float:
-        """As `coverage`, with a warning if it is low."""
-        coverage = self.coverage(known)
-        if coverage < LOW_COVERAGE:
-            misses = self.counts * (known.ids_of(self.vocabulary) < 0)
-            commonest = np.argsort(-misses, kind="stable")[:8]
-            warnings.warn(
-                f"only {coverage:.1%} of the tokens have a vector; the commonest misses are "
-                f"{[self.vocabulary[i] for i in commonest if misses[i]]}. Do the vectors' "
-                "tokenizer and letter case match their words?",
-                stacklevel=stacklevel,
-            )
-        return coverage
 
 
 def _count_words(texts: native.Texts) -> tuple[native.Counter, NDArray[np.int32], Rows]:

@@ -1,5 +1,6 @@
 """The words that a task uses, in a small table of their own that training may change."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,7 @@ from fastsub.vectors import WordVectors
 Floats = NDArray[np.float32]
 
 _SAMPLED_TOKENS = 20_000
+_WORDS_AT_ONCE = 8192
 
 
 @dataclass
@@ -59,12 +61,13 @@ class Lexicon:
         order = np.lexsort((forms, words, is_trained))
         row_of = np.full(len(features) + 1, -1, np.int32)
         row_of[ids[order]] = np.arange(len(ids))
-        examples.ids = row_of[examples.ids]
+        examples.renumber(row_of)
 
         forms, words = forms[order], words[order]
         old = np.flatnonzero(words < len(vectors))
         blocks = np.zeros((len(ids), features.n_forms, vectors.dim), np.float32)
-        blocks[old, forms[old]] = vectors.matrix[words[old]]
+        for own in np.split(old, range(_WORDS_AT_ONCE, len(old), _WORDS_AT_ONCE)):
+            blocks[own, forms[own]] = vectors.matrix[words[own]]
         rows = blocks.reshape(len(ids), features.n_forms * vectors.dim)
         lexicon = cls(vectors, features, ids[order], counts[order], rows, int(np.sum(~is_trained)))
         return lexicon, examples
@@ -77,10 +80,19 @@ class Lexicon:
     def is_trained(self) -> bool:
         return self.first_trained < len(self.rows)
 
-    def typical_norm(self, ids: NDArray[np.int32]) -> float:
-        """The root mean square length of those of these rows that came from a caller's vector."""
-        known = ids[np.append(self.used < len(self.vectors), False)[ids]]
-        sample = self.rows[known[:: 1 + len(known) // _SAMPLED_TOKENS]]
+    def typical_norm(self, ids: Sequence[NDArray[np.int32]]) -> float:
+        """The root mean square length of those of these rows that came from a caller's vector.
+
+        The ids come in pieces, so that they are never all copied.
+        """
+        is_old = np.append(self.used < len(self.vectors), False)
+        step = 1 + sum(np.count_nonzero(is_old[piece]) for piece in ids) // _SAMPLED_TOKENS
+        sampled, n_seen = [], 0
+        for piece in ids:
+            known = piece[is_old[piece]]
+            sampled.append(known[-n_seen % step :: step].copy())
+            n_seen += len(known)
+        sample = self.rows[np.concatenate(sampled)]
         return float(np.sqrt(np.square(sample, dtype=np.float64).sum() / max(1, len(sample))))
 
     def moved_rows(self) -> NDArray[np.int64]:

@@ -31,6 +31,7 @@ from fastsub.models.optimizers import (
     start_weights,
 )
 from fastsub.models.params import check_vectors, saved_settings
+from fastsub.models.supervised.coverage import measure_coverage
 from fastsub.models.supervised.dataset import Dataset, Examples
 from fastsub.models.supervised.lexicon import Lexicon
 from fastsub.models.supervised.updates import check_updates, fit_on_frequent, new_mapper
@@ -94,9 +95,9 @@ class NetworkModel(BaseEstimator):
     def _encode(self, train: list[Text], held: list[Text]) -> Words:
         updates = self.update_embeddings, self.min_update_count
         dataset = Dataset.tokenize(self.vectors.tokenizer, train, held)
-        coverage = dataset.measure_coverage(self.vectors._vocabulary, stacklevel=4)
+        coverage = measure_coverage(dataset, self.vectors._vocabulary)
         lexicon, examples = Lexicon.encode(self.vectors, dataset, *updates)
-        norm = lexicon.typical_norm(examples.ids[: examples.offsets[len(train)]])
+        norm = lexicon.typical_norm(examples.pieces(len(train)))
         scale = _TYPICAL_ENTRY * self.vectors.dim**0.5 / norm if self.rescale and norm else 1.0
         return Words(lexicon, examples, coverage, scale)
 

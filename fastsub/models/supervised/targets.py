@@ -1,6 +1,6 @@
 """What a model is to predict: classes, each text's labels, and how much each counts."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from itertools import chain
 from numbers import Integral, Real
@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastsub._checks import check_choice, check_label_lengths
+from fastsub._checks import check_choice, check_label_lengths, warn_caller
+from fastsub._labels import ClassIndex, label_array
 from fastsub._limits import MAX_CLASSES
 from fastsub.metrics import _flag_columns, _label_lists, _scored_classes
 from fastsub.models.params import check_pair
@@ -33,9 +34,10 @@ class Targets:
         if held.is_multilabel and not training.is_multilabel:
             raise ValueError("the validation texts have lists of labels, but the others do not")
         classes = find_classes(training.labels if training.columns is None else training.columns)
-        ids = np.concatenate([class_ids(part.labels, classes) for part in (training, held)])
-        offsets = np.concatenate([[0], training.lengths, held.lengths]).cumsum()
-        return cls(classes, Examples(ids, offsets), training.is_multilabel)
+        index = ClassIndex(classes.tolist())
+        held_ids = index.require(held.labels, "the validation label {} is not a training label")
+        parts = (index.find(training.labels), training.lengths), _distinct(held_ids, held.lengths)
+        return cls(classes, Examples.joined(parts), training.is_multilabel)
 
     def indicators(self, rows: Rows, classes: slice = slice(None)) -> NDArray[np.bool_]:
         """Whether each of these texts has each of a run of classes."""
@@ -64,47 +66,70 @@ class Targets:
         return np.bincount(self.labels.ids[places], repeated, len(self.classes)).astype(float)
 
 
+def _distinct(ids: NDArray[np.int32], lengths: Rows) -> tuple[NDArray[np.int32], Rows]:
+    """Two spellings in one text's list are one label."""
+    texts = np.arange(len(lengths)).repeat(lengths)
+    kept = np.sort(np.unique(texts * MAX_CLASSES + ids, return_index=True)[1])
+    return ids[kept], np.bincount(texts[kept], minlength=len(lengths))
+
+
 @dataclass
 class Labelled:
     """Texts as a caller gave them, and their labels, checked and laid end to end."""
 
-    texts: list[Text]
-    labels: NDArray[Any]
+    texts: Iterable[Text]  # to be read once
+    labels: list[Any]
     lengths: NDArray[np.int64]
     is_multilabel: bool = False
     columns: NDArray[Any] | None = None  # if a table named the classes, even any that no text has
 
     @classmethod
     def check(cls, texts: Iterable[Text], labels: Any) -> "Labelled":
-        texts, lists = list(iterate_texts(texts)), _label_lists(labels)
+        remaining, lists = iterate_texts(texts), _label_lists(labels)
         values = np.asarray(labels, object) if lists is None else np.fromiter(lists, object)
-        if values.shape != (len(texts),):
-            raise ValueError(
-                f"expected a label for each of {len(texts):,} texts, not shape {values.shape}"
-            )
-        if not texts:
-            raise ValueError("there are no texts")
+        if isinstance(texts, Sized):
+            _check_count(len(texts), values.shape)
+        elif values.ndim != 1 or not len(values):
+            _check_count(sum(1 for _ in remaining), values.shape)
+        else:
+            remaining = _counted(remaining, values.shape)
         if lists is None:
-            return cls(texts, check_labels(values), np.ones(len(texts), np.int64))
-        flat = check_labels(np.fromiter(chain.from_iterable(lists), object))
-        return cls(texts, flat, np.fromiter(map(len, lists), np.int64), True, _flag_columns(labels))
+            return cls(remaining, check_labels(values.tolist()), np.ones(len(values), np.int64))
+        flat, lengths = list(chain.from_iterable(lists)), np.fromiter(map(len, lists), np.int64)
+        return cls(remaining, check_labels(flat), lengths, True, _flag_columns(labels))
 
     @classmethod
     def check_validation(cls, validation: Validation) -> "Labelled":
         if validation is None:
-            return cls([], np.empty(0), np.empty(0, np.int64))
+            return cls([], [], np.empty(0, np.int64))
         return cls.check(*check_pair(validation))
 
 
-def check_labels(values: NDArray[np.object_]) -> NDArray[Any]:
+def _check_count(n_texts: int, shape: tuple[int, ...]) -> None:
+    if shape != (n_texts,):
+        raise ValueError(f"expected a label for each of {n_texts:,} texts, not shape {shape}")
+    if not n_texts:
+        raise ValueError("there are no texts")
+
+
+def _counted(texts: Iterator[Text], shape: tuple[int, ...]) -> Iterator[Text]:
+    """An iterator's length shows only at its end."""
+    n_texts = 0
+    for text in texts:
+        n_texts += 1
+        yield text
+    _check_count(n_texts, shape)
+
+
+def check_labels(values: list[Any]) -> list[Any]:
     kinds = {_kind(label) for label in values}
     if None in kinds:
         at = [_kind(label) for label in values].index(None)
         raise ValueError(f"label {at} is {values[at]!r}; labels must be strings, integers or bools")
     if len(kinds) > 1:
         raise ValueError(f"the labels mix {' and '.join(sorted(map(str, kinds)))}; use one type")
-    check_label_lengths(values)
-    return np.array(values.tolist())
+    check_label_lengths(set(values))
+    return values
 
 
 def _kind(label: Any) -> str | None:
@@ -117,8 +142,8 @@ def _kind(label: Any) -> str | None:
     return None
 
 
-def find_classes(labels: NDArray[Any]) -> NDArray[Any]:
-    classes = np.unique(labels)
+def find_classes(labels: Collection[Any]) -> NDArray[Any]:
+    classes = np.unique(label_array(list(dict.fromkeys(labels))))
     if not len(classes):
         raise ValueError("no example has a label")
     if len(classes) < 2:
@@ -128,19 +153,31 @@ def find_classes(labels: NDArray[Any]) -> NDArray[Any]:
     return classes
 
 
-def class_ids(labels: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.int32]:
-    if unknown := set(labels.tolist()) - set(classes.tolist()):
-        raise ValueError(f"the validation label {min(unknown)!r} is not among the training labels")
-    return classes.searchsorted(labels).astype(np.int32)
+def match_labels(labels: Sequence[Any], classes: NDArray[Any]) -> NDArray[np.int32]:
+    """The class of each label to score by, or -1: a fold may well have a class that others lack."""
+    index = ClassIndex(classes.tolist())
+    ids = index.find(labels)
+    if len(ids) and ids.max() < 0:
+        warn_caller(f"no label is a class: the first is {labels[0]!r:.60}; the model has {index}")
+    return ids
 
 
 def check_class_weight(class_weight: ClassWeight, classes: NDArray[Any]) -> None:
-    if not isinstance(class_weight, Mapping):
-        check_choice("class_weight, unless it is a dict,", class_weight, (None, "f1", "balanced"))
-    elif unknown := class_weight.keys() - set(classes.tolist()):
-        raise ValueError(f"class_weight names {unknown.pop()!r}, which is not a label")
+    if isinstance(class_weight, Mapping):
+        _given_weights(class_weight, classes)
     else:
-        check_weights([class_weight.get(label, 1) for label in classes.tolist()])
+        check_choice("class_weight, unless it is a dict,", class_weight, (None, "f1", "balanced"))
+
+
+def _given_weights(given: Mapping[Any, float], classes: NDArray[Any]) -> NDArray[np.float64]:
+    index, weights = ClassIndex(classes.tolist()), np.ones(len(classes))
+    ids = index.require(list(given), "class_weight names {}, which is not a label")
+    if (uses := np.bincount(ids, minlength=1)).max() > 1:
+        raise ValueError(
+            f"class_weight names the class {index.classes[int(uses.argmax())]!r} twice"
+        )
+    weights[ids] = list(given.values())
+    return check_weights(weights)
 
 
 def class_weights(
@@ -154,7 +191,7 @@ def class_weights(
     `for_f1` gives a model's weights for "f1", from the balanced ones and whether each is scored.
     """
     if isinstance(class_weight, Mapping):
-        return np.array([class_weight.get(label, 1) for label in classes.tolist()], float)
+        return _given_weights(class_weight, classes)
     if class_weight is None:
         return np.ones(len(classes))
     weights: NDArray[np.float64] = totals.sum() / (len(classes) * totals)

@@ -16,9 +16,9 @@ from fastsub._threads import thread_count
 from fastsub.inference.head import restore_classes
 from fastsub.io.container import Arrays, Container
 from fastsub.models.optimizers import Dropout, Shapes, Weights
-from fastsub.models.params import check_pair
+from fastsub.models.params import check_pair, takes_x_and_y
 from fastsub.models.supervised.network import NetworkModel, Rows, Step, Task
-from fastsub.models.supervised.targets import class_ids, find_classes
+from fastsub.models.supervised.targets import find_classes, match_labels
 from fastsub.models.supervised.updates import MapUnseen
 from fastsub.models.tagger.network import Pass, weight_shapes
 from fastsub.models.tagger.sentences import Sentences, Tags, as_typed, check_tags
@@ -120,6 +120,7 @@ class WindowTagger(NetworkModel):
         self.n_threads = n_threads
         self.verbose = verbose
 
+    @takes_x_and_y
     def fit(
         self,
         sentences: Iterable[Text],
@@ -131,11 +132,12 @@ class WindowTagger(NetworkModel):
         self._check_params()
         train, held = as_typed(sentences, self.vectors.tokenizer), []
         labels = check_tags(train, tags)
-        classes, held_labels = find_classes(labels), labels[:0]
+        classes = find_classes(labels)
+        targets = held_targets = match_labels(labels, classes)
         if validation is not None:
             held = as_typed(check_pair(validation)[0], self.vectors.tokenizer)
-            held_labels = check_tags(held, validation[1])
-        words, targets = self._encode(train, held), class_ids(labels, classes)
+            held_targets = match_labels(check_tags(held, validation[1]), classes)
+        words = self._encode(train, held)
         data = Sentences.of(words.examples, train + held)
 
         def step(weights: Weights, rows: Rows, dropout: Dropout) -> Step:
@@ -145,7 +147,7 @@ class WindowTagger(NetworkModel):
             return loss, len(places), gradients
 
         def score(weights: Weights) -> float:
-            return float(np.mean(classes[_best_tags(weights, data, len(train))] == held_labels))
+            return float(np.mean(_best_tags(weights, data, len(train)) == held_targets))
 
         rows = np.flatnonzero(words.examples.lengths[: len(train)])
         self._train(words, Task(self._shapes(len(classes)), rows, step, score if held else None))
@@ -165,6 +167,7 @@ class WindowTagger(NetworkModel):
         sizes = self.subspace_dim, bool(self.spelling), self.window, self.hidden_dim
         return weight_shapes(self.vectors.dim, *sizes, n_tags)
 
+    @takes_x_and_y
     def predict(self, sentences: Iterable[Text]) -> list[list[Any]]:
         """A tag for each token of each sentence."""
         return [[tag for _, tag in pairs] for pairs in self.tag(sentences)]
@@ -172,24 +175,27 @@ class WindowTagger(NetworkModel):
     def tag(self, texts: Iterable[Text]) -> list[list[tuple[str, Any]]]:
         """Each text's tokens, as they were typed, each with its tag."""
         sentences = self._cut(texts)
-        tags, ends = self._flat_tags(sentences).tolist(), np.cumsum([0, *map(len, sentences)])
+        tags = self.classes_.astype(object)[self._tag_ids(sentences)].tolist()
+        ends = np.cumsum([0, *map(len, sentences)])
         return [
             list(zip(tokens, tags[start:end], strict=True))
             for tokens, (start, end) in zip(sentences, pairwise(ends), strict=True)
         ]
 
+    @takes_x_and_y
     def score(self, sentences: Iterable[Text], tags: Tags) -> float:
-        """The share of the tokens that get their given tag."""
+        """The share of the tokens that get their given tag, which matches as a label does."""
         sentences = self._cut(sentences)
-        return float(np.mean(check_tags(sentences, tags) == self._flat_tags(sentences)))
+        true = match_labels(check_tags(sentences, tags), self.classes_)
+        return float(np.mean(true == self._tag_ids(sentences)))
 
     def _cut(self, texts: Iterable[Text]) -> list[Text]:
         check_is_fitted(self, "vectors_")
         return as_typed(texts, self.vectors_.tokenizer)
 
-    def _flat_tags(self, sentences: list[Text]) -> NDArray[Any]:
+    def _tag_ids(self, sentences: list[Text]) -> NDArray[np.int64]:
         weights, examples = self._look_up(sentences)
-        return self.classes_[_best_tags(weights, Sentences.of(examples, sentences), 0)]
+        return _best_tags(weights, Sentences.of(examples, sentences), 0)
 
     def _describe_labels(self) -> dict[str, Any]:
         return {"classes": self.classes_.tolist()}

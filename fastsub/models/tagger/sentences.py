@@ -25,7 +25,7 @@ def as_typed(texts: Iterable[Text], tokenizer: Tokenizer) -> list[Text]:
     ]
 
 
-def check_tags(sentences: list[Text], tags: Tags) -> NDArray[Any]:
+def check_tags(sentences: list[Text], tags: Tags) -> list[Any]:
     """Returns the tags of all the sentences, end to end."""
     tags = list(tags)
     if len(tags) != len(sentences):
@@ -37,7 +37,7 @@ def check_tags(sentences: list[Text], tags: Tags) -> NDArray[Any]:
             raise ValueError(f"sentence {number} has {len(tokens)} tokens, but {len(own)} tags")
     if not any(map(len, tags)):
         raise ValueError("there are no tagged tokens")
-    return check_labels(np.fromiter(chain.from_iterable(tags), object))
+    return check_labels(list(chain.from_iterable(tags)))
 
 
 @dataclass

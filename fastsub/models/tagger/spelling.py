@@ -6,6 +6,7 @@ Saved taggers depend on these features and on their hash. A change needs a new f
 import re
 import zlib
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,8 +22,10 @@ _SHAPES = [
 
 def spelling_ids(tokens: Sequence[str]) -> NDArray[np.int32]:
     """The bucket of each feature of each token. Each distinct token is looked at once."""
-    buckets = {token: _buckets(token) for token in set(tokens)}
-    return np.array(list(map(buckets.get, tokens)), np.int32).reshape(-1, N_FEATURES)
+    places = {token: place for place, token in enumerate(dict.fromkeys(tokens))}
+    buckets = np.fromiter(chain.from_iterable(map(_buckets, places)), np.int32)
+    rows = np.fromiter((places[token] for token in tokens), np.intp, len(tokens))
+    return buckets.reshape(-1, N_FEATURES)[rows]
 
 
 def _buckets(token: str) -> list[int]:

@@ -8,15 +8,16 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from fastsub._checks import RandomState, check_choice, check_number
+from fastsub._labels import ClassIndex
 from fastsub.inference.head import restore_classes
 from fastsub.io.conllu import Sentence, check_treebank
 from fastsub.io.trees import Tree
 from fastsub.models.optimizers import Dropout, Floats, Shapes, Weights
-from fastsub.models.params import check_pair
+from fastsub.models.params import check_pair, takes_x_and_y
 from fastsub.models.supervised.dataset import Examples
 from fastsub.models.supervised.forest import Forest
 from fastsub.models.supervised.network import Rows, Step, Task, TorchModel
-from fastsub.models.supervised.targets import check_labels, class_ids, find_classes
+from fastsub.models.supervised.targets import check_labels, find_classes, match_labels
 from fastsub.models.supervised.updates import MapUnseen
 from fastsub.models.treelstm.labels import check_labelled, node_labels
 from fastsub.vectors import WordVectors
@@ -99,6 +100,7 @@ class TreeLSTMClassifier(TorchModel):
         self.n_threads = n_threads
         self.verbose = verbose
 
+    @takes_x_and_y
     def fit(
         self,
         parses: Iterable[Sentence],
@@ -118,9 +120,10 @@ class TreeLSTMClassifier(TorchModel):
         forest = Forest.of(train + held)
         labels = node_labels(forest, trees)
         has_label, targets = np.not_equal(labels, np.array(None)), np.full(len(labels), -1)
-        given = check_labels(labels[has_label])
+        given = check_labels(labels[has_label].tolist())
         classes = find_classes(given)
-        targets[has_label] = class_ids(given, classes)
+        targets[has_label] = match_labels(given, classes)
+        held_targets = match_labels([tree.label for tree in held_trees], classes)
         words = self._encode([s.words for s in train], [s.words for s in held])
 
         def step(weights: Weights, rows: Rows, dropout: Dropout) -> Step:
@@ -135,13 +138,14 @@ class TreeLSTMClassifier(TorchModel):
 
         def score(weights: Weights) -> float:
             logits = _root_logits(weights, words.examples, forest, len(train))
-            return _accuracy(classes[logits.argmax(axis=1)], held_trees)
+            return float(np.mean(logits.argmax(axis=1) == held_targets))
 
         rows = np.arange(len(train))
         self._train(words, Task(self._shapes(len(classes)), rows, step, score if held else None))
         self.classes_ = classes
         return self
 
+    @takes_x_and_y
     def predict_proba(self, parses: Iterable[Sentence]) -> NDArray[np.float64]:
         """A row for each sentence, with the probability of each of `classes_`."""
         sentences = check_treebank(parses, parsed=True)
@@ -152,19 +156,22 @@ class TreeLSTMClassifier(TorchModel):
             logits = _root_logits(weights, examples, Forest.of(sentences), 0)
         return np.asarray(softmax(logits.astype(np.float64), axis=1))
 
+    @takes_x_and_y
     def predict(self, parses: Iterable[Sentence]) -> NDArray[Any]:
         """The likeliest class of each sentence."""
         best = self.predict_proba(parses).argmax(axis=1)
         return np.asarray(self.classes_[best])
 
+    @takes_x_and_y
     def score(self, parses: Iterable[Sentence], trees: Iterable[Tree]) -> float:
         """The share of the sentences that get their tree's label."""
         binary = getattr(self, "_settings", {}).get("binary", False)
         sentences, trees = check_labelled(parses, trees, binary)
-        predicted, known = self.predict(sentences), self.classes_.tolist()
-        if {tree.label for tree in trees}.isdisjoint(known):
-            raise ValueError(f"the model has no class {trees[0].label!r}; it has {known[:20]}")
-        return _accuracy(predicted, trees)
+        predicted, index = self.predict(sentences).tolist(), ClassIndex(self.classes_.tolist())
+        true = index.find([tree.label for tree in trees])
+        if true.max() < 0:
+            raise ValueError(f"the model has no class {trees[0].label!r}; it has {index}")
+        return float(np.mean(true == index.find(predicted)))
 
     def _check_params(self) -> None:
         super()._check_params()
@@ -201,7 +208,3 @@ def _root_logits(weights: Weights, examples: Examples, forest: Forest, first: in
         logits = autograd.logits(tree_network(sizes, parents, None), weights, examples.ids[nodes])
         parts.append(logits[-len(rows) :])
     return np.vstack(parts)
-
-
-def _accuracy(predicted: NDArray[Any], trees: list[Tree]) -> float:
-    return float(np.mean(predicted.astype(object) == np.array([t.label for t in trees], object)))

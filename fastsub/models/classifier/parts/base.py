@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsub.inference.table import Table
+from fastsub.models.classifier.pool import Pulse
 from fastsub.models.supervised.dataset import Dataset, Rows
 from fastsub.models.supervised.targets import Targets
 
@@ -16,9 +17,7 @@ BALANCE = 0.5  # the power of its class's rarity by which a text counts more
 MAX_WEIGHT = 100  # a text with more would drown the others' steps, and learn no better
 MAX_EPOCHS = 40
 
-# A job trains on one thread. It calls its argument now and then, which raises if it is to stop.
-Pulse = Callable[[], None]
-Job = Callable[[Pulse], Any]
+Job = Callable[[Pulse], Any]  # it trains on one thread
 
 
 @dataclass

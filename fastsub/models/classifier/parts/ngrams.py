@@ -16,9 +16,11 @@ from scipy import sparse
 from fastsub._native.kernels import SVM_WIDTHS, Machines
 from fastsub.inference.table import Block, Floats, SparseRows, Table
 from fastsub.kernels.isa import isa_rank
-from fastsub.models.classifier.parts.base import Job, Pulse, Task
+from fastsub.models.classifier.parts.base import Job, Task
+from fastsub.models.classifier.pool import Pulse
 from fastsub.models.supervised.dataset import Examples, Rows
 from fastsub.text.features import Features
+from fastsub.text.vocabulary import Vocabulary
 
 COST = 0.2
 EPOCHS = 4
@@ -84,14 +86,14 @@ class NgramPart:
         texts = map(dataset.texts, dataset.tokens.batches(rng.permutation(dataset.n_training)))
         terms = Features("terms", words).learn(texts, min(MAX_PAIRS, dataset.counts.sum()))
         room = min(MAX_NGRAMS, 4 * (len(dataset.vocabulary.utf8) + len(seen)))
-        ngrams = Features("spellings", words.first(0)).learn(
-            [dataset.vocabulary.as_texts(seen)], room
-        )
+        spellings = map(dataset.vocabulary.as_texts, _word_batches(dataset.vocabulary, seen))
+        ngrams = Features("spellings", words.first(0)).learn(spellings, room)
         summed = words.first(min(len(words), MAX_SUMMED_WORDS)) if self._is_sparse else words
         self._features = terms, replace(ngrams, vocabulary=summed)
         self._terms, self._spellings = map(dataset.encode, self._features)
 
-        of_words = Examples(*ngrams.encode(summed.as_texts(np.arange(len(summed)))))
+        batches = map(summed.as_texts, _word_batches(summed, np.arange(len(summed))))
+        of_words = Examples.joined((ids, np.diff(at)) for ids, at in map(ngrams.encode, batches))
         itself = sparse.identity(len(ngrams), np.float32, "csr")
         self._spelled_with = sparse.vstack([_as_matrix(of_words, len(ngrams)), itself], "csr")
 
@@ -175,6 +177,12 @@ class NgramPart:
 
     def release(self) -> None:
         del self._terms, self._spellings, self._spelled_with
+
+
+def _word_batches(vocabulary: Vocabulary, ids: Rows) -> list[Rows]:
+    """A word has about four n-grams a byte."""
+    sizes = np.diff(vocabulary.offsets)[ids]
+    return np.split(ids, np.flatnonzero(np.diff(4 * sizes.cumsum() // _IDS_A_CALL)) + 1)
 
 
 def _as_matrix(examples: Examples, n_ids: int) -> Any:

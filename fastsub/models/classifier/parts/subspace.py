@@ -8,8 +8,9 @@ import numpy as np
 
 from fastsub.inference.table import Table
 from fastsub.models.classifier.folding import fold
-from fastsub.models.classifier.parts.base import Job, Pulse, Schedule, Task
+from fastsub.models.classifier.parts.base import Job, Schedule, Task
 from fastsub.models.classifier.parts.words import Words
+from fastsub.models.classifier.pool import Pulse
 from fastsub.models.classifier.subspace import Subspace, Weights, training_set
 from fastsub.models.supervised.conditioning import choose_scales
 from fastsub.models.supervised.dataset import Rows
@@ -31,7 +32,8 @@ class SubspacePart:
     def __init__(self, task: Task, words: Words) -> None:
         self._task, self._words = task, words
         lexicon, examples = Lexicon.encode(words.used, task.dataset, negators=NEGATORS)
-        self._scales = choose_scales(examples, lexicon.typical_norm(examples.ids), "mean")
+        norm = lexicon.typical_norm(examples.pieces(len(task.dataset)))
+        self._scales = choose_scales(examples, norm, "mean")
         self._data = training_set(
             lexicon, examples, task.targets, task.training_weights, self._scales, "mean"
         )
@@ -47,8 +49,8 @@ class SubspacePart:
         epochs = SCHEDULE.epochs(self._task, rows)
         order = np.concatenate([model.draw_order() for _ in range(epochs)])
         for start in range(0, len(order), _TEXTS_A_RATE):
-            pulse()
-            model.descend(order[start : start + _TEXTS_A_RATE], RATE * (1 - start / len(order)))
+            rate = RATE * (1 - start / len(order))
+            model.descend(order[start : start + _TEXTS_A_RATE], rate, pulse)
         return model.weights()
 
     def fold(self, results: Sequence[Weights], is_final: bool) -> Table:

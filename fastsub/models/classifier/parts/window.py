@@ -9,8 +9,9 @@ import numpy as np
 from fastsub._native.kernels import ROW_ALIGNMENT, WindowTrainer, aligned_zeros
 from fastsub.inference.table import Block, Floats, Table
 from fastsub.kernels.isa import isa_rank
-from fastsub.models.classifier.parts.base import Job, Pulse, Schedule, Task
+from fastsub.models.classifier.parts.base import Job, Schedule, Task
 from fastsub.models.classifier.parts.words import Words
+from fastsub.models.classifier.pool import Pulse
 from fastsub.models.supervised.dataset import Rows
 from fastsub.text.features import Features
 

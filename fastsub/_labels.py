@@ -1,0 +1,73 @@
+"""Which spellings of a label are one class, and how an array holds labels."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+LONGEST_PADDED_LABEL = 64  # characters
+
+
+def fold_label(label: str) -> str:
+    """Without its letter case, Unicode form, surrounding spaces, or a whole number's ".0"."""
+    folded = unicodedata.normalize("NFKC", label).casefold().strip()
+    is_whole_number = folded.removeprefix("-").removesuffix(".0").isdecimal()
+    return folded.removesuffix(".0") if is_whole_number else folded
+
+
+def label_array(labels: Sequence[Any]) -> NDArray[Any]:
+    """Of objects if any is long, since NumPy gives every string the room of the longest."""
+    if any(isinstance(label, str) and len(label) > LONGEST_PADDED_LABEL for label in labels):
+        return np.array(list(map(str, labels)), object)
+    return np.array(labels)
+
+
+class ClassIndex:
+    """Finds a label's class: the one that it equals, or else is written as, or else folds to.
+
+    Some files keep a label's type and others do not, so `1` and `"1"` find each other.
+    """
+
+    def __init__(self, classes: Sequence[Any]) -> None:
+        self.classes = classes
+        self._exact = {own: k for k, label in enumerate(classes) for own in (str(label), label)}
+
+    @cached_property
+    def _folded(self) -> dict[str, list[int]]:
+        places = defaultdict(list)
+        for k, label in enumerate(self.classes):
+            places[fold_label(str(label))].append(k)
+        return dict(places)
+
+    def find(self, labels: Collection[Any]) -> NDArray[np.int32]:
+        """The place of each among the classes, or -1."""
+        places = {label: self._place(label) for label in dict.fromkeys(labels)}
+        return np.fromiter(map(places.__getitem__, labels), np.int32, len(labels))
+
+    def require(self, labels: Sequence[Any], problem: str) -> NDArray[np.int32]:
+        """As `find`, but a label with no class is an error: `problem`, with the label for {}."""
+        places = self.find(labels)
+        if places.min(initial=0) < 0:
+            label = f"{labels[int(places.argmin())]!r:.60}"
+            raise ValueError(f"{problem.format(label)}; the classes are {self}")
+        return places
+
+    def __str__(self) -> str:
+        shown = [f"{label!r:.60}" for label in self.classes[:20]]
+        return ", ".join(shown + ["..."] * (len(shown) < len(self.classes)))
+
+    def _place(self, label: Any) -> int:
+        for spelling in (label, str(label)):
+            if spelling in self._exact:
+                return self._exact[spelling]
+        place, *others = self._folded.get(fold_label(str(label)), [-1])
+        if others:
+            raise ValueError(
+                f"the label {label!r} could be the class {self.classes[place]!r} or "
+                f"{self.classes[others[0]]!r}; spell it as one of them"
+            )
+        return place
