@@ -20,10 +20,12 @@ def fold_label(label: str) -> str:
 
 
 def label_array(labels: Sequence[Any]) -> NDArray[Any]:
-    """Of objects if any is long, since NumPy gives every string the room of the longest."""
-    if any(isinstance(label, str) and len(label) > LONGEST_PADDED_LABEL for label in labels):
-        return np.array(list(map(str, labels)), object)
-    return np.array(labels)
+    """Of objects, if NumPy's strings would not do: each takes the room of the longest, in NULs."""
+    if not all(isinstance(label, str) for label in labels):
+        return np.array(labels)
+    names = list(map(str.__str__, labels))  # of an enum's member, its value
+    fits = all(len(name) <= LONGEST_PADDED_LABEL and not name.endswith("\0") for name in names)
+    return np.array(names, str if fits else object)
 
 
 class ClassIndex:

@@ -1,5 +1,7 @@
 """Labels find their classes across files as they do within one."""
 
+from enum import Enum
+
 import numpy as np
 import pytest
 from toy import sentiment, tagged, topics
@@ -13,7 +15,7 @@ SPELLINGS = [
     (["pos", "caf\u00e9", "stra\u00dfe"], [" Pos ", "CAFE\u0301", "STRASSE"]),
     ([1, 0, -1], ["1", "0.0", " -1"]),
     (["1", "0", "-1.0"], [1, 0.0, -1]),
-    ([True, False, False], ["true", "FALSE", 0]),
+    ([True, False, False], ["true", "FALSE", "False"]),
 ]
 
 
@@ -63,6 +65,14 @@ def test_labels_with_no_class(classifier):
     with pytest.warns(UserWarning, match="no label is a class: the first is 'pos'") as caught:
         assert classifier.score(texts, ["pos", "neg"]) == 0
     assert caught[0].filename == __file__
+
+
+def test_labels_that_numpy_would_cut_keep_their_values():
+    texts, labels = sentiment(60)
+    names = ["a", "a\0", Enum("Mood", {"FLAT": "flat"}, type=str).FLAT]
+    model = fs.TextClassifier(random_state=0).fit(texts, respelled(labels, names))
+    assert model.classes_.tolist() == ["a", "a\0", "flat"]
+    assert model.score(texts, respelled(labels, names)) == 1
 
 
 def test_a_class_has_one_weight():

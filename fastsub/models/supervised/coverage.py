@@ -38,7 +38,7 @@ def measure_coverage(dataset: Dataset, known: Vocabulary, low: float = LOW_COVER
         return coverage
     commonest = [dataset.vocabulary[i] for i in np.argsort(-misses, kind="stable")[:8] if misses[i]]
     warn_caller(
-        f"only {coverage:.1%} of the tokens have a vector; the commonest misses are {commonest}. "
+        f"only {min(coverage, 0.999):.1%} of the tokens have a vector; the commonest misses are {commonest}. "
         + advice
     )
     return coverage

@@ -34,10 +34,10 @@ class Targets:
         if held.is_multilabel and not training.is_multilabel:
             raise ValueError("the validation texts have lists of labels, but the others do not")
         classes = find_classes(training.labels if training.columns is None else training.columns)
-        index = ClassIndex(classes.tolist())
-        held_ids = index.require(held.labels, "the validation label {} is not a training label")
-        parts = (index.find(training.labels), training.lengths), _distinct(held_ids, held.lengths)
-        return cls(classes, Examples.joined(parts), training.is_multilabel)
+        held_ids = class_ids(held.labels, classes)
+        own = class_ids(training.labels, classes), training.lengths
+        labels = Examples.joined([own, _distinct(held_ids, held.lengths)])
+        return cls(classes, labels, training.is_multilabel)
 
     def indicators(self, rows: Rows, classes: slice = slice(None)) -> NDArray[np.bool_]:
         """Whether each of these texts has each of a run of classes."""
@@ -151,6 +151,11 @@ def find_classes(labels: Collection[Any]) -> NDArray[Any]:
     if len(classes) > MAX_CLASSES:
         raise ValueError(f"there are {len(classes):,} classes, and the limit is {MAX_CLASSES:,}")
     return classes
+
+
+def class_ids(labels: Sequence[Any], classes: NDArray[Any]) -> NDArray[np.int32]:
+    problem = "the validation label {} is not among the training labels"
+    return ClassIndex(classes.tolist()).require(labels, problem)
 
 
 def match_labels(labels: Sequence[Any], classes: NDArray[Any]) -> NDArray[np.int32]:

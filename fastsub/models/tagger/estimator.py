@@ -18,7 +18,7 @@ from fastsub.io.container import Arrays, Container
 from fastsub.models.optimizers import Dropout, Shapes, Weights
 from fastsub.models.params import check_pair, takes_x_and_y
 from fastsub.models.supervised.network import NetworkModel, Rows, Step, Task
-from fastsub.models.supervised.targets import find_classes, match_labels
+from fastsub.models.supervised.targets import class_ids, find_classes, match_labels
 from fastsub.models.supervised.updates import MapUnseen
 from fastsub.models.tagger.network import Pass, weight_shapes
 from fastsub.models.tagger.sentences import Sentences, Tags, as_typed, check_tags
@@ -133,7 +133,7 @@ class WindowTagger(NetworkModel):
         train, held = as_typed(sentences, self.vectors.tokenizer), []
         labels = check_tags(train, tags)
         classes = find_classes(labels)
-        targets = held_targets = match_labels(labels, classes)
+        targets = held_targets = class_ids(labels, classes)
         if validation is not None:
             held = as_typed(check_pair(validation)[0], self.vectors.tokenizer)
             held_targets = match_labels(check_tags(held, validation[1]), classes)

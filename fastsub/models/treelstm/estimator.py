@@ -17,7 +17,7 @@ from fastsub.models.params import check_pair, takes_x_and_y
 from fastsub.models.supervised.dataset import Examples
 from fastsub.models.supervised.forest import Forest
 from fastsub.models.supervised.network import Rows, Step, Task, TorchModel
-from fastsub.models.supervised.targets import check_labels, find_classes, match_labels
+from fastsub.models.supervised.targets import check_labels, class_ids, find_classes, match_labels
 from fastsub.models.supervised.updates import MapUnseen
 from fastsub.models.treelstm.labels import check_labelled, node_labels
 from fastsub.vectors import WordVectors
@@ -122,7 +122,7 @@ class TreeLSTMClassifier(TorchModel):
         has_label, targets = np.not_equal(labels, np.array(None)), np.full(len(labels), -1)
         given = check_labels(labels[has_label].tolist())
         classes = find_classes(given)
-        targets[has_label] = match_labels(given, classes)
+        targets[has_label] = class_ids(given, classes)
         held_targets = match_labels([tree.label for tree in held_trees], classes)
         words = self._encode([s.words for s in train], [s.words for s in held])
 

@@ -60,6 +60,13 @@ def test_each_dropout_makes_the_training_loss_higher(vectors, name):
     assert heavy > 2 * without
 
 
+def test_x_stands_for_the_treebank(parser):
+    fitted = clone(parser).fit(X=TRAIN, y=None)
+    assert fitted.loss_ == parser.loss_
+    assert fitted.score(X=TEST) == parser.score(TEST)
+    assert fitted.predict(X=TEST)[0].heads == parser.predict(TEST)[0].heads
+
+
 def test_it_trains_on_crossing_arcs_and_always_gives_one_tree(vectors, rng):
     lengths = [1, 2, 300, *rng.integers(1, 20, 40)]
     random = [parsed(rng.choice(vectors.words, n), random_tree(rng, n)) for n in lengths]

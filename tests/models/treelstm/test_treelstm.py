@@ -21,6 +21,18 @@ def model(vectors):
     return fs.TreeLSTMClassifier(vectors, **QUICK).fit(*TRAIN)
 
 
+def test_x_and_y_and_labels_as_text(model, vectors):
+    spelled = [
+        fs.io.Tree(tree.words, {span: f"{label}.0" for span, label in tree.phrases.items()})
+        for tree in TEST[1]
+    ]
+    assert model.score(X=TEST[0], y=spelled) == model.score(*TEST)
+    assert (model.predict(X=TEST[0]) == model.predict(TEST[0])).all()
+    brief = fs.TreeLSTMClassifier(vectors, **QUICK | {"epochs": 1})
+    brief.fit(X=TRAIN[0], y=TRAIN[1], validation=(TEST[0], spelled))
+    assert brief.validation_scores_ == [brief.score(*TEST)] != [0]
+
+
 def recursive_state(weights, inputs, heads, word):
     """The equations of Tai et al., one node at a time."""
     own = [child for child, head in enumerate(heads, 1) if head == word]

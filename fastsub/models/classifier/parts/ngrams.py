@@ -35,7 +35,7 @@ MAX_DENSE_CLASSES = 32
 SMALLEST_WEIGHT = 0.01  # that sparse rows keep; a margin is 1
 MAX_SUMMED_WORDS = 1024
 
-_IDS_A_CALL = 1 << 18
+_IDS_A_CALL = 1 << 16  # so that Ctrl-C is soon heard
 
 
 class Frequencies(NamedTuple):
@@ -146,6 +146,7 @@ class NgramPart:
         has_class = self._task.targets.indicators(np.arange(len(problem.costs)), classes)
         n_machines = has_class.shape[1]
         positives = (has_class @ (1 << np.arange(n_machines, dtype=np.uint16))).astype(np.uint16)
+        del has_class
         width = min(width for width in SVM_WIDTHS if width >= n_machines)
         machines = Machines(isa_rank(), problem, positives, width)
 
@@ -187,9 +188,9 @@ def _word_batches(vocabulary: Vocabulary, ids: Rows) -> list[Rows]:
 
 def _as_matrix(examples: Examples, n_ids: int) -> Any:
     """Without the unknown ids. A repeated id stays two entries."""
-    is_known = examples.ids >= 0
-    starts = np.append(0, is_known.cumsum())[examples.offsets]
-    entries = np.ones(starts[-1], np.float32), examples.ids[is_known], starts
+    n_known = examples.sum_of(np.append(0.0, np.ones(n_ids)))
+    starts = np.append(0, n_known.cumsum()).astype(np.int64)
+    entries = np.ones(starts[-1], np.float32), examples.ids[examples.ids >= 0], starts
     return sparse.csr_matrix(entries, (len(starts) - 1, n_ids))
 
 
