@@ -37,10 +37,8 @@ def measure_coverage(dataset: Dataset, known: Vocabulary, low: float = LOW_COVER
     else:
         return coverage
     commonest = [dataset.vocabulary[i] for i in np.argsort(-misses, kind="stable")[:8] if misses[i]]
-    warn_caller(
-        f"only {min(coverage, 0.999):.1%} of the tokens have a vector; the commonest misses are {commonest}. "
-        + advice
-    )
+    share = f"only {min(coverage, 0.999):.1%} of the tokens have a vector"
+    warn_caller(f"{share}; the commonest misses are {commonest}. {advice}")
     return coverage
 
 

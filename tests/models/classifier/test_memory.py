@@ -46,25 +46,24 @@ def test_ordinary_labels_come_as_numpy_strings(classifier):
     assert classifier.predict(["a"] * 600).dtype == classifier.classes_.dtype == "<U8"
 
 
-@pytest.fixture
-def wide(vectors, rng):
-    """A predictor of 2,000 classes, with small batches."""
-    rows = rng.standard_normal((1 + len(vectors), 2000), np.float32)
+def wide_predictor(vectors, rng, n_classes):
+    """With small batches."""
+    rows = rng.standard_normal((1 + len(vectors), n_classes), np.float32)
     table = Table([Block(Features("words", vectors._vocabulary), "sum", rows)], rows[0])
-    model = fs.Predictor._from_parts(vectors.tokenizer, table, Head(np.arange(2000)))
+    model = fs.Predictor._from_parts(vectors.tokenizer, table, Head(np.arange(n_classes)))
     model._batch_size = 128
     return model
 
 
-def test_probabilities_are_held_once(wide):
-    texts = sentiment(1000)[0]
+def test_probabilities_are_held_once(vectors, rng):
+    wide, texts = wide_predictor(vectors, rng, 100), sentiment(200)[0] * 100
     expected = np.array([row for _, row in wide.predict_stream(texts)])
     assert np.array_equal(wide.predict_proba(iter(texts)), expected)
     assert peak_bytes(lambda: wide.predict_proba(texts)) < 1.3 * expected.nbytes
 
 
-def test_scores_need_no_second_table_of_texts_by_classes(wide):
-    texts = sentiment(128)[0]
+def test_scores_need_no_second_table_of_texts_by_classes(vectors, rng):
+    wide, texts = wide_predictor(vectors, rng, 2000), sentiment(128)[0]
     labels = wide.predict(texts)
     for job in (fs.evaluation.score_classifier, fs.evaluation.classifier_report):
         assert peak_bytes(lambda job=job: job(wide, texts, labels)) < 1.7 * 128 * 2000 * 8

@@ -1,7 +1,7 @@
 """Ctrl-C, judged by the work that is done after it."""
 
-import signal
 import threading
+from concurrent.futures import Future, wait
 
 import pytest
 from toy import sentiment
@@ -13,8 +13,17 @@ from fastsub.models.classifier.parts import ngrams, window
 
 @pytest.fixture
 def interrupt_in(monkeypatch):
-    """Presses Ctrl-C in the first call of a kernel's method. Returns the arguments of its calls."""
-    events, calls = [], []
+    """Presses Ctrl-C in the first call of a kernel's method. Returns the arguments of its calls.
+
+    The main thread hears it as it waits for a result. A real signal could land anywhere.
+    """
+    events, calls, result = [], [], Future.result
+
+    def interruptible_result(future, timeout=None):
+        while not wait([future], 0.01).done:
+            if calls:
+                raise KeyboardInterrupt
+        return result(future, timeout)
 
     def new_event():
         events.append(threading.Event())
@@ -26,7 +35,6 @@ def interrupt_in(monkeypatch):
         def interrupting(self, *arguments):
             calls.append(arguments)
             if len(calls) == 1:
-                signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
                 events[-1].wait(60)  # until the main thread has heard
             return getattr(kernel, method)(self, *arguments)
 
@@ -35,9 +43,8 @@ def interrupt_in(monkeypatch):
 
     monkeypatch.setattr(pool, "Event", new_event)
     monkeypatch.setattr(subspace, "_PRODUCTS_AT_ONCE", 1_000_000)
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield arrange
-    signal.signal(signal.SIGINT, handler)
+    monkeypatch.setattr(Future, "result", interruptible_result)
+    return arrange
 
 
 @pytest.mark.parametrize("method", ["backward", "forward"])
