@@ -66,8 +66,9 @@ def train(arguments: Arguments) -> None:
     if not arguments.output:
         output.print_facts(facts, arguments)
         return
-    model.fit(texts, labels, validation=validation).save(arguments.output)
-    facts |= {"texts": len(texts), "classes": len(model.classes_)}
+    texts.reverse()  # each is freed as soon as it is tokenised
+    model.fit((texts.pop() for _ in labels), labels, validation=validation).save(arguments.output)
+    facts |= {"texts": len(labels), "classes": len(model.classes_)}
     if not isinstance(model, fs.TextClassifier):
         training.announce_model(arguments, model, **facts)
         return

@@ -1,11 +1,11 @@
 """Labelled texts, from tables of any format."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any
 
+from fastsub._labels import fold_label
 from fastsub.io.atomic import StrPath
 from fastsub.io.streams import find_files
 from fastsub.io.tables.examples import Labels, read_examples
@@ -116,7 +116,7 @@ def _respelled(rows: list[Labels], merges: bool, has_files: bool, remarks: Remar
     spelled = {label: str(label) for label in counts if ranked and has_files}
     chosen: dict[str, str] = {}
     for label in sorted(ranked, key=lambda label: not label.islower()) if merges else ():
-        spelled[label] = chosen.setdefault(_folded(label), label)
+        spelled[label] = chosen.setdefault(fold_label(label), label)
     if merged := [
         f"{old!r} into {spelled[old]!r}" for old in ranked if spelled.get(old, old) != old
     ]:
@@ -130,11 +130,6 @@ def _respelled(rows: list[Labels], merges: bool, has_files: bool, remarks: Remar
         if (new := tuple(dict.fromkeys(spelled.get(label, label) for label in own))) != own:
             changed[own] = new
     return [changed.get(own, own) for own in rows] if changed else rows
-
-
-def _folded(label: str) -> str:
-    is_whole_number = label.removeprefix("-").removesuffix(".0").isdecimal()
-    return unicodedata.normalize("NFKC", label.removesuffix(".0" * is_whole_number)).casefold()
 
 
 def _warn_of_slips(classes: Iterable[Any], remarks: Remarks) -> None:
