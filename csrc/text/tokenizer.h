@@ -23,7 +23,7 @@ enum { FS_VERSION_SHIFT = 4 };
 enum { FS_TOKEN_LIST = 8, FS_TOKEN_MARK = 0xFF };
 
 /* This many bytes after the end of a text must be readable, so that loads can be wide. */
-enum { FS_TEXT_SLACK = 32 };
+enum { FS_TEXT_SLACK = 64 };
 
 typedef struct {
     const uint8_t *text, *end;

@@ -19,8 +19,10 @@ POOLINGS: dict[str, int]
 class Source:
     def __len__(self) -> int: ...
 
-class Texts(Source):
+class RawTexts(Source):
     n_bytes: int
+
+class Texts(RawTexts):
     has_warned: bool
     def __init__(
         self,

@@ -14,18 +14,8 @@ cdef extern from "text/tokenizer.h" nogil:
         FS_RULES_VERSION, FS_TWEET, FS_LOWERCASE, FS_SPLIT_CONTRACTIONS
         FS_VERSION_SHIFT, FS_TOKEN_LIST, FS_TOKEN_MARK, FS_TEXT_SLACK
 
-    ctypedef struct fs_tokenizer:
-        const uint8_t *text
-        const uint8_t *token_start
-        const uint8_t *token_end
-
     size_t fs_token_capacity(size_t text_length)
-    fs_tokenizer fs_tokenize(const uint8_t *text, size_t length, int rules)
     ptrdiff_t fs_next_token(fs_tokenizer *tokenizer, uint8_t *out)
-
-
-cdef extern from "text/tokens.h" nogil:
-    bint fs_cut_tokens(fs_tokens *, fs_tokenizer)
 
 
 RULES_VERSION, VERSION_SHIFT = FS_RULES_VERSION, FS_VERSION_SHIFT
@@ -44,7 +34,7 @@ ctypedef struct Entry:
 
 
 @cython.final
-cdef class Texts(Source):
+cdef class Texts(RawTexts):
     """Strings and token lists, packed as UTF-8 so that C can read them without the GIL.
 
     It stops taking texts once it has `max_bytes`. Unless `quiet`, it warns if most of the token
@@ -53,7 +43,6 @@ cdef class Texts(Source):
 
     cdef Buffer utf8, entries
     cdef size_t longest
-    cdef readonly size_t n_bytes
     cdef readonly bint has_warned
 
     def __init__(
@@ -116,12 +105,9 @@ cdef class Texts(Source):
         self.n_bytes += is_token + length
         return 0
 
-    cdef inline fs_tokenizer open(self, Py_ssize_t index) noexcept nogil:
+    cdef fs_tokenizer open(self, Py_ssize_t index) noexcept nogil:
         cdef Entry entry = (<Entry *>self.entries.data)[index]
         return fs_tokenize(self.utf8.data + entry.start, entry.length, entry.rules)
-
-    cdef bint read(self, Py_ssize_t index, fs_tokens *out) noexcept nogil:
-        return fs_cut_tokens(out, self.open(index))
 
     cdef Buffer token_buffer(self):
         cdef Buffer token = Buffer.__new__(Buffer)
