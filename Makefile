@@ -12,7 +12,7 @@ TEST := .venv-test$(if $(filter all,$(EXTRAS)),-all)
 PYTEST := OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 $(TEST)/bin/pytest -q -rs -n auto \
 	--dist worksteal --maxprocesses 4 $(if $(filter all,$(EXTRAS)),--all-extras)
 
-.PHONY: demo test test-large test-installs bench bench-tasks bench-quality bench-full-size paper gpu-check lint sanitize fuzz clean
+.PHONY: demo test test-large test-installs bench bench-tasks bench-quality bench-full-size paper gpu-check docs lint sanitize fuzz clean
 
 demo: .venv/installed
 	.venv/bin/fastsub demo
@@ -44,6 +44,9 @@ paper: .venv-paper/installed
 # Once its environment is made, it needs no network.
 gpu-check: .venv-gpu-check/installed
 	.venv-gpu-check/bin/pytest -q -rs benchmarks/test_gpu.py $(ARGS)
+
+docs: .venv/installed
+	.venv/bin/python docs/make_api.py
 
 lint: $(TEST)/installed
 	$(TEST)/bin/$(INSTALL) "clang-format==20.*" cython-lint import-linter mypy ruff types-tqdm

@@ -1,4 +1,8 @@
-"""Fast word embeddings for tweets, and text classifiers that predict by table look-up."""
+"""Fast word embeddings for tweets, and text classifiers that predict by table look-up.
+
+`StructuredSkipGram` and its three relatives learn `WordVectors` from a `Corpus`. `TextClassifier`
+learns labels from texts. `load` opens whatever was saved, and `io` reads other files.
+"""
 
 import os as _os
 from importlib import import_module

@@ -23,10 +23,26 @@ _COPYING_KINDS = ("parser", "tagger", "treelstm")
 
 
 def load(path: StrPath, *, verify: bool = False) -> Any:
-    """Opens a corpus, or any file that a `save` wrote. A classifier opens as a `Predictor`.
+    """Opens any file that a `save` wrote, or a checkpoint.
 
-    What is read is compared with the file's checksums. With `verify`, so are arrays of over 64 MiB
-    that are only memory-mapped: those of a corpus, of vectors and of an embedding model.
+    Parameters
+    ----------
+    path : path
+        The file. What is read of it is compared with its checksums.
+    verify : bool, default=False
+        Also check arrays of over 64 MiB that are only memory-mapped: those of a corpus, of vectors
+        and of an embedding model.
+
+    Returns
+    -------
+    object
+        Of the class that was saved. A `TextClassifier`, an `NLSEClassifier` or a
+        `LogLinearClassifier` opens as a `Predictor`, and a checkpoint as its embedding model.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, not fastsub's, or of a newer version.
     """
     return load_kind(path, None, verify=verify)
 

@@ -9,7 +9,18 @@ __all__ = ["history"]
 
 
 def history(model: Any) -> "Figure":
-    """A fitted model's loss in each epoch and, if it held data out, its score on that."""
+    """Draws a model's loss in each epoch and, if it held data out, its score on that.
+
+    Parameters
+    ----------
+    model : a fitted model
+        It must have `loss_`, and may have `validation_scores_`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        A panel for each curve. It is neither shown nor saved.
+    """
     try:
         from matplotlib.figure import Figure
         from matplotlib.ticker import MaxNLocator

@@ -25,9 +25,22 @@ Query = str | NDArray[Any]
 class WordVectors:
     """A vector for each word, and the tokenizer that turns text into those words.
 
-    `matrix` has a row for each of `words`. It is not copied if it is contiguous float32, and must
-    not be changed afterwards. Looking a word up tries it as given, and then as the tokenizer would
-    spell it.
+    Looking a word up tries it as given, and then as the tokenizer would spell it.
+
+    Parameters
+    ----------
+    words : iterable of str
+        Each must occur once.
+    matrix : array-like of shape (n_words, dim)
+        A row of finite numbers for each word. It is not copied if it is contiguous float32, and
+        must not be changed afterwards.
+    tokenizer : {"tweet", "whitespace"} or TweetTokenizer, default="tweet"
+        It should yield these words: models built on the vectors cut their texts with it.
+
+    Attributes
+    ----------
+    tokenizer : tokenizer
+        The object, even if it was given by name.
     """
 
     def __init__(
@@ -64,26 +77,72 @@ class WordVectors:
 
     @property
     def words(self) -> list[str]:
+        """The words, as a list in the order of the rows."""
         return self._vocabulary.words
 
     @property
     def matrix(self) -> NDArray[np.float32]:
+        """The vectors themselves, not a copy: float32, of shape (n_words, dim)."""
         return self._matrix
 
     @property
     def dim(self) -> int:
+        """The size of a vector."""
         return int(self._matrix.shape[1])
 
     def __len__(self) -> int:
+        """`len(vectors)`.
+
+        Returns
+        -------
+        int
+            The number of words.
+        """
         return len(self._matrix)
 
     def __iter__(self) -> Iterator[str]:
+        """`for word in vectors`.
+
+        Yields
+        ------
+        str
+            Each word, in the order of the rows.
+        """
         return iter(self.words)
 
     def __contains__(self, word: object) -> bool:
+        """`word in vectors`.
+
+        Parameters
+        ----------
+        word : object
+            Only a string can be found.
+
+        Returns
+        -------
+        bool
+            Whether `vectors[word]` would give a vector.
+        """
         return isinstance(word, str) and self._find(word) >= 0
 
     def __getitem__(self, word: str) -> NDArray[np.float32]:
+        """`vectors[word]`.
+
+        Parameters
+        ----------
+        word : str
+            One token.
+
+        Returns
+        -------
+        float32 ndarray of shape (dim,)
+            A copy of its row.
+
+        Raises
+        ------
+        KeyError
+            If the word has no vector.
+        """
         return self._matrix[self._require(word)].copy()  # type: ignore[no-any-return]
 
     def __repr__(self) -> str:
@@ -118,10 +177,27 @@ class WordVectors:
         negative: Query | Iterable[Query] = (),
         topn: int = 10,
     ) -> list[tuple[str, float]]:
-        """The nearest words by cosine, with their cosines. The query's own words are left out.
+        """Finds the nearest words by cosine.
 
-        The query is the sum of the `positive` words or vectors, less the `negative` ones, each
-        scaled to length 1.
+        The query is the sum of the `positive` terms less the `negative` ones, each scaled to
+        length 1.
+
+        Parameters
+        ----------
+        positive, negative : str, ndarray of shape (dim,), or iterable of them, default=()
+            Words or vectors. There must be at least one in all.
+        topn : int, default=10
+            The most words to return.
+
+        Returns
+        -------
+        list of (str, float)
+            Words and their cosines, the nearest first. The query's own words are left out.
+
+        Raises
+        ------
+        KeyError
+            If a word has no vector.
         """
         check_integer("topn", topn, 1)
         terms = [(1, term) for term in _listed(positive)] + [
@@ -138,11 +214,45 @@ class WordVectors:
         return [(self._vocabulary[i], float(cosines[i])) for i in ranked[:topn]]
 
     def analogy(self, a: str, b: str, c: str, *, topn: int = 10) -> list[tuple[str, float]]:
-        """The words that are to `c` as `b` is to `a`."""
+        """Finds the words that are to `c` as `b` is to `a`.
+
+        Parameters
+        ----------
+        a, b, c : str
+            The query is `b - a + c`.
+        topn
+            As for `most_similar`.
+
+        Returns
+        -------
+        list of (str, float)
+            Other words and their cosines with the query, the nearest first.
+
+        Raises
+        ------
+        KeyError
+            If a word has no vector.
+        """
         return self.most_similar([b, c], negative=a, topn=topn)
 
     def similarity(self, first: str, second: str) -> float:
-        """The cosine of two words."""
+        """Measures how alike two words are.
+
+        Parameters
+        ----------
+        first, second : str
+            The words.
+
+        Returns
+        -------
+        float
+            The cosine of their vectors, or 0 if either is all zeros.
+
+        Raises
+        ------
+        KeyError
+            If a word has no vector.
+        """
         return float(_unit(self[first]) @ _unit(self[second]))
 
     def _vector(self, term: Query) -> NDArray[np.float32]:
@@ -154,6 +264,13 @@ class WordVectors:
         return vector
 
     def save(self, path: StrPath) -> None:
+        """Saves the words, the vectors and the tokenizer, for `fastsub.load`.
+
+        Parameters
+        ----------
+        path : path
+            An old file is replaced only once the new one is whole.
+        """
         params = {"tokenizer": describe_tokenizer(self.tokenizer)}
         write_container(
             path, "vectors", params, {"matrix": self._matrix, **self._vocabulary.to_arrays()}
@@ -175,10 +292,27 @@ class WordVectors:
         encoding: str = "utf-8",
         errors: str = "strict",
     ) -> "WordVectors":
-        """Reads word2vec text or binary, GloVe, or fastText's `.vec`, compressed or not.
+        """Reads word2vec text or binary, GloVe, or fastText's `.vec`.
 
-        `limit` keeps the first rows only. `encoding` and `errors` decode each word, as in
-        `bytes.decode`. Words are kept as they are, so choose a tokenizer that yields them.
+        A repeated word keeps its first vector, with a warning.
+
+        Parameters
+        ----------
+        path : path, or "-" for standard input
+            It may be compressed. The format is told from the content.
+        tokenizer : {"tweet", "whitespace"} or TweetTokenizer, default="tweet"
+            Words are kept as they are, so choose one that yields them.
+        limit : int, optional
+            Read only this many rows, from the first.
+        encoding : str, default="utf-8"
+            That of the words.
+        errors : {"strict", "replace", "ignore", "backslashreplace"}, default="strict"
+            What becomes of bytes that are not in that encoding, as in `bytes.decode`.
+
+        Returns
+        -------
+        WordVectors
+            In the file's order.
         """
         tokenizer = as_tokenizer(tokenizer)
         if limit is not None:
@@ -189,19 +323,52 @@ class WordVectors:
         return cls(*read_word2vec(path, limit, encoding, errors), tokenizer)
 
     def to_word2vec(self, path: StrPath, *, binary: bool = False) -> None:
+        """Writes word2vec's format, in UTF-8. It has no place for the tokenizer.
+
+        Parameters
+        ----------
+        path : path, or "-" for standard output
+            It is compressed if its suffix is .gz, .bz2, .xz or .zst.
+        binary : bool, default=False
+            Write the numbers as float32, not as text. Both read back exactly.
+
+        Raises
+        ------
+        ValueError
+            If a word is empty, has ASCII white space, or is over 1 MiB.
+        """
         write_word2vec(path, self.words, self._matrix, binary)
 
     @classmethod
     def from_gensim(
         cls, keyed_vectors: "KeyedVectors", tokenizer: Tokenizer | str = "tweet"
     ) -> "WordVectors":
-        """Copies gensim's `KeyedVectors`: `model.wv`, for a trained model."""
+        """Copies vectors from gensim.
+
+        Parameters
+        ----------
+        keyed_vectors : gensim.models.KeyedVectors
+            Of a trained model, its `wv`.
+        tokenizer
+            As for `from_word2vec`.
+
+        Returns
+        -------
+        WordVectors
+            In the order of `index_to_key`.
+        """
         if not hasattr(keyed_vectors, "index_to_key"):
             raise TypeError("from_gensim needs KeyedVectors, such as a gensim model's `wv`")
         return cls(keyed_vectors.index_to_key, np.array(keyed_vectors.vectors), tokenizer)
 
     def to_gensim(self) -> "KeyedVectors":
-        """A copy as gensim's `KeyedVectors`. Needs gensim."""
+        """Copies the vectors to gensim, which must be installed.
+
+        Returns
+        -------
+        gensim.models.KeyedVectors
+            The words and their vectors, without the tokenizer.
+        """
         from gensim.models import KeyedVectors
 
         keyed_vectors = KeyedVectors(self.dim)

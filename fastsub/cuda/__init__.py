@@ -1,4 +1,8 @@
-"""The NLSE kernels for NVIDIA GPUs. Using one needs the `cuda` extra; importing this does not."""
+"""The NLSE kernels for NVIDIA GPUs. Using one needs the `cuda` extra; importing this does not.
+
+Without the extra, asking for `nlse_forward`, `nlse_forward_backward` or `predict` raises
+`ImportError`. Without a GPU, calling one raises `RuntimeError`.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -15,7 +19,13 @@ _HOMES = {"nlse_forward": "nlse", "nlse_forward_backward": "nlse", "predict": "p
 
 
 def is_available() -> bool:
-    """Whether there are both numba-cuda and a GPU."""
+    """Tells whether the GPU kernels can run.
+
+    Returns
+    -------
+    bool
+        Whether there are both numba-cuda and a GPU.
+    """
     try:
         import_module("fastsub.cuda.runtime").require_gpu()
     except (ImportError, RuntimeError):

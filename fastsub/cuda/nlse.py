@@ -41,13 +41,31 @@ def nlse_forward(
     check: bool = True,
     stream: Any = None,
 ) -> Any:
-    """`fastsub.kernels.nlse_forward` on the GPU. Returns the probabilities, (n, K), there.
+    """`fastsub.kernels.nlse_forward` on the GPU.
 
-    Arrays with `__cuda_array_interface__` are used where they lie: float32, or int32 or int64.
-    Others are copied over. The work is queued on `stream`, of numba, PyTorch or CuPy.
+    With `out` and `check=False`, a repeated call neither waits nor allocates, so a CUDA graph can
+    capture it: make the very call once before. Graphs captured on one stream share a workspace, and
+    must not run at once.
 
-    With `out` and `check=False`, a call neither waits nor, after the first of its size, allocates,
-    so a CUDA graph can capture it. The ids and offsets must then be valid, and ready on `stream`.
+    Parameters
+    ----------
+    E, S, Y, ids, offsets
+        As for `fastsub.kernels.nlse_forward`, with e up to 1,024 and s up to 64. Arrays with
+        `__cuda_array_interface__`, such as PyTorch's, CuPy's and numba's, are used with no copy,
+        and must be contiguous: float32, and int32 or int64. Host arrays are copied over.
+    out : float32 device array of shape (n, K), optional
+        A contiguous array to fill and return.
+    check : bool, default=True
+        Wait for the arrays, and check the integers in them. With False, the arrays must be ready on
+        `stream`, and a bad id reads and writes outside its array.
+    stream : stream of numba, PyTorch or CuPy, or its handle, optional
+        Where the work is queued, if not on the default stream. The call returns before the work
+        ends, so pass the stream that will read the results.
+
+    Returns
+    -------
+    float32 device array of shape (n, K)
+        The probabilities: `out`, or else an array of numba's.
     """
     stream = as_stream(stream)
     given = Arguments(stream, check)
@@ -80,10 +98,23 @@ def nlse_forward_backward(
     *,
     stream: Any = None,
 ) -> tuple[Any, Any, Any]:
-    """`fastsub.kernels.nlse_forward_backward` on the GPU. Returns `(loss, dS, dY)` there.
+    """`fastsub.kernels.nlse_forward_backward` on the GPU.
 
-    The loss is an array of one element. See `nlse_forward` for the arrays, `check` and `stream`.
     Sums are made with atomic additions, so their last bits vary from run to run.
+
+    Parameters
+    ----------
+    E, S, Y, ids, offsets, check, stream
+        As for `nlse_forward`.
+    labels, weights
+        As for `fastsub.kernels.nlse_forward_backward`, on the host or the device.
+    out : tuple of three float32 device arrays, optional
+        Contiguous arrays to fill and return, the first of one element.
+
+    Returns
+    -------
+    loss, dS, dY : float32 device arrays of shapes (1,), (s, e) and (K, s)
+        They are `out`, or else arrays of numba's.
     """
     stream = as_stream(stream)
     given = Arguments(stream, check)

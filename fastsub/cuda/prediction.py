@@ -18,11 +18,26 @@ _uploads: WeakKeyDictionary[Predictor, dict[int, list[Array]]] = WeakKeyDictiona
 def predict(
     model: Any, ids: Any, offsets: Any, out: Any = None, *, check: bool = True, stream: Any = None
 ) -> Any:
-    """The probabilities, (n, K), of n messages, on the GPU. Columns follow `model.classes_`.
+    """Applies a trained classifier to n messages on the GPU.
 
-    `model` is an NLSE or log-linear classifier, or its `Predictor`. `ids` and `offsets` are as its
-    `Predictor.encode` gives them. The first call uploads its table, which stays as long as the
-    model lives. See `nlse_forward` for the other arguments.
+    Parameters
+    ----------
+    model : NLSEClassifier or LogLinearClassifier, or the Predictor of one
+        The first call uploads its table, which stays as long as the model lives.
+    ids, offsets : arrays of int, of shapes (n_tokens,) and (n + 1,)
+        As the model's `Predictor.encode` gives them, on the host or the device.
+    out, check, stream
+        As for `nlse_forward`.
+
+    Returns
+    -------
+    float32 device array of shape (n, K)
+        The probabilities. The columns follow `model.classes_`.
+
+    Raises
+    ------
+    ValueError
+        If the model predicts on the CPU only, as a `TextClassifier` does.
     """
     predictor = as_predictor(model)
     block, stream = _only_block(predictor), as_stream(stream)

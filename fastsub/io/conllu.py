@@ -24,11 +24,16 @@ class _LineError(ValueError):
 
 
 class Sentence:
-    """One sentence of a treebank, made from its lines of CoNLL-U. `str` gives them back.
+    """One sentence of a treebank. `str` gives its lines of CoNLL-U.
 
     `words`, `upos`, `xpos`, `heads` and `relations` have an entry for each word, and none for
-    multiword tokens and empty nodes. A head is a word's number, from 1, or 0 for the root. If the
-    sentence is not parsed, `heads` is `None`; if it is, they form one tree.
+    multiword tokens and empty nodes.
+
+    Parameters
+    ----------
+    lines : iterable of str
+        Comments, and rows of ten columns, without line ends. The heads must form one tree, or all
+        be "_".
     """
 
     def __init__(self, lines: Iterable[str]) -> None:
@@ -49,7 +54,24 @@ class Sentence:
         heads: Sequence[int] | None = None,
         relations: Sequence[str] | None = None,
     ) -> "Sentence":
-        """A sentence from its words, and any of the other columns."""
+        """Makes a sentence from its words, and any of the other columns.
+
+        Parameters
+        ----------
+        words : list of str
+            At least one.
+        upos, xpos : list of str, optional
+            Each word's universal and language-specific part of speech.
+        heads : list of int, optional
+            Each word's head: a word's number, from 1, or 0 for the root. They must form one tree.
+        relations : list of str, optional
+            Each word's relation to its head.
+
+        Returns
+        -------
+        Sentence
+            With "_" in the columns that were not given.
+        """
         others = upos, xpos, heads, relations
         columns = [words, *(["_"] * len(words) if given is None else given for given in others)]
         if any(isinstance(column, str) or len(column) != len(words) for column in columns):
@@ -62,27 +84,33 @@ class Sentence:
 
     @property
     def comments(self) -> list[str]:
+        """The comment lines, as a list, each with its "#"."""
         return [row[0] for row in self._rows if len(row) == 1]
 
     @property
     def words(self) -> list[str]:
+        """The FORM column, as a list of str."""
         return self._column(_FORM)
 
     @property
     def upos(self) -> list[str]:
+        """The universal parts of speech, as a list of str, with "_" where there is none."""
         return self._column(_UPOS)
 
     @property
     def xpos(self) -> list[str]:
+        """The language-specific parts of speech, as a list of str, with "_" where there is none."""
         return self._column(_XPOS)
 
     @property
     def heads(self) -> list[int] | None:
+        """A list of each word's head: its number, from 1, or 0 for the root. `None` if unparsed."""
         heads = self._column(_HEAD)
         return None if heads[0] == "_" else list(map(int, heads))
 
     @property
     def relations(self) -> list[str]:
+        """Each word's relation to its head, as a list of str, with "_" where there is none."""
         return self._column(_DEPREL)
 
     def _with_parse(self, heads: Iterable[int], relations: Iterable[str]) -> "Sentence":
@@ -108,6 +136,13 @@ class Sentence:
             raise _LineError(self._places[min(lost) - 1], "its heads run in a cycle")
 
     def __len__(self) -> int:
+        """`len(sentence)`.
+
+        Returns
+        -------
+        int
+            The number of words.
+        """
         return len(self._places)
 
     def __eq__(self, other: object) -> bool:
@@ -148,7 +183,20 @@ def _find_words(rows: list[tuple[str, ...]]) -> list[int]:
 
 
 def read_conllu(path: StrPath, *, encoding: str = "utf-8") -> list[Sentence]:
-    """Reads a treebank, parsed or not. Comments that stand alone join the sentence after them."""
+    """Reads a treebank in CoNLL-U, parsed or not.
+
+    Parameters
+    ----------
+    path : path, or "-" for standard input
+        It may be compressed. Tabs or spaces separate the columns.
+    encoding : str, default="utf-8"
+        It is never guessed.
+
+    Returns
+    -------
+    list of Sentence
+        In order. Comments that stand alone join the sentence after them, or else the last.
+    """
     return list(stream_conllu(path, encoding))
 
 
@@ -179,7 +227,15 @@ def _blocks(path: StrPath, lines: Iterable[str]) -> Iterator[list[tuple[int, str
 
 
 def write_conllu(treebank: Iterable[Sentence], path: StrPath) -> None:
-    """Takes a sentence at a time from an iterator. If that fails, an old file stays as it was."""
+    """Writes a treebank as CoNLL-U, in UTF-8.
+
+    Parameters
+    ----------
+    treebank : iterable of Sentence
+        An iterator is taken a sentence at a time. If it fails, an old file stays as it was.
+    path : path, or "-" for standard output
+        It is compressed if its suffix is .gz, .bz2, .xz or .zst.
+    """
     sentences = treebank if isinstance(treebank, Iterator) else check_treebank(treebank)
     with open_output(path) as file:
         for sentence in sentences:

@@ -14,7 +14,23 @@ _SCORE_NAME = re.compile(r"sim(ilarity|lex.*)?|score|human.*|rating", re.IGNOREC
 
 
 def read_similarities(path: StrPath, *, encoding: str = "utf-8") -> list[tuple[str, str, float]]:
-    """Rows of two words and their similarity. Titles, and a header such as "word1", are skipped."""
+    """Reads rows of two words and their similarity.
+
+    Titles, comments, and a header with a name such as "word1" are skipped. If that header also has
+    a name such as "score", other columns are ignored.
+
+    Parameters
+    ----------
+    path : path, or "-" for standard input
+        It may be compressed. Tabs, spaces, commas or semicolons separate the columns.
+    encoding : str, default="utf-8"
+        It is never guessed.
+
+    Returns
+    -------
+    list of (str, str, float)
+        The pairs that `fastsub.evaluation.word_similarity` takes.
+    """
     pairs = []
     for line, cells, _ in _rows(path, encoding):
         if len(cells) != 3 or not math.isfinite(similarity := _number(cells[2])):
@@ -26,7 +42,20 @@ def read_similarities(path: StrPath, *, encoding: str = "utf-8") -> list[tuple[s
 
 
 def read_analogies(path: StrPath, *, encoding: str = "utf-8") -> list[list[str]]:
-    """Rows of four words, a:b::c:d. Titles, and headings that start with a colon, are skipped."""
+    """Reads rows of four words, a:b::c:d.
+
+    Titles, comments, a header, and headings that start with a colon are skipped.
+
+    Parameters
+    ----------
+    path, encoding
+        As for `read_similarities`.
+
+    Returns
+    -------
+    list of list of str
+        The questions that `fastsub.evaluation.analogy_accuracy` takes, each `[a, b, c, d]`.
+    """
     questions = []
     for line, cells, _ in _rows(path, encoding):
         if len(cells) == 4 and cells[0] != ":":

@@ -16,7 +16,15 @@ _BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{
 
 @dataclass(frozen=True)
 class Tree:
-    """`phrases[start, end]` is the label of `words[start:end]`. The whole sentence has one."""
+    """A sentence with labels on its phrases. The parameters are also its attributes.
+
+    Parameters
+    ----------
+    words : list of str
+        The sentence.
+    phrases : dict of (int, int) to label
+        `phrases[start, end]` is the label of `words[start:end]`. The whole sentence must have one.
+    """
 
     words: list[str]
     phrases: dict[tuple[int, int], Any]
@@ -27,13 +35,25 @@ class Tree:
 
     @property
     def label(self) -> Any:
+        """The label of the whole sentence."""
         return self.phrases[0, len(self.words)]
 
 
 def read_trees(path: StrPath, *, encoding: str = "utf-8") -> list[Tree]:
-    """Reads trees such as `(3 (2 a) (3 treat))`. If every label is a number, they become integers.
+    """Reads bracketed trees, such as `(3 (2 a) (3 treat))`.
 
-    Treebank escapes such as `-LRB-` are undone.
+    Parameters
+    ----------
+    path : path, or "-" for standard input
+        It may be compressed. A tree may take one line or several.
+    encoding : str, default="utf-8"
+        It is never guessed.
+
+    Returns
+    -------
+    list of Tree
+        Labels are strings or, if all are whole numbers, integers. Treebank escapes such as `-LRB-`
+        are undone.
     """
     with open_lines(path, encoding) as lines:
         text = "\n".join(lines)

@@ -22,10 +22,27 @@ def nlse_forward(
     offsets: ArrayLike,
     out: Floats | None = None,
 ) -> Floats:
-    """The probabilities, (n, K), of n messages: `softmax(Y @ sum(sigmoid(S @ E[id])))`.
+    """Computes `softmax(Y @ sum(sigmoid(S @ E[id])))` for each of n messages.
 
-    E is (V, e), S is (s, e) and Y is (K, s). Message i is `ids[offsets[i]:offsets[i + 1]]`, and an
-    id of -1 is an unknown word, whose vector is zero.
+    Parameters
+    ----------
+    E : array-like of shape (V, e)
+        The word vectors. It is not copied if it is contiguous float32.
+    S : array-like of shape (s, e)
+        The projection onto the sub-space.
+    Y : array-like of shape (K, s)
+        The weights of the classes.
+    ids : array-like of int, of shape (n_tokens,)
+        Rows of E. -1 is an unknown word, whose vector is zero.
+    offsets : array-like of int, of shape (n + 1,)
+        Message i is `ids[offsets[i]:offsets[i + 1]]`.
+    out : float32 ndarray of shape (n, K), optional
+        A contiguous array to fill and return.
+
+    Returns
+    -------
+    float32 ndarray of shape (n, K)
+        Each message's probability of each class.
     """
     E, subspace, classes, ids, offsets = _prepare(E, S, Y, ids, offsets)
     shape = (len(offsets) - 1, len(classes))
@@ -49,10 +66,29 @@ def nlse_forward_backward(
     out: tuple[Floats, Floats, Floats] | None = None,
     check: bool = True,
 ) -> tuple[Any, Floats, Floats]:
-    """Returns `(loss, dS, dY)`: the weighted sum of the cross-entropies, and its gradients.
+    """Computes the loss of `nlse_forward` on n labelled messages, and its gradients.
 
-    `out` is three float32 arrays to fill and return, the first of one element. On the CPU, ids and
-    labels are checked whatever `check` says, since that costs next to nothing here.
+    Parameters
+    ----------
+    E, S, Y, ids, offsets
+        As for `nlse_forward`.
+    labels : array-like of int, of shape (n,)
+        Each message's class, as a row of Y.
+    weights : array-like of shape (n,), optional
+        What each message's loss is multiplied by. The default is 1.
+    out : tuple of three float32 ndarrays, optional
+        Contiguous arrays to fill and return, the first of one element.
+    check : bool, default=True
+        For the GPU's twin. Here ids and labels are always checked, which costs next to nothing.
+
+    Returns
+    -------
+    loss : float, or `out[0]`
+        The weighted sum of the cross-entropies.
+    dS : float32 ndarray of shape (s, e)
+        Its gradient with respect to S.
+    dY : float32 ndarray of shape (K, s)
+        Its gradient with respect to Y.
     """
     E, subspace, classes, ids, offsets = _prepare(E, S, Y, ids, offsets)
     n_messages, n_hidden, dim = len(offsets) - 1, len(subspace), E.shape[1]

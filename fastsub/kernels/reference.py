@@ -31,6 +31,18 @@ def _messages(ids: ArrayLike, offsets: ArrayLike) -> list[Array]:
 def nlse_forward(
     E: Array, S: Array, Y: Array, ids: ArrayLike, offsets: ArrayLike, out: Array | None = None
 ) -> Array:
+    """The twin of `fastsub.kernels.nlse_forward`.
+
+    Parameters
+    ----------
+    E, S, Y, ids, offsets, out
+        As for `fastsub.kernels.nlse_forward`, but unchecked. E, S and Y must be ndarrays.
+
+    Returns
+    -------
+    ndarray of shape (n, K)
+        The probabilities: `out`, or else float64.
+    """
     messages = _messages(ids, offsets)
     if out is None:
         out = np.empty((len(messages), len(Y)))
@@ -50,6 +62,18 @@ def nlse_forward_backward(
     out: tuple[Array, Array, Array] | None = None,
     check: bool = True,
 ) -> tuple[Any, Array, Array]:
+    """The twin of `fastsub.kernels.nlse_forward_backward`.
+
+    Parameters
+    ----------
+    E, S, Y, ids, offsets, labels, weights, out, check
+        As for `fastsub.kernels.nlse_forward_backward`, but unchecked. E, S and Y must be ndarrays.
+
+    Returns
+    -------
+    loss, dS, dY : float, and ndarrays of shapes (s, e) and (K, s)
+        They are `out`, or else float64.
+    """
     messages = _messages(ids, offsets)
     weights = np.ones(len(messages)) if weights is None else np.asarray(weights)
     loss, dS, dY = 0.0, np.zeros(S.shape), np.zeros(Y.shape)
@@ -68,6 +92,18 @@ def nlse_forward_backward(
 def skipgram_step(
     inputs: Array, outputs: Array, ids: ArrayLike, negatives: ArrayLike, learning_rate: float
 ) -> float:
+    """The twin of `fastsub.kernels.skipgram_step`.
+
+    Parameters
+    ----------
+    inputs, outputs, ids, negatives, learning_rate
+        As for `fastsub.kernels.skipgram_step`, but unchecked. The tables may be float64.
+
+    Returns
+    -------
+    float
+        The summed loss before the step.
+    """
     ids, window = np.asarray(ids), outputs.shape[1] // 2
     sentence = np.cumsum(ids < 0)
     loss, updates = 0.0, []

@@ -24,14 +24,29 @@ def skipgram_step(
     negatives: ArrayLike,
     learning_rate: float,
 ) -> float:
-    """Trains a structured skip-gram on one tile, in place, and returns its summed loss.
+    """Trains a structured skip-gram on one tile, in place.
 
-    `inputs` is (V, e). `outputs` is (V, 2 * window, e), for the offsets from -window to window
-    without 0. In `ids`, -1 ends a sentence. Every pair has the same `negatives`, less any that is
-    its own context word, and every gradient comes from the tables as they were at the start.
+    Every gradient comes from the tables as they were at the start. It computes in float32 on every
+    instruction set. Rows are used where they lie if e is a multiple of 16, and copied out and back
+    otherwise.
 
-    Rows are used where they lie if e is a multiple of 16, and copied out and back otherwise.
-    It computes in float32 on every instruction set.
+    Parameters
+    ----------
+    inputs : float32 ndarray of shape (V, e)
+        The word vectors. It must be contiguous and writable.
+    outputs : float32 ndarray of shape (V, 2 * window, e)
+        Likewise. Each word has a row for each offset from -window to window, without 0.
+    ids : array-like of int, of shape (n_tokens,)
+        The tile's words, as rows of the tables. -1 ends a sentence.
+    negatives : array-like of int, of shape (n_negatives,)
+        At least one noise word. Every pair has them all, less any that is its own context word.
+    learning_rate : float
+        The size of the step. With 0, only the loss is computed.
+
+    Returns
+    -------
+    float
+        The loss before the step, summed over the pairs and their negatives.
     """
     check_destination("inputs", inputs, (None, None))
     check_destination("outputs", outputs, (len(inputs), None, inputs.shape[1]))

@@ -39,6 +39,15 @@ class Corpus:
     """Sentences as word ids on disk, with the words ranked by count.
 
     Make one with `from_files` or `from_texts`. It serves any number of models and settings.
+
+    Attributes
+    ----------
+    counts : int64 ndarray of shape (n_words,)
+        How often each of `words` occurs. It is read-only.
+    n_sentences : int
+        The lines or texts that had a token.
+    tokenizer : tokenizer
+        The one that cut the text. Vectors trained on the corpus carry it too.
     """
 
     counts: NDArray[np.int64]
@@ -67,11 +76,12 @@ class Corpus:
 
     @property
     def words(self) -> list[str]:
-        """Every word, the commonest first, and ties in byte order."""
+        """Every word, as a list: the commonest first, and ties in byte order."""
         return self._vocabulary.words
 
     @property
     def n_tokens(self) -> int:
+        """The number of tokens in all the sentences, even those that `max_types` dropped."""
         return len(self._ids) - self.n_sentences
 
     def __repr__(self) -> str:
@@ -96,15 +106,39 @@ class Corpus:
         n_threads: int | None = None,
         verbose: bool = False,
     ) -> "Corpus":
-        """Reads files in which a line is a sentence.
+        """Reads files in which a line, or one field of a record, is a sentence.
 
-        `paths` is a path, a glob, "-" for standard input, or a list of them. Files may be
-        compressed (.gz, .bz2, .xz, .zst). For JSON Lines, `text_field` is a dotted name, or a
-        list of them to try in turn, and records that have none are skipped. Of a CSV or TSV file
-        only the texts are read, and `text_field` may give their column's name or position.
+        Parameters
+        ----------
+        paths : path, glob, "-" for standard input, or a list of them
+            Text formats may be compressed (.gz, .bz2, .xz, .zst).
+        tokenizer : {"tweet", "whitespace"} or TweetTokenizer, default="tweet"
+            "whitespace" splits at ASCII white space, and changes nothing.
+        text_field : str, int or list of str, optional
+            A table's column of texts: a name, or a position from 0. In JSON, a dotted name, or a
+            list of them to try in turn; records that have none are skipped. JSON Lines need it,
+            unless they hold tweets.
+        format : {"lines", "csv", "tsv", "jsonl", "json", "fasttext", "parquet", "excel"}, optional
+            By default it is told from each file's suffix, and then from its content.
+        encoding, separator, header, sheet
+            As for `fastsub.io.read_labelled`.
+        skip_bad_rows : bool, default=False
+            Skip rows that are cut, or are not valid JSON, and count them in a warning.
+        save_to : path, optional
+            Save the corpus there, and build it in that folder. By default the ids go to a
+            temporary file.
+        max_types : int, optional
+            Bounds memory: whenever more words than this are held, the rarest are dropped, with
+            their tokens so far. By default counts are exact.
+        n_threads : int, optional
+            The default is the cores that this process may use.
+        verbose : bool, default=False
+            Show a progress bar.
 
-        Counts are exact unless `max_types` is set. Then, whenever more words than that are held,
-        the rarest are dropped. Without `save_to`, the ids go to a temporary file.
+        Returns
+        -------
+        Corpus
+            The sentences, in the order of the files and their lines.
         """
         tokenizer, files = as_tokenizer(tokenizer), find_files(paths)
         layout = Layout(
@@ -138,7 +172,20 @@ class Corpus:
         n_threads: int | None = None,
         verbose: bool = False,
     ) -> "Corpus":
-        """Reads strings or token lists, once, so a generator will do. Each is a sentence."""
+        """Reads texts that are each a sentence.
+
+        Parameters
+        ----------
+        texts : iterable of str, or of lists of str
+            They are read once, so a generator will do. A list is taken as tokens.
+        tokenizer, save_to, max_types, n_threads, verbose
+            As for `from_files`.
+
+        Returns
+        -------
+        Corpus
+            The sentences, in order.
+        """
         tokenizer = as_tokenizer(tokenizer)
         with closing(_start_counting(save_to, max_types, n_threads)) as counting:
             with progress_bar(verbose, "reading", "texts", unit_scale=True) as bar:
@@ -165,6 +212,13 @@ class Corpus:
             return cls._from_container(container)
 
     def save(self, path: StrPath) -> None:
+        """Saves the ids, the words and the tokenizer, for `fastsub.load` or a model's `fit`.
+
+        Parameters
+        ----------
+        path : path
+            An old file is replaced only once the new one is whole.
+        """
         params = {"n_sentences": self.n_sentences, "tokenizer": describe_tokenizer(self.tokenizer)}
         arrays: Arrays = {"ids": self._ids, "counts": self.counts, **self._vocabulary.to_arrays()}
         write_container(path, "corpus", params, arrays)

@@ -22,20 +22,65 @@ class Tokenizer:
         raise NotImplementedError
 
     def __call__(self, text: Text) -> list[str]:
-        """The tokens of a string. A token list is normalised token by token, and not split."""
+        """`tokenizer(text)` cuts one text into tokens.
+
+        Parameters
+        ----------
+        text : str, or list of str
+            A list is taken as tokens: each is normalised, and none is split.
+
+        Returns
+        -------
+        list of str
+            The normalised tokens.
+        """
         return native.Texts((text,), self._rules, quiet=True).tokens()[0]
 
     def tokenize_many(self, texts: Iterable[Text]) -> list[list[str]]:
+        """Cuts many texts into tokens.
+
+        Parameters
+        ----------
+        texts : iterable of str, or of lists of str
+            Each is taken as by `tokenizer(text)`.
+
+        Returns
+        -------
+        list of list of str
+            The tokens of each text.
+        """
         return list(chain.from_iterable(batch.tokens() for batch in pack_batches(texts, self)))
 
     def spans(self, text: str) -> list[tuple[int, int]]:
-        """The start and the end in `text` of each token."""
+        """Finds where each token stands in a text.
+
+        Parameters
+        ----------
+        text : str
+            One text, not yet cut.
+
+        Returns
+        -------
+        list of (int, int)
+            For each token, its start and end: `text[start:end]` is the token as it was written.
+        """
         if not isinstance(text, str):
             raise TypeError(f"spans needs a string, not {type(text).__name__}")
         return native.Texts((text,), self._rules).spans()
 
     def normalize(self, token: str) -> str:
-        """One token, spelled as it would be in a vocabulary."""
+        """Spells one token as a vocabulary would.
+
+        Parameters
+        ----------
+        token : str
+            It is never split.
+
+        Returns
+        -------
+        str
+            Its normal form.
+        """
         return self([token])[0]
 
 
@@ -44,10 +89,17 @@ class TweetTokenizer(Tokenizer):
     """Splits tweets as the ARK Twitter data does, and normalises each token.
 
     Mentions become `<user>` and links `<url>`. A character other than a digit is cut to three in a
-    row. With `split_contractions`, "don't" becomes "do" and "n't", as in treebanks.
+    row.
 
-    `rules_version=1` gives the tokens of the first release, for word2vec files exported with it.
-    Saved files name their own version.
+    Parameters
+    ----------
+    lowercase : bool, default=True
+        Put tokens in lower case.
+    split_contractions : bool, default=False
+        Cut "don't" into "do" and "n't", as treebanks do.
+    rules_version : {1, 2}, default=2
+        1 gives the tokens of the first release, for word2vec files exported with it. Saved files
+        name their own version.
     """
 
     lowercase: bool = True

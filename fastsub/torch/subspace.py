@@ -15,10 +15,24 @@ class SubspaceEmbedding(nn.Module):
 
     Parameters
     ----------
-    vectors : `WordVectors`, or a matrix or tensor with a row for each id. E is a copy, and is a
-        buffer: it follows `.to` and is in `state_dict`.
-    subspace_dim : the rows of S, and so `embedding_dim`.
-    padding_idx : an id that gives zeros. `len(vectors)` adds one, after the words.
+    vectors : WordVectors, or array-like or tensor of shape (n_words, dim)
+        A row for each id.
+    subspace_dim : int, default=10
+        The size of an output.
+    padding_idx : int, optional
+        An id that gives zeros. `len(vectors)` adds one, after the words, and a negative one counts
+        from the end.
+
+    Attributes
+    ----------
+    E : tensor of shape (num_embeddings, dim)
+        A copy of the vectors. It is a buffer: it follows `.to`, and is in `state_dict`.
+    S : Parameter of shape (subspace_dim, dim)
+        The projection.
+    num_embeddings : int
+        The number of ids, with any that was added for padding.
+    embedding_dim : int
+        The same as `subspace_dim`.
     """
 
     def __init__(
@@ -47,17 +61,36 @@ class SubspaceEmbedding(nn.Module):
         self.reset_parameters()
 
     def reset_parameters(self) -> None:
-        """Outputs start with a variance of about 1, as `nn.Embedding`'s do."""
+        """Draws S anew, so that outputs have a variance of about 1, as `nn.Embedding`'s do."""
         typical_norm = float(self.E.square().sum(dim=1).mean().sqrt())
         nn.init.normal_(self.S, std=1 / (typical_norm or 1))
 
     @property
     def weight(self) -> torch.Tensor:
-        """Every word's output, computed anew."""
+        """Every id's output, computed anew: a tensor of shape (num_embeddings, subspace_dim)."""
         return nn.functional.linear(self.E, self.S)
 
     def forward(self, ids: torch.Tensor) -> torch.Tensor:
+        """Looks up and projects each id. Calling the layer runs this.
+
+        Parameters
+        ----------
+        ids : integer tensor of any shape
+            From 0 to `num_embeddings - 1`.
+
+        Returns
+        -------
+        tensor of shape (..., subspace_dim)
+            The shape of `ids`, with one more axis.
+        """
         return nn.functional.linear(nn.functional.embedding(ids, self.E), self.S)
 
     def extra_repr(self) -> str:
+        """Describes the layer when PyTorch prints it.
+
+        Returns
+        -------
+        str
+            Its numbers of ids, outputs and input dimensions.
+        """
         return f"{self.num_embeddings}, {self.embedding_dim}, from {self.E.shape[1]} dimensions"

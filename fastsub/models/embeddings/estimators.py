@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import KW_ONLY, asdict, dataclass, fields
 from functools import partial
+from inspect import cleandoc
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from fastsub._checks import RandomState, check_random_state, draw_seed
@@ -32,27 +33,41 @@ Model = TypeVar("Model", bound="EmbeddingModel")
 
 @dataclass(eq=False)
 class EmbeddingModel:
-    """Learns word vectors by negative sampling.
+    """Learns word vectors by negative sampling. `_with_shared_sections` fills in the defaults.
 
     Parameters
     ----------
-    dim : the size of a vector.
-    window : the words of context on each side.
-    negative : the noise words that each prediction is set against.
-    epochs : passes over the corpus.
-    learning_rate : the starting rate. It falls linearly, almost to zero.
-    sample : words more frequent than about this are thinned out at random. 0 keeps them all.
-    min_count : rarer words are left out.
-    tokenizer : for a path or texts given to `fit`. A `Corpus` has its own.
-    random_state : with one thread, the same seed gives the same bytes.
-    n_threads : `None` is the cores that this process may use.
-    verbose : show a progress bar.
+    dim : int, default=100
+        The size of a vector.
+    window : int, default=5
+        The words of context on each side. It never crosses the end of a sentence.
+    negative : int, default={negative}
+        The noise words that each prediction is set against.
+    epochs : int, default=5
+        Passes over the corpus.
+    learning_rate : float, default={learning_rate}
+        The starting rate. It falls linearly, almost to zero.
+    sample : float, default=1e-3
+        Words that make up more than about this share of the tokens are thinned out at random.
+        0 keeps them all.
+    min_count : int, default=5
+        Rarer words are left out.
+    tokenizer : "tweet", "whitespace" or TweetTokenizer, default="tweet"
+        For raw text given to `fit`. A `Corpus` has its own.
+    random_state : int, numpy Generator or RandomState, optional
+        With one thread, the same seed gives the same bytes on the same build and instruction set.
+    n_threads : int, optional
+        The default is the cores that this process may use.
+    verbose : bool, default=False
+        Show a progress bar.
 
     Attributes
     ----------
-    vectors_ : the `WordVectors`.
-    loss_ : for each epoch, the mean loss of a prediction and its negatives. An epoch in which
-        `sample` left nothing to predict repeats the loss before it, or that of untrained tables.
+    vectors_ : WordVectors
+        A vector of size `dim` for each word that reached `min_count`.
+    loss_ : list of float
+        For each epoch, the mean loss of a prediction and its negatives. An epoch in which `sample`
+        left nothing to predict repeats the loss before it, or that of untrained tables.
     """
 
     _name: ClassVar[str]
@@ -80,16 +95,35 @@ class EmbeddingModel:
         callback: Callable[[Model], object] | None = None,
         comm: Any = None,
     ) -> Model:
-        """Trains from scratch on a `Corpus`, a path, or an iterable of texts.
+        """Trains from scratch.
 
-        `checkpoint` is a file to save the run in: every `checkpoint_seconds`, at Ctrl-C, and at
-        the end. With `resume`, the run goes on from that file if it exists.
+        Parameters
+        ----------
+        corpus : Corpus, path, or iterable of texts
+            A path is a saved corpus, or a file or glob for `Corpus.from_files`. A text is a string
+            or a list of tokens.
+        checkpoint : path, optional
+            A file to save the run in: at intervals, at Ctrl-C, and at the end.
+        checkpoint_seconds : float, default=600
+            That interval.
+        resume : bool, default=False
+            Go on from `checkpoint` if it exists. It must be of the same corpus and settings.
+        callback : callable, optional
+            `callback(model)` runs after each epoch, with `vectors_` and `loss_` up to date.
+            Returning True stops training.
+        comm : mpi4py communicator, optional
+            Its ranks all make this call, and share the work of a `StructuredSkipGram`. Their
+            number must divide `2 * window`. Each ends with all the vectors.
 
-        `callback(model)` runs after each epoch, with `vectors_` and `loss_` up to date. Returning
-        True stops training.
+        Returns
+        -------
+        self
+            The fitted model.
 
-        `comm` is an mpi4py communicator, whose ranks all make this call, and share the work of a
-        structured skip-gram. Each ends with all the vectors.
+        Raises
+        ------
+        FileExistsError
+            If `checkpoint` exists, and `resume` is not set.
         """
         if comm is not None:
             from fastsub.distributed.team import joining
@@ -158,7 +192,18 @@ class EmbeddingModel:
     ) -> Model:
         """Trains on more text, for `epochs` epochs that start again from `learning_rate`.
 
-        Words that reach `min_count` in the new text are added, after the known ones.
+        Words that reach `min_count` in the new text are added, after the known ones. On a model
+        that is not fitted, this is `fit`.
+
+        Parameters
+        ----------
+        corpus, callback
+            As for `fit`. Raw text is cut by the tokenizer of `vectors_`.
+
+        Returns
+        -------
+        self
+            The model, with new `vectors_`, and the new epochs added to `loss_`.
         """
         if not hasattr(self, "_tables"):
             return self.fit(corpus, callback=callback)
@@ -233,7 +278,13 @@ class EmbeddingModel:
         self.loss_: list[float] = reported_losses(losses, settings)
 
     def save(self, path: StrPath) -> None:
-        """Saves the whole model, for `partial_fit`. To keep just the vectors, save `vectors_`."""
+        """Saves the whole model, for `partial_fit`. To keep just the vectors, save `vectors_`.
+
+        Parameters
+        ----------
+        path : path
+            An old file is replaced only once the new one is whole.
+        """
         if not hasattr(self, "_tables"):
             raise ValueError("the model is not trained yet; call fit first")
         self._tables.check_whole()
@@ -242,44 +293,80 @@ class EmbeddingModel:
 
     # Written out because importing scikit-learn takes longer than many training runs.
     def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Gives the model's parameters, as scikit-learn's `clone` needs them.
+
+        Parameters
+        ----------
+        deep : bool, default=True
+            It has no effect, since no parameter is itself a model.
+
+        Returns
+        -------
+        dict
+            Each parameter's value, by name.
+        """
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def set_params(self: Model, **params: Any) -> Model:
+        """Changes parameters. Their values are checked when training starts.
+
+        Parameters
+        ----------
+        **params : dict
+            New values, by name.
+
+        Returns
+        -------
+        self
+            The same model.
+        """
         if unknown := params.keys() - self.get_params().keys():
             raise ValueError(f"{type(self).__name__} has no parameter {min(unknown)!r}")
         vars(self).update(params)
         return self
 
 
+def _with_shared_sections(model: type[Model]) -> type[Model]:
+    """Lets `help` on one architecture show the parameters and attributes, with its own defaults."""
+    _, _, sections = cleandoc(EmbeddingModel.__doc__ or "").partition("\n\n")
+    sections = sections.format(negative=model.negative, learning_rate=model.learning_rate)
+    model.__doc__ = f"{cleandoc(model.__doc__ or '')}\n\n{sections}"
+    return model
+
+
+@_with_shared_sections
 @dataclass(eq=False, kw_only=True)
 class StructuredSkipGram(EmbeddingModel):
-    """Predicts each word of the context, with a separate output table for each position.
+    """Learns word vectors by predicting each context word, with an output table for each position.
 
-    Word order counts, so the vectors capture syntax well. See `EmbeddingModel` for the parameters.
+    Word order counts, so the vectors capture syntax well.
     """
 
     _name = "structured-skipgram"
     negative: int = 25
 
 
+@_with_shared_sections
 @dataclass(eq=False, kw_only=True)
 class SkipGram(EmbeddingModel):
-    """Predicts each word of a window of random size. See `EmbeddingModel` for the parameters."""
+    """Learns word vectors by predicting each word of a window of random size."""
 
     _name = "skipgram"
 
 
+@_with_shared_sections
 @dataclass(eq=False, kw_only=True)
 class CBOW(EmbeddingModel):
-    """Predicts a word from the mean of its context. See `EmbeddingModel` for the parameters."""
+    """Learns word vectors by predicting a word from the mean of its context."""
 
     _name = "cbow"
     learning_rate: float = 0.05
 
 
+@_with_shared_sections
 @dataclass(eq=False, kw_only=True)
 class CWindow(EmbeddingModel):
-    """Predicts a word from its context in order. See `EmbeddingModel` for the parameters."""
+    """Learns word vectors by predicting a word from its context, in order."""
 
     _name = "cwindow"
     learning_rate: float = 0.05

@@ -1,0 +1,129 @@
+"""`help` tells the truth about every public name, and docs/api.md says the same."""
+
+import ast
+import inspect
+import re
+import runpy
+from operator import attrgetter
+from pathlib import Path
+from types import SimpleNamespace
+
+import interface
+import pytest
+from toy import run_python, sentences, sentiment, tagged
+from treebanks import treebank
+
+import fastsub as fs
+
+DOCS = Path(__file__).parents[1] / "docs"
+api = SimpleNamespace(**runpy.run_path(str(DOCS / "make_api.py")))
+
+
+def public_names(extra=None):
+    lines = interface.lines(extra)
+    return [line.removeprefix("fastsub.") for line in lines if re.fullmatch(r"[\w.]+", line)]
+
+
+NAMES = [*public_names(), *(f"cuda.{name}" for name in fs.cuda.__all__)]
+
+
+def find(name):
+    return attrgetter(name)(fs)
+
+
+def entries(value, title):
+    return api.read_entries(api.read_docstring(value)[1].get(title, ""))
+
+
+def stated_default(name, entry, parameter):
+    """An entry with no type stands for that of the name it refers to, in the nearest scope."""
+    if entry.kind:
+        if stated := re.search(r", default=(.+)", entry.kind):
+            return ast.literal_eval(stated[1])
+        return None if entry.kind.endswith(", optional") else inspect.Parameter.empty
+    referred = re.match(r"As for `(?:fastsub\.)?([\w.]+)`", entry.description)
+    assert referred, f'{name}: {parameter} needs a type, or "As for `another_name`"'
+    scopes = name.split(".")
+    nearby = (".".join([*scopes[:n], referred[1]]) for n in range(len(scopes), -1, -1))
+    other = next((path for path in nearby if path in NAMES and path != name), None)
+    assert other, f"{name} refers to {referred[1]}, which is not public"
+    found = [own for own in entries(find(other), "Parameters") if parameter in own.names]
+    assert found, f"{name} refers to {other}, which does not document {parameter}"
+    return stated_default(other, found[0], parameter)
+
+
+def check_docstring(name):
+    value = find(name)
+    opening, sections = api.read_docstring(value)
+    assert opening, f"{name} has no summary"
+    if not callable(value):  # a module or a property
+        return
+    for entry in entries(value, "Parameters") + entries(value, "Attributes"):
+        assert entry.description, f"{name}: {entry.names} needs an indented description"
+    stated = [(own, entry) for entry in entries(value, "Parameters") for own in entry.names]
+    defaults = {parameter.name: parameter.default for parameter in api.public_parameters(value)}
+    assert sorted(own.lstrip("*") for own, _ in stated) == sorted(defaults), name
+    assert {own.lstrip("*"): stated_default(name, entry, own) for own, entry in stated} == defaults
+    if not inspect.isclass(value):
+        has_result = inspect.signature(value).return_annotation is not None
+        assert bool(sections.get("Returns") or sections.get("Yields")) == has_result, name
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_docstring_has_the_parameters_their_defaults_and_the_result(name, request):
+    if name.startswith("cuda."):
+        request.getfixturevalue("simulated")
+    check_docstring(name)
+
+
+def test_the_docstrings_of_the_torch_layer_have_them_too():
+    pytest.importorskip("torch", reason="needs the torch extra")
+    for name in public_names("torch"):
+        check_docstring(name)
+
+
+def small_fit(kind, vectors):
+    if kind is fs.Predictor:
+        return small_fit(fs.LogLinearClassifier, vectors).predictor_
+    if kind in (fs.StructuredSkipGram, fs.SkipGram, fs.CBOW, fs.CWindow):
+        return kind(8, epochs=1, random_state=0).fit(sentences(200))
+    if kind in (fs.EmbeddingMapper, fs.NeighbourMapper):
+        quick = {"max_iter": 2} if kind is fs.EmbeddingMapper else {}
+        return kind(**quick, random_state=0).fit(vectors.matrix, vectors.matrix + 1)
+    if kind in (fs.DependencyParser, fs.TreeLSTMClassifier):
+        pytest.importorskip("torch", reason="needs the torch extra")
+        model, parses = kind(vectors, epochs=1, random_state=0), treebank(20)
+        trees = [fs.io.Tree(own.words, {(0, len(own)): i % 2}) for i, own in enumerate(parses)]
+        return model.fit(parses) if kind is fs.DependencyParser else model.fit(parses, trees)
+    data = tagged(20) if kind is fs.WindowTagger else sentiment(60)
+    return kind(vectors, random_state=0).fit(*data)
+
+
+@pytest.mark.parametrize(
+    "name", ["Predictor", *(name.removesuffix(".fit") for name in NAMES if name.endswith(".fit"))]
+)
+def test_the_documented_fitted_attributes_are_those_that_a_fit_sets(name, vectors):
+    model = small_fit(find(name), vectors)
+    documented = {own for entry in entries(type(model), "Attributes") for own in entry.names}
+    fitted = {own for own in vars(model) if own.endswith("_") and not own.startswith("_")}
+    assert fitted
+    assert fitted - documented == set()
+    assert {own for own in documented if not hasattr(model, own)} == set()
+
+
+@pytest.mark.process
+def test_the_page_is_what_the_docstrings_give(tmp_path):
+    program = "import runpy; runpy.run_path(sys.argv.pop(1), run_name='__main__')"
+    run_python(program, DOCS / "make_api.py", tmp_path / "api.md")
+    fresh, committed = ((folder / "api.md").read_text("utf-8") for folder in (tmp_path, DOCS))
+    assert fresh.splitlines() == committed.splitlines(), "run `make docs`"
+
+
+def test_the_page_has_every_public_name_and_an_inherited_method_once():
+    page = (DOCS / "api.md").read_text("utf-8")
+    found = re.findall(r"^#{2,3} `(?:fastsub\.)?(.*)`", page, re.M)
+    for part in page.split("\n### `")[1:]:
+        members = re.findall(r"`(\w+)`", "".join(re.findall(r"^\*\*Members.*", part, re.M)))
+        found += [f"{part.partition('`')[0]}.{member}" for member in members]
+    assert {name for name in found if not name.startswith("torch")} == {"fastsub", *NAMES}
+    assert page.count(api.read_docstring(fs.SkipGram.partial_fit)[0]) == 1
