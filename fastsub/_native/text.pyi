@@ -4,6 +4,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsub._native.arrow import *  # noqa: F403
+from fastsub._native.records import *  # noqa: F403
+from fastsub._native.tagger import *  # noqa: F403
+from fastsub._native.top import *  # noqa: F403
+
 RULES_VERSION: int
 VERSION_SHIFT: int
 TWEET: int
