@@ -17,9 +17,27 @@ _LISTS = list, tuple, set, frozenset, np.ndarray
 def semeval_f1(
     y_true: ArrayLike, y_pred: ArrayLike, *, positive: Any = "positive", negative: Any = "negative"
 ) -> float:
-    """The mean F1 of the positive and the negative class, from 0 to 1.
+    """Gives the mean F1 of the positive and the negative class. Others count only as errors.
 
-    Other classes count only as errors. Labels match as in `score_classifier`, whatever their case.
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (n_texts,)
+        The true labels and the predicted ones. They match the two classes as in
+        `evaluation.score_classifier`, whatever their letter case.
+    positive : label, default="positive"
+        The positive class.
+    negative : label, default="negative"
+        The negative class.
+
+    Returns
+    -------
+    float
+        From 0 to 1.
+
+    Raises
+    ------
+    ValueError
+        If no true label is either class.
     """
     true, predicted = np.asarray(y_true, object), np.asarray(y_pred, object)
     if true.ndim != 1 or true.shape != predicted.shape:

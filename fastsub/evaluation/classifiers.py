@@ -21,17 +21,46 @@ AnyTally = TypeVar("AnyTally", bound=Tally)
 def score_classifier(
     model: Predictor, texts: Iterable[Text], labels: Sequence[Any]
 ) -> dict[str, float]:
-    """Accuracy, macro F1 and, if the labels include positive and negative, SemEval's F1.
+    """Scores a classifier's predictions against the true labels.
 
-    Of a multi-label model, the accuracy is that of whole lists, and there is a micro F1 too.
-    A label that equals no class is compared as text, as a file's labels are with each other:
-    whatever its letter case, Unicode form, surrounding spaces or final ".0".
+    Parameters
+    ----------
+    model : Predictor, or a fitted classifier of texts
+        What is scored.
+    texts : iterable of texts
+        Each is a string or a list of tokens.
+    labels : array-like of shape (n_texts,) or (n_texts, n_classes)
+        In a form that `TextClassifier.fit` takes. A label that equals no class is compared as
+        text: whatever its letter case, Unicode form, surrounding spaces or final ".0".
+
+    Returns
+    -------
+    dict of str to float
+        "accuracy", which is of whole lists if the model is multi-label, and "macro_f1", over the
+        classes that some text has or is given. Then "micro_f1" if it is multi-label, or else
+        "semeval_f1" if the labels include both "positive" and "negative".
+
+    Raises
+    ------
+    ValueError
+        If a label is none of the model's classes.
     """
     return _tally(Tally, model, texts, labels).scores()
 
 
 def classifier_report(model: Any, texts: Iterable[Text], labels: Sequence[Any]) -> Report:
-    """Where a `Predictor` or a fitted classifier fails. Labels are as for `score_classifier`."""
+    """Finds where a classifier fails on some labelled texts.
+
+    Parameters
+    ----------
+    model, texts, labels
+        As for `score_classifier`.
+
+    Returns
+    -------
+    Report
+        Its scores, confusions, calibration and most confident mistakes.
+    """
     return Report(_tally(DetailedTally, model, texts, labels))
 
 
@@ -43,9 +72,25 @@ def cross_validate(
     *,
     random_state: RandomState = None,
 ) -> Report:
-    """A report on all the texts, each judged by a copy of `model` that was fitted to other folds.
+    """Judges each text by a copy of a classifier that was fitted to the other folds.
 
-    Every fold gets its share of each class. `model` itself is left as it is.
+    Parameters
+    ----------
+    model : TextClassifier, NLSEClassifier or LogLinearClassifier
+        Only its parameters are used, and it is left as it is.
+    texts : iterable of texts
+        Each is a string or a list of tokens.
+    labels : array-like of shape (n_texts,) or (n_texts, n_classes)
+        In a form that the model's `fit` takes.
+    folds : int, default=5
+        From 2 to the number of texts, and at most 1,000. Each gets its share of each class.
+    random_state : int, numpy Generator or RandomState, optional
+        Seeds the folds. The fits have the model's own `random_state`.
+
+    Returns
+    -------
+    Report
+        One, on all the texts.
     """
     from sklearn.base import clone
 

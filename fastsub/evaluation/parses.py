@@ -8,9 +8,19 @@ from fastsub.io.conllu import Sentence, check_treebank
 
 
 def attachment_scores(gold: Iterable[Sentence], predicted: Iterable[Sentence]) -> dict[str, float]:
-    """`uas`, the share of words with the right head, and `las`, with the right relation too.
+    """Scores parses against the true ones.
 
     As in the CoNLL 2018 shared task, punctuation counts, and a relation's `:subtype` does not.
+
+    Parameters
+    ----------
+    gold, predicted : iterable of io.Sentence
+        Parsed sentences, with the same words in the same order.
+
+    Returns
+    -------
+    dict of str to float
+        "uas", the share of the words with the right head, and "las", with the right relation too.
     """
     treebanks = [check_treebank(treebank, parsed=True) for treebank in (gold, predicted)]
     true_words, words = ([sentence.words for sentence in treebank] for treebank in treebanks)

@@ -15,21 +15,30 @@ _COVERAGE_POINTS = 50
 
 
 class Report:
-    """It comes from `classifier_report` or `cross_validate`. Printed, it is tables of text.
+    """Where a classifier fails. It comes from `classifier_report` or `cross_validate`.
+
+    Printed, it is tables of text.
 
     Attributes
     ----------
-    scores : "texts", what `score_classifier` gives, and "calibration_error": the mean gap between
-        the two numbers of each row of `calibration`, weighted by its count.
-    classes : for each class, its "label", "precision", "recall", "f1" and "support".
-    confusions : each "true" class, another that was "predicted" for it, and the "count", commonest
-        first. If multi-label, they are a label that a text missed, and one that it wrongly got.
-    calibration : for each tenth of the range that is used, the mean "probability", the "share" that
-        came true, and the "count". They are of each text's likeliest class, or of every label.
-    coverage : the "accuracy" on the share of the texts that is "answered", if those whose answer
-        has a probability under "threshold" are left out.
-    mistakes : the most confident ones: each "text", its "true" and "predicted" labels as lists, and
-        the "probability" that the wrong decision had.
+    scores : dict
+        The number of "texts", what `score_classifier` gives, and "calibration_error": the mean gap
+        between the two numbers of each row of `calibration`, weighted by its count.
+    classes : list of dict
+        For each class, its "label", "precision", "recall", "f1" and "support".
+    confusions : list of dict
+        Each "true" class, another that was "predicted" for it, and the "count", commonest first.
+        If multi-label, they are a label that a text missed, and one that it wrongly got.
+    calibration : list of dict
+        For each tenth of the range that is used, the mean "probability", the "share" that came
+        true, and the "count". They are of each text's likeliest class or, if multi-label, of every
+        label.
+    coverage : list of dict
+        At up to 50 points, the "accuracy" on the share of the texts that is "answered", if those
+        whose answer has a probability under "threshold" are left out.
+    mistakes : list of dict
+        Up to 20, most confident first: each "text", its "true" and "predicted" labels as lists,
+        and the "probability" that the wrong decision had.
     """
 
     def __init__(self, _: DetailedTally) -> None:
@@ -62,7 +71,13 @@ class Report:
         return "\n\n".join([scores, *map(_text_table, tables)])
 
     def save_html(self, path: StrPath) -> None:
-        """Writes all of it as one page, which has no scripts and fetches nothing."""
+        """Writes all of it as one page, which has no scripts and fetches nothing.
+
+        Parameters
+        ----------
+        path : path
+            The file to write. It quotes the texts of the mistakes.
+        """
         tables = self.classes, self.confusions[:_CONFUSIONS_SHOWN]
         page = draw_page(self._tally, self.scores, *tables, self.calibration, self.coverage)
         with open_output(path) as file:

@@ -14,14 +14,35 @@ Tagged = tuple[Sequence[Sequence[str]], Sequence[Sequence[str]]]
 
 
 class Score(NamedTuple):
-    """A score, and the share of the questions or tokens whose words all have vectors."""
+    """The result of a test of word vectors, as a named tuple.
+
+    Parameters
+    ----------
+    value : float
+        The correlation or the accuracy.
+    coverage : float
+        The share of the pairs, questions or test tokens whose words all have vectors.
+    """
 
     value: float
     coverage: float
 
 
 def word_similarity(vectors: WordVectors, pairs: Sequence[tuple[str, str, float]]) -> Score:
-    """Spearman's correlation of cosines with given similarities, over the covered pairs."""
+    """Compares the cosines of pairs of words with given similarities.
+
+    Parameters
+    ----------
+    vectors : WordVectors
+        What is scored.
+    pairs : list of (str, str, float)
+        As `io.read_similarities` gives them. At least two must have vectors for both words.
+
+    Returns
+    -------
+    Score
+        Spearman's correlation, over the pairs that are covered.
+    """
     from scipy.stats import spearmanr
 
     known = [
@@ -33,7 +54,20 @@ def word_similarity(vectors: WordVectors, pairs: Sequence[tuple[str, str, float]
 
 
 def analogy_accuracy(vectors: WordVectors, questions: Sequence[Sequence[str]]) -> Score:
-    """How often d is the word nearest to b - a + c, over the questions that are covered."""
+    """Measures how often d is the word nearest to b - a + c, other than those three.
+
+    Parameters
+    ----------
+    vectors : WordVectors
+        What is scored. Each is taken at unit length.
+    questions : list of (a, b, c, d)
+        As `io.read_analogies` gives them. At least one must have vectors for all four words.
+
+    Returns
+    -------
+    Score
+        The accuracy, over the questions that are covered.
+    """
     ids = np.array([[vectors._find(word) for word in words] for words in questions]).reshape(-1, 4)
     ids = ids[(ids >= 0).all(axis=1)]
     if not len(ids):
@@ -48,9 +82,19 @@ def analogy_accuracy(vectors: WordVectors, questions: Sequence[Sequence[str]]) -
 
 
 def tagging_accuracy(vectors: WordVectors, train: Tagged, test: Tagged) -> Score:
-    """The accuracy of logistic regression on the vectors of a token and its two neighbours.
+    """Tags by logistic regression on the vectors of a token and its two neighbours.
 
-    `train` and `test` are each (sentences, tags), as `io.read_tagged` returns them.
+    Parameters
+    ----------
+    vectors : WordVectors
+        What is scored. An unknown word is the zero vector.
+    train, test : (sentences, tags)
+        Lists of tokens, and of their tags, as `io.read_tagged` gives them.
+
+    Returns
+    -------
+    Score
+        The accuracy, over all the tokens of `test`.
     """
     from sklearn.linear_model import LogisticRegression
 

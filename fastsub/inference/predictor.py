@@ -26,7 +26,16 @@ _BYTES_A_THREAD = 1 << 17
 class Predictor:
     """Classifies raw text. It comes from `fastsub.load`, or from a classifier's `predictor_`.
 
-    Threads may share one. Set `n_threads` to limit those that a large batch uses.
+    Threads may share one.
+
+    Attributes
+    ----------
+    classes_ : array of shape (n_classes,)
+        The labels, sorted.
+    tokenizer : tokenizer
+        What cuts strings into tokens: the one that it was trained with.
+    n_threads : int or None
+        Set it to limit the threads of a large batch. None is the cores that this process may use.
     """
 
     classes_: NDArray[Any]
@@ -65,21 +74,38 @@ class Predictor:
 
     @property
     def intercept_(self) -> NDArray[np.float32]:
-        """The logits of an empty text."""
+        """The logits of an empty text: a float32 array of shape (n_classes,)."""
         return self._table.intercept.copy()
 
     @property
     def class_weight_(self) -> NDArray[np.float64] | None:
-        """What `predict` multiplies the probabilities by, before it takes the largest, if any."""
+        """What `predict` multiplies the probabilities by, before it takes the largest.
+
+        It is a float64 array of shape (n_classes,), or None if `predict` uses no weights.
+        """
         return self._head.class_weight
 
     @property
     def thresholds_(self) -> NDArray[np.float64] | None:
-        """If the model is multi-label, the probability from which `predict` gives each class."""
+        """The probability from which a multi-label model's `predict` gives each class.
+
+        It is a float64 array of shape (n_classes,), or None if the model is not multi-label.
+        """
         return self._head.thresholds
 
     def predict_proba(self, texts: Iterable[Text]) -> NDArray[np.float64]:
-        """A row for each text, with the probability of each of `classes_`."""
+        """Gives each text the probability of each class.
+
+        Parameters
+        ----------
+        texts
+            As for `predict`.
+
+        Returns
+        -------
+        float64 array of shape (n_texts, n_classes)
+            The columns follow `classes_`. A row sums to 1, unless the model is multi-label.
+        """
         batches = pack_batches(texts, self.tokenizer, self._batch_size)
         first = next(batches, None)
         rows = np.empty((0, len(self.classes_))) if first is None else self._probabilities(first)
@@ -89,7 +115,20 @@ class Predictor:
         return rows
 
     def predict(self, texts: Iterable[Text]) -> Any:
-        """An array with each text's class or, if the model is multi-label, a list of lists."""
+        """Gives each text its class or, if the model is multi-label, its classes.
+
+        That is the likeliest after any `class_weight_`, or all that reach their `thresholds_`.
+
+        Parameters
+        ----------
+        texts : iterable of texts
+            Each is a string or a list of tokens.
+
+        Returns
+        -------
+        array of shape (n_texts,), or list of lists
+            Labels from `classes_`: a list for each text if the model is multi-label.
+        """
         head = self._head
         if type(texts) is list and len(texts) < _TEXTS_A_THREAD:  # batching would double its time
             batch = native.Texts(texts, self.tokenizer._rules)
@@ -103,9 +142,22 @@ class Predictor:
     def predict_stream(
         self, texts: Iterable[Text], *, batch_size: int = BATCH_SIZE
     ) -> Iterator[tuple[Any, NDArray[np.float64]]]:
-        """Yields each text's class and probabilities, for any number of texts in constant memory.
+        """Answers for any number of texts, in their order and in constant memory.
 
-        It reads up to `batch_size` texts before it answers, so pass 1 if they arrive slowly.
+        Parameters
+        ----------
+        texts
+            As for `predict`.
+        batch_size : int, default=16384
+            It reads up to this many texts, or about 8 MiB, before it answers, so pass 1 if they
+            arrive slowly. It never reads more than the default, and fewer with over 512 classes.
+
+        Yields
+        ------
+        label : str, number, bool or list
+            The text's class or, if the model is multi-label, its classes, as Python values.
+        probabilities : float64 array of shape (n_classes,)
+            Its row of `predict_proba`.
         """
         size = min(check_integer("batch_size", batch_size, 1), self._batch_size)
         for batch in pack_batches(texts, self.tokenizer, size):
@@ -113,18 +165,42 @@ class Predictor:
             yield from zip(self._head.label_list(rows), rows, strict=True)
 
     def encode(self, texts: Iterable[Text]) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
-        """The ids and offsets that `fastsub.cuda.predict` takes, for the paper's models."""
+        """Turns texts into what `fastsub.cuda.predict` takes, for the paper's models.
+
+        Parameters
+        ----------
+        texts
+            As for `predict`.
+
+        Returns
+        -------
+        ids : int32 array of shape (n_tokens,)
+            The tokens of all the texts, end to end. An unknown word is -1.
+        offsets : int64 array of shape (n_texts + 1,)
+            Text `i` is `ids[offsets[i]:offsets[i + 1]]`.
+        """
         batch = native.Texts(iterate_texts(texts), self.tokenizer._rules)
         return self._table.blocks[0].features.encode(batch)
 
     def explain(self, text: Text) -> list[tuple[str, dict[Any, float]]]:
-        """Each token, with what it adds to the logit of each class, less the mean over classes.
+        """Shares a text's logits out among its tokens.
 
         It is exact: the softmax of their sum and `intercept_` is the text's `predict_proba`. In a
         multi-label model no mean is taken off, and a sigmoid stands for the softmax.
 
         Of a `TextClassifier`'s n-grams, a repeated word counts where it first stands, and each word
         of a pair gets half of it. What a window of three tokens adds goes to the middle one.
+
+        Parameters
+        ----------
+        text : str or list of str
+            One text, raw or as tokens.
+
+        Returns
+        -------
+        list of (str, dict)
+            Each token, with what it adds to the logit of each class, by label, less the mean over
+            the classes.
         """
         (tokens, logits), classes = self._explain(text), self.classes_.tolist()
         return [
@@ -140,10 +216,20 @@ class Predictor:
     def top_words(
         self, topn: int = 10, *, limit: int | None = None
     ) -> dict[Any, list[tuple[str, float]]]:
-        """For each class, the words that add most to it, each with its value in `explain([word])`.
+        """Finds the words that add most to each class.
 
-        `limit` looks at the first words only, which in most vectors are the commonest. A
-        `TextClassifier` with n-grams has the words of its training texts, commonest first.
+        Parameters
+        ----------
+        topn : int, default=10
+            The most words for a class.
+        limit : int, optional
+            Look at only this many of the first words, which in most vectors are the commonest. A
+            `TextClassifier` with n-grams has the words of its training texts, commonest first.
+
+        Returns
+        -------
+        dict
+            For each label, a list of (word, value in `explain([word])`), largest first.
         """
         check_integer("topn", topn, 1)
         vocabulary, n_classes = self._vocabulary, len(self.classes_)
@@ -162,6 +248,13 @@ class Predictor:
         }
 
     def save(self, path: StrPath) -> None:
+        """Saves it with its tokenizer, for `fastsub.load`.
+
+        Parameters
+        ----------
+        path : path
+            An old file is replaced only once the new one is whole.
+        """
         write_classifier(path, self.tokenizer, self._table, self._head)
 
     def _probabilities(self, batch: native.Texts) -> NDArray[np.float64]:

@@ -20,22 +20,78 @@ from fastsub.text.tokenizer import Text
 
 
 class FoldedClassifier(ClassifierMixin, BaseEstimator):
+    """What every classifier of texts documents alike. See `with_shared_entries`.
+
+    Parameters
+    ----------
+    random_state : int, numpy Generator or RandomState, optional
+        The same seed gives the same model, on any number of threads.
+    n_threads : int, optional
+        For training and prediction. The default is the cores that this process may use.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Attributes
+    ----------
+    classes_ : array of shape (n_classes,)
+        The labels, sorted.
+    predictor_ : Predictor
+        The folded model, which `save` writes.
+    coverage_ : float
+        The share of the training tokens that have a vector.
+    """
+
     predictor_: Predictor
 
     @takes_x_and_y
     def predict(self, texts: Iterable[Text]) -> Any:
-        """An array with each text's class or, if the model is multi-label, a list of lists."""
+        """Gives each text its class or, if the model is multi-label, its classes.
+
+        Parameters
+        ----------
+        texts : iterable of texts
+            Each is a string or a list of tokens. `X=` is another name for it.
+
+        Returns
+        -------
+        array of shape (n_texts,), or list of lists
+            Labels from `classes_`: a list for each text if the model is multi-label.
+        """
         return self._predictor().predict(texts)
 
     @takes_x_and_y
     def predict_proba(self, texts: Iterable[Text]) -> NDArray[np.float64]:
-        """A row for each text, with the probability of each of `classes_`."""
+        """Gives each text the probability of each class.
+
+        Parameters
+        ----------
+        texts : iterable of texts
+            Each is a string or a list of tokens. `X=` is another name for it.
+
+        Returns
+        -------
+        float64 array of shape (n_texts, n_classes)
+            The columns follow `classes_`. A row sums to 1, unless the model is multi-label.
+        """
         return self._predictor().predict_proba(texts)
 
     def score(self, X: Iterable[Text], y: Any, sample_weight: ArrayLike | None = None) -> float:
-        """The share of the texts whose label, or whole list of labels, `predict` gets right.
+        """Measures the accuracy of `predict`.
 
-        Labels match as in `score_classifier`, but one that the model lacks is just a miss.
+        Parameters
+        ----------
+        X : iterable of texts
+            Each is a string or a list of tokens.
+        y : array-like of shape (n_texts,)
+            The true labels, in a form that `fit` takes. They match the classes as in
+            `evaluation.score_classifier`, but one that the model lacks is just a miss.
+        sample_weight : array-like of shape (n_texts,), optional
+            How much each text counts.
+
+        Returns
+        -------
+        float
+            The share of the texts whose label, or whole list of labels, is right.
         """
         if self._predictor()._head.is_multilabel:
             return self._score_lists(X, _label_lists(y) or [[own] for own in y], sample_weight)
@@ -57,17 +113,47 @@ class FoldedClassifier(ClassifierMixin, BaseEstimator):
         return float(np.average(is_right, weights=sample_weights(sample_weight, len(lists))))
 
     def explain(self, text: Text) -> list[tuple[str, dict[Any, float]]]:
-        """Each token, with what it adds to each class. See `Predictor.explain`."""
+        """Shares a text's logits out among its tokens, exactly. `Predictor.explain` says how.
+
+        Parameters
+        ----------
+        text : str or list of str
+            One text, raw or as tokens.
+
+        Returns
+        -------
+        list of (str, dict)
+            Each token, with what it adds to the logit of each class, by label.
+        """
         return self._predictor().explain(text)
 
     def top_words(
         self, topn: int = 10, *, limit: int | None = None
     ) -> dict[Any, list[tuple[str, float]]]:
-        """The words that add most to each class. See `Predictor.top_words`."""
+        """Finds the words that add most to each class, as `Predictor.top_words` does.
+
+        Parameters
+        ----------
+        topn : int, default=10
+            The most words for a class.
+        limit : int, optional
+            Look at only this many of the first words, which are usually the commonest.
+
+        Returns
+        -------
+        dict
+            For each label, a list of (word, value in `explain([word])`), largest first.
+        """
         return self._predictor().top_words(topn, limit=limit)
 
     def save(self, path: StrPath) -> None:
-        """Saves the folded model, without the word vectors. It loads as a `Predictor`."""
+        """Saves the folded model, without the word vectors. It loads as a `Predictor`.
+
+        Parameters
+        ----------
+        path : path
+            An old file is replaced only once the new one is whole.
+        """
         self._predictor().save(path)
 
     def _predictor(self) -> Predictor:

@@ -6,15 +6,17 @@ from typing import Any
 from fastsub._checks import RandomState
 from fastsub.models.classifier.nlse import PAPER
 from fastsub.models.classifier.paper import PaperClassifier
+from fastsub.models.supervised.docstrings import with_shared_entries
 from fastsub.models.supervised.updates import MapUnseen
 from fastsub.vectors import WordVectors
 
 
+@with_shared_entries
 class LogLinearClassifier(PaperClassifier):
     """Classifies texts with `p(class | text)` proportional to `exp(Y @ pool(E[word]))`.
 
-    Its parameters, methods and attributes are those of `NLSEClassifier`, but that it has no
-    sub-space and no negation, is one model, and trains on the CPU.
+    It is the baseline of `NLSEClassifier`: one model, with no sub-space and no negation, that
+    trains on the CPU. An unknown word is the zero vector.
     """
 
     subspace_dim, n_models, negators, device = 0, 1, None, "cpu"
@@ -56,6 +58,19 @@ class LogLinearClassifier(PaperClassifier):
 
     @classmethod
     def paper(cls, vectors: WordVectors, **overrides: Any) -> "LogLinearClassifier":
-        """The baseline under the published recipe, which no release changes."""
+        """Makes the baseline with the published recipe, which no release changes.
+
+        Parameters
+        ----------
+        vectors : WordVectors
+            As for the class.
+        **overrides : dict
+            Any other parameters of the class, in place of the recipe's.
+
+        Returns
+        -------
+        LogLinearClassifier
+            Not yet fitted.
+        """
         shared = {name: value for name, value in PAPER.items() if not hasattr(cls, name)}
         return cls(vectors, **shared | overrides)

@@ -6,6 +6,7 @@ from typing import Any
 from fastsub._checks import RandomState, check_integer
 from fastsub._limits import MAX_MODELS, MAX_UNITS
 from fastsub.models.classifier.paper import PaperClassifier
+from fastsub.models.supervised.docstrings import with_shared_entries
 from fastsub.models.supervised.negation import Negators
 from fastsub.models.supervised.updates import MapUnseen
 from fastsub.vectors import WordVectors
@@ -29,6 +30,7 @@ PAPER: dict[str, Any] = {
 }
 
 
+@with_shared_entries
 class NLSEClassifier(PaperClassifier):
     """Classifies texts through a small learned sub-space of fixed word vectors.
 
@@ -37,41 +39,15 @@ class NLSEClassifier(PaperClassifier):
 
     Parameters
     ----------
-    vectors : the `WordVectors`. Texts are cut with their tokenizer.
-    subspace_dim : the rows of S.
-    n_models : models to train, each on its own split. Their logits are averaged, which costs
-        nothing at prediction.
-    epochs : passes over the texts. `None` is 12, or up to 40 if the texts are few. Each model keeps
-        its best epoch by held-out F1: the mean over the classes, but for a neutral one beside
-        "positive" and "negative".
-    learning_rate : of plain stochastic gradient descent.
-    batch_size : texts whose mean gradient makes one step.
-    class_weight : "f1" for weights that favour that score, "balanced", `None`, or a weight for each
-        label.
-    negators : "english", a list of words, or `None`. The four words after one of them, or those up
-        to a punctuation mark, go through a second S.
-    pooling : "mean" or "sum" over a text's words.
-    fit_intercept : give the hidden units and the classes a bias each.
-    rescale : adapt the steps to the size of the vectors and the weights, and the texts' length.
-    validation_fraction : the share of each class that is held out, unless `fit` is given a
-        validation set. A class always keeps one text to train on. With 0, the last epoch is kept.
-    update_embeddings : "none", "all", or "oov" for the training words that have no vector. Each
-        model trains a copy, never `vectors`. On the CPU only.
-    min_update_count : how often a word must occur in the training data to have its vector updated.
-    map_unseen : `True`, or a mapper, moves the words that training missed as it moved the others.
-    device : "cpu", "cuda", or "auto": the GPU if there is one and the sizes suit it.
-    random_state : the same seed gives the same model, on any number of threads.
-    n_threads : `None` is the cores that this process may use. A model trains on one thread.
-    verbose : show a progress bar.
-
-    Attributes
-    ----------
-    classes_ : the labels, sorted.
-    predictor_ : the folded model, which `save` writes.
-    device_ : the device that trained it.
-    coverage_ : the share of the training tokens that have a vector.
-    loss_ : for each epoch, the mean weighted loss of a training text.
-    validation_scores_ : for each epoch, the mean held-out F1 of the models.
+    subspace_dim : int, default=10
+        The rows of S.
+    n_models : int, default=5
+        The models to train, each on its own split. Their logits are averaged, which costs nothing
+        at prediction.
+    negators : "english", list of str or None, default="english"
+        The four words after one of them, or those up to a punctuation mark, go through a second S.
+    device : {"cpu", "cuda", "auto"}, default="cpu"
+        Where it trains. "auto" is the GPU if there is one, and the sizes and settings suit it.
     """
 
     def __init__(
@@ -119,7 +95,22 @@ class NLSEClassifier(PaperClassifier):
 
     @classmethod
     def paper(cls, vectors: WordVectors, **overrides: Any) -> "NLSEClassifier":
-        """The published recipe, which no release changes. It suits short texts only."""
+        """Makes a classifier with the published recipe, which no release changes.
+
+        It suits short texts only.
+
+        Parameters
+        ----------
+        vectors : WordVectors
+            As for the class.
+        **overrides : dict
+            Any other parameters of the class, in place of the recipe's.
+
+        Returns
+        -------
+        NLSEClassifier
+            Not yet fitted.
+        """
         return cls(vectors, **{**PAPER, **overrides})
 
     def _check_params(self) -> None:

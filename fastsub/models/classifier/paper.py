@@ -55,6 +55,54 @@ def f1_weights(balanced: NDArray[np.float64], is_scored: NDArray[np.bool_]) -> N
 
 
 class PaperClassifier(FoldedClassifier):
+    """Trains the paper's models. `with_shared_entries` copies these entries to them.
+
+    Parameters
+    ----------
+    vectors : WordVectors
+        The embeddings E. Texts are cut with their tokenizer.
+    epochs : int, optional
+        Passes over the texts. The default is 12, or up to 40 if the texts are few. A model keeps
+        its best epoch by held-out F1: the mean over the classes, but for a neutral one beside
+        "positive" and "negative".
+    learning_rate : float, default=...
+        Of plain stochastic gradient descent.
+    batch_size : int, default=1
+        The texts whose mean gradient makes one step. Raise `learning_rate` with it.
+    class_weight : {"f1", "balanced"}, dict or None, default="f1"
+        Weighs each text's loss by its class, and so moves the probabilities. "f1" favours the
+        held-out F1. A dict has weights by label, and 1 for any that it lacks.
+    pooling : {"mean", "sum"}, default="mean"
+        Over a text's words.
+    fit_intercept : bool, default=True
+        Give each class, and any hidden unit, a bias.
+    rescale : bool, default=True
+        Adapt the steps to the size of the vectors and of the weights, and to the texts' length.
+    validation_fraction : float, default=0.2
+        The share of each class that is held out, unless `fit` is given `validation`. A class
+        always keeps one text to train on. If nothing is held out, the last epoch is kept.
+    update_embeddings : {"none", "all", "oov"}, default="none"
+        Whose vectors are trained too: "oov" is the training words that have none. Each model
+        trains a copy, never `vectors`. On the CPU only.
+    min_update_count : int, default=1
+        How often a word must occur in the training texts to have its vector updated.
+    map_unseen : bool, EmbeddingMapper or NeighbourMapper, default=False
+        Move the words that training missed as it moved the others. It needs
+        `update_embeddings="all"`.
+    n_threads : int, optional
+        For training, where a model takes one, and for prediction. The default is the cores that
+        this process may use.
+
+    Attributes
+    ----------
+    device_ : {"cpu", "cuda"}
+        The device that trained it.
+    loss_ : list of float
+        For each epoch, the mean weighted loss of a training text.
+    validation_scores_ : list of float
+        For each epoch, the mean held-out F1 of the models. It is empty if nothing is held out.
+    """
+
     _projection: Projection
 
     @takes_x_and_y
@@ -66,7 +114,24 @@ class PaperClassifier(FoldedClassifier):
         *,
         validation: Validation = None,
     ) -> Self:
-        """Trains on strings or token lists. `validation` is (texts, labels) to choose epochs by."""
+        """Trains from scratch. It warns if under 90% of the tokens have a vector.
+
+        Parameters
+        ----------
+        texts : iterable of texts
+            Each is a string or a list of tokens. They are read once. `X=` is another name for it.
+        labels : array-like of shape (n_texts,)
+            Strings, integers or bools, of two classes or more. `y=` is another name for it.
+        sample_weight : array-like of shape (n_texts,), optional
+            Multiplies each text's loss. None may be negative.
+        validation : (texts, labels), optional
+            What the epochs are chosen by, in place of `validation_fraction` of the texts.
+
+        Returns
+        -------
+        self
+            The fitted classifier.
+        """
         self._fit_variants([self], texts, labels, sample_weight, validation)
         return self
 
@@ -79,10 +144,20 @@ class PaperClassifier(FoldedClassifier):
         *,
         validation: Validation = None,
     ) -> list[Self]:
-        """Returns a fitted copy for each point of `grid`. On a GPU, all train in one launch.
+        """Fits a copy for each point of a grid. On a GPU, all train in one launch.
 
-        `grid` lists values of `subspace_dim`, `learning_rate` and `random_state`. Each copy is what
-        `fit` would give with its parameters, and this classifier is left as it is.
+        Parameters
+        ----------
+        texts, labels, sample_weight, validation
+            As for `fit`, but with no other names.
+        grid : dict of lists
+            Values of `learning_rate`, `random_state` and an `NLSEClassifier`'s `subspace_dim`.
+
+        Returns
+        -------
+        list of classifiers
+            In the order of scikit-learn's `ParameterGrid`. Each is what `fit` would give with its
+            parameters, and this classifier is left as it is.
         """
         points = list(ParameterGrid(grid))
         for name in {name for point in points for name in point}:
@@ -191,9 +266,13 @@ class PaperClassifier(FoldedClassifier):
                 count_epoch(bar, epoch, epochs, sum(m.losses[-1] for m in models) / len(models))
 
     def adapted_vectors(self) -> WordVectors:
-        """Each word as the task sees it: `S @ E[word]` of all the models, side by side.
+        """Gives each word as the task sees it.
 
-        Without a sub-space, they are the embeddings themselves, with any updates.
+        Returns
+        -------
+        WordVectors
+            `S @ E[word]` of all the models, side by side: of size `n_models * subspace_dim`.
+            Without a sub-space, they are the embeddings themselves, with any updates.
         """
         check_is_fitted(self, "predictor_")
         return self._projection.to_vectors()

@@ -25,6 +25,7 @@ from fastsub.models.classifier.rounds import Round, Trained, plan_rounds, train_
 from fastsub.models.params import check_vectors, takes_x_and_y
 from fastsub.models.supervised.coverage import measure_coverage
 from fastsub.models.supervised.dataset import Dataset
+from fastsub.models.supervised.docstrings import with_shared_entries
 from fastsub.models.supervised.targets import (
     ClassWeight,
     Labelled,
@@ -37,6 +38,7 @@ from fastsub.text.tokenizer import Text, Tokenizer, as_tokenizer, with_rules_of
 from fastsub.vectors import WordVectors
 
 
+@with_shared_entries
 class TextClassifier(FoldedClassifier):
     """Classifies texts in any language, from labels alone or, better, with word vectors too.
 
@@ -49,28 +51,30 @@ class TextClassifier(FoldedClassifier):
 
     Parameters
     ----------
-    vectors : `WordVectors`, or `None`. Those of another language or subject do no harm.
-    class_weight : moves the choices of `predict`, and never the probabilities. "f1" favours the
-        mean F1 of the classes, and `None` accuracy. Or "balanced", or a weight for each label.
-    tokenizer : "tweet", "whitespace" or a `TweetTokenizer`. `None` is that of the vectors, or else
-        "tweet".
-    validation_fraction : the share of each class in a held-out fold. Folds are held out in turn
-        until, with any validation set, they have 1,000 texts. The final model trains on them too,
-        unless they are under 3% of all. With 0 and no validation set, the parts get their usual
-        weights, and nothing is calibrated.
-    random_state : the same seed gives the same model, on any number of threads.
-    n_threads : `None` is the cores that this process may use.
-    verbose : show a progress bar.
+    vectors : WordVectors, optional
+        Those of another language or subject do no harm.
+    class_weight : {"f1", "balanced"}, dict or None, default="f1"
+        Moves the choices of `predict`, which so may not give the likeliest class, and never the
+        probabilities. "f1" favours the mean F1 of the classes, "balanced" their mean recall, and
+        None accuracy. A dict has weights by label, and 1 for any that it lacks.
+    tokenizer : "tweet", "whitespace" or TweetTokenizer, optional
+        The default is that of the vectors, from which it may not differ, or else "tweet".
+    validation_fraction : float, default=0.2
+        The share of each class in a held-out fold. Folds are held out in turn until, with any
+        validation set, they have 1,000 texts. The final model trains on them too, unless they are
+        under 3% of all. With 0 and no validation set, the parts get their usual weights, and
+        nothing is calibrated.
 
     Attributes
     ----------
-    classes_ : the labels, sorted.
-    predictor_ : the folded model, which `save` writes.
-    parts_ : for the name of each part, its "weight", which is 0 if it was dropped, and its
-        "score": its macro F1 alone on the held-out texts, or NaN if there are none.
-    validation_score_, validation_loss_ : the macro F1 and the mean log loss of the whole model on
-        those texts. They chose its weights, so both are slightly flattering.
-    coverage_ : the share of the training tokens that have a vector.
+    parts_ : dict of dicts
+        For "ngrams" and, with vectors, "window" and "subspace": the part's "weight", which is 0 if
+        it was dropped, and its "score": its macro F1 alone on the held-out texts, or else NaN.
+    validation_score_ : float
+        The macro F1 of the whole model on the held-out texts, or NaN if there are none. They chose
+        its weights, so it is slightly flattering.
+    validation_loss_ : float
+        Likewise, the mean log loss.
     """
 
     def __init__(
@@ -100,10 +104,25 @@ class TextClassifier(FoldedClassifier):
         sample_weight: ArrayLike | None = None,
         validation: Validation = None,
     ) -> "TextClassifier":
-        """Trains on strings or token lists, and a label or a list of labels for each.
+        """Trains from scratch.
 
-        An array or a DataFrame with a column of 0 and 1 for each label stands for such lists.
-        `validation` is (texts, labels) to weigh and calibrate the parts by. No part trains on it.
+        Parameters
+        ----------
+        texts : iterable of texts
+            Each is a string or a list of tokens. They are read once. `X=` is another name for it.
+        labels : array-like of shape (n_texts,) or (n_texts, n_classes)
+            Strings, integers or bools, of two classes or more. For a multi-label model, a list of
+            them for each text, or an array or a DataFrame with a column of 0 and 1 for each label.
+            `y=` is another name for it.
+        sample_weight : array-like of shape (n_texts,), optional
+            How much each text counts beside the others. One with 0 is not trained on.
+        validation : (texts, labels), optional
+            What the parts are weighed and calibrated by. No part trains on it.
+
+        Returns
+        -------
+        self
+            The fitted classifier.
         """
         tokenizer, n_threads = self._check_params(), thread_count(self.n_threads)
         rng = np.random.default_rng(draw_seed(self.random_state))

@@ -42,7 +42,21 @@ class Mapper(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # ty
 
     @takes_x_and_y
     def fit(self: Self, initial: ArrayLike, trained: ArrayLike) -> Self:
-        """Learns from two matrices with a row for each word: before training, and after."""
+        """Learns from the vectors of the words that a task trained.
+
+        Parameters
+        ----------
+        initial : array-like of shape (n_pairs, dim)
+            A row for each word, before training. `X=` is another name for it.
+        trained : array-like of shape (n_pairs, trained_dim)
+            The same words after it. A `NeighbourMapper` needs `trained_dim` to be `dim`. `y=` is
+            another name for it.
+
+        Returns
+        -------
+        self
+            The fitted mapper.
+        """
         self._check_params()
         before, after = _as_matrix("initial", initial), _as_matrix("trained", trained, False)
         after = after[:, None] if after.ndim == 1 else after
@@ -59,7 +73,18 @@ class Mapper(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # ty
 
     @takes_x_and_y
     def transform(self, initial: ArrayLike) -> Floats:
-        """Where training would have put each row."""
+        """Moves vectors to where training would have put them.
+
+        Parameters
+        ----------
+        initial : array-like of shape (n_words, dim)
+            Vectors in the initial space. `X=` is another name for it.
+
+        Returns
+        -------
+        float32 array of shape (n_words, trained_dim)
+            Each row, mapped.
+        """
         check_is_fitted(self, "n_pairs_")
         rows = _as_matrix("initial", initial)
         validate_data(self, rows, reset=False, skip_check_array=True)
@@ -73,11 +98,30 @@ class Mapper(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # ty
         trained: WordVectors,
         counts: Mapping[str, int] | None = None,
     ) -> WordVectors:
-        """Fits on the words that training moved, and returns every word in the trained space.
+        """Fits on the words that training moved, and gives every word in the trained space.
 
-        `counts` says how often each word occurs in the task's training data, spelled as in the
-        vectors. A word is also mapped if `trained` lacks it, or has not moved it.
-        Words that only `trained` has come last, unchanged.
+        A word is mapped if `trained` lacks it, or has moved it by no more than rounding would, or
+        if its count is under `min_keep_count`. The others keep their trained vectors.
+
+        Parameters
+        ----------
+        initial : WordVectors
+            All the words, before training.
+        trained : WordVectors
+            All or some of them after it, and any new ones.
+        counts : dict of str to int, optional
+            How often each word occurs in the task's training data, spelled as in the vectors. A
+            `min_pair_count` or `min_keep_count` over 1 needs it.
+
+        Returns
+        -------
+        WordVectors
+            The words of `initial`, with its tokenizer, and then those that only `trained` has.
+
+        Raises
+        ------
+        ValueError
+            If no word has both moved and reached `min_pair_count`.
         """
         self._check_params()
         check_vectors(initial)
@@ -111,6 +155,13 @@ class Mapper(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # ty
         return WordVectors(all_words, np.vstack([matrix, trained.matrix[new]]), initial.tokenizer)
 
     def save(self, path: StrPath) -> None:
+        """Saves the fitted mapper. It loads as its own class.
+
+        Parameters
+        ----------
+        path : path
+            An old file is replaced only once the new one is whole.
+        """
         check_is_fitted(self, "n_pairs_")
         params = {"settings": self._settings, "shape": [self.n_pairs_, self.n_features_in_]}
         write_container(path, "mapper", params, self._weights)

@@ -10,10 +10,28 @@ from fastsub.models.optimizers import Floats, Weights
 
 
 class NeighbourMapper(Mapper):
-    """Shifts a word by the mean shift of the `n_neighbours` trained words nearest it by cosine.
+    """Shifts a word by the mean shift of the trained words nearest it by cosine.
 
-    Its thresholds and its methods are those of `EmbeddingMapper`. Fitting only stores the pairs,
-    so `random_state` and `verbose` change nothing.
+    Parameters
+    ----------
+    n_neighbours : int, default=3
+        How many of them, or all if there are fewer.
+    min_pair_count, min_keep_count : int, default=1
+        How often a word must occur in the task's training data to be a neighbour, and to keep its
+        trained vector. They act in `complete` and in a model's `map_unseen`.
+    random_state : int, numpy Generator or RandomState, optional
+        It has no effect, since fitting only stores the pairs.
+    n_threads : int, optional
+        The default is the cores that this process may use.
+    verbose : bool, default=False
+        It has no effect.
+
+    Attributes
+    ----------
+    n_pairs_ : int
+        The words that it stores.
+    n_features_in_ : int
+        The size of a vector.
     """
 
     def __init__(

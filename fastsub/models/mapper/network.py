@@ -29,23 +29,41 @@ class EmbeddingMapper(Mapper):
 
     Parameters
     ----------
-    hidden_dim : the hard-tanh units.
-    loss_l1_ratio : the weight of the absolute error, from 0 to 1. The squared error has the rest.
-    l1, l2 : penalties on the weights, beside the loss summed over the words.
-    residual : learn each word's shift, so that it starts from leaving every word alone. It
-        applies if both spaces have one dimension. `False` is the published network.
-    max_iter : the most iterations of L-BFGS.
-    validation_fraction : the share of the words held out, to keep the best iteration and stop.
-    min_pair_count : how often a word must occur in the task's training data to be learned from.
-    min_keep_count : how often it must occur there to keep its trained vector, and not be mapped.
-    random_state : the same seed gives the same mapper, on one machine and number of threads.
-    n_threads : `None` is the cores that this process may use.
-    verbose : show a progress bar.
+    hidden_dim : int, default=400
+        The hard-tanh units.
+    loss_l1_ratio : float, default=0.5
+        The weight of the absolute error, from 0 to 1. The squared error has the rest.
+    l1 : float, default=0.0
+        A penalty on the weights' absolute values, beside the loss summed over the words.
+    l2 : float, default=1.0
+        Likewise, on half their squares.
+    residual : bool, default=True
+        Learn each word's shift, and so start from leaving every word alone. It applies if both
+        spaces have the same dimension. False is the published network.
+    max_iter : int, default=300
+        The most iterations of L-BFGS.
+    validation_fraction : float, default=0.1
+        The share of the words held out, to keep the best iteration and stop 20 after it.
+    min_pair_count : int, default=1
+        How often a word must occur in the task's training data to be learned from. It acts in
+        `complete` and in a model's `map_unseen`.
+    min_keep_count : int, default=1
+        Likewise, to keep its trained vector, and not be mapped.
+    random_state : int, numpy Generator or RandomState, optional
+        The same seed gives the same mapper, on one machine and number of threads.
+    n_threads : int, optional
+        The default is the cores that this process may use.
+    verbose : bool, default=False
+        Show a progress bar.
 
     Attributes
     ----------
-    n_pairs_ : the words that it learned from.
-    n_iter_ : the iterations that `fit` ran.
+    n_pairs_ : int
+        The words that it was fitted on, with those held out.
+    n_features_in_ : int
+        The size of an initial vector.
+    n_iter_ : int
+        The iterations that `fit` ran. It is not saved.
     """
 
     def __init__(

@@ -12,6 +12,7 @@ from fastsub.models.optimizers import Dropout, Shapes, Weights
 from fastsub.models.params import takes_x_and_y
 from fastsub.models.parser.inventory import COLUMNS, Inventory
 from fastsub.models.parser.transitions import N_NODE_FEATURES, N_RELATION_FEATURES
+from fastsub.models.supervised.docstrings import with_shared_entries
 from fastsub.models.supervised.network import Rows, Step, Task, TorchModel
 from fastsub.models.supervised.updates import MapUnseen
 from fastsub.vectors import WordVectors
@@ -36,37 +37,30 @@ PAPER = {
 }
 
 
+@with_shared_entries
 class DependencyParser(TorchModel):
     """Parses greedily with arc-standard moves, which one hidden layer chooses. Needs PyTorch.
 
     Parameters
     ----------
-    vectors : the `WordVectors`. Train them with `split_contractions=True`, as treebanks are cut.
-    hidden_dim : the hidden units.
-    activation : "relu" or "cube".
-    pos : the tags that it reads: "upos", "xpos", "both" or "none". Sentences to parse need those of
-        these columns that the training data fills.
-    dropout : the share of the hidden units that each step leaves out.
-    word_dropout : the share of the words that each step treats as unknown.
-    epochs : passes over the treebank. With a validation set the best is kept, and else the last.
-    optimizer : "adam", whose rate falls to 0, "adagrad", or "momentum" (0.95) at a fixed rate.
-    learning_rate : of the optimizer.
-    batch_size : moves in one step. A sentence has two for each word.
-    rescale : adapt the steps to the size of the vectors.
-    update_embeddings : "none", "all", or "oov" for the training words that have no vector. A copy
-        is trained, never `vectors`.
-    min_update_count : how often a word must occur in the training data to have its vector updated.
-    map_unseen : `True`, or a mapper, moves the words that training missed as it moved the others.
-    random_state : the same seed gives the same model, on one machine and number of threads.
-    n_threads : `None` is the cores that this process may use.
-    verbose : show a progress bar.
+    vectors : WordVectors
+        Train them with `split_contractions=True`, as treebanks are cut.
+    hidden_dim : int, default=400
+        The hidden units.
+    activation : {"relu", "cube"}, default="relu"
+        Of those units.
+    pos : {"upos", "xpos", "both", "none"}, default="upos"
+        The columns of tags that it reads. Sentences to parse need those of them that the training
+        data fills.
+    batch_size : int, default=512
+        The moves in one step. A sentence has two for each word.
 
     Attributes
     ----------
-    vectors_ : the vectors after training, with any new words last.
-    coverage_ : the share of the training words that have a vector.
-    loss_ : for each epoch, the mean loss of a move.
-    validation_scores_ : for each epoch, the UAS on the validation set.
+    loss_ : list of float
+        For each epoch, the mean loss of a move.
+    validation_scores_ : list of float
+        For each epoch, the UAS on `validation`. It is empty without one.
     """
 
     _KIND, _PAPER = "parser", PAPER
@@ -114,7 +108,20 @@ class DependencyParser(TorchModel):
     def fit(
         self, treebank: Iterable[Sentence], *, validation: Iterable[Sentence] | None = None
     ) -> "DependencyParser":
-        """Crossing arcs are lifted until they do not cross. `validation` chooses the epoch."""
+        """Trains from scratch. Crossing arcs are lifted until they do not cross.
+
+        Parameters
+        ----------
+        treebank : iterable of io.Sentence
+            Each with its heads and relations. `X=` is another name for it.
+        validation : iterable of io.Sentence, optional
+            Another treebank, which the epoch is chosen by.
+
+        Returns
+        -------
+        self
+            The fitted parser.
+        """
         from fastsub.models.parser.parsing import Encoded
         from fastsub.torch import autograd
 
@@ -144,7 +151,18 @@ class DependencyParser(TorchModel):
 
     @takes_x_and_y
     def predict(self, treebank: Iterable[Sentence]) -> list[Sentence]:
-        """Copies with new HEAD and DEPREL columns. Each is one tree, with one root."""
+        """Parses sentences.
+
+        Parameters
+        ----------
+        treebank : iterable of io.Sentence
+            With the tags that `pos` names. They need no heads. `X=` is another name for it.
+
+        Returns
+        -------
+        list of io.Sentence
+            Copies with new HEAD and DEPREL columns. Each is one tree, with one root.
+        """
         from fastsub.models.parser.parsing import Encoded
 
         sentences = check_treebank(treebank)
@@ -155,7 +173,18 @@ class DependencyParser(TorchModel):
 
     @takes_x_and_y
     def score(self, treebank: Iterable[Sentence]) -> float:
-        """UAS: the share of the words that get their given head, punctuation included."""
+        """Measures the UAS of `predict`. `evaluation.attachment_scores` has the LAS too.
+
+        Parameters
+        ----------
+        treebank
+            As for `fit`.
+
+        Returns
+        -------
+        float
+            The share of the words that get their given head, punctuation included.
+        """
         gold = check_treebank(treebank, parsed=True)
         return attachment_scores(gold, self.predict(gold))["uas"]
 

@@ -63,6 +63,43 @@ class Task(NamedTuple):
 
 
 class NetworkModel(BaseEstimator):
+    """Trains a network on word vectors. `with_shared_entries` copies these entries to each.
+
+    Parameters
+    ----------
+    dropout : float, default=...
+        The share of the hidden units that each step leaves out.
+    epochs : int, default=...
+        Passes over the sentences. If `fit` is given `validation` the best is kept, else the last.
+    optimizer : {"adam", "adagrad", "momentum"}, default=...
+        Adam's rate falls to 0. Momentum is 0.95, at a fixed rate.
+    learning_rate : float, default=...
+        Of the optimizer, on the mean over a batch of the loss that `loss_` describes.
+    rescale : bool, default=...
+        Adapt the steps to the size of the vectors.
+    update_embeddings : {"none", "all", "oov"}, default=...
+        Whose vectors are trained too: "oov" is the training words that have none. A copy is
+        trained, never `vectors`.
+    min_update_count : int, default=...
+        How often a word must occur in the training data to have its vector updated.
+    map_unseen : bool, EmbeddingMapper or NeighbourMapper, default=...
+        Move the words that training missed as it moved the others. It needs
+        `update_embeddings="all"`.
+    random_state : int, numpy Generator or RandomState, optional
+        The same seed gives the same model, on one machine and number of threads.
+    n_threads : int, optional
+        The default is the cores that this process may use.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Attributes
+    ----------
+    vectors_ : WordVectors
+        The vectors after training, with any new words last.
+    coverage_ : float
+        The share of the training tokens that have a vector in `vectors`.
+    """
+
     _KIND: ClassVar[str]
     _PAPER: ClassVar[Mapping[str, Any]]
 
@@ -78,7 +115,20 @@ class NetworkModel(BaseEstimator):
 
     @classmethod
     def paper(cls: type[Self], vectors: WordVectors, **overrides: Any) -> Self:
-        """The published settings, which no release changes."""
+        """Makes a model with the published settings, which no release changes.
+
+        Parameters
+        ----------
+        vectors : WordVectors
+            As for the class.
+        **overrides : dict
+            Any other parameters of the class, in place of the published ones.
+
+        Returns
+        -------
+        model of this class
+            Not yet fitted.
+        """
         return cls(vectors, **{**cls._PAPER, **overrides})
 
     def _check_params(self) -> None:
@@ -176,7 +226,13 @@ class NetworkModel(BaseEstimator):
         return container.read_floats(shapes)
 
     def save(self, path: StrPath) -> None:
-        """Saves it with its trained vectors. It loads as its own class."""
+        """Saves the model with its trained vectors. It loads as its own class.
+
+        Parameters
+        ----------
+        path : path
+            An old file is replaced only once the new one is whole.
+        """
         check_is_fitted(self, "vectors_")
         params = {
             "settings": self._settings,
@@ -207,6 +263,14 @@ class NetworkModel(BaseEstimator):
 
 
 class TorchModel(NetworkModel):
+    """A network whose gradients come from PyTorch.
+
+    Parameters
+    ----------
+    word_dropout : float, default=...
+        The share of the words that each step treats as unknown.
+    """
+
     def _check_params(self) -> None:
         super()._check_params()
         check_share("word_dropout", self.word_dropout)

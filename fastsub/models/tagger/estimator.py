@@ -17,6 +17,7 @@ from fastsub.inference.head import restore_classes
 from fastsub.io.container import Arrays, Container
 from fastsub.models.optimizers import Dropout, Shapes, Weights
 from fastsub.models.params import check_pair, takes_x_and_y
+from fastsub.models.supervised.docstrings import with_shared_entries
 from fastsub.models.supervised.network import NetworkModel, Rows, Step, Task
 from fastsub.models.supervised.targets import class_ids, find_classes, match_labels
 from fastsub.models.supervised.updates import MapUnseen
@@ -46,37 +47,37 @@ PAPER = {
 }
 
 
+@with_shared_entries
 class WindowTagger(NetworkModel):
     """Tags each token from a window of word vectors around it, through one hidden layer.
 
     Parameters
     ----------
-    vectors : the `WordVectors`. Strings are cut with their tokenizer.
-    subspace_dim : the rows of S, which projects each vector; 0 for no projection.
-    hidden_dim : the tanh units.
-    window : the tokens that it sees on each side.
-    spelling : also learn from each token's capitals, digits, first letters and last letters.
-    dropout : the share of the inputs and of the hidden units that each step leaves out.
-    epochs : passes over the sentences. With a validation set the best is kept, and else the last.
-    optimizer : "adam", whose rate falls to 0, "adagrad", or "momentum" (0.95) at a fixed rate.
-    learning_rate : of the optimizer, on the mean loss of a token.
-    batch_size : sentences in one step.
-    rescale : adapt the steps to the size of the vectors.
-    update_embeddings : "none", "all", or "oov" for the training words that have no vector. These
-        are the paper's FIX, TRAIN-ALL and TRAIN-OOV. A copy is trained, never `vectors`.
-    min_update_count : how often a word must occur in the training data to have its vector updated.
-    map_unseen : `True`, or a mapper, moves the words that training missed as it moved the others.
-    random_state : the same seed gives the same model, on one machine and number of threads.
-    n_threads : for `fit`. `None` is the cores that this process may use.
-    verbose : show a progress bar.
+    vectors : WordVectors
+        Strings are cut with their tokenizer.
+    subspace_dim : int, default=50
+        The rows of S, which projects each vector; 0 for no projection.
+    hidden_dim : int, default=200
+        The tanh units.
+    window : int, default=1
+        The tokens that it sees on each side.
+    spelling : bool, default=True
+        Also learn from each token's capitals, digits, first letters and last letters.
+    dropout : float, default=0.3
+        The share of the inputs and of the hidden units that each step leaves out.
+    batch_size : int, default=16
+        The sentences in one step.
+    n_threads : int, optional
+        For `fit`. The default is the cores that this process may use.
 
     Attributes
     ----------
-    classes_ : the tags, sorted.
-    vectors_ : the vectors after training, with any new words last.
-    coverage_ : the share of the training tokens that have a vector.
-    loss_ : for each epoch, the mean loss of a training token.
-    validation_scores_ : for each epoch, the accuracy on the validation set.
+    classes_ : array of shape (n_tags,)
+        The tags, sorted.
+    loss_ : list of float
+        For each epoch, the mean loss of a training token.
+    validation_scores_ : list of float
+        For each epoch, the accuracy on the tokens of `validation`. It is empty without one.
     """
 
     _KIND, _PAPER = "tagger", PAPER
@@ -128,7 +129,23 @@ class WindowTagger(NetworkModel):
         *,
         validation: tuple[Iterable[Text], Tags] | None = None,
     ) -> "WindowTagger":
-        """Takes a tag for each token. `validation` is (sentences, tags) to choose the epoch by."""
+        """Trains from scratch.
+
+        Parameters
+        ----------
+        sentences : iterable of texts
+            Each is a list of tokens, or a string to cut. `X=` is another name for it.
+        tags : iterable of lists
+            For each sentence, a tag for each token: strings, integers or bools. `y=` is another
+            name for it.
+        validation : (sentences, tags), optional
+            What the epoch is chosen by.
+
+        Returns
+        -------
+        self
+            The fitted tagger.
+        """
         self._check_params()
         train, held = as_typed(sentences, self.vectors.tokenizer), []
         labels = check_tags(train, tags)
@@ -169,11 +186,33 @@ class WindowTagger(NetworkModel):
 
     @takes_x_and_y
     def predict(self, sentences: Iterable[Text]) -> list[list[Any]]:
-        """A tag for each token of each sentence."""
+        """Gives each token its likeliest tag.
+
+        Parameters
+        ----------
+        sentences
+            As for `fit`.
+
+        Returns
+        -------
+        list of lists
+            For each sentence, a tag from `classes_` for each token.
+        """
         return [[tag for _, tag in pairs] for pairs in self.tag(sentences)]
 
     def tag(self, texts: Iterable[Text]) -> list[list[tuple[str, Any]]]:
-        """Each text's tokens, as they were typed, each with its tag."""
+        """Cuts texts into tokens, and tags them.
+
+        Parameters
+        ----------
+        texts : iterable of texts
+            Each is a string or a list of tokens.
+
+        Returns
+        -------
+        list of lists of (str, tag)
+            Each text's tokens, as they were typed, each with its tag.
+        """
         sentences = self._cut(texts)
         tags = self.classes_.astype(object)[self._tag_ids(sentences)].tolist()
         ends = np.cumsum([0, *map(len, sentences)])
@@ -184,7 +223,19 @@ class WindowTagger(NetworkModel):
 
     @takes_x_and_y
     def score(self, sentences: Iterable[Text], tags: Tags) -> float:
-        """The share of the tokens that get their given tag, which matches as a label does."""
+        """Measures the accuracy of `predict`.
+
+        Parameters
+        ----------
+        sentences, tags
+            As for `fit`. Tags match as labels do in `evaluation.score_classifier`, but one that
+            the model lacks is just a miss.
+
+        Returns
+        -------
+        float
+            The share of the tokens that get their given tag.
+        """
         sentences = self._cut(sentences)
         true = match_labels(check_tags(sentences, tags), self.classes_)
         return float(np.mean(true == self._tag_ids(sentences)))

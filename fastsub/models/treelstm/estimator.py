@@ -15,6 +15,7 @@ from fastsub.io.trees import Tree
 from fastsub.models.optimizers import Dropout, Floats, Shapes, Weights
 from fastsub.models.params import check_pair, takes_x_and_y
 from fastsub.models.supervised.dataset import Examples
+from fastsub.models.supervised.docstrings import with_shared_entries
 from fastsub.models.supervised.forest import Forest
 from fastsub.models.supervised.network import Rows, Step, Task, TorchModel
 from fastsub.models.supervised.targets import check_labels, class_ids, find_classes, match_labels
@@ -41,6 +42,7 @@ PAPER = {
 }
 
 
+@with_shared_entries
 class TreeLSTMClassifier(TorchModel):
     """Classifies a sentence by composing its words up its dependency parse. Needs PyTorch.
 
@@ -48,15 +50,27 @@ class TreeLSTMClassifier(TorchModel):
 
     Parameters
     ----------
-    vectors : the `WordVectors`.
-    binary : turn labels 0 and 1 into "negative", and 3 and 4 into "positive". `fit` and `score`
-        then drop the sentences and phrases labelled 2.
-    hidden_dim : the size of the memory.
-    l2 : a penalty on all the weights but the embeddings.
-    batch_size : sentences in one step.
+    vectors : WordVectors
+        For the words of the parses.
+    binary : bool, default=False
+        Turn labels 0 and 1 into "negative", and 3 and 4 into "positive". `fit` and `score` then
+        drop the sentences and phrases labelled 2.
+    hidden_dim : int, default=168
+        The size of the memory.
+    l2 : float, default=1e-5
+        A penalty on all the weights but the embeddings.
+    batch_size : int, default=25
+        The sentences in one step.
 
-    The others, and the attributes, are as in `DependencyParser`. It also has `classes_`, and its
-    score is the accuracy on whole sentences.
+    Attributes
+    ----------
+    classes_ : array of shape (n_classes,)
+        The labels of the training nodes, sorted.
+    loss_ : list of float
+        For each epoch, the mean loss of a labelled node, without the penalty.
+    validation_scores_ : list of float
+        For each epoch, the accuracy on the whole sentences of `validation`. It is empty without
+        one.
     """
 
     _KIND, _PAPER = "treelstm", PAPER
@@ -108,7 +122,22 @@ class TreeLSTMClassifier(TorchModel):
         *,
         validation: tuple[Iterable[Sentence], Iterable[Tree]] | None = None,
     ) -> "TreeLSTMClassifier":
-        """Takes a parse of each tree's words. `validation` is such a pair, to choose the epoch."""
+        """Trains from scratch.
+
+        Parameters
+        ----------
+        parses : iterable of io.Sentence
+            Each with its heads. `X=` is another name for it.
+        trees : iterable of io.Tree
+            For each parse, the labelled phrases of the same words. `y=` is another name for it.
+        validation : (parses, trees), optional
+            What the epoch is chosen by.
+
+        Returns
+        -------
+        self
+            The fitted classifier.
+        """
         from fastsub.torch import autograd
         from fastsub.torch.networks import tree_network
 
@@ -147,7 +176,18 @@ class TreeLSTMClassifier(TorchModel):
 
     @takes_x_and_y
     def predict_proba(self, parses: Iterable[Sentence]) -> NDArray[np.float64]:
-        """A row for each sentence, with the probability of each of `classes_`."""
+        """Gives each sentence the probability of each class.
+
+        Parameters
+        ----------
+        parses
+            As for `fit`.
+
+        Returns
+        -------
+        float64 array of shape (n_sentences, n_classes)
+            The columns follow `classes_`, and each row sums to 1.
+        """
         sentences = check_treebank(parses, parsed=True)
         weights, examples = self._look_up([sentence.words for sentence in sentences])
         if not sentences:
@@ -158,13 +198,35 @@ class TreeLSTMClassifier(TorchModel):
 
     @takes_x_and_y
     def predict(self, parses: Iterable[Sentence]) -> NDArray[Any]:
-        """The likeliest class of each sentence."""
+        """Gives each sentence its likeliest class.
+
+        Parameters
+        ----------
+        parses
+            As for `fit`.
+
+        Returns
+        -------
+        array of shape (n_sentences,)
+            Labels from `classes_`.
+        """
         best = self.predict_proba(parses).argmax(axis=1)
         return np.asarray(self.classes_[best])
 
     @takes_x_and_y
     def score(self, parses: Iterable[Sentence], trees: Iterable[Tree]) -> float:
-        """The share of the sentences that get their tree's label."""
+        """Measures the accuracy of `predict`.
+
+        Parameters
+        ----------
+        parses, trees
+            As for `fit`.
+
+        Returns
+        -------
+        float
+            The share of the sentences that get the label of their whole tree.
+        """
         binary = getattr(self, "_settings", {}).get("binary", False)
         sentences, trees = check_labelled(parses, trees, binary)
         predicted, index = self.predict(sentences).tolist(), ClassIndex(self.classes_.tolist())
