@@ -29,6 +29,18 @@ static inline float fs_softmax_errors(float *logits, int n, int label) {
     return logf(total) - (own - largest);
 }
 
+/* The first class whose logit, plus its shift if there are any, is the largest. */
+static inline int32_t fs_likeliest(const double *logits, const double *shifts, int n) {
+    int32_t best = 0;
+    double top = -INFINITY;
+    for (int k = 0; k < n; k++) {
+        double own = shifts ? logits[k] + shifts[k] : logits[k];
+        best += (k - best) & -(own > top);
+        top = own > top ? own : top;
+    }
+    return best;
+}
+
 static inline void fs_sigmoids(double *logits, int n) {
     for (int k = 0; k < n; k++) logits[k] = 1 / (1 + exp(-logits[k]));
 }

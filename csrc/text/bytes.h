@@ -20,16 +20,17 @@ static inline bytes16 load16(const uint8_t *p) {
     return bytes;
 }
 
-/* The index of the first lane that is set, or 16. */
-static inline ptrdiff_t first_set(bytes16 mask) {
+/* A bit for each lane that is set. */
+static inline unsigned set_lanes(bytes16 mask) {
 #ifdef __SSE2__
-    return __builtin_ctz((unsigned)_mm_movemask_epi8((__m128i)mask) | 1 << 16);
+    return (unsigned)_mm_movemask_epi8((__m128i)mask);
 #else
-    halves bits = (halves)mask;
-    int low = bits[0] ? __builtin_ctzll(bits[0]) : 64,
-        high = bits[1] ? __builtin_ctzll(bits[1]) : 64;
-    return (low + (low == 64 ? high : 0)) / 8;
+    halves bits = ((halves)mask & 0x8040201008040201u) * 0x0101010101010101u >> 56;
+    return (unsigned)(bits[0] | bits[1] << 8);
 #endif
 }
+
+/* The index of the first lane that is set, or 16. */
+static inline ptrdiff_t first_set(bytes16 mask) { return __builtin_ctz(set_lanes(mask) | 1 << 16); }
 
 #endif

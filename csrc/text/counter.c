@@ -4,6 +4,8 @@
 
 void fs_free_counter(fs_counter *c) {
     free(c->words.bytes), free(c->words.offsets), free(c->words.slots), free(c->counts);
+    fs_free_tokens(&c->run);
+    free(c->word_of_type.data);
     *c = (fs_counter){0};
 }
 
@@ -13,9 +15,15 @@ static void reindex(fs_counter *c) {
     fs_index_words(&c->words);
 }
 
+/* Once the words have other ids. */
+static void renew(fs_counter *c) {
+    if (c->word_of_type.data) memset(c->word_of_type.data, 0, c->word_of_type.capacity);
+    reindex(c);
+}
+
 void fs_clear_counter(fs_counter *c) {
     c->words.n_words = 0;
-    reindex(c);
+    renew(c);
 }
 
 static bool double_words(fs_counter *c) {
@@ -57,14 +65,28 @@ static inline int32_t add(fs_counter *c, const uint8_t *word, size_t length, uin
     return id;
 }
 
-int64_t fs_count_tokens(fs_counter *c, fs_tokenizer text, bool keeps_empty, uint8_t *token,
-                        int32_t *ids) {
-    int64_t n = 0;
-    for (ptrdiff_t length; (length = fs_next_token(&text, token)) >= 0;)
-        if ((length || keeps_empty) &&
-            (ids[n++] = add(c, token, (size_t)length, fs_hash(token, (size_t)length), 1)) < 0)
-            return -1;
-    return n;
+bool fs_count_texts(fs_counter *c, const fs_tokenizer *texts, int n_texts, bool keeps_empty) {
+    fs_tokens *run = &c->run;
+    if (!fs_read_texts(run, texts, n_texts)) return false;
+    int32_t *words = fs_reserve(&c->word_of_type, (size_t)run->n_types * sizeof *words);
+    if (!words) return false;
+    memset(words + run->first_new, 0, (size_t)(run->n_types - run->first_new) * sizeof *words);
+    int32_t *tokens = run->tokens;
+    int64_t n_ids = 0;
+    for (int64_t i = 0, at = 0; i < n_texts; i++) {
+        for (int64_t end = run->offsets[i + 1]; at < end; at++) {
+            int32_t type = tokens[at];
+            if (!words[type]) {
+                size_t length = run->types[type].length;
+                if (!length && !keeps_empty) continue;
+                words[type] = add(c, fs_bytes_of(run, type), length, run->hashes[type], 0) + 1;
+                if (!words[type]) return false;
+            }
+            c->counts[tokens[n_ids++] = words[type] - 1]++;
+        }
+        run->offsets[i + 1] = n_ids;
+    }
+    return true;
 }
 
 bool fs_merge_counter(fs_counter *total, const fs_counter *part, int32_t *new_ids) {
@@ -103,7 +125,7 @@ void fs_prune_counter(fs_counter *c, int64_t min_count, int32_t *new_ids) {
         start = end;
     }
     v->n_words = n_kept;
-    reindex(c);
+    renew(c);
 }
 
 typedef struct {

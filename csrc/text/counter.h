@@ -4,7 +4,7 @@
 #ifndef FS_COUNTER_H
 #define FS_COUNTER_H
 
-#include "vocabulary.h"
+#include "tokens.h"
 
 enum { FS_END_OF_SENTENCE = -1, FS_PRUNED = INT32_MAX };
 
@@ -12,15 +12,16 @@ typedef struct {
     fs_vocabulary words;
     int64_t *counts;
     size_t word_capacity, byte_capacity;
+    fs_tokens run;
+    fs_buffer word_of_type; /* int32: an id + 1, or 0 for a type that has not been counted */
 } fs_counter;
 
 void fs_free_counter(fs_counter *);
 /* Forgets the words, and keeps the memory. */
 void fs_clear_counter(fs_counter *);
 
-/* Counts the tokens of a text and writes their ids. Returns how many, or -1. */
-int64_t fs_count_tokens(fs_counter *, fs_tokenizer text, bool keeps_empty, uint8_t *token,
-                        int32_t *ids);
+/* Counts the tokens of up to FS_MAX_RUN texts. Their ids are then in `run`, in place of types. */
+bool fs_count_texts(fs_counter *, const fs_tokenizer *texts, int n_texts, bool keeps_empty);
 
 /* Adds the counts of `part`, and writes the id in `total` of each of its words. */
 bool fs_merge_counter(fs_counter *total, const fs_counter *part, int32_t *new_ids);

@@ -6,19 +6,27 @@
  * a character says as much as two letters, and counts as two. */
 enum { SHORTEST_NGRAM = 2, LONGEST_NGRAM = 5, FIRST_WIDE_CODE = 0x2E80, WORD_EDGE = ' ' };
 
+typedef struct {
+    const int32_t *types;
+    int64_t length;
+} token_span;
+
 void fs_free_feature_list(fs_feature_list *list) {
-    free(list->feature_memory.data);
+    free(list->id_memory.data);
+    free(list->meaning_memory.data);
+    free(list->part_memory.data);
     free(list->seen_memory.data);
     *list = (fs_feature_list){0};
 }
 
-static bool make_room(fs_feature_list *list, int64_t n_more) {
-    size_t size = (size_t)(list->n_features + n_more) * sizeof(fs_feature);
-    return (list->features = fs_reserve(&list->feature_memory, size));
+/* Returns where the next id goes. */
+static inline int32_t *make_room(fs_feature_list *list, int64_t n_more) {
+    list->ids = fs_reserve(&list->id_memory, (size_t)(list->n_ids + n_more) * sizeof *list->ids);
+    return list->ids ? list->ids + list->n_ids : NULL;
 }
 
-static inline void add(fs_feature_list *list, int32_t id, int64_t place) {
-    list->features[list->n_features++] = (fs_feature){id, (int32_t)place};
+static inline int32_t id_or_place(const fs_feature_list *list, int32_t id, int64_t place) {
+    return list->wants_places ? (int32_t)place : id;
 }
 
 static inline int32_t keyed_id(fs_features *features, uint64_t key) {
@@ -26,14 +34,14 @@ static inline int32_t keyed_id(fs_features *features, uint64_t key) {
     return id < 0 ? id : features->words.n_words + id;
 }
 
-/* The hashes that a text has given so far. */
+/* The hashes that a text has given so far. Most slots stay empty, so that branches are foreseen. */
 typedef struct {
     uint64_t *slots;
     uint64_t mask;
 } hash_set;
 
 static hash_set empty_set(fs_feature_list *list, int64_t n_hashes) {
-    size_t n_slots = 16;
+    size_t n_slots = 256;
     while (n_slots < 3 * (size_t)n_hashes) n_slots *= 2;
     uint64_t *slots = fs_reserve(&list->seen_memory, n_slots * sizeof *slots);
     if (slots) memset(slots, 0, n_slots * sizeof *slots);
@@ -44,99 +52,167 @@ static inline bool is_new(hash_set seen, uint64_t hash) {
     uint64_t stored = hash | UINT64_C(1) << 63;
     for (uint64_t place = hash;; place++) {
         uint64_t *slot = seen.slots + (place & seen.mask);
-        if (*slot == stored) return false;
-        if (!*slot) {
+        uint64_t found = *slot;
+        if ((found == 0) | (found == stored)) {
             *slot = stored;
-            return true;
+            return !found;
         }
     }
 }
 
-/* A token that starts with neither a letter nor a digit ends a negator's scope early. */
-static bool find_words(const fs_features *features, const fs_tokens *text, fs_feature_list *out) {
-    const uint8_t *scopes = features->scopes;
-    int n_negated = 0; /* left in the scope that is open */
-    if (!make_room(out, text->n_tokens)) return false;
-    for (int64_t i = 0; i < text->n_tokens; i++) {
-        const fs_token *token = text->tokens + i;
-        int32_t id = token->word;
-        if (scopes && id >= 0 && scopes[id]) {
-            n_negated = scopes[id];
-        } else if (n_negated && fs_is_alnum(fs_read(token->bytes, token->bytes + token->length))) {
-            n_negated--;
-            if (id >= 0) id += features->words.n_words;
-        } else {
-            n_negated = 0;
-        }
-        add(out, id, i);
+/* Words. The detail is how many tokens a negator negates, 0 for a token that ends a scope early,
+ * as one does that starts with neither a letter nor a digit, or else NEGATABLE. */
+enum { NEGATABLE = -1 };
+
+static int32_t role_in_negation(const fs_features *features, const uint8_t *token, fs_type type) {
+    if (!features->scopes) return 0;
+    if (type.word >= 0 && features->scopes[type.word]) return features->scopes[type.word];
+    return fs_is_alnum(fs_read(token, token + type.length)) ? NEGATABLE : 0;
+}
+
+static bool find_words(const fs_features *features, token_span text, fs_feature_list *out) {
+    int32_t *ids = make_room(out, text.length);
+    if (!ids) return false;
+    const fs_meaning *meanings = out->meanings;
+    int32_t n_words = features->words.n_words;
+    int32_t n_negated = 0;                      /* left in the scope that is open */
+    for (int64_t i = 0; i < text.length; i++) { /* masks, since no branch here could be foreseen */
+        fs_meaning own = meanings[text.types[i]];
+        int32_t is_negated = (own.detail & -n_negated) >> 31;
+        ids[i] = own.word + (n_words & is_negated & ~(own.word >> 31));
+        n_negated = ((n_negated - 1) & is_negated) | (own.detail > 0 ? own.detail : 0);
     }
+    for (int32_t i = 0; out->wants_places && i < text.length; i++) ids[i] = i;
+    out->n_ids += text.length;
     return true;
 }
 
-static inline uint64_t pair_key(const fs_token *second) {
-    return fs_key((second[-1].hash + 1) * 0x9E3779B97F4A7C15u + second->hash);
+/* Terms. */
+
+static inline uint64_t pair_key(const uint64_t *hashes, const int32_t *second) {
+    return fs_key((hashes[second[-1]] + 1) * 0x9E3779B97F4A7C15u + hashes[second[0]]);
 }
 
-static bool find_terms(fs_features *features, const fs_tokens *text, fs_feature_list *out) {
-    hash_set seen = empty_set(out, 2 * text->n_tokens);
-    if (!seen.slots || !make_room(out, 2 * text->n_tokens)) return false;
-    for (int64_t i = 0; i < text->n_tokens; i++) {
-        if (i) fs_prefetch_key(&features->keys, pair_key(text->tokens + i));
-        if (is_new(seen, text->tokens[i].hash)) add(out, text->tokens[i].word, i);
+static bool find_terms(fs_features *features, const uint64_t *hashes, token_span text,
+                       fs_feature_list *out) {
+    hash_set seen = empty_set(out, 2 * text.length);
+    int32_t *ids = make_room(out, 2 * text.length);
+    if (!seen.slots || !ids) return false;
+    for (int64_t i = 0; i < text.length; i++) {
+        if (i) fs_prefetch_key(&features->keys, pair_key(hashes, text.types + i));
+        *ids = id_or_place(out, out->meanings[text.types[i]].word, i);
+        ids += is_new(seen, hashes[text.types[i]]);
     }
-    for (int64_t i = 1; i < text->n_tokens; i++) {
-        uint64_t key = pair_key(text->tokens + i);
-        if (is_new(seen, key)) add(out, keyed_id(features, key), i);
+    for (int64_t i = 1; i < text.length; i++) {
+        uint64_t key = pair_key(hashes, text.types + i);
+        *ids = id_or_place(out, keyed_id(features, key), i);
+        ids += is_new(seen, key);
     }
+    out->n_ids = ids - out->ids;
     return true;
 }
+
+/* Spellings. The detail of an unknown word is where its n-grams are among the parts. */
 
 /* `recent` holds the last characters, newest first, and zeros before the word's start. */
-static inline void add_ngrams_ending_in(uint32_t code, uint32_t *recent, fs_features *features,
-                                        int64_t place, fs_feature_list *out) {
-    memmove(recent + 1, recent, (LONGEST_NGRAM - 1) * sizeof *recent);
+static inline uint64_t *add_keys_ending_in(uint32_t code, uint32_t *recent, uint64_t *keys) {
+    for (int i = LONGEST_NGRAM - 1; i > 0; i--) recent[i] = recent[i - 1];
     recent[0] = code;
     uint64_t hash = 0;
     for (int i = 0, length = 0; i < LONGEST_NGRAM && recent[i]; i++) {
         length += recent[i] >= FIRST_WIDE_CODE ? 2 : 1;
         if (length > LONGEST_NGRAM) break;
         hash = (hash ^ hash >> 32 ^ recent[i]) * 0x9E3779B97F4A7C15u;
-        if (length >= SHORTEST_NGRAM) add(out, keyed_id(features, fs_key(hash)), place);
+        if (length >= SHORTEST_NGRAM) *keys++ = fs_key(hash);
     }
+    return keys;
 }
 
-static bool add_ngrams(fs_features *features, fs_token word, int64_t place, fs_feature_list *out) {
+/* Returns where they are among the parts, or -1. */
+static int32_t list_ngrams(fs_features *features, const uint8_t *p, size_t length,
+                           fs_feature_list *out) {
+    enum { KEYS_AT_ONCE = 64 };
+    int64_t start = out->n_parts;
+    size_t room = (size_t)start + 1 + (length + 1) * LONGEST_NGRAM;
+    if (room > INT32_MAX) return -1;
+    if (!(out->parts = fs_reserve(&out->part_memory, room * sizeof *out->parts))) return -1;
+    int32_t *ids = out->parts + start + 1;
     uint32_t recent[LONGEST_NGRAM] = {WORD_EDGE};
-    if (!make_room(out, ((int64_t)word.length + 1) * LONGEST_NGRAM)) return false;
-    for (const uint8_t *p = word.bytes, *end = p + word.length; p < end;) {
-        fs_char c = *p < 0x80 ? (fs_char){.code = *p, .next = p + 1} : fs_decode_utf8(p, end);
-        add_ngrams_ending_in(c.code, recent, features, place, out);
-        p = c.next;
+    uint64_t keys[KEYS_AT_ONCE + 2 * LONGEST_NGRAM];
+    const uint8_t *end = p + length;
+    do {
+        uint64_t *last = keys;
+        while (p < end && last < keys + KEYS_AT_ONCE) {
+            fs_char c = *p < 0x80 ? (fs_char){.code = *p, .next = p + 1} : fs_decode_utf8(p, end);
+            last = add_keys_ending_in(c.code, recent, last);
+            p = c.next;
+        }
+        if (p == end) last = add_keys_ending_in(WORD_EDGE, recent, last);
+        for (uint64_t *key = keys; key < last; key++) fs_prefetch_key(&features->keys, *key);
+        for (uint64_t *key = keys; key < last; key++) *ids++ = keyed_id(features, *key);
+    } while (p < end);
+    out->n_parts = ids - out->parts;
+    out->parts[start] = (int32_t)(out->n_parts - start - 1);
+    return (int32_t)start;
+}
+
+static bool find_spellings(const uint64_t *hashes, token_span text, fs_feature_list *out) {
+    hash_set seen = empty_set(out, text.length);
+    int32_t *ids = make_room(out, text.length);
+    if (!seen.slots || !ids) return false;
+    for (int64_t i = 0; i < text.length; i++) {
+        fs_meaning own = out->meanings[text.types[i]];
+        bool is_first = is_new(seen, hashes[text.types[i]]);
+        if (own.word >= 0) {
+            *ids = id_or_place(out, own.word, i);
+            ids += is_first;
+        } else if (is_first) {
+            const int32_t *parts = out->parts + own.detail + 1;
+            out->n_ids = ids - out->ids;
+            if (!(ids = make_room(out, parts[-1] + text.length - i))) return false;
+            for (int32_t j = 0; j < parts[-1]; j++) ids[j] = id_or_place(out, parts[j], i);
+            ids += parts[-1];
+        }
     }
-    add_ngrams_ending_in(WORD_EDGE, recent, features, place, out);
+    out->n_ids = ids - out->ids;
     return true;
 }
 
-static bool find_spellings(fs_features *features, const fs_tokens *text, fs_feature_list *out) {
-    hash_set seen = empty_set(out, text->n_tokens);
-    if (!seen.slots) return false;
-    for (int64_t i = 0; i < text->n_tokens; i++) {
-        fs_token token = text->tokens[i];
-        if (!is_new(seen, token.hash)) continue;
-        if (!(token.word < 0 ? add_ngrams(features, token, i, out) : make_room(out, 1)))
+static bool find_meanings(fs_features *features, fs_tokens *run, fs_feature_list *out) {
+    out->meanings = fs_reserve(&out->meaning_memory, (size_t)run->n_types * sizeof *out->meanings);
+    if (!out->meanings) return false;
+    if (run->first_new == 0) out->n_parts = 0;
+    fs_look_up_words(run, &features->words);
+    for (int32_t i = run->first_new; i < run->n_types; i++) {
+        fs_type type = run->types[i];
+        int32_t detail = 0;
+        if (features->kind == FS_WORDS)
+            detail = role_in_negation(features, fs_bytes_of(run, i), type);
+        if (features->kind == FS_SPELLINGS && type.word < 0 &&
+            (detail = list_ngrams(features, fs_bytes_of(run, i), type.length, out)) < 0)
             return false;
-        if (token.word >= 0) add(out, token.word, i);
+        out->meanings[i] = (fs_meaning){type.word, detail};
     }
     return true;
 }
 
-bool fs_find_features(fs_features *features, fs_tokens *text, fs_feature_list *out) {
-    fs_look_up_words(text, &features->words);
-    out->n_features = 0;
+static bool find_in_text(fs_features *features, const fs_tokens *run, token_span text,
+                         fs_feature_list *out) {
     switch (features->kind) {
     case FS_WORDS: return find_words(features, text, out);
-    case FS_TERMS: return find_terms(features, text, out);
-    case FS_SPELLINGS: return find_spellings(features, text, out);
+    case FS_TERMS: return find_terms(features, run->hashes, text, out);
+    case FS_SPELLINGS: return find_spellings(run->hashes, text, out);
     }
     return false;
+}
+
+bool fs_find_features(fs_features *features, fs_tokens *run, int n_texts, fs_feature_list *out) {
+    if (!find_meanings(features, run, out)) return false;
+    out->n_ids = 0;
+    for (int i = 0; i < n_texts; i++) {
+        token_span own = {run->tokens + run->offsets[i], run->offsets[i + 1] - run->offsets[i]};
+        if (!find_in_text(features, run, own, out)) return false;
+        out->offsets[i + 1] = out->n_ids;
+    }
+    return true;
 }

@@ -1,7 +1,9 @@
-/* Turns a text's tokens into feature ids, for training and for prediction alike.
+/* Turns tokens into feature ids, for training and for prediction alike.
  *
  * Every kind has one space of ids: -1 is unknown, the vocabulary's words come next, and then the
  * kind's own range. Saved classifiers depend on these rules: a change needs a new format version.
+ *
+ * A kind has two steps: what a type means wherever it stands, and what a text's tokens then give.
  */
 #ifndef FS_FEATURES_H
 #define FS_FEATURES_H
@@ -23,20 +25,27 @@ typedef struct {
 } fs_features;
 
 typedef struct {
-    int32_t id;
-    int32_t place; /* of the token that gave it; of a pair's second token */
-} fs_feature;
+    int32_t word;   /* or -1 */
+    int32_t detail; /* the kind's own */
+} fs_meaning;
 
-/* One thread's. It starts out zeroed, and serves text after text. */
+/* The features of a run of texts. It belongs to one `fs_features` and one `fs_tokens`, must see
+ * every run of those, and starts out zeroed. */
 typedef struct {
-    fs_feature *features;
-    int64_t n_features;
-    fs_buffer feature_memory, seen_memory;
+    int32_t *ids;
+    int64_t n_ids;
+    int64_t offsets[FS_MAX_RUN + 1]; /* of each text's ids */
+    bool wants_places; /* in place of each id, the place of its token; of a pair's second */
+
+    fs_meaning *meanings; /* of each type */
+    int32_t *parts;       /* lists that meanings point into: a length, and then as many ids */
+    int64_t n_parts;
+    fs_buffer id_memory, meaning_memory, part_memory, seen_memory;
 } fs_feature_list;
 
 void fs_free_feature_list(fs_feature_list *);
 
 /* Returns false when memory runs out. It changes `features` only if their keys have room left. */
-bool fs_find_features(fs_features *features, fs_tokens *text, fs_feature_list *out);
+bool fs_find_features(fs_features *features, fs_tokens *run, int n_texts, fs_feature_list *out);
 
 #endif

@@ -14,31 +14,51 @@ static bool is_utf8(const uint8_t *p, const uint8_t *end) {
     return p >= end || fs_is_utf8(p, end);
 }
 
+/* The text of a line, which for JSON is written to `*scratch`, and that moved on. */
+static fs_tokenizer text_of(const uint8_t *line, ptrdiff_t length, int rules,
+                            const char *json_fields, uint8_t **scratch, fs_lines *read) {
+    if (json_fields && !is_blank(line, line + length)) {
+        length = fs_json_text(line, line + length, json_fields, *scratch);
+        if (length == FS_JSON_MALFORMED && read->n_bad_records++ == 0)
+            read->first_bad_line = read->n_lines;
+        read->n_records_without += length == FS_JSON_MISSING;
+        read->n_records_with_text += length >= 0;
+        if (length < 0) length = 0;
+        line = *scratch;
+        *scratch += length;
+    }
+    read->n_lines_not_utf8 += !is_utf8(line, line + length);
+    return fs_tokenize(line, (size_t)length, rules);
+}
+
 fs_lines fs_count_lines(fs_counter *counter, const uint8_t *chunk, size_t length, int rules,
                         const char *json_fields, bool mid_sentence, uint8_t *scratch,
                         int32_t *ids) {
     fs_lines read = {0};
-    uint8_t *token = scratch + length + FS_TEXT_SLACK;
     for (const uint8_t *line = chunk, *end = chunk + length; line < end;) {
-        const uint8_t *line_feed = memchr(line, '\n', (size_t)(end - line)), *text = line;
-        ptrdiff_t text_length = (line_feed ? line_feed : end) - line;
-        if (json_fields && !is_blank(line, line + text_length)) {
-            text_length = fs_json_text(line, line + text_length, json_fields, scratch),
-            text = scratch;
-            if (text_length == FS_JSON_MALFORMED && read.n_bad_records++ == 0)
-                read.first_bad_line = read.n_lines;
-            read.n_records_without += text_length == FS_JSON_MISSING;
-            read.n_records_with_text += text_length >= 0;
-            if (text_length < 0) text_length = 0;
+        fs_tokenizer texts[FS_MAX_RUN];
+        uint8_t *unused = scratch;
+        int64_t n_ended = -read.n_lines;
+        int n_texts = 0;
+        while (line < end && n_texts < FS_MAX_RUN) {
+            const uint8_t *line_feed = memchr(line, '\n', (size_t)(end - line));
+            ptrdiff_t n_bytes = (line_feed ? line_feed : end) - line;
+            texts[n_texts++] = text_of(line, n_bytes, rules, json_fields, &unused, &read);
+            read.n_lines += line_feed != NULL;
+            line += n_bytes + 1;
         }
-        read.n_lines_not_utf8 += !is_utf8(text, text + text_length);
-        int64_t n = fs_count_tokens(counter, fs_tokenize(text, (size_t)text_length, rules), false,
-                                    token, ids + read.n_ids);
-        if (n < 0) return read.n_ids = -1, read;
-        read.n_ids += n;
-        if (!line_feed) break;
-        if (n || mid_sentence) ids[read.n_ids++] = FS_END_OF_SENTENCE, read.n_sentences++;
-        line = line_feed + 1, mid_sentence = false, read.n_lines++;
+        n_ended += read.n_lines;
+        if (!fs_count_texts(counter, texts, n_texts, false)) return read.n_ids = -1, read;
+        const int64_t *offsets = counter->run.offsets;
+        for (int i = 0; i < n_texts; i++, mid_sentence = false) {
+            int64_t n = offsets[i + 1] - offsets[i];
+            memcpy(ids + read.n_ids, counter->run.tokens + offsets[i], (size_t)n * sizeof *ids);
+            read.n_ids += n;
+            if (i < n_ended && (n || mid_sentence)) {
+                ids[read.n_ids++] = FS_END_OF_SENTENCE;
+                read.n_sentences++;
+            }
+        }
     }
     return read;
 }

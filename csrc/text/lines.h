@@ -14,7 +14,7 @@ typedef struct {
 
 /* With `json_fields`, as in json.h, each line is a record. `mid_sentence` says that the chunk
  * carries on a line from the one before. `ids` has room for length + 1; `scratch` for
- * length + FS_TEXT_SLACK + fs_token_capacity(length). */
+ * length + FS_TEXT_SLACK. */
 fs_lines fs_count_lines(fs_counter *, const uint8_t *chunk, size_t length, int rules,
                         const char *json_fields, bool mid_sentence, uint8_t *scratch, int32_t *ids);
 

@@ -1,65 +1,112 @@
 #include "tokens.h"
 
-enum { RUN = 32 }; /* tokens */
+/* These bound a thread's memory, but for one long text. */
+enum { MAX_TYPES = 1 << 18, MAX_TYPE_BYTES = 1 << 21 };
+enum { RECENT_TYPES = 1 << 15, TYPES_BEFORE_RECENT = 64 };
+enum { LOOK_UPS_AT_ONCE = 32 };
 
-void fs_free_tokens(fs_tokens *text) {
-    free(text->token_memory.data);
-    free(text->byte_memory.data);
-    *text = (fs_tokens){0};
+void fs_free_tokens(fs_tokens *run) {
+    free(run->cache.entries);
+    free(run->recent_types);
+    free(run->token_memory.data);
+    free(run->type_memory.data);
+    free(run->hash_memory.data);
+    free(run->byte_memory.data);
+    *run = (fs_tokens){0};
 }
 
-static inline fs_token make_token(const uint8_t *bytes, size_t length) {
-    return (fs_token){bytes, fs_hash(bytes, length), (uint32_t)length, -1};
+void fs_forget_types(fs_tokens *run) {
+    free(run->cache.entries);
+    run->cache.entries = NULL;
+    run->n_types = 0;
+    run->n_bytes = 0;
 }
 
-bool fs_cut_tokens(fs_tokens *text, fs_tokenizer source) {
-    size_t capacity = fs_token_capacity((size_t)(source.end - source.text));
-    uint8_t *bytes = fs_reserve(&text->byte_memory, capacity);
-    const fs_vocabulary *v = text->expected;
-    text->looked_up_in = NULL;
-    for (int64_t n = 0;;) {
-        fs_token *tokens = fs_reserve(&text->token_memory, (size_t)(n + RUN) * sizeof *tokens);
-        if (!bytes || !tokens) return false;
-        for (int64_t end = n + RUN; n < end; n++) {
-            ptrdiff_t length = fs_next_token(&source, bytes);
-            if (length < 0) {
-                text->tokens = tokens;
-                text->n_tokens = n;
-                return true;
-            }
-            tokens[n] = make_token(bytes, (size_t)length);
-            bytes += length;
-            if (v) __builtin_prefetch(v->slots + (tokens[n].hash & v->mask));
-        }
+bool fs_has_too_many_types(const fs_tokens *run) {
+    return run->n_types > MAX_TYPES || run->n_bytes > MAX_TYPE_BYTES;
+}
+
+static inline bool make_room_for_types(fs_tokens *run, int64_t n_types) {
+    run->types = fs_reserve(&run->type_memory, (size_t)n_types * sizeof *run->types);
+    run->hashes = fs_reserve(&run->hash_memory, (size_t)n_types * sizeof *run->hashes);
+    return run->types && run->hashes && n_types <= INT32_MAX;
+}
+
+/* The type of the token that lies after the bytes of the others, or -1. A stale entry among the
+ * recent types does no harm, since it is verified. */
+static inline int32_t find_type(fs_tokens *run, size_t length) {
+    const uint8_t *token = run->bytes + run->n_bytes;
+    uint64_t hash = fs_hash(token, length);
+    if (run->recent_types) {
+        int32_t *recent = run->recent_types + hash % RECENT_TYPES;
+        int32_t type = *recent;
+        if (type < run->n_types && run->hashes[type] == hash && run->types[type].length == length &&
+            fs_same_bytes(fs_bytes_of(run, type), token, length))
+            return type;
+        *recent = run->n_types;
+    } else if (run->n_types >= TYPES_BEFORE_RECENT) {
+        run->recent_types = calloc(RECENT_TYPES, sizeof *run->recent_types);
     }
+    if (!make_room_for_types(run, (int64_t)run->n_types + 1)) return -1;
+    run->types[run->n_types] = (fs_type){(int64_t)run->n_bytes, (uint32_t)length, -1};
+    run->hashes[run->n_types] = hash;
+    run->n_bytes += length;
+    return run->n_types++;
 }
 
-bool fs_recall_tokens(fs_tokens *text, const fs_vocabulary *v, const int32_t *ids, int64_t n_ids) {
-    text->tokens = fs_reserve(&text->token_memory, (size_t)n_ids * sizeof(fs_token));
-    if (!text->tokens) return false;
-    for (int64_t i = 0; i < n_ids; i++) {
-        text->tokens[i] = make_token(v->bytes + v->offsets[ids[i]], fs_word_length(v, ids[i]));
-        text->tokens[i].word = ids[i];
+int64_t fs_cut_tokens(fs_tokens *run, fs_tokenizer text, int64_t at, int64_t n_spare) {
+    size_t n_bytes = (size_t)(text.end - text.text);
+    uint8_t *bytes = fs_reserve(&run->byte_memory, run->n_bytes + fs_token_capacity(n_bytes));
+    size_t most_tokens = (size_t)(at + n_spare) + n_bytes;
+    run->tokens = fs_reserve(&run->token_memory, most_tokens * sizeof *run->tokens);
+    run->bytes = bytes;
+    if (!bytes || !run->tokens) return -1;
+    while (text.token_end < text.end) {
+        ptrdiff_t length = fs_next_token(&text, bytes + run->n_bytes);
+        if (length < 0) break;
+        if ((run->tokens[at++] = find_type(run, (size_t)length)) < 0) return -1;
     }
-    text->n_tokens = n_ids;
-    text->looked_up_in = v->slots;
+    return at;
+}
+
+bool fs_recall_tokens(fs_tokens *run, const fs_vocabulary *v, const int32_t *ids, int64_t n_ids) {
+    fs_forget_types(run);
+    run->tokens = fs_reserve(&run->token_memory, (size_t)n_ids * sizeof *run->tokens);
+    if (!run->tokens || !make_room_for_types(run, n_ids)) return false;
+    for (int32_t i = 0; i < n_ids; i++) {
+        size_t length = fs_word_length(v, ids[i]);
+        run->tokens[i] = i;
+        run->types[i] = (fs_type){v->offsets[ids[i]], (uint32_t)length, ids[i]};
+        run->hashes[i] = fs_hash(v->bytes + v->offsets[ids[i]], length);
+    }
+    run->offsets[1] = run->n_types = (int32_t)n_ids;
+    run->first_new = 0;
+    run->bytes = v->bytes;
+    run->n_bytes = SIZE_MAX; /* too many: these types are of no use to the next run */
+    run->looked_up_in = v->slots;
     return true;
 }
 
-/* A look-up is a chain of three loads that may each miss the cache. Taking a run of tokens down
- * the chain together lets their misses overlap. */
-static void look_up_run(const fs_vocabulary *v, fs_token *first, const fs_token *end) {
-    for (fs_token *token = first; token < end; token++) {
-        int32_t likely = fs_slot_id(v->slots[token->hash & v->mask]);
+/* A look-up is a chain of three loads that may each miss the cache. Taking several types down the
+ * chain together lets their misses overlap. */
+static void look_up(fs_tokens *run, const fs_vocabulary *v, int32_t first, int32_t end) {
+    for (int32_t i = first; i < end; i++) __builtin_prefetch(v->slots + (run->hashes[i] & v->mask));
+    for (int32_t i = first; i < end; i++) {
+        int32_t likely = fs_slot_id(v->slots[run->hashes[i] & v->mask]);
         __builtin_prefetch(v->bytes + v->offsets[likely + (likely < 0)]);
     }
-    for (fs_token *token = first; token < end; token++)
-        token->word = fs_slot_id(*fs_find_slot(v, token->bytes, token->length, token->hash));
+    for (int32_t i = first; i < end; i++) {
+        fs_type *type = run->types + i;
+        type->word =
+            fs_slot_id(*fs_find_slot(v, fs_bytes_of(run, i), type->length, run->hashes[i]));
+    }
 }
 
-void fs_look_up_words(fs_tokens *text, const fs_vocabulary *v) {
-    if (text->looked_up_in == v->slots) return;
-    text->looked_up_in = v->slots;
-    for (int64_t first = 0, n = text->n_tokens; first < n; first += RUN)
-        look_up_run(v, text->tokens + first, text->tokens + (first + RUN < n ? first + RUN : n));
+void fs_look_up_words(fs_tokens *run, const fs_vocabulary *v) {
+    if (run->looked_up_in == v->slots) return;
+    run->looked_up_in = v->slots;
+    for (int32_t first = run->first_new, n; (n = run->n_types - first) > 0; first += n) {
+        n = n < LOOK_UPS_AT_ONCE ? n : LOOK_UPS_AT_ONCE;
+        look_up(run, v, first, first + n);
+    }
 }

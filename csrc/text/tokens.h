@@ -1,34 +1,67 @@
-/* One text's tokens, from raw bytes or from a data set that was tokenised before. */
+/* The tokens of a few texts, each as the number of its type: a spelling that was met before.
+ *
+ * What a type means to a model is worked out once, and serves until the types are forgotten. One
+ * spelling may be several types, since they are found through caches. */
 #ifndef FS_TOKENS_H
 #define FS_TOKENS_H
 
 #include "buffer.h"
 #include "vocabulary.h"
 
+enum { FS_MAX_RUN = 64 }; /* texts that are read at once */
+
 typedef struct {
-    const uint8_t *bytes;
-    uint64_t hash;
+    int64_t start; /* of its bytes */
     uint32_t length;
     int32_t word; /* its id in the vocabulary of the last look-up, or -1 */
-} fs_token;
+} fs_type;
 
-/* One thread's. It starts out zeroed, and serves text after text. */
+/* See chunks.c. */
 typedef struct {
-    fs_token *tokens;
-    int64_t n_tokens;
-    const uint64_t *looked_up_in; /* a vocabulary's slots, or NULL */
-    const fs_vocabulary
-        *expected; /* of the first look-up, if known: cutting prefetches its slots */
-    fs_buffer token_memory, byte_memory;
+    struct fs_cached_chunk *entries;
+    int n_bits;
+    int rules;
+    int64_t n_misses; /* since it was last empty */
+} fs_chunk_cache;
+
+/* One thread's. It starts out zeroed, and serves run after run. */
+typedef struct {
+    int32_t *tokens;
+    int64_t
+        offsets[FS_MAX_RUN + 1]; /* text i has tokens[offsets[i]] up to tokens[offsets[i + 1]] */
+
+    fs_type *types;
+    uint64_t *hashes;
+    const uint8_t *bytes;
+    int32_t n_types;
+    int32_t first_new; /* the types from here on came with this run */
+    size_t n_bytes;
+    const uint64_t *looked_up_in; /* the slots of the vocabulary that their `word` is of, or NULL */
+
+    fs_chunk_cache cache;
+    int32_t *recent_types; /* by hash */
+    fs_buffer token_memory, type_memory, hash_memory, byte_memory;
 } fs_tokens;
 
 void fs_free_tokens(fs_tokens *);
 
-/* These two return false when memory runs out. */
-bool fs_cut_tokens(fs_tokens *, fs_tokenizer text);
+/* Each of these starts a run, and returns false when memory runs out. */
+bool fs_read_texts(fs_tokens *, const fs_tokenizer *texts, int n_texts);
+/* One text, of a data set that was tokenised before. */
 bool fs_recall_tokens(fs_tokens *, const fs_vocabulary *, const int32_t *ids, int64_t n_ids);
 
-/* Sets each token's `word`. */
+/* Sets the `word` of each new type. */
 void fs_look_up_words(fs_tokens *, const fs_vocabulary *);
+
+static inline const uint8_t *fs_bytes_of(const fs_tokens *run, int32_t type) {
+    return run->bytes + run->types[type].start;
+}
+
+/* For chunks.c. */
+void fs_forget_types(fs_tokens *);
+bool fs_has_too_many_types(const fs_tokens *);
+/* Writes a text's tokens from tokens[at] on, with room for `n_spare` more. Returns their end, or
+ * -1. */
+int64_t fs_cut_tokens(fs_tokens *, fs_tokenizer text, int64_t at, int64_t n_spare);
 
 #endif

@@ -27,6 +27,12 @@ static inline uint64_t fs_load_bytes(const uint8_t *p, size_t left) {
     return left >= 8 ? bytes : bytes & ((UINT64_C(1) << 8 * left) - 1);
 }
 
+static inline bool fs_same_bytes(const uint8_t *a, const uint8_t *b, size_t length) {
+    for (size_t at = 0; at < length; at += 8)
+        if (fs_load_bytes(a + at, length - at) != fs_load_bytes(b + at, length - at)) return false;
+    return true;
+}
+
 static inline uint64_t fs_hash(const uint8_t *word, size_t length) {
     uint64_t hash = length * 0xD6E8FEB86659FD93u;
     for (size_t at = 0; at < length; at += 8) {
@@ -54,12 +60,7 @@ static inline uint64_t *fs_find_slot(const fs_vocabulary *v, const uint8_t *word
         if (!*slot) return slot;
         int32_t id = fs_slot_id(*slot);
         if ((*slot ^ hash) >> 32 || fs_word_length(v, id) != length) continue;
-        const uint8_t *known = v->bytes + v->offsets[id];
-        size_t at = 0;
-        while (at < length &&
-               fs_load_bytes(known + at, length - at) == fs_load_bytes(word + at, length - at))
-            at += 8;
-        if (at >= length) return slot;
+        if (fs_same_bytes(v->bytes + v->offsets[id], word, length)) return slot;
     }
 }
 

@@ -5,6 +5,7 @@ cdef extern from "text/lines.h" nogil:
     ctypedef struct fs_counter:
         fs_vocabulary words
         int64_t *counts
+        fs_tokens run
 
     ctypedef struct fs_lines:
         int64_t n_ids, n_lines, n_sentences, n_lines_not_utf8
@@ -12,7 +13,7 @@ cdef extern from "text/lines.h" nogil:
 
     void fs_free_counter(fs_counter *)
     void fs_clear_counter(fs_counter *)
-    int64_t fs_count_tokens(fs_counter *, fs_tokenizer, bint keeps_empty, uint8_t *, int32_t *ids)
+    bint fs_count_texts(fs_counter *, const fs_tokenizer *texts, int n_texts, bint keeps_empty)
     bint fs_merge_counter(fs_counter *total, const fs_counter *part, int32_t *new_ids)
     void fs_prune_counter(fs_counter *, int64_t min_count, int32_t *new_ids)
     bint fs_rank_words(fs_counter *, uint8_t *, int64_t *offsets, int64_t *counts, int32_t *new_ids)
@@ -55,7 +56,7 @@ cdef class Counter:
     def count_lines(self, const uint8_t[::1] chunk, int rules, bytes fields, bint mid_sentence):
         """Starts afresh on a padded chunk. The ids are good until the next call."""
         cdef size_t length = len(chunk) - FS_TEXT_SLACK
-        cdef uint8_t *scratch = self.scratch.reserve(len(chunk) + fs_token_capacity(length))
+        cdef uint8_t *scratch = self.scratch.reserve(len(chunk))
         cdef int32_t[::1] ids = self.room_for_ids(length + 1)
         cdef const char *json_fields = NULL
         if fields is not None:
@@ -71,39 +72,37 @@ cdef class Counter:
         cdef dict counts = read
         return self.id_array[: counts.pop("n_ids")], counts
 
-    def count_texts(self, Texts texts):
-        """Starts afresh. The ids are good until the next call."""
-        cdef uint8_t *token = self.scratch.reserve(fs_token_capacity(texts.longest))
-        cdef int32_t[::1] ids = self.room_for_ids(texts.n_bytes + texts.n_texts + 1)
-        cdef int64_t n = 0, n_ids = 0, n_sentences = 0
-        cdef Py_ssize_t i
-        with nogil:
-            fs_clear_counter(&self.counter)
-            for i in range(texts.n_texts):
-                n = fs_count_tokens(&self.counter, texts.open(i), False, token, &ids[n_ids])
-                if n < 0:
-                    break
-                if n > 0:
-                    ids[n_ids + n] = FS_END_OF_SENTENCE
-                    n_ids, n_sentences = n_ids + n + 1, n_sentences + 1
-        if n < 0:
-            raise MemoryError
-        return self.id_array[:n_ids], n_sentences
+    def count_texts(self, RawTexts texts):
+        """Starts afresh, and returns the ids of sentences, which are good until the next call."""
+        fs_clear_counter(&self.counter)
+        ids, lengths = self.count(texts, True)
+        return ids, int(np.count_nonzero(lengths))
 
-    def add_texts(self, Texts texts):
+    def add_texts(self, RawTexts texts):
         """Goes on counting. Returns an id for every token, and each text's number of them."""
-        cdef uint8_t *token = self.scratch.reserve(fs_token_capacity(texts.longest))
-        cdef int32_t[::1] ids = self.room_for_ids(texts.n_bytes + 1)
+        ids, lengths = self.count(texts, False)
+        return ids.copy(), lengths
+
+    cdef tuple count(self, RawTexts texts, bint as_sentences):
+        """Sentences have a mark at their end, and no empty token."""
+        cdef int32_t[::1] ids = self.room_for_ids(texts.n_bytes + texts.n_texts + 1)
         length_array = np.empty(texts.n_texts, np.int64)
         cdef int64_t[::1] lengths = length_array
-        cdef Py_ssize_t i, n_ids = 0
+        cdef fs_tokenizer opened[FS_MAX_RUN]
+        cdef fs_tokens *run = &self.counter.run
+        cdef Py_ssize_t i, n, length, first = 0, n_ids = 0
         with nogil:
-            for i in range(texts.n_texts):
-                lengths[i] = fs_count_tokens(&self.counter, texts.open(i), True, token, &ids[n_ids])
-                if lengths[i] < 0:
+            while (n := min(texts.run_length(), texts.n_texts - first)) > 0:
+                texts.open_run(first, n, opened)
+                if not fs_count_texts(&self.counter, opened, n, not as_sentences):
                     raise MemoryError
-                n_ids += lengths[i]
-        return self.id_array[:n_ids].copy(), length_array
+                for i in range(n):
+                    length = lengths[first + i] = run.offsets[i + 1] - run.offsets[i]
+                    memcpy(&ids[n_ids], run.tokens + run.offsets[i], length * sizeof(int32_t))
+                    ids[n_ids + length] = FS_END_OF_SENTENCE
+                    n_ids += length + (as_sentences and length > 0)
+                first += n
+        return self.id_array[:n_ids], length_array
 
     def merge(self, Counter part):
         new_id_array = np.empty(len(part), np.int32)

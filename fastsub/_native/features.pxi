@@ -16,16 +16,17 @@ cdef extern from "text/features.h" nogil:
         const uint8_t *scopes
         fs_keys keys
 
-    ctypedef struct fs_feature:
-        int32_t id, place
-
     ctypedef struct fs_feature_list:
-        fs_feature *features
-        int64_t n_features
+        int32_t *ids
+        int64_t n_ids
+        int64_t *offsets
+        bint wants_places
 
     int32_t fs_key_id(fs_keys *, uint64_t key)
     bint fs_recall_tokens(fs_tokens *, const fs_vocabulary *, const int32_t *ids, int64_t n_ids)
-    bint fs_find_features(fs_features *, fs_tokens *, fs_feature_list *)
+    bint fs_find_features(fs_features *, fs_tokens *, int n_texts, fs_feature_list *)
+    void fs_free_feature_list(fs_feature_list *)
+    void fs_free_tokens(fs_tokens *)
 
 
 FEATURE_KINDS = {"words": FS_WORDS, "terms": FS_TERMS, "spellings": FS_SPELLINGS}
@@ -43,8 +44,8 @@ cdef class TokenizedTexts(Source):
         self.index, self.ids, self.offsets, self.rows = index, ids, offsets, rows
         self.n_texts = len(rows)
 
-    cdef bint read(self, Py_ssize_t index, fs_tokens *out) noexcept nogil:
-        cdef const int64_t *span = &self.offsets[self.rows[index]]
+    cdef bint read(self, Py_ssize_t first, int n_texts, fs_tokens *out) noexcept nogil:
+        cdef const int64_t *span = &self.offsets[self.rows[first]]
         return fs_recall_tokens(out, &self.index.words, &self.ids[span[0]], span[1] - span[0])
 
 
@@ -86,22 +87,29 @@ cdef class Features:
         cdef int64_t[::1] offsets = offset_array
         cdef Buffer memory = Buffer.__new__(Buffer)
         cdef int32_t *out = <int32_t *>memory.reserve(0)
-        cdef Scratch scratch = Scratch(1)
-        cdef fs_tokens *text = &scratch.of(0).text
-        cdef fs_feature_list *found = &scratch.of(0).list
-        cdef fs_feature feature
-        cdef Py_ssize_t i, j
+        cdef fs_tokens run
+        cdef fs_feature_list found
+        cdef Py_ssize_t i, n, first = 0
+        memset(&run, 0, sizeof(run))
+        memset(&found, 0, sizeof(found))
+        found.wants_places = places
         with nogil:
-            for i in range(texts.n_texts):
-                if not (texts.read(i, text) and fs_find_features(&self.features, text, found)):
-                    raise MemoryError
-                offsets[i + 1] = offsets[i] + found.n_features
-                out = <int32_t *>fs_reserve(&memory.memory, offsets[i + 1] * sizeof(int32_t))
+            while (n := min(texts.run_length(), texts.n_texts - first)) > 0:
+                if not texts.read(first, n, &run):
+                    break
+                if not fs_find_features(&self.features, &run, n, &found):
+                    break
+                for i in range(1, n + 1):
+                    offsets[first + i] = offsets[first] + found.offsets[i]
+                out = <int32_t *>fs_reserve(&memory.memory, offsets[first + n] * sizeof(int32_t))
                 if out == NULL:
-                    raise MemoryError
-                for j in range(found.n_features):
-                    feature = found.features[j]
-                    out[offsets[i] + j] = feature.place if places else feature.id
+                    break
+                memcpy(out + offsets[first], found.ids, found.n_ids * sizeof(int32_t))
+                first += n
+            fs_free_tokens(&run)
+            fs_free_feature_list(&found)
+        if first < texts.n_texts:
+            raise MemoryError
         ids = np.empty(offsets[texts.n_texts], np.int32)
         cdef int32_t[::1] copy = ids
         memcpy(&copy[0], out, len(copy) * sizeof(int32_t))

@@ -1,4 +1,7 @@
 cdef extern from "text/tokens.h" nogil:
+    enum:
+        FS_MAX_RUN
+
     ctypedef struct fs_vocabulary:
         uint8_t *bytes
         int64_t *offsets
@@ -6,35 +9,37 @@ cdef extern from "text/tokens.h" nogil:
         uint64_t mask
         int32_t n_words
 
-    ctypedef struct fs_tokens:
-        const fs_vocabulary *expected
-        fs_buffer byte_memory
-
-
-cdef class Source:
-    """Texts, from which any thread can read the tokens of one."""
-
-    cdef Py_ssize_t n_texts
-
-    cdef bint read(self, Py_ssize_t index, fs_tokens *out) noexcept nogil:
-        """False means that memory ran out."""
-        return False
-
-    def __len__(self):
-        return self.n_texts
-
-
-cdef extern from "text/tokenizer.h" nogil:
     ctypedef struct fs_tokenizer:
         const uint8_t *text
         const uint8_t *token_start
         const uint8_t *token_end
 
+    ctypedef struct fs_tokens:
+        int32_t *tokens
+        int64_t *offsets
+
     fs_tokenizer fs_tokenize(const uint8_t *text, size_t length, int rules)
+    bint fs_read_texts(fs_tokens *, const fs_tokenizer *texts, int n_texts)
 
 
-cdef extern from "text/tokens.h" nogil:
-    bint fs_cut_tokens(fs_tokens *, fs_tokenizer)
+cdef enum:
+    RUN_BYTES = 4096  # so that a run's ids stay in the nearest cache
+
+
+cdef class Source:
+    """Texts, from which any thread can read the tokens of a run."""
+
+    cdef Py_ssize_t n_texts
+
+    cdef int run_length(self) noexcept nogil:
+        return 1
+
+    cdef bint read(self, Py_ssize_t first, int n_texts, fs_tokens *out) noexcept nogil:
+        """Up to `run_length` texts. False means that memory ran out."""
+        return False
+
+    def __len__(self):
+        return self.n_texts
 
 
 cdef class RawTexts(Source):
@@ -45,5 +50,15 @@ cdef class RawTexts(Source):
     cdef fs_tokenizer open(self, Py_ssize_t index) noexcept nogil:
         return fs_tokenize(NULL, 0, 0)
 
-    cdef bint read(self, Py_ssize_t index, fs_tokens *out) noexcept nogil:
-        return fs_cut_tokens(out, self.open(index))
+    cdef int run_length(self) noexcept nogil:
+        return min(<size_t>FS_MAX_RUN, 1 + RUN_BYTES * <size_t>self.n_texts // (1 + self.n_bytes))
+
+    cdef void open_run(self, Py_ssize_t first, int n_texts, fs_tokenizer *texts) noexcept nogil:
+        cdef int i
+        for i in range(n_texts):
+            texts[i] = self.open(first + i)
+
+    cdef bint read(self, Py_ssize_t first, int n_texts, fs_tokens *out) noexcept nogil:
+        cdef fs_tokenizer texts[FS_MAX_RUN]
+        self.open_run(first, n_texts, texts)
+        return fs_read_texts(out, texts, n_texts)

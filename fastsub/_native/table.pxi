@@ -2,68 +2,76 @@ cdef extern from "inference/table.h" nogil:
     ctypedef enum fs_pooling:
         FS_SUM, FS_MEAN, FS_UNIT_LENGTH, FS_WINDOW
 
+    ctypedef enum fs_row_type:
+        FS_FLOATS, FS_BYTES, FS_SPARSE
+
     ctypedef struct fs_block:
         fs_features features
         fs_pooling pooling
+        fs_row_type row_type
         int width, n_pooled
-        const float *values
+        const void *values
+        const float *scales
         const int64_t *starts
         const int32_t *columns
         const float *last_step
+
+    ctypedef void fs_add_logits(
+        const fs_block *, const fs_feature_list *, int n_texts, int n_classes, double *, double *
+    )
 
     ctypedef struct fs_table:
         fs_block *blocks
         int n_blocks, n_classes
         const float *intercept
+        fs_add_logits *add_logits
 
     ctypedef struct fs_scratch:
-        fs_tokens text
-        fs_feature_list list
+        fs_tokens run
 
+    fs_add_logits *fs_pooling_for(int n_lanes)
     void fs_free_scratch(fs_scratch *)
-    bint fs_logits(const fs_table *, fs_scratch *, double *logits)
+    size_t fs_scratch_bytes(const fs_scratch *)
+    bint fs_logits(const fs_table *, fs_scratch *, int n_texts, double *logits)
 
 
 cdef extern from "inference/head.h" nogil:
     double fs_softmax(double *logits, int n, double *largest)
     void fs_sigmoids(double *logits, int n)
+    int32_t fs_likeliest(const double *logits, const double *shifts, int n)
 
 
 POOLINGS = {"sum": FS_SUM, "mean": FS_MEAN, "unit length": FS_UNIT_LENGTH, "window": FS_WINDOW}
 
 cdef enum Output:
-    LOGITS, SOFTMAX, SIGMOIDS
+    LOGITS, SOFTMAX, SIGMOIDS, CHOICES
 
 OUTPUTS = {"logits": LOGITS, "softmax": SOFTMAX, "sigmoids": SIGMOIDS}
 
 cdef enum:
-    SCRATCH_GAP = 3  # entries from one thread's to the next, which keeps their cache lines apart
-    SMALL_SCRATCH = 1 << 16  # bytes of tokens
+    LARGEST_KEPT_SCRATCH = 1 << 23  # bytes that long texts have left it with
+    LOGITS_A_RUN = 4096
+
+
+ctypedef struct Job:
+    Output output
+    int run_length
+    double *rows
+    int32_t *choices
+    const double *shifts
 
 
 @cython.final
 cdef class Scratch:
-    """Room to work in, for each of some threads."""
+    """One thread's room to work in, with its cache of chunks."""
 
-    cdef fs_scratch *entries
-    cdef int n_threads
-
-    def __cinit__(self, int n_threads):
-        self.entries = <fs_scratch *>calloc(n_threads * SCRATCH_GAP, sizeof(fs_scratch))
-        if self.entries == NULL:
-            raise MemoryError
-        self.n_threads = n_threads
-
-    cdef inline fs_scratch *of(self, int thread) noexcept nogil:
-        return self.entries + thread * SCRATCH_GAP
-
-    cdef inline bint is_small(self) noexcept:
-        return self.entries.text.byte_memory.capacity < SMALL_SCRATCH
+    cdef fs_scratch room
+    cdef fs_buffer logits
+    cdef bint has_failed
 
     def __dealloc__(self):
-        for thread in range(self.n_threads):
-            fs_free_scratch(self.of(thread))
-        free(self.entries)
+        fs_free_scratch(&self.room)
+        free(self.logits.data)
 
 
 @cython.final
@@ -71,71 +79,96 @@ cdef class Table:
     cdef fs_table table
     cdef Buffer blocks
     cdef list arrays
-    cdef Scratch spare  # making one would show in the time of a call on one tweet
+    cdef list spare  # of scratches, whose caches stay warm from call to call
 
-    def __init__(self, const float[::1] intercept):
-        self.blocks, self.arrays = Buffer.__new__(Buffer), [intercept]
+    def __init__(self, const float[::1] intercept, int n_lanes):
+        self.blocks, self.arrays, self.spare = Buffer.__new__(Buffer), [intercept], []
         self.table.intercept, self.table.n_classes = &intercept[0], len(intercept)
+        self.table.add_logits = fs_pooling_for(n_lanes)
 
     def add_block(
-        self, Features features, pooling, int n_pooled, const float[:, ::1] last_step, int width,
-        const float[::1] values, const int64_t[::1] starts=None, const int32_t[::1] columns=None,
+        self, Features features, pooling, int width, int n_pooled, last_step,
+        const uint8_t[::1] values, const float[::1] scales=None, const int64_t[::1] starts=None,
+        const int32_t[::1] columns=None,
     ):
-        self.arrays += features, last_step, values, starts, columns
+        """`values` are the raw bytes of rows: 8-bit ones with `scales`, sparse ones with `starts`."""
+        cdef const float[:, ::1] weights = last_step
+        if last_step is not None and self.table.n_classes < n_pooled:
+            weights = last_step.T.copy()
+        self.arrays += features, weights, values, scales, starts, columns
         self.table.blocks = <fs_block *>self.blocks.reserve(
             (self.table.n_blocks + 1) * sizeof(fs_block)
         )
         cdef fs_block *block = self.table.blocks + self.table.n_blocks
-        block[0] = fs_block(
-            features.features, POOLINGS[pooling], width, n_pooled, &values[0], NULL, NULL, NULL
-        )
+        memset(block, 0, sizeof(fs_block))
+        block.features, block.pooling = features.features, POOLINGS[pooling]
+        block.width, block.n_pooled, block.values = width, n_pooled, &values[0]
+        if scales is not None:
+            block.row_type, block.scales = FS_BYTES, &scales[0]
         if starts is not None:
-            block.starts, block.columns = &starts[0], &columns[0]
+            block.row_type, block.starts, block.columns = FS_SPARSE, &starts[0], &columns[0]
         if last_step is not None:
-            block.last_step = &last_step[0, 0]
+            block.last_step = &weights[0, 0]
         self.table.n_blocks += 1
 
-    cdef inline bint answer(
-        self, Source texts, Py_ssize_t index, Output output, fs_scratch *scratch, double *out
-    ) noexcept nogil:
-        cdef double largest
-        scratch.text.expected = &self.table.blocks.features.words
-        if not (texts.read(index, &scratch.text) and fs_logits(&self.table, scratch, out)):
-            return False
-        if output == SOFTMAX:
-            fs_softmax(out, self.table.n_classes, &largest)
-        elif output == SIGMOIDS:
-            fs_sigmoids(out, self.table.n_classes)
-        return True
-
-    cdef Scratch take_scratch(self, int n_threads):
-        cdef Scratch scratch = self.spare
-        if scratch is None or n_threads > 1:
-            return Scratch.__new__(Scratch, n_threads)
-        self.spare = None
-        return scratch
-
     def predict(self, Source texts, kind, int n_threads):
-        cdef Output output = OUTPUTS[kind]
+        """A row for each text, of one of `OUTPUTS`."""
         answers = np.empty((texts.n_texts, self.table.n_classes))
-        cdef double *out = <double *>address_of(answers)
-        cdef Py_ssize_t width = self.table.n_classes
-        cdef Scratch scratch = self.take_scratch(n_threads)
-        cdef Py_ssize_t i, n_answered = 0
-        cdef Py_ssize_t chunk = min(128, 1 + texts.n_texts // (4 * n_threads))
+        self.run(texts, Job(OUTPUTS[kind], 0, <double *>address_of(answers), NULL, NULL), n_threads)
+        return answers
+
+    def choose(self, Source texts, shifts, int n_threads):
+        """For each text, the number of the class whose logit, plus any shift, is the largest."""
+        choices = np.empty(texts.n_texts, np.int32)
+        cdef Job job = Job(CHOICES, 0, NULL, <int32_t *>address_of(choices), NULL)
+        if shifts is not None:
+            job.shifts = <const double *>address_of(shifts)
+        self.run(texts, job, n_threads)
+        return choices
+
+    cdef int run(self, Source texts, Job job, int n_threads) except -1:
+        cdef list scratches = [
+            self.spare.pop() if self.spare else Scratch.__new__(Scratch) for _ in range(n_threads)
+        ]
+        cdef PyObject **own = PySequence_Fast_ITEMS(scratches)
+        cdef Py_ssize_t first, n_texts = texts.n_texts
+        cdef int length = min(texts.run_length(), 1 + LOGITS_A_RUN // self.table.n_classes)
+        job.run_length = length
         with nogil:
             if n_threads == 1:
-                for i in range(texts.n_texts):
-                    n_answered += self.answer(texts, i, output, scratch.of(0), out + i * width)
+                for first from 0 <= first < n_texts by length:
+                    self.answer(texts, first, &job, <Scratch>own[0])
             else:
-                for i in prange(
-                    texts.n_texts, num_threads=n_threads, schedule="dynamic", chunksize=chunk
-                ):
-                    n_answered += self.answer(
-                        texts, i, output, scratch.of(threadid()), out + i * width
-                    )
-        if n_answered < texts.n_texts:
-            raise MemoryError
-        if n_threads == 1 and scratch.is_small():
-            self.spare = scratch
-        return answers
+                for first in prange(0, n_texts, length, num_threads=n_threads, schedule="dynamic"):
+                    self.answer(texts, first, &job, <Scratch>own[threadid()])
+        cdef Scratch scratch
+        for scratch in scratches:
+            if scratch.has_failed:
+                raise MemoryError
+            if fs_scratch_bytes(&scratch.room) < LARGEST_KEPT_SCRATCH:
+                self.spare.append(scratch)
+        return 0
+
+    cdef void answer(self, Source texts, Py_ssize_t first, Job *job, Scratch own) noexcept nogil:
+        cdef int n_classes = self.table.n_classes
+        cdef int n_texts = min(job.run_length, texts.n_texts - first)
+        cdef int i
+        cdef double largest
+        cdef double *row
+        if job.output == CHOICES:
+            row = <double *>fs_reserve(&own.logits, n_texts * n_classes * sizeof(double))
+        else:
+            row = job.rows + first * n_classes
+        own.has_failed = own.has_failed or not (
+            row != NULL
+            and texts.read(first, n_texts, &own.room.run)
+            and fs_logits(&self.table, &own.room, n_texts, row)
+        )
+        for i in range(0 if own.has_failed else n_texts):
+            if job.output == CHOICES:
+                job.choices[first + i] = fs_likeliest(row, job.shifts, n_classes)
+            elif job.output == SOFTMAX:
+                fs_softmax(row, n_classes, &largest)
+            elif job.output == SIGMOIDS:
+                fs_sigmoids(row, n_classes)
+            row += n_classes

@@ -92,16 +92,20 @@ class Features:
     ) -> tuple[NDArray[np.int32], NDArray[np.int64]]: ...
 
 class Table:
-    def __init__(self, intercept: NDArray[np.float32]) -> None: ...
+    def __init__(self, intercept: NDArray[np.float32], n_lanes: int) -> None: ...
     def add_block(
         self,
         features: Features,
         pooling: str,
+        width: int,
         n_pooled: int,
         last_step: NDArray[np.float32] | None,
-        width: int,
-        values: NDArray[np.float32],
+        values: NDArray[np.uint8],
+        scales: NDArray[np.float32] | None = None,
         starts: NDArray[np.int64] | None = None,
         columns: NDArray[np.int32] | None = None,
     ) -> None: ...
+    def choose(
+        self, texts: Source, shifts: NDArray[np.float64] | None, n_threads: int
+    ) -> NDArray[np.int32]: ...
     def predict(self, texts: Source, kind: str, n_threads: int) -> NDArray[np.float64]: ...

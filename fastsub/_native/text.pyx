@@ -5,6 +5,7 @@ import numpy as np
 cimport cython
 from cpython.buffer cimport PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.object cimport PyObject
+from cpython.sequence cimport PySequence_Fast_ITEMS
 from cpython.unicode cimport (
     PyUnicode_AsEncodedString,
     PyUnicode_AsUTF8AndSize,

@@ -38,6 +38,12 @@ class Head:
         """The classes as Python values, which lists of labels then share."""
         return self.classes.astype(object)
 
+    @cached_property
+    def logit_shifts(self) -> Doubles | None:
+        """With these added, the largest logit is that of the class that a softmax chooses."""
+        with np.errstate(divide="ignore"):
+            return None if self.class_weight is None else np.log(self.class_weight)
+
     def choose(self, probabilities: Doubles) -> NDArray[Any]:
         """The number of each text's class or, if multi-label, whether it has each class."""
         if self.thresholds is not None:
@@ -59,9 +65,6 @@ class Head:
         return [self._values[row].tolist() for row in chosen]
 
     def answer(self, probabilities: Doubles) -> Any:
-        """`labels` of what it chooses. The short cut shows in the time of one tweet."""
-        if self.thresholds is None and self.class_weight is None:
-            return self.classes.take(probabilities.argmax(1))
         return self.labels(self.choose(probabilities))
 
     def label_list(self, probabilities: Doubles) -> list[Any]:

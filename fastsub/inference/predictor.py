@@ -1,6 +1,6 @@
 """A trained classifier, folded into a table of a few numbers a word."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fastsub._checks import check_integer
 from fastsub._native import text as native
-from fastsub._threads import openmp_thread_count, run_openmp
+from fastsub._threads import Result, openmp_thread_count, run_openmp
 from fastsub.inference.head import Head
 from fastsub.inference.storage import read_classifier, write_classifier
 from fastsub.inference.table import Table
@@ -130,14 +130,20 @@ class Predictor:
             Labels from `classes_`: a list for each text if the model is multi-label.
         """
         head = self._head
+        if head.output != "softmax":  # its choice takes the probabilities
+            batches = pack_batches(texts, self.tokenizer, self._batch_size)
+            answers = [head.answer(self._probabilities(batch)) for batch in batches]
+            if head.is_multilabel:
+                return [own for answer in answers for own in answer]
+            return np.concatenate([self.classes_[:0], *answers])
+        choose, shifts = self._table.compiled.choose, head.logit_shifts
         if type(texts) is list and len(texts) < _TEXTS_A_THREAD:  # batching would double its time
-            batch = native.Texts(texts, self.tokenizer._rules)
-            return head.answer(self._table.compiled.predict(batch, head.output, 1))
-        batches = pack_batches(texts, self.tokenizer, self._batch_size)
-        if head.is_multilabel:
-            return [own for batch in batches for own in head.answer(self._probabilities(batch))]
-        chosen = [head.choose(self._probabilities(batch)) for batch in batches]
-        return head.labels(np.concatenate(chosen)) if chosen else self.predict([])
+            return head.classes.take(choose(native.Texts(texts, self.tokenizer._rules), shifts, 1))
+        chosen = [
+            self._on_threads(partial(choose, batch, shifts), batch)
+            for batch in pack_batches(texts, self.tokenizer)
+        ]
+        return head.classes.take(np.concatenate([np.empty(0, np.int32), *chosen]))
 
     def predict_stream(
         self, texts: Iterable[Text], *, batch_size: int = BATCH_SIZE
@@ -258,12 +264,16 @@ class Predictor:
         write_classifier(path, self.tokenizer, self._table, self._head)
 
     def _probabilities(self, batch: native.Texts) -> NDArray[np.float64]:
-        predict = partial(self._table.compiled.predict, batch, self._head.output)
+        return self._on_threads(
+            partial(self._table.compiled.predict, batch, self._head.output), batch
+        )
+
+    def _on_threads(self, work: Callable[[int], Result], batch: native.RawTexts) -> Result:
         n_shares = max(len(batch) // _TEXTS_A_THREAD, batch.n_bytes // _BYTES_A_THREAD)
         if n_shares < 2:
-            return predict(1)
+            return work(1)
         n_threads = min(openmp_thread_count(self.n_threads), n_shares, len(batch))
-        return run_openmp(partial(predict, n_threads))
+        return run_openmp(partial(work, n_threads))
 
 
 def as_predictor(model: Any) -> Predictor:

@@ -9,7 +9,8 @@ from fastsub._checks import all_finite, check_choice, check_integer
 from fastsub._limits import MAX_BLOCKS, MAX_CLASSES
 from fastsub._native import text as native
 from fastsub.inference.head import Head, restore_classes
-from fastsub.inference.table import Block, Floats, SparseRows, Table
+from fastsub.inference.rows import ByteRows, Floats, Rows, SparseRows
+from fastsub.inference.table import Block, Table
 from fastsub.io.atomic import StrPath
 from fastsub.io.container import Container, write_container
 from fastsub.text.features import Features
@@ -51,7 +52,7 @@ def _arrays_of(block: Block) -> dict[str, NDArray[Any] | None]:
     arrays = {"scopes": features.scopes, "keys": features.keys, "last_step": block.last_step}
     if isinstance(rows, SparseRows):
         return arrays | {"values": rows.values, "starts": rows.starts, "columns": rows.columns}
-    return arrays | {"rows": rows}
+    return arrays | ({"codes": rows.codes} if isinstance(rows, ByteRows) else {"rows": rows})
 
 
 def read_classifier(container: Container) -> tuple[Tokenizer, Table, Head]:
@@ -115,8 +116,10 @@ def _read_block(
     pooling, n_rows = description["pooling"], 1 + len(features)
     check_choice("pooling", pooling, native.POOLINGS)
     width = check_integer("a block's width", description["width"], 1, MAX_CLASSES + 1)
-    rows: Floats | SparseRows
-    if f"{prefix}rows" in container or pooling == "window":
+    rows: Rows
+    if f"{prefix}codes" in container:
+        rows = ByteRows(container.read(f"{prefix}codes", np.uint8, n_rows, width + 1))
+    elif f"{prefix}rows" in container or pooling == "window":
         rows = _read_weights(container, f"{prefix}rows", n_rows, width)
     else:
         rows = _read_sparse_rows(container, prefix, n_rows, width)

@@ -2,31 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsub._isa import vector_lanes
 from fastsub._native import text as native
+from fastsub.inference.rows import ByteRows, Rows, SparseRows, native_arrays
 from fastsub.text.features import Features
 
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
-
-
-class SparseRows(NamedTuple):
-    """Row `i` has `values[starts[i]:starts[i + 1]]`, in as many of `columns`."""
-
-    width: int
-    values: Floats
-    starts: NDArray[np.int64]
-    columns: NDArray[np.int32]
-
-    def take(self, rows: NDArray[np.integer], axis: int) -> Floats:
-        dense = np.zeros((len(rows), self.width), np.float32)
-        for row, start, end in zip(dense, self.starts[rows], self.starts[rows + 1], strict=True):
-            np.add.at(row, self.columns[start:end], self.values[start:end])
-        return dense
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,12 +29,12 @@ class Block:
 
     features: Features
     pooling: str
-    rows: Floats | SparseRows
+    rows: Rows
     last_step: Floats | None = None  # without it, what is pooled is logits already
 
     @property
     def width(self) -> int:
-        return self.rows.width if isinstance(self.rows, SparseRows) else self.rows.shape[1]
+        return self.rows.shape[1] if isinstance(self.rows, np.ndarray) else self.rows.width
 
     @property
     def n_pooled(self) -> int:
@@ -64,6 +51,7 @@ class Block:
         )
         if isinstance(rows, SparseRows):
             return replace(self, rows=rows._replace(values=rows.values * factors[rows.columns]))
+        assert not isinstance(rows, ByteRows)  # compressing comes last
         return replace(self, rows=rows * factors)
 
     def token_logits(self, text: native.Source, n_tokens: int) -> Doubles:
@@ -105,12 +93,12 @@ class Table:
 
     def __init__(self, blocks: Sequence[Block], intercept: Floats) -> None:
         self.blocks, self.intercept = list(blocks), intercept
-        self.compiled = native.Table(intercept)
+        self.compiled = native.Table(intercept, vector_lanes())
         for block in blocks:
-            rows = block.rows
-            layout = rows if isinstance(rows, SparseRows) else (block.width, rows.reshape(-1))
+            sizes = block.width, block.n_pooled
+            arrays = native_arrays(block.rows)
             self.compiled.add_block(
-                block.features.compiled, block.pooling, block.n_pooled, block.last_step, *layout
+                block.features.compiled, block.pooling, *sizes, block.last_step, **arrays
             )
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -1,10 +1,6 @@
 """Which build of the kernels runs."""
 
-import os
-
-from fastsub._native import kernels as native
-
-_AVAILABLE = native.instruction_sets()
+from fastsub._isa import AVAILABLE, chosen_isa
 
 
 def instruction_sets() -> list[str]:
@@ -15,7 +11,7 @@ def instruction_sets() -> list[str]:
     list of str
         Some of "avx512bf16", "avx512", "avx2" and "portable", the fastest first.
     """
-    return list(_AVAILABLE)
+    return list(AVAILABLE)
 
 
 def instruction_set() -> str:
@@ -31,11 +27,8 @@ def instruction_set() -> str:
     ValueError
         If `FASTSUB_ISA` names one that this CPU does not run.
     """
-    name = os.environ.get("FASTSUB_ISA", "").strip().lower() or _AVAILABLE[0]
-    if name not in _AVAILABLE:
-        raise ValueError(f"FASTSUB_ISA is {name!r}, but this CPU runs only {', '.join(_AVAILABLE)}")
-    return name
+    return chosen_isa()
 
 
 def isa_rank() -> int:
-    return _AVAILABLE.index(instruction_set())
+    return AVAILABLE.index(instruction_set())

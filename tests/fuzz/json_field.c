@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     memcpy(chunk, data, size);
     assert(fs_json_text(chunk, chunk + size, FIELDS, text) <= (ptrdiff_t)size);
 
-    uint8_t *scratch = malloc(size + FS_TEXT_SLACK + fs_token_capacity(size));
+    uint8_t *scratch = malloc(size + FS_TEXT_SLACK);
     int32_t *ids = malloc((size + 1) * sizeof *ids);
     fs_counter counter = {0};
     fs_lines read = fs_count_lines(&counter, chunk, size, FS_TWEET | FS_LOWERCASE, FIELDS, size & 1,

@@ -11,27 +11,32 @@ from scipy.special import expit, softmax
 import fastsub as fs
 from fastsub._native.text import Texts
 from fastsub.inference.head import Head
-from fastsub.inference.table import Block, SparseRows, Table
+from fastsub.inference.rows import ByteRows, SparseRows
+from fastsub.inference.table import Block, Table
 from fastsub.text.features import Features
 from fastsub.text.tokenizer import as_tokenizer
 from fastsub.text.vocabulary import Vocabulary
 
 WORDS = ["not", "good", "day", "中文"]
 LAYOUTS = [
-    # features, pooling, what is pooled, is sparse
-    ("words", "sum", 3, False),
-    ("words", "mean", 7, False),
-    ("words", "window", 2, False),
-    ("words", "window", 2 * 101, False),
-    ("terms", "unit length", 1, False),
-    ("terms", "unit length", 3, True),
-    ("terms", "mean", 1, False),
-    ("spellings", "unit length", 3, False),
-    ("spellings", "sum", 9, True),
+    # features, pooling, what is pooled, how rows are held
+    ("words", "sum", 3, "floats"),
+    ("words", "mean", 7, "floats"),
+    ("words", "window", 2, "floats"),
+    ("words", "window", 2 * 119, "floats"),
+    ("terms", "unit length", 1, "floats"),
+    ("terms", "unit length", 3, "sparse"),
+    ("terms", "mean", 1, "floats"),
+    ("spellings", "unit length", 3, "floats"),
+    ("spellings", "sum", 9, "sparse"),
+    ("words", "mean", 2, "bytes"),
+    ("words", "sum", 37, "bytes"),
+    ("words", "window", 2 * 119, "bytes"),
+    ("terms", "unit length", 3, "bytes"),
 ]
 
 
-def random_block(rng, texts, kind, pooling, n_pooled, is_sparse):
+def random_block(rng, texts, kind, pooling, n_pooled, row_type):
     """Returns it with its rows, dense."""
     features = Features(kind, Vocabulary.from_words(WORDS), np.uint8([4, 0, 0, 0]))
     if kind != "words":
@@ -40,7 +45,11 @@ def random_block(rng, texts, kind, pooling, n_pooled, is_sparse):
     rows = dense = rng.normal(size=(1 + len(features), width)).astype("f")
     if pooling == "unit length":
         dense[:, -1] = np.abs(dense[:, -1]) * (np.arange(len(dense)) > 0)
-    if is_sparse:
+    if row_type == "bytes":
+        rows = ByteRows.of(dense)
+        dense, exact = rows.take(np.arange(len(dense)), 0), dense
+        assert np.all(np.abs(dense - exact) <= np.abs(exact).max(axis=1, keepdims=True) / 200)
+    if row_type == "sparse":
         dense *= rng.random(dense.shape) < 0.6
         matrix = sparse.csr_matrix(dense)
         rows = SparseRows(width, matrix.data, matrix.indptr.astype(np.int64), matrix.indices)
@@ -60,10 +69,10 @@ def predictor_of(blocks, rng, **decisions):
 
 
 @pytest.mark.parametrize("layout", LAYOUTS, ids=str)
-def test_a_block_matches_the_twin_and_scales(rng, texts, layout):
+def test_a_block_matches_the_twin_and_scales(isa, rng, texts, layout):
     block, dense = random_block(rng, texts, *layout)
-    factors = np.float32([0.5, 2, 3])
-    model = predictor_of([block.scaled(factors)], rng)
+    factors = np.float32([0.5, 2, 3]) if layout[-1] != "bytes" else 1
+    model = predictor_of([block.scaled(factors) if layout[-1] != "bytes" else block], rng)
     for tokens, found in zip(texts, model.predict_proba(texts), strict=True):
         pooled = twins.pool(dense[1 + model.encode([tokens])[0]].astype(float), block.pooling)
         logits = pooled if block.last_step is None else pooled @ block.last_step

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from fastsub._native.kernels import SVM_WIDTHS, Machines
-from fastsub.inference.table import Block, Floats, SparseRows, Table
+from fastsub.inference.rows import SparseRows
+from fastsub.inference.table import Block, Floats, Table
 from fastsub.kernels.isa import isa_rank
 from fastsub.models.classifier.parts.base import Job, Task
 from fastsub.models.classifier.pool import Pulse
