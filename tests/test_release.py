@@ -76,8 +76,8 @@ def test_the_tokenizer_rules_are_those_that_saved_files_name(tokenizer, checksum
     ("tokenizer", "checksum"),
     [
         (fs.TweetTokenizer(rules_version=1), 0xC336F61A),
-        (fs.TweetTokenizer(rules_version=2), 0x2DCA3677),
-        (fs.TweetTokenizer(lowercase=False, split_contractions=True, rules_version=2), 0x0A0D01D4),
+        (fs.TweetTokenizer(rules_version=2), 0x8FC3B4D0),
+        (fs.TweetTokenizer(lowercase=False, split_contractions=True, rules_version=2), 0x944C695F),
     ],
 )
 def test_each_version_keeps_its_side_of_where_they_differ(tokenizer, checksum):

@@ -24,7 +24,8 @@ static bool is_european_letter(fs_char c) {
 /* As in "don`t", "90′s", "U.S.`s" or a lone "`s", but not "`code`", "6′1" or "f′(x)". */
 static bool is_placed_as_apostrophe(const uint8_t *p, const uint8_t *next, const fs_text *text) {
     const uint8_t *clitic_end = fs_skip_clitic_letters(next, text);
-    if (p == text->start) return clitic_end == text->end;
+    if (p == text->start || fs_is_ascii_space(p[-1]))
+        return clitic_end && (clitic_end == text->end || fs_is_ascii_space(*clitic_end));
     fs_char before = read_before(p, text);
     if (is_european_letter(before)) return is_european_letter(fs_read(next, text->end));
     return (before.kind == FS_DIGIT || before.code == '.') && clitic_end &&

@@ -60,7 +60,9 @@ static inline ptrdiff_t take_simple_token(const uint8_t *p, const uint8_t *end, 
     ptrdiff_t length = first_set((bytes16)((bytes16)(lower - 'a') >= 26) | stretched);
     if (length == 0) {
         *out = *p;
-        return *p > ' ' && *p < 0x7F && (p + 1 == end || p[1] == ' ');
+        /* A last letter may seem stretched by the bytes past the end. */
+        bool is_mark = *p > ' ' && *p < 0x7F && !fs_is_ascii_letter(*p);
+        return is_mark && (p + 1 == end || p[1] == ' ');
     }
     memcpy(out, rules & FS_LOWERCASE ? &lower : &text, sizeof text);
     if (length >= end - p) return end - p;
@@ -68,6 +70,35 @@ static inline ptrdiff_t take_simple_token(const uint8_t *p, const uint8_t *end, 
     if (after == ' ' || after == ',' || after == '!' || after == '?') return length;
     bool ends_sentence = after == '.' && (p + length + 1 == end || p[length + 1] == ' ');
     return ends_sentence && length > 4 ? length : 0; /* shorter ones may be titles */
+}
+
+static inline bytes16 alphanumerics(bytes16 text) {
+    return (bytes16)(((bytes16)((text | 0x20) - 'a') < 26) | ((bytes16)(text - '0') < 10));
+}
+
+/* Another, for the chunks that no cache can hold: a mention of a short ASCII name, and a link of
+ * letters, digits, slashes and single dots. Returns the token, or else a NULL end. */
+static inline match take_simple_name(const uint8_t *p, const uint8_t *end) {
+    const match none = {NULL, PLAIN};
+    if (*p == '@') {
+        bytes16 name = load16(p + 1);
+        const uint8_t *after = p + 1 + first_set(~(alphanumerics(name) | (bytes16)(name == '_')));
+        if (after > end) after = end;
+        bool is_over = after == end || *after == ' ' ||
+                       (*after == ':' && (after + 1 == end || after[1] == ' '));
+        return is_over && after > p + 1 && p[1] != '_' ? (match){after, MENTION} : none;
+    }
+    if (end - p < 9 || (memcmp(p, "http://", 7) && memcmp(p, "https://", 8))) return none;
+    uint32_t in_link = 0;
+    for (int i = 0; i < 32; i += 16) {
+        bytes16 body = load16(p + 7 + i);
+        bytes16 marks = (bytes16)((body == '/') | ((body == '.') & (load16(p + 8 + i) != '.')));
+        in_link |= (uint32_t)set_lanes(alphanumerics(body) | marks) << i;
+    }
+    const uint8_t *after = p + 7 + __builtin_ctzll(~(uint64_t)in_link);
+    if (after > end) after = end;
+    bool is_over = after == end || *after == ' ';
+    return is_over && fs_is_ascii_alnum(after[-1]) ? (match){after, LINK} : none;
 }
 
 static ptrdiff_t next_in_tweet(fs_tokenizer *t, uint8_t *out) {
@@ -81,6 +112,10 @@ static ptrdiff_t next_in_tweet(fs_tokenizer *t, uint8_t *out) {
             if (length) {
                 t->token_start = p, t->token_end = p + length;
                 return length;
+            }
+            if ((token = take_simple_name(p, end)).end) {
+                t->token_start = p, t->token_end = token.end;
+                return spell(p, token, NULL, t->rules, out);
             }
             fs_char c = fs_read_in(p, &(fs_text){t->text, end, version});
             if (c.kind > FS_JOINER) break;

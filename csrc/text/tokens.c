@@ -1,13 +1,11 @@
 #include "tokens.h"
 
 /* These bound a thread's memory, but for one long text. */
-enum { MAX_TYPES = 1 << 18, MAX_TYPE_BYTES = 1 << 21 };
-enum { RECENT_TYPES = 1 << 15, TYPES_BEFORE_RECENT = 64 };
+enum { MAX_TYPES = 1 << 19, MAX_TYPE_BYTES = 1 << 22 };
 enum { LOOK_UPS_AT_ONCE = 32 };
 
 void fs_free_tokens(fs_tokens *run) {
     free(run->cache.entries);
-    free(run->recent_types);
     free(run->token_memory.data);
     free(run->type_memory.data);
     free(run->hash_memory.data);
@@ -18,6 +16,7 @@ void fs_free_tokens(fs_tokens *run) {
 void fs_forget_types(fs_tokens *run) {
     free(run->cache.entries);
     run->cache.entries = NULL;
+    if (run->bytes == run->byte_memory.data) memset(run->recent, 0, sizeof run->recent);
     run->n_types = 0;
     run->n_bytes = 0;
 }
@@ -32,20 +31,17 @@ static inline bool make_room_for_types(fs_tokens *run, int64_t n_types) {
     return run->types && run->hashes && n_types <= INT32_MAX;
 }
 
-/* The type of the token that lies after the bytes of the others, or -1. A stale entry among the
- * recent types does no harm, since it is verified. */
+/* The type of the token that lies after the bytes of the others, or -1. Chunks that are new often
+ * hold short tokens that are not: a mention, a link, a comma. Looking further for the rest would
+ * wait on memory, and so cost more than a new type does. */
 static inline int32_t find_type(fs_tokens *run, size_t length) {
     const uint8_t *token = run->bytes + run->n_bytes;
     uint64_t hash = fs_hash(token, length);
-    if (run->recent_types) {
-        int32_t *recent = run->recent_types + hash % RECENT_TYPES;
-        int32_t type = *recent;
-        if (type < run->n_types && run->hashes[type] == hash && run->types[type].length == length &&
-            fs_same_bytes(fs_bytes_of(run, type), token, length))
-            return type;
-        *recent = run->n_types;
-    } else if (run->n_types >= TYPES_BEFORE_RECENT) {
-        run->recent_types = calloc(RECENT_TYPES, sizeof *run->recent_types);
+    if (length < sizeof(uint64_t)) {
+        uint64_t key = fs_load_bytes(token, length) | (uint64_t)(length + 1) << 56;
+        fs_recent_type *recent = run->recent + hash % FS_RECENT_TYPES;
+        if (recent->key == key) return recent->type;
+        *recent = (fs_recent_type){key, run->n_types};
     }
     if (!make_room_for_types(run, (int64_t)run->n_types + 1)) return -1;
     run->types[run->n_types] = (fs_type){(int64_t)run->n_bytes, (uint32_t)length, -1};

@@ -16,6 +16,13 @@ typedef struct {
     int32_t word; /* its id in the vocabulary of the last look-up, or -1 */
 } fs_type;
 
+enum { FS_RECENT_TYPES = 512 };
+
+typedef struct {
+    uint64_t key; /* its bytes, and its length + 1 above them */
+    int32_t type;
+} fs_recent_type;
+
 /* See chunks.c. */
 typedef struct {
     struct fs_cached_chunk *entries;
@@ -39,7 +46,7 @@ typedef struct {
     const uint64_t *looked_up_in; /* the slots of the vocabulary that their `word` is of, or NULL */
 
     fs_chunk_cache cache;
-    int32_t *recent_types; /* by hash */
+    fs_recent_type recent[FS_RECENT_TYPES]; /* by hash */
     fs_buffer token_memory, type_memory, hash_memory, byte_memory;
 } fs_tokens;
 

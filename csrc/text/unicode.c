@@ -77,6 +77,35 @@ uint8_t *fs_encode_utf8(uint32_t code, uint8_t *out) {
     return out + length;
 }
 
+/* Most codes of most such strings are ASCII still, and go sixteen at a time. */
+#define DEFINE_ENCODER(name, code_type)                                                   \
+    static size_t name(const code_type *codes, size_t n_codes, uint8_t *start) {          \
+        uint8_t *restrict out = start;                                                    \
+        size_t at = 0;                                                                    \
+        for (; at + 16 <= n_codes; at += 16) {                                            \
+            code_type bits = 0;                                                           \
+            for (size_t i = 0; i < 16; i++) bits |= codes[at + i];                        \
+            if (bits < 0x80) {                                                            \
+                for (size_t i = 0; i < 16; i++) out[i] = (uint8_t)codes[at + i];          \
+                out += 16;                                                                \
+            } else {                                                                      \
+                for (size_t i = 0; i < 16; i++) out = fs_encode_utf8(codes[at + i], out); \
+            }                                                                             \
+        }                                                                                 \
+        for (; at < n_codes; at++) out = fs_encode_utf8(codes[at], out);                  \
+        return (size_t)(out - start);                                                     \
+    }
+
+DEFINE_ENCODER(encode_narrow, uint8_t)
+DEFINE_ENCODER(encode_middling, uint16_t)
+DEFINE_ENCODER(encode_wide, uint32_t)
+
+size_t fs_encode_codes(const void *codes, size_t n_codes, int code_bytes, uint8_t *out) {
+    if (code_bytes == 1) return encode_narrow(codes, n_codes, out);
+    return code_bytes == 2 ? encode_middling(codes, n_codes, out)
+                           : encode_wide(codes, n_codes, out);
+}
+
 bool fs_is_utf8(const uint8_t *p, const uint8_t *end) {
     while (p < end) {
         uint64_t eight;

@@ -39,6 +39,9 @@ uint32_t fs_compose(uint32_t first, uint32_t second);
 /* Decodes the character at p < end. A bad byte reads as FS_REPLACEMENT, one byte long. */
 fs_char fs_decode_utf8(const uint8_t *p, const uint8_t *end);
 uint8_t *fs_encode_utf8(uint32_t code, uint8_t *out);
+/* A string as Python holds it, in 1, 2 or 4 bytes a code. A surrogate is encoded as any other code.
+ * `out` has room for 4 bytes a code. Returns the number written. */
+size_t fs_encode_codes(const void *codes, size_t n_codes, int code_bytes, uint8_t *out);
 bool fs_is_utf8(const uint8_t *p, const uint8_t *end);
 
 static inline bool fs_is_ascii_letter(uint32_t code) { return (code | 0x20) - 'a' < 26; }

@@ -6,11 +6,7 @@ cimport cython
 from cpython.buffer cimport PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.object cimport PyObject
 from cpython.sequence cimport PySequence_Fast_ITEMS
-from cpython.unicode cimport (
-    PyUnicode_AsEncodedString,
-    PyUnicode_AsUTF8AndSize,
-    PyUnicode_DecodeUTF8,
-)
+from cpython.unicode cimport PyUnicode_DecodeUTF8
 from cython.parallel cimport prange, threadid
 from libc.stddef cimport ptrdiff_t
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t

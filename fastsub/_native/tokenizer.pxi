@@ -7,6 +7,9 @@ from libc.string cimport memchr
 
 cdef extern from "Python.h":
     bint PyUnicode_IS_ASCII(object text)
+    int PyUnicode_KIND(object text)
+    void *PyUnicode_DATA(object text)
+    Py_ssize_t PyUnicode_GET_LENGTH(object text)
 
 
 cdef extern from "text/tokenizer.h" nogil:
@@ -14,6 +17,7 @@ cdef extern from "text/tokenizer.h" nogil:
         FS_RULES_VERSION, FS_TWEET, FS_LOWERCASE, FS_SPLIT_CONTRACTIONS
         FS_VERSION_SHIFT, FS_TOKEN_LIST, FS_TOKEN_MARK, FS_TEXT_SLACK
 
+    size_t fs_encode_codes(const void *codes, size_t n_codes, int code_bytes, uint8_t *out)
     size_t fs_token_capacity(size_t text_length)
     ptrdiff_t fs_next_token(fs_tokenizer *tokenizer, uint8_t *out)
 
@@ -91,17 +95,16 @@ cdef class Texts(RawTexts):
         return length > 0 and memchr(self.utf8.data + start, c" ", length) != NULL
 
     cdef int append(self, text, bint is_token) except -1:
-        cdef Py_ssize_t length
-        cdef const char *source
-        cdef bytes encoded
+        cdef size_t length = PyUnicode_GET_LENGTH(text)
+        cdef size_t room = length if PyUnicode_IS_ASCII(text) else 4 * length
+        cdef uint8_t *start = self.utf8.reserve(self.n_bytes + 1 + room) + self.n_bytes
+        start[0] = FS_TOKEN_MARK
         if PyUnicode_IS_ASCII(text):
-            source = PyUnicode_AsUTF8AndSize(text, &length)
-        else:  # the call above would leave a UTF-8 copy inside the caller's string
-            encoded = PyUnicode_AsEncodedString(text, "utf-8", "surrogatepass")
-            source, length = encoded, len(encoded)
-        cdef uint8_t *end = self.utf8.reserve(self.n_bytes + 1 + length) + self.n_bytes
-        end[0] = FS_TOKEN_MARK
-        memcpy(end + is_token, source, length)
+            memcpy(start + is_token, PyUnicode_DATA(text), length)
+        else:
+            length = fs_encode_codes(
+                PyUnicode_DATA(text), length, PyUnicode_KIND(text), start + is_token
+            )
         self.n_bytes += is_token + length
         return 0
 

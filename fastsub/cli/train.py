@@ -5,6 +5,7 @@ import os
 from typing import Any
 
 import fastsub as fs
+from fastsub._checks import check_integer
 from fastsub.cli import options, output, reports, training, vector_files
 from fastsub.cli.options import Arguments, Commands, given
 from fastsub.io.atomic import check_writable
@@ -32,6 +33,8 @@ def add_commands(commands: Commands) -> None:
             "folds": (int, "cross-validate, and print the scores; then -o may be left out"),
         },
     )
+    parser.add_argument("--compress", action="store_true", help="save 8-bit rows, pruned to fit")
+    parser.add_argument("--max-bytes", type=int, metavar="N", help="for that (default: 8000000)")
     reports.add_report_option(parser)
     options.add_run_options(parser)
 
@@ -67,7 +70,11 @@ def train(arguments: Arguments) -> None:
         output.print_facts(facts, arguments)
         return
     texts.reverse()  # each is freed as soon as it is tokenised
-    model.fit((texts.pop() for _ in labels), labels, validation=validation).save(arguments.output)
+    model.fit((texts.pop() for _ in labels), labels, validation=validation)
+    predictor = model.predictor_
+    if arguments.compress or arguments.max_bytes is not None:
+        predictor = predictor.compress(**given(arguments, "max_bytes"))
+    predictor.save(arguments.output)
     facts |= {"texts": len(labels), "classes": len(model.classes_)}
     if not isinstance(model, fs.TextClassifier):
         training.announce_model(arguments, model, **facts)
@@ -79,6 +86,8 @@ def train(arguments: Arguments) -> None:
 
 
 def _check_outputs(arguments: Arguments) -> None:
+    if arguments.max_bytes is not None:
+        check_integer("--max-bytes", arguments.max_bytes, 1)
     if arguments.folds is None and not arguments.output:
         raise ValueError("name the model to write with -o, or cross-validate with --folds")
     if arguments.folds is None and arguments.report:

@@ -10,7 +10,7 @@ from fastsub.cuda.device.basics import WARPS
 from fastsub.cuda.device.table import look_up
 from fastsub.cuda.runtime import Array, as_stream, cuda, current_device, launch
 from fastsub.inference.predictor import Predictor, as_predictor
-from fastsub.inference.table import Block, SparseRows
+from fastsub.inference.table import Block
 
 _uploads: WeakKeyDictionary[Predictor, dict[int, list[Array]]] = WeakKeyDictionary()
 
@@ -60,7 +60,7 @@ def predict(
 
 def _only_block(predictor: Predictor) -> Block:
     block, *others = predictor._table.blocks
-    is_plain = block.pooling in ("sum", "mean") and not isinstance(block.rows, SparseRows)
+    is_plain = block.pooling in ("sum", "mean") and isinstance(block.rows, np.ndarray)
     fits = is_plain and (block.last_step is None or block.width < len(predictor.classes_))
     if others or not fits or predictor._head.is_multilabel:
         raise ValueError(

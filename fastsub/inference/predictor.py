@@ -11,7 +11,7 @@ from fastsub._checks import check_integer
 from fastsub._native import text as native
 from fastsub._threads import Result, openmp_thread_count, run_openmp
 from fastsub.inference.head import Head
-from fastsub.inference.storage import read_classifier, write_classifier
+from fastsub.inference.storage import header_bytes, read_classifier, write_classifier
 from fastsub.inference.table import Table
 from fastsub.io.atomic import StrPath
 from fastsub.io.container import Container
@@ -252,6 +252,29 @@ class Predictor:
             label: [(vocabulary[i], value) for i, value in zip(ids, row.tolist(), strict=True)]
             for label, ids, row in zip(self.classes_.tolist(), best, values, strict=True)
         }
+
+    def compress(self, max_bytes: int | None = 8_000_000) -> "Predictor":
+        """Makes a smaller copy, with 8-bit rows, and without the rows that matter least.
+
+        Words are pruned from the end of the vectors first, which should be commonest first. Check
+        the copy on held-out texts: the larger the model, the more it loses to a given size.
+
+        Parameters
+        ----------
+        max_bytes : int or None, default=8000000
+            The size of its file. Rows are pruned only to fit it, and with `None`, not at all. A
+            warning says if it cannot be met.
+
+        Returns
+        -------
+        Predictor
+            This one is left as it is.
+        """
+        from fastsub.inference.compression import compress
+
+        limit = np.inf if max_bytes is None else check_integer("max_bytes", max_bytes, 1)
+        table = compress(self._table, limit - header_bytes(self._table, self._head))
+        return self._from_parts(self.tokenizer, table, self._head, self.n_threads)
 
     def save(self, path: StrPath) -> None:
         """Saves it with its tokenizer, for `fastsub.load`.

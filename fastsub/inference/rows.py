@@ -9,7 +9,6 @@ Floats = NDArray[np.float32]
 
 # What a row's last byte stands for. Saved files depend on it.
 SCALES = np.exp2(np.arange(256) / 4 - 40).astype(np.float32)
-_ROWS_AT_ONCE = 8192
 
 
 class SparseRows(NamedTuple):
@@ -20,10 +19,17 @@ class SparseRows(NamedTuple):
     starts: NDArray[np.int64]
     columns: NDArray[np.int32]
 
+    def subset(self, rows: NDArray[np.integer]) -> "SparseRows":
+        lengths = self.starts[rows + 1] - self.starts[rows]
+        starts = np.append(0, lengths.cumsum())
+        places = np.arange(starts[-1]) + (self.starts[rows] - starts[:-1]).repeat(lengths)
+        return SparseRows(self.width, self.values[places], starts, self.columns[places])
+
     def take(self, rows: NDArray[np.integer], axis: int) -> Floats:
-        dense = np.zeros((len(rows), self.width), np.float32)
-        for row, start, end in zip(dense, self.starts[rows], self.starts[rows + 1], strict=True):
-            np.add.at(row, self.columns[start:end], self.values[start:end])
+        own, dense = self.subset(rows), np.zeros((len(rows), self.width), np.float32)
+        np.add.at(
+            dense, (np.arange(len(rows)).repeat(np.diff(own.starts)), own.columns), own.values
+        )
         return dense
 
 
@@ -34,21 +40,21 @@ class ByteRows(NamedTuple):
 
     @classmethod
     def of(cls, rows: Floats) -> "ByteRows":
-        codes = np.empty((len(rows), rows.shape[1] + 1), np.uint8)
-        for start in range(0, len(rows), _ROWS_AT_ONCE):
-            own, out = rows[start : start + _ROWS_AT_ONCE], codes[start : start + _ROWS_AT_ONCE]
-            out[:, -1] = SCALES.searchsorted(np.abs(own).max(axis=1) / 127).clip(max=255)
-            whole = np.rint(own / SCALES[out[:, -1:]]).clip(-127, 127)
-            out[:, :-1] = whole.astype(np.int8).view(np.uint8)
-        return cls(codes)
+        scales = SCALES.searchsorted(np.abs(rows).max(axis=1, keepdims=True) / 127).clip(max=255)
+        whole = np.rint(rows / SCALES[scales]).clip(-127, 127).astype(np.int8)
+        return cls(np.hstack([whole.view(np.uint8), scales.astype(np.uint8)]))
 
     @property
     def width(self) -> int:
         return int(self.codes.shape[1]) - 1
 
+    def subset(self, rows: NDArray[np.integer]) -> "ByteRows":
+        return ByteRows(self.codes[rows])
+
     def take(self, rows: NDArray[np.integer], axis: int) -> Floats:
         codes = self.codes[rows]
-        return codes[:, :-1].view(np.int8) * SCALES[codes[:, -1:]]
+        values: Floats = codes[:, :-1].view(np.int8) * SCALES[codes[:, -1:]]
+        return values
 
 
 Rows = Floats | SparseRows | ByteRows

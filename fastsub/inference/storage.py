@@ -1,5 +1,6 @@
 """A classifier's file, in each of its versions. Reading checks all that C relies on."""
 
+import json
 from typing import Any
 
 import numpy as np
@@ -25,8 +26,10 @@ def write_classifier(path: StrPath, tokenizer: Tokenizer, table: Table, head: He
         "class_weight": head.class_weight,
         "thresholds": head.thresholds,
     }
-    for number, vocabulary in enumerate(vocabularies):
-        arrays |= vocabulary.to_arrays(with_slots=True, prefix=f"vocabulary{number}.")
+    # Beside 8-bit or sparse rows, a hash table would be much of the file, and is soon built again.
+    of_floats = {b.features.vocabulary for b in table.blocks if isinstance(b.rows, np.ndarray)}
+    for number, own in enumerate(vocabularies):
+        arrays |= own.to_arrays(with_slots=own in of_floats, prefix=f"vocabulary{number}.")
     for number, block in enumerate(table.blocks):
         arrays |= {f"block{number}.{name}": a for name, a in _arrays_of(block).items()}
     blocks = [
@@ -45,6 +48,12 @@ def write_classifier(path: StrPath, tokenizer: Tokenizer, table: Table, head: He
         "hash_version": native.HASH_VERSION,
     }
     write_container(path, "classifier", params, {n: a for n, a in arrays.items() if a is not None})
+
+
+def header_bytes(table: Table, head: Head) -> int:
+    """At most this much of a file is not in the arrays of its blocks."""
+    labels = json.dumps(json.dumps(head.classes.tolist()))
+    return len(labels) + 32 * len(head.classes) + 1024 * (1 + len(table.blocks))
 
 
 def _arrays_of(block: Block) -> dict[str, NDArray[Any] | None]:

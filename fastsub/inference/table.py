@@ -95,10 +95,13 @@ class Table:
         self.blocks, self.intercept = list(blocks), intercept
         self.compiled = native.Table(intercept, vector_lanes())
         for block in blocks:
-            sizes = block.width, block.n_pooled
-            arrays = native_arrays(block.rows)
             self.compiled.add_block(
-                block.features.compiled, block.pooling, *sizes, block.last_step, **arrays
+                block.features.compiled,
+                block.pooling,
+                block.width,
+                block.n_pooled,
+                block.last_step,
+                **native_arrays(block.rows),
             )
 
     def __reduce__(self) -> tuple[Any, ...]:
