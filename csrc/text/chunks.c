@@ -9,7 +9,7 @@
 #include "bytes.h"
 #include "tokens.h"
 
-enum { KEY_BYTES = 32, MOST_TOKENS = 7, BLOCK_BYTES = 64, WINDOW = 192 };
+enum { KEY_BYTES = 32, MOST_TOKENS = 7, BLOCK_BYTES = 64, WINDOW = 384, AHEAD = 24 };
 /* The cache starts small, which suits a call on one tweet, and grows as it fills. */
 enum { FEWEST_BITS = 8, MORE_BITS = 3, MOST_BITS = 17, HUGE_PAGE = 1 << 21 };
 
@@ -26,7 +26,7 @@ typedef struct fs_cached_chunk {
     int32_t n_types;
 } entry;
 
-_Static_assert(sizeof(entry) == 64 && FS_TEXT_SLACK >= (int)BLOCK_BYTES,
+_Static_assert(sizeof(entry) == FS_ENTRY_BYTES && FS_TEXT_SLACK >= (int)BLOCK_BYTES,
                "an entry is a cache line");
 
 typedef struct {
@@ -80,7 +80,7 @@ static inline bool are_equal(const key *a, const key *b) {
 static bool read_window(fs_tokens *run, window *w) {
     enum { MOST_CHUNKS = WINDOW + BLOCK_BYTES, ROOM = (MOST_TOKENS + 1) * MOST_CHUNKS };
     key keys[MOST_CHUNKS];
-    entry *entries[MOST_CHUNKS];
+    entry *entries[MOST_CHUNKS + AHEAD];
     int64_t token_starts[MOST_CHUNKS + 1];
     int n_chunks = w->n_edges / 2;
     int64_t n_tokens = w->n_tokens;
@@ -93,10 +93,12 @@ static bool read_window(fs_tokens *run, window *w) {
         keys[i] = key_of(w->edges[2 * i], w->edges[2 * i + 1] - w->edges[2 * i]);
     for (int i = 0; i < n_chunks; i++) {
         entries[i] = all + (hash_of(keys + i) >> shift);
-        __builtin_prefetch(entries[i]);
+        if (i < AHEAD) __builtin_prefetch(entries[i]);
     }
+    for (int i = 0; i < AHEAD; i++) entries[n_chunks + i] = all;
     int32_t *tokens = run->tokens;
     for (int i = 0; i < n_chunks; i++) {
+        __builtin_prefetch(entries[i + AHEAD]);
         entry *cached = entries[i];
         size_t length = (size_t)(w->edges[2 * i + 1] - w->edges[2 * i]);
         token_starts[i] = n_tokens;
@@ -106,7 +108,7 @@ static bool read_window(fs_tokens *run, window *w) {
             continue;
         }
         fs_tokenizer chunk = fs_tokenize(w->edges[2 * i], length, run->cache.rules);
-        int64_t end = fs_cut_tokens(run, chunk, n_tokens, ROOM);
+        int64_t end = fs_cut_tokens(run, &chunk, n_tokens, ROOM);
         if (end < 0) return false;
         tokens = run->tokens;
         if (length <= KEY_BYTES && end - n_tokens <= MOST_TOKENS) {
@@ -180,7 +182,8 @@ bool fs_read_texts(fs_tokens *run, const fs_tokenizer *texts, int n_texts) {
             if (!split(run, &w, text->text, text->end - text->text)) return false;
         } else { /* a list of tokens */
             if (w.n_texts_done < w.n_texts_split && !read_window(run, &w)) return false;
-            if ((w.n_tokens = fs_cut_tokens(run, *text, w.n_tokens, 0)) < 0) return false;
+            fs_tokenizer list = *text;
+            if ((w.n_tokens = fs_cut_tokens(run, &list, w.n_tokens, 0)) < 0) return false;
             run->offsets[w.n_texts_done = ++w.n_texts_split] = w.n_tokens;
         }
     }

@@ -5,6 +5,7 @@
 #include "bytes.h"
 #include "normalize.h"
 #include "patterns.h"
+#include "short_cuts.h"
 
 typedef enum { PLAIN, WORD, EMOTICON, MENTION, LINK } shape;
 
@@ -49,58 +50,6 @@ static ptrdiff_t spell(const uint8_t *p, match token, const fs_text *text, int r
            out;
 }
 
-/* A short cut, for most tokens of most tweets: a few ASCII letters, or one punctuation mark, that
- * no pattern could extend. Returns their length, or 0 to leave the token to the patterns. */
-static inline ptrdiff_t take_simple_token(const uint8_t *p, const uint8_t *end, int rules,
-                                          uint8_t *out) {
-    bytes16 text = load16(p), lower = text | 0x20;
-    bytes16 stretched =
-        (bytes16)((lower == (load16(p + 1) | 0x20)) & (lower == (load16(p + 2) | 0x20)) &
-                  (lower == (load16(p + 3) | 0x20)));
-    ptrdiff_t length = first_set((bytes16)((bytes16)(lower - 'a') >= 26) | stretched);
-    if (length == 0) {
-        *out = *p;
-        /* A last letter may seem stretched by the bytes past the end. */
-        bool is_mark = *p > ' ' && *p < 0x7F && !fs_is_ascii_letter(*p);
-        return is_mark && (p + 1 == end || p[1] == ' ');
-    }
-    memcpy(out, rules & FS_LOWERCASE ? &lower : &text, sizeof text);
-    if (length >= end - p) return end - p;
-    uint8_t after = p[length];
-    if (after == ' ' || after == ',' || after == '!' || after == '?') return length;
-    bool ends_sentence = after == '.' && (p + length + 1 == end || p[length + 1] == ' ');
-    return ends_sentence && length > 4 ? length : 0; /* shorter ones may be titles */
-}
-
-static inline bytes16 alphanumerics(bytes16 text) {
-    return (bytes16)(((bytes16)((text | 0x20) - 'a') < 26) | ((bytes16)(text - '0') < 10));
-}
-
-/* Another, for the chunks that no cache can hold: a mention of a short ASCII name, and a link of
- * letters, digits, slashes and single dots. Returns the token, or else a NULL end. */
-static inline match take_simple_name(const uint8_t *p, const uint8_t *end) {
-    const match none = {NULL, PLAIN};
-    if (*p == '@') {
-        bytes16 name = load16(p + 1);
-        const uint8_t *after = p + 1 + first_set(~(alphanumerics(name) | (bytes16)(name == '_')));
-        if (after > end) after = end;
-        bool is_over = after == end || *after == ' ' ||
-                       (*after == ':' && (after + 1 == end || after[1] == ' '));
-        return is_over && after > p + 1 && p[1] != '_' ? (match){after, MENTION} : none;
-    }
-    if (end - p < 9 || (memcmp(p, "http://", 7) && memcmp(p, "https://", 8))) return none;
-    uint32_t in_link = 0;
-    for (int i = 0; i < 32; i += 16) {
-        bytes16 body = load16(p + 7 + i);
-        bytes16 marks = (bytes16)((body == '/') | ((body == '.') & (load16(p + 8 + i) != '.')));
-        in_link |= (uint32_t)set_lanes(alphanumerics(body) | marks) << i;
-    }
-    const uint8_t *after = p + 7 + __builtin_ctzll(~(uint64_t)in_link);
-    if (after > end) after = end;
-    bool is_over = after == end || *after == ' ';
-    return is_over && fs_is_ascii_alnum(after[-1]) ? (match){after, LINK} : none;
-}
-
 static ptrdiff_t next_in_tweet(fs_tokenizer *t, uint8_t *out) {
     const uint8_t *p = t->token_end, *end = t->end;
     int version = t->rules >> FS_VERSION_SHIFT;
@@ -108,14 +57,14 @@ static ptrdiff_t next_in_tweet(fs_tokenizer *t, uint8_t *out) {
     if (p >= t->clitic_end) {
         for (p += p < end && *p == ' ';;) {
             if (p == end) return -1;
-            ptrdiff_t length = take_simple_token(p, end, t->rules, out);
-            if (length) {
+            ptrdiff_t length;
+            if ((length = simple_mention(p, end)) || (length = simple_link(p, end))) {
+                t->token_start = p, t->token_end = p + length;
+                return spell(p, (match){t->token_end, *p == '@' ? MENTION : LINK}, NULL, 0, out);
+            }
+            if ((length = take_simple_token(p, end, t->rules & FS_LOWERCASE, out))) {
                 t->token_start = p, t->token_end = p + length;
                 return length;
-            }
-            if ((token = take_simple_name(p, end)).end) {
-                t->token_start = p, t->token_end = token.end;
-                return spell(p, token, NULL, t->rules, out);
             }
             fs_char c = fs_read_in(p, &(fs_text){t->text, end, version});
             if (c.kind > FS_JOINER) break;
@@ -154,7 +103,7 @@ static ptrdiff_t next_in_list(fs_tokenizer *t, uint8_t *out) {
     if (!end) end = t->end;
     t->token_start = p, t->token_end = end;
     if (!(t->rules & FS_TWEET) || p == end) return fs_copy_as_utf8(p, end, out) - out;
-    if (take_simple_token(p, end, t->rules, out) == end - p) return end - p;
+    if (take_simple_token(p, end, t->rules & FS_LOWERCASE, out) == end - p) return end - p;
     const fs_text text = {p, end, t->rules >> FS_VERSION_SHIFT};
     match token =
         fs_read_in(p, &text).kind > FS_JOINER ? match_token(p, &text, true) : (match){p, PLAIN};

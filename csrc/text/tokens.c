@@ -14,9 +14,9 @@ void fs_free_tokens(fs_tokens *run) {
 }
 
 void fs_forget_types(fs_tokens *run) {
-    free(run->cache.entries);
-    run->cache.entries = NULL;
-    if (run->bytes == run->byte_memory.data) memset(run->recent, 0, sizeof run->recent);
+    if (run->cache.entries)
+        memset(run->cache.entries, 0, (size_t)FS_ENTRY_BYTES << run->cache.n_bits);
+    memset(run->recent, 0, sizeof run->recent);
     run->n_types = 0;
     run->n_bytes = 0;
 }
@@ -50,15 +50,15 @@ static inline int32_t find_type(fs_tokens *run, size_t length) {
     return run->n_types++;
 }
 
-int64_t fs_cut_tokens(fs_tokens *run, fs_tokenizer text, int64_t at, int64_t n_spare) {
-    size_t n_bytes = (size_t)(text.end - text.text);
+int64_t fs_cut_tokens(fs_tokens *run, fs_tokenizer *text, int64_t at, int64_t n_spare) {
+    size_t n_bytes = (size_t)(text->end - text->text);
     uint8_t *bytes = fs_reserve(&run->byte_memory, run->n_bytes + fs_token_capacity(n_bytes));
     size_t most_tokens = (size_t)(at + n_spare) + n_bytes;
     run->tokens = fs_reserve(&run->token_memory, most_tokens * sizeof *run->tokens);
     run->bytes = bytes;
     if (!bytes || !run->tokens) return -1;
-    while (text.token_end < text.end) {
-        ptrdiff_t length = fs_next_token(&text, bytes + run->n_bytes);
+    while (text->token_end < text->end) {
+        ptrdiff_t length = fs_next_token(text, bytes + run->n_bytes);
         if (length < 0) break;
         if ((run->tokens[at++] = find_type(run, (size_t)length)) < 0) return -1;
     }
@@ -66,7 +66,6 @@ int64_t fs_cut_tokens(fs_tokens *run, fs_tokenizer text, int64_t at, int64_t n_s
 }
 
 bool fs_recall_tokens(fs_tokens *run, const fs_vocabulary *v, const int32_t *ids, int64_t n_ids) {
-    fs_forget_types(run);
     run->tokens = fs_reserve(&run->token_memory, (size_t)n_ids * sizeof *run->tokens);
     if (!run->tokens || !make_room_for_types(run, n_ids)) return false;
     for (int32_t i = 0; i < n_ids; i++) {
@@ -78,7 +77,7 @@ bool fs_recall_tokens(fs_tokens *run, const fs_vocabulary *v, const int32_t *ids
     run->offsets[1] = run->n_types = (int32_t)n_ids;
     run->first_new = 0;
     run->bytes = v->bytes;
-    run->n_bytes = SIZE_MAX; /* too many: these types are of no use to the next run */
+    run->n_bytes = SIZE_MAX; /* too many, so that raw texts start by forgetting these types */
     run->looked_up_in = v->slots;
     return true;
 }

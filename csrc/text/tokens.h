@@ -24,6 +24,7 @@ typedef struct {
 } fs_recent_type;
 
 /* See chunks.c. */
+enum { FS_ENTRY_BYTES = 64 };
 typedef struct {
     struct fs_cached_chunk *entries;
     int n_bits;
@@ -69,6 +70,6 @@ void fs_forget_types(fs_tokens *);
 bool fs_has_too_many_types(const fs_tokens *);
 /* Writes a text's tokens from tokens[at] on, with room for `n_spare` more. Returns their end, or
  * -1. */
-int64_t fs_cut_tokens(fs_tokens *, fs_tokenizer text, int64_t at, int64_t n_spare);
+int64_t fs_cut_tokens(fs_tokens *, fs_tokenizer *text, int64_t at, int64_t n_spare);
 
 #endif
