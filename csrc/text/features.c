@@ -6,8 +6,6 @@
  * a character says as much as two letters, and counts as two. */
 enum { SHORTEST_NGRAM = 2, LONGEST_NGRAM = 5, FIRST_WIDE_CODE = 0x2E80, WORD_EDGE = ' ' };
 
-enum { TOKENS_PREFETCHED = 4096 };
-
 typedef struct {
     const int32_t *types;
     int64_t length;
@@ -210,8 +208,6 @@ static bool find_in_text(fs_features *features, const fs_tokens *run, token_span
 
 bool fs_find_features(fs_features *features, fs_tokens *run, int n_texts, fs_feature_list *out) {
     if (!find_meanings(features, run, out)) return false;
-    for (int64_t i = 0; i < run->offsets[n_texts] && i < TOKENS_PREFETCHED; i++)
-        __builtin_prefetch(out->meanings + run->tokens[i]);
     out->n_ids = 0;
     for (int i = 0; i < n_texts; i++) {
         token_span own = {run->tokens + run->offsets[i], run->offsets[i + 1] - run->offsets[i]};

@@ -29,10 +29,13 @@ static inline ptrdiff_t at_most(ptrdiff_t length, ptrdiff_t n_left) {
     return length < n_left ? length : n_left;
 }
 
-/* A few ASCII letters. */
+/* A few ASCII letters, and perhaps hyphens, each before a letter. */
 static inline ptrdiff_t simple_word(const uint8_t *p, const uint8_t *end) {
-    ptrdiff_t length = at_most(first_set(~letters(load16(p)) | stretched(p)), end - p);
+    bytes16 text = load16(p);
+    bytes16 in_word = letters(text) | ((bytes16)(text == '-') & letters(load16(p + 1)));
+    ptrdiff_t length = at_most(first_set(~in_word | stretched(p)), end - p);
     const uint8_t *after = p + length;
+    if (length == 0 || after[-1] == '-') return 0;
     if (ends_chunk(after, end) || *after == ',' || *after == '!' || *after == '?') return length;
     if (*after == '"' || *after == ')') return length;
     /* Shorter ones may be titles, or the mouths of faces. */
@@ -49,9 +52,10 @@ static inline ptrdiff_t simple_hashtag(const uint8_t *p, const uint8_t *end) {
     return is_over ? length : 0;
 }
 
-/* A chunk's last character, or its last few of ".,!?". */
+/* A chunk's last character, its last few of ".,!?", or a quote or a bracket before a letter. */
 static inline ptrdiff_t simple_marks(const uint8_t *p, const uint8_t *end) {
     if (ends_chunk(p + 1, end)) return *p > ' ' && *p < 0x7F;
+    if ((*p == '"' || *p == '(') && fs_is_ascii_letter(p[1])) return 1;
     bytes16 text = load16(p);
     bytes16 marks = (bytes16)((text == '.') | (text == ',') | (text == '!') | (text == '?'));
     ptrdiff_t length = at_most(first_set(~marks | stretched(p)), end - p);

@@ -3,7 +3,7 @@
  * Saved models depend on every token that this yields. A change to any rule needs a new
  * FS_RULES_VERSION, with the old behaviour kept for the files that name the old one.
  *
- * No rule may look across ASCII white space: chunks.c relies on that.
+ * No rule may look across ASCII white space: chunks.h relies on that.
  *
  * Version 2 reads more marks as apostrophes, parts a link from the word that it is glued to, and
  * drops the variation selectors of emoji. */

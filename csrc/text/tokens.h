@@ -23,7 +23,7 @@ typedef struct {
     int32_t type;
 } fs_recent_type;
 
-/* See chunks.c. */
+/* See chunks.h. */
 enum { FS_ENTRY_BYTES = 64 };
 typedef struct {
     struct fs_cached_chunk *entries;
@@ -46,6 +46,7 @@ typedef struct {
     size_t n_bytes;
     const uint64_t *looked_up_in; /* the slots of the vocabulary that their `word` is of, or NULL */
 
+    int n_lanes; /* floats in the CPU's vectors, which choose the build; 0 will do */
     fs_chunk_cache cache;
     fs_recent_type recent[FS_RECENT_TYPES]; /* by hash */
     fs_buffer token_memory, type_memory, hash_memory, byte_memory;
@@ -65,7 +66,8 @@ static inline const uint8_t *fs_bytes_of(const fs_tokens *run, int32_t type) {
     return run->bytes + run->types[type].start;
 }
 
-/* For chunks.c. */
+/* For chunks.h. */
+bool fs_prepare_cache(fs_chunk_cache *);
 void fs_forget_types(fs_tokens *);
 bool fs_has_too_many_types(const fs_tokens *);
 /* Writes a text's tokens from tokens[at] on, with room for `n_spare` more. Returns their end, or

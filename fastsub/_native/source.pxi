@@ -17,13 +17,14 @@ cdef extern from "text/tokens.h" nogil:
     ctypedef struct fs_tokens:
         int32_t *tokens
         int64_t *offsets
+        int n_lanes
 
     fs_tokenizer fs_tokenize(const uint8_t *text, size_t length, int rules)
     bint fs_read_texts(fs_tokens *, const fs_tokenizer *texts, int n_texts)
 
 
 cdef enum:
-    RUN_BYTES = 4096  # so that a run's ids stay in the nearest cache
+    RUN_BYTES = 8192  # so that a run's ids stay in the nearest cache
 
 
 cdef class Source:

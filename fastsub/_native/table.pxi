@@ -79,12 +79,13 @@ cdef class Table:
     cdef fs_table table
     cdef Buffer blocks
     cdef list arrays
+    cdef int n_lanes
     cdef list spare  # of scratches, whose caches stay warm from call to call
 
     def __init__(self, const float[::1] intercept, int n_lanes):
         self.blocks, self.arrays, self.spare = Buffer.__new__(Buffer), [intercept], []
         self.table.intercept, self.table.n_classes = &intercept[0], len(intercept)
-        self.table.add_logits = fs_pooling_for(n_lanes)
+        self.table.add_logits, self.n_lanes = fs_pooling_for(n_lanes), n_lanes
 
     def add_block(
         self, Features features, pooling, int width, int n_pooled, last_step,
@@ -159,6 +160,7 @@ cdef class Table:
             row = <double *>fs_reserve(&own.logits, n_texts * n_classes * sizeof(double))
         else:
             row = job.rows + first * n_classes
+        own.room.run.n_lanes = self.n_lanes
         own.has_failed = own.has_failed or not (
             row != NULL
             and texts.read(first, n_texts, &own.room.run)

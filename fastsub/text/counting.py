@@ -16,6 +16,7 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsub._isa import vector_lanes
 from fastsub._native import text as native
 from fastsub._threads import map_ahead
 from fastsub.io.atomic import writing_temporary_files
@@ -91,7 +92,7 @@ class Counting:
 
         def count_chunk(numbered: tuple[int, Chunk]) -> int:
             if not hasattr(own, "counter"):
-                own.counter = native.Counter()
+                own.counter = native.Counter(vector_lanes())
             number, chunk = numbered
             return self._add((0, number), chunk(own.counter), own.counter).n_sentences
 
@@ -105,7 +106,7 @@ class Counting:
         readers = _Readers(sources)
 
         def work() -> None:
-            counter = native.Counter()
+            counter = native.Counter(vector_lanes())
             try:
                 while taken := readers.take():
                     counted = self._add(taken[0], taken[1](counter), counter)

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fastsub as fs
+from fastsub._isa import vector_lanes
 from fastsub._native import text as native
 from fastsub.text.tokenizer import as_tokenizer
 
@@ -26,7 +27,11 @@ class Cached:
     """Tokenises through one counter, whose cache lives on from call to call."""
 
     def __init__(self, tokenizer):
-        self.tokenizer, self.counter, self.ids = as_tokenizer(tokenizer), native.Counter(), []
+        self.tokenizer, self.counter, self.ids = (
+            as_tokenizer(tokenizer),
+            native.Counter(vector_lanes()),
+            [],
+        )
 
     def add(self, texts):
         ids, lengths = self.counter.add_texts(
@@ -51,7 +56,7 @@ def test_any_texts_give_the_same_tokens_cold_and_warm(tokenizer, texts):
 
 
 @pytest.mark.parametrize("tokenizer", TOKENIZERS, ids=range(4))
-def test_long_texts_and_chunks_that_differ_late(rng, tokenizer):
+def test_long_texts_and_chunks_that_differ_late(isa, rng, tokenizer):
     near_misses = [
         f"{'abcdefghij' * 4:.{n}}{end}" for n in range(36) for end in ("", "\0", "z", "!")
     ]

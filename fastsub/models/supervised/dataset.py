@@ -9,6 +9,7 @@ from itertools import starmap
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsub._isa import vector_lanes
 from fastsub._native import text as native
 from fastsub._threads import map_in_threads
 from fastsub.text.features import Features
@@ -152,5 +153,5 @@ class Dataset:
 
 
 def _count_words(texts: native.Texts) -> tuple[native.Counter, NDArray[np.int32], Rows]:
-    counter = native.Counter()
+    counter = native.Counter(vector_lanes())
     return counter, *counter.add_texts(texts)
