@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsub._checks import check_integer
+from fastsub._checks import check_integer, check_number
 from fastsub._native import text as native
 from fastsub._threads import Result, openmp_thread_count, run_openmp
 from fastsub.inference.head import Head
@@ -19,8 +19,10 @@ from fastsub.text.tokenizer import BATCH_SIZE, Text, Tokenizer, iterate_texts, p
 from fastsub.text.vocabulary import Vocabulary
 
 _PROBABILITIES_AT_ONCE = 1 << 23
+_PROBABILITIES_TO_SELECT_FROM = 1 << 18  # at once; they then stay in the cache
 _TEXTS_A_THREAD = 512  # fewer would not repay waking it
 _BYTES_A_THREAD = 1 << 17
+_PROBABILITIES_A_THREAD = 1 << 15
 
 
 class Predictor:
@@ -106,7 +108,7 @@ class Predictor:
         float64 array of shape (n_texts, n_classes)
             The columns follow `classes_`. A row sums to 1, unless the model is multi-label.
         """
-        batches = pack_batches(texts, self.tokenizer, self._batch_size)
+        batches = self._batches(texts)
         first = next(batches, None)
         rows = np.empty((0, len(self.classes_))) if first is None else self._probabilities(first)
         for batch in batches:  # it grows in place, where joining the parts would hold it twice
@@ -131,7 +133,7 @@ class Predictor:
         """
         head = self._head
         if head.output != "softmax":  # its choice takes the probabilities
-            batches = pack_batches(texts, self.tokenizer, self._batch_size)
+            batches = self._batches(texts)
             answers = [head.answer(self._probabilities(batch)) for batch in batches]
             if head.is_multilabel:
                 return [own for answer in answers for own in answer]
@@ -144,6 +146,34 @@ class Predictor:
             for batch in pack_batches(texts, self.tokenizer)
         ]
         return head.classes.take(np.concatenate([np.empty(0, np.int32), *chosen]))
+
+    def predict_top(
+        self, texts: Iterable[Text], k: int = 1, threshold: float = 0.0
+    ) -> list[list[tuple[Any, float]]]:
+        """Finds each text's likeliest classes, in memory that does not grow with the others.
+
+        It goes by probability alone, where `predict` also heeds `class_weight_` and `thresholds_`.
+
+        Parameters
+        ----------
+        texts
+            As for `predict`.
+        k : int, default=1
+            The most classes to give for a text.
+        threshold : float, default=0.0
+            The least probability that a class needs, from 0 to 1.
+
+        Returns
+        -------
+        list of list of (label, float)
+            For each text, up to `k` classes with their probabilities, likeliest first. Those that
+            are as likely follow the order of `classes_`.
+        """
+        k, threshold = self._check_top(k, threshold)
+        answers = []
+        for batch in pack_batches(texts, self.tokenizer, self._texts_at_once(k)):
+            answers += native.label_pairs(*self._top(batch, k, threshold), self._head._values)
+        return answers
 
     def predict_stream(
         self, texts: Iterable[Text], *, batch_size: int = BATCH_SIZE
@@ -286,13 +316,45 @@ class Predictor:
         """
         write_classifier(path, self.tokenizer, self._table, self._head)
 
-    def _probabilities(self, batch: native.Texts) -> NDArray[np.float64]:
+    def _batches(self, texts: Iterable[Text]) -> Iterator[native.RawTexts]:
+        """Of any texts or column, each small enough for `_probabilities`."""
+        return pack_batches(texts, self.tokenizer, self._batch_size)
+
+    def _check_top(self, k: int, threshold: float) -> tuple[int, float]:
+        if check_number("threshold", threshold, allow_zero=True) > 1:
+            raise ValueError(f"threshold must be a probability, from 0 to 1, not {threshold!r}")
+        return min(check_integer("k", k, 1), len(self.classes_)), float(threshold)
+
+    def _texts_at_once(self, n_probabilities_each: int) -> int:
+        return min(BATCH_SIZE, max(1, _PROBABILITIES_TO_SELECT_FROM // n_probabilities_each))
+
+    def _top(
+        self, batch: native.RawTexts, k: int, threshold: float
+    ) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
+        """Class numbers, padded with -1, and their probabilities, for a batch of any size.
+
+        Each has a row a text, and `k` columns, or one for each class if those are fewer.
+        """
+        k, threshold = self._check_top(k, threshold)
+        best, probabilities = np.empty((len(batch), k), np.int32), np.empty((len(batch), k))
+        size = self._texts_at_once(len(self.classes_))
+        for start in range(0, len(batch), size):
+            part = batch if len(batch) <= size else native.TextRange(batch, start, size)
+            rows = self._probabilities(part)
+            native.select_top(rows, threshold, best[start:], probabilities[start:])
+        return best, probabilities
+
+    def _probabilities(self, batch: native.RawTexts) -> NDArray[np.float64]:
         return self._on_threads(
             partial(self._table.compiled.predict, batch, self._head.output), batch
         )
 
     def _on_threads(self, work: Callable[[int], Result], batch: native.RawTexts) -> Result:
-        n_shares = max(len(batch) // _TEXTS_A_THREAD, batch.n_bytes // _BYTES_A_THREAD)
+        n_shares = max(
+            len(batch) // _TEXTS_A_THREAD,
+            batch.n_bytes // _BYTES_A_THREAD,
+            len(batch) * len(self.classes_) // _PROBABILITIES_A_THREAD,
+        )
         if n_shares < 2:
             return work(1)
         n_threads = min(openmp_thread_count(self.n_threads), n_shares, len(batch))

@@ -75,6 +75,26 @@ class FoldedClassifier(ClassifierMixin, BaseEstimator):
         """
         return self._predictor().predict_proba(texts)
 
+    @takes_x_and_y
+    def predict_top(
+        self, texts: Iterable[Text], k: int = 1, threshold: float = 0.0
+    ) -> list[list[tuple[Any, float]]]:
+        """Finds each text's likeliest classes, whatever `class_weight` is.
+
+        Parameters
+        ----------
+        texts
+            As for `predict`.
+        k, threshold
+            As for `Predictor.predict_top`.
+
+        Returns
+        -------
+        list of list of (label, float)
+            For each text, up to `k` classes with their probabilities, likeliest first.
+        """
+        return self._predictor().predict_top(texts, k, threshold)
+
     def score(self, X: Iterable[Text], y: Any, sample_weight: ArrayLike | None = None) -> float:
         """Measures the accuracy of `predict`.
 
