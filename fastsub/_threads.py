@@ -1,13 +1,16 @@
 """How many threads to use, and how to enter OpenMP safely."""
 
+import ctypes
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator
+from functools import cache
 from typing import TypeVar
 
 from fastsub import _IMPORTING_PROCESS
 from fastsub._checks import check_integer
 from fastsub._limits import MAX_THREADS
 from fastsub._machine import is_forked_child, usable_cores
+from fastsub._native import kernels
 from fastsub._native.kernels import HAS_OPENMP
 
 Item = TypeVar("Item")
@@ -33,6 +36,23 @@ def thread_count(n_threads: int | None) -> int:
 def openmp_thread_count(n_threads: int | None) -> int:
     wanted = thread_count(n_threads)
     return wanted if HAS_OPENMP else 1
+
+
+def worker_thread_count(n_threads: int | None) -> int:
+    """As `openmp_thread_count`, but None keeps to the limit that a pool gave this worker.
+
+    Dask, Spark and joblib set it through OMP_NUM_THREADS, and threadpoolctl through OpenMP itself.
+    """
+    wanted = openmp_thread_count(n_threads)
+    if n_threads is not None or wanted == 1:
+        return wanted
+    return min(wanted, int(_openmp().omp_get_max_threads()))
+
+
+@cache
+def _openmp() -> ctypes.CDLL:
+    """A look-up in our extension finds the OpenMP that it was linked to."""
+    return ctypes.CDLL(kernels.__file__)
 
 
 def run_openmp(region: Callable[[], Result]) -> Result:

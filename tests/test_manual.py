@@ -2,14 +2,17 @@
 
 import gzip
 import json
+import os
 import re
 import shlex
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
+import pandas as pd
 import pytest
-from toy import sentences, sentiment, tagged, topics, with_words
+from toy import run_python, sentences, sentiment, tagged, topics, with_words
 from treebanks import treebank
 
 import fastsub as fs
@@ -17,6 +20,7 @@ from fastsub.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PIPELINES = ROOT / "docs" / "pipelines.md"
 NEEDS = {
     "clusters": ("mpi4py", "mpi"),
     "mapping": ("torch", "torch"),
@@ -89,7 +93,9 @@ def run_command(line, monkeypatch):
 
 @pytest.mark.process
 @pytest.mark.filterwarnings("ignore:only .* of the tokens", "ignore:most of these")
-@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.stem)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if examples(page) and page != PIPELINES], ids=lambda p: p.stem
+)
 def test_the_examples_run(page, files, monkeypatch, request, vectors, rng):
     if page.stem in NEEDS:
         module, extra = NEEDS[page.stem]
@@ -110,6 +116,39 @@ def test_the_examples_run(page, files, monkeypatch, request, vectors, rng):
         else:
             for line in code.replace("\\\n", "").splitlines():
                 run_command(line, monkeypatch)
+
+
+@pytest.mark.process
+@pytest.mark.parametrize(
+    "engine", ["polars", "datasets", "dask", pytest.param("pyspark", marks=pytest.mark.large)]
+)
+def test_each_engine_labels_every_row(engine, classifier, tmp_path):
+    """Each example is a program of its own, on this machine alone."""
+    if not (find_spec(engine) and find_spec("pyarrow")):
+        pytest.skip(f"needs the {'test-spark' if engine == 'pyspark' else 'test-all'} extra")
+    start, *others = (code for _, code in examples(PIPELINES))
+    (example,) = (code for code in others if re.match(rf"(import|from) {engine}\b", code))
+    texts = [None, *sentiment(2999)[0]]
+    classifier.save(tmp_path / "model.safetensors")
+    tweets = pd.DataFrame({"id": range(len(texts)), "text": texts})
+    if engine in ("dask", "pyspark"):  # a file for each worker
+        (tmp_path / "tweets.parquet").mkdir()
+        for start_row in range(2):
+            part = tmp_path / "tweets.parquet" / f"{start_row}.parquet"
+            tweets[start_row::2].to_parquet(part, index=False)
+    else:
+        tweets.to_parquet(tmp_path / "tweets.parquet")
+    settings = {
+        "HF_HOME": str(tmp_path),
+        "HF_HUB_OFFLINE": "1",
+        "PYSPARK_PYTHON": sys.executable,
+        "PYSPARK_SUBMIT_ARGS": "--master local[2] --conf spark.ui.enabled=false pyspark-shell",
+        "SPARK_LOCAL_IP": "127.0.0.1",
+        "SPARK_LOCAL_HOSTNAME": "localhost",
+    }
+    run_python(start + example, cwd=tmp_path, env=os.environ | settings)
+    labelled = pd.read_parquet(tmp_path / "labelled.parquet").sort_values("id")
+    assert labelled["label"].tolist() == classifier.predict(["", *texts[1:]]).tolist()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

@@ -1,0 +1,13 @@
+from collections.abc import Iterable
+from typing import Any
+
+from fastsub._native.text import RawTexts
+
+class ArrowTexts(RawTexts):
+    n_copied_bytes: int
+
+class ArrowReader:
+    def __init__(self, columns: Iterable[Any]) -> None: ...
+    def __iter__(self) -> ArrowReader: ...
+    def __next__(self) -> str: ...
+    def take(self, rules: int, size: int, max_bytes: int) -> ArrowTexts: ...

@@ -1,6 +1,7 @@
 """A trained classifier, folded into a table of a few numbers a word."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,13 +10,13 @@ from numpy.typing import NDArray
 
 from fastsub._checks import check_integer, check_number
 from fastsub._native import text as native
-from fastsub._threads import Result, openmp_thread_count, run_openmp
+from fastsub._threads import Result, run_openmp, worker_thread_count
 from fastsub.inference.head import Head
 from fastsub.inference.storage import header_bytes, read_classifier, write_classifier
 from fastsub.inference.table import Table
 from fastsub.io.atomic import StrPath
 from fastsub.io.container import Container
-from fastsub.text.tokenizer import BATCH_SIZE, Text, Tokenizer, iterate_texts, pack_batches
+from fastsub.text.tokenizer import BATCH_SIZE, Text, Tokenizer, iterate_texts, raw_batches
 from fastsub.text.vocabulary import Vocabulary
 
 _PROBABILITIES_AT_ONCE = 1 << 23
@@ -37,7 +38,8 @@ class Predictor:
     tokenizer : tokenizer
         What cuts strings into tokens: the one that it was trained with.
     n_threads : int or None
-        Set it to limit the threads of a large batch. None is the cores that this process may use.
+        Set it to limit the threads of a large batch. None is the cores that this process may use,
+        within any limit from `OMP_NUM_THREADS` or threadpoolctl.
     """
 
     classes_: NDArray[Any]
@@ -65,7 +67,8 @@ class Predictor:
         return cls._from_parts(*read_classifier(container))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self)._from_parts, (self.tokenizer, self._table, self._head, self.n_threads)
+        head = replace(self._head)  # without its caches, so that use changes no byte of a pickle
+        return type(self)._from_parts, (self.tokenizer, self._table, head, self.n_threads)
 
     def __repr__(self) -> str:
         return f"<Predictor of {len(self.classes_)} classes, {len(self._vocabulary):,} words>"
@@ -124,7 +127,8 @@ class Predictor:
         Parameters
         ----------
         texts : iterable of texts
-            Each is a string or a list of tokens.
+            Each is a string or a list of tokens. They may be a column of Arrow, pandas, polars or
+            `datasets`, in which a missing value is an empty text.
 
         Returns
         -------
@@ -143,7 +147,7 @@ class Predictor:
             return head.classes.take(choose(native.Texts(texts, self.tokenizer._rules), shifts, 1))
         chosen = [
             self._on_threads(partial(choose, batch, shifts), batch)
-            for batch in pack_batches(texts, self.tokenizer)
+            for batch in raw_batches(texts, self.tokenizer)
         ]
         return head.classes.take(np.concatenate([np.empty(0, np.int32), *chosen]))
 
@@ -171,7 +175,7 @@ class Predictor:
         """
         k, threshold = self._check_top(k, threshold)
         answers = []
-        for batch in pack_batches(texts, self.tokenizer, self._texts_at_once(k)):
+        for batch in raw_batches(texts, self.tokenizer, self._texts_at_once(k)):
             answers += native.label_pairs(*self._top(batch, k, threshold), self._head._values)
         return answers
 
@@ -196,7 +200,7 @@ class Predictor:
             Its row of `predict_proba`.
         """
         size = min(check_integer("batch_size", batch_size, 1), self._batch_size)
-        for batch in pack_batches(texts, self.tokenizer, size):
+        for batch in raw_batches(texts, self.tokenizer, size):
             rows = self._probabilities(batch)
             yield from zip(self._head.label_list(rows), rows, strict=True)
 
@@ -318,7 +322,7 @@ class Predictor:
 
     def _batches(self, texts: Iterable[Text]) -> Iterator[native.RawTexts]:
         """Of any texts or column, each small enough for `_probabilities`."""
-        return pack_batches(texts, self.tokenizer, self._batch_size)
+        return raw_batches(texts, self.tokenizer, self._batch_size)
 
     def _check_top(self, k: int, threshold: float) -> tuple[int, float]:
         if check_number("threshold", threshold, allow_zero=True) > 1:
@@ -357,7 +361,7 @@ class Predictor:
         )
         if n_shares < 2:
             return work(1)
-        n_threads = min(openmp_thread_count(self.n_threads), n_shares, len(batch))
+        n_threads = min(worker_thread_count(self.n_threads), n_shares, len(batch))
         return run_openmp(partial(work, n_threads))
 
 

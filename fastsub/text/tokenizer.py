@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from itertools import chain, islice
+from itertools import chain, islice, repeat, starmap, takewhile
 from typing import Any
 
 from fastsub._checks import check_integer
 from fastsub._native import text as native
+from fastsub.text.columns import iterate_column
 
 Text = str | Sequence[str]
 
@@ -178,12 +179,15 @@ def restore_tokenizer(description: Mapping[str, Any]) -> Tokenizer:
 
 def iterate_texts(texts: Iterable[Text]) -> Iterator[Text]:
     """Refuses what would iterate as something other than texts: characters, keys, column names."""
+    if type(texts) is list:  # the checks would show in the time of one tweet
+        return iter(texts)
     if isinstance(texts, (str, bytes)):
         raise TypeError("expected a list of texts, not one string; pass [text]")
     is_one_column = getattr(texts, "shape", ())[1:] == (1,)
-    if hasattr(texts, "columns") or isinstance(texts, Mapping) or is_one_column:
+    has_columns = hasattr(texts, "column_names") or hasattr(texts, "columns")
+    if has_columns or isinstance(texts, Mapping) or is_one_column:
         raise TypeError("expected a list of texts, not a table; pass its column of texts")
-    return iter(texts)
+    return iterate_column(texts)
 
 
 def pack_batches(
@@ -195,3 +199,14 @@ def pack_batches(
         yield batch
         has_warned |= batch.has_warned
         n_packed += len(batch)
+
+
+def raw_batches(
+    texts: Iterable[Text], tokenizer: Tokenizer, size: int = BATCH_SIZE
+) -> Iterator[native.RawTexts]:
+    """As `pack_batches`, but that texts in Arrow's buffers stay there."""
+    if type(texts) is not list:
+        texts = iterate_texts(texts)
+    if isinstance(texts, native.ArrowReader):
+        return takewhile(len, starmap(texts.take, repeat((tokenizer._rules, size, BATCH_BYTES))))
+    return pack_batches(texts, tokenizer, size)

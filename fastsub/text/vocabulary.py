@@ -35,8 +35,12 @@ class Vocabulary:
             if not isinstance(word, str):
                 raise TypeError(f"words must be strings, not {word!r}")
             encoded.append(word.encode())
-        offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
-        return cls(np.frombuffer(b"".join([*encoded, _PADDING.tobytes()]), np.uint8), offsets)
+        utf8 = np.frombuffer(b"".join([*encoded, _PADDING.tobytes()]), np.uint8)
+        return cls._from_lengths(utf8, np.fromiter(map(len, encoded), np.int64))
+
+    @classmethod
+    def _from_lengths(cls, utf8: NDArray[np.uint8], lengths: NDArray[np.integer]) -> "Vocabulary":
+        return cls(utf8, np.append(0, lengths.cumsum(dtype=np.int64)))
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -45,7 +49,10 @@ class Vocabulary:
         return native.decode_words(self.utf8, self.offsets[word_id : word_id + 2])[0]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.utf8, self.offsets, self._slots)
+        """The hash table and the offsets would be most of a pickle, and are quick to rebuild."""
+        lengths = np.diff(self.offsets)
+        narrowest = np.min_scalar_type(lengths.max(initial=0))
+        return type(self)._from_lengths, (self.utf8, lengths.astype(narrowest))
 
     @cached_property
     def words(self) -> list[str]:
@@ -78,7 +85,7 @@ class Vocabulary:
         lengths, is_kept = np.diff(self.offsets), np.zeros(len(self), bool)
         is_kept[ids] = True
         utf8 = self.utf8[: self.offsets[-1]][is_kept.repeat(lengths)]
-        return Vocabulary(np.concatenate([utf8, _PADDING]), np.append(0, lengths[ids].cumsum()))
+        return self._from_lengths(np.concatenate([utf8, _PADDING]), lengths[ids])
 
     def as_texts(self, ids: NDArray[np.int64]) -> native.Source:
         """A text of one token for each of those words."""

@@ -27,7 +27,8 @@ class FoldedClassifier(ClassifierMixin, BaseEstimator):
     random_state : int, numpy Generator or RandomState, optional
         The same seed gives the same model, on any number of threads.
     n_threads : int, optional
-        For training and prediction. The default is the cores that this process may use.
+        For training and prediction. The default is the cores that this process may use; prediction
+        also keeps to any limit from `OMP_NUM_THREADS` or threadpoolctl.
     verbose : bool, default=False
         Show a progress bar.
 
@@ -50,7 +51,8 @@ class FoldedClassifier(ClassifierMixin, BaseEstimator):
         Parameters
         ----------
         texts : iterable of texts
-            Each is a string or a list of tokens. `X=` is another name for it.
+            Each is a string or a list of tokens. They may be a column of Arrow, pandas, polars or
+            `datasets`, in which a missing value is an empty text. `X=` is another name for it.
 
         Returns
         -------

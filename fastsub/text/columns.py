@@ -1,0 +1,68 @@
+"""The columns of Arrow, pandas, polars and `datasets`, in which a missing value is an empty text.
+
+None of those is imported: whoever has one of their columns has imported it already.
+"""
+
+import sys
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from fastsub._native import text as native
+
+_DATASET_ROWS_AT_ONCE = 4096
+
+
+def iterate_column(texts: Any) -> Iterator[Any]:
+    """An `ArrowReader` if the texts lie in Arrow's buffers. What is no column iterates as it is."""
+    if _is_a(texts, "pandas", "Series", "Index", "api.extensions.ExtensionArray"):
+        return _iterate_pandas(texts)
+    if _is_a(texts, "datasets", "Column", "IterableColumn"):
+        return _iterate_dataset(texts)
+    if _is_a(texts, "polars", "Series") and texts.dtype.is_object():
+        return _without_none(texts)
+    return native.ArrowReader([texts]) if _exports_arrow(texts) else iter(texts)
+
+
+def _is_a(value: object, package: str, *class_names: str) -> bool:
+    if package not in sys.modules:
+        return False
+    for name in class_names:
+        found: Any = sys.modules[package]
+        for part in name.split("."):
+            found = getattr(found, part, ())  # an older version may lack it
+        if isinstance(value, found):
+            return True
+    return False
+
+
+def _exports_arrow(column: object) -> bool:
+    return hasattr(column, "__arrow_c_array__") or hasattr(column, "__arrow_c_stream__")
+
+
+def _without_none(texts: Iterable[Any]) -> Iterator[Any]:
+    return ("" if text is None else text for text in texts)
+
+
+def _iterate_pandas(column: Any) -> Iterator[Any]:
+    """Its own export would import pyarrow, and copy or refuse a column of Python's objects."""
+    if column.dtype.type is str and getattr(column.dtype, "storage", "") == "pyarrow":
+        chunks = getattr(column, "array", column).__arrow_array__()
+        if _exports_arrow(chunks):
+            return native.ArrowReader([chunks])
+    is_missing = column.isna()
+    if not is_missing.any():
+        return iter(column)
+    return ("" if missing else text for text, missing in zip(column, is_missing, strict=True))
+
+
+def _iterate_dataset(column: Any) -> Iterator[Any]:
+    """It exports nothing, and its table has the rows from before any shuffle or filter."""
+    dataset, name = column.source, column.column_name
+    if not (
+        _is_a(dataset, "datasets", "Dataset")
+        and dataset.format["type"] != "custom"
+        and getattr(column.features, "dtype", "") in ("string", "large_string", "string_view")
+    ):
+        return _without_none(column)
+    tables = dataset.select_columns(name).with_format("arrow").iter(_DATASET_ROWS_AT_ONCE)
+    return native.ArrowReader(table[name] for table in tables)
