@@ -1,4 +1,4 @@
-"""Predicting from columns beside predicting from a list, and the top k beside NumPy, on one core."""
+"""Predicting from a column beside a list, and the top k beside NumPy, on one core."""
 
 import numpy as np
 import pytest

@@ -5,34 +5,28 @@ None of those is imported: whoever has one of their columns has imported it alre
 
 import sys
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, cast
 
 from fastsub._native import text as native
 
 _DATASET_ROWS_AT_ONCE = 4096
+_PANDAS_ARRAY = "pandas.api.extensions", "ExtensionArray"
 
 
 def iterate_column(texts: Any) -> Iterator[Any]:
     """An `ArrowReader` if the texts lie in Arrow's buffers. What is no column iterates as it is."""
-    if _is_a(texts, "pandas", "Series", "Index", "api.extensions.ExtensionArray"):
+    if _is_a(texts, "pandas", "Series", "Index") or _is_a(texts, *_PANDAS_ARRAY):
         return _iterate_pandas(texts)
     if _is_a(texts, "datasets", "Column", "IterableColumn"):
         return _iterate_dataset(texts)
-    if _is_a(texts, "polars", "Series") and texts.dtype.is_object():
+    if _is_a(texts, "polars", "Series") and str(texts.dtype) == "Object":
         return _without_none(texts)
     return native.ArrowReader([texts]) if _exports_arrow(texts) else iter(texts)
 
 
-def _is_a(value: object, package: str, *class_names: str) -> bool:
-    if package not in sys.modules:
-        return False
-    for name in class_names:
-        found: Any = sys.modules[package]
-        for part in name.split("."):
-            found = getattr(found, part, ())  # an older version may lack it
-        if isinstance(value, found):
-            return True
-    return False
+def _is_a(value: object, module: str, *class_names: str) -> bool:
+    loaded = sys.modules.get(module)
+    return isinstance(value, tuple(getattr(loaded, name, ()) for name in class_names))
 
 
 def _exports_arrow(column: object) -> bool:
@@ -51,7 +45,7 @@ def _iterate_pandas(column: Any) -> Iterator[Any]:
             return native.ArrowReader([chunks])
     is_missing = column.isna()
     if not is_missing.any():
-        return iter(column)
+        return iter(cast(Iterable[Any], column))
     return ("" if missing else text for text, missing in zip(column, is_missing, strict=True))
 
 

@@ -34,8 +34,7 @@ def pa():
     return needs("pyarrow")
 
 
-def tokens(texts):
-    """As the batches of prediction have them."""
+def answers(texts):
     return MODEL.encode(texts)[0].tolist(), MODEL.predict_proba(texts).tolist()
 
 
@@ -56,10 +55,10 @@ def encoded(cells, kind, index="int32"):
     return pa.DictionaryArray.from_arrays(pa.array(places, index), sliced([*words], kind))[1:]
 
 
-def shuffled_dataset(cells):
+def shuffled_dataset(cells, form=None):
     order = np.random.default_rng(0).permutation(len(cells))
     rows = {"id": order, "text": [cells[i] for i in order]}
-    return needs("datasets").Dataset.from_dict(rows).select(order.argsort())
+    return needs("datasets").Dataset.from_dict(rows).select(order.argsort()).with_format(form)
 
 
 COLUMNS = {
@@ -80,6 +79,10 @@ COLUMNS = {
     "polars objects": lambda cells: (pl := needs("polars")).Series(cells, dtype=pl.Object),
     "datasets": lambda cells: needs("datasets").Dataset.from_dict({"text": cells})["text"],
     "datasets shuffled": lambda cells: shuffled_dataset(cells)["text"],
+    **{
+        f"datasets as {form}": lambda cells, form=form: shuffled_dataset(cells, form)["text"]
+        for form in ("arrow", "numpy", "pandas")
+    },
 }
 
 
@@ -87,7 +90,7 @@ COLUMNS = {
 def test_a_column_gives_what_its_list_gives(name):
     column = COLUMNS[name](CELLS)
     assert MODEL.tokenizer.tokenize_many(column) == MODEL.tokenizer.tokenize_many(TEXTS)
-    assert tokens(column) == tokens(TEXTS)
+    assert answers(column) == answers(TEXTS)
     assert MODEL.predict(column).tolist() == MODEL.predict(TEXTS).tolist()
     assert MODEL.predict_top(column, 2) == MODEL.predict_top(TEXTS, 2)
     streamed = [row.tolist() for _, row in MODEL.predict_stream(column, batch_size=7)]
@@ -109,13 +112,12 @@ def test_training_and_scoring_take_columns_of_texts_and_of_labels(name):
 
 @pytest.mark.parametrize(
     "name",
-    [*(f"sliced {kind}" for kind in TYPES), "pandas arrow", "polars", "datasets shuffled"],
+    [*(f"sliced {kind}" for kind in TYPES), "pandas arrow", "polars", "datasets"],
 )
 def test_texts_stay_in_arrows_buffers(name):
     (batch,) = raw_batches(COLUMNS[name](CELLS), MODEL.tokenizer)
     assert batch.n_bytes == len("".join(TEXTS).encode())
-    if name != "datasets shuffled":  # whose every row is a chunk
-        assert 0 < batch.n_copied_bytes < batch.n_bytes / 4
+    assert 0 < batch.n_copied_bytes < batch.n_bytes / 4
 
 
 @pytest.mark.parametrize("index", [f"{u}int{n}" for u in ("", "u") for n in (8, 16, 32, 64)])
@@ -129,13 +131,13 @@ def test_no_texts_and_no_values(pa):
     assert MODEL.predict_proba(pa.chunked_array([], "string")).shape == (0, len(MODEL.classes_))
     assert MODEL.predict(pa.array([], "string")).tolist() == []
     for nothing in (pa.nulls(3), pd.Series([np.nan] * 3), pd.Series([None, pd.NA, np.nan])):
-        assert tokens(nothing) == tokens([""] * 3)
+        assert answers(nothing) == answers([""] * 3)
 
 
 def test_a_null_hides_the_bytes_under_it(pa):
     _, offsets, data = pa.array(["best day", "worst day"]).buffers()
     column = pa.Array.from_buffers(pa.string(), 2, [pa.py_buffer(b"\2"), offsets, data])
-    assert tokens(column) == tokens(["", "worst day"])
+    assert answers(column) == answers(["", "worst day"])
 
 
 def test_none_in_a_list_or_an_array_is_still_an_error():
@@ -148,10 +150,10 @@ def test_columns_of_token_lists_and_transformed_ones_still_work(pa):
     lists, datasets = [["not", "good"], None, ["best"]], needs("datasets")
     dataset = datasets.Dataset.from_dict({"tokens": lists, "text": ["a", "b", "c"]})
     changed = dataset.with_transform(lambda rows: {"text": ["best"] * len(rows["text"])})
-    expected = tokens([["not", "good"], [], ["best"]])
-    assert tokens(pd.Series(lists)) == tokens(dataset["tokens"]) == expected
-    assert tokens(pd.Series(lists, dtype=pd.ArrowDtype(pa.list_(pa.string())))) == expected
-    assert tokens(changed["text"]) == tokens(["best"] * 3)
+    expected = answers([["not", "good"], [], ["best"]])
+    assert answers(pd.Series(lists)) == answers(dataset["tokens"]) == expected
+    assert answers(pd.Series(lists, dtype=pd.ArrowDtype(pa.list_(pa.string())))) == expected
+    assert answers(changed["text"]) == answers(["best"] * 3)
 
 
 def test_many_tiny_chunks_share_a_batch_which_is_bounded_in_bytes(pa, monkeypatch):
@@ -203,7 +205,7 @@ def test_nothing_is_read_past_the_end_of_a_buffer(pa, kind):
         texts = ["the best day of all", "b" * n, "the worst day", "a"]
         buffers = [before_a_wall(pa, own) for own in pa.array(texts, kind).buffers()[1:]]
         column = pa.Array.from_buffers(pa.type_for_alias(kind), 4, [None, *buffers])
-        assert tokens(column) == tokens(texts)
+        assert answers(column) == answers(texts)
 
 
 def test_damage_is_an_error_that_names_the_text(pa):
