@@ -91,14 +91,18 @@ static uint32_t read_escape(const uint8_t *p) {
     return code;
 }
 
-static ptrdiff_t unescape(const uint8_t *p, uint8_t *start) {
+ptrdiff_t fs_json_unescape(const uint8_t *p, bool keeps_surrogates, uint8_t *start) {
     static const char names[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
     uint8_t *out = start;
     while (*p != '"') {
         const char *name;
         if (*p != '\\') {
-            *out++ = *p++;
-        } else if ((name = memchr(names, p[1], sizeof names - 1))) {
+            const uint8_t *run = p;
+            for (ptrdiff_t n_plain = 16; n_plain == 16; p += n_plain)
+                n_plain = first_set((bytes16)((load16(p) == '"') | (load16(p) == '\\')));
+            memcpy(out, run, (size_t)(p - run));
+            out += p - run;
+        } else if (p[1] != 'u' && (name = memchr(names, p[1], sizeof names - 1))) {
             *out++ = (uint8_t)meanings[name - names], p += 2;
         } else {
             uint32_t code = read_escape(p), low;
@@ -106,7 +110,8 @@ static ptrdiff_t unescape(const uint8_t *p, uint8_t *start) {
             p += 6;
             if (code - 0xD800 < 0x400 && (low = read_escape(p) - 0xDC00) < 0x400)
                 code = 0x10000 + ((code - 0xD800) << 10) + low, p += 6;
-            out = fs_encode_utf8(code - 0xD800 < 0x800 ? FS_REPLACEMENT : code, out);
+            if (code - 0xD800 < 0x800 && !keeps_surrogates) code = FS_REPLACEMENT;
+            out = fs_encode_utf8(code, out);
         }
     }
     return out - start;
@@ -118,5 +123,5 @@ ptrdiff_t fs_json_text(const uint8_t *record, const uint8_t *end, const char *fi
     while (*best.field) best.field += strlen(best.field) + 1;
     if (skip_space(search_object(record, end, fields, fields, 0, 1, &best), end) != end)
         return FS_JSON_MALFORMED;
-    return best.value ? unescape(best.value + 1, out) : FS_JSON_MISSING;
+    return best.value ? fs_json_unescape(best.value + 1, false, out) : FS_JSON_MISSING;
 }

@@ -13,4 +13,8 @@ enum { FS_JSON_MAX_DEPTH = 256 }; /* a deeper record counts as malformed */
  * FS_TEXT_SLACK bytes after the record must be readable. */
 ptrdiff_t fs_json_text(const uint8_t *record, const uint8_t *end, const char *fields, uint8_t *out);
 
+/* Writes the string that starts at p, after its quote, and is known to close. Returns its length,
+ * or FS_JSON_MALFORMED. Half a surrogate pair is U+FFFD, or is kept as Python keeps it. */
+ptrdiff_t fs_json_unescape(const uint8_t *p, bool keeps_surrogates, uint8_t *out);
+
 #endif

@@ -5,25 +5,21 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 from fastsub import __version__
-from fastsub.cli import (
-    embed,
-    evaluate,
-    explain,
-    inspect,
-    mapping,
-    parse,
-    predict,
-    tag,
-    train,
-    wang2vec,
-)
 from fastsub.cli.messages import Messages
 from fastsub.cli.overwrites import check_outputs
 
+_MODULES = (
+    *("embed", "train", "evaluate", "predict", "filter", "explain", "tag", "parse", "mapping"),
+    *("inspect", "wang2vec"),
+)
+_STARTED_ALONE = "predict", "filter"  # importing the others would show in their time
 
-def build_parser() -> argparse.ArgumentParser:
+
+def build_parser(command: str | None = None) -> argparse.ArgumentParser:
+    """Given the command that is to run, it may leave the others out."""
     parser = argparse.ArgumentParser(
         prog="fastsub",
         description="Classify texts at the speed of a table look-up, and learn word vectors.",
@@ -32,19 +28,8 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"fastsub {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (
-        embed,
-        train,
-        evaluate,
-        predict,
-        explain,
-        tag,
-        parse,
-        mapping,
-        inspect,
-        wang2vec,
-    ):
-        module.add_commands(commands)
+    for module in [command] if command in _STARTED_ALONE else _MODULES:
+        import_module(f"fastsub.cli.{module}").add_commands(commands)
     return parser
 
 
@@ -77,7 +62,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _parse(argv: list[str]) -> argparse.Namespace:
-    parser = build_parser()
+    parser = build_parser(argv[0] if argv else None)
     if not argv:
         parser.exit(2, parser.format_help())
     arguments, rest = parser.parse_known_args(argv)

@@ -7,16 +7,12 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from fastsub.io.results import as_json as as_json
+from fastsub.io.results import encode as encode
 
 
 def print_lines(lines: Iterable[str]) -> None:
     sys.stdout.buffer.write(encode("".join(f"{line}\n" for line in lines)))
     sys.stdout.buffer.flush()
-
-
-def encode(text: str) -> bytes:
-    """JSON input may hold half a surrogate pair, which leaves as the escape that it came as."""
-    return text.encode(errors="backslashreplace")
 
 
 def print_facts(facts: Mapping[str, Any], arguments: Namespace) -> None:

@@ -1,6 +1,8 @@
 """Text files, read a line at a time."""
 
 import io
+import re
+from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from itertools import chain, islice
@@ -14,7 +16,30 @@ Item = TypeVar("Item")
 
 _SAMPLE_CHARACTERS = 1 << 22
 _COST_OF_A_LINE = 16  # so that empty ones fill a sample too
-_LINES_CHECKED = 3
+LINES_CHECKED = 3
+
+
+class SourceLines:
+    """The lines that a reader has passed, as they stood, until their rows are taken."""
+
+    def __init__(self) -> None:
+        self.lines = deque[tuple[int, str]]()  # each with its number
+        self.last_lines: dict[int, int] = {}  # of the rows that have several, by their first
+
+    def take_next(self) -> str:
+        return self.lines.popleft()[1]
+
+    def take(self, number: int) -> str:
+        """The row that starts on this line. Any lines before it are dropped."""
+        self.take_up_to(number - 1)
+        return self.take_up_to(number)
+
+    def take_up_to(self, number: int) -> str:
+        """All that is left, to the end of the row that starts on this line."""
+        taken, last = [], self.last_lines.pop(number, number)
+        while self.lines and self.lines[0][0] <= last:
+            taken.append(self.take_next())
+        return "".join(taken)
 
 
 def open_lines(path: StrPath, encoding: str) -> "closing[Generator[str, None, None]]":
@@ -25,23 +50,34 @@ def open_lines(path: StrPath, encoding: str) -> "closing[Generator[str, None, No
     return closing(lines())
 
 
-def read_lines(file: BinaryIO, path: StrPath, encoding: str) -> Iterator[str]:
+def read_lines(
+    file: BinaryIO,
+    path: StrPath,
+    encoding: str,
+    sources: SourceLines | None = None,
+    n_before: int = 0,
+) -> Iterator[str]:
     """Lines without their ends or byte order marks, in constant memory. It closes the file.
 
     Unlike `str.splitlines`, this keeps U+0085, U+2028 and a stray carriage return in a line.
     """
-    number = 0
+    number = n_before
     with io.TextIOWrapper(file, encoding, newline="\n") as text:
         try:
-            for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_CHARACTERS), ""), 1):
-                if number <= _LINES_CHECKED:
+            lines = iter(lambda: text.readline(MAX_LINE_CHARACTERS), "")
+            for number, line in enumerate(lines, n_before + 1):
+                if number <= LINES_CHECKED:
                     check_is_text(path, line[:4096].encode(errors="replace"), encoding)
                 if len(line) == MAX_LINE_CHARACTERS:
                     limit = f"{MAX_LINE_CHARACTERS:,} characters"
                     raise ValueError(f"{path}, line {number}: a line must be under {limit}")
                 if number == 1 and not line.endswith("\n"):  # then carriage returns end lines
+                    if sources:
+                        sources.lines += enumerate(re.findall("[^\r]*\r|[^\r]+", line), 1)
                     yield from line.removeprefix("\ufeff").removesuffix("\r").split("\r")
                 else:
+                    if sources:
+                        sources.lines.append((number, line))
                     yield line.rstrip("\r\n").removeprefix("\ufeff")
         except UnicodeDecodeError as error:
             if not number:

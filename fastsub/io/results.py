@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 FORMATS = {".tsv": "tsv", ".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl"}
+FORMATS |= {".parquet": "parquet", ".pq": "parquet"}
 
 _FORMULA = re.compile(r"\s*[-=+@]")
 _HARMLESS = re.compile(r"[-+]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][-+]?[0-9]+)?|[-=+@]")
@@ -39,6 +40,11 @@ class RowFormat:
 
     def _quoted(self, cell: str) -> str:
         return '"' + cell.replace('"', '""') + '"' if self._needs_quotes(cell) else cell
+
+
+def encode(text: str) -> bytes:
+    """JSON input may hold half a surrogate pair, which leaves as the escape that it came as."""
+    return text.encode(errors="backslashreplace")
 
 
 def as_json(value: Any) -> str:

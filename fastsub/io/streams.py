@@ -120,8 +120,14 @@ def check_output(path: StrPath) -> None:
         check_writable(path)
 
 
+def flush_standard_output(path: StrPath) -> None:
+    """If that is the output: someone may be waiting for what is written so far."""
+    if os.fspath(path) == "-":
+        sys.stdout.buffer.flush()
+
+
 @contextmanager
-def open_output(path: StrPath) -> Iterator[BinaryIO]:
+def open_output(path: StrPath, compresses: bool = True) -> Iterator[BinaryIO]:
     """Writes a file atomically, compressed if its suffix says so.
 
     A pipe or a descriptor is written directly, and "-" is standard output.
@@ -135,7 +141,7 @@ def open_output(path: StrPath) -> Iterator[BinaryIO]:
             file = stack.enter_context(open_device(path))
         else:
             file = stack.enter_context(open(stack.enter_context(replacing(path)), "wb"))
-        if is_compressed(path):
+        if compresses and is_compressed(path):
             from xopen import xopen
 
             compression: Any = Path(path).suffix.lower().removeprefix(".")

@@ -12,8 +12,9 @@ from toy import COMMAND, python_command, sentiment
 from writers import csv_text
 
 import fastsub as fs
-from fastsub.cli import build_parser, main, predict
+from fastsub.cli import build_parser, main
 from fastsub.cli.texts import batches
+from fastsub.inference import files
 
 pytestmark = pytest.mark.filterwarnings("default")
 
@@ -135,7 +136,7 @@ def test_batches_of_long_documents_are_bounded_in_size(write, name):
 
 
 def test_probabilities_of_many_classes_are_formatted_a_few_rows_at_a_time(run, write, monkeypatch):
-    monkeypatch.setattr(predict, "_CHARACTERS_AT_ONCE", 300)
+    monkeypatch.setattr(files, "_CHARACTERS_AT_ONCE", 300)
     sizes, original = [], fs.Predictor.predict_proba
     monkeypatch.setattr(
         fs.Predictor, "predict_proba", lambda m, t: sizes.append(len(t)) or original(m, t)

@@ -14,6 +14,7 @@ from writers import csv_text
 import fastsub as fs
 from fastsub.cli import build_parser
 from fastsub.cli.texts import batches
+from fastsub.inference.files import predict_files
 
 TEXTS = ["positive1 positive2", 'negative1, "negative2"; so', "", "=1+1 positive1 positive3"]
 
@@ -191,3 +192,38 @@ def test_each_line_can_be_answered_at_once_and_in_utf8_in_any_locale(line):
             process.stdin.flush()
             answer = next(row for row in process.stdout if row != b"text\tlabel\n")
             assert answer.decode() == f"{label}1 {label}2 é\t{label}\n"
+
+
+@pytest.mark.parametrize(
+    ("options", "k", "threshold"),
+    [("--top 2", 2, 0), ("--top 9 --threshold 0.2", 3, 0.2), ("--threshold 0.6", 1, 0.6)],
+)
+def test_the_likeliest_classes_are_those_of_predict_top(
+    run, write, classifier, options, k, threshold
+):
+    write("\n".join(TEXTS), "in.txt")
+    expected = classifier.predict_top(TEXTS, k, threshold)
+    printed = run(f"predict model in.txt {options} --json").splitlines()
+    assert [[tuple(own.values()) for own in json.loads(row)["top"]] for row in printed] == expected
+    header, *rows = cells(run(f"predict model in.txt {options} --format csv"))
+    assert (header[:2], header[-1]) == (["label_1", "probability_1"], f"probability_{k}")
+    flat = ([cell for label, p in pairs for cell in (label, f"{p:.4f}")] for pairs in expected)
+    assert rows == [row + [""] * (2 * k - len(row)) for row in flat]
+
+
+def test_a_bad_top_or_threshold_is_refused(run, write):
+    assert "--top must be" in run(f"predict model {write('a')} --top 0", 1)
+    assert "from 0 to 1" in run("predict model file.txt --threshold 50", 1)
+    assert "--proba" in run("predict model file.txt --top 2 --proba", 1)
+
+
+def test_python_refuses_to_write_over_an_input(write, classifier):
+    with pytest.raises(ValueError, match="is an input"):
+        predict_files(classifier, [write("a")], "file.txt")
+
+
+@pytest.mark.process
+def test_it_imports_no_other_command_and_no_scikit_learn(write):
+    program = "import sys; from fastsub.cli import main; main(); print(*sys.modules)"
+    printed = subprocess.check_output(python_command(program, "predict", "model", write("a")))
+    assert {b"fastsub.cli.train", b"sklearn", b"pyarrow"}.isdisjoint(printed.split())

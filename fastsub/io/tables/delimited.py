@@ -8,7 +8,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from fastsub._limits import MAX_COLUMNS
-from fastsub.io.lines import is_full, look_ahead
+from fastsub.io.lines import SourceLines, is_full, look_ahead
 from fastsub.io.tables.remarks import Remarks
 from fastsub.io.tables.separators import allow_long_cells, find_separator
 
@@ -40,7 +40,9 @@ def trimmed_row(number: int, cells: list[str], remarks: Remarks) -> Row:
     return Row(number, cells, width - len(cells))
 
 
-def split_rows(lines: Iterator[str], form: str, remarks: Remarks) -> Iterator[Row]:
+def split_rows(
+    lines: Iterator[str], form: str, remarks: Remarks, sources: SourceLines | None = None
+) -> Iterator[Row]:
     allow_long_cells()
     layout = remarks.layout
     separator = layout.separator or ("\t" if layout.format == "tsv" else None)
@@ -57,7 +59,18 @@ def split_rows(lines: Iterator[str], form: str, remarks: Remarks) -> Iterator[Ro
         rows = _tab_rows(lines, remarks)
     else:
         rows = _quoted_rows(lines, separator, 1, remarks)
+    if sources:
+        rows = _noting_line_breaks(rows, sources)
     return (trimmed_row(number, cells, remarks) for number, cells in rows)
+
+
+def _noting_line_breaks(
+    rows: Iterator[tuple[int, list[str]]], sources: SourceLines
+) -> Iterator[tuple[int, list[str]]]:
+    for number, cells in rows:
+        if n_breaks := sum(cell.count("\n") for cell in cells):
+            sources.last_lines[number] = number + n_breaks
+        yield number, cells
 
 
 def _tab_rows(lines: Iterator[str], remarks: Remarks) -> Iterator[tuple[int, list[str]]]:

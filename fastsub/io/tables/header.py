@@ -35,7 +35,7 @@ def table_of_rows(rows: Iterator[Row], remarks: Remarks) -> Table:
     remarks.columns = describe_columns(columns, dict(enumerate(below[0].cells)) if below else {})
     has_spare = all(len(row.cells) <= len(columns) for row in below)
     width = _full_width(below) if has_spare else len(columns)
-    return Table(remarks, columns, _records(rows, columns, width, remarks))
+    return Table(remarks, columns, _records(rows, columns, width, remarks), heading_end=last_above)
 
 
 def warn_of_a_hidden_header(table: Table, text_column: Column) -> None:

@@ -1,4 +1,4 @@
-"""JSON, a record at a time. Corpora have a faster reader of one field of JSON Lines, in C."""
+"""JSON, a record at a time. C has faster readers of one field of JSON Lines."""
 
 import json
 import re
@@ -26,10 +26,10 @@ def parse_record(line: str) -> dict[Any, Any] | None:
     return record if _is_record(record, line) else None
 
 
-def read_lines(lines: Iterable[str], remarks: Remarks) -> Iterator[Record]:
-    for number, line in enumerate(lines, 1):
+def read_lines(lines: Iterable[str], remarks: Remarks, n_before: int = 0) -> Iterator[Record]:
+    for number, line in enumerate(lines, n_before + 1):
         if line.strip():
-            yield from _records(number, parse_record(line), len(line), remarks)
+            yield from _records(number, parse_record(line), line, remarks)
 
 
 def read_document(file: TextIO, remarks: Remarks) -> Iterator[Record]:
@@ -38,20 +38,24 @@ def read_document(file: TextIO, remarks: Remarks) -> Iterator[Record]:
     for number, (value, source) in enumerate(_Values(file, remarks), 1):
         record = {"text": value} if isinstance(value, str) else value
         is_record = _is_record(record, source)
-        yield from _records(number, record if is_record else None, len(source), remarks)
+        yield from _records(number, record if is_record else None, source, remarks)
 
 
 def _records(
-    number: int, cells: dict[Any, Any] | None, size: int, remarks: Remarks
+    number: int, cells: dict[Any, Any] | None, source: str, remarks: Remarks
 ) -> list[Record]:
     if cells is None:
         remarks.bad_row(number, BAD_RECORD)
         return []
     inner = unwrap(cells)
+    if inner and remarks.refuses_wrappers:
+        problem = "its records are wrapped in another, and cannot be copied unchanged"
+        raise remarks.refusal(f"{problem}; save one on each line", number)
     records = [cells] if inner is None else inner
     if any(len(record) > MAX_COLUMNS for record in records):
         raise remarks.refusal(f"has more than {MAX_COLUMNS:,} columns", number)
-    return [Record(number, record, size // len(records)) for record in records]
+    own = source if inner is None else None
+    return [Record(number, record, len(source) // len(records), own) for record in records]
 
 
 def _is_record(value: Any, source: str) -> bool:

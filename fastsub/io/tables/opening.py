@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, BinaryIO
 
 from fastsub.io.atomic import StrPath
-from fastsub.io.lines import read_lines
+from fastsub.io.lines import SourceLines, read_lines
 from fastsub.io.streams import check_is_text, open_bytes, reading
 from fastsub.io.tables import fasttext, json_records
 from fastsub.io.tables.delimited import Row, split_rows
@@ -18,7 +18,6 @@ from fastsub.io.tables.parquet import read_parquet
 from fastsub.io.tables.recognition import binary_format, text_format
 from fastsub.io.tables.remarks import Remarks
 from fastsub.io.tables.table import SAMPLE_ROWS, Record, Table
-from fastsub.io.tables.workbook import read_sheet
 from fastsub.io.tables.wrappers import unwrap
 
 _START_BYTES = 1 << 20
@@ -35,20 +34,23 @@ class Input:
     first_lines: list[str]  # the last may be cut
     n_sampled: int
     resources: ExitStack
+    sources: SourceLines | None = None  # set it before reading, to copy rows unchanged
 
     def text(self) -> io.TextIOWrapper:
         text = io.TextIOWrapper(self.file, self.remarks.layout.encoding, newline="")
         return self.resources.enter_context(text)
 
     def lines(self) -> Iterator[str]:
-        return read_lines(self.file, self.remarks.path, self.remarks.layout.encoding)
+        return read_lines(self.file, self.remarks.path, self.remarks.layout.encoding, self.sources)
 
     def rows(self) -> Iterator[Row]:
         if self.format == "excel":
+            from fastsub.io.tables.workbook import read_sheet  # slow to import
+
             return self.resources.enter_context(closing(read_sheet(self.file, self.remarks)))
         if self.format in ("json", "jsonl", "parquet", "lines"):
             raise self.remarks.refusal(f"expected rows of cells, not the format {self.format!r}")
-        return split_rows(self.lines(), self.format, self.remarks)
+        return split_rows(self.lines(), self.format, self.remarks, self.sources)
 
     def preview_json(self) -> Table | None:
         """The first records of JSON Lines, unread as yet. `None` if lines hold them in wrappers."""

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, BinaryIO
 
 from fastsub._lazy import import_extra
 from fastsub._limits import MAX_COLUMNS, MAX_EXPANSION, MAX_LINE_CHARACTERS
 from fastsub.io.tables.remarks import Remarks
-from fastsub.io.tables.table import Column, Record, Table
+from fastsub.io.tables.table import SAMPLE_ROWS, Column, Record, Table
 
 _BATCH_BYTES, _BATCH_ROWS = 1 << 23, 4096
 _ALWAYS_UNPACKED_BYTES = 1 << 29
@@ -21,21 +22,71 @@ def read_parquet(file: BinaryIO, remarks: Remarks) -> Table:
 
 
 def _records(file: BinaryIO, needed: list[Column], remarks: Remarks) -> Iterator[Record]:
-    arrow = import_extra("pyarrow", "parquet", f"{remarks.path}: reading Parquet")
-    room = max(_ALWAYS_UNPACKED_BYTES, MAX_EXPANSION * os.fstat(file.fileno()).st_size)
     n_read = 0
-    try:
-        for batch in _batches(file, remarks):
+    for batch in read_arrow(file, remarks):
+        if needed and set(needed) <= set(batch.schema.names):
+            batch = batch.select(list(dict.fromkeys(needed)))
+        for start in range(0, len(batch), SAMPLE_ROWS):  # a sample may be all that is wanted
+            yield from records_of(batch.slice(start, SAMPLE_ROWS), n_read + start, remarks)
+        n_read += len(batch)
+
+
+def read_arrow(file: BinaryIO, remarks: Remarks, names: list[str] | None = None) -> Iterator[Any]:
+    """Record batches, of these columns or of all."""
+    room = max(_ALWAYS_UNPACKED_BYTES, MAX_EXPANSION * os.fstat(file.fileno()).st_size)
+    with refusing_damage(remarks):
+        for batch in _batches(file, remarks, names):
             if (room := room - batch.nbytes) < 0:
                 raise remarks.refusal(f"it unpacks to more than {MAX_EXPANSION:,} times its size")
             if batch.nbytes >= MAX_LINE_CHARACTERS:
                 _check_row(max(batch.slice(i, 1).nbytes for i in range(len(batch))), remarks)
-            if needed and set(needed) <= set(batch.schema.names):
-                batch = batch.select(list(dict.fromkeys(needed)))
-            names, size = batch.schema.names, batch.nbytes // max(1, len(batch))
-            for cells in zip(*(_values(column, arrow) for column in batch.columns), strict=True):
-                n_read += 1
-                yield Record(n_read, dict(zip(names, cells, strict=True)), size)
+            yield batch
+
+
+def records_of(batch: Any, n_before: int, remarks: Remarks) -> list[Record]:
+    names, size = batch.schema.names, batch.nbytes // max(1, len(batch))
+    with refusing_damage(remarks) as arrow:
+        rows = zip(*(_values(column, arrow) for column in batch.columns), strict=True)
+    return [
+        Record(number, dict(zip(names, cells, strict=True)), size)
+        for number, cells in enumerate(rows, n_before + 1)
+    ]
+
+
+def plain_texts(batch: Any, column: Column, remarks: Remarks) -> tuple[Any, int] | None:
+    """If it is one column of strings: those, with each null made empty, and how many were null."""
+    if batch.schema.names.count(column) != 1:
+        return None
+    with refusing_damage(remarks) as arrow:
+        texts = batch.column(column)
+        if arrow.types.is_dictionary(texts.type):
+            texts = texts.dictionary_decode()
+        if texts.type not in (arrow.string(), arrow.large_string(), arrow.string_view()):
+            return None
+        texts.validate(full=True)  # its UTF-8
+        n_null = texts.null_count
+        return texts.cast(arrow.large_string()).fill_null("") if n_null else texts, n_null
+
+
+def kept_rows(batch: Any, is_kept: Any) -> Any:
+    import pyarrow
+
+    return batch.filter(pyarrow.array(is_kept, pyarrow.bool_()))
+
+
+def empty_batch(file: BinaryIO) -> Any:
+    from pyarrow import RecordBatch
+    from pyarrow.parquet import ParquetFile
+
+    return RecordBatch.from_pylist([], ParquetFile(file).schema_arrow)
+
+
+@contextmanager
+def refusing_damage(remarks: Remarks) -> Iterator[Any]:
+    """Yields pyarrow."""
+    arrow = import_extra("pyarrow", "parquet", f"{remarks.path}: reading Parquet")
+    try:
+        yield arrow
     except MemoryError:
         raise
     except (arrow.ArrowException, OSError, UnicodeError, OverflowError) as error:
@@ -48,7 +99,7 @@ def _values(column: Any, arrow: Any) -> list[Any]:
     return list((column.cast("string") if is_time else column).to_pylist())
 
 
-def _batches(file: BinaryIO, remarks: Remarks) -> Iterator[Any]:
+def _batches(file: BinaryIO, remarks: Remarks, names: list[str] | None) -> Iterator[Any]:
     from pyarrow.parquet import ParquetFile
 
     parquet = ParquetFile(file, buffer_size=_BATCH_BYTES // 8, pre_buffer=False)
@@ -64,7 +115,7 @@ def _batches(file: BinaryIO, remarks: Remarks) -> Iterator[Any]:
             _check_row(row_bytes := stored // group.num_rows, remarks)
             row_bytes += _longest_shared_values(file, parquet.metadata, number, chunks)
             n_rows = min(_BATCH_ROWS, 1 + _BATCH_BYTES // max(1, row_bytes))
-            yield from parquet.iter_batches(n_rows, [number], use_threads=False)
+            yield from parquet.iter_batches(n_rows, [number], names, use_threads=False)
 
 
 def _longest_shared_values(file: BinaryIO, metadata: Any, group: int, chunks: list[Any]) -> int:

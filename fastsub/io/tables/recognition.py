@@ -3,6 +3,7 @@
 import re
 
 from fastsub.io import signatures
+from fastsub.io.atomic import StrPath
 from fastsub.io.streams import format_suffix
 from fastsub.io.tables import fasttext
 from fastsub.io.tables.header import MAX_TITLE_ROWS, is_name
@@ -25,11 +26,15 @@ _DOCUMENT_START = re.compile(r'\s*(window\.YTD\.[\w.]+\s*=\s*\[|(\[\s*)?\{\s*"[^
 _LINES_CHECKED = 5
 
 
+def named_format(path: StrPath) -> str | None:
+    return _FORMAT_OF_SUFFIX.get(format_suffix(path))
+
+
 def binary_format(start: bytes, remarks: Remarks) -> str | None:
     """Before any decoding. Many programs give the suffix of a workbook to a table of text."""
     if given := remarks.layout.format:
         return given if given in ("parquet", "excel") else None
-    named, kind = _FORMAT_OF_SUFFIX.get(format_suffix(remarks.path)), signatures.kind_of(start)
+    named, kind = named_format(remarks.path), signatures.kind_of(start)
     if named == "parquet" or kind == signatures.PARQUET:
         return "parquet"
     is_workbook = named == "excel" or remarks.layout.sheet is not None
@@ -39,7 +44,7 @@ def binary_format(start: bytes, remarks: Remarks) -> str | None:
 def text_format(first_lines: list[str], remarks: Remarks) -> str:
     """The suffix yields only to content that cannot be what it names."""
     layout, lines = remarks.layout, list(filter(str.strip, first_lines))
-    named = _FORMAT_OF_SUFFIX.get(format_suffix(remarks.path))
+    named = named_format(remarks.path)
     if layout.format:
         return layout.format
     if found := _marked_format(lines[:_LINES_CHECKED], named, bool(layout.separator)):

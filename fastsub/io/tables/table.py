@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import chain
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -21,6 +22,7 @@ class Record(NamedTuple):
     number: int  # of its line, or whatever the format counts
     cells: Cells  # it may lack some columns, and an empty row lacks all
     size: int  # roughly, in characters
+    source: str | None = None  # its own JSON, unless it was part of another record
 
     def has(self, column: Key) -> bool:
         return column in self.cells or self.get(column) is not None
@@ -42,6 +44,7 @@ class Table:
     n_sampled: int = SAMPLE_ROWS
     # If any are listed, a reader may leave the others out from then on.
     needed: list[Column] = field(default_factory=list)
+    heading_end: int = 0  # the number of the last row of its titles and header
 
     def __post_init__(self) -> None:
         first = take(self.records, self.n_sampled, attrgetter("size"))
@@ -78,13 +81,18 @@ def describe_columns(columns: list[Key], examples: Cells) -> str:
 
 def find_field(cells: Cells, names: str) -> Any:
     """The first value at any of these dotted names, which have commas between them."""
-    for name in names.split(","):
+    for path in field_paths(names):
         value: Any = cells
-        for part in name.strip().split("."):
+        for part in path:
             value = value.get(part) if isinstance(value, dict) else None
         if value is not None:
             return value
     return None
+
+
+@lru_cache(64)
+def field_paths(names: str) -> list[tuple[str, ...]]:
+    return list(dict.fromkeys(tuple(name.strip().split(".")) for name in names.split(",")))
 
 
 def objects_in(value: Any) -> list[Cells]:

@@ -16,6 +16,10 @@ _ONLY_IN_VERSION_2 = ("referenced_tweets", "edit_history_tweet_ids", "author_id"
 def text_column(sample: Sequence[Cells]) -> Column | None:
     """Where the whole text is, if these are tweets. Dotted names will do for version 1.1."""
     tweets = [(cells, _tweet(cells)) for cells in sample]
+    signs = frozenset([*_ONLY_IN_TWEETS, *_ONLY_IN_VERSION_2, "full_text"])
+    tweets = [
+        (cells, own) for cells, own in tweets if own is not cells or not signs.isdisjoint(own)
+    ]
     tweets = [(cells, tweet) for cells, tweet in tweets if find_field(tweet, WHOLE_TEXT)]
     if any(own is not cells or _has(own, _ONLY_IN_VERSION_2) for cells, own in tweets):
         return whole_text

@@ -6,6 +6,8 @@ from fastsub.io.tables import label_studio, twitter
 from fastsub.io.tables.layout import LABEL_NAMES, TEXT_NAMES
 
 _LISTS = ("data", "statuses", "results", "records")
+# Only an object with one of these can be a wrapper, but for a table by column.
+TELLING_KEYS = (*_LISTS, "meta")
 _USUAL_NAMES = frozenset([*TEXT_NAMES, *LABEL_NAMES, "full_text"])
 
 

@@ -1,0 +1,121 @@
+#include "rows.h"
+
+#include <math.h>
+
+#include "decimals.h"
+#include "text/bytes.h"
+
+static const char TEXT_KEY[] = "{\"text\": \"";
+
+static inline uint8_t *append(uint8_t *out, const void *bytes, size_t length) {
+    return (uint8_t *)memcpy(out, bytes, length) + length;
+}
+
+/* What `\s` matches in Python. */
+static bool is_space(uint32_t code) {
+    return fs_is_ascii_space(code) || code - 0x1C < 4 || code == 0x85 || code == 0xA0 ||
+           code == 0x1680 || code - 0x2000 <= 10 || code - 0x2028 < 2 || code == 0x202F ||
+           code == 0x205F || code == 0x3000;
+}
+
+static bool starts_formula(const uint8_t *p, const uint8_t *end) {
+    while (p < end) {
+        fs_char c = fs_decode_utf8(p, end);
+        if (!is_space(c.code)) return *p == '-' || *p == '=' || *p == '+' || *p == '@';
+        p = c.next;
+    }
+    return false;
+}
+
+static bool needs_quotes(const fs_row_format *format, const uint8_t *p, const uint8_t *end) {
+    while (p < end) {
+        bytes16 text = load16(p);
+        ptrdiff_t n_plain =
+            first_set((bytes16)((text == '"') | (text == ',') | (text == ';') | (text <= '\r')));
+        p += n_plain;
+        if (n_plain == 16 || p >= end) continue;
+        uint8_t mark = *p++;
+        if (mark == '"' || mark == '\r' || mark == '\n' || mark == format->separator) return true;
+        bool may_split = !format->verbatim && (mark == ',' || mark == ';' || mark == '\t');
+        if (may_split && (format->separator == ',' || starts_formula(p, end))) return true;
+    }
+    return false;
+}
+
+static uint8_t *write_cell(const fs_row_format *format, const fs_record *record, uint8_t *out) {
+    const uint8_t *p = record->text, *end = p + record->length;
+    bool is_quoted = needs_quotes(format, p, end);
+    if (is_quoted) *out++ = '"';
+    if (!format->verbatim && starts_formula(p, end)) *out++ = '\'';
+    for (const uint8_t *quote; is_quoted && (quote = memchr(p, '"', (size_t)(end - p)));) {
+        out = append(out, p, (size_t)(quote + 1 - p));
+        *out++ = '"';
+        p = quote + 1;
+    }
+    out = append(out, p, (size_t)(end - p));
+    if (is_quoted) *out++ = '"';
+    *out++ = format->separator;
+    return out;
+}
+
+static uint8_t *write_escape(uint8_t byte, uint8_t *out) {
+    static const char meanings[] = "\"\\\b\f\n\r\t", names[] = "\"\\bfnrt";
+    const char *meaning = memchr(meanings, byte, sizeof meanings - 1);
+    *out++ = '\\';
+    if (meaning) return append(out, names + (meaning - meanings), 1);
+    out = append(out, byte < 16 ? "u000" : "u001", 4);
+    return append(out, &"0123456789abcdef"[byte % 16], 1);
+}
+
+static uint8_t *write_string(const fs_record *record, uint8_t *out) {
+    out = append(out, TEXT_KEY, sizeof TEXT_KEY - 1);
+    for (const uint8_t *p = record->text, *end = p + record->length; p < end;) {
+        bytes16 text = load16(p);
+        ptrdiff_t n_plain = first_set((bytes16)((text == '"') | (text == '\\') | (text < ' ')));
+        if (n_plain > end - p) n_plain = end - p;
+        memcpy(out, &text, sizeof text);
+        out += n_plain;
+        p += n_plain;
+        if (n_plain < 16 && p < end) out = write_escape(*p++, out);
+    }
+    return append(out, "\", ", 3);
+}
+
+static uint8_t *write_object(const fs_record *record, uint8_t *out) {
+    const uint8_t *start = record->line, *end = record->line_end;
+    while (*start != '{') start++;
+    while (*--end != '}') continue;
+    while (fs_is_ascii_space(end[-1])) end--;
+    out = append(out, start, (size_t)(end - start));
+    return end - start > 1 ? append(out, ", ", 2) : out;
+}
+
+static uint8_t *write_number(const fs_row_format *format, double number, uint8_t *out) {
+    if (!(number < 2)) return append(out, format->separator ? "nan" : "NaN", 3);
+    number = fabs(number); /* -0 has a bit that the digits do not expect */
+    return format->separator ? fs_write_rounded(number, out) : fs_write_shortest(number, out);
+}
+
+size_t fs_row_capacity(const fs_row_format *format, const fs_record *record,
+                       const int64_t *pieces) {
+    size_t capacity = sizeof TEXT_KEY + sizeof(bytes16) + format->n_slots * FS_MAX_NUMBER_BYTES;
+    if (format->kept == FS_KEEP_CELL) capacity += 2 * record->length;
+    if (format->kept == FS_KEEP_STRING) capacity += 6 * record->length;
+    if (format->kept == FS_KEEP_OBJECT) capacity += (size_t)(record->line_end - record->line);
+    for (size_t i = 0; i < format->n_slots; i++)
+        capacity += (size_t)(format->piece_starts[pieces[i] + 1] - format->piece_starts[pieces[i]]);
+    return capacity;
+}
+
+uint8_t *fs_write_row(const fs_row_format *format, const fs_record *record, const int64_t *pieces,
+                      const double *numbers, uint8_t *out) {
+    if (format->kept == FS_KEEP_CELL) out = write_cell(format, record, out);
+    if (format->kept == FS_KEEP_STRING) out = write_string(record, out);
+    if (format->kept == FS_KEEP_OBJECT) out = write_object(record, out);
+    for (size_t i = 0; i < format->n_slots; i++) {
+        const int64_t *start = format->piece_starts + pieces[i];
+        out = append(out, format->pieces + start[0], (size_t)(start[1] - start[0]));
+        if (numbers && !(numbers[i] < 0)) out = write_number(format, numbers[i], out);
+    }
+    return out;
+}

@@ -1,0 +1,179 @@
+"""Predictions as JSON Lines, TSV or CSV.
+
+Each format is here twice: written out for batches of Python values, and as slots for C to fill.
+"""
+
+from abc import ABC, abstractmethod
+from typing import Any, BinaryIO
+
+from fastsub._native import text as native
+from fastsub.inference.answers import Question, check_no_late_column, free_name, input_cells
+from fastsub.inference.head import Doubles
+from fastsub.inference.pipeline import RangeWriter, Scores
+from fastsub.inference.slots import LabelSlots, Slots, TopSlots
+from fastsub.io.results import RowFormat, as_json, encode
+from fastsub.io.tables.batches import Batch
+from fastsub.io.tables.layout import Key
+from fastsub.io.tables.table import Table
+
+
+class TextRows(ABC):
+    _slots: Slots
+    _separator, _verbatim = 0, False
+
+    def __init__(self, file: BinaryIO, question: Question, keeps_columns: bool) -> None:
+        self._file, self._question, self._classes = file, question, question.head.classes.tolist()
+        self.keeps_columns, self.takes_arrow = keeps_columns, not keeps_columns
+        self.needs_probabilities = question.needs_probabilities
+
+    def write(self, batch: Batch, scores: Scores) -> None:
+        self._file.write(encode(self._header(batch)))
+        if batch.arrow is None:
+            self._file.write(encode(self._format(batch, scores.probabilities)))
+        else:
+            self.prepare(None, scores)(0, len(scores.chosen))
+
+    def prepare(self, records: native.Records | None, scores: Scores) -> RangeWriter:
+        kept, filled = records if self.keeps_columns else None, self._slots.fill(scores)
+        rows, starts = native.write_rows(kept, *filled, self._separator, self._verbatim)
+        return lambda start, stop: self._file.write(rows.data[starts[start] : starts[stop]])
+
+    @abstractmethod
+    def odd_keys(self, table: Table | None) -> list[str] | None: ...
+
+    def _header(self, batch: Batch) -> str:
+        return ""
+
+    @abstractmethod
+    def _format(self, batch: Batch, probabilities: Doubles) -> str: ...
+
+
+class JsonRows(TextRows):
+    def __init__(self, file: BinaryIO, question: Question, keeps_columns: bool) -> None:
+        super().__init__(file, question, keeps_columns)
+        self._slots = self._slots_named(question.fields)
+
+    def odd_keys(self, table: Table | None) -> list[str]:
+        if not self.keeps_columns:
+            return []
+        names = [free_name(name, table.columns if table else ()) for name in self._question.fields]
+        self._slots = self._slots_named(names)
+        return names
+
+    def _slots_named(self, names: list[str]) -> Slots:
+        start = f"{'' if self.keeps_columns else '{'}{as_json(names[0])}: "
+        if self._question.top:
+            items = [f'{{"label": {as_json(label)}, "probability": ' for label in self._classes]
+            first = [f"{start}[{item}" for item in [*items, ""]]
+            later = [*(f"}}, {item}" for item in items), ""]
+            return TopSlots(self._question, first, later, ["}]}\n", "]}\n"])
+        end, later = "}\n", []
+        if self._question.proba:
+            keys = [as_json({label: 0})[1:-2] for label in self._classes]
+            end = f", {as_json(names[1])}: {{{keys[0]}"
+            later = [*(f", {key}" for key in keys[1:]), "}}\n"]
+        return LabelSlots(self._question, lambda label: start + as_json(label) + end, later)
+
+    def _format(self, batch: Batch, probabilities: Doubles) -> str:
+        answers, fields = self._answers(probabilities), self._question.fields
+        if not self.keeps_columns:
+            return "".join(f"{as_json(dict(zip(fields, own, strict=True)))}\n" for own in answers)
+        columns, rows = batch.table.columns if batch.table else [], []
+        sources = [record.source for record in batch.records or ()] or [None] * len(answers)
+        for cells, source, answer in zip(input_cells(batch), sources, answers, strict=True):
+            taken = {*columns, *cells}
+            added = {free_name(name, taken): own for name, own in zip(fields, answer, strict=True)}
+            if source and cells and batch.table and batch.table.remarks.unit == "line":
+                rows.append(f"{source.strip()[:-1].rstrip()}, {as_json(added)[1:]}\n")
+            else:
+                rows.append(f"{as_json(cells | added)}\n")
+        return "".join(rows)
+
+    def _answers(self, probabilities: Doubles) -> list[list[Any]]:
+        """For each text, a value for each of the question's fields."""
+        if self._question.top:
+            return [
+                [[{"label": label, "probability": value} for label, value in pairs]]
+                for pairs in self._question.pairs(probabilities)
+            ]
+        answers = [[label] for label in self._question.head.label_list(probabilities)]
+        if self._question.proba:
+            for answer, row in zip(answers, probabilities.tolist(), strict=True):
+                answer.append(dict(zip(self._classes, row, strict=True)))
+        return answers
+
+
+class TableRows(TextRows):
+    def __init__(
+        self, file: BinaryIO, question: Question, keeps_columns: bool, mark: str, verbatim: bool
+    ) -> None:
+        super().__init__(file, question, keeps_columns)
+        self._form, self._separator, self._verbatim = RowFormat(mark, verbatim), ord(mark), verbatim
+        self._cells = {label: self._form.value(label) for label in self._classes}
+        self._has_commas = any("," in str(label) for label in self._classes)
+        self._columns: list[Key] | None = None
+        self._slots = self._slots_between(mark)
+
+    def odd_keys(self, table: Table | None) -> list[str] | None:
+        """C keeps no cell but a line's text."""
+        is_one_cell = table is None and self._columns in (None, ["text"])
+        return [] if is_one_cell or not self.keeps_columns else None
+
+    def _slots_between(self, mark: str) -> Slots:
+        question = self._question
+        if question.top:
+            first = [cell + mark for cell in [*self._cells.values(), ""]]
+            return TopSlots(question, first, [mark + own for own in first], ["\n", "\n"])
+        if question.proba:
+            later = [*[mark] * (len(self._classes) - 1), "\n"]
+            return LabelSlots(question, lambda label: self._label_cell(label) + mark, later)
+        if self.keeps_columns:
+            return LabelSlots(question, lambda label: f"{self._label_cell(label)}\n", [])
+        return LabelSlots(question, lambda label: self._form.join([[self._label_cell(label)]]), [])
+
+    def _header(self, batch: Batch) -> str:
+        """There is one if the kept columns had one, or with probabilities."""
+        if self._columns is not None:
+            return ""
+        columns: list[Key] = batch.table.columns if batch.table else ["text"]
+        self._columns, question = columns if self.keeps_columns else [], self._question
+        has_names = self.keeps_columns and batch.table and batch.table.has_names
+        if not (question.proba or question.top or has_names):
+            return ""
+        ranked = [f"{own}_{n + 1}" for n in range(question.top) for own in ("label", "probability")]
+        names = dict.fromkeys(map(str, self._columns))
+        for name in ranked or ["label", *(self._classes if question.proba else ())]:
+            names[free_name(str(name), names)] = None
+        return self._form.join([list(map(self._form.value, names))])
+
+    def _format(self, batch: Batch, probabilities: Doubles) -> str:
+        rows = self._top_cells(probabilities) if self._question.top else self._labels(probabilities)
+        if self.keeps_columns:
+            rows = [kept + row for kept, row in zip(self._kept(batch), rows, strict=True)]
+        return self._form.join(rows)
+
+    def _top_cells(self, probabilities: Doubles) -> list[list[str]]:
+        return [
+            [cell for label, value in pairs for cell in (self._cells[label], f"{value:.4f}")]
+            + ["", ""] * (self._question.top - len(pairs))
+            for pairs in self._question.pairs(probabilities)
+        ]
+
+    def _labels(self, probabilities: Doubles) -> list[list[str]]:
+        rows = [[self._label_cell(own)] for own in self._question.head.label_list(probabilities)]
+        if self._question.proba:
+            for row, values in zip(rows, probabilities.tolist(), strict=True):
+                row += map("{:.4f}".format, values)
+        return rows
+
+    def _label_cell(self, label: Any) -> str:
+        """Several labels have commas between them or, if any class has a comma, are a JSON list."""
+        if not isinstance(label, list):
+            return self._cells[label]
+        return self._form.value(label if self._has_commas else ",".join(map(str, label)))
+
+    def _kept(self, batch: Batch) -> list[list[str]]:
+        columns, records, form = self._columns or [], input_cells(batch), self._form
+        check_no_late_column(records, columns)
+        writers = [(key, form.text if key == batch.text_column else form.value) for key in columns]
+        return [[write(cells.get(key)) for key, write in writers] for cells in records]

@@ -1,0 +1,102 @@
+"""Writing Parquet, in row groups of bounded size. Import it through `import_extra`."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any, BinaryIO
+
+import pyarrow as pa
+from pyarrow.parquet import ParquetFile, ParquetWriter
+
+from fastsub.io.atomic import StrPath
+from fastsub.io.results import as_json, encode
+from fastsub.io.streams import open_output
+from fastsub.io.tables.layout import Key
+
+_GROUP_BYTES, _GROUP_BATCHES = 1 << 25, 1024
+_TYPES = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}
+
+
+class RowGroups:
+    """Gathers record batches. The first gives the schema or, if none comes, `empty` does."""
+
+    empty: Any
+
+    def __init__(self, file: BinaryIO, codec: str, resources: ExitStack) -> None:
+        self._file, self._codec, self._resources = file, codec, resources
+        self._writer: Any = None
+        self._pending, self._n_bytes = list[Any](), 0
+
+    def write(self, rows: Any) -> None:
+        if self._writer is None:
+            writer = ParquetWriter(self._file, rows.schema, compression=self._codec)
+            self._writer = self._resources.enter_context(writer)
+        if not rows.schema.equals(schema := self._writer.schema):
+            raise ValueError(
+                f"the inputs have different columns, {_describe(schema)} and then "
+                f"{_describe(rows.schema)}, and Parquet has one schema; give them one at a time"
+            )
+        self._pending.append(rows)
+        self._n_bytes += rows.nbytes
+        if self._n_bytes >= _GROUP_BYTES or len(self._pending) >= _GROUP_BATCHES:
+            self._flush()
+
+    def finish(self) -> None:
+        if self._writer is None:
+            self.write(self.empty)
+        self._flush()
+
+    def _flush(self) -> None:
+        if any(map(len, self._pending)):
+            self._writer.write_table(pa.Table.from_batches(self._pending))
+        self._pending, self._n_bytes = [], 0
+
+
+@contextmanager
+def open_parquet(path: StrPath, codec: str = "snappy") -> Iterator[RowGroups]:
+    with open_output(path, compresses=False) as file, ExitStack() as resources:
+        groups = RowGroups(file, codec, resources)
+        try:
+            yield groups
+            groups.finish()
+        except pa.ArrowNotImplementedError as error:
+            raise ValueError(f"{path}: cannot be written as Parquet: {error}") from error
+
+
+def codec_of(file: BinaryIO) -> str:
+    """That of its first column, as a writer names it."""
+    metadata = ParquetFile(file).metadata
+    name = metadata.row_group(0).column(0).compression if metadata.num_row_groups else None
+    return name if name in ("SNAPPY", "GZIP", "BROTLI", "LZ4", "ZSTD") else "none"
+
+
+def kind_of(cells: Sequence[Any]) -> type:
+    """What is not all numbers, or all true and false, is kept as text."""
+    return next(
+        (kind for kind in _TYPES if _fits(cells, kind) and cells.count(None) < len(cells)), str
+    )
+
+
+def as_column(key: Key, cells: Sequence[Any], kind: type) -> Any:
+    """In a column of text, any other value is its JSON."""
+    if kind is str:
+        texts = (own if own is None or isinstance(own, str) else as_json(own) for own in cells)
+        cells = [text and encode(text) for text in texts]
+    elif not _fits(cells, kind):
+        odd = next(cell for cell in cells if not _fits([cell], kind))
+        raise ValueError(
+            f"the column {key!r} has {odd!r:.40}, which is not of the type of its first rows, "
+            f"{_TYPES[kind]}; use `output_format='jsonl'` (--format)"
+        )
+    return pa.array(cells, _TYPES[kind])
+
+
+def _fits(cells: Sequence[Any], kind: type) -> bool:
+    largest = {int: 2**63 - 1, float: 2**53}.get(kind, -1)  # of the integers that it holds exactly
+    return kind is str or all(
+        abs(own) <= largest if type(own) is int else own is None or type(own) is kind
+        for own in cells
+    )
+
+
+def _describe(schema: Any) -> str:
+    return f"({', '.join(f'{field.name}: {field.type}' for field in schema):.300})"

@@ -1,0 +1,248 @@
+"""Lines and JSON Lines read and written in C, against the same files through Python."""
+
+import json
+import logging
+import warnings
+from dataclasses import replace
+from functools import partial
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+import fastsub as fs
+from fastsub._native import text as native
+from fastsub.inference import pipeline
+from fastsub.inference.files import predict_files
+from fastsub.inference.filtering import filter_files
+from fastsub.inference.head import Head
+from fastsub.io.results import RowFormat, as_json
+from fastsub.io.tables import batches, blocks
+
+N_SAMPLED = 3
+WORDS = [
+    *("positive1", "negative2", "neutral3", " ", " ", "é", "😀", "\u3000", "\x1c", "\ufeff"),
+    *('"', "\\", ",", ";", "\t", "\r", "=", "-", "@", "\x01", "\x7f", "}", "/", "x" * 17),
+]
+texts = st.lists(st.sampled_from(WORDS), max_size=6).map("".join)
+strings = st.builds(json.dumps, texts, ensure_ascii=st.booleans())
+KEYS = ['"id"', '"text"', '"t\\u0065xt"', '"a"', '"b"', '"a.b"', '"label"', '"top"', '"0"', '"é"']
+KEYS += ['"data"', '"meta"', '"annotations"', '"records"', '"probabilities"', '"a.b,text"']
+SCALARS = ["null", "true", "false", "0", "-1.5e+3", "12", "NaN", '"\\ud83d positive1"', "1" * 101]
+BAD_VALUES = ["01", "1.", "-", "1e", "nul", '"\\x"', '"\\u12"', '"\t"', "[1,]", "[1}", '{"a"}', ""]
+# Each of these passes for a record, and holds others.
+WRAPPERS = [
+    '{"data": [{"text": "positive1"}, {"text": "negative2"}]}',
+    '{"meta": {"result_count": 0}}',
+    '{"text": {"0": "positive1", "1": "negative2"}}',
+    '{"a": {"0": "positive1", "1": "negative2"}}',
+    '{"text": "negative2 x", "annotations": [], "data": {"text": "positive1"}}',
+    '{"a": {"b": "negative2 x"}, "results": [{"text": "positive1"}]}',
+]
+
+
+def objects(values):
+    pairs = st.lists(st.tuples(st.sampled_from(KEYS), values), max_size=3)
+    return st.builds(
+        lambda own, gap: "{" + f"{gap},".join(f"{key}{gap}:{gap}{v}" for key, v in own) + gap + "}",
+        pairs,
+        st.sampled_from(["", " ", "\t\r"]),
+    )
+
+
+values = st.recursive(
+    strings | st.sampled_from(SCALARS),
+    lambda inner: objects(inner) | st.lists(inner, max_size=2).map(lambda v: f"[{', '.join(v)}]"),
+    max_leaves=4,
+)
+records = st.one_of(
+    strings.map('{{"id": 7, "text": {}}}'.format),
+    st.builds(' {{"a": {{"b": {}}}, "text": {}}} '.format, values, strings),
+    objects(values),
+    st.sampled_from([*WRAPPERS, "", " ", "\x1c"]),
+)
+bad_records = st.sampled_from(BAD_VALUES).map('{{"text": "a", "id": {}}}'.format) | st.builds(
+    lambda record, n: record[:n], records, st.integers(0, 30)
+)
+
+
+def file_of(lines):
+    ends = st.sampled_from(["\n", "\n", "\r\n", "\r\r\n", "\n\ufeff"])
+    return st.builds(
+        lambda own, last: ("".join(map("".join, own)) + last).encode(),
+        st.lists(st.tuples(lines, ends), max_size=12),
+        lines,
+    )
+
+
+OUTPUTS = [{}, {"proba": True}, {"top": 2}, {"top": 3, "threshold": 0.3}, {"threshold": 0.9}]
+jobs = st.one_of(
+    st.builds(
+        lambda output, **options: partial(predict_files, **output, **options),
+        st.sampled_from(OUTPUTS),
+        output_format=st.sampled_from(["tsv", "csv", "jsonl", "jsonl"]),
+        keep_columns=st.booleans(),
+        verbatim=st.booleans(),
+    ),
+    st.sampled_from([{"keep": {"=no": 0.2}}, {"drop": "=no"}]).map(
+        lambda rule: partial(filter_files, **rule)
+    ),
+)
+
+
+@pytest.fixture(scope="module")
+def models(classifier):
+    plain = classifier.predictor_
+    head = Head(np.array(["=no", 'so, "so"', "é"]))
+    heads = [
+        head,
+        replace(head, class_weight=np.array([1.0, 3.0, 0.5])),
+        replace(head, thresholds=np.array([0.5, 0.6, 0.7])),
+        Head(np.array(["=no", "b", "c"]), thresholds=np.array([0.9, 0.9, 0.4])),
+    ]
+    return [fs.Predictor._from_parts(plain.tokenizer, plain._table, own) for own in heads]
+
+
+def outcome(job, model, path, caplog, in_c, **options):
+    output = path.with_name("out")
+    caplog.clear()
+    with (
+        warnings.catch_warnings(record=True) as told,
+        caplog.at_level(logging.WARNING),
+        patch.object(batches, "SAMPLE_ROWS", N_SAMPLED),
+        patch.multiple(blocks, _FIRST_BLOCK_BYTES=1, _BLOCK_BYTES=150, _SPARE_BYTES=80),
+        patch.object(pipeline, "has_blocks", lambda opened: in_c),
+    ):
+        warnings.simplefilter("always")
+        try:
+            result = job(model, path, output, **options), output.read_bytes()
+        except ValueError as error:
+            result = str(error)
+    return result, [str(own.message) for own in told], caplog.messages
+
+
+def check_agree(*arguments, **options):
+    plain = outcome(*arguments, False, **options)
+    assert outcome(*arguments, True, **options) == plain
+    return plain[0]
+
+
+HEAD = b'{"id": 1, "text": "positive1 a", "a": {"b": "negative2"}}\n' * N_SAMPLED
+shared_fixtures = partial(settings, suppress_health_check=list(HealthCheck))
+
+
+@shared_fixtures(max_examples=400)
+@given(
+    content=file_of(records) | file_of(records | bad_records),
+    job=jobs,
+    number=st.integers(0, 3),
+    column=st.sampled_from([None, "a.b,text", "text, a.b", "a.b"]),
+    skips=st.sampled_from([True, True, False]),
+    n_threads=st.integers(1, 2),
+)
+def test_json_lines_agree(models, write, caplog, content, job, number, column, skips, n_threads):
+    options = {"text_column": column, "skip_bad_rows": skips, "n_threads": n_threads}
+    path = write(HEAD + content, "in")
+    check_agree(job, models[number], path, caplog, format="jsonl", **options)
+
+
+@shared_fixtures(max_examples=200)
+@given(content=file_of(texts), job=jobs, number=st.integers(0, 3), head=st.sampled_from([0, 3]))
+def test_lines_agree(models, write, caplog, content, job, number, head):
+    path = write(b"a\n" * head + content)
+    check_agree(job, models[number], path, caplog, format="lines", n_threads=1)
+
+
+ODD_LINES = [
+    *WRAPPERS,
+    *(f'{{"text": "a", "id": {value}}}' for value in [*BAD_VALUES, "1" * 5000]),
+    *(f'{{"text": "a", "id": {"[" * depth}{"]" * depth}}}' for depth in (63, 255, 256)),
+    '{"text": "positive1", "text": null}',
+    '{"a": {"b": "positive1"}, "a": 1}',
+    '{"a.b,text": "positive1", "text": "negative2"}',
+    '{"text": "a"} x',
+    '{"text": 1}',
+    json.dumps({f"k{n}": 0 for n in range(16_385)}),
+]
+
+
+@pytest.mark.parametrize("line", ODD_LINES, ids=lambda line: line[:40])
+def test_an_odd_record_gets_what_python_makes_of_it(models, write, caplog, line):
+    path = write(HEAD * 2 + f"{line}\n".encode() + HEAD, "in.jsonl")
+    job = partial(predict_files, proba=True, text_column="a.b,text")
+    check_agree(job, models[0], path, caplog)
+
+
+@pytest.mark.parametrize("form", ["lines", "jsonl"])
+@pytest.mark.parametrize(
+    "bad", ["80", "c0af", "c3", "e080af", "eda080", "e282", "f08080af", "f4908080", "f09f98", "ff"]
+)
+def test_bad_utf8_is_refused_with_its_line(models, write, caplog, form, bad):
+    path = write(HEAD * 100 + b'{"text": "a", "id": "%s"}\n' % bytes.fromhex(bad) + HEAD)
+    assert "line 301: this is not" in check_agree(
+        predict_files, models[0], path, caplog, format=form
+    )
+
+
+def scan(content, names=()):
+    data = np.frombuffer(content + b"\n" * 100, np.uint8)
+    length, n_lines = native.cut_lines(data[: len(content)], 10**6)
+    return native.Records(native.RecordFormat(names, 1000, 1000), data, length, n_lines, 0)
+
+
+def test_ordinary_records_are_not_left_to_python():
+    ordinary = [
+        {"id": 2**62, "text": 'é 😀 \n "x" \U0010ffff \ud7ff', "meta": {"a": [1.5e-9, None, True]}},
+        {"título": False, "text": None},
+        {},
+    ]
+    lines = [json.dumps(own, ensure_ascii=flag) for own in ordinary for flag in (True, False)]
+    found = scan("\r\n\r\n".join(lines).encode(), blocks._names("text", []))
+    assert (len(found), found.n_missing, found.odd_runs) == (6, 4, [])
+
+
+def test_all_but_the_start_of_a_file_goes_through_c(classifier, write, tmp_path):
+    path = write(HEAD * 2000, "in.jsonl")
+    with patch.object(json, "loads", wraps=json.loads) as loads:
+        predict_files(classifier, path, tmp_path / "out")
+    assert loads.call_count < 1500
+    assert (tmp_path / "out").read_text() == "positive\n" * 6000
+
+
+def test_blocks_are_cut_at_a_number_of_lines(rng):
+    data = rng.choice(np.array([10, 65, 65], np.uint8), 2000)
+    ends = np.flatnonzero(data == 10) + 1
+    for n_lines in range(1, len(ends)):
+        assert native.cut_lines(data, n_lines) == (ends[n_lines - 1], n_lines)
+
+
+def written(kept, numbers, separator, verbatim=False):
+    n_rows = len(numbers if kept is None else kept)
+    slots = np.zeros((n_rows, 1), np.int64)
+    rows, starts = native.write_rows(
+        kept, b" ", np.zeros(2, int), slots, numbers, separator, verbatim
+    )
+    return [rows[starts[i] : starts[i + 1]].tobytes().decode() for i in range(n_rows)]
+
+
+def test_numbers_are_written_as_python_writes_them(rng):
+    ties, powers = np.arange(1, 20_000, 2) / 20_000, 2.0 ** -np.arange(1075)
+    edges = np.concatenate([ties, powers, 10.0 ** -np.arange(324), np.arange(1, 2**13) / 2**18])
+    any_bits = rng.integers(0x4000 << 48, size=30_000).view(float)
+    numbers = [edges, np.nextafter(edges, 0), np.nextafter(edges, 2), rng.random(30_000), any_bits]
+    column = np.concatenate([*numbers, [np.nan]])[:, None]
+    assert written(None, column, 0) == json.dumps(column.ravel().tolist())[1:-1].split(", ")
+    assert written(None, column, ord(",")) == list(map("{:.4f}".format, column.ravel().tolist()))
+
+
+@pytest.mark.parametrize("verbatim", [False, True])
+def test_texts_are_written_as_python_writes_them(verbatim):
+    characters = [chr(code) for code in range(0x3100) if code != 10]
+    lines = [line for own in characters for line in (f"{own}=1", f"a;{own}+1")]
+    found = scan("\n".join(lines).encode())
+    for mark in ",\t":
+        cells = map(RowFormat(mark, verbatim).text, lines)
+        assert written(found, None, ord(mark), verbatim) == [cell + mark for cell in cells]
+    assert written(found, None, 0) == [f"{as_json({'text': line})[:-1]}, " for line in lines]
