@@ -1,6 +1,7 @@
 """The `fastsub` command: arguments in, text out."""
 
 import argparse
+import gc
 import os
 import signal
 import sys
@@ -40,7 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     messages = Messages()
     try:
-        arguments = _parse(sys.argv[1:] if argv is None else list(argv))
+        arguments = _parse_own_arguments() if argv is None else _parse(list(argv))
         with messages.of_command(arguments):
             check_outputs(arguments)
             arguments.run(arguments)
@@ -59,6 +60,19 @@ def main(argv: Sequence[str] | None = None) -> int:
         messages.show("error", str(error) or "out of memory")
         return 1
     return 0
+
+
+def _parse_own_arguments() -> argparse.Namespace:
+    """Parsing imports the command. If the process is ours alone, that can be made quicker."""
+    if "numpy" in sys.modules or not set(sys.argv[1:2]) & {*_STARTED_ALONE}:
+        return _parse(sys.argv[1:])
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin on our cores
+    gc.disable()  # modules are never garbage, and searching them takes longer than a small file
+    try:
+        return _parse(sys.argv[1:])
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _parse(argv: list[str]) -> argparse.Namespace:
