@@ -24,6 +24,7 @@ class Messages(logging.Handler):
     def of_command(self, arguments: argparse.Namespace) -> Iterator[None]:
         actions, self._quiet = arguments.parser._actions, arguments.quiet
         self._flags = {action.dest: action for action in actions if action.option_strings}
+        self._flags |= {flag: action for action in actions for flag in action.option_strings}
         # The library's `format` is always that of the input.
         if "input_format" in self._flags:
             self._flags["format"] = self._flags["input_format"]
@@ -45,7 +46,7 @@ class Messages(logging.Handler):
 
     def _as_flag(self, option: re.Match[str]) -> str:
         name, value, own_flag = option.groups()
-        action = self._flags.get(own_flag[2:].replace("-", "_") if own_flag else name)
+        action = self._flags.get(own_flag or name)
         if action is None:
             return option[0]
         flags = [

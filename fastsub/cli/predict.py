@@ -31,8 +31,10 @@ def predict(arguments: Arguments) -> None:
     """Print the label of each text."""
     if arguments.json and arguments.format not in (None, "jsonl"):
         raise ValueError(f"--json and --format {arguments.format} disagree")
-    # A model may take long to load, so these are checked first.
+    # A model may take long to load, so the paths are checked first.
     form = choose_format(arguments.output, arguments.format)
+    if arguments.json and form == "parquet":
+        raise ValueError(f"--json and the suffix of {arguments.output} disagree")
     check_output(arguments.output)
     find_files(arguments.files or "-")
     names = "proba", "top", "threshold", "keep_columns", "verbatim", "batch_size", "n_threads"

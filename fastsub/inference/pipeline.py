@@ -55,7 +55,8 @@ class Pipeline:
         else:
             read = arrow_batches if opened.format == "parquet" and job.takes_arrow else read_batches
             for batch in read(opened, size, job.keeps_columns):
-                yield self._write(batch, job)
+                self._write(batch, job)
+                yield
 
     def _run_blocks(self, reader: BlockReader, job: Job) -> Iterator[None]:
         rules = self._predictor.tokenizer._rules
@@ -67,7 +68,8 @@ class Pipeline:
         if (odd_keys := job.odd_keys(reader.table)) is not None:
             reader.hand_over(odd_keys)
         for batch in reader.first_batches():
-            yield self._write(batch, job)
+            self._write(batch, job)
+            yield
         for block, records, write_range in map_in_threads(answer, reader.blocks(), self._n_threads):
             for part in reader.in_order(block, records):
                 if isinstance(part, Batch):

@@ -19,7 +19,7 @@ from fastsub.io.streams import open_output
 from fastsub.io.tables.batches import Batch
 from fastsub.io.tables.opening import Input
 from fastsub.io.tables.parquet import kept_rows, refusing_damage
-from fastsub.io.tables.table import Table
+from fastsub.io.tables.table import JsonRecord, Table
 
 Conditions = list[tuple[int, float | None]]  # a class's number, and the probability that it needs
 
@@ -82,7 +82,7 @@ class Sieve:
         self._copy(batch, is_kept)
 
     def odd_keys(self, table: Table | None) -> list[str] | None:
-        return []
+        return None
 
     def prepare(self, records: native.Records, scores: Scores) -> RangeWriter:
         raise NotImplementedError
@@ -112,6 +112,9 @@ class _LineSieve(_TextSieve):
         super().__init__(rule, opened, file)
         self._sources = opened.sources = SourceLines()
 
+    def odd_keys(self, table: Table | None) -> list[str]:
+        return []
+
     def prepare(self, records: native.Records, scores: Scores) -> RangeWriter:
         is_kept = self._rule.keeps(scores)
         lines, starts = records.lines(is_kept.view(np.uint8))
@@ -137,7 +140,8 @@ class _ArraySieve(_TextSieve):
     _mark = "\n"
 
     def _copy(self, batch: Batch, is_kept: NDArray[np.bool_]) -> None:
-        if sources := [str(record.source) for record in compress(batch.records or (), is_kept)]:
+        kept = compress(batch.records or (), is_kept)
+        if sources := [record.source for record in kept if isinstance(record, JsonRecord)]:
             self.write_text(self._mark + ",\n".join(sources))
             self._mark = ",\n"
 

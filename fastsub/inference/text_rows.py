@@ -4,6 +4,7 @@ Each format is here twice: written out for batches of Python values, and as slot
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any, BinaryIO
 
 from fastsub._native import text as native
@@ -14,7 +15,7 @@ from fastsub.inference.slots import LabelSlots, Slots, TopSlots
 from fastsub.io.results import RowFormat, as_json, encode
 from fastsub.io.tables.batches import Batch
 from fastsub.io.tables.layout import Key
-from fastsub.io.tables.table import Table
+from fastsub.io.tables.table import JsonRecord, Record, Table
 
 
 class TextRows(ABC):
@@ -79,12 +80,13 @@ class JsonRows(TextRows):
         if not self.keeps_columns:
             return "".join(f"{as_json(dict(zip(fields, own, strict=True)))}\n" for own in answers)
         columns, rows = batch.table.columns if batch.table else [], []
-        sources = [record.source for record in batch.records or ()] or [None] * len(answers)
-        for cells, source, answer in zip(input_cells(batch), sources, answers, strict=True):
+        is_by_line = batch.table and batch.table.remarks.unit == "line"
+        records: Sequence[Record | None] = batch.records or [None] * len(answers)
+        for cells, record, answer in zip(input_cells(batch), records, answers, strict=True):
             taken = {*columns, *cells}
             added = {free_name(name, taken): own for name, own in zip(fields, answer, strict=True)}
-            if source and cells and batch.table and batch.table.remarks.unit == "line":
-                rows.append(f"{source.strip()[:-1].rstrip()}, {as_json(added)[1:]}\n")
+            if is_by_line and cells and isinstance(record, JsonRecord):
+                rows.append(f"{record.source.strip()[:-1].rstrip()}, {as_json(added)[1:]}\n")
             else:
                 rows.append(f"{as_json(cells | added)}\n")
         return "".join(rows)

@@ -94,6 +94,7 @@ def test_a_doubtful_reading_is_reported_or_refused(run, write):
     assert "--text-column" in run("predict model a.jsonl", 1)
     assert "record 1: not a JSON object" in run(f"predict model {write('[1, 2]', 'a.json')}", 1)
     assert ".jsonl only" in run("predict model a.csv -o a.xlsx", 1)
+    assert "disagree" in run("predict model a.csv --json -o a.parquet", 1)
 
 
 def test_lines_can_be_forced(run, write):

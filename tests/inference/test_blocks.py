@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from toy import sentiment
 
 import fastsub as fs
 from fastsub._native import text as native
@@ -18,6 +19,7 @@ from fastsub.inference import pipeline
 from fastsub.inference.files import predict_files
 from fastsub.inference.filtering import filter_files
 from fastsub.inference.head import Head
+from fastsub.inference.table import Table
 from fastsub.io.results import RowFormat, as_json
 from fastsub.io.tables import batches, blocks
 
@@ -184,6 +186,22 @@ def test_bad_utf8_is_refused_with_its_line(models, write, caplog, form, bad):
     assert "line 301: this is not" in check_agree(
         predict_files, models[0], path, caplog, format=form
     )
+
+
+def test_the_first_bad_row_is_the_one_that_is_named(models, write, caplog):
+    path = write(HEAD + b'{"text": 1}\n{cut\n', "in.jsonl")
+    assert "line 4: the text is 1" in check_agree(predict_files, models[0], path, caplog)
+
+
+def test_many_labels_a_text_are_written_alike(classifier, write, caplog, rng):
+    plain = classifier.predictor_
+    (block,) = plain._table.blocks
+    steps = rng.standard_normal((block.n_pooled, 70), np.float32)
+    table = Table([replace(block, last_step=steps)], np.zeros(70, np.float32))
+    head = Head(np.arange(70), thresholds=np.full(70, 0.6))
+    model = fs.Predictor._from_parts(plain.tokenizer, table, head)
+    _, rows = check_agree(predict_files, model, write("\n".join(sentiment(300)[0])), caplog)
+    assert len(set(rows.splitlines())) > 3
 
 
 def scan(content, names=()):

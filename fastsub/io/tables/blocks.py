@@ -136,7 +136,7 @@ def _names(column: Column, odd_keys: Iterable[str]) -> list[Name]:
     if not isinstance(column, str):
         return []
     paths = field_paths(column)
-    marks = {(key,): native.MAY_WRAP for key in wrappers.TELLING_KEYS}
+    marks: dict[tuple[str, ...], int] = {(key,): native.MAY_WRAP for key in wrappers.TELLING_KEYS}
     marks["data",] |= native.DATA
     marks["annotations",] = native.ANNOTATIONS
     # A key that is spelt like the whole column, dots and all, would outrank its parts.

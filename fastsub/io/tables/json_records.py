@@ -7,7 +7,7 @@ from typing import Any, TextIO
 
 from fastsub._limits import MAX_COLUMNS, MAX_JSON_DEPTH, MAX_LINE_CHARACTERS
 from fastsub.io.tables.remarks import Remarks
-from fastsub.io.tables.table import Record
+from fastsub.io.tables.table import JsonRecord, Record
 from fastsub.io.tables.wrappers import unwrap
 
 BAD_RECORD = f"not a JSON object, or one nested more than {MAX_JSON_DEPTH} deep"
@@ -54,8 +54,11 @@ def _records(
     records = [cells] if inner is None else inner
     if any(len(record) > MAX_COLUMNS for record in records):
         raise remarks.refusal(f"has more than {MAX_COLUMNS:,} columns", number)
-    own = source if inner is None else None
-    return [Record(number, record, len(source) // len(records), own) for record in records]
+    if inner is not None:
+        return [Record(number, record, len(source) // len(inner)) for record in inner]
+    own = JsonRecord(number, cells, len(source))
+    own.source = source
+    return [own]
 
 
 def _is_record(value: Any, source: str) -> bool:

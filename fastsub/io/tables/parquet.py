@@ -69,9 +69,15 @@ def plain_texts(batch: Any, column: Column, remarks: Remarks) -> tuple[Any, int]
 
 
 def kept_rows(batch: Any, is_kept: Any) -> Any:
-    import pyarrow
+    """pyarrow cannot filter views, so those are copied."""
+    import pyarrow as pa
 
-    return batch.filter(pyarrow.array(is_kept, pyarrow.bool_()))
+    copies = {"string_view": pa.large_string(), "binary_view": pa.large_binary()}
+    plain = pa.schema(own.with_type(copies.get(str(own.type), own.type)) for own in batch.schema)
+    is_kept = pa.array(is_kept, pa.bool_())
+    if plain.equals(batch.schema):
+        return batch.filter(is_kept)
+    return batch.cast(plain).filter(is_kept).cast(batch.schema)
 
 
 def empty_batch(file: BinaryIO) -> Any:

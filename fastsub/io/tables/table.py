@@ -22,7 +22,6 @@ class Record(NamedTuple):
     number: int  # of its line, or whatever the format counts
     cells: Cells  # it may lack some columns, and an empty row lacks all
     size: int  # roughly, in characters
-    source: str | None = None  # its own JSON, unless it was part of another record
 
     def has(self, column: Key) -> bool:
         return column in self.cells or self.get(column) is not None
@@ -33,6 +32,12 @@ class Record(NamedTuple):
         if isinstance(column, str):
             return find_field(self.cells, column)
         return column(self.cells) if callable(column) else None
+
+
+class JsonRecord(Record):
+    """One that stood by itself in its file, and not inside a wrapper."""
+
+    source: str
 
 
 @dataclass
