@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "decimals.h"
-#include "text/bytes.h"
+#include "../text/bytes.h"
 
 static const char TEXT_KEY[] = "{\"text\": \"";
 

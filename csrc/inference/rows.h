@@ -2,7 +2,7 @@
 #ifndef FS_ROWS_H
 #define FS_ROWS_H
 
-#include "text/records.h"
+#include "../text/records.h"
 
 /* What a row starts with. */
 typedef enum {

@@ -105,7 +105,7 @@ def _values(column: Any, arrow: Any) -> list[Any]:
     return list((column.cast("string") if is_time else column).to_pylist())
 
 
-def _batches(file: BinaryIO, remarks: Remarks, names: list[str] | None) -> Iterator[Any]:
+def _batches(file: BinaryIO, remarks: Remarks, names: list[str] | None = None) -> Iterator[Any]:
     from pyarrow.parquet import ParquetFile
 
     parquet = ParquetFile(file, buffer_size=_BATCH_BYTES // 8, pre_buffer=False)
