@@ -247,7 +247,7 @@ def written(kept, numbers, separator, verbatim=False):
 
 def test_numbers_are_written_as_python_writes_them(rng):
     ties, powers = np.arange(1, 20_000, 2) / 20_000, 2.0 ** -np.arange(1075)
-    edges = np.concatenate([ties, powers, 10.0 ** -np.arange(324), np.arange(1, 2**13) / 2**18])
+    edges = np.concatenate([ties, powers, 10.0 ** -np.arange(324), np.arange(1, 2**17, 14) / 2**17])
     any_bits = rng.integers(0x4000 << 48, size=30_000).view(float)
     numbers = [edges, np.nextafter(edges, 0), np.nextafter(edges, 2), rng.random(30_000), any_bits]
     column = np.concatenate([*numbers, [np.nan]])[:, None]
