@@ -68,7 +68,7 @@ sanitize: $(TEST)/installed build/sanitized/installed
 
 # Needs Clang. Each target runs for SECONDS, and leaves any input that breaks it in build/fuzz.
 SECONDS := 600
-FUZZ_C := tokenizer json_field
+FUZZ_C := tokenizer json_field arrow records
 FUZZ_LOADERS := saved corpus word2vec labelled predict tagged conllu trees word_lists \
 	recognition json_document exports parquet workbook
 FUZZ_FLAGS = -max_total_time=$(SECONDS) -timeout=20 -max_len=2048 -print_final_stats=1 \
@@ -86,7 +86,7 @@ $(addprefix fuzz-,$(FUZZ_LOADERS)): fuzz-%: build/fuzz/installed
 $(addprefix fuzz-,$(FUZZ_C)): fuzz-%: build/fuzz/installed
 	$(FUZZER)
 	clang -std=c11 -O1 -g -Icsrc -fsanitize=fuzzer $(SANITIZERS) tests/fuzz/$*.c csrc/text/*.c \
-		-lm -o build/fuzz/$*
+		csrc/inference/rows.c csrc/inference/decimals.c -lm -o build/fuzz/$*
 	build/fuzz/$* build/fuzz/$*-inputs $(FUZZ_FLAGS)
 
 # Checking scopes too would slow the unrolled kernels by half again.

@@ -13,6 +13,8 @@ from fastsub._lazy import find_name
 if TYPE_CHECKING:
     from fastsub import cuda, evaluation, io, kernels, metrics, plot
     from fastsub import torch as torch
+    from fastsub.inference.files import predict_files
+    from fastsub.inference.filtering import filter_files
     from fastsub.inference.predictor import Predictor
     from fastsub.loading import load
     from fastsub.models.classifier import LogLinearClassifier, NLSEClassifier, TextClassifier
@@ -46,11 +48,13 @@ __all__ = [
     "WordVectors",
     "cuda",
     "evaluation",
+    "filter_files",
     "io",
     "kernels",
     "load",
     "metrics",
     "plot",
+    "predict_files",
 ]
 
 # Names are imported on first use: scikit-learn takes seconds to import, and only training needs it.
@@ -71,7 +75,9 @@ _HOMES = {
     "TweetTokenizer": "text.tokenizer",
     "WindowTagger": "models.tagger",
     "WordVectors": "vectors",
+    "filter_files": "inference.filtering",
     "load": "loading",
+    "predict_files": "inference.files",
 }
 
 
