@@ -8,6 +8,7 @@
 #ifndef FS_FEATURES_H
 #define FS_FEATURES_H
 
+#include "fasttext.h"
 #include "keys.h"
 #include "tokens.h"
 
@@ -15,13 +16,15 @@ typedef enum {
     FS_WORDS,     /* an id for each token; its own range is the words again, as negated */
     FS_TERMS,     /* the distinct words; its own range is the distinct pairs of neighbours */
     FS_SPELLINGS, /* the distinct words; an unknown one gives its character n-grams instead */
+    FS_FASTTEXT,  /* the known words and the end of the line; its own range is buckets of n-grams */
 } fs_feature_kind;
 
 typedef struct {
     fs_feature_kind kind;
     fs_vocabulary words;
     const uint8_t *scopes; /* [n_words]: the tokens that each word negates; NULL if none does */
-    fs_keys keys;          /* of the pairs or the n-grams */
+    fs_keys keys;          /* of the pairs or the n-grams; of the buckets, if they are pruned */
+    fs_fasttext_rules fasttext;
 } fs_features;
 
 typedef struct {
@@ -35,7 +38,7 @@ typedef struct {
     int32_t *ids;
     int64_t n_ids;
     int64_t offsets[FS_MAX_RUN + 1]; /* of each text's ids */
-    bool wants_places; /* in place of each id, the place of its token; of a pair's second */
+    bool wants_places; /* in place of each id, the place of its token; of an n-gram's last */
 
     fs_meaning *meanings; /* of each type */
     int32_t *parts;       /* lists that meanings point into: a length, and then as many ids */
@@ -47,5 +50,12 @@ void fs_free_feature_list(fs_feature_list *);
 
 /* Returns false when memory runs out. It changes `features` only if their keys have room left. */
 bool fs_find_features(fs_features *features, fs_tokens *run, int n_texts, fs_feature_list *out);
+
+/* Makes features of the kind FS_FASTTEXT ready, once their words and their rules are set. */
+void fs_prepare_fasttext(fs_features *);
+
+/* Adds to each word's row those of its character n-grams, as FS_FASTTEXT expects of its table.
+ * `rows` is [ids][width]. Returns false when memory runs out. */
+bool fs_sum_subwords(fs_features *, float *rows, int width);
 
 #endif

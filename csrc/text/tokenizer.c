@@ -81,9 +81,13 @@ static ptrdiff_t next_in_tweet(fs_tokenizer *t, uint8_t *out) {
     return spell(p, token, &(fs_text){t->text, end, version}, t->rules, out);
 }
 
+static inline bool is_space(uint8_t byte, int rules) {
+    return fs_is_ascii_space(byte) || (!byte && rules & FS_NUL_IS_SPACE);
+}
+
 static ptrdiff_t next_between_spaces(fs_tokenizer *t, uint8_t *out) {
     const uint8_t *p = t->token_end, *end = t->end;
-    while (p < end && fs_is_ascii_space(*p)) p++;
+    while (p < end && is_space(*p, t->rules)) p++;
     if (p == end) return -1;
     t->token_start = p;
 
@@ -92,7 +96,7 @@ static ptrdiff_t next_between_spaces(fs_tokenizer *t, uint8_t *out) {
     if (length > end - p) length = end - p;
     memcpy(out, &text, sizeof text);
     const uint8_t *rest = p + length;
-    for (p = rest; p < end && !fs_is_ascii_space(*p);) p++;
+    for (p = rest; p < end && !is_space(*p, t->rules);) p++;
     t->token_end = p;
     return p == rest ? length : fs_copy_as_utf8(rest, p, out + length) - out;
 }

@@ -17,8 +17,11 @@ enum { FS_RULES_VERSION = 2 };
 /* Rules, as bits. Without FS_TWEET, text is split at ASCII white space and left unchanged. */
 enum { FS_TWEET = 1, FS_LOWERCASE = 2, FS_SPLIT_CONTRACTIONS = 4 };
 
+/* Without FS_TWEET: also split at NUL, as fastText does. */
+enum { FS_NUL_IS_SPACE = 16 };
+
 /* The bits from here up hold the version of the tweet rules. */
-enum { FS_VERSION_SHIFT = 4 };
+enum { FS_VERSION_SHIFT = 5 };
 
 /* With this bit the text is already split: FS_TOKEN_MARK, a byte that UTF-8 never uses, stands
  * before each token. */

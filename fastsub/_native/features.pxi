@@ -1,20 +1,25 @@
 cdef extern from "text/features.h" nogil:
     enum:
-        FS_MAX_KEYS, FS_KEY_ID_BITS
+        FS_MAX_KEYS, FS_KEY_ID_BITS, FS_NUL_IS_SPACE
 
     ctypedef enum fs_feature_kind:
-        FS_WORDS, FS_TERMS, FS_SPELLINGS
+        FS_WORDS, FS_TERMS, FS_SPELLINGS, FS_FASTTEXT
 
     ctypedef struct fs_keys:
         uint64_t *slots
         uint64_t mask
         int32_t n_keys, capacity
 
+    ctypedef struct fs_fasttext_rules:
+        int word_ngrams, minn, maxn
+        int32_t n_buckets, n_labels
+
     ctypedef struct fs_features:
         fs_feature_kind kind
         fs_vocabulary words
         const uint8_t *scopes
         fs_keys keys
+        fs_fasttext_rules fasttext
 
     ctypedef struct fs_feature_list:
         int32_t *ids
@@ -25,11 +30,16 @@ cdef extern from "text/features.h" nogil:
     int32_t fs_key_id(fs_keys *, uint64_t key)
     bint fs_recall_tokens(fs_tokens *, const fs_vocabulary *, const int32_t *ids, int64_t n_ids)
     bint fs_find_features(fs_features *, fs_tokens *, int n_texts, fs_feature_list *)
+    void fs_prepare_fasttext(fs_features *)
+    bint fs_sum_subwords(fs_features *, float *rows, int width)
     void fs_free_feature_list(fs_feature_list *)
     void fs_free_tokens(fs_tokens *)
 
 
-FEATURE_KINDS = {"words": FS_WORDS, "terms": FS_TERMS, "spellings": FS_SPELLINGS}
+FEATURE_KINDS = {
+    "words": FS_WORDS, "terms": FS_TERMS, "spellings": FS_SPELLINGS, "fasttext": FS_FASTTEXT
+}
+NUL_IS_SPACE = FS_NUL_IS_SPACE
 
 
 @cython.final
@@ -58,7 +68,7 @@ cdef class Features:
 
     def __init__(
         self, kind, WordIndex index, const uint8_t[::1] scopes, const uint64_t[::1] keys,
-        Py_ssize_t room=0,
+        Py_ssize_t room=0, fasttext=None,
     ):
         cdef Py_ssize_t i, capacity = len(keys) + room
         if capacity > FS_MAX_KEYS or (scopes is not None and len(scopes) != index.words.n_words):
@@ -73,6 +83,15 @@ cdef class Features:
         for i in range(len(keys)):
             if fs_key_id(&self.features.keys, keys[i]) != i:
                 raise ValueError("its features are damaged")
+        cdef fs_fasttext_rules *own = &self.features.fasttext
+        if self.features.kind == FS_FASTTEXT:
+            own.word_ngrams, own.minn, own.maxn, own.n_buckets, own.n_labels = fasttext
+            fs_prepare_fasttext(&self.features)
+
+    def sum_subwords(self, float[:, ::1] rows):
+        """Adds the rows of each word's character n-grams to its own, in a table of fastText's."""
+        if not fs_sum_subwords(&self.features, &rows[1, 0], rows.shape[1]):
+            raise MemoryError
 
     def keys(self):
         """In the order of their ids."""

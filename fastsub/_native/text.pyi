@@ -11,6 +11,7 @@ from fastsub._native.top import *  # noqa: F403
 
 RULES_VERSION: int
 VERSION_SHIFT: int
+NUL_IS_SPACE: int
 TWEET: int
 LOWERCASE: int
 SPLIT_CONTRACTIONS: int
@@ -86,13 +87,16 @@ class Features:
         scopes: NDArray[np.uint8] | None,
         keys: NDArray[np.uint64],
         room: int = 0,
+        fasttext: tuple[int, ...] | None = None,
     ) -> None: ...
+    def sum_subwords(self, rows: NDArray[np.float32]) -> None: ...
     def keys(self) -> NDArray[np.uint64]: ...
     def encode(
         self, texts: Source, places: bool = False
     ) -> tuple[NDArray[np.int32], NDArray[np.int64]]: ...
 
 class Table:
+    splits: NDArray[np.int32] | None
     def __init__(self, intercept: NDArray[np.float32], n_lanes: int) -> None: ...
     def add_block(
         self,

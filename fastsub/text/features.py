@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsub._native import text as native
+from fastsub.text.fasttext import END_OF_LINE, FastTextRules
 from fastsub.text.vocabulary import Vocabulary
 
 Ids = NDArray[np.int32]
@@ -22,22 +23,39 @@ class Features:
     | "words"     | an id for each token                    | the words, as negated |
     | "terms"     | its distinct words and pairs of words   | pairs                 |
     | "spellings" | its distinct words, or else their parts | character n-grams     |
+    | "fasttext"  | its known words, its end, its n-grams   | buckets of n-grams    |
+
+    In "fasttext", `keys` are the buckets that pruning kept. A known word's character n-grams are
+    summed into its row, and each gives -1, so that a mean still counts it.
     """
 
     kind: str
     vocabulary: Vocabulary
     scopes: NDArray[np.uint8] | None = None  # the tokens that each word negates, if any word does
     keys: NDArray[np.uint64] = field(default_factory=lambda: np.empty(0, np.uint64))  # hashes
+    fasttext: FastTextRules | None = None
 
     def __len__(self) -> int:
-        return self.n_forms * len(self.vocabulary) + len(self.keys)
+        n_buckets = self.fasttext.n_buckets if self.fasttext else 0
+        return self.n_forms * len(self.vocabulary) + (len(self.keys) or n_buckets)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.kind, self.vocabulary, self.scopes, self.keys)
+        return type(self), (self.kind, self.vocabulary, self.scopes, self.keys, self.fasttext)
 
     @cached_property
     def compiled(self) -> native.Features:
-        return native.Features(self.kind, self.vocabulary.index, self.scopes, self.keys)
+        index = self.vocabulary.index
+        return native.Features(self.kind, index, self.scopes, self.keys, fasttext=self.fasttext)
+
+    @property
+    def closing_tokens(self) -> list[str]:
+        """Those that it reads after the last token of every text."""
+        return [END_OF_LINE] if self.fasttext else []
+
+    @property
+    def n_words(self) -> int:
+        """Of the vocabulary's entries, which may end in labels."""
+        return len(self.vocabulary) - (self.fasttext.n_labels if self.fasttext else 0)
 
     @property
     def n_forms(self) -> int:

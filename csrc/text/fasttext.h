@@ -1,0 +1,79 @@
+/* How fastText hashes n-grams into buckets. Models that it trained depend on every detail. */
+#ifndef FS_FASTTEXT_H
+#define FS_FASTTEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define FS_END_OF_LINE "</s>"
+#define FS_LABEL_PREFIX "__label__"
+
+typedef struct {
+    int word_ngrams;   /* the most words in one */
+    int minn, maxn;    /* the fewest and the most characters in one */
+    int32_t n_buckets; /* without any, there are no n-grams */
+    int32_t n_labels;  /* the vocabulary's last words are labels, which a text skips */
+
+    /* These follow from the above and the vocabulary. */
+    uint64_t reciprocal; /* UINT64_MAX / n_buckets */
+    int32_t end_of_line; /* its word id, or -1 */
+} fs_fasttext_rules;
+
+#define FS_FNV_START UINT32_C(2166136261)
+
+/* FNV-1a, but for the sign of its bytes. */
+static inline uint32_t fs_fnv_step(uint32_t hash, uint8_t byte) {
+    return (hash ^ (uint32_t)(int8_t)byte) * 16777619;
+}
+
+static inline int32_t fs_fasttext_hash(const uint8_t *word, size_t length) {
+    uint32_t hash = FS_FNV_START;
+    for (size_t i = 0; i < length; i++) hash = fs_fnv_step(hash, word[i]);
+    return (int32_t)hash;
+}
+
+/* Of a word n-gram with one more word. The hash of no words is 0. */
+static inline uint64_t fs_longer_ngram(uint64_t hash, int32_t word_hash) {
+    return hash * 116049371 + (uint64_t)(int64_t)word_hash;
+}
+
+/* A multiplication gives the quotient, or one less, in a fraction of a division's time. */
+static inline int32_t fs_bucket(const fs_fasttext_rules *rules, uint64_t hash) {
+    uint64_t n = (uint64_t)rules->n_buckets;
+#ifdef __SIZEOF_INT128__
+    hash -= n * (uint64_t)(__extension__(unsigned __int128) hash * rules->reciprocal >> 64);
+    return (int32_t)(hash < n ? hash : hash - n);
+#else
+    return (int32_t)(hash % n);
+#endif
+}
+
+/* Room for `fs_list_subwords`. */
+static inline size_t fs_most_subwords(const fs_fasttext_rules *rules, size_t length) {
+    return rules->maxn < rules->minn ? 0 : (length + 2) * (size_t)(rules->maxn - rules->minn + 1);
+}
+
+/* Byte `i` of the word between its angle brackets. */
+static inline uint8_t fs_bracketed(const uint8_t *word, size_t length, size_t i) {
+    return i == 0 ? '<' : i > length ? '>' : word[i - 1];
+}
+
+/* Writes the buckets of a word's character n-grams, and returns their end. */
+static inline int32_t *fs_list_subwords(const fs_fasttext_rules *rules, const uint8_t *word,
+                                        size_t length, int32_t *buckets) {
+    for (size_t start = 0; start <= length; start++) {
+        if ((fs_bracketed(word, length, start) & 0xC0) == 0x80) continue;
+        uint32_t hash = FS_FNV_START;
+        size_t end = start;
+        for (int n = 1; n <= rules->maxn && end < length + 2; n++) {
+            do hash = fs_fnv_step(hash, fs_bracketed(word, length, end++));
+            while ((fs_bracketed(word, length, end) & 0xC0) == 0x80);
+            bool is_lone_bracket = n == 1 && start == 0;
+            if (n >= rules->minn && !is_lone_bracket) *buckets++ = fs_bucket(rules, hash);
+        }
+    }
+    return buckets;
+}
+
+#endif
