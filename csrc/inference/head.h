@@ -45,6 +45,20 @@ static inline void fs_sigmoids(double *logits, int n) {
     for (int k = 0; k < n; k++) logits[k] = 1 / (1 + exp(-logits[k]));
 }
 
+/* A hierarchical softmax, in place. Each of the n - 1 splits is a giver and a taker: the taker gets
+ * the sigmoid of its own logit, as a share of the giver's probability. The first giver has all. */
+static inline void fs_tree_softmax(double *logits, int n, const int32_t *splits) {
+    logits[splits[0]] = 1;
+    for (const int32_t *end = splits + 2 * (n - 1); splits < end; splits += 2) {
+        double *giver = logits + splits[0];
+        double *taker = logits + splits[1];
+        double odds = exp(-fabs(*taker));
+        double more = *giver / (1 + odds);
+        *giver = *taker > 0 ? more * odds : more;
+        *taker = *taker > 0 ? more : more * odds;
+    }
+}
+
 /* As fs_softmax_errors, for a sigmoid a class, and a list of distinct labels. */
 static inline float fs_sigmoid_errors(float *logits, int n, const int32_t *labels,
                                       int64_t n_labels) {

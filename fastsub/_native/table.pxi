@@ -38,15 +38,16 @@ cdef extern from "inference/table.h" nogil:
 cdef extern from "inference/head.h" nogil:
     double fs_softmax(double *logits, int n, double *largest)
     void fs_sigmoids(double *logits, int n)
+    void fs_tree_softmax(double *logits, int n, const int32_t *splits)
     int32_t fs_likeliest(const double *logits, const double *shifts, int n)
 
 
 POOLINGS = {"sum": FS_SUM, "mean": FS_MEAN, "unit length": FS_UNIT_LENGTH, "window": FS_WINDOW}
 
 cdef enum Output:
-    LOGITS, SOFTMAX, SIGMOIDS, CHOICES
+    LOGITS, SOFTMAX, SIGMOIDS, TREE, CHOICES
 
-OUTPUTS = {"logits": LOGITS, "softmax": SOFTMAX, "sigmoids": SIGMOIDS}
+OUTPUTS = {"logits": LOGITS, "softmax": SOFTMAX, "sigmoids": SIGMOIDS, "tree": TREE}
 
 cdef enum:
     LARGEST_KEPT_SCRATCH = 1 << 23  # bytes that long texts have left it with
@@ -81,6 +82,7 @@ cdef class Table:
     cdef list arrays
     cdef int n_lanes
     cdef list spare  # of scratches, whose caches stay warm from call to call
+    cdef public const int32_t[:, ::1] splits  # of a hierarchical softmax, which "tree" needs
 
     def __init__(self, const float[::1] intercept, int n_lanes):
         self.blocks, self.arrays, self.spare = Buffer.__new__(Buffer), [intercept], []
@@ -173,4 +175,6 @@ cdef class Table:
                 fs_softmax(row, n_classes, &largest)
             elif job.output == SIGMOIDS:
                 fs_sigmoids(row, n_classes)
+            elif job.output == TREE:
+                fs_tree_softmax(row, n_classes, &self.splits[0, 0])
             row += n_classes

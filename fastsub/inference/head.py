@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from fastsub._checks import check_label_lengths
 from fastsub._labels import label_array
 from fastsub._limits import MAX_CLASSES
+from fastsub.inference.tree import Splits, class_shares, even_log_probabilities
+from fastsub.text.fasttext import LABEL_PREFIX
 
 Doubles = NDArray[np.float64]
 
@@ -19,11 +21,16 @@ class Head:
     """A softmax, which chooses the class with the largest `class_weight * probability`.
 
     With `thresholds` it is a sigmoid for each class, and chooses all that reach their thresholds.
+    The other fields are for models that fastText trained.
     """
 
     classes: NDArray[Any]
     class_weight: Doubles | None = None
     thresholds: Doubles | None = None
+    has_sigmoids: bool = False  # though it chooses one class
+    splits: Splits | None = None  # with them the softmax is hierarchical, and logits are its nodes'
+    class_counts: NDArray[np.int64] | None = None  # in training
+    label_prefix: str = LABEL_PREFIX  # what fastText writes before each class
 
     @property
     def is_multilabel(self) -> bool:
@@ -31,7 +38,9 @@ class Head:
 
     @cached_property
     def output(self) -> str:
-        return "softmax" if self.thresholds is None else "sigmoids"
+        if self.splits is not None:
+            return "tree"
+        return "sigmoids" if self.has_sigmoids or self.is_multilabel else "softmax"
 
     @cached_property
     def _values(self) -> NDArray[np.object_]:
@@ -75,9 +84,20 @@ class Head:
         )
         return labels
 
-    def centred(self, logits: Doubles) -> Doubles:
-        """A softmax ignores what is added to all classes alike."""
-        return logits if self.is_multilabel else logits - logits.mean(axis=1, keepdims=True)
+    def centred(self, shares: Doubles, totals: Doubles | None = None) -> Doubles:
+        """What each row of shares adds to the classes. Without `totals`, each is a text's all.
+
+        A softmax ignores what is added to all classes alike.
+        """
+        if self.splits is not None:
+            shares = class_shares(self.splits, shares, shares if totals is None else totals)
+        return shares if self.output == "sigmoids" else shares - shares.mean(axis=1, keepdims=True)
+
+    def baseline(self, intercept: NDArray[np.float32]) -> NDArray[np.float32]:
+        """The classes' logits, to which those shares add. A tree's nodes have no intercept."""
+        if self.splits is None:
+            return intercept.copy()
+        return even_log_probabilities(self.splits).astype(np.float32)
 
 
 def restore_classes(saved: Any) -> NDArray[Any]:

@@ -34,7 +34,7 @@ class Predictor:
     Attributes
     ----------
     classes_ : array of shape (n_classes,)
-        The labels, sorted.
+        The labels, sorted. fastText's keep its order, and lose their `__label__`.
     tokenizer : tokenizer
         What cuts strings into tokens: the one that it was trained with.
     n_threads : int or None
@@ -59,6 +59,7 @@ class Predictor:
         self = cls.__new__(cls)
         self.tokenizer, self.classes_, self.n_threads = tokenizer, head.classes, n_threads
         self._table, self._head = table, head
+        table.compiled.splits = head.splits
         self._batch_size = min(BATCH_SIZE, _PROBABILITIES_AT_ONCE // len(head.classes))
         return self
 
@@ -79,8 +80,11 @@ class Predictor:
 
     @property
     def intercept_(self) -> NDArray[np.float32]:
-        """The logits of an empty text: a float32 array of shape (n_classes,)."""
-        return self._table.intercept.copy()
+        """The logits of an empty text: a float32 array of shape (n_classes,).
+
+        To a model of fastText's, even an empty text has the token `</s>`, which is left out here.
+        """
+        return self._head.baseline(self._table.intercept)
 
     @property
     def class_weight_(self) -> NDArray[np.float64] | None:
@@ -229,7 +233,8 @@ class Predictor:
         multi-label model no mean is taken off, and a sigmoid stands for the softmax.
 
         Of a `TextClassifier`'s n-grams, a repeated word counts where it first stands, and each word
-        of a pair gets half of it. What a window of three tokens adds goes to the middle one.
+        of a pair gets half of it. What a window of three tokens adds goes to the middle one. A
+        model of fastText's reads one more token, `</s>`, and gives a word n-gram to its last word.
 
         Parameters
         ----------
@@ -242,16 +247,23 @@ class Predictor:
             Each token, with what it adds to the logit of each class, by label, less the mean over
             the classes.
         """
-        (tokens, logits), classes = self._explain(text), self.classes_.tolist()
+        (tokens, logits), classes = self._explain_all(text), self.classes_.tolist()
         return [
             (token, dict(zip(classes, row, strict=True)))
             for token, row in zip(tokens, logits.tolist(), strict=True)
         ]
 
     def _explain(self, text: Text) -> tuple[list[str], NDArray[np.float64]]:
+        """Of the tokens that the text itself has."""
+        tokens, logits = self._explain_all(text)
+        n_own = len(tokens) - len(self._table.blocks[0].features.closing_tokens)
+        return tokens[:n_own], logits[:n_own]
+
+    def _explain_all(self, text: Text) -> tuple[list[str], NDArray[np.float64]]:
         packed = native.Texts([text], self.tokenizer._rules)
-        (tokens,) = packed.tokens()
-        return tokens, self._head.centred(self._table.token_logits(packed, len(tokens)))
+        tokens = packed.tokens()[0] + self._table.blocks[0].features.closing_tokens
+        logits = self._table.token_logits(packed, len(tokens))
+        return tokens, self._head.centred(logits, logits.sum(axis=0))
 
     def top_words(
         self, topn: int = 10, *, limit: int | None = None
@@ -269,13 +281,14 @@ class Predictor:
         Returns
         -------
         dict
-            For each label, a list of (word, value in `explain([word])`), largest first.
+            For each label, a list of (word, value in `explain([word])`), largest first. For a model
+            of fastText's, the value includes that of `</s>`.
         """
         check_integer("topn", topn, 1)
         vocabulary, n_classes = self._vocabulary, len(self.classes_)
         n_words = len(vocabulary) if limit is None else check_integer("limit", limit, 1)
         best, values = np.empty((n_classes, 0), int), np.empty((n_classes, 0))
-        words = np.arange(min(n_words, len(vocabulary)))
+        words = np.arange(min(n_words, self._table.blocks[0].features.n_words))
         for batch in np.split(words, words[self._batch_size :: self._batch_size]):
             logits = self._table.compiled.predict(vocabulary.as_texts(batch), "logits", 1)
             values = np.hstack([values, self._head.centred(logits - self._table.intercept).T])
