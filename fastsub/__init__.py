@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from fastsub._lazy import find_name
 
 if TYPE_CHECKING:
-    from fastsub import cuda, evaluation, io, kernels, metrics, plot
+    from fastsub import cuda, evaluation, fasttext, io, kernels, metrics, plot
     from fastsub import torch as torch
     from fastsub.inference.files import predict_files
     from fastsub.inference.filtering import filter_files
@@ -49,6 +49,7 @@ __all__ = [
     "cuda",
     "evaluation",
     "filter_files",
+    "fasttext",
     "io",
     "kernels",
     "load",

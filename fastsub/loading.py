@@ -5,7 +5,8 @@ from operator import attrgetter
 from typing import Any
 
 from fastsub.io.atomic import StrPath
-from fastsub.io.container import open_container
+from fastsub.io.container import open_container, reporting_damage
+from fastsub.io.fasttext_model import ModelFile, is_fasttext_model
 
 # Each is imported only if a file needs it.
 _LOADERS = {
@@ -23,7 +24,7 @@ _COPYING_KINDS = ("parser", "tagger", "treelstm")
 
 
 def load(path: StrPath, *, verify: bool = False) -> Any:
-    """Opens any file that a `save` wrote, or a checkpoint.
+    """Opens any file that a `save` wrote, a checkpoint, or a classifier that fastText trained.
 
     Parameters
     ----------
@@ -38,18 +39,38 @@ def load(path: StrPath, *, verify: bool = False) -> Any:
     object
         Of the class that was saved. A `TextClassifier`, an `NLSEClassifier` or a
         `LogLinearClassifier` opens as a `Predictor`, and a checkpoint as its embedding model.
+        fastText's `.bin` or `.ftz` is folded into a `Predictor` as it is read; its `classes_` have
+        no `__label__`.
 
     Raises
     ------
     ValueError
-        If the file is damaged, not fastsub's, or of a newer version.
+        If the file is damaged, of another kind, or of a newer version.
     """
     return load_kind(path, None, verify=verify)
 
 
 def load_kind(path: StrPath, kind: str | None, *, verify: bool = False) -> Any:
+    if is_fasttext_model(path):
+        return _load_fasttext(path, kind)
     with open_container(path, kind) as container:
         if verify or container.kind in _COPYING_KINDS:
             container.verify()
         module, loader = _LOADERS[container.kind]
         return attrgetter(loader)(import_module(f"fastsub.{module}"))(container)
+
+
+def kind_of(path: StrPath) -> str:
+    if is_fasttext_model(path):
+        return "classifier"
+    with open_container(path) as container:
+        return container.kind
+
+
+def _load_fasttext(path: StrPath, kind: str | None) -> Any:
+    from fastsub.inference.fasttext import fold_fasttext
+
+    if kind not in (None, "classifier"):
+        raise ValueError(f"{path}: it is a fastText model, where the kind {kind!r} is needed")
+    with open(path, "rb") as file, reporting_damage(path):
+        return fold_fasttext(ModelFile(file))

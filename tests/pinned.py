@@ -10,6 +10,7 @@ from treebanks import parsed
 SAVED = Path(__file__).with_name("saved")
 PINNED = json.loads((SAVED / "pinned.json").read_text(encoding="utf-8"))
 PINNED_2 = json.loads((SAVED / "pinned-2.json").read_text(encoding="utf-8"))
+PINNED_3 = json.loads((SAVED / "pinned-3.json").read_text(encoding="utf-8"))
 KINDS = [
     "corpus",
     "second-rules-corpus",

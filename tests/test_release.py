@@ -10,11 +10,11 @@ from itertools import chain, product
 import interface
 import numpy as np
 import pytest
-from pinned import KINDS, PINNED, PINNED_2, SAVED, pinned_parses, saved
+from pinned import KINDS, PINNED, PINNED_2, PINNED_3, SAVED, pinned_parses, saved
 from sklearn.base import clone
 
 import fastsub as fs
-from fastsub.io.container import VERSIONS
+from fastsub.io.container import VERSIONS, open_container
 from fastsub.text.tokenizer import as_tokenizer
 
 
@@ -168,9 +168,9 @@ def test_a_saved_classifier_negates_the_same_words():
     np.testing.assert_allclose(probabilities, PINNED["negating probabilities"], rtol=1e-9)
 
 
-@pytest.mark.parametrize("name", PINNED_2)
+@pytest.mark.parametrize("name", PINNED_2 | PINNED_3)
 def test_a_saved_table_of_blocks_gives_the_same_answers(name):
-    model, expected = fs.load(saved(name)), PINNED_2[name]
+    model, expected = fs.load(saved(name)), (PINNED_2 | PINNED_3)[name]
     found = model.predict_proba(expected["texts"])
     np.testing.assert_allclose(found, expected["probabilities"], rtol=1e-6)
     assert [label for label, _ in model.predict_stream(expected["texts"])] == expected["labels"]
@@ -183,6 +183,13 @@ def test_a_first_version_classifier_is_the_same_once_saved_again(tmp_path, kind)
     new = fs.load(tmp_path / "new")
     assert np.array_equal(new.predict_proba(PINNED["texts"]), old.predict_proba(PINNED["texts"]))
     assert (new.top_words(), new.tokenizer) == (old.top_words(), old.tokenizer)
+
+
+@pytest.mark.parametrize(("kind", "version"), [("classifier-2", 2), ("classifier-3", 3)])
+def test_a_classifier_is_saved_in_the_oldest_version_that_holds_it(tmp_path, kind, version):
+    fs.load(saved(kind)).save(tmp_path / "again")
+    with open_container(tmp_path / "again") as container:
+        assert container.version == version
 
 
 def test_a_saved_tagger_gives_the_same_tags():

@@ -5,8 +5,7 @@ from typing import Any
 import fastsub as fs
 from fastsub.cli import options, output, reports, vector_files
 from fastsub.cli.options import Arguments, Commands, given
-from fastsub.io.container import open_container
-from fastsub.loading import load_kind
+from fastsub.loading import kind_of, load_kind
 
 
 def add_commands(commands: Commands) -> None:
@@ -37,8 +36,7 @@ def evaluate(arguments: Arguments) -> None:
 
 
 def _score_model(arguments: Arguments) -> dict[str, Any]:
-    with open_container(arguments.model) as container:
-        kind = "classifier" if arguments.report else container.kind
+    kind = "classifier" if arguments.report else kind_of(arguments.model)
     if kind == "parser":
         gold = fs.io.read_conllu(arguments.file, encoding=arguments.encoding)
         scores = fs.evaluation.attachment_scores(gold, fs.load(arguments.model).predict(gold))

@@ -9,6 +9,7 @@ from fastsub._threads import openmp_thread_count
 from fastsub.cli import options, output, vector_files
 from fastsub.cli.options import Arguments, Commands
 from fastsub.io.container import open_container
+from fastsub.io.fasttext_model import ModelFile, is_fasttext_model
 
 
 def add_commands(commands: Commands) -> None:
@@ -27,7 +28,7 @@ def add_commands(commands: Commands) -> None:
     vector_files.add_vector_options(parser)
 
     parser = options.add_command(commands, "info", info, "model.safetensors")
-    parser.add_argument("file", nargs="?", help="any file that fastsub saved")
+    parser.add_argument("file", nargs="?", help="any file that fastsub saved, or fastText's")
     parser.add_argument("--verify", action="store_true", help="check all of it for damage")
 
     parser = options.add_command(commands, "demo", demo, "", has_json=False)
@@ -74,13 +75,22 @@ def _describe_installation() -> dict[str, Any]:
     }
 
 
-def _describe_file(path: str, verify: bool) -> dict[str, Any]:
-    loaded = fs.load(path, verify=verify)
+def _describe_format(path: str, verify: bool) -> dict[str, Any]:
+    if is_fasttext_model(path):
+        with open(path, "rb") as file:
+            settings = ModelFile(file).settings._asdict()
+        checksums = {"checksums": "none: fastText writes none"} if verify else {}
+        return {"kind": "classifier", "format": "fastText", **checksums, **settings}
     with open_container(path) as container:
         facts = {"kind": container.kind, "format_version": container.version}
         if verify:
             facts["checksums"] = "match" if container.has_checksums else "none: save it again"
-        facts |= container.params.get("settings", {})
+        return facts | dict(container.params.get("settings", {}))
+
+
+def _describe_file(path: str, verify: bool) -> dict[str, Any]:
+    loaded = fs.load(path, verify=verify)
+    facts = _describe_format(path, verify)
     if facts["kind"] == "mapper":
         return facts | {"pairs": loaded.n_pairs_, "dim": loaded.n_features_in_}
     if isinstance(loaded, fs.Corpus):

@@ -1,6 +1,7 @@
 """A classifier's file, in each of its versions. Reading checks all that C relies on."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,15 @@ from fastsub._native import text as native
 from fastsub.inference.head import Head, restore_classes
 from fastsub.inference.rows import ByteRows, Floats, Rows, SparseRows
 from fastsub.inference.table import Block, Table
+from fastsub.inference.tree import check_splits
 from fastsub.io.atomic import StrPath
 from fastsub.io.container import Container, write_container
+from fastsub.text.fasttext import FastTextRules, FastTextTokenizer
 from fastsub.text.features import Features
 from fastsub.text.tokenizer import Tokenizer, describe_tokenizer, restore_tokenizer
 from fastsub.text.vocabulary import Vocabulary
+
+_FASTTEXT_TOKENIZER = {"name": "fasttext", "rules_version": 1}
 
 
 def write_classifier(path: StrPath, tokenizer: Tokenizer, table: Table, head: Head) -> None:
@@ -25,6 +30,8 @@ def write_classifier(path: StrPath, tokenizer: Tokenizer, table: Table, head: He
         "intercept": table.intercept,
         "class_weight": head.class_weight,
         "thresholds": head.thresholds,
+        "splits": head.splits,
+        "class_counts": head.class_counts,
     }
     # Beside 8-bit or sparse rows, a hash table would be much of the file, and is soon built again.
     of_floats = {b.features.vocabulary for b in table.blocks if isinstance(b.rows, np.ndarray)}
@@ -39,6 +46,7 @@ def write_classifier(path: StrPath, tokenizer: Tokenizer, table: Table, head: He
             "pooling": block.pooling,
             "width": block.width,
         }
+        | ({"fasttext": block.features.fasttext._asdict()} if block.features.fasttext else {})
         for block in table.blocks
     ]
     params = {
@@ -47,7 +55,12 @@ def write_classifier(path: StrPath, tokenizer: Tokenizer, table: Table, head: He
         "tokenizer": describe_tokenizer(tokenizer),
         "hash_version": native.HASH_VERSION,
     }
-    write_container(path, "classifier", params, {n: a for n, a in arrays.items() if a is not None})
+    if is_fasttext := isinstance(tokenizer, FastTextTokenizer):
+        params |= {"tokenizer": _FASTTEXT_TOKENIZER, "has_sigmoids": head.has_sigmoids}
+        params |= {"label_prefix": head.label_prefix}
+    needs_3 = is_fasttext or any(isinstance(block.rows, ByteRows) for block in table.blocks)
+    present = {name: array for name, array in arrays.items() if array is not None}
+    write_container(path, "classifier", params, present, version=3 if needs_3 else 2)
 
 
 def header_bytes(table: Table, head: Head) -> int:
@@ -67,21 +80,39 @@ def _arrays_of(block: Block) -> dict[str, NDArray[Any] | None]:
 def read_classifier(container: Container) -> tuple[Tokenizer, Table, Head]:
     """Reads everything and maps nothing, so that a server survives its file being replaced."""
     classes = restore_classes(container.params["classes"])
-    blocks = container.reader({1: _read_version_1, 2: _read_version_2})(container, len(classes))
+    read_blocks = container.reader({1: _read_version_1, 2: _read_blocks, 3: _read_blocks})
+    blocks = read_blocks(container, len(classes))
     table = Table(blocks, _read_weights(container, "intercept", len(classes)))
-    decisions = {
+    decisions: dict[str, Any] = {
         name: container.read(name, np.float64, len(classes))
         for name in ("class_weight", "thresholds")
         if name in container
     }
     if not all(map(all_finite, decisions.values())):
         raise ValueError("its weights are damaged")
-    return restore_tokenizer(container.params["tokenizer"]), table, Head(classes, **decisions)
+    head, description = Head(classes, **decisions), container.params["tokenizer"]
+    if description == _FASTTEXT_TOKENIZER:
+        return FastTextTokenizer(), table, _read_fasttext_head(container, head)
+    return restore_tokenizer(description), table, head
+
+
+def _read_fasttext_head(container: Container, head: Head) -> Head:
+    n_classes, splits = len(head.classes), None
+    if "splits" in container:
+        check_splits(splits := container.read("splits", np.int32, n_classes - 1, 2))
+    return replace(
+        head,
+        has_sigmoids=bool(container.params["has_sigmoids"]),
+        splits=splits,
+        class_counts=container.read("class_counts", np.int64, n_classes),
+        label_prefix=str(container.params["label_prefix"]),
+    )
 
 
 def _read_version_1(container: Container, n_classes: int) -> list[Block]:
     """One table of words, whose rows are logits, or else activations that Y turns into them."""
-    features = _read_features(container, "", "words", Vocabulary.from_container(container))
+    vocabulary = Vocabulary.from_container(container)
+    features = _read_features(container, "", {"features": "words"}, vocabulary)
     Y = _read_weights(container, "Y", n_classes, None)
     rows = _read_weights(container, "table", 1 + len(features), min(Y.shape))
     check_choice("pooling", container.params["pooling"], ["sum", "mean"])
@@ -89,7 +120,8 @@ def _read_version_1(container: Container, n_classes: int) -> list[Block]:
     return [Block(features, container.params["pooling"], rows, last_step)]
 
 
-def _read_version_2(container: Container, n_classes: int) -> list[Block]:
+def _read_blocks(container: Container, n_classes: int) -> list[Block]:
+    """Version 3 only adds kinds of feature, of row and of head to version 2."""
     descriptions = container.params["blocks"]
     check_integer("the number of blocks", len(descriptions), 1, MAX_BLOCKS)
     vocabularies = {
@@ -99,17 +131,22 @@ def _read_version_2(container: Container, n_classes: int) -> list[Block]:
     blocks = []
     for number, description in enumerate(descriptions):
         prefix, vocabulary = f"block{number}.", vocabularies[description["vocabulary"]]
-        features = _read_features(container, prefix, description["features"], vocabulary)
+        features = _read_features(container, prefix, description, vocabulary)
         blocks.append(_read_block(container, prefix, description, features, n_classes))
     return blocks
 
 
 def _read_features(
-    container: Container, prefix: str, kind: str, vocabulary: Vocabulary
+    container: Container, prefix: str, description: dict[str, Any], vocabulary: Vocabulary
 ) -> Features:
+    kind, rules = description["features"], None
     check_choice("a kind of feature", kind, native.FEATURE_KINDS)
+    if kind == "fasttext":
+        rules = FastTextRules(**description["fasttext"])
+        rules.check(len(vocabulary))
     if kind != "words":
-        return Features(kind, vocabulary, keys=container.read(f"{prefix}keys", np.uint64, None))
+        keys = container.read(f"{prefix}keys", np.uint64, None)
+        return Features(kind, vocabulary, keys=keys, fasttext=rules)
     if f"{prefix}scopes" not in container:
         return Features(kind, vocabulary)
     return Features(kind, vocabulary, container.read(f"{prefix}scopes", np.uint8, len(vocabulary)))

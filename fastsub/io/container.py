@@ -22,7 +22,7 @@ VERSIONS = {
     "corpus": 1,
     "vectors": 1,
     "embedding model": 1,
-    "classifier": 2,
+    "classifier": 3,
     "tagger": 1,
     "mapper": 1,
     "parser": 1,
@@ -48,8 +48,11 @@ Reader = TypeVar("Reader")
 Arrays = Mapping[str, NDArray[Any]]
 
 
-def write_container(path: StrPath, kind: str, params: Mapping[str, Any], arrays: Arrays) -> None:
-    description = {"kind": kind, "version": VERSIONS[kind], "params": params}
+def write_container(
+    path: StrPath, kind: str, params: Mapping[str, Any], arrays: Arrays, version: int | None = None
+) -> None:
+    """Give an older `version` if it will do, so that older releases open the file."""
+    description = {"kind": kind, "version": version or VERSIONS[kind], "params": params}
     arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     checksums = {name: checksum([array]) for name, array in arrays.items()}
     # One key only: the library writes several in an order that changes from run to run.
@@ -195,19 +198,19 @@ def open_container(path: StrPath, kind: str | None = None) -> Iterator[Container
             ) from error
         if not is_ours:
             raise ValueError(f"{path}: a safetensors file, but not one that fastsub saved")
-        with _reporting_damage(path):
+        with reporting_damage(path):
             container = Container(file)
             is_newer = container.version > VERSIONS.get(container.kind, 0)
         if is_newer:
             raise ValueError(f"{path}: was saved by a newer fastsub; upgrade to open it")
         if kind not in (None, container.kind):
             raise ValueError(f"{path}: its kind is {container.kind!r}, where {kind!r} is needed")
-        with _reporting_damage(path):
+        with reporting_damage(path):
             yield container
 
 
 @contextmanager
-def _reporting_damage(path: StrPath) -> Iterator[None]:
+def reporting_damage(path: StrPath) -> Iterator[None]:
     try:
         yield
     except KeyError as error:

@@ -1,0 +1,168 @@
+"""`fastsub.fasttext`, beside the real fastText on models that it trains here."""
+
+import math
+import pickle
+
+import numpy as np
+import pytest
+from fasttext_twin import TEXTS, Twin
+from toy import run_python, sentiment
+
+import fastsub as fs
+import fastsub.fasttext as fasttext
+
+N_GRAMS = {"wordNgrams": 3, "minn": 2, "maxn": 4}
+# The number of labels, and the arguments of `train_supervised` and of `quantize`.
+MODELS = {
+    "defaults": (2, {"dim": 100}, None),
+    "pairs": (3, {"wordNgrams": 2}, None),
+    "single letters": (12, {"minn": 1, "maxn": 3}, None),
+    "hs of two": (2, {"loss": "hs"}, None),
+    "hs": (40, {**N_GRAMS, "loss": "hs"}, None),
+    "ns": (5, {**N_GRAMS, "loss": "ns"}, None),
+    "ova": (5, {**N_GRAMS, "loss": "ova"}, None),
+    "another prefix": (3, {**N_GRAMS, "label": "#"}, None),
+    "quantised": (3, N_GRAMS, {"dsub": 3}),
+    "pruned": (4, {**N_GRAMS, "loss": "hs"}, {"cutoff": 300, "qnorm": True}),
+    "quantised throughout": (260, N_GRAMS, {"cutoff": 400, "qnorm": True, "qout": True}),
+}
+# fastText adds 0.00001 to each probability, and in a tree at each node. Its sigmoid is a table with
+# a step of 1/32, where the slope is at most 1/4.
+TOLERANCES = {"softmax": 2e-5, "hs": 2e-4, "ns": 1 / 128 + 2e-5, "ova": 1 / 128 + 2e-5}
+
+
+def labelled_lines(n_labels, prefix, seed):
+    """Each label has a word of its own. Some labels are equally common, and some lines have two."""
+    rng, fillers = np.random.default_rng(seed), " ".join(TEXTS[:1] + TEXTS[3:4]).split()
+    for i in range(600):
+        labels = [i % n_labels, *rng.integers(2, size=int(i % 7 == 0))]
+        words = [*(f"wörd{k}" for k in labels), *rng.choice(fillers, 3), f"文{rng.integers(99)}"]
+        yield " ".join([*(f"{prefix}{k}" for k in labels), *rng.permutation(words)])
+
+
+@pytest.fixture(scope="module", params=MODELS)
+def pair(request, tmp_path_factory):
+    """Ours and theirs, from one file; lines that neither has seen; and how far they may differ."""
+    real = pytest.importorskip("fasttext", reason="needs the test-all extra")
+    n_labels, settings, quantising = MODELS[request.param]
+    folder, prefix = tmp_path_factory.mktemp("fasttext"), settings.get("label", "__label__")
+    train, path = folder / "train.txt", str(folder / "model")
+    train.write_text("\n".join(labelled_lines(n_labels, prefix, 0)) + "\n", encoding="utf-8")
+    # On fewer threads, it leaves some of its weights as it found them in memory.
+    common = {"dim": 8, "bucket": 503, "lr": 0.5, "epoch": 10, "seed": 1, "thread": 12}
+    trained = real.train_supervised(str(train), **common | settings, verbose=0)
+    if quantising:
+        trained.quantize(**quantising)
+    trained.save_model(path)
+    lines, tolerance = labelled_lines(n_labels, prefix, 1), settings.get("loss", "softmax")
+    return fasttext.load_model(path), real.load_model(path), list(lines), TOLERANCES[tolerance]
+
+
+def test_the_probabilities_are_fasttexts(pair):
+    ours, theirs, lines, tolerance = pair
+
+    def table(model):
+        answers = zip(*model.predict(lines + TEXTS, k=-1), strict=True)
+        found = [dict(zip(*answer, strict=True)) for answer in answers]
+        return np.array([[own.get(label, 0) for label in theirs.labels] for own in found])
+
+    assert np.ptp(table(theirs), axis=0).max() > 0.02, "it should have learnt something"
+    np.testing.assert_allclose(table(ours), table(theirs), atol=tolerance, rtol=0)
+
+
+def test_the_labels_and_the_types_are_fasttexts(pair):
+    def types(value):
+        parts = list(map(types, value)) if isinstance(value, (list, tuple)) else None
+        return type(value), parts, getattr(value, "dtype", None), getattr(value, "shape", None)
+
+    ours, theirs, lines, _ = pair
+    assert ours.labels == ours.get_labels() == theirs.labels
+    assert ours.get_labels(True)[1].tolist() == theirs.get_labels(True)[1].tolist()
+    for call in (
+        lambda model: model.get_labels(include_freq=True),
+        lambda model: model.predict(lines[:2]),
+        lambda model: model.predict(lines[:2], k=1, threshold=1.5, on_unicode_error="replace"),
+        lambda model: model.predict([]),
+    ):
+        assert types(call(ours)) == types(call(theirs))
+
+
+@pytest.mark.parametrize(("k", "threshold"), [(1, 0.0), (2, 0.0), (-1, 0.3), (1, 1.5)])
+def test_the_scores_of_a_file_are_fasttexts(pair, write, k, threshold):
+    ours, theirs, lines, tolerance = pair
+    # Rounding must not decide: the k-th label is clear of the next, and all of the threshold.
+    rows = ours.predict(lines, k=-1)[1]
+    gaps = [np.append(row - threshold, -np.diff(row)[k - 1 : k]) for row in rows]
+    clear = [line for line, gap in zip(lines, gaps, strict=True) if min(abs(gap)) > 2 * tolerance]
+    odd = ["", "no label", "__label__new the", *(f"{a} </s> {a}\r" for a in clear[:9])]
+    path = str(write("\n".join([*odd, *clear, *(a.replace(" ", "\0") for a in clear[:9]), ""])))
+    found = ours.test(path, k, threshold)
+    assert found == pytest.approx(theirs.test(path, k, threshold), nan_ok=True)
+    assert list(map(type, found)) == [int, float, float]
+
+
+def test_one_string_gives_a_tuple_and_an_array_of_doubles(write):
+    """fastText's own call fails under NumPy 2."""
+    model = fasttext.load_model(write(bytes(twin := Twin())))
+    expected = twin.probabilities("good day")
+    first, second, third = np.argsort(-expected)
+    for arguments in [{"k": 2}, {"k": 9, "threshold": (expected[second] + expected[third]) / 2}]:
+        labels, found = pickle.loads(pickle.dumps(model)).predict("good\nday", **arguments)
+        assert (labels, found.dtype) == ((f"__label__{first}", f"__label__{second}"), np.float64)
+        np.testing.assert_allclose(found, expected[[first, second]], rtol=1e-5)
+    labels, found = model.predict("good day", threshold=1.0)
+    assert (labels, found.shape) == ((), (0,))
+
+
+def test_a_threshold_shortens_each_answer_of_a_list_as_it_would_alone(write):
+    model = fasttext.load_model(write(bytes(Twin("ova", 6))))
+    labels, rows = model.predict(TEXTS * 1500, k=4, threshold=0.6)
+    assert len(set(map(len, labels))) > 1
+    for text, own, row in zip(TEXTS, labels[-len(TEXTS) :], rows[-len(TEXTS) :], strict=True):
+        alone, found = model.predict(text, k=4, threshold=0.6)
+        assert (tuple(own), row.tolist()) == (alone, pytest.approx(found))
+
+
+def test_it_takes_our_own_classifiers(classifier, tmp_path, write):
+    classifier.save(tmp_path / "ours")
+    model, (texts, labels) = fasttext.load_model(tmp_path / "ours"), sentiment(50, seed=3)
+    assert model.labels == ["__label__negative", "__label__neutral", "__label__positive"]
+    assert model.predict(texts)[0] == [[f"__label__{own}"] for own in classifier.predict(texts)]
+    accuracy = classifier.score(texts, labels)
+    path = write("".join(map("__label__{} {}\n".format, labels, texts)))
+    assert model.test(path) == (50, accuracy, accuracy)
+    assert math.isnan(model.test(write(""))[1])
+    with pytest.raises(ValueError, match="only a model that fastText trained"):
+        model.get_labels(include_freq=True)
+
+
+def test_bad_arguments_raise_what_fasttext_raises(write, tmp_path, vectors):
+    model = fasttext.load_model(write(bytes(Twin())))
+    vectors.save(tmp_path / "vectors")
+    for message, call in {
+        "k must be": lambda: model.predict("a", k=0),
+        "missing: cannot be opened": lambda: model.test(tmp_path / "missing"),
+        "gone: cannot be opened": lambda: fasttext.load_model(tmp_path / "gone"),
+        "its kind is 'vectors'": lambda: fasttext.load_model(tmp_path / "vectors"),
+    }.items():
+        with pytest.raises(ValueError, match=message):
+            call()
+
+
+def test_real_word_vectors_are_refused_by_name(write, tmp_path):
+    real = pytest.importorskip("fasttext", reason="needs the test-all extra")
+    path = str(write("\n".join(sentiment(50)[0])))
+    settings = {"dim": 2, "bucket": 9, "epoch": 1, "thread": 12, "loss": "hs", "verbose": 0}
+    real.train_unsupervised(path, "cbow", **settings).save_model(str(tmp_path / "vectors.bin"))
+    with pytest.raises(ValueError, match=r"word vectors \(cbow\), not a classifier"):
+        fs.load(tmp_path / "vectors.bin")
+
+
+@pytest.mark.process
+def test_it_imports_neither_fasttext_nor_scikit_learn(write):
+    program = """
+        import fastsub.fasttext as fasttext
+        fasttext.load_model(sys.argv[1]).predict("good")
+        print(sorted({"fasttext", "scipy", "sklearn"} & set(sys.modules)))
+    """
+    assert run_python(program, write(bytes(Twin()))) == "[]\n"
