@@ -33,9 +33,10 @@ def trained(data, raw_tweets, tmp_path_factory):
             new_texts = development[0] + test[0]
         if name != "word pairs":
             labels = np.random.default_rng(0).zipf(1.3, len(texts)) % 176
+            new_texts = new_texts[:30_000]
         train = tmp_path_factory.mktemp("fasttext") / "train.txt"
         train.write_text("".join(map("__label__{} {}\n".format, labels, texts)), encoding="utf-8")
-        settings = {"lr": 0.5, "epoch": 10, "thread": 12, "verbose": 0, **MODELS[name]}
+        settings = {"lr": 0.5, "epoch": 5, "thread": 12, "verbose": 0, **MODELS[name]}
         path = train.with_name("model.bin")
         fasttext.train_supervised(str(train), **settings).save_model(str(path))
         return path, new_texts
@@ -89,10 +90,11 @@ def test_probabilities_size_and_loading(report, trained, tmp_path):
     report.add(
         "Largest difference from fastText's probabilities", f"{abs(np.subtract(*rows)).max():.2g}"
     )
-    fs.load(path).save(tmp_path / "ours")
-    small, large = map(os.path.getsize, (tmp_path / "ours", path))
-    sizes = f"{small / 1e6:.1f} MB", "fastText", f"{large / 1e6:.0f} MB", f"1/{large / small:.0f}"
-    report.add("Its model of two classes, saved", *sizes)
+    for how, model in {"saved": fs.load(path), "compressed": fs.load(path).compress()}.items():
+        model.save(tmp_path / how)
+        small, large = (os.path.getsize(own) / 1e6 for own in (tmp_path / how, path))
+        sizes = f"{small:.1f} MB", "fastText", f"{large:.0f} MB", f"1/{large / small:.0f}"
+        report.add(f"Its model of two classes, {how}", *sizes)
     del theirs
     times = [seconds(lambda: fs.load(path))], [seconds(lambda: load_theirs(str(path)))]
     report.add_race("Loading that .bin", times[0], "fastText", times[1], False)

@@ -70,6 +70,14 @@ def test_it_saves_as_ours_and_pickles(load, twin, tmp_path):
         assert (labels, counts.tolist()) == (list(map(bytes.decode, twin.labels)), twin.counts)
 
 
+def test_it_compresses_and_then_saves(load, twin, tmp_path):
+    load(twin).compress().save(tmp_path / "small")
+    expected = list(map(twin.probabilities, TEXTS))
+    np.testing.assert_allclose(
+        fs.load(tmp_path / "small").predict_proba(TEXTS), expected, atol=0.03
+    )
+
+
 def test_an_explanation_sums_to_the_probabilities(load, twin):
     model, link = load(twin), expit if twin.loss in ("ns", "ova") else softmax
     for text in TEXTS:
