@@ -48,14 +48,12 @@ static inline void fs_sigmoids(double *logits, int n) {
 /* A hierarchical softmax, in place. Each of the n - 1 splits is a giver and a taker: the taker gets
  * the sigmoid of its own logit, as a share of the giver's probability. The first giver has all. */
 static inline void fs_tree_softmax(double *logits, int n, const int32_t *splits) {
+    fs_sigmoids(logits, n);
     logits[splits[0]] = 1;
     for (const int32_t *end = splits + 2 * (n - 1); splits < end; splits += 2) {
-        double *giver = logits + splits[0];
-        double *taker = logits + splits[1];
-        double odds = exp(-fabs(*taker));
-        double more = *giver / (1 + odds);
-        *giver = *taker > 0 ? more * odds : more;
-        *taker = *taker > 0 ? more : more * odds;
+        double share = logits[splits[1]];
+        logits[splits[1]] = logits[splits[0]] * share;
+        logits[splits[0]] *= 1 - share;
     }
 }
 
