@@ -5,7 +5,7 @@ import pickle
 
 import numpy as np
 import pytest
-from fasttext_twin import TEXTS, Twin
+from fasttext_twin import TEXTS, TWINS, Twin
 from toy import run_python, sentiment
 
 import fastsub as fs
@@ -58,16 +58,27 @@ def pair(request, tmp_path_factory):
     return fasttext.load_model(path), real.load_model(path), list(lines), TOLERANCES[tolerance]
 
 
+def table(model, texts):
+    answers = zip(*model.predict(texts, k=-1), strict=True)
+    found = [dict(zip(*answer, strict=True)) for answer in answers]
+    return np.array([[own.get(label, 0) for label in model.labels] for own in found])
+
+
 def test_the_probabilities_are_fasttexts(pair):
     ours, theirs, lines, tolerance = pair
+    expected = table(theirs, lines + TEXTS)
+    assert np.ptp(expected, axis=0).max() > 0.02, "it should have learnt something"
+    np.testing.assert_allclose(table(ours, lines + TEXTS), expected, atol=tolerance, rtol=0)
 
-    def table(model):
-        answers = zip(*model.predict(lines + TEXTS, k=-1), strict=True)
-        found = [dict(zip(*answer, strict=True)) for answer in answers]
-        return np.array([[own.get(label, 0) for label in theirs.labels] for own in found])
 
-    assert np.ptp(table(theirs), axis=0).max() > 0.02, "it should have learnt something"
-    np.testing.assert_allclose(table(ours), table(theirs), atol=tolerance, rtol=0)
+# Of those two, fastText divides by zero in one, and gives no answer for an empty text in the other.
+@pytest.mark.parametrize("name", sorted(TWINS.keys() - {"no buckets", "no end of line"}))
+def test_fasttext_agrees_on_files_that_training_seldom_gives(write, name):
+    """Such as a tree in which a label is as common as a branch."""
+    real = pytest.importorskip("fasttext", reason="needs the test-all extra")
+    path = str(write(bytes(twin := Twin(**TWINS[name]))))
+    ours, theirs = (table(library.load_model(path), TEXTS) for library in (fasttext, real))
+    np.testing.assert_allclose(ours, theirs, atol=TOLERANCES[twin.loss], rtol=0)
 
 
 def test_the_labels_and_the_types_are_fasttexts(pair):
