@@ -64,13 +64,13 @@ sanitize: $(TEST)/installed build/sanitized/installed
 		LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
 		$(PYTEST) --capture=sys -m "not (large or bulk or process)" -k "not (parser or treelstm or mapper)" $(ARGS) \
 		$(addprefix tests/,text kernels inference models/classifier models/embeddings/test_embeddings.py \
-		io/test_files.py test_release.py test_vectors.py)
+		io/test_files.py io/test_fasttext_model.py test_release.py test_vectors.py)
 
 # Needs Clang. Each target runs for SECONDS, and leaves any input that breaks it in build/fuzz.
 SECONDS := 600
 FUZZ_C := tokenizer json_field arrow records
 FUZZ_LOADERS := saved corpus word2vec labelled predict tagged conllu trees word_lists \
-	recognition json_document exports parquet workbook
+	recognition json_document exports parquet workbook fasttext
 FUZZ_FLAGS = -max_total_time=$(SECONDS) -timeout=20 -max_len=2048 -print_final_stats=1 \
 	-artifact_prefix=build/fuzz/$*-
 FUZZER = PYTHONPATH=build/fuzz/site:tests PYTHONMALLOC=malloc \

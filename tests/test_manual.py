@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from fasttext_twin import Twin
 from toy import run_python, sentences, sentiment, tagged, topics, with_words
 from treebanks import treebank
 
@@ -58,6 +59,7 @@ def files(tmp_path, monkeypatch, write, vectors, classifier):
         "tweets.csv": "id,tweet\n" + "".join(map("{},{}\n".format, range(60), texts)),
         "train.conll test.conll train.tags test.tags": tags,
         "train.txt": "(3 (2 filler1) (4 positive1))\n(1 (2 filler2) (0 negative1))\n",
+        "model.bin": bytes(Twin()),
         "men.tsv": "good\tbetter\t9\ngood\tbad\t1\n",
         "msr.tsv": "good better bad lol\n",
     }

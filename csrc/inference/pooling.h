@@ -16,6 +16,7 @@ typedef double double_vec __attribute__((vector_size(4 * LANES), aligned(8)));
 /* A text's ids. Those of the next texts follow, up to `end_of_run`, and are worth prefetching. */
 typedef struct {
     const int32_t *ids, *end, *end_of_run;
+    int64_t n_left_out; /* ids that only count towards a mean */
 } span;
 
 typedef struct {
@@ -70,6 +71,21 @@ INLINE void sum_narrow_rows(const fs_block *block, int width, bool is_bytes, spa
     for (int j = 0; j < width; j++) out[j] = sums[j];
 }
 
+/* One vector of columns, from `first` on. */
+INLINE void sum_strip(const fs_block *block, bool is_bytes, span text, int first, double *out) {
+    double_vec sums[2] = {{0}};
+    for (const int32_t *id = text.ids; id < text.end; id++) {
+        if (first == 0) prefetch_row(block, is_bytes, id, text);
+        union {
+            vec whole;
+            half_vec halves[2];
+        } values = {values_at(row_of(block, block->width, is_bytes, *id), is_bytes, first)};
+        sums[0] += __builtin_convertvector(values.halves[0], double_vec);
+        sums[1] += __builtin_convertvector(values.halves[1], double_vec);
+    }
+    memcpy(out + first, sums, sizeof sums);
+}
+
 INLINE void sum_dense_rows(const fs_block *block, bool is_bytes, span text, double *restrict sums) {
     int width = block->width;
     switch (width) {
@@ -77,6 +93,11 @@ INLINE void sum_dense_rows(const fs_block *block, bool is_bytes, span text, doub
     case 2: sum_narrow_rows(block, 2, is_bytes, text, sums); return;
     case 3: sum_narrow_rows(block, 3, is_bytes, text, sums); return;
     case 4: sum_narrow_rows(block, 4, is_bytes, text, sums); return;
+    }
+    if (LANES <= width && width <= 8 * LANES) { /* the last strip may overlap the one before */
+        for (int j = 0; j < width; j += LANES)
+            sum_strip(block, is_bytes, text, min_int(j, width - LANES), sums);
+        return;
     }
     memset(sums, 0, (size_t)width * sizeof *sums);
     for (const int32_t *id = text.ids; id < text.end; id++) {
@@ -184,7 +205,8 @@ INLINE double pool(const fs_block *block, bool is_bytes, span text, double *pool
         sum_dense_rows(block, is_bytes, text, pooled);
     if (block->pooling == FS_UNIT_LENGTH)
         return pooled[block->n_pooled] > 0 ? 1 / sqrt(pooled[block->n_pooled]) : 0;
-    return block->pooling == FS_MEAN && text.end > text.ids ? 1 / (double)(text.end - text.ids) : 1;
+    int64_t n_ids = text.end - text.ids + text.n_left_out;
+    return block->pooling == FS_MEAN && n_ids ? 1 / (double)n_ids : 1;
 }
 
 INLINE double dot(const double *inputs, const float *weights, int n) {
@@ -222,7 +244,8 @@ void ADD_LOGITS(const fs_block *block, const fs_feature_list *list, int n_texts,
                 double *pooled, double *logits) {
     for (int i = 0; i < n_texts; i++, logits += n_classes) {
         const int32_t *ids = list->ids;
-        span text = {ids + list->offsets[i], ids + list->offsets[i + 1], ids + list->n_ids};
+        span text = {ids + list->offsets[i], ids + list->offsets[i + 1], ids + list->n_ids,
+                     list->n_left_out[i]};
         double scale = block->row_type == FS_BYTES ? pool(block, true, text, pooled)
                                                    : pool(block, false, text, pooled);
         add_pooled(block, pooled, scale, n_classes, logits);

@@ -36,6 +36,7 @@ bool fs_logits(const fs_table *table, fs_scratch *scratch, int n_texts, double *
         for (int k = 0; k < n_classes; k++) logits[i * n_classes + k] = table->intercept[k];
     for (int i = 0; i < table->n_blocks; i++) {
         fs_block *block = table->blocks + i;
+        scratch->lists[i].wants_counts = true;
         double *pooled = fs_reserve(&scratch->pooled, (size_t)block->width * sizeof *pooled);
         if (!pooled ||
             !fs_find_features(&block->features, &scratch->run, n_texts, scratch->lists + i))

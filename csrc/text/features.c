@@ -1,15 +1,9 @@
-#include "features.h"
-
+#include "feature_kinds.h"
 #include "reader.h"
 
 /* The lengths of character n-grams, with a mark on each side of the word. From the CJK radicals up,
  * a character says as much as two letters, and counts as two. */
 enum { SHORTEST_NGRAM = 2, LONGEST_NGRAM = 5, FIRST_WIDE_CODE = 0x2E80, WORD_EDGE = ' ' };
-
-typedef struct {
-    const int32_t *types;
-    int64_t length;
-} token_span;
 
 void fs_free_feature_list(fs_feature_list *list) {
     free(list->id_memory.data);
@@ -17,21 +11,6 @@ void fs_free_feature_list(fs_feature_list *list) {
     free(list->part_memory.data);
     free(list->seen_memory.data);
     *list = (fs_feature_list){0};
-}
-
-/* Returns where the next id goes. */
-static inline int32_t *make_room(fs_feature_list *list, int64_t n_more) {
-    list->ids = fs_reserve(&list->id_memory, (size_t)(list->n_ids + n_more) * sizeof *list->ids);
-    return list->ids ? list->ids + list->n_ids : NULL;
-}
-
-static inline int32_t id_or_place(const fs_feature_list *list, int32_t id, int64_t place) {
-    return list->wants_places ? (int32_t)place : id;
-}
-
-static inline int32_t keyed_id(fs_features *features, uint64_t key) {
-    int32_t id = fs_key_id(&features->keys, key);
-    return id < 0 ? id : features->words.n_words + id;
 }
 
 /* The hashes that a text has given so far. Most slots stay empty, so that branches are foreseen. */
@@ -178,152 +157,6 @@ static bool find_spellings(const uint64_t *hashes, token_span text, fs_feature_l
     return true;
 }
 
-/* fastText. Its model is a mean of rows, and a known word's row holds those of its character
- * n-grams too. So that they still count, the text gives an unknown id for each.
- *
- * A type's detail is its hash or, with character n-grams, where its `subwords` are among the parts.
- */
-enum { LABEL = -2, END_OF_LINE = -3 }; /* in place of a word's id */
-
-typedef struct {
-    int32_t hash;
-    int32_t n_summed; /* into its word's row */
-    int32_t n_ids;
-    int32_t ids[];
-} subwords;
-
-static const uint8_t end_of_line[sizeof FS_END_OF_LINE + FS_WORD_SLACK] = FS_END_OF_LINE;
-enum { END_LENGTH = sizeof FS_END_OF_LINE - 1, PREFIX_LENGTH = sizeof FS_LABEL_PREFIX - 1 };
-
-void fs_prepare_fasttext(fs_features *features) {
-    fs_fasttext_rules *rules = &features->fasttext;
-    rules->end_of_line = fs_find_word(&features->words, end_of_line, END_LENGTH);
-    if (rules->n_buckets)
-        rules->reciprocal = UINT64_MAX / (uint64_t)rules->n_buckets;
-    else
-        rules->word_ngrams = rules->maxn = 0;
-}
-
-/* -1 if it was pruned. */
-static inline int32_t bucket_id(fs_features *features, int32_t bucket) {
-    if (features->keys.n_keys) return keyed_id(features, (uint64_t)bucket);
-    return features->words.n_words + bucket;
-}
-
-/* Lists them after the parts, and returns them, or NULL. */
-static subwords *list_subwords(fs_features *features, const uint8_t *word, size_t length,
-                               fs_feature_list *out) {
-    size_t room = (size_t)out->n_parts + fs_most_subwords(&features->fasttext, length);
-    if (room > INT32_MAX) return NULL;
-    out->parts = fs_reserve(&out->part_memory, room * sizeof *out->parts + sizeof(subwords));
-    if (!out->parts) return NULL;
-    subwords *own = (subwords *)(out->parts + out->n_parts);
-    int32_t *end = fs_list_subwords(&features->fasttext, word, length, own->ids);
-    int32_t n_ids = 0;
-    for (int32_t *bucket = own->ids; bucket < end; bucket++) {
-        own->ids[n_ids] = bucket_id(features, *bucket);
-        n_ids += own->ids[n_ids] >= 0;
-    }
-    *own = (subwords){fs_fasttext_hash(word, length), 0, n_ids};
-    return own;
-}
-
-bool fs_sum_subwords(fs_features *features, float *rows, int width) {
-    const fs_vocabulary *v = &features->words;
-    int32_t n_words = features->fasttext.maxn ? v->n_words - features->fasttext.n_labels : 0;
-    fs_feature_list list = {0};
-    int32_t id = 0;
-    for (; id < n_words; id++) {
-        if (id == features->fasttext.end_of_line) continue;
-        subwords *own =
-            list_subwords(features, v->bytes + v->offsets[id], fs_word_length(v, id), &list);
-        if (!own) break;
-        for (int32_t i = 0; i < own->n_ids; i++)
-            for (ptrdiff_t j = 0, wide = width; j < wide; j++)
-                rows[id * wide + j] += rows[own->ids[i] * wide + j];
-    }
-    fs_free_feature_list(&list);
-    return id == n_words;
-}
-
-static int32_t word_or_role(const fs_features *features, const uint8_t *token, fs_type type) {
-    if (type.length == END_LENGTH && !memcmp(token, end_of_line, END_LENGTH)) return END_OF_LINE;
-    if (type.word >= features->words.n_words - features->fasttext.n_labels) return LABEL;
-    bool has_prefix =
-        type.length >= PREFIX_LENGTH && !memcmp(token, FS_LABEL_PREFIX, PREFIX_LENGTH);
-    return has_prefix && type.word < 0 ? LABEL : type.word;
-}
-
-static bool find_fasttext_meaning(fs_features *features, const uint8_t *token, fs_type type,
-                                  fs_meaning *meaning, fs_feature_list *out) {
-    meaning->word = word_or_role(features, token, type);
-    if (!features->fasttext.maxn) {
-        meaning->detail = fs_fasttext_hash(token, type.length);
-        return true;
-    }
-    subwords *own = list_subwords(features, token, type.length, out);
-    if (!own) return false;
-    if (type.word >= 0) *own = (subwords){own->hash, own->n_ids, 0};
-    meaning->detail = (int32_t)out->n_parts;
-    out->n_parts = own->ids + own->n_ids - out->parts;
-    return true;
-}
-
-typedef struct {
-    int32_t hash, place;
-} hashed_word;
-
-static inline int32_t *add_word_ngrams(fs_features *features, const hashed_word *words, int64_t n,
-                                       int32_t *ids, bool wants_places) {
-    const fs_fasttext_rules rules = features->fasttext;
-    for (int64_t first = 0; first < n - 1; first++) {
-        uint64_t hash = fs_longer_ngram(0, words[first].hash);
-        for (int64_t last = first + 1; last < first + rules.word_ngrams && last < n; last++) {
-            hash = fs_longer_ngram(hash, words[last].hash);
-            int32_t id = bucket_id(features, fs_bucket(&rules, hash));
-            *ids = wants_places ? words[last].place : id;
-            ids += id >= 0;
-        }
-    }
-    return ids;
-}
-
-/* The end of the line has the place after the last token. */
-static bool find_fasttext(fs_features *features, token_span text, fs_feature_list *out) {
-    const fs_fasttext_rules rules = features->fasttext;
-    hashed_word *words = fs_reserve(&out->seen_memory, (size_t)(text.length + 1) * sizeof *words);
-    int64_t room = (text.length + 1) * (rules.word_ngrams + 1);
-    int32_t *ids = make_room(out, room);
-    if (!words || !ids) return false;
-    int64_t n_words = 0;
-    int64_t n_summed = 0;
-    for (int64_t i = 0; i < text.length; i++) {
-        fs_meaning own = out->meanings[text.types[i]];
-        if (own.word == END_OF_LINE) break;
-        if (own.word == LABEL) continue;
-        *ids = id_or_place(out, own.word, i);
-        ids += own.word >= 0;
-        int32_t hash = own.detail;
-        if (rules.maxn) {
-            const subwords *parts = (const subwords *)(out->parts + own.detail);
-            out->n_ids = ids - out->ids;
-            if (!(ids = make_room(out, parts->n_ids + room))) return false;
-            for (int32_t j = 0; j < parts->n_ids; j++) *ids++ = id_or_place(out, parts->ids[j], i);
-            hash = parts->hash;
-            n_summed += parts->n_summed;
-        }
-        words[n_words++] = (hashed_word){hash, (int32_t)i};
-    }
-    if (rules.end_of_line >= 0) *ids++ = id_or_place(out, rules.end_of_line, text.length);
-    words[n_words++] =
-        (hashed_word){fs_fasttext_hash(end_of_line, END_LENGTH), (int32_t)text.length};
-    out->n_ids = add_word_ngrams(features, words, n_words, ids, out->wants_places) - out->ids;
-    if (!(ids = make_room(out, n_summed))) return false;
-    for (int64_t i = 0; i < n_summed; i++) ids[i] = id_or_place(out, -1, text.length);
-    out->n_ids += n_summed;
-    return true;
-}
-
 static bool find_meanings(fs_features *features, fs_tokens *run, fs_feature_list *out) {
     out->meanings = fs_reserve(&out->meaning_memory, (size_t)run->n_types * sizeof *out->meanings);
     if (!out->meanings) return false;
@@ -339,7 +172,7 @@ static bool find_meanings(fs_features *features, fs_tokens *run, fs_feature_list
             return false;
         out->meanings[i] = (fs_meaning){type.word, detail};
         if (features->kind == FS_FASTTEXT &&
-            !find_fasttext_meaning(features, fs_bytes_of(run, i), type, out->meanings + i, out))
+            !fs_find_fasttext_meaning(features, fs_bytes_of(run, i), type, out->meanings + i, out))
             return false;
     }
     return true;
@@ -351,7 +184,7 @@ static bool find_in_text(fs_features *features, const fs_tokens *run, token_span
     case FS_WORDS: return find_words(features, text, out);
     case FS_TERMS: return find_terms(features, run->hashes, text, out);
     case FS_SPELLINGS: return find_spellings(run->hashes, text, out);
-    case FS_FASTTEXT: return find_fasttext(features, text, out);
+    case FS_FASTTEXT: return fs_find_fasttext(features, text, out);
     }
     return false;
 }
@@ -360,7 +193,7 @@ bool fs_find_features(fs_features *features, fs_tokens *run, int n_texts, fs_fea
     if (!find_meanings(features, run, out)) return false;
     out->n_ids = 0;
     for (int i = 0; i < n_texts; i++) {
-        token_span own = {run->tokens + run->offsets[i], run->offsets[i + 1] - run->offsets[i]};
+        token_span own = {run->tokens + run->offsets[i], run->offsets[i + 1] - run->offsets[i], i};
         if (!find_in_text(features, run, own, out)) return false;
         out->offsets[i + 1] = out->n_ids;
     }

@@ -39,6 +39,8 @@ typedef struct {
     int64_t n_ids;
     int64_t offsets[FS_MAX_RUN + 1]; /* of each text's ids */
     bool wants_places; /* in place of each id, the place of its token; of an n-gram's last */
+    bool wants_counts; /* in place of unknown ids that only count towards a mean, how many */
+    int64_t n_left_out[FS_MAX_RUN];
 
     fs_meaning *meanings; /* of each type */
     int32_t *parts;       /* lists that meanings point into: a length, and then as many ids */

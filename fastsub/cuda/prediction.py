@@ -60,6 +60,8 @@ def predict(
 
 def _only_block(predictor: Predictor) -> Block:
     block, *others = predictor._table.blocks
+    if block.features.fasttext:
+        raise ValueError("a model that fastText trained predicts on the CPU only")
     is_plain = block.pooling in ("sum", "mean") and isinstance(block.rows, np.ndarray)
     fits = is_plain and (block.last_step is None or block.width < len(predictor.classes_))
     if others or not fits or predictor._head.is_multilabel:

@@ -14,7 +14,7 @@ import atheris
 
 with atheris.instrument_imports(include=["fastsub"]):
     import fastsub as fs
-    from fuzz import saved_files, text_files
+    from fuzz import fasttext_files, saved_files, text_files
 
     for package in (fs, fs.io):
         for name in package.__all__:
@@ -22,14 +22,15 @@ with atheris.instrument_imports(include=["fastsub"]):
 
 
 def main(name, folder, *flags):
+    home = {"saved": saved_files, "fasttext": fasttext_files}.get(name, text_files)
     if name in text_files.SEEDS:
         seeds = map(str.encode, text_files.SEEDS[name])
     else:
-        seeds = saved_files.SEEDS if name == "saved" else text_files.parquet_seeds()
+        seeds = text_files.parquet_seeds() if home is text_files else home.SEEDS
     Path(folder).mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(seeds):
         Path(folder, f"seed-{number}").write_bytes(seed)
-    target = getattr(saved_files if name == "saved" else text_files, name, None)
+    target = getattr(home, name, None)
     if target is None:
         return
     warnings.simplefilter("ignore")

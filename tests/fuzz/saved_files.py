@@ -23,7 +23,7 @@ _TEXTS = ["best day not win :-) @a", "don't go", ""] * 2
 _VALUES = [
     *(None, True, False, 0, 1, 2, 3, -1, 17, 4096, 2**31, 2**63, 10**400, 0.5, 1e300, float("nan")),
     *("", "a", "\ud800", "tweet", "whitespace", "sum", "all", "cbow", "cwindow", "both", "cube"),
-    *("words", "terms", "spellings", "mean", "unit length", "window"),
+    *("words", "terms", "spellings", "fasttext", "mean", "unit length", "window"),
     *("corpus", "vectors", "classifier", "tagger", "mapper", "parser", "embedding model"),
     *([], [0], [[]], [1, "a"], ["a", "a"], [0, 0], [1, 2, 3], {}, {"a": 1}),
 ]

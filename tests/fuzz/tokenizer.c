@@ -9,6 +9,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!size) return 0;
     int rules = data[0] & (FS_TWEET | FS_LOWERCASE | FS_SPLIT_CONTRACTIONS | FS_TOKEN_LIST);
+    rules |= rules & FS_TWEET ? 0 : data[0] & FS_NUL_IS_SPACE;
     rules |= (1 + (data[0] >> FS_VERSION_SHIFT) % FS_RULES_VERSION) << FS_VERSION_SHIFT;
     size_t length = size - 1;
     uint8_t *text = malloc(length + FS_TEXT_SLACK), *tokens = malloc(fs_token_capacity(length));

@@ -118,6 +118,11 @@ def test_one_versus_all_is_multi_label_and_negative_sampling_is_not(load):
     assert load(Twin("ns")).predict(TEXTS).tolist() == list(map(str, rows.argmax(1)))
 
 
+def test_a_gpu_refuses_it(load, simulated):
+    with pytest.raises(ValueError, match="fastText trained predicts on the CPU only"):
+        fs.cuda.predict(load(Twin()), [0], [0, 1])
+
+
 def test_version_11_has_no_character_ngrams(load):
     assert_agree(load(Twin(minn=2, maxn=4, version=11)), Twin())
 
@@ -152,7 +157,7 @@ def test_the_commands_take_its_file(run, write, tmp_path, loss):
     scores = json.loads(run(f"evaluate {path} {labelled} --json --report {tmp_path}/page.html"))
     assert scores["accuracy"] == pytest.approx(sum(len(own) == 1 for own in answers) / 9, abs=1e-4)
     assert json.loads(run(f"explain {path} --text bad --json"))["tokens"][-1][0] == "</s>"
-    assert "good" in run(f"explain {path} --text good")
+    assert "\n</s>\t" in run(f"explain {path} --text good")
     facts = json.loads(run(f"info {path} --json --verify"))
     assert (facts["format"], facts["loss"], facts["classes"]) == ("fastText", loss, ["0", "1", "2"])
     assert "a fastText model, where the kind 'tagger'" in run(f"tag {path} {labelled}", 1)

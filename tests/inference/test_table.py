@@ -29,6 +29,8 @@ LAYOUTS = [
     ("terms", "mean", 1, "floats"),
     ("spellings", "unit length", 3, "floats"),
     ("spellings", "sum", 9, "sparse"),
+    ("words", "sum", 21, "floats"),
+    ("words", "sum", 150, "floats"),
     ("words", "mean", 2, "bytes"),
     ("words", "sum", 37, "bytes"),
     ("words", "window", 2 * 119, "bytes"),
