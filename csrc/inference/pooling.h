@@ -6,7 +6,7 @@
 
 enum { NARROW = 4 }; /* columns: so few have a loop of their own, with each sum in a register */
 enum { CACHE_LINE = 64 };
-enum { NARROW_ROWS_AHEAD = 24, WIDE_ROWS_AHEAD = 4, MOST_BYTES_AHEAD = 2048 };
+enum { NARROW_ROWS_AHEAD = 96, WIDE_ROWS_AHEAD = 8, MOST_BYTES_AHEAD = 2048 };
 enum { STRIP = LANES == 16 ? 6 : 4 }; /* vectors of a window's units that stay in registers */
 
 typedef int8_t byte_lanes __attribute__((vector_size(LANES), aligned(1)));

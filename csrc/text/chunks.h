@@ -7,7 +7,7 @@
 #include "bytes.h"
 #include "tokens.h"
 
-enum { KEY_BYTES = 32, MOST_TOKENS = 7, BLOCK_BYTES = 64, WINDOW = 256, AHEAD = 24 };
+enum { KEY_BYTES = 32, MOST_TOKENS = 7, BLOCK_BYTES = 64, WINDOW = 256, AHEAD = 40 };
 enum { KEY_PARTS = KEY_BYTES / WIDE_BYTES, MOST_CHUNKS = WINDOW + BLOCK_BYTES };
 
 typedef uint8_t wide __attribute__((vector_size(WIDE_BYTES)));

@@ -5,6 +5,8 @@
  * a character says as much as two letters, and counts as two. */
 enum { SHORTEST_NGRAM = 2, LONGEST_NGRAM = 5, FIRST_WIDE_CODE = 0x2E80, WORD_EDGE = ' ' };
 
+enum { TOKENS_PREFETCHED = 4096, PAIRS_AHEAD = 48 };
+
 void fs_free_feature_list(fs_feature_list *list) {
     free(list->id_memory.data);
     free(list->meaning_memory.data);
@@ -72,17 +74,19 @@ static inline uint64_t pair_key(const uint64_t *hashes, const int32_t *second) {
     return fs_key((hashes[second[-1]] + 1) * 0x9E3779B97F4A7C15u + hashes[second[0]]);
 }
 
-static bool find_terms(fs_features *features, const uint64_t *hashes, token_span text,
+static bool find_terms(fs_features *features, const fs_tokens *run, token_span text,
                        fs_feature_list *out) {
     hash_set seen = empty_set(out, 2 * text.length);
     int32_t *ids = make_room(out, 2 * text.length);
     if (!seen.slots || !ids) return false;
+    const uint64_t *hashes = run->hashes;
     for (int64_t i = 0; i < text.length; i++) {
-        if (i) fs_prefetch_key(&features->keys, pair_key(hashes, text.types + i));
         *ids = id_or_place(out, out->meanings[text.types[i]].word, i);
         ids += is_new(seen, hashes[text.types[i]]);
     }
     for (int64_t i = 1; i < text.length; i++) {
+        if (i + PAIRS_AHEAD < text.n_left_in_run)
+            fs_prefetch_key(&features->keys, pair_key(hashes, text.types + i + PAIRS_AHEAD));
         uint64_t key = pair_key(hashes, text.types + i);
         *ids = id_or_place(out, keyed_id(features, key), i);
         ids += is_new(seen, key);
@@ -157,10 +161,15 @@ static bool find_spellings(const uint64_t *hashes, token_span text, fs_feature_l
     return true;
 }
 
-static bool find_meanings(fs_features *features, fs_tokens *run, fs_feature_list *out) {
+static bool find_meanings(fs_features *features, fs_tokens *run, int64_t n_tokens, fs_feature_list *out) {
     out->meanings = fs_reserve(&out->meaning_memory, (size_t)run->n_types * sizeof *out->meanings);
     if (!out->meanings) return false;
     if (run->first_new == 0) out->n_parts = 0;
+    bool reads_hashes = features->kind == FS_TERMS;
+    for (int64_t i = 0; i < n_tokens && i < TOKENS_PREFETCHED; i++) {
+        __builtin_prefetch(out->meanings + run->tokens[i]);
+        if (reads_hashes) __builtin_prefetch(run->hashes + run->tokens[i]);
+    }
     fs_look_up_words(run, &features->words);
     for (int32_t i = run->first_new; i < run->n_types; i++) {
         fs_type type = run->types[i];
@@ -182,7 +191,7 @@ static bool find_in_text(fs_features *features, const fs_tokens *run, token_span
                          fs_feature_list *out) {
     switch (features->kind) {
     case FS_WORDS: return find_words(features, text, out);
-    case FS_TERMS: return find_terms(features, run->hashes, text, out);
+    case FS_TERMS: return find_terms(features, run, text, out);
     case FS_SPELLINGS: return find_spellings(run->hashes, text, out);
     case FS_FASTTEXT: return fs_find_fasttext(features, text, out);
     }
@@ -190,10 +199,11 @@ static bool find_in_text(fs_features *features, const fs_tokens *run, token_span
 }
 
 bool fs_find_features(fs_features *features, fs_tokens *run, int n_texts, fs_feature_list *out) {
-    if (!find_meanings(features, run, out)) return false;
+    if (!find_meanings(features, run, run->offsets[n_texts], out)) return false;
     out->n_ids = 0;
     for (int i = 0; i < n_texts; i++) {
-        token_span own = {run->tokens + run->offsets[i], run->offsets[i + 1] - run->offsets[i], i};
+        int64_t start = run->offsets[i];
+        token_span own = {run->tokens + start, run->offsets[i + 1] - start, run->offsets[n_texts] - start, i};
         if (!find_in_text(features, run, own, out)) return false;
         out->offsets[i + 1] = out->n_ids;
     }

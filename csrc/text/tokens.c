@@ -2,7 +2,7 @@
 
 /* These bound a thread's memory, but for one long text. */
 enum { MAX_TYPES = 1 << 19, MAX_TYPE_BYTES = 1 << 22 };
-enum { LOOK_UPS_AT_ONCE = 32 };
+enum { LOOK_UPS_AT_ONCE = 256 };
 
 void fs_free_tokens(fs_tokens *run) {
     free(run->cache.entries);
@@ -86,6 +86,8 @@ bool fs_recall_tokens(fs_tokens *run, const fs_vocabulary *v, const int32_t *ids
  * chain together lets their misses overlap. */
 static void look_up(fs_tokens *run, const fs_vocabulary *v, int32_t first, int32_t end) {
     for (int32_t i = first; i < end; i++) __builtin_prefetch(v->slots + (run->hashes[i] & v->mask));
+    for (int32_t i = first; i < end; i++)
+        __builtin_prefetch(v->offsets + (uint32_t)v->slots[run->hashes[i] & v->mask]);
     for (int32_t i = first; i < end; i++) {
         int32_t likely = fs_slot_id(v->slots[run->hashes[i] & v->mask]);
         __builtin_prefetch(v->bytes + v->offsets[likely + (likely < 0)]);
