@@ -3,6 +3,7 @@
 #include "blocks.h"
 #include "nlse.h"
 #include "svm.h"
+#include "tagger.h"
 #include "window.h"
 
 static double spin_fma(int64_t rounds, float *sink) {
@@ -18,16 +19,7 @@ static double spin_fma(int64_t rounds, float *sink) {
     return 2.0 * LANES * CHAINS * (double)rounds;
 }
 
-#define KERNELS(name)     \
-    {name,                \
-     embedding_workspace, \
-     train_block,         \
-     train_given_tile,    \
-     nlse_workspace,      \
-     nlse_forward,        \
-     nlse_backward,       \
-     svm_stage,           \
-     window_workspace,    \
-     window_gradient,     \
-     adamw_step,          \
-     spin_fma}
+#define KERNELS(name)                                                                   \
+    {name,         embedding_workspace, train_block, train_given_tile, nlse_workspace,  \
+     nlse_forward, nlse_backward,       svm_stage,   window_workspace, window_gradient, \
+     adamw_step,   tagger_workspace,    fold_tokens, choose_tags,      spin_fma}

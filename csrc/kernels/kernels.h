@@ -156,6 +156,35 @@ typedef struct {
     float decay;
 } fs_adamw;
 
+enum { FS_SPELLING_FEATURES = 7, FS_SPELLING_DIM = 32 };
+
+/* A token's inputs are its word's, and then any of its spelling. Each matrix of weights has a row
+ * for each of its inputs, padded as rows are. */
+typedef struct {
+    const float *embeddings; /* [V][dim] */
+    float scale;             /* multiplies them */
+    int dim, word_dim;
+    int window; /* tokens on each side */
+    int n_units, unit_stride, n_tags, tag_stride;
+    const float *subspace;    /* [dim][word_dim, padded]; NULL if a vector is the word's inputs */
+    const float *spelling;    /* [buckets][FS_SPELLING_DIM], or NULL */
+    const float *hidden;      /* [inputs][2 * window + 1][unit_stride] */
+    const float *hidden_bias; /* [unit_stride] */
+    const float *tags;        /* [n_units][tag_stride] */
+    const float *intercept;   /* [tag_stride] */
+} fs_tagger_network;
+
+typedef struct {
+    float *row;   /* [2 * window + 1][unit_stride], to fold it into */
+    int32_t word; /* or -1 */
+    int32_t buckets[FS_SPELLING_FEATURES];
+} fs_new_token;
+
+typedef struct {
+    const float *row;
+    int before, after; /* how many of its neighbours its window has */
+} fs_window_token;
+
 /* A workspace belongs to one thread. It starts out zeroed, and is aligned as a row is. */
 typedef struct {
     const char *name;
@@ -185,6 +214,12 @@ typedef struct {
                               const int64_t *texts, int n_texts, uint64_t key, float *gradient);
     /* Moves the weights, and clears the gradient. */
     void (*adamw_step)(fs_adamw *, float rate);
+
+    size_t (*tagger_workspace)(const fs_tagger_network *);
+    void (*fold_tokens)(const fs_tagger_network *, void *workspace, const fs_new_token *, int n);
+    /* It also reads the tokens around these n that their windows have. */
+    void (*choose_tags)(const fs_tagger_network *, void *workspace, const fs_window_token *, int n,
+                        int32_t *tags);
 
     /* Runs independent multiply-adds, for measuring the peak. Returns how many flops. */
     double (*spin_fma)(int64_t rounds, float *sink);

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cpython.pycapsule cimport PyCapsule_New
 from cython.parallel cimport parallel, prange, threadid
 from libc.limits cimport INT_MAX
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t, uintptr_t
@@ -163,6 +164,11 @@ def instruction_sets():
     while fs_available_kernels(len(names)) != NULL:
         names.append(fs_available_kernels(len(names)).name.decode())
     return names
+
+
+def capsule(int isa):
+    """The `fs_kernels` of a build, for the other extension to call."""
+    return PyCapsule_New(<void *>fs_available_kernels(isa), "fs_kernels", NULL)
 
 
 def spin_fma(int isa, int64_t rounds):

@@ -1,8 +1,8 @@
 """The tagger that users hold."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
-from itertools import pairwise
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,20 +10,20 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
-from fastsub._checks import RandomState, check_choice, check_integer
-from fastsub._limits import MAX_TAGGER_WINDOW, MAX_UNITS
+from fastsub._checks import RandomState
 from fastsub._threads import thread_count
-from fastsub.inference.head import restore_classes
-from fastsub.io.container import Arrays, Container
-from fastsub.models.optimizers import Dropout, Shapes, Weights
+from fastsub.inference.tagger import weight_shapes
+from fastsub.io.container import Arrays
+from fastsub.models.optimizers import Dropout, Weights
 from fastsub.models.params import check_pair, takes_x_and_y
 from fastsub.models.supervised.docstrings import with_shared_entries
 from fastsub.models.supervised.network import NetworkModel, Rows, Step, Task
 from fastsub.models.supervised.targets import class_ids, find_classes, match_labels
 from fastsub.models.supervised.updates import MapUnseen
-from fastsub.models.tagger.network import Pass, weight_shapes
+from fastsub.models.tagger.network import Pass
 from fastsub.models.tagger.sentences import Sentences, Tags, as_typed, check_tags
-from fastsub.models.tagger.storage import read_weights, to_arrays
+from fastsub.models.tagger.storage import check_sizes, to_arrays
+from fastsub.models.tagger.tagging import Tagging
 from fastsub.text.tokenizer import Text
 from fastsub.vectors import WordVectors
 
@@ -48,7 +48,7 @@ PAPER = {
 
 
 @with_shared_entries
-class WindowTagger(NetworkModel):
+class WindowTagger(Tagging, NetworkModel):
     """Tags each token from a window of word vectors around it, through one hidden layer.
 
     Parameters
@@ -68,7 +68,7 @@ class WindowTagger(NetworkModel):
     batch_size : int, default=16
         The sentences in one step.
     n_threads : int, optional
-        For `fit`. The default is the cores that this process may use.
+        For `fit`, and for tagging many texts. The default is the cores that this process may use.
 
     Attributes
     ----------
@@ -167,7 +167,8 @@ class WindowTagger(NetworkModel):
             return float(np.mean(_best_tags(weights, data, len(train)) == held_targets))
 
         rows = np.flatnonzero(words.examples.lengths[: len(train)])
-        self._train(words, Task(self._shapes(len(classes)), rows, step, score if held else None))
+        shapes = weight_shapes(self.vectors.dim, *check_sizes(vars(self)), len(classes))
+        self._train(words, Task(shapes, rows, step, score if held else None))
         self.classes_ = classes
         return self
 
@@ -176,50 +177,7 @@ class WindowTagger(NetworkModel):
 
     def _check_params(self) -> None:
         super()._check_params()
-        check_integer("subspace_dim", self.subspace_dim, 0, MAX_UNITS)
-        check_integer("window", self.window, 0, MAX_TAGGER_WINDOW)
-        check_choice("spelling", self.spelling, [True, False])
-
-    def _shapes(self, n_tags: int) -> Shapes:
-        sizes = self.subspace_dim, bool(self.spelling), self.window, self.hidden_dim
-        return weight_shapes(self.vectors.dim, *sizes, n_tags)
-
-    @takes_x_and_y
-    def predict(self, sentences: Iterable[Text]) -> list[list[Any]]:
-        """Gives each token its likeliest tag.
-
-        Parameters
-        ----------
-        sentences
-            As for `fit`.
-
-        Returns
-        -------
-        list of lists
-            For each sentence, a tag from `classes_` for each token.
-        """
-        return [[tag for _, tag in pairs] for pairs in self.tag(sentences)]
-
-    def tag(self, texts: Iterable[Text]) -> list[list[tuple[str, Any]]]:
-        """Cuts texts into tokens, and tags them.
-
-        Parameters
-        ----------
-        texts : iterable of texts
-            Each is a string or a list of tokens.
-
-        Returns
-        -------
-        list of lists of (str, tag)
-            Each text's tokens, as they were typed, each with its tag.
-        """
-        sentences = self._cut(texts)
-        tags = self.classes_.astype(object)[self._tag_ids(sentences)].tolist()
-        ends = np.cumsum([0, *map(len, sentences)])
-        return [
-            list(zip(tokens, tags[start:end], strict=True))
-            for tokens, (start, end) in zip(sentences, pairwise(ends), strict=True)
-        ]
+        check_sizes(vars(self))
 
     @takes_x_and_y
     def score(self, sentences: Iterable[Text], tags: Tags) -> float:
@@ -236,30 +194,24 @@ class WindowTagger(NetworkModel):
         float
             The share of the tokens that get their given tag.
         """
-        sentences = self._cut(sentences)
+        self._check_fitted()
+        sentences = as_typed(sentences, self.vectors_.tokenizer)
         true = match_labels(check_tags(sentences, tags), self.classes_)
-        return float(np.mean(true == self._tag_ids(sentences)))
+        ids = self._tag(sentences, with_tokens=False, labels=list(range(len(self.classes_))))
+        return float(np.mean(true == np.fromiter(chain.from_iterable(ids), int)))
 
-    def _cut(self, texts: Iterable[Text]) -> list[Text]:
-        check_is_fitted(self, "vectors_")
-        return as_typed(texts, self.vectors_.tokenizer)
+    def _check_fitted(self) -> None:
+        if not hasattr(self, "vectors_"):  # scikit-learn's check takes longer than a sentence does
+            check_is_fitted(self, "vectors_")
 
-    def _tag_ids(self, sentences: list[Text]) -> NDArray[np.int64]:
-        weights, examples = self._look_up(sentences)
-        return _best_tags(weights, Sentences.of(examples, sentences), 0)
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_folded"}
 
     def _describe_labels(self) -> dict[str, Any]:
         return {"classes": self.classes_.tolist()}
 
-    def _restore_labels(self, params: Mapping[str, Any]) -> Shapes:
-        self.classes_ = restore_classes(params["classes"])
-        return self._shapes(len(self.classes_))
-
     def _pack(self, weights: Weights) -> Arrays:
         return to_arrays(weights)
-
-    def _unpack(self, container: Container, shapes: Shapes) -> Weights:
-        return read_weights(container, shapes)
 
 
 def _best_tags(weights: Weights, data: Sentences, first: int) -> NDArray[np.int64]:

@@ -1,4 +1,4 @@
-"""The tagger's arithmetic, on whole batches: `softmax(Y @ tanh(H @ window + c) + b)`.
+"""The tagger as it trains, on whole batches: `softmax(Y @ tanh(H @ window + c) + b)`.
 
 A token enters the window as `S @ E[word]`, or as `E[word]`, beside the sum of its spelling's rows.
 """
@@ -11,35 +11,18 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import log_softmax
 
-from fastsub.models.optimizers import Dropout, Gradient, Shapes, Weights
-from fastsub.models.tagger.spelling import N_BUCKETS
+from fastsub._native.text import SPELLING_DIM
+from fastsub.models.optimizers import Dropout, Gradient, Weights
 
 Floats = NDArray[np.float32]
 Ids = NDArray[np.int32]
 Places = NDArray[np.int64]
-
-SPELLING_DIM = 32
 
 
 class Batch(NamedTuple):
     words: Ids  # rows of E, or -1
     spellings: Ids  # (tokens, features)
     lengths: Places  # of the sentences
-
-
-def weight_shapes(
-    dim: int, subspace_dim: int, spelling: bool, window: int, hidden_dim: int, n_tags: int
-) -> Shapes:
-    """Of all but E."""
-    token_dim = (subspace_dim or dim) + SPELLING_DIM * spelling
-    return {
-        **({"S": (subspace_dim, dim)} if subspace_dim else {}),
-        **({"spelling": (N_BUCKETS, SPELLING_DIM)} if spelling else {}),
-        "H": (hidden_dim, (2 * window + 1) * token_dim),
-        "hidden_bias": (hidden_dim,),
-        "Y": (n_tags, hidden_dim),
-        "intercept": (n_tags,),
-    }
 
 
 class Pass:

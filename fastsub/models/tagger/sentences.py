@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsub._native.text import spelling_ids
 from fastsub.models.supervised.dataset import Examples
 from fastsub.models.supervised.targets import check_labels
 from fastsub.models.tagger.network import Batch, Places
-from fastsub.models.tagger.spelling import spelling_ids
 from fastsub.text.tokenizer import Text, Tokenizer, iterate_texts
 
 Tags = Iterable[Sequence[Any]]

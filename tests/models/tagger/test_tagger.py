@@ -8,9 +8,10 @@ from sklearn.exceptions import NotFittedError
 from toy import tagged
 
 import fastsub as fs
+from fastsub._native.text import spelling_ids
+from fastsub.inference.tagger import weight_shapes
 from fastsub.models.optimizers import AdaGrad, Adam, Dropout, Gradient, Momentum
-from fastsub.models.tagger.network import Batch, Pass, weight_shapes
-from fastsub.models.tagger.spelling import spelling_ids
+from fastsub.models.tagger.network import Batch, Pass
 
 TRAIN, TEST = tagged(300), tagged(100, seed=1)
 QUICK = {"hidden_dim": 20, "epochs": 8, "learning_rate": 0.01, "random_state": 0, "n_threads": 1}
