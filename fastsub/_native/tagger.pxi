@@ -1,5 +1,5 @@
 from cpython.pycapsule cimport PyCapsule_GetPointer
-from libc.stdint cimport uint32_t
+from libc.stdint cimport uint32_t, uintptr_t
 
 
 cdef extern from "inference/spelling.h" nogil:
@@ -68,6 +68,16 @@ def spelling_ids(list tokens):
     return ids
 
 
+cdef inline tuple shared_pair(list recent, token, label, int32_t tag):
+    """A new pair costs a quarter of what tagging does, so one made lately serves again."""
+    cdef uint64_t mixed = (<uintptr_t><PyObject *>token + tag) * 0x9E3779B97F4A7C15ULL
+    cdef size_t place = (mixed >> 32) * len(recent) >> 32
+    cdef tuple pair = recent[place]
+    if pair is None or pair[0] is not token or pair[1] is not label:
+        pair = recent[place] = (token, label)
+    return pair
+
+
 @cython.final
 cdef class TaggedTexts:
     """A batch's tokens and their tags, in shares of consecutive texts."""
@@ -103,7 +113,7 @@ cdef class TaggedTexts:
     def as_lists(self, list labels, bint with_tokens):
         """For each text, its tokens' labels, or else a (token, label) pair for each."""
         cdef TokenStrings strings = TokenStrings(self.texts.n_bytes if with_tokens else 0)
-        cdef list lists = [], row
+        cdef list lists = [], row, recent = [None] * (strings.mask + 1)
         cdef fs_sentences rest
         cdef Py_ssize_t share, i, j
         # Every 700th new list or pair would start a search for cycles, and these can hold none.
@@ -118,7 +128,9 @@ cdef class TaggedTexts:
                     for j in range(self.lengths[i]):
                         with cython.boundscheck(True):
                             label = labels[rest.tags[j]]
-                        row[j] = (row[j], label) if with_tokens else label
+                        if with_tokens:
+                            label = shared_pair(recent, row[j], label, rest.tags[j])
+                        row[j] = label
                     lists.append(row)
                     if row:
                         rest.tokens += len(row)
