@@ -96,11 +96,11 @@ INLINE vec tanh_of(vec x) {
     return (vec)((ivec)((1.0f - e) / (1.0f + e)) ^ ((ivec)x & INT32_MIN));
 }
 
-INLINE void find_units(const fs_tagger_network *net, const fs_window_token *token, float *units) {
+INLINE void find_units(const fs_tagger_network *net, const fs_window_token *centre, float *units) {
     int stride = net->unit_stride;
     const float *sums = net->hidden_bias;
-    for (int offset = -token->before; offset <= token->after; offset++, sums = units) {
-        const float *part = token[offset].row + (net->window + offset) * stride;
+    for (int offset = -centre->before; offset <= centre->after; offset++, sums = units) {
+        const float *part = centre[offset].row + (net->window + offset) * stride;
         for (int j = 0; j < stride; j += LANES) store(units + j, load(sums + j) + load(part + j));
     }
     for (int j = 0; j < stride; j += LANES) store(units + j, tanh_of(load(units + j)));

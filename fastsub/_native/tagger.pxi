@@ -69,7 +69,7 @@ def spelling_ids(list tokens):
 
 
 cdef inline tuple shared_pair(list recent, token, label, int32_t tag):
-    """A new pair costs a quarter of what tagging does, so one made lately serves again."""
+    """New pairs would be most of the memory of a result, so one made lately serves again."""
     cdef uint64_t mixed = (<uintptr_t><PyObject *>token + tag) * 0x9E3779B97F4A7C15ULL
     cdef size_t place = (mixed >> 32) * len(recent) >> 32
     cdef tuple pair = recent[place]
@@ -113,7 +113,7 @@ cdef class TaggedTexts:
     def as_lists(self, list labels, bint with_tokens):
         """For each text, its tokens' labels, or else a (token, label) pair for each."""
         cdef TokenStrings strings = TokenStrings(self.texts.n_bytes if with_tokens else 0)
-        cdef list lists = [], row, recent = [None] * (strings.mask + 1)
+        cdef list lists = [], row, recent = [None] * <Py_ssize_t>(strings.mask + 1)
         cdef fs_sentences rest
         cdef Py_ssize_t share, i, j
         # Every 700th new list or pair would start a search for cycles, and these can hold none.
