@@ -15,12 +15,12 @@ _LOADERS = {
     "embedding model": ("models.embeddings", "load_model"),
     "mapper": ("models.mapper", "load_mapper"),
     "parser": ("models.parser", "DependencyParser._from_container"),
-    "tagger": ("models.tagger", "WindowTagger._from_container"),
+    "tagger": ("models.tagger.loaded", "load_tagger"),
     "treelstm": ("models.treelstm", "TreeLSTMClassifier._from_container"),
     "vectors": ("vectors", "WordVectors._from_container"),
 }
 # These copy the vectors that they map, so they read all of their file.
-_COPYING_KINDS = ("parser", "tagger", "treelstm")
+_COPYING_KINDS = ("parser", "treelstm")
 
 
 def load(path: StrPath, *, verify: bool = False) -> Any:

@@ -52,7 +52,7 @@ cdef class TokenStrings:
         cdef uint64_t mixed = (head + tail) * 0x9E3779B97F4A7C15ULL
         cdef CachedToken *seen = self.cache + (mixed >> 50 & self.mask)
         if length > SHORT_TOKEN or seen.head != head or seen.tail != tail:
-            string = PyUnicode_DecodeUTF8(<const char *>token, length, NULL)
+            string = PyUnicode_DecodeUTF8(<const char *>token, length, "surrogatepass")
             Py_XDECREF(seen.string)
             seen[0] = CachedToken(head, tail if length <= SHORT_TOKEN else 0, <PyObject *>string)
             Py_XINCREF(seen.string)

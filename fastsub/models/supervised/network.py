@@ -222,9 +222,6 @@ class NetworkModel(BaseEstimator):
     def _pack(self, weights: Weights) -> Arrays:
         return weights
 
-    def _unpack(self, container: Container, shapes: Shapes) -> Weights:
-        return container.read_floats(shapes)
-
     def save(self, path: StrPath) -> None:
         """Saves the model with its trained vectors. It loads as its own class.
 
@@ -256,7 +253,7 @@ class NetworkModel(BaseEstimator):
         model.vectors_, model._settings = vectors, saved_settings(model)
         model._scale = check_number("scale", params["scale"])
         model.coverage_, model.loss_, model.validation_scores_ = params["history"]
-        model._weights = model._unpack(container, model._restore_labels(params))
+        model._weights = container.read_floats(model._restore_labels(params))
         if not all(map(all_finite, [vectors.matrix, *model._weights.values()])):
             raise ValueError("its weights are damaged")
         return model
