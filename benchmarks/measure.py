@@ -1,6 +1,8 @@
 """Timing contenders in turns, and the limits of the machine."""
 
+import ctypes
 import itertools
+import pickle
 import subprocess
 import sys
 import time
@@ -45,6 +47,36 @@ def race(
     benchmark.extra_info["peer_seconds"] = their_times
     our_times = np.reshape(benchmark.stats.stats.data, (rounds, our_turns))
     return np.median(our_times, axis=1).tolist(), their_times
+
+
+def race_from_cold(
+    benchmark: Any,
+    rounds: int,
+    predictor: Any,
+    predict: Callable[[Any], object],
+    theirs: Callable[[], object],
+    between: Callable[[], object] = lambda: None,
+) -> tuple[list[float], list[float]]:
+    """Each of our turns has a copy of the predictor that has cached no text, on one thread."""
+    pickled, copies = pickle.dumps(predictor), []
+
+    def renew() -> None:
+        between()
+        copies[:] = [pickle.loads(pickled)]
+        copies[0].n_threads = 1
+
+    return race(benchmark, lambda: predict(*copies), theirs, rounds, renew)
+
+
+def split_hash_add(texts: list[str], folder: Path) -> Callable[[], object]:
+    """The loop that bounds any classifier by look-up, built for this CPU, on these texts."""
+    source, library = Path(__file__).with_name("split_hash_add.c"), folder / "limit.so"
+    run("cc", "-O3", "-march=native", "-shared", "-fPIC", source, "-o", library)
+    loop = ctypes.CDLL(str(library)).split_hash_add
+    loop.argtypes = ctypes.c_char_p, ctypes.c_int64, ctypes.c_void_p, ctypes.c_void_p
+    lines = "".join(f"{text}\n" for text in texts).encode() + bytes(8)
+    rows, sums = np.ones((1 << 16, 4), "f"), np.ones((lines.count(b"\n"), 4), "f")
+    return lambda: loop(lines, len(lines) - 8, rows.ctypes.data, sums.ctypes.data)
 
 
 def run(*command: object) -> None:

@@ -1,10 +1,11 @@
 """Predicting, tokenising, starting up and training, each beside a peer, on one core."""
 
 import sys
+from statistics import median
 
 import numpy as np
 import pytest
-from measure import race, run
+from measure import race, race_from_cold, run, seconds, split_hash_add
 from nltk.tokenize import TweetTokenizer as NltkTokenizer
 from peers import FastText
 
@@ -45,31 +46,65 @@ def fasttext_model(lines):
     return peer.fit(lines[:N_LABELLED], np.arange(N_LABELLED) % 3).model
 
 
-def test_predict(benchmark, report, rounds, predictor, fasttext_model, raw_tweets, lines):
-    """We get raw tweets, and fastText tokenised ones."""
-    ours, theirs = race(
-        benchmark,
-        lambda: predictor.predict(raw_tweets),
-        lambda: fasttext_model.predict(lines),
-        3 * rounds,
-    )
-    report.add_race(f"predict, {len(lines):,} tweets", ours, "fastText", theirs)
-
-
-@pytest.mark.parametrize("has_vectors", [False, True])
-def test_text_classifier_predict(
-    benchmark, report, rounds, vectors, raw_tweets, lines, has_vectors
-):
-    """With nothing held out, it keeps all its parts. fastText gets word pairs too."""
+@pytest.fixture(scope="module")
+def models(vectors, predictor, fasttext_model, raw_tweets, lines):
+    """Each with its peer. With nothing held out, a TextClassifier keeps all its parts."""
     labels = np.arange(N_LABELLED) % 3
-    model = fs.TextClassifier(vectors if has_vectors else None, validation_fraction=0, n_threads=1)
-    model.set_params(random_state=0).fit(raw_tweets[:N_LABELLED], labels)
-    peer = FastText(epoch=5, lr=0.1, wordNgrams=2, seed=0).fit(lines[:N_LABELLED], labels).model
-    ours, theirs = race(
-        benchmark, lambda: model.predict(raw_tweets), lambda: peer.predict(lines), 3 * rounds
+    paired = FastText(epoch=5, lr=0.1, wordNgrams=2, seed=0).fit(lines[:N_LABELLED], labels).model
+    models = {"NLSEClassifier": (predictor, "fastText", fasttext_model)}
+    for name, own in {"no vectors": None, "all parts": vectors}.items():
+        model = fs.TextClassifier(own, validation_fraction=0, random_state=0)
+        folded = model.fit(raw_tweets[:N_LABELLED], labels).predictor_
+        models[f"TextClassifier, {name}"] = folded, "fastText with word pairs", paired
+    models["TextClassifier, compressed"] = folded.compress(), "fastText with word pairs", paired
+    return models
+
+
+@pytest.mark.parametrize("per_text", [1, 100])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "NLSEClassifier",
+        *(f"TextClassifier, {n}" for n in ("no vectors", "all parts", "compressed")),
+    ],
+)
+def test_predict(benchmark, report, rounds, tmp_path, models, raw_tweets, lines, name, per_text):
+    """We get raw texts, and fastText tokenised ones. A document is 100 tweets."""
+    texts, tokenised = (
+        [" ".join(own[i : i + per_text]) for i in range(0, len(own), per_text)]
+        for own in (raw_tweets, lines)
     )
-    what = f"TextClassifier.predict, {'all parts' if has_vectors else 'no vectors'}"
-    report.add_race(what, ours, "fastText with word pairs", theirs)
+    (model, peer_name, peer), limits = models[name], []
+    limit = split_hash_add(texts, tmp_path)
+    ours, theirs = race_from_cold(
+        benchmark,
+        2 * rounds,
+        model,
+        lambda copy: copy.predict(texts),
+        lambda: peer.predict(tokenised),
+        lambda: limits.append(seconds(limit)),
+    )
+    what = f"{name}, {len(texts):,} {'tweets' if per_text == 1 else 'documents'}"
+    report.add_race(what, ours, peer_name, theirs)
+    share = f"{median(limits) / median(ours):.0%} of its speed"
+    report.add(
+        what, f"{median(ours):.3g} s", "split, hash and add", f"{median(limits):.3g} s", share
+    )
+
+
+def test_text_that_defeats_the_cache(benchmark, report, rounds, predictor, raw_tweets):
+    """No chunk comes twice. There are as many, and they are about as long, as the tweets'."""
+    letters = np.random.default_rng(0).integers(97, 123, (len(raw_tweets), 14, 7), np.uint8)
+    letters[:, :, -1] = ord(" ")
+    texts = [row.tobytes().decode() for row in letters]
+    ours, theirs = race_from_cold(
+        benchmark,
+        rounds,
+        predictor,
+        lambda copy: copy.predict(texts),
+        lambda: predictor.predict(raw_tweets),
+    )
+    report.add_race("NLSEClassifier, random words", ours, "tweets that it has met", theirs, False)
 
 
 def test_one_tweet_a_call(benchmark, report, rounds, predictor, fasttext_model, raw_tweets, lines):

@@ -1,12 +1,11 @@
 """Models that fastText trained, run by fastsub, by fastText and by fastertext, on one core."""
 
 import os
-import pickle
 from functools import cache
 
 import numpy as np
 import pytest
-from measure import race, seconds
+from measure import race_from_cold, seconds
 from tasks import semeval, splits
 
 import fastsub as fs
@@ -44,17 +43,6 @@ def trained(data, raw_tweets, tmp_path_factory):
     return of
 
 
-def race_from_cold(benchmark, rounds, path, predict, their_turn):
-    """Each of our turns has a copy of the model that has cached no text."""
-    pickled, models = pickle.dumps(fs.load(path)), []
-
-    def renew():
-        models[:] = [pickle.loads(pickled)]
-        models[0].n_threads = 1
-
-    return race(benchmark, lambda: predict(*models), their_turn, rounds, renew)
-
-
 @pytest.mark.parametrize("call", ["Predictor.predict", "fastsub.fasttext"])
 @pytest.mark.parametrize(("corpus", "name"), CASES)
 def test_beside_fasttext(benchmark, report, rounds, trained, corpus, name, call):
@@ -64,7 +52,9 @@ def test_beside_fasttext(benchmark, report, rounds, trained, corpus, name, call)
     def predict(model):
         return (model if call == "Predictor.predict" else fs.fasttext.Model(model)).predict(texts)
 
-    ours, theirs = race_from_cold(benchmark, rounds, path, predict, lambda: peer.predict(texts))
+    ours, theirs = race_from_cold(
+        benchmark, rounds, fs.load(path), predict, lambda: peer.predict(texts)
+    )
     report.add_race(f"{call}, {name}, {len(texts):,} {corpus}", ours, "fastText", theirs)
 
 
@@ -76,7 +66,11 @@ def test_beside_fastertext(benchmark, report, rounds, trained, corpus, name, mon
     path, texts = trained(corpus, name)
     peer = library.load_model(str(path))
     ours, theirs = race_from_cold(
-        benchmark, rounds, path, lambda model: model.predict_proba(texts), lambda: peer.batch(texts)
+        benchmark,
+        rounds,
+        fs.load(path),
+        lambda model: model.predict_proba(texts),
+        lambda: peer.batch(texts),
     )
     report.add_race(f"predict_proba, {name}, {len(texts):,} {corpus}", ours, "fastertext", theirs)
 

@@ -161,7 +161,8 @@ static bool find_spellings(const uint64_t *hashes, token_span text, fs_feature_l
     return true;
 }
 
-static bool find_meanings(fs_features *features, fs_tokens *run, int64_t n_tokens, fs_feature_list *out) {
+static bool find_meanings(fs_features *features, fs_tokens *run, int64_t n_tokens,
+                          fs_feature_list *out) {
     out->meanings = fs_reserve(&out->meaning_memory, (size_t)run->n_types * sizeof *out->meanings);
     if (!out->meanings) return false;
     if (run->first_new == 0) out->n_parts = 0;
@@ -203,7 +204,8 @@ bool fs_find_features(fs_features *features, fs_tokens *run, int n_texts, fs_fea
     out->n_ids = 0;
     for (int i = 0; i < n_texts; i++) {
         int64_t start = run->offsets[i];
-        token_span own = {run->tokens + start, run->offsets[i + 1] - start, run->offsets[n_texts] - start, i};
+        token_span own = {run->tokens + start, run->offsets[i + 1] - start,
+                          run->offsets[n_texts] - start, i};
         if (!find_in_text(features, run, own, out)) return false;
         out->offsets[i + 1] = out->n_ids;
     }
