@@ -2,17 +2,18 @@
 
 import ctypes
 import itertools
-import pickle
 import subprocess
 import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
+import fastsub as fs
 from fastsub._native.kernels import spin_fma
 from fastsub.kernels.isa import isa_rank
 
@@ -58,14 +59,16 @@ def race_from_cold(
     between: Callable[[], object] = lambda: None,
 ) -> tuple[list[float], list[float]]:
     """Each of our turns has a copy of the predictor that has cached no text, on one thread."""
-    pickled, copies = pickle.dumps(predictor), []
+    copies = []
 
     def renew() -> None:
         between()
-        copies[:] = [pickle.loads(pickled)]
+        copies[:] = [fs.load(path)]
         copies[0].n_threads = 1
 
-    return race(benchmark, lambda: predict(*copies), theirs, rounds, renew)
+    with TemporaryDirectory() as folder:
+        predictor.save(path := Path(folder, "model"))
+        return race(benchmark, lambda: predict(*copies), theirs, rounds, renew)
 
 
 def split_hash_add(texts: list[str], folder: Path) -> Callable[[], object]:

@@ -146,7 +146,7 @@ def main(path: Path) -> None:
     torch = MagicMock(Tensor=type("Tensor", (), {}), nn=MagicMock(Module=object))
     sys.modules.update(numba=MagicMock(), numba_cuda=MagicMock(), torch=torch)
     page = Page()
-    for name in ("fastsub", "fastsub.torch"):
+    for name in ("fastsub", "fastsub.fasttext", "fastsub.torch"):
         page.add_module(import_module(name))
     path.write_text(str(page), encoding="utf-8")
 

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 from fastsub._lazy import find_name
 
 if TYPE_CHECKING:
-    from fastsub import cuda, evaluation, fasttext, io, kernels, metrics, plot
+    from fastsub import cuda, evaluation, io, kernels, metrics, plot
+    from fastsub import fasttext as fasttext
     from fastsub import torch as torch
     from fastsub.inference.files import predict_files
     from fastsub.inference.filtering import filter_files
@@ -48,7 +49,6 @@ __all__ = [
     "WordVectors",
     "cuda",
     "evaluation",
-    "fasttext",
     "filter_files",
     "io",
     "kernels",
@@ -83,8 +83,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    # `torch` is not in `__all__`: a star import must neither need PyTorch nor hide it.
-    if name in {*__all__, "torch"} - _HOMES.keys():
+    # These two are not in `__all__`: a star import must not hide PyTorch or fastText.
+    if name in {*__all__, "fasttext", "torch"} - _HOMES.keys():
         return import_module(f"fastsub.{name}")
     return find_name(__name__, _HOMES, name)
 

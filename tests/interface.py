@@ -66,7 +66,7 @@ def lines(extra=None):
     """`extra` is "cuda" or "torch" for the part that needs it."""
     if extra:
         return list(python_lines(import_module(f"fastsub.{extra}")))
-    return [*python_lines(fs), *command_lines()]
+    return [*python_lines(fs), *python_lines(fs.fasttext), *command_lines()]
 
 
 if __name__ == "__main__":

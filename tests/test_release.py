@@ -3,6 +3,7 @@
 Nothing in `saved/` is ever changed or removed. New files and new lines may join it.
 """
 
+import json
 import pickle
 import zlib
 from itertools import chain, product
@@ -209,3 +210,13 @@ def test_a_saved_parser_and_treelstm_give_the_same_trees_and_probabilities():
     assert [parse.relations for parse in parses] == PINNED["relations"]
     probabilities = fs.load(saved("treelstm")).predict_proba(parses)
     np.testing.assert_allclose(probabilities, PINNED["tree probabilities"], rtol=1e-5)
+
+
+def test_a_saved_compressed_classifier_gives_the_same_probabilities():
+    expected = json.loads((SAVED / "pinned-compressed-3.json").read_text(encoding="utf-8"))
+    found = fs.load(saved("compressed-classifier-3")).predict_proba(expected["texts"])
+    np.testing.assert_allclose(found, expected["probabilities"], rtol=1e-6)
+
+
+def test_a_star_import_hides_no_other_library():
+    assert not {"fasttext", "torch"} & set(fs.__all__)

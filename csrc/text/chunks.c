@@ -8,7 +8,7 @@
 
 enum { HUGE_PAGE = 1 << 21 };
 /* The cache starts small, which suits a call on one tweet, and grows as it fills. */
-enum { FEWEST_BITS = 9, MORE_BITS = 3, MOST_BITS = 18 };
+enum { FEWEST_BITS = 8, MORE_BITS = 5, MOST_BITS = 18 };
 
 bool fs_read_texts_avx2(fs_tokens *, const fs_tokenizer *texts, int n_texts);
 

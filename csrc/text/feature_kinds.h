@@ -23,7 +23,7 @@ static inline int32_t id_or_place(const fs_feature_list *list, int32_t id, int64
 
 static inline int32_t keyed_id(fs_features *features, uint64_t key) {
     int32_t id = fs_key_id(&features->keys, key);
-    return id < 0 ? id : features->words.n_words + id;
+    return id + (features->words.n_words & ~(id >> 31));
 }
 
 bool fs_find_fasttext_meaning(fs_features *, const uint8_t *token, fs_type, fs_meaning *,

@@ -201,6 +201,11 @@ static bool find_in_text(fs_features *features, const fs_tokens *run, token_span
 
 bool fs_find_features(fs_features *features, fs_tokens *run, int n_texts, fs_feature_list *out) {
     if (!find_meanings(features, run, run->offsets[n_texts], out)) return false;
+    for (int64_t i = 0; out->n_parts && i < run->offsets[n_texts] && i < TOKENS_PREFETCHED; i++) {
+        const int32_t *parts = out->parts + out->meanings[run->tokens[i]].detail;
+        __builtin_prefetch(parts);
+        __builtin_prefetch(parts + 16);
+    }
     out->n_ids = 0;
     for (int i = 0; i < n_texts; i++) {
         int64_t start = run->offsets[i];

@@ -4,11 +4,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsub._native.arrow import *  # noqa: F403
-from fastsub._native.records import *  # noqa: F403
-from fastsub._native.tagger import *  # noqa: F403
-from fastsub._native.top import *  # noqa: F403
-
 RULES_VERSION: int
 VERSION_SHIFT: int
 NUL_IS_SPACE: int
@@ -114,3 +109,86 @@ class Table:
         self, texts: Source, shifts: NDArray[np.float64] | None, n_threads: int
     ) -> NDArray[np.int32]: ...
     def predict(self, texts: Source, kind: str, n_threads: int) -> NDArray[np.float64]: ...
+
+class ArrowTexts(RawTexts):
+    n_copied_bytes: int
+
+class ArrowReader:
+    def __init__(self, columns: Iterable[Any]) -> None: ...
+    def __iter__(self) -> ArrowReader: ...
+    def __next__(self) -> str: ...
+    def take(self, rules: int, size: int, max_bytes: int) -> ArrowTexts: ...
+
+class TextRange(RawTexts):
+    def __init__(self, whole: RawTexts, start: int, size: int) -> None: ...
+
+def select_top(
+    rows: NDArray[np.float64],
+    threshold: float,
+    best: NDArray[np.int32],
+    probabilities: NDArray[np.float64],
+) -> None: ...
+def label_pairs(
+    best: NDArray[np.int32], probabilities: NDArray[np.float64], classes: NDArray[np.object_]
+) -> list[list[tuple[Any, float]]]: ...
+
+MAX_NAMES: int
+NO_RANK: int
+TAKEN: int
+MAY_WRAP: int
+ANNOTATIONS: int
+DATA: int
+
+def cut_lines(block: NDArray[np.uint8], max_lines: int) -> tuple[int, int]: ...
+
+class RecordFormat:
+    def __init__(
+        self, names: Iterable[tuple[bytes, int, int, int]], max_line_bytes: int, max_keys: int
+    ) -> None: ...
+
+class Records(RawTexts):
+    odd_runs: list[tuple[int, int, int, int]]
+    n_missing: int
+    def __init__(
+        self, format: RecordFormat, block: NDArray[np.uint8], length: int, n_lines: int, rules: int
+    ) -> None: ...
+    def lines(self, is_kept: NDArray[np.uint8]) -> tuple[NDArray[np.uint8], NDArray[np.int64]]: ...
+
+def write_rows(
+    kept: Records | None,
+    pieces: bytes,
+    piece_starts: NDArray[np.int64],
+    chosen: NDArray[np.int64],
+    numbers: NDArray[np.float64] | None,
+    separator: int,
+    verbatim: bool,
+) -> tuple[NDArray[np.uint8], NDArray[np.int64]]: ...
+
+SPELLING_BUCKETS: int
+SPELLING_DIM: int
+
+def spelling_ids(tokens: list[str]) -> NDArray[np.int32]: ...
+
+class TaggedTexts:
+    def as_lists(self, labels: list[Any], with_tokens: bool) -> list[list[Any]]: ...
+
+class Tagger:
+    def __init__(
+        self,
+        kernels: object,
+        index: WordIndex,
+        rules: int,
+        cache_bytes: int,
+        *,
+        embeddings: NDArray[np.float32],
+        scale: float,
+        subspace: NDArray[np.float32] | None,
+        spelling: NDArray[np.float32] | None,
+        hidden: NDArray[np.float32],
+        hidden_bias: NDArray[np.float32],
+        tags: NDArray[np.float32],
+        intercept: NDArray[np.float32],
+        n_tags: int,
+    ) -> None: ...
+    def free_caches(self) -> None: ...
+    def tag(self, texts: RawTexts, n_threads: int) -> TaggedTexts: ...

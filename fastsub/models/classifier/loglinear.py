@@ -6,7 +6,7 @@ from typing import Any
 from fastsub._checks import RandomState
 from fastsub.models.classifier.nlse import PAPER
 from fastsub.models.classifier.paper import PaperClassifier
-from fastsub.models.supervised.docstrings import with_shared_entries
+from fastsub.models.docstrings import with_shared_entries
 from fastsub.models.supervised.updates import MapUnseen
 from fastsub.vectors import WordVectors
 

@@ -22,10 +22,10 @@ from fastsub.models.classifier.parts.subspace import SubspacePart
 from fastsub.models.classifier.parts.window import WindowPart
 from fastsub.models.classifier.parts.words import Words
 from fastsub.models.classifier.rounds import Round, Trained, plan_rounds, train_parts
+from fastsub.models.docstrings import with_shared_entries
 from fastsub.models.params import check_vectors, takes_x_and_y
 from fastsub.models.supervised.coverage import measure_coverage
 from fastsub.models.supervised.dataset import Dataset
-from fastsub.models.supervised.docstrings import with_shared_entries
 from fastsub.models.supervised.targets import (
     ClassWeight,
     Labelled,

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from dataclasses import KW_ONLY, asdict, dataclass, fields
 from functools import partial
-from inspect import cleandoc
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from fastsub._checks import RandomState, check_random_state, draw_seed
@@ -13,6 +12,7 @@ from fastsub._threads import openmp_thread_count
 from fastsub.io.atomic import StrPath
 from fastsub.io.container import Container
 from fastsub.kernels.isa import instruction_set
+from fastsub.models.docstrings import with_shared_entries
 from fastsub.models.embeddings.checkpoint import (
     Checkpoint,
     check_checkpoint,
@@ -33,7 +33,7 @@ Model = TypeVar("Model", bound="EmbeddingModel")
 
 @dataclass(eq=False)
 class EmbeddingModel:
-    """Learns word vectors by negative sampling. `_with_shared_sections` fills in the defaults.
+    """Learns word vectors by negative sampling. `with_shared_entries` fills in the defaults.
 
     Parameters
     ----------
@@ -41,11 +41,11 @@ class EmbeddingModel:
         The size of a vector.
     window : int, default=5
         The words of context on each side. It never crosses the end of a sentence.
-    negative : int, default={negative}
+    negative : int, default=...
         The noise words that each prediction is set against.
     epochs : int, default=5
         Passes over the corpus.
-    learning_rate : float, default={learning_rate}
+    learning_rate : float, default=...
         The starting rate. It falls linearly, almost to zero.
     sample : float, default=1e-3
         Words that make up more than about this share of the tokens are thinned out at random.
@@ -326,15 +326,7 @@ class EmbeddingModel:
         return self
 
 
-def _with_shared_sections(model: type[Model]) -> type[Model]:
-    """Lets `help` on one architecture show the parameters and attributes, with its own defaults."""
-    _, _, sections = cleandoc(EmbeddingModel.__doc__ or "").partition("\n\n")
-    sections = sections.format(negative=model.negative, learning_rate=model.learning_rate)
-    model.__doc__ = f"{cleandoc(model.__doc__ or '')}\n\n{sections}"
-    return model
-
-
-@_with_shared_sections
+@with_shared_entries
 @dataclass(eq=False, kw_only=True)
 class StructuredSkipGram(EmbeddingModel):
     """Learns word vectors by predicting each context word, with an output table for each position.
@@ -346,7 +338,7 @@ class StructuredSkipGram(EmbeddingModel):
     negative: int = 25
 
 
-@_with_shared_sections
+@with_shared_entries
 @dataclass(eq=False, kw_only=True)
 class SkipGram(EmbeddingModel):
     """Learns word vectors by predicting each word of a window of random size."""
@@ -354,7 +346,7 @@ class SkipGram(EmbeddingModel):
     _name = "skipgram"
 
 
-@_with_shared_sections
+@with_shared_entries
 @dataclass(eq=False, kw_only=True)
 class CBOW(EmbeddingModel):
     """Learns word vectors by predicting a word from the mean of its context."""
@@ -363,7 +355,7 @@ class CBOW(EmbeddingModel):
     learning_rate: float = 0.05
 
 
-@_with_shared_sections
+@with_shared_entries
 @dataclass(eq=False, kw_only=True)
 class CWindow(EmbeddingModel):
     """Learns word vectors by predicting a word from its context, in order."""

@@ -8,11 +8,11 @@ import numpy as np
 from fastsub._checks import RandomState, check_choice
 from fastsub.evaluation import attachment_scores
 from fastsub.io.conllu import Sentence, check_treebank
+from fastsub.models.docstrings import with_shared_entries
 from fastsub.models.optimizers import Dropout, Shapes, Weights
 from fastsub.models.params import takes_x_and_y
 from fastsub.models.parser.inventory import COLUMNS, Inventory
 from fastsub.models.parser.transitions import N_NODE_FEATURES, N_RELATION_FEATURES
-from fastsub.models.supervised.docstrings import with_shared_entries
 from fastsub.models.supervised.network import Rows, Step, Task, TorchModel
 from fastsub.models.supervised.updates import MapUnseen
 from fastsub.vectors import WordVectors

@@ -14,9 +14,9 @@ from fastsub._checks import RandomState
 from fastsub._threads import thread_count
 from fastsub.inference.tagger import weight_shapes
 from fastsub.io.container import Arrays
+from fastsub.models.docstrings import with_shared_entries
 from fastsub.models.optimizers import Dropout, Weights
 from fastsub.models.params import check_pair, takes_x_and_y
-from fastsub.models.supervised.docstrings import with_shared_entries
 from fastsub.models.supervised.network import NetworkModel, Rows, Step, Task
 from fastsub.models.supervised.targets import class_ids, find_classes, match_labels
 from fastsub.models.supervised.updates import MapUnseen

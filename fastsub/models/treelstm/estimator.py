@@ -12,10 +12,10 @@ from fastsub._labels import ClassIndex
 from fastsub.inference.head import restore_classes
 from fastsub.io.conllu import Sentence, check_treebank
 from fastsub.io.trees import Tree
+from fastsub.models.docstrings import with_shared_entries
 from fastsub.models.optimizers import Dropout, Floats, Shapes, Weights
 from fastsub.models.params import check_pair, takes_x_and_y
 from fastsub.models.supervised.dataset import Examples
-from fastsub.models.supervised.docstrings import with_shared_entries
 from fastsub.models.supervised.forest import Forest
 from fastsub.models.supervised.network import Rows, Step, Task, TorchModel
 from fastsub.models.supervised.targets import check_labels, class_ids, find_classes, match_labels
