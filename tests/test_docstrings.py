@@ -125,5 +125,6 @@ def test_the_page_has_every_public_name_and_an_inherited_method_once():
     for part in page.split("\n### `")[1:]:
         members = re.findall(r"`(\w+)`", "".join(re.findall(r"^\*\*Members.*", part, re.M)))
         found += [f"{part.partition('`')[0]}.{member}" for member in members]
-    assert {name for name in found if not name.startswith("torch")} == {"fastsub", *NAMES}
+    modules = {"fastsub", "fasttext"}
+    assert {name for name in found if not name.startswith("torch")} == modules | {*NAMES}
     assert page.count(api.read_docstring(fs.SkipGram.partial_fit)[0]) == 1
