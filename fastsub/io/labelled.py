@@ -112,11 +112,13 @@ def _respelled(rows: list[Labels], merges: bool, has_files: bool, remarks: Remar
     """Each class takes its lower-case spelling if any row has that, and else its commonest."""
     counts = Counter(chain.from_iterable(rows))
     ranked = [label for label, _ in counts.most_common() if isinstance(label, str)]
-    # Beside the strings of a CSV file, the numbers of a JSON file become strings too.
-    spelled = {label: str(label) for label in counts if ranked and has_files}
+    typed = [label for label in counts if ranked and has_files and not isinstance(label, str)]
+    spelled: dict[Any, str] = {}
     chosen: dict[str, str] = {}
     for label in sorted(ranked, key=lambda label: not label.islower()) if merges else ():
         spelled[label] = chosen.setdefault(fold_label(label), label)
+    # Beside the strings of a CSV file, the numbers of a JSON file become strings too.
+    spelled |= {label: chosen.get(fold_label(str(label)), str(label)) for label in typed}
     if merged := [
         f"{old!r} into {spelled[old]!r}" for old in ranked if spelled.get(old, old) != old
     ]:

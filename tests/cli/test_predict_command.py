@@ -146,6 +146,17 @@ def test_a_column_that_comes_late_is_not_dropped(run, write):
     assert "'note'" in run("predict model in.jsonl --keep-columns -o out.csv", 1)
 
 
+@pytest.mark.parametrize("header", ["", "id,text,\n"])
+def test_a_spare_column_is_kept_if_any_row_fills_it(run, write, labels, header):
+    start = header + f"1,{TEXTS[0]},\n" * 1100
+    write(start, "in.csv")
+    assert cells(run("predict model in.csv --keep-columns --format csv"))[-1][2:] == labels[:1]
+    write(f"{start}2,{TEXTS[0]},May\n", "in.csv")
+    rows = cells(run("predict model in.csv --keep-columns --format csv"))
+    assert rows[-2:] == [["1", TEXTS[0], "", labels[0]], ["2", TEXTS[0], "May", labels[0]]]
+    assert set(map(len, rows)) == {4}
+
+
 @pytest.mark.parametrize("form", ["tsv", "csv"])
 def test_nothing_that_is_written_runs_in_a_spreadsheet(run, vectors, write, form):
     risky = ["=A1", "+1+1", "-1-1", "@SUM(A1)", " =A1", "\t=A1"]

@@ -130,3 +130,22 @@ def test_label_studio_flat_exports(write):
     cells = [[json.dumps(c) if isinstance(c, dict) else c for c in row] for row in rows]
     for path in (write(as_json, "a.json"), write(csv_text([header, *cells]), "a.csv")):
         assert read_labelled(path) == (TEXTS * 2, [["x"], ["x", "y"], ["y"]] * 2)
+
+
+def test_a_flat_export_may_have_tasks_with_no_answer(write):
+    done = [{"id": 1, "annotation_id": 2, "text": text, "mood": "pos"} for text in TEXTS]
+    with pytest.warns(UserWarning, match="skipped 1 unlabelled row"):
+        assert read_labelled(write(json.dumps([{"id": 0, "text": "not yet"}, *done])))[0] == TEXTS
+
+
+def test_a_description_beside_the_records_is_not_the_text(write):
+    records = [{"text": text, "label": label} for text, label in zip(TEXTS, LABELS, strict=True)]
+    path = write(json.dumps({"about": "our tweets of May", "data": records}), "a.json")
+    assert read_labelled(path) == (TEXTS, LABELS)
+    with pytest.raises(ValueError, match="expected records that each have a text and a label"):
+        read_labelled(write(json.dumps({"train": records}), "a.json"))
+
+
+def test_a_refusal_lists_the_fields_inside_a_record(write):
+    with pytest.raises(ValueError, match=r"'tweet\.full_text'"):
+        fs.Corpus.from_files(write(json.dumps(ARCHIVED), "a.json"), text_field="full_text")

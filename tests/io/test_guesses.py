@@ -74,8 +74,47 @@ def test_a_total_is_no_class(write, footer):
 
 
 def test_another_footer_is_doubted(write):
-    with pytest.warns(UserWarning, match="only the last line, 7, has the label 'Gesamt'"):
+    with pytest.warns(UserWarning, match="only line 7, at the end, has the label 'Gesamt'"):
         read_labelled(write(f"{TSV}Gesamt\t6\n"))
+
+
+@pytest.mark.parametrize("below", ["Average\t1.5", "Exported by\tAnn Lee"])
+def test_a_total_need_not_be_the_last_row(write, below):
+    with pytest.warns(UserWarning) as caught:
+        assert "Total" not in read_labelled(write(f"{TSV}Total\t6\n{below}\n"))[1]
+    assert "only line 8, at the end" in str(caught[0].message)
+    assert "skipped 1 summary row, from line 7" in str(caught[1].message)
+
+
+@pytest.mark.parametrize("n_below", [0, 1])
+def test_a_label_that_only_rows_above_have_shows_that_a_row_is_data(write, n_below):
+    path = write("pos\tgood day\nneg\tbad day\npos\ttext\n" + "odd\tso so\n" * n_below, "a.tsv")
+    assert read_labelled(path)[0][:3] == ["good day", "bad day", "text"]
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "guessed"),
+    [
+        ("odd,message", "{label},{text}", "`header=True`"),
+        ("text,category,spam", "{text},{label},{label}!", "`label_column='category'`"),
+        ("title,body,label", "no {n},{text},{label}", "`text_column='body'`"),
+    ],
+)
+def test_a_usual_name_that_may_mislead_is_noted(write, caplog, header, row, guessed):
+    assert read_labelled(write(f"{header}\n{rows(row)}", "a.csv")) == (TEXTS, LABELS)
+    assert guessed in caplog.text
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,label,text\n" + rows("{n},{label},{text},"),
+        '"label","text"\n' + rows('"{n}","{label}","{text}"'),
+    ],
+    ids=["a separator ends each row", "R's row numbers"],
+)
+def test_rows_that_are_wider_than_their_header(write, content):
+    assert read_labelled(write(content, "a.csv")) == (TEXTS, LABELS)
 
 
 @pytest.mark.parametrize(
@@ -117,6 +156,8 @@ def test_files_of_several_formats_are_one_set(write):
     second = write('{"label": 1, "tweet": "e f"}\n', "b.jsonl")
     assert read_labelled([first, second]) == (["a b", "c d", "e f"], ["1", "0", "1"])
     assert read_labelled([second, second])[1] == [1, 1]
+    third = write('{"label": 1.0, "text": "g h"}\n', "c.jsonl")
+    assert read_labelled([first, third])[1] == ["1", "0", "1"]
 
 
 @pytest.mark.parametrize("header", ["", "id\tlabel\ttext\t\n"])
@@ -145,6 +186,12 @@ def test_a_fasttext_label_may_end_at_a_separator(write, name, template):
     assert read_labelled(path, separator=template[16]) == (TEXTS, LABELS)
 
 
+def test_a_separator_need_not_end_every_fasttext_label(write):
+    path = write(rows("__label__{label},{text}").replace(",", " ", 1))
+    with pytest.warns(UserWarning, match="as in 'neg,bad'"):
+        assert read_labelled(path) == (TEXTS, LABELS)
+
+
 def test_fasttext_lines_with_several_labels_or_none_are_a_corpus(write):
     path = write("__label__a __label__b good day\nbad day\n")
     assert sorted(fs.Corpus.from_files(path).words) == ["bad", "day", "good"]
@@ -160,6 +207,12 @@ def test_printed_bytes_give_a_warning(write, text):
     ):
         with pytest.warns(UserWarning, match="Python bytes"):
             read()
+
+
+def test_printed_bytes_that_lost_their_quotes_give_a_warning(write):
+    with pytest.warns(UserWarning, match="Python bytes"):
+        read_labelled(write(TSV + "pos\t" + r"it\xe2\x80\x99s fine"))
+    read_labelled(write(TSV + "pos\t" + r"see C:\xfer\x86"))
 
 
 @pytest.mark.parametrize(("mark", "form"), [("\t", "tsv"), (",", "csv"), (";", "csv")])

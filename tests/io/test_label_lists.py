@@ -1,6 +1,7 @@
 """Several labels for a text, in each way that files hold them."""
 
 import json
+import re
 from contextlib import nullcontext
 
 import pytest
@@ -82,6 +83,26 @@ def test_lists_that_all_hold_one_label_are_plain_labels(write):
 def test_a_cell_that_looks_like_a_list_names_the_option(write, name, mark):
     with pytest.warns(UserWarning, match=f"label_separator='{mark}'"):
         assert len(set(read_labelled(write(FILES[name][0]))[1])) == 6
+
+
+@pytest.mark.parametrize(
+    ("labels", "mark"),
+    [
+        (["0,1,9", "2,3"], ","),
+        (["a;b", "b;c"], ";"),
+        (["a|b|c", "a|b"], "|"),
+        (["a b", "a", "b"], " "),
+        (["a/b", "a", "b"], "/"),
+        (["1,5", "5,5", "1"], None),
+        (["very good", "good", "N/A or other"], None),
+        (["Paris, France", "Lyon, France"], None),
+    ],
+)
+def test_lists_are_told_from_names_though_no_label_stands_alone(write, labels, mark):
+    path = write("label\ttext\n" + "".join(f"{label}\tso nice\n" for label in labels * 3), "a.tsv")
+    warns = pytest.warns(UserWarning, match=re.escape(f"`label_separator={mark!r}`"))
+    with warns if mark else nullcontext():
+        assert read_labelled(path)[1] == labels * 3
 
 
 def test_a_comma_inside_a_class_is_no_cause_for_a_warning(write):

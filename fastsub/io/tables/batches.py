@@ -8,12 +8,14 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from fastsub._checks import check_integer
+from fastsub.io.atomic import StrPath
 from fastsub.io.lines import take
 from fastsub.io.tables import parquet
 from fastsub.io.tables.columns import find_text, warn_of_printed_bytes
 from fastsub.io.tables.header import warn_of_a_hidden_header
 from fastsub.io.tables.layout import Layout
 from fastsub.io.tables.opening import Input, open_input
+from fastsub.io.tables.remarks import Remarks
 from fastsub.io.tables.table import SAMPLE_ROWS, Column, Record, Table
 
 TEXTS_AT_ONCE = 8192
@@ -53,9 +55,22 @@ def read_batches(opened: Input, size: int, all_columns: bool = False) -> Iterato
         yield Batch([], table, [])
     else:
         texts = TextColumn(table)
-        table.needed += [] if all_columns else [texts.column]
+        if not all_columns:
+            table.needed.append(texts.column)
+        elif table.has_spare and _is_file(opened.remarks.path):
+            table.columns += range(len(table.columns), _filled_width(opened.remarks))
         yield from texts.batches(table.records, size)
         texts.tell_missing()
+
+
+def _is_file(path: StrPath) -> bool:
+    return path != "-" and os.path.isfile(path)
+
+
+def _filled_width(remarks: Remarks) -> int:
+    """Only a reading of the whole file tells whether its spare columns are ever used."""
+    with open_input(remarks.path, remarks.layout) as again:
+        return max(len(record.cells) for record in again.table().records)
 
 
 def line_batches(lines: Iterator[str], size: int) -> Iterator[Batch]:

@@ -11,6 +11,7 @@ from fastsub.io.tables.table import Column, Table
 
 _NUMBER_OR_TIME = re.compile(r"\s*[-+]?[\d.,]+(e[-+]?\d+)?\s*|.{0,20}\d:\d\d:\d\d.{0,12}", re.I)
 _PRINTED_BYTES = re.compile(r"""\s*b(['"]).*(\1\s*\Z|\\x[0-9a-f]{2})""")
+_PRINTED_UTF8 = re.compile(r"\\x[c-f][0-9a-f]\\x[89ab][0-9a-f]")  # where the b'' was cut off
 
 
 def given_column(table: Table, option: str, wanted: Key | None) -> Key | None:
@@ -75,7 +76,9 @@ def _guess_text(table: Table, label_column: Key | None) -> Key:
     prose = [key for key, own in texts.items() if 2 * sum(" " in t.strip() for t in own) > len(own)]
     if named:
         wordier = [key for key in prose if sizes[key] > sizes[named[0]] and key not in named]
-        return choose(table, layout.text_option, named[0], named[1:] + wordier)
+        if not (rivals := named[1:] + wordier) and set(prose) - {named[0]}:
+            table.remarks.guess(layout.text_option, named[0])
+        return choose(table, layout.text_option, named[0], rivals)
     best = max(others, key=sizes.__getitem__, default=None)
     # Among JSON's many short strings, a text that is nested deeper would lose to any of them.
     is_nested = any(isinstance(cell, dict) for r in table.sample for cell in r.cells.values())
@@ -95,8 +98,8 @@ def distinct_texts(cells: Iterable[Any]) -> set[str]:
 
 
 def warn_of_printed_bytes(texts: Iterable[Any], remarks: Remarks) -> None:
-    starts = (text for text in texts if isinstance(text, str) and text[:1] in "b ")
-    if any(map(_PRINTED_BYTES.match, starts)):
+    odd = (text for text in texts if isinstance(text, str) and (text[:1] in "b " or "\\" in text))
+    if any(_PRINTED_BYTES.match(text) or _PRINTED_UTF8.search(text) for text in odd):
         remarks.doubt(
             "some texts are Python bytes as a script printed them, b'...', so escapes such as "
             r"\xe2 become words; decode them before saving, or with ast.literal_eval(text).decode()"

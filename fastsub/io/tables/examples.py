@@ -22,6 +22,7 @@ Labels = tuple[Any, ...]
 
 _ABSENT = object()  # where a record lacks a cell, which is worse than an empty one
 _FOOTER = re.compile(r"(grand |sub-?)?totals?:?|sum:?|count:?", re.IGNORECASE)
+_MAX_FOOTER_ROWS = 5
 
 
 @dataclass
@@ -43,6 +44,8 @@ def read_examples(table: Table, separator: str | None, flags: Sequence[Key] | No
     remarks = table.remarks
     if not table.sample:
         return Examples()
+    if len(table.columns) < 2 and table.is_typed:
+        raise remarks.refusal("expected records that each have a text and a label")
     if len(table.columns) < 2:
         raise remarks.refusal(
             "expected labels and texts, separated by a tab, comma or semicolon; for another "
@@ -68,7 +71,7 @@ def read_examples(table: Table, separator: str | None, flags: Sequence[Key] | No
     examples.drop_unlabelled()
     examples.has_lists = bool(separator) or isinstance(label_at, list)
     _check_lists(examples, remarks)
-    _check_last_row(examples, remarks)
+    _check_last_rows(examples, remarks)
     _check_rows_with_no_text(examples, remarks)
     if not table.has_names and remarks.layout.header is None:
         _check_first_row(examples, remarks)
@@ -161,20 +164,24 @@ def _check_lists(examples: Examples, remarks: Remarks) -> None:
         examples.has_lists |= bool(lengths - {1})
 
 
-def _check_last_row(examples: Examples, remarks: Remarks) -> None:
-    """A spreadsheet's total must not become a class."""
-    labels = examples.labels
-    if len(labels) < 3 or len(labels[-1]) != 1 or labels.count(labels[-1]) > 1:
-        return
-    label, text, number = str(labels[-1][0]), examples.texts[-1], examples.numbers[-1]
-    if _FOOTER.fullmatch(label) or _FOOTER.fullmatch(text):
-        remarks.leave_out(number, "summary", f"{label!r:.40}")
-        labels[-1] = None
-        examples.drop_unlabelled()
-    elif text and min(Counter(labels[:-1]).values()) > 2 and not distinct_texts([text]):
-        remarks.doubt(
-            f"only the last {remarks.unit}, {number}, has the label {label!r:.40}; is it a footer?"
-        )
+def _check_last_rows(examples: Examples, remarks: Remarks) -> None:
+    """A spreadsheet's total, and what stands below it, must not become classes."""
+    labels, counts = examples.labels, Counter(examples.labels)
+    start = len(labels)
+    while start > max(2, len(labels) - _MAX_FOOTER_ROWS) and counts[labels[start - 1]] == 1:
+        start -= 1
+    is_unusual = all(counts[own] > 2 for own in counts.keys() - set(labels[start:]))
+    for place in (place for place in range(start, len(labels)) if len(labels[place]) == 1):
+        label, text, number = str(labels[place][0]), examples.texts[place], examples.numbers[place]
+        if _FOOTER.fullmatch(label) or _FOOTER.fullmatch(text):
+            remarks.leave_out(number, "summary", f"{label!r:.40}")
+            labels[place] = None
+        elif text and is_unusual and (None in labels[start:] or not distinct_texts([text])):
+            remarks.doubt(
+                f"only {remarks.unit} {number}, at the end, has the label {label!r:.40}; is it a "
+                "footer?"
+            )
+    examples.drop_unlabelled()
 
 
 def _check_rows_with_no_text(examples: Examples, remarks: Remarks) -> None:
@@ -193,10 +200,10 @@ def _check_rows_with_no_text(examples: Examples, remarks: Remarks) -> None:
 def _check_first_row(examples: Examples, remarks: Remarks) -> None:
     if not (examples.labels and examples.labels[0]):
         return
-    labels = [str(label).casefold() for label in chain.from_iterable(examples.labels)]
-    singles = [label for label, count in Counter(labels).items() if count == 1]
-    is_alone = singles == labels[:1] or (singles[:1] == labels[:1] and is_name(examples.texts[0]))
-    if is_alone and len(singles) < len(labels) > 4:
+    counts = Counter(str(label).casefold() for label in chain.from_iterable(examples.labels))
+    n_singles, is_single = list(counts.values()).count(1), next(iter(counts.values())) == 1
+    is_alone = is_single and (n_singles == 1 or is_name(examples.texts[0]))
+    if is_alone and n_singles < counts.total() > 4:
         raise remarks.refusal(
             f"no other row has the label {examples.labels[0][0]!r:.40}, so this may be a header or "
             "a title; pass `header=True` or `header=False`",

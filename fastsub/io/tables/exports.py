@@ -54,7 +54,7 @@ def _answer(cells: Cells) -> str:
 
 def find_export(sample: Sequence[Cells], label_column: Key | None) -> Export:
     """Prodigy's answers are themselves the labels if the user says so, or it has no others."""
-    if all(map(label_studio.is_export, sample)):
+    if any(map(label_studio.is_export, sample)):
         return _LabelStudio()
     answers = [_answer(cells) for cells in sample if "answer" in cells]
     has_choices = any(isinstance(cells.get("accept"), list) for cells in sample)

@@ -37,12 +37,13 @@ def read_lines(lines: Iterator[str], first_lines: list[str], remarks: Remarks) -
 
 
 def _separator(lines: list[str], remarks: Remarks) -> str | None:
-    """A table that was saved for fastText has its separator glued to every line's label."""
+    """A table that was saved for fastText has its separator glued to its labels."""
     labels = [match[1] for line in lines if (match := _LABEL.search(line))]
     for mark in ",;|" if labels and not remarks.layout.format else "":
-        if all(mark in label for label in labels):
+        if 2 * sum(mark in label for label in labels) > len(labels):
+            example = next(label for label in labels if mark in label)
             remarks.doubt(
-                f"each label is taken to end at {mark!r}, as in {labels[0]!r:.40}; to settle it, "
+                f"each label is taken to end at {mark!r}, as in {example!r:.40}; to settle it, "
                 f"pass `separator={mark!r}`, or else `format='fasttext'`"
             )
             return mark

@@ -35,7 +35,8 @@ def table_of_rows(rows: Iterator[Row], remarks: Remarks) -> Table:
     remarks.columns = describe_columns(columns, dict(enumerate(below[0].cells)) if below else {})
     has_spare = all(len(row.cells) <= len(columns) for row in below)
     width = _full_width(below) if has_spare else len(columns)
-    return Table(remarks, columns, _records(rows, columns, width, remarks), heading_end=last_above)
+    records = _records(rows, columns, width, remarks)
+    return Table(remarks, columns, records, heading_end=last_above, has_spare=width > len(columns))
 
 
 def warn_of_a_hidden_header(table: Table, text_column: Column) -> None:
@@ -86,6 +87,8 @@ def _find_header(rows: list[Row], remarks: Remarks) -> Row | None:
                     f"the rows above the header in {remarks.unit} {row.number} are skipped, though "
                     "they look like data; if it is no header, pass `header=False`"
                 )
+            elif not (given or layout.header or _has_usual_names(row, layout)):
+                remarks.guess("header", True)
             return row
     first, *below = (row for row in rows if row.width >= min(2, width))
     if layout.header or given:
@@ -103,8 +106,10 @@ def _is_usual(rows: list[Row], place: int, layout: Layout) -> bool:
     has_text, has_label = names & {*layout.text_names}, names & {*layout.label_names}
     if layout.holds_words:
         return bool(has_text and has_label)
+    if place and _is_data(row, rows, layout):
+        return False
     if has_text and has_label:
-        return not (place and _is_data(row, below, layout))
+        return True
     is_sure, are_names = bool(names & {*layout.text_names[:2]}), all(map(is_name, row.cells))
     as_wide = [own for own in rows[:place] if len(own.cells) >= len(row.cells)]
     if as_wide:
@@ -114,13 +119,18 @@ def _is_usual(rows: list[Row], place: int, layout: Layout) -> bool:
     return is_likely and not any(_is_data(own, below, layout) for own in [row, *as_wide])
 
 
-def _is_data(row: Row, below: list[Row], layout: Layout) -> bool:
+def _has_usual_names(row: Row, layout: Layout) -> bool:
+    """A lone "message" or "review" may be a text, beside a label that no other row has."""
+    return not {*layout.text_names[:4], *layout.label_names}.isdisjoint(map(plain, row.cells))
+
+
+def _is_data(row: Row, others: list[Row], layout: Layout) -> bool:
     """Whether a cell of it comes again in its column, as a label does and a name does not."""
     return len(row.cells) > 1 and any(
         other.cells[place : place + 1] == [cell] and other.cells != row.cells
         for place, cell in enumerate(row.cells)
         if cell.strip() not in ("", "0") and plain(cell) not in layout.text_names
-        for other in below
+        for other in others
     )
 
 
@@ -162,7 +172,8 @@ def _column_names(header: Row, below: list[Row]) -> list[Key]:
     """All distinct, with an empty or a numbered one for each column that has no name."""
     cells, first_cells = header.cells, {row.cells[0] for row in below}
     is_numbered = len(first_cells) == len(below) and all(map(str.isdecimal, first_cells))
-    if is_numbered and {row.width for row in below} == {header.width + 1}:
+    is_wider = {row.width for row in below} == {header.width + 1}
+    if is_numbered and is_wider and any(len(row.cells) > header.width for row in below):
         cells = ["", *cells]  # R gives its row numbers no name
     n_unnamed = min(header.n_dropped, max((len(r.cells) for r in below), default=0) - len(cells))
     names: dict[Key, None] = {}

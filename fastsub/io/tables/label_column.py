@@ -6,7 +6,7 @@ from typing import Any
 from fastsub.io.tables.columns import choose, distinct_texts, given_column, named_columns
 from fastsub.io.tables.exports import Export
 from fastsub.io.tables.label_lists import flag_of
-from fastsub.io.tables.layout import Key
+from fastsub.io.tables.layout import Key, plain
 from fastsub.io.tables.table import Table
 
 # Too vague to be taken on trust, but good enough to raise a doubt.
@@ -28,7 +28,19 @@ def named_label_column(table: Table, export: Export) -> Key | None:
     if not (named := named_columns(others, layout.label_names)):
         return None
     rivals = named[1:] + named_columns(others, _RIVAL_NAMES)
+    if not rivals and plain(str(named[0])) not in layout.label_names[:2]:
+        unnamed = (_values(table.sampled(key)) for key in others if key != named[0])
+        if any(_are_few(values, len(table.sample)) for values in unnamed):
+            table.remarks.guess("label_column", named[0])
     return choose(table, "label_column", named[0], rivals)
+
+
+def _values(cells: Sequence[Any]) -> set[str]:
+    return set(map(str, cells)) - {"", "None"}
+
+
+def _are_few(values: set[str], n_rows: int) -> bool:
+    return 1 < len(values) <= n_rows // 2
 
 
 def guess_label_column(table: Table, columns: Mapping[Key, Sequence[Any]]) -> Key | list[Key]:
@@ -36,8 +48,8 @@ def guess_label_column(table: Table, columns: Mapping[Key, Sequence[Any]]) -> Ke
     if len(columns) == 1:
         (only,) = columns
         return only
-    values = {at: set(map(str, cells)) - {"", "None"} for at, cells in columns.items()}
-    repeating = [at for at, own in values.items() if 1 < len(own) <= len(columns[at]) // 2]
+    values = {at: _values(cells) for at, cells in columns.items()}
+    repeating = [at for at, own in values.items() if _are_few(own, len(columns[at]))]
     wordy = [at for at, cells in columns.items() if not repeating and distinct_texts(cells)]
     flags = [at for at, cells in columns.items() if values[at] and None not in map(flag_of, cells)]
     if table.has_names and len(flags) >= _SURE_FLAG_COLUMNS and {*repeating} <= {*flags}:

@@ -1,6 +1,7 @@
 """Several labels for a text: in one cell, or in a column of 0 and 1 for each."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -9,6 +10,8 @@ _FLAGS = {
     **dict.fromkeys(["0", "0.0", "false", "no", ""], False),
 }
 _USUAL_SEPARATORS = ",;|#"  # the last is doccano's
+_RARE_SEPARATORS = " /+"  # these are also inside the names of classes
+_DECIMAL = re.compile(r"\d+,\d+")
 _PRINTED_LIST = re.compile(r"\[(.*)\]|[({](['\"].*)[)}]", re.S)
 _QUOTED = re.compile(r"'([^']*)'|\"([^\"]*)\"")
 
@@ -29,11 +32,18 @@ def split_cell(cell: Any, separator: str | None) -> list[Any]:
 def find_separator(labels: Iterable[Any]) -> tuple[str, str] | None:
     """A label that seems to be a list of other labels, and what separates those."""
     names = dict.fromkeys(label for label in labels if isinstance(label, str))
-    for separator in _USUAL_SEPARATORS:
+    for separator in _USUAL_SEPARATORS + _RARE_SEPARATORS:
         lists = {name: [part.strip() for part in split_cell(name, separator)] for name in names}
         alone = {parts[0] for parts in lists.values() if len(parts) == 1}
+        # In "Paris, France" and "Lyon, France", each part keeps to its place.
+        places = {(own, at, len(parts)) for parts in lists.values() for at, own in enumerate(parts)}
+        n_places = Counter(own for own, _, _ in places)
         for name, parts in lists.items():
-            if len(parts) > 1 and alone.intersection(parts):
+            if separator in _RARE_SEPARATORS or _DECIMAL.fullmatch(name):
+                is_list = alone.issuperset(parts)
+            else:
+                is_list = all(map(str.isdecimal, parts)) or any(n_places[own] > 1 for own in parts)
+            if is_list and len(parts) > 1:
                 return name, separator
     return None
 

@@ -60,4 +60,5 @@ class Remarks:
         for reason, count in self._n_left_out.items():
             rows = f"{count:,} {reason} row{'s' * (count > 1)}"
             first = self._first_left_out[reason]
-            warnings.warn(f"{self.path}: skipped {rows}, from {first}", stacklevel=2)
+            if self._is_news(message := f"{self.path}: skipped {rows}, from {first}"):
+                warnings.warn(message, stacklevel=2)

@@ -50,6 +50,7 @@ class Table:
     # If any are listed, a reader may leave the others out from then on.
     needed: list[Column] = field(default_factory=list)
     heading_end: int = 0  # the number of the last row of its titles and header
+    has_spare: bool = False  # columns past `columns`, which are empty in the first rows
 
     def __post_init__(self) -> None:
         first = take(self.records, self.n_sampled, attrgetter("size"))
@@ -58,7 +59,8 @@ class Table:
         # JSON has no header to take them from.
         if not self.columns:
             self.columns = list({key: 0 for record in self.sample for key in record.cells})
-            self.remarks.columns = describe_columns(self.columns, {})
+            first_cells = self.sample[0].cells if self.sample else {}
+            self.remarks.columns = describe_columns(self.columns + _inner_names(first_cells), {})
 
     @property
     def has_names(self) -> bool:
@@ -82,6 +84,12 @@ def describe_columns(columns: list[Key], examples: Cells) -> str:
         for key in columns[:_COLUMNS_SHOWN]
     )
     return ", ".join(shown) + ", ..." * (len(columns) > _COLUMNS_SHOWN)
+
+
+def _inner_names(cells: Cells) -> list[Key]:
+    """The dotted names of the strings that are one level down."""
+    objects = ((key, cell) for key, cell in cells.items() if isinstance(cell, dict))
+    return [f"{key}.{name}" for key, own in objects for name in own if isinstance(own[name], str)]
 
 
 def find_field(cells: Cells, names: str) -> Any:
