@@ -42,6 +42,9 @@ def test_ids_match_the_twin(kind, taught, new, limit):
     examples = Dataset.tokenize(PLAIN, taught, new).encode(features)
     for ids, offsets in (features.encode(Texts(taught + new, 0)), (examples.ids, examples.offsets)):
         assert [part.tolist() for part in np.split(ids, offsets[1:-1])] == expected
+    examples = Dataset.tokenize(PLAIN, taught, new).encode(features, keeps_unknown=False)
+    parts = np.split(examples.ids, examples.offsets[1:-1])
+    assert [part.tolist() for part in parts] == [[i for i in ids if i >= 0] for ids in expected]
 
 
 def test_a_chinese_character_is_an_ngram_and_a_letter_is_not():

@@ -52,19 +52,26 @@ class Examples:
         """How often these texts have each id but -1."""
         counts, is_counted = np.zeros(1 + n_ids, np.int64), np.zeros(len(self.offsets) - 1, bool)
         is_counted[rows] = True
-        for texts, ids, lengths in self._runs():
+        for texts, ids, lengths in self.runs():
             counts += np.bincount(ids[is_counted[texts].repeat(lengths)] + 1, minlength=1 + n_ids)
+        return counts[1:]
+
+    def weighted_count(self, weights: NDArray[np.int64], n_ids: int) -> NDArray[np.float64]:
+        """As `count`, of all the texts, but that each counts as often as its weight says."""
+        counts = np.zeros(1 + n_ids)
+        for texts, ids, lengths in self.runs():
+            counts += np.bincount(ids + 1, weights[texts].repeat(lengths), 1 + n_ids)
         return counts[1:]
 
     def sum_of(self, values: NDArray[np.floating]) -> NDArray[np.float64]:
         """For each text, the sum of `values[1 + id]`."""
         sums = [
             np.bincount(np.arange(len(texts)).repeat(lengths), values[ids + 1], len(texts))
-            for texts, ids, lengths in self._runs()
+            for texts, ids, lengths in self.runs()
         ]
         return np.concatenate(sums, dtype=float)
 
-    def _runs(self) -> Iterator[tuple[Rows, NDArray[np.int32], NDArray[np.int64]]]:
+    def runs(self) -> Iterator[tuple[Rows, NDArray[np.int32], NDArray[np.int64]]]:
         """Some texts at a time, with their ids and their lengths."""
         for texts in filter(len, self.batches_from(0, _IDS_AT_ONCE)):
             offsets = self.offsets[texts[0] : texts[-1] + 2]
@@ -72,7 +79,7 @@ class Examples:
 
     def renumber(self, new_ids: NDArray[np.int32]) -> None:
         """In place. The last of `new_ids` is for -1."""
-        for _, ids, _ in self._runs():
+        for _, ids, _ in self.runs():
             ids[:] = new_ids[ids]
 
     def pieces(self, n_texts: int) -> list[NDArray[np.int32]]:
@@ -141,15 +148,25 @@ class Dataset:
         tokens = self.tokens
         return native.TokenizedTexts(self.vocabulary.index, tokens.ids, tokens.offsets, rows)
 
-    def encode(self, features: Features) -> Examples:
-        encode = features.compiled.encode  # made once, before the threads would race to
+    def encode(self, features: Features, keeps_unknown: bool = True) -> Examples:
+        compiled = features.compiled  # made once, before the threads would race to
+
+        def encode(texts: native.Source) -> tuple[NDArray[np.int32], Rows]:
+            ids, offsets = compiled.encode(texts)
+            return (ids, np.diff(offsets)) if keeps_unknown else known_ids(ids, offsets)
+
         batches = map(self.texts, self.tokens.batches(np.arange(len(self))))
-        parts = map_in_threads(encode, batches, self.n_threads)
-        return Examples.joined((ids, np.diff(offsets)) for ids, offsets in parts)
+        return Examples.joined(map_in_threads(encode, batches, self.n_threads))
 
     def check_not_empty(self) -> None:
         if not self.counts.any():
             raise ValueError("every text is empty")
+
+
+def known_ids(ids: NDArray[np.int32], offsets: Rows) -> tuple[NDArray[np.int32], Rows]:
+    """The ids but -1, and how many of those each text has."""
+    places = np.flatnonzero(ids >= 0)
+    return ids[places], np.diff(places.searchsorted(offsets))
 
 
 def _count_words(texts: native.Texts) -> tuple[native.Counter, NDArray[np.int32], Rows]:

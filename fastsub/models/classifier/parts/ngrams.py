@@ -7,6 +7,7 @@ a text's distinct words and pairs, so it folds into one more column of the table
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from fastsub.inference.table import Block, Floats, Table
 from fastsub.kernels.isa import isa_rank
 from fastsub.models.classifier.parts.base import Job, Task
 from fastsub.models.classifier.pool import Pulse
-from fastsub.models.supervised.dataset import Examples, Rows
+from fastsub.models.supervised.dataset import Examples, Rows, known_ids
 from fastsub.text.features import Features
 from fastsub.text.vocabulary import Vocabulary
 
@@ -91,12 +92,15 @@ class NgramPart:
         ngrams = Features("spellings", words.first(0)).learn(spellings, room)
         summed = words.first(min(len(words), MAX_SUMMED_WORDS)) if self._is_sparse else words
         self._features = terms, replace(ngrams, vocabulary=summed)
-        self._terms, self._spellings = map(dataset.encode, self._features)
+        # Through copies, whose hash tables are freed before the machines need the room.
+        self._terms, self._spellings = (
+            dataset.encode(replace(own), keeps_unknown=False) for own in self._features
+        )
 
         batches = map(summed.as_texts, _word_batches(summed, np.arange(len(summed))))
-        of_words = Examples.joined((ids, np.diff(at)) for ids, at in map(ngrams.encode, batches))
-        itself = sparse.identity(len(ngrams), np.float32, "csr")
-        self._spelled_with = sparse.vstack([_as_matrix(of_words, len(ngrams)), itself], "csr")
+        of_words = (known_ids(*ngrams.encode(batch)) for batch in batches)
+        itself = np.arange(len(ngrams), dtype=np.int32), np.ones(len(ngrams), np.int64)
+        self._spelled_with = Examples.joined(chain(of_words, [itself]))
 
     def jobs(self, rows: Rows, rng: np.random.Generator) -> list[Job]:
         problem, size = self._problem(rows), max(SVM_WIDTHS)
@@ -109,23 +113,31 @@ class NgramPart:
     def _problem(self, rows: Rows) -> Problem:
         n_terms, n_spellings = map(len, self._features)
         terms = Frequencies.of(self._terms.count(rows, n_terms), len(rows))
-        spelled_with = self._spelled_with
-        ngrams = Frequencies.of(self._spellings.count(rows, n_spellings) @ spelled_with, len(rows))
-        squares = np.insert(terms.idf, 0, 0), np.insert(spelled_with @ ngrams.idf, 0, 0)
+        uses = self._spellings.count(rows, n_spellings)
+        counts = self._spelled_with.weighted_count(uses, len(self._features[1].keys))
+        ngrams = Frequencies.of(counts, len(rows))
+        squares = np.insert(terms.idf, 0, 0), self._by_spelling(ngrams.idf)
         sums = np.stack([self._terms.sum_of(squares[0]), self._spellings.sum_of(squares[1])], 1)
         return Problem(
             terms=self._terms,
             spellings=self._spellings,
-            spelled_with=Examples(
-                spelled_with.indices.astype(np.int32, copy=False),
-                spelled_with.indptr.astype(np.int64),
-            ),
+            spelled_with=self._spelled_with,
             term_counts=terms,
             ngram_counts=ngrams,
             squares=squares,
             scales=np.where(sums > 0, sums, np.inf).astype(np.float32) ** np.float32(-0.5),
             costs=np.maximum(COST * self._task.training_weights, np.float32(1e-20)),
         )
+
+    def _by_spelling(self, of_ngrams: Floats) -> Floats:
+        """The sum of each spelling's n-grams' rows, below a row of zeros for the unknown."""
+        of_ngrams = np.ascontiguousarray(of_ngrams)
+        sums = np.zeros((len(self._spelled_with.offsets), *of_ngrams.shape[1:]), np.float32)
+        for spellings, ids, lengths in self._spelled_with.runs():
+            entries = np.ones(len(ids), np.float32), ids, np.append(0, lengths.cumsum())
+            matrix = sparse.csr_matrix(entries, (len(spellings), len(of_ngrams)))
+            sums[1 + spellings] = matrix @ of_ngrams
+        return sums
 
     def _solve(
         self, problem: Problem, rows: Rows, classes: slice, rng: np.random.Generator, pulse: Pulse
@@ -135,7 +147,7 @@ class NgramPart:
         bias, columns = machines.bias[:n_machines], [own[:, :n_machines] for own in weights]
         del machines, weights  # the duals go now, and the gains with each copy
         columns[0] = columns[0].copy()
-        columns[1] = np.insert(self._spelled_with @ columns[1][1:], 0, 0, axis=0)
+        columns[1] = self._by_spelling(columns[1][1:])
         if self._is_sparse:
             columns = list(map(_pruned, columns, problem.squares))
         return Solution(columns, problem.squares, bias)
@@ -185,14 +197,6 @@ def _word_batches(vocabulary: Vocabulary, ids: Rows) -> list[Rows]:
     """A word has about four n-grams a byte."""
     sizes = np.diff(vocabulary.offsets)[ids]
     return np.split(ids, np.flatnonzero(np.diff(4 * sizes.cumsum() // _IDS_A_CALL)) + 1)
-
-
-def _as_matrix(examples: Examples, n_ids: int) -> Any:
-    """Without the unknown ids. A repeated id stays two entries."""
-    n_known = examples.sum_of(np.append(0.0, np.ones(n_ids)))
-    starts = np.append(0, n_known.cumsum()).astype(np.int64)
-    entries = np.ones(starts[-1], np.float32), examples.ids[examples.ids >= 0], starts
-    return sparse.csr_matrix(entries, (len(starts) - 1, n_ids))
 
 
 def _pruned(columns: Floats, squares: Floats) -> Any:
