@@ -54,7 +54,8 @@ def read_labelled(
     separator : str, optional
         The character between the cells of a text table.
     sheet : str or int, optional
-        Of a workbook: a name, or a position from 0. The default is the first that has cells.
+        Of a workbook: a name, or a position from 0. The default is the first that is visible
+        and has two columns or more.
     skip_bad_rows : bool, default=False
         Skip rows that are cut or lack a text or a label, and count them in a warning.
     merge_labels : bool, default=True

@@ -80,7 +80,7 @@ def test_another_footer_is_doubted(write):
 
 @pytest.mark.parametrize("below", ["Average\t1.5", "Exported by\tAnn Lee"])
 def test_a_total_need_not_be_the_last_row(write, below):
-    with pytest.warns(UserWarning) as caught:
+    with pytest.warns(UserWarning, match="footer|summary") as caught:
         assert "Total" not in read_labelled(write(f"{TSV}Total\t6\n{below}\n"))[1]
     assert "only line 8, at the end" in str(caught[0].message)
     assert "skipped 1 summary row, from line 7" in str(caught[1].message)
