@@ -39,8 +39,10 @@ def find_separator(labels: Iterable[Any]) -> tuple[str, str] | None:
         places = {(own, at, len(parts)) for parts in lists.values() for at, own in enumerate(parts)}
         n_places = Counter(own for own, _, _ in places)
         for name, parts in lists.items():
-            if separator in _RARE_SEPARATORS or _DECIMAL.fullmatch(name):
+            if separator in _RARE_SEPARATORS:
                 is_list = alone.issuperset(parts)
+            elif _DECIMAL.fullmatch(name):
+                is_list = not alone.isdisjoint(parts)
             else:
                 is_list = all(map(str.isdecimal, parts)) or any(n_places[own] > 1 for own in parts)
             if is_list and len(parts) > 1:
