@@ -35,7 +35,10 @@ class BuildWithOpenMP(build_ext):
             source.write_text(OPENMP_PROBE)
             try:
                 objects = self.compiler.compile([str(source)], folder, extra_postargs=["-fopenmp"])
-                self.compiler.link_executable(objects, "probe", folder, extra_postargs=["-fopenmp"])
+                # As a module is linked: a program would not get LDFLAGS, which a sanitizer needs.
+                self.compiler.link_shared_object(
+                    objects, "probe.so", folder, extra_postargs=["-fopenmp"]
+                )
             except (CompileError, LinkError):
                 return False
         return True
