@@ -34,8 +34,7 @@ bool fs_prepare_cache(fs_chunk_cache *cache) {
 
 bool fs_read_texts(fs_tokens *run, const fs_tokenizer *texts, int n_texts) {
     int rules = n_texts ? texts->rules & ~FS_TOKEN_LIST : run->cache.rules;
-    if (run->n_types && (fs_has_too_many_types(run) || rules != run->cache.rules))
-        fs_forget_types(run);
+    if (fs_has_too_many_types(run) || rules != run->cache.rules) fs_forget_types(run);
     run->cache.rules = rules;
     run->first_new = run->n_types;
     run->looked_up_in = NULL;

@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.special import expit, softmax
 
 import fastsub as fs
-from fastsub._native.text import Texts
+from fastsub._native.text import Texts, TokenizedTexts
 from fastsub.inference.head import Head
 from fastsub.inference.rows import ByteRows, SparseRows
 from fastsub.inference.table import Block, Table
@@ -122,3 +122,15 @@ def test_a_pair_is_shared_by_its_words_and_a_window_goes_to_its_middle(rng):
     window = Block(Features("words", words), "window", rows, np.float32([[1, 0, -1], [3, 0, -3]]))
     explanation = predictor_of([window], rng).explain("not good day")
     assert [values["a"] for _, values in explanation] == [0, 2, 0]
+
+
+@pytest.mark.parametrize("n_tokens", [0, 2])
+def test_raw_texts_may_follow_those_of_a_data_set(rng, texts, n_tokens):
+    model = predictor_of([random_block(rng, texts, *LAYOUTS[0])[0]], rng)
+    raw = ["good day", "not odd"], ["中文 not good day", "odd"]
+    expected = pickle.loads(pickle.dumps(model)).predict_proba(raw[1])
+    model.predict_proba(raw[0])
+    ids, offsets = np.int32([1, 2]), np.int64([0, n_tokens])
+    own = TokenizedTexts(model._vocabulary.index, ids, offsets, np.int64([0]))
+    model._table.compiled.predict(own, "logits", 1)
+    assert np.array_equal(model.predict_proba(raw[1]), expected)
