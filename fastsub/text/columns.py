@@ -10,6 +10,7 @@ from typing import Any, cast
 from fastsub._native import text as native
 
 _DATASET_ROWS_AT_ONCE = 4096
+_STRING_TYPES = "string", "large_string", "string_view"
 _PANDAS_ARRAY = "pandas.api.extensions", "ExtensionArray"
 
 
@@ -39,7 +40,7 @@ def _without_none(texts: Iterable[Any]) -> Iterator[Any]:
 
 def _iterate_pandas(column: Any) -> Iterator[Any]:
     """Its own export would import pyarrow, and copy or refuse a column of Python's objects."""
-    if column.dtype.type is str and getattr(column.dtype, "storage", "") == "pyarrow":
+    if _has_arrow_strings(column.dtype):
         chunks = getattr(column, "array", column).__arrow_array__()
         if _exports_arrow(chunks):
             return native.ArrowReader([chunks])
@@ -49,13 +50,20 @@ def _iterate_pandas(column: Any) -> Iterator[Any]:
     return ("" if missing else text for text, missing in zip(column, is_missing, strict=True))
 
 
+def _has_arrow_strings(dtype: Any) -> bool:
+    if (arrow := getattr(dtype, "pyarrow_dtype", None)) is None:
+        return getattr(dtype, "storage", "") == "pyarrow"
+    # pandas has no `dtype.type` for a string view.
+    return str(arrow.value_type if hasattr(arrow, "index_type") else arrow) in _STRING_TYPES
+
+
 def _iterate_dataset(column: Any) -> Iterator[Any]:
     """It exports nothing, and its table has the rows from before any shuffle or filter."""
     dataset, name = column.source, column.column_name
     if not (
         _is_a(dataset, "datasets", "Dataset")
         and dataset.format["type"] != "custom"
-        and getattr(column.features, "dtype", "") in ("string", "large_string", "string_view")
+        and getattr(column.features, "dtype", "") in _STRING_TYPES
     ):
         return _without_none(column)
     tables = dataset.select_columns(name).with_format("arrow").iter(_DATASET_ROWS_AT_ONCE)

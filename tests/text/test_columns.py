@@ -74,6 +74,12 @@ COLUMNS = {
     "pandas index": pd.Index,
     "pandas array": pd.array,
     "pandas arrow": lambda cells: pd.Series(cells, dtype=pd.ArrowDtype(needs("pyarrow").string())),
+    **{
+        f"pandas {make.__name__} views": lambda cells, make=make: pd.Series(
+            pd.arrays.ArrowExtensionArray(make(cells, "string_view"))
+        )
+        for make in (sliced, encoded)
+    },
     "polars": lambda cells: needs("polars").Series(["before", *cells])[1:],
     "polars categories": lambda cells: (pl := needs("polars")).Series(cells, dtype=pl.Categorical),
     "polars objects": lambda cells: (pl := needs("polars")).Series(cells, dtype=pl.Object),
