@@ -10,6 +10,7 @@ from fastsub.cuda.device.basics import WARPS
 from fastsub.cuda.device.table import look_up
 from fastsub.cuda.runtime import Array, as_stream, cuda, current_device, launch
 from fastsub.inference.predictor import Predictor, as_predictor
+from fastsub.inference.rows import ByteRows
 from fastsub.inference.table import Block
 
 _uploads: WeakKeyDictionary[Predictor, dict[int, list[Array]]] = WeakKeyDictionary()
@@ -37,7 +38,7 @@ def predict(
     Raises
     ------
     ValueError
-        If the model predicts on the CPU only, as a `TextClassifier` does.
+        If the model predicts on the CPU only, as a `TextClassifier` or a compressed one does.
     """
     predictor = as_predictor(model)
     block, stream = _only_block(predictor), as_stream(stream)
@@ -62,6 +63,8 @@ def _only_block(predictor: Predictor) -> Block:
     block, *others = predictor._table.blocks
     if block.features.fasttext:
         raise ValueError("a model that fastText trained predicts on the CPU only")
+    if isinstance(block.rows, ByteRows):
+        raise ValueError("a compressed model predicts on the CPU only")
     is_plain = block.pooling in ("sum", "mean") and isinstance(block.rows, np.ndarray)
     fits = is_plain and (block.last_step is None or block.width < len(predictor.classes_))
     if others or not fits or predictor._head.is_multilabel:

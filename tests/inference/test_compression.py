@@ -73,6 +73,11 @@ def test_idle_and_rare_words_go_first_and_negators_stay():
         model.compress(0)
 
 
+def test_a_gpu_refuses_it_for_being_compressed(classifier, simulated):
+    with pytest.raises(ValueError, match="a compressed model predicts on the CPU only"):
+        fs.cuda.predict(classifier.predictor_.compress(), [0], [0, 1])
+
+
 def test_train_saves_what_compress_gives(run, write, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write("".join(map("{}\t{}\n".format, LABELS, TEXTS)), "a.tsv")
