@@ -14,10 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsub._checks import check_integer
+from fastsub.inference.head import ranked
 from fastsub.inference.predictor import Predictor
 from fastsub.io.atomic import StrPath
 from fastsub.loading import load_kind
-from fastsub.text.tokenizer import pack_batches
 
 __all__ = ["Model", "load_model"]
 
@@ -177,10 +177,7 @@ class Model:
         self, texts: Iterable[str], k: int, threshold: float
     ) -> Iterator[tuple[NDArray[np.integer], NDArray[np.float64]]]:
         """For each batch, class numbers that are padded with -1, and their probabilities."""
-        k = len(self._labels) if k == -1 else check_integer("k", k, 1)
-        predictor = self._predictor
-        for batch in pack_batches(texts, predictor.tokenizer, predictor._batch_size):
-            rows = predictor._probabilities(batch)
-            best = rows.argmax(1)[:, None] if k == 1 else np.argsort(-rows, kind="stable")[:, :k]
-            found = np.take_along_axis(rows, best, 1)
-            yield np.where(found >= threshold, best, -1), found
+        n_labels, predictor = len(self._labels), self._predictor
+        k = n_labels if k == -1 else min(check_integer("k", k, 1), n_labels)
+        for batch in predictor._batches(texts):
+            yield ranked(predictor._probabilities(batch), k, threshold)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsub._native import text as native
-from fastsub.inference.head import Doubles, Head
+from fastsub.inference.head import Doubles, Head, ranked
 from fastsub.io.tables.batches import Batch
 from fastsub.io.tables.layout import Key
 
@@ -31,11 +31,7 @@ class Question:
         return self.proba or self.top > 0
 
     def ranked(self, probabilities: Doubles) -> tuple[NDArray[np.int32], Doubles]:
-        """Class numbers, padded with -1, and their probabilities."""
-        shape = len(probabilities), self.top
-        best, values = np.empty(shape, np.int32), np.empty(shape)
-        native.select_top(probabilities, self.threshold, best, values)
-        return best, values
+        return ranked(probabilities, self.top, self.threshold)
 
     def pairs(self, probabilities: Doubles) -> list[list[tuple[Any, float]]]:
         return native.label_pairs(*self.ranked(probabilities), self.head._values)

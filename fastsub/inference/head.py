@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from fastsub._checks import check_label_lengths
 from fastsub._labels import label_array
 from fastsub._limits import MAX_CLASSES
+from fastsub._native import text as native
 from fastsub.inference.tree import Splits, class_shares, even_log_probabilities
 from fastsub.text.fasttext import LABEL_PREFIX
 
@@ -98,6 +99,14 @@ class Head:
         if self.splits is None:
             return intercept.copy()
         return even_log_probabilities(self.splits).astype(np.float32)
+
+
+def ranked(probabilities: Doubles, k: int, threshold: float) -> tuple[NDArray[np.int32], Doubles]:
+    """Each row's `k` likeliest class numbers, padded with -1, and their probabilities."""
+    shape = len(probabilities), k
+    best, values = np.empty(shape, np.int32), np.empty(shape)
+    native.select_top(probabilities, threshold, best, values)
+    return best, values
 
 
 def restore_classes(saved: Any) -> NDArray[Any]:
