@@ -39,12 +39,12 @@ def openmp_thread_count(n_threads: int | None) -> int:
 
 
 def worker_thread_count(n_threads: int | None) -> int:
-    """As `openmp_thread_count`, but None keeps to the limit that a pool gave this worker.
+    """As `thread_count`, but None keeps to the limit that a pool gave this worker.
 
     Dask, Spark and joblib set it through OMP_NUM_THREADS, and threadpoolctl through OpenMP itself.
     """
-    wanted = openmp_thread_count(n_threads)
-    if n_threads is not None or wanted == 1:
+    wanted = thread_count(n_threads)
+    if n_threads is not None or wanted == 1 or not HAS_OPENMP:
         return wanted
     return min(wanted, int(_openmp().omp_get_max_threads()))
 

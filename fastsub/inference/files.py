@@ -81,7 +81,7 @@ def predict_files(
     batch_size : int, optional
         Answer this many texts before reading more. Pass 1 if they arrive slowly.
     n_threads : int, optional
-        By default, the model's own: all cores, unless it was set.
+        By default, as the model's own `n_threads` says.
     """
     predictor, form = as_predictor(model), choose_format(output, output_format)
     question = _question(predictor, proba, top, threshold)

@@ -11,8 +11,7 @@ from typing import Any
 
 from fastsub import __version__
 from fastsub._checks import warn_caller
-from fastsub._threads import thread_count
-from fastsub.inference.pipeline import Pipeline
+from fastsub.inference.pipeline import Pipeline, threads_for
 from fastsub.inference.predictor import Predictor, as_predictor
 from fastsub.inference.sieves import Rule, open_sieve
 from fastsub.io.atomic import StrPath, check_writable
@@ -69,7 +68,7 @@ def filter_files(
     predictor = as_predictor(model)
     layout = Layout(text_column, None, header, format, separator, None, encoding, skip_bad_rows)
     job = _Filter(predictor, Rule(predictor._head, keep, drop), layout, batch_size)
-    n_threads = thread_count(predictor.n_threads if n_threads is None else n_threads)
+    n_threads = threads_for(predictor, n_threads)
     paths = find_files(files)
     if len(paths) > 1 or os.path.isdir(output) or os.fspath(output).endswith(os.sep):
         counts, n_skipped = job.into_folder(paths, output, n_threads)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsub._native import text as native
-from fastsub._threads import map_in_threads, thread_count
+from fastsub._threads import map_in_threads, worker_thread_count
 from fastsub.inference.head import Doubles
 from fastsub.inference.predictor import Predictor
 from fastsub.io.tables.batches import Batch, arrow_batches, read_batches
@@ -41,9 +41,13 @@ class Job(Protocol):
     def prepare(self, records: native.Records, scores: Scores) -> RangeWriter: ...
 
 
+def threads_for(predictor: Predictor, n_threads: int | None) -> int:
+    return worker_thread_count(predictor.n_threads if n_threads is None else n_threads)
+
+
 class Pipeline:
     def __init__(self, predictor: Predictor, n_threads: int | None) -> None:
-        self._n_threads = thread_count(predictor.n_threads if n_threads is None else n_threads)
+        self._n_threads = threads_for(predictor, n_threads)
         self._predictor = copy(predictor)
         self._predictor.n_threads = self._n_threads
         self.usual_size = 1 + _PROBABILITIES_A_BATCH // len(predictor.classes_)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from fastsub._checks import check_integer, check_number
 from fastsub._native import text as native
-from fastsub._threads import Result, run_openmp, worker_thread_count
+from fastsub._threads import Result, openmp_thread_count, run_openmp, worker_thread_count
 from fastsub.inference.head import Head
 from fastsub.inference.storage import header_bytes, read_classifier, write_classifier
 from fastsub.inference.table import Table
@@ -304,7 +304,8 @@ class Predictor:
         """Makes a smaller copy, with 8-bit rows, and without the rows that matter least.
 
         Words are pruned from the end of the vectors first, which should be commonest first. Check
-        the copy on held-out texts: the larger the model, the more it loses to a given size.
+        the copy on held-out texts: the larger the model, the more it loses to a given size. A model
+        of fastText's is not pruned.
 
         Parameters
         ----------
@@ -374,8 +375,8 @@ class Predictor:
         )
         if n_shares < 2:
             return work(1)
-        n_threads = min(worker_thread_count(self.n_threads), n_shares, len(batch))
-        return run_openmp(partial(work, n_threads))
+        n_threads = openmp_thread_count(worker_thread_count(self.n_threads))
+        return run_openmp(partial(work, min(n_threads, n_shares, len(batch))))
 
 
 def as_predictor(model: Any) -> Predictor:

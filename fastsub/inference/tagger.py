@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fastsub._native import kernels
 from fastsub._native import text as native
-from fastsub._threads import openmp_thread_count, run_openmp
+from fastsub._threads import openmp_thread_count, run_openmp, worker_thread_count
 from fastsub.kernels.isa import isa_rank
 from fastsub.text.tokenizer import Text, Tokenizer, pack_batches
 from fastsub.text.vocabulary import Vocabulary
@@ -85,7 +85,7 @@ class FoldedTagger:
         n_shares = min(batch.n_bytes // _BYTES_A_THREAD, len(batch))
         if n_shares < 2:
             return self._compiled.tag(batch, 1)
-        n_used = min(openmp_thread_count(n_threads), n_shares)
+        n_used = min(openmp_thread_count(worker_thread_count(n_threads)), n_shares)
         return run_openmp(partial(self._compiled.tag, batch, n_used))
 
 

@@ -11,7 +11,7 @@ from toy import run_python, sentiment
 
 import fastsub as fs
 from fastsub import _threads
-from fastsub.inference import predictor
+from fastsub.inference import pipeline, predictor, tagger
 from fastsub.text.vocabulary import Vocabulary
 
 TEXTS = ["not a good day", *sentiment(20)[0]]
@@ -62,6 +62,21 @@ def test_threadpoolctl_limits_only_the_default(monkeypatch, n_threads, limit, ex
     with threadpool_limits(limit):
         model.predict(TEXTS * 500)
     assert used == [expected]
+
+
+@needs_openmp
+@pytest.mark.parametrize(("n_threads", "expected"), [(None, 2), (3, 3)])
+def test_files_and_tagging_keep_to_that_limit(monkeypatch, write, tmp_path, n_threads, expected):
+    model, tagging, used = fs.load(saved("classifier-2")), fs.load(saved("tagger")), []
+    monkeypatch.setattr(_threads, "usable_cores", lambda: 4)
+    monkeypatch.setattr(tagger, "run_openmp", lambda call: used.append(call.args[-1]) or call())
+    monkeypatch.setattr(pipeline, "map_in_threads", lambda f, own, n: used.append(n) or map(f, own))
+    path, out, tagging.n_threads = write("\n".join(TEXTS)), tmp_path / "out", n_threads
+    with threadpool_limits(2):
+        fs.predict_files(model, path, out, n_threads=n_threads)
+        fs.filter_files(model, path, out, keep=model.classes_, n_threads=n_threads)
+        tagging.tag(["a" * 40_000] * 4)
+    assert used == [expected] * 3
 
 
 @needs_openmp

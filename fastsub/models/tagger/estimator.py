@@ -68,7 +68,8 @@ class WindowTagger(Tagging, NetworkModel):
     batch_size : int, default=16
         The sentences in one step.
     n_threads : int, optional
-        For `fit`, and for tagging many texts. The default is the cores that this process may use.
+        For `fit`, and for tagging many texts. The default is the cores that this process may use;
+        tagging also keeps to any limit from `OMP_NUM_THREADS` or threadpoolctl.
 
     Attributes
     ----------
