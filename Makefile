@@ -71,7 +71,7 @@ SECONDS := 600
 FUZZ_C := tokenizer json_field arrow records
 FUZZ_LOADERS := saved corpus word2vec labelled predict tagged conllu trees word_lists \
 	recognition json_document exports parquet workbook fasttext
-FUZZ_FLAGS = -max_total_time=$(SECONDS) -timeout=20 -max_len=2048 -print_final_stats=1 \
+FUZZ_FLAGS = -max_total_time=$(SECONDS) -timeout=20 -max_len=8192 -print_final_stats=1 \
 	-artifact_prefix=build/fuzz/$*-
 FUZZER = PYTHONPATH=build/fuzz/site:tests PYTHONMALLOC=malloc \
 	ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \

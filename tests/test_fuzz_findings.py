@@ -1,7 +1,11 @@
 """What `make fuzz` has found, and its targets on their first inputs."""
 
+import re
+from pathlib import Path
+
 import pytest
 from fuzz import saved_files, text_files
+from fuzz.targets import home_of, seeds_of
 from pinned import rewritten, saved
 
 import fastsub as fs
@@ -17,6 +21,17 @@ FIRST_INPUTS = [
     for number, seed in enumerate(seeds)
     if hasattr(text_files, name)
 ]
+
+
+def test_each_target_has_its_code_and_first_inputs_that_are_not_cut():
+    pytest.importorskip("pyarrow", reason="needs the parquet extra")
+    folder = Path(__file__).parent
+    recipe = (folder.parent / "Makefile").read_text().replace("\\\n", "")
+    in_c, loaders = map(str.split, re.findall("FUZZ_(?:C|LOADERS) := (.*)", recipe))
+    assert set(in_c) == {path.stem for path in folder.glob("fuzz/*.c")}
+    for name in in_c + loaders:
+        assert hasattr(home_of(name), name) == (name in loaders)
+        assert max(map(len, seeds_of(name))) <= int(re.search(r"-max_len=(\d+)", recipe)[1])
 
 
 @pytest.fixture

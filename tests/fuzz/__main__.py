@@ -14,7 +14,7 @@ import atheris
 
 with atheris.instrument_imports(include=["fastsub"]):
     import fastsub as fs
-    from fuzz import fasttext_files, saved_files, text_files
+    from fuzz.targets import home_of, seeds_of
 
     for package in (fs, fs.io):
         for name in package.__all__:
@@ -22,15 +22,10 @@ with atheris.instrument_imports(include=["fastsub"]):
 
 
 def main(name, folder, *flags):
-    home = {"saved": saved_files, "fasttext": fasttext_files}.get(name, text_files)
-    if name in text_files.SEEDS:
-        seeds = map(str.encode, text_files.SEEDS[name])
-    else:
-        seeds = text_files.parquet_seeds() if home is text_files else home.SEEDS
     Path(folder).mkdir(parents=True, exist_ok=True)
-    for number, seed in enumerate(seeds):
+    for number, seed in enumerate(seeds_of(name)):
         Path(folder, f"seed-{number}").write_bytes(seed)
-    target = getattr(home, name, None)
+    target = getattr(home_of(name), name, None)
     if target is None:
         return
     warnings.simplefilter("ignore")

@@ -18,6 +18,7 @@ from fastsub.io.checksums import CHECKSUM_KEYS, checksum, seal
 
 FILES = sorted((Path(__file__).parents[1] / "saved").glob("*.safetensors"))
 SEEDS = [bytes([file, edit, 1, 2, 3, 4]) for file in range(len(FILES)) for edit in range(6)]
+SEEDS += [bytes(range(41))]  # libFuzzer is slow to make an input longer than any that it has
 
 _TEXTS = ["best day not win :-) @a", "don't go", ""] * 2
 _VALUES = [
@@ -90,6 +91,7 @@ def use(path):
     loaded = fs.load(path)
     if isinstance(loaded, fs.Predictor):
         loaded.predict(_TEXTS), loaded.explain(_TEXTS[0]), loaded.top_words(2)
+        loaded.predict_top(_TEXTS, 2), loaded.compress(2000).predict(_TEXTS)
     elif isinstance(loaded, fs.Corpus):
         fs.StructuredSkipGram(2, min_count=1, sample=0, epochs=1, n_threads=1).fit(loaded)
     elif isinstance(loaded, fs.WordVectors):

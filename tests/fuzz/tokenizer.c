@@ -1,10 +1,28 @@
 /* A libFuzzer target. The first byte chooses the rules, and the rest is the text. Every buffer has
- * just the size that the headers promise is enough. */
+ * just the size that the headers promise is enough. The cache of chunks must give the same tokens.
+ */
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "text/tokenizer.h"
+#include "text/tokens.h"
+
+/* Cold and then warm. */
+static void read_chunks(fs_tokenizer text, uint8_t *token, int n_lanes) {
+    fs_tokens run = {.n_lanes = n_lanes};
+    bool has_memory = fs_read_texts(&run, (fs_tokenizer[]){text, text}, 2);
+    assert(has_memory);
+    int64_t at = 0;
+    for (int i = 0; i < 2; i++) {
+        fs_tokenizer plain = text;
+        for (ptrdiff_t n; (n = fs_next_token(&plain, token)) >= 0; at++) {
+            assert(at < run.offsets[i + 1] && run.types[run.tokens[at]].length == n);
+            assert(!memcmp(fs_bytes_of(&run, run.tokens[at]), token, (size_t)n));
+        }
+        assert(at == run.offsets[i + 1]);
+    }
+    fs_free_tokens(&run);
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!size) return 0;
@@ -28,6 +46,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         assert(last_end <= tokenizer.token_start && tokenizer.token_start <= tokenizer.token_end);
         assert((last_end = tokenizer.token_end) <= text + length);
     }
+    read_chunks(fs_tokenize(text, length, rules), tokens, size % 2 * 8);
     free(text), free(tokens);
     return 0;
 }
