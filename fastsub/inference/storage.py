@@ -49,16 +49,17 @@ def write_classifier(path: StrPath, tokenizer: Tokenizer, table: Table, head: He
         | ({"fasttext": block.features.fasttext._asdict()} if block.features.fasttext else {})
         for block in table.blocks
     ]
+    splits_as_fasttext = isinstance(tokenizer, FastTextTokenizer)
     params = {
         "blocks": blocks,
         "classes": head.classes.tolist(),
-        "tokenizer": describe_tokenizer(tokenizer),
+        "tokenizer": _FASTTEXT_TOKENIZER if splits_as_fasttext else describe_tokenizer(tokenizer),
         "hash_version": native.HASH_VERSION,
     }
-    if is_fasttext := isinstance(tokenizer, FastTextTokenizer):
-        params |= {"tokenizer": _FASTTEXT_TOKENIZER, "has_sigmoids": head.has_sigmoids}
-        params |= {"label_prefix": head.label_prefix}
-    needs_3 = is_fasttext or any(isinstance(block.rows, ByteRows) for block in table.blocks)
+    if is_fasttext := head.class_counts is not None:
+        params |= {"has_sigmoids": head.has_sigmoids, "label_prefix": head.label_prefix}
+    has_bytes = any(isinstance(block.rows, ByteRows) for block in table.blocks)
+    needs_3 = is_fasttext or splits_as_fasttext or has_bytes
     present = {name: array for name, array in arrays.items() if array is not None}
     write_container(path, "classifier", params, present, version=3 if needs_3 else 2)
 
@@ -91,8 +92,10 @@ def read_classifier(container: Container) -> tuple[Tokenizer, Table, Head]:
     if not all(map(all_finite, decisions.values())):
         raise ValueError("its weights are damaged")
     head, description = Head(classes, **decisions), container.params["tokenizer"]
+    if "class_counts" in container:
+        head = _read_fasttext_head(container, head)
     if description == _FASTTEXT_TOKENIZER:
-        return FastTextTokenizer(), table, _read_fasttext_head(container, head)
+        return FastTextTokenizer(), table, head
     return restore_tokenizer(description), table, head
 
 

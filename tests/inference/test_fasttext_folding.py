@@ -9,6 +9,7 @@ import pytest
 from fasttext_twin import N_GRAMS, TEXTS, TWINS, Twin
 from hypothesis import given
 from hypothesis import strategies as st
+from pinned import saved
 from scipy.special import expit, softmax
 
 import fastsub as fs
@@ -116,6 +117,16 @@ def test_one_versus_all_is_multi_label_and_negative_sampling_is_not(load):
     expected = [list(map(str, np.flatnonzero(row >= 0.5))) for row in rows]
     assert load(Twin("ova")).predict(TEXTS) == expected
     assert load(Twin("ns")).predict(TEXTS).tolist() == list(map(str, rows.argmax(1)))
+
+
+@pytest.mark.parametrize("loss", ["hs", "ns"])
+def test_its_head_is_saved_whatever_its_tokenizer(load, tmp_path, loss):
+    theirs, ours = load(Twin(loss)), fs.load(saved("classifier-2"))
+    theirs.tokenizer, ours.tokenizer = ours.tokenizer, theirs.tokenizer
+    for model in (theirs, ours):
+        model.save(tmp_path / "saved")
+        again = fs.load(tmp_path / "saved")
+        assert np.array_equal(again.predict_proba(TEXTS), model.predict_proba(TEXTS))
 
 
 def test_a_gpu_refuses_it(load, simulated):
