@@ -4,6 +4,7 @@ For a target in C, it only writes the first inputs.
 """
 
 import logging
+import os
 import sys
 import tempfile
 import warnings
@@ -28,6 +29,8 @@ def main(name, folder, *flags):
     target = getattr(home_of(name), name, None)
     if target is None:
         return
+    # A workbook is read by a child, whose cap on memory leaves no room for the sanitizer.
+    os.environ.pop("LD_PRELOAD", None)
     warnings.simplefilter("ignore")
     logging.disable()
     with tempfile.TemporaryDirectory(dir=Path(folder).parent) as scratch:
