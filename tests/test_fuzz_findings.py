@@ -104,3 +104,14 @@ def test_a_checkpoint_with_an_impossible_position(tmp_path, position):
 def test_numbers_that_are_none_or_too_large(tmp_path, kind, params):
     with pytest.raises(ValueError, match="changed: cannot be opened"):
         fs.load(rewritten(tmp_path, kind, lambda _, d: d["params"].update(params)))
+
+
+def test_parquet_whose_statistics_do_not_fit_its_schema(write, tmp_path):
+    pytest.importorskip("pyarrow", reason="needs the parquet extra")
+    optional, required = b"\x25\x02\x18\x04text", b"\x25\x00\x18\x04text"
+    path = write(seeds_of("parquet")[0].replace(optional, required), "a.parquet")
+    with pytest.raises(ValueError, match="not Parquet, or damaged"):
+        fs.io.read_labelled(path)
+    model = fs.load(saved("classifier-2"))
+    with pytest.raises(ValueError, match="not Parquet, or damaged"):
+        fs.filter_files(model, path, tmp_path / "out", keep=model.classes_)

@@ -113,7 +113,7 @@ def _batches(file: BinaryIO, remarks: Remarks, names: list[str] | None = None) -
         raise remarks.refusal(f"has more than {MAX_COLUMNS:,} columns")
     for number in range(parquet.metadata.num_row_groups):
         group = parquet.metadata.row_group(number)
-        chunks = [group.column(i) for i in range(group.num_columns)]
+        chunks = column_chunks(parquet, number)
         stored = sum(
             own.total_uncompressed_size + _BYTES_A_VALUE * own.num_values for own in chunks
         )
@@ -122,6 +122,15 @@ def _batches(file: BinaryIO, remarks: Remarks, names: list[str] | None = None) -
             row_bytes += _longest_shared_values(file, parquet.metadata, number, chunks)
             n_rows = min(_BATCH_ROWS, 1 + _BATCH_BYTES // max(1, row_bytes))
             yield from parquet.iter_batches(n_rows, [number], names, use_threads=False)
+
+
+def column_chunks(parquet: Any, number: int) -> list[Any]:
+    """The metadata of a row group's columns.
+
+    If that is damaged, `column` aborts the process. Reading no rows first raises an error instead.
+    """
+    list(parquet.reader.iter_batches(0, [number], use_threads=False))
+    return list(map(parquet.metadata.row_group(number).column, range(parquet.metadata.num_columns)))
 
 
 def _longest_shared_values(file: BinaryIO, metadata: Any, group: int, chunks: list[Any]) -> int:

@@ -11,6 +11,7 @@ from fastsub.io.atomic import StrPath
 from fastsub.io.results import as_json, encode
 from fastsub.io.streams import open_output
 from fastsub.io.tables.layout import Key
+from fastsub.io.tables.parquet import column_chunks
 
 _GROUP_BYTES, _GROUP_BATCHES = 1 << 25, 1024
 _TYPES = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}
@@ -64,8 +65,9 @@ def open_parquet(path: StrPath, codec: str = "snappy") -> Iterator[RowGroups]:
 
 def codec_of(file: BinaryIO) -> str:
     """That of its first column, as a writer names it."""
-    metadata = ParquetFile(file).metadata
-    name = metadata.row_group(0).column(0).compression if metadata.num_row_groups else None
+    parquet = ParquetFile(file, buffer_size=1 << 16, pre_buffer=False)
+    chunks = column_chunks(parquet, 0) if parquet.num_row_groups else []
+    name = chunks[0].compression if chunks else None
     return name if name in ("SNAPPY", "GZIP", "BROTLI", "LZ4", "ZSTD") else "none"
 
 
