@@ -80,6 +80,8 @@ FUZZER = PYTHONPATH=build/fuzz/site:tests PYTHONMALLOC=malloc \
 
 fuzz: $(addprefix fuzz-,$(FUZZ_C) $(FUZZ_LOADERS))
 
+# Its inputs are up to 8 edits, and libFuzzer would be slow to try a second.
+fuzz-saved: FUZZ_FLAGS += -len_control=0 -max_len=41
 $(addprefix fuzz-,$(FUZZ_LOADERS)): fuzz-%: build/fuzz/installed
 	$(FUZZER) $(FUZZ_FLAGS)
 

@@ -18,7 +18,6 @@ from fastsub.io.checksums import CHECKSUM_KEYS, checksum, seal
 
 FILES = sorted((Path(__file__).parents[1] / "saved").glob("*.safetensors"))
 SEEDS = [bytes([file, edit, 1, 2, 3, 4]) for file in range(len(FILES)) for edit in range(6)]
-SEEDS += [bytes(range(41))]  # libFuzzer is slow to make an input longer than any that it has
 
 _TEXTS = ["best day not win :-) @a", "don't go", ""] * 2
 _VALUES = [
