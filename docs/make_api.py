@@ -144,7 +144,8 @@ class Page:
 def main(path: Path) -> None:
     # Stand-ins for the extras, so that the page needs none. SciPy looks at a loaded torch's Tensor.
     torch = MagicMock(Tensor=type("Tensor", (), {}), nn=MagicMock(Module=object))
-    sys.modules.update(numba=MagicMock(), numba_cuda=MagicMock(), torch=torch)
+    nvidia = "numba", "numba_cuda", "cuda", "cuda.bindings"
+    sys.modules.update(dict.fromkeys(nvidia, MagicMock()), torch=torch)
     page = Page()
     for name in ("fastsub", "fastsub.fasttext", "fastsub.torch"):
         page.add_module(import_module(name))

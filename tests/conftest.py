@@ -37,7 +37,8 @@ def simulated():
 def pytest_generate_tests(metafunc):
     if "gpu" in metafunc.fixturenames:
         modes = ["real"] if metafunc.config.option.gpu else ["forwards", "backwards"]
-        metafunc.parametrize("gpu", modes, indirect=True)
+        marked = [pytest.param(mode, marks=pytest.mark.gpu) for mode in modes]
+        metafunc.parametrize("gpu", marked, indirect=True)
 
 
 @pytest.fixture
@@ -52,7 +53,7 @@ def gpu(request):
             yield cuda
 
 
-@pytest.fixture(params=["cpu", "cuda"])
+@pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 def device(request):
     """A classifier's `device`. Without --gpu, "cuda" is simulated, so the job must be tiny."""
     if request.param == "cpu" or request.config.option.gpu:

@@ -2,20 +2,29 @@
 
 numba's simulator has no warp shuffles. This one also sets out to expose races: memory starts as
 junk, and a warp runs as far ahead of the others as the barriers allow, lane by lane. Which warp and
-lane go first is `backwards`' choice.
+lane go first is `backwards`' choice. It stands in for fastsub's compiler and driver too, so a
+kernel gets its arguments from the bytes that a GPU would be sent.
 """
 
 import ctypes
+import math
+import struct
 import sys
 from collections import defaultdict
 from contextlib import contextmanager
 from types import SimpleNamespace
+from unittest.mock import MagicMock
 
 import numpy as np
-from greenlet import getcurrent, greenlet
 
 WARP = 32
 BLOCK_BARRIER, WARP_BARRIER, DONE = "syncthreads", "syncwarp", "done"
+NVIDIA = "cuda", "cuda.bindings"
+ATTRIBUTES = {
+    "COMPUTE_CAPABILITY_MAJOR": 9,
+    "COMPUTE_CAPABILITY_MINOR": 0,
+    "MULTIPROCESSOR_COUNT": 132,
+}
 
 
 def junk(shape, dtype):
@@ -25,8 +34,8 @@ def junk(shape, dtype):
 class DeviceArray:
     """Host code may not index it, as it could a NumPy array."""
 
-    def __init__(self, memory, owner=None):
-        self._memory, self._owner = memory, owner
+    def __init__(self, memory):
+        self._memory = memory
         self.shape, self.size, self.dtype = memory.shape, memory.size, memory.dtype
         self.__cuda_array_interface__ = memory.__array_interface__
 
@@ -46,12 +55,19 @@ class Stream:
         Cuda.current.events.append("wait")
 
 
-class Kernel:
-    def __init__(self, cuda, function):
-        self._cuda, self.py_func = cuda, function
-
-    def __getitem__(self, configuration):
-        return lambda *arguments: self._cuda.run(self.py_func, *configuration, arguments)
+def unpack(signature, parameters):
+    """A kernel's arguments, over the memory that their addresses name."""
+    fields = (field for (field,) in struct.iter_unpack("q", parameters))
+    for dtype, ndim in signature:
+        if not ndim:
+            yield next(fields)
+            continue
+        _, _, size, itemsize, address, *rest = (next(fields) for _ in range(5 + 2 * ndim))
+        shape, strides = rest[:ndim], rest[ndim:]
+        assert (size, itemsize) == (math.prod(shape), np.dtype(dtype).itemsize)
+        memory = (ctypes.c_char * (size * itemsize)).from_address(address)
+        yield np.ndarray(shape, dtype, memory, strides=strides)
+    assert not list(fields)
 
 
 def atomic(combine):
@@ -64,11 +80,12 @@ def atomic(combine):
 
 
 class Cuda:
-    current = None
+    current, free_bytes = None, 80 << 30
 
     def __init__(self, backwards=False):
         Cuda.current = self
         self.backwards, self.has_gpu, self.events, self.streams = backwards, True, [], set()
+        self.devices, self.built = {}, set()  # the GPU of any address that is not on the first
         self.barriers_met, self.barrier_removed = set(), None
         self.threadIdx, self.blockIdx, self.gridDim = (SimpleNamespace(x=0) for _ in range(3))
         self.local, self.shared = SimpleNamespace(array=junk), SimpleNamespace(array=self._shared)
@@ -78,14 +95,18 @@ class Cuda:
 
     # The host's side.
 
-    def jit(self, device=False, **options):
-        return lambda function: function if device else Kernel(self, function)
+    def jit(self, **options):
+        return lambda function: function
 
     def is_available(self):
         return self.has_gpu
 
+    def cuda_error(self):
+        return None if self.has_gpu else "no device"
+
     def current_context(self):
-        return SimpleNamespace(device=SimpleNamespace(id=0))
+        memory = SimpleNamespace(free=self.free_bytes)
+        return SimpleNamespace(device=SimpleNamespace(id=0), get_memory_info=lambda: memory)
 
     def synchronize(self):
         self.events.append("wait")
@@ -102,18 +123,34 @@ class Cuda:
         self.events.append("allocate")
         return DeviceArray(array.copy())
 
-    def from_cuda_array_interface(self, interface, owner, sync):
-        self.events += ["wait"] * sync
-        shape, dtype = interface["shape"], np.dtype(interface["typestr"])
-        n_bytes = int(np.prod(shape)) * dtype.itemsize
-        memory = (ctypes.c_char * n_bytes).from_address(interface["data"][0])
-        return DeviceArray(np.frombuffer(memory, dtype).reshape(shape), owner)
+    def compiler(self):
+        def cubin(function, sizes, signature, capability):
+            self.built.add((function, sizes))
+            return function, signature
 
-    def run(self, function, n_blocks, n_threads, stream, arguments):
-        assert not any(isinstance(given, np.ndarray | float) for given in arguments)
+        return SimpleNamespace(
+            Signature=tuple,
+            version=lambda: (13, 0),
+            capabilities=lambda: [(9, 0)],
+            cubin=cubin,
+            is_built=lambda function, sizes, capability: (function, sizes) in self.built,
+        )
+
+    def driver(self):
+        return SimpleNamespace(
+            version=lambda: (13, 0),
+            current_context=lambda: 1,
+            attribute=lambda device, name: ATTRIBUTES[name],
+            device_of=lambda address: self.devices.get(address, 0),
+            load=lambda cubin: cubin,
+            launch=self._launch,
+        )
+
+    def _launch(self, kernel, n_blocks, n_threads, stream, parameters):
+        function, signature = kernel
         self.events.append(function.__name__)
-        self.streams.add(stream and stream.handle)
-        arguments = [a._memory if isinstance(a, DeviceArray) else a for a in arguments]
+        self.streams.add(stream)
+        arguments = list(unpack(signature, parameters))
         self.gridDim.x, self._n_threads = n_blocks, n_threads
         for block in self._ordered(range(n_blocks)):
             self.blockIdx.x = block
@@ -125,6 +162,8 @@ class Cuda:
         return items[::-1] if self.backwards else items
 
     def _run_block(self, function, arguments):
+        from greenlet import getcurrent, greenlet  # which a run on a real GPU does not need
+
         def run_thread():
             with np.errstate(all="ignore"):
                 function(*arguments)
@@ -202,17 +241,19 @@ def in_place_of_numba(cuda, threads=64):
         names = [n for n in sys.modules if n.startswith("fastsub.cuda.") and "limits" not in n]
         for name in names:
             vars(fastsub.cuda).pop(name.removeprefix("fastsub.cuda."), None)
-        names += {"numba", "numba_cuda"} & sys.modules.keys()
+        names += {"numba", "numba_cuda", *NVIDIA} & sys.modules.keys()
         return {name: sys.modules.pop(name) for name in names}
 
     real = take_modules()
     sys.modules.update(numba=SimpleNamespace(cuda=cuda), numba_cuda=cuda and SimpleNamespace())
     try:
         if cuda:
+            sys.modules.update(dict.fromkeys(NVIDIA, MagicMock()))
+            sys.modules["fastsub.cuda.compiler"] = cuda.compiler()
+            sys.modules["fastsub.cuda.driver"] = cuda.driver()
             from fastsub.cuda import runtime
 
-            runtime.THREADS = threads or runtime.THREADS
-            runtime.MIN_BLOCKS, runtime.MAX_BLOCKS = 1, 2
+            runtime.THREADS, runtime.MAX_BLOCKS = threads or runtime.THREADS, 2
             from fastsub.cuda.device import basics
 
             basics.math = np  # whose exp overflows to infinity, as a GPU's does

@@ -1,7 +1,7 @@
 """The NLSE kernels for NVIDIA GPUs. Using one needs the `cuda` extra; importing this does not.
 
 Without the extra, asking for `nlse_forward`, `nlse_forward_backward` or `predict` raises
-`ImportError`. Without a GPU, calling one raises `RuntimeError`.
+`ImportError`. Without a GPU that can run them, calling one raises `RuntimeError`.
 """
 
 from importlib import import_module
@@ -24,10 +24,10 @@ def is_available() -> bool:
     Returns
     -------
     bool
-        Whether there are both numba-cuda and a GPU.
+        Whether there are numba-cuda, a GPU that it can compile for, and a new enough driver.
     """
     try:
-        import_module("fastsub.cuda.runtime").require_gpu()
+        import_module("fastsub.cuda.gpu").current_gpu()
     except (ImportError, RuntimeError):
         return False
     return True

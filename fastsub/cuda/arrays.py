@@ -1,88 +1,119 @@
 """Brings arguments to the device, in the types and ranges that the kernels trust."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
+from fastsub.cuda import driver
 from fastsub.cuda.device.housekeeping import flag_bad_integers
-from fastsub.cuda.runtime import THREADS, Array, Stream, cuda, launch
+from fastsub.cuda.launching import Argument, Queue, as_array, as_integer
+from fastsub.cuda.runtime import THREADS, cuda
 from fastsub.kernels.arrays import Shape, check_shape
 
-_FLOATS, _INTEGERS = ["float32"], ["int32", "int64"]
+_FLOATS, _INTEGERS = ("float32",), ("int32", "int64")
 
 
 class Arguments:
     """The arrays of one call. With `check`, it waits for them, and can check their values."""
 
-    def __init__(self, stream: Stream, check: bool) -> None:
-        self._stream, self._check = stream, check
-        self._ranges: list[tuple[str, Array, int, int, bool]] = []
+    def __init__(self, queue: Queue, check: bool) -> None:
+        self._queue, self._check = queue, check
+        self._ranges: list[tuple[str, Argument, int, int, bool]] = []
 
-    def floats(self, name: str, values: Any, shape: Shape) -> Array:
-        if not hasattr(values, "__cuda_array_interface__"):
-            values = cuda.to_device(np.require(values, np.float32, "C"), self._stream)
-        return self._view(name, values, shape, _FLOATS)
+    def floats(self, name: str, values: Any, shape: Shape) -> Argument:
+        if array := self._view(name, values, shape, _FLOATS):
+            return array
+        return self._upload(name, np.asarray(_detached(values), np.float32), shape)
 
     def integers(
         self, name: str, values: Any, shape: Shape, low: int, high: int, rising: bool = False
-    ) -> Array:
-        if not hasattr(values, "__cuda_array_interface__"):
-            host = np.asarray(values)
+    ) -> Argument:
+        if not (array := self._view(name, values, shape, _INTEGERS)):
+            host = np.asarray(_detached(values))
             if host.size and not np.can_cast(host.dtype, np.int64):
                 raise ValueError(f"{name} must be integers from {low} to {high}")
-            values = cuda.to_device(np.require(host, np.int64, "C"), self._stream)
-        array = self._view(name, values, shape, _INTEGERS)
+            array = self._upload(name, np.asarray(host, np.int64), shape)
         self._ranges.append((name, array, low, high, rising))
         return array
 
-    def messages(self, ids: Any, offsets: Any, n_words: int) -> tuple[Array, Array]:
+    def messages(self, ids: Any, offsets: Any, n_words: int) -> tuple[Argument, Argument]:
         ids = self.integers("ids", ids, (None,), -1, n_words - 1)
         offsets = self.integers("offsets", offsets, (None,), 0, ids.size, rising=True)
         if not offsets.size:
             raise ValueError("offsets must have one more entry than the messages")
         return ids, offsets
 
-    def new(self, shape: tuple[int, ...]) -> Array:
-        return cuda.device_array(shape, np.float32, stream=self._stream)
+    def destination(self, name: str, array: Any, shape: Shape) -> Argument:
+        if found := self._view(name, array, shape, _FLOATS, writable=True):
+            return found
+        raise ValueError(f"{name} must be a writable array on the GPU")
 
-    def destination(self, name: str, array: Any, shape: Shape) -> Array:
-        interface = getattr(array, "__cuda_array_interface__", None)
-        if interface is None or interface["data"][1]:
-            raise ValueError(f"{name} must be a writable array on the GPU")
-        return self._view(name, array, shape, _FLOATS)
+    def _upload(self, name: str, host: np.ndarray[Any, Any], shape: Shape) -> Argument:
+        host = np.atleast_1d(host)
+        check_shape(name, host.shape, shape)
+        return self._queue.upload(host)
 
-    def _view(self, name: str, array: Any, shape: Shape, dtypes: list[str]) -> Array:
-        """Another library's array as numba's, with no copy. A scalar counts as one element."""
-        interface = array.__cuda_array_interface__
-        found, dtype = tuple(interface["shape"]) or (1,), np.dtype(interface["typestr"])
-        check_shape(name, found, shape)
-        if dtype not in dtypes:
-            raise ValueError(f"{name} must be {' or '.join(dtypes)} on the GPU, not {dtype}")
-        if not _is_contiguous(found, interface.get("strides"), dtype.itemsize):
-            raise ValueError(f"{name} must be contiguous on the GPU, row by row")
-        plain = {**interface, "shape": found, "strides": None}
-        return cuda.from_cuda_array_interface(plain, owner=array, sync=False)
+    def _view(
+        self, name: str, array: Any, shape: Shape, dtypes: tuple[str, ...], writable: bool = False
+    ) -> Argument | None:
+        """Any library's array on the device, with no copy. A scalar counts as one element."""
+        interface = getattr(_detached(array), "__cuda_array_interface__", None)
+        if interface is None:
+            return None
+        (pointer, is_read_only), typestr = interface["data"], interface["typestr"]
+        if writable and is_read_only:
+            return None
+        found, strides = tuple(interface["shape"]) or (1,), tuple(interface.get("strides") or ())
+        _check_layout(name, found, typestr, strides, shape, dtypes)
+        if interface.get("mask") is not None:
+            raise ValueError(f"{name} must have no mask")
+        view, own = as_array(array, pointer, found, typestr), self._queue.gpu.number
+        if view.size and (device := driver.device_of(pointer)) != own:
+            place = "no GPU" if device is None else f"GPU {device}"
+            raise ValueError(f"{name} must be on the current GPU, number {own}, and is on {place}")
+        return view
 
     def check_values(self) -> None:
         """Waits until the arrays are ready, and checks all the integers on the device."""
         if not self._check:
             return
         cuda.synchronize()  # PyTorch's arrays do not say which stream is still writing them
-        flags = cuda.to_device(np.zeros(len(self._ranges), np.int32), self._stream)
+        flags = self._queue.upload(np.zeros(len(self._ranges), np.int32))
         for number, (_, array, *rule) in enumerate(self._ranges):
-            launch(
-                flag_bad_integers, array.size, THREADS, self._stream, array, *rule, flags, number
-            )
-        is_bad = flags.copy_to_host(stream=self._stream)
-        if self._stream:
-            self._stream.synchronize()
+            arguments = array, *map(as_integer, rule), flags, as_integer(number)
+            self._queue.launch(flag_bad_integers, array.size, THREADS, *arguments)
+        is_bad = flags.owner.copy_to_host(stream=(stream := self._queue.stream))
+        if stream:
+            stream.synchronize()
         for (name, _, low, high, rising), bad in zip(self._ranges, is_bad, strict=True):
             if bad:
                 order = ", and never fall" if rising else ""
                 raise ValueError(f"{name} must be integers from {low} to {high}{order}")
 
 
-def _is_contiguous(shape: tuple[int, ...], strides: tuple[int, ...] | None, step: int) -> bool:
+def _detached(array: Any) -> Any:
+    """PyTorch shows the memory of a tensor that needs a gradient to nobody."""
+    return array.detach() if getattr(array, "requires_grad", False) else array
+
+
+@lru_cache(1024)
+def _check_layout(
+    name: str,
+    found: tuple[int, ...],
+    typestr: str,
+    strides: tuple[int, ...],
+    shape: Shape,
+    dtypes: tuple[str, ...],
+) -> None:
+    check_shape(name, found, shape)
+    if (dtype := np.dtype(typestr)) not in dtypes:
+        raise ValueError(f"{name} must be {' or '.join(dtypes)} on the GPU, not {dtype}")
+    if not _is_contiguous(found, strides, dtype.itemsize):
+        raise ValueError(f"{name} must be contiguous on the GPU, row by row")
+
+
+def _is_contiguous(shape: tuple[int, ...], strides: tuple[int, ...], step: int) -> bool:
     if not strides or 0 in shape:
         return True
     for size, stride in zip(reversed(shape), reversed(strides), strict=True):

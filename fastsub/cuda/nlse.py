@@ -1,7 +1,6 @@
 """The fused NLSE kernels, on arrays of any GPU library."""
 
 import threading
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,17 +9,9 @@ from fastsub.cuda.arrays import Arguments
 from fastsub.cuda.device import distinct, fused
 from fastsub.cuda.device.basics import CHUNK, WARPS, Sizes
 from fastsub.cuda.device.housekeeping import clear_gradients, clear_integers
+from fastsub.cuda.launching import Argument, Queue, as_integer
 from fastsub.cuda.limits import check_sizes
-from fastsub.cuda.runtime import (
-    THREADS,
-    Array,
-    Stream,
-    as_stream,
-    cuda,
-    current_device,
-    launch,
-    stream_handle,
-)
+from fastsub.cuda.runtime import THREADS
 
 # From here up, a batch repeats its words enough to repay finding the distinct ones. An estimate:
 # `make gpu-check` times both ways.
@@ -52,7 +43,9 @@ def nlse_forward(
     E, S, Y, ids, offsets
         As for `fastsub.kernels.nlse_forward`, with e up to 1,024 and s up to 64. Arrays with
         `__cuda_array_interface__`, such as PyTorch's, CuPy's and numba's, are used with no copy,
-        and must be contiguous: float32, and int32 or int64. Host arrays are copied over.
+        and must be contiguous: float32, and int32 or int64. They must be on the current GPU. Host
+        arrays are copied over. An `nn.Parameter` will do, but autograd sees nothing of the call:
+        for that there is `fastsub.torch.nlse_loss`.
     out : float32 device array of shape (n, K), optional
         A contiguous array to fill and return.
     check : bool, default=True
@@ -67,21 +60,21 @@ def nlse_forward(
     float32 device array of shape (n, K)
         The probabilities: `out`, or else an array of numba's.
     """
-    stream = as_stream(stream)
-    given = Arguments(stream, check)
+    queue = Queue(stream)
+    given = Arguments(queue, check)
     E, S, Y, ids, offsets = _model_and_messages(given, E, S, Y, ids, offsets)
     shape = n_messages, _ = offsets.size - 1, Y.shape[0]
-    out = given.new(shape) if out is None else out
+    out = queue.new(shape).owner if out is None else out
     probabilities = given.destination("out", out, shape)
     given.check_values()
 
     sizes = Sizes.of(*S.shape)
     if ids.size < MANY_TOKENS:
-        launch(fused.forward(sizes), n_messages, 1, stream, E, S, Y, ids, offsets, probabilities)
+        queue.launch(fused.forward(sizes), n_messages, 1, E, S, Y, ids, offsets, probabilities)
         return out
     with _workspace_lock:
-        H = _project_distinct_words(E, S, ids, stream).H
-        launch(distinct.forward, n_messages, WARPS, stream, H, Y, ids, offsets, probabilities)
+        H = _project_distinct_words(E, S, ids, queue).H
+        queue.launch(distinct.forward, n_messages, WARPS, H, Y, ids, offsets, probabilities)
     return out
 
 
@@ -116,13 +109,13 @@ def nlse_forward_backward(
     loss, dS, dY : float32 device arrays of shapes (1,), (s, e) and (K, s)
         They are `out`, or else arrays of numba's.
     """
-    stream = as_stream(stream)
-    given = Arguments(stream, check)
+    queue = Queue(stream)
+    given = Arguments(queue, check)
     E, S, Y, ids, offsets = _model_and_messages(given, E, S, Y, ids, offsets)
     n_messages, shapes = offsets.size - 1, [(1,), S.shape, Y.shape]
     labels = given.integers("labels", labels, (n_messages,), 0, Y.shape[0] - 1)
     if out is None:
-        out = given.new((1,)), given.new(S.shape), given.new(Y.shape)
+        out = queue.new((1,)).owner, queue.new(S.shape).owner, queue.new(Y.shape).owner
     loss, dS, dY = (
         given.destination(f"out[{number}]", array, shape)
         for number, (array, shape) in enumerate(zip(out, shapes, strict=True))
@@ -132,22 +125,22 @@ def nlse_forward_backward(
     weights = given.floats("weights", weights, (n_messages,)) if is_weighted else loss
     given.check_values()
 
-    sizes, batch = Sizes.of(*S.shape), (ids, offsets, labels, weights, is_weighted)
-    launch(clear_gradients, 1, 1, stream, loss, dS, dY)
+    sizes, batch = Sizes.of(*S.shape), (ids, offsets, labels, weights, as_integer(is_weighted))
+    queue.launch(clear_gradients, max(S.shape[0], Y.shape[0]), 1, loss, dS, dY)
     if ids.size < MANY_TOKENS:
-        launch(fused.backward(sizes), n_messages, 1, stream, E, S, Y, *batch, loss, dS, dY)
+        queue.launch(fused.backward(sizes), n_messages, 1, E, S, Y, *batch, loss, dS, dY)
         return out
     with _workspace_lock:
-        marks, words, H, dH = _project_distinct_words(E, S, ids, stream)
-        launch(distinct.backward, n_messages, WARPS, stream, H, Y, *batch, loss, dH, dY)
+        marks, words, H, dH = _project_distinct_words(E, S, ids, queue)
+        queue.launch(distinct.backward, n_messages, WARPS, H, Y, *batch, loss, dH, dY)
         n_words = min(ids.size, words.size)
-        launch(distinct.back_project(sizes), n_words, CHUNK, stream, E, marks, words, H, dH, dS)
+        queue.launch(distinct.back_project(sizes), n_words, CHUNK, E, marks, words, H, dH, dS)
     return out
 
 
 def _model_and_messages(
     given: Arguments, E: Any, S: Any, Y: Any, ids: Any, offsets: Any
-) -> tuple[Array, Array, Array, Array, Array]:
+) -> tuple[Argument, Argument, Argument, Argument, Argument]:
     E = given.floats("E", E, (None, None))
     S = given.floats("S", S, (None, E.shape[1]))
     Y = given.floats("Y", Y, (None, S.shape[0]))
@@ -158,26 +151,29 @@ def _model_and_messages(
 
 
 class _Workspace(NamedTuple):
-    marks: Array  # (V + 1,): whether the batch has each word, and last, how many it has
-    words: Array  # (V,): those words
-    H: Array  # (V, s): their activations
-    dH: Array
+    marks: Argument  # (V + 1,): whether the batch has each word, and last, how many it has
+    words: Argument  # (V,): those words
+    H: Argument  # (V, s): their activations
+    dH: Argument
 
 
-@cache
-def _workspace(device: int, stream: int, thread: int, n_words: int, n_hidden: int) -> _Workspace:
-    """Never freed, since a captured graph may point into it."""
-    integers = (cuda.device_array(size, np.int32) for size in (n_words + 1, n_words))
-    floats = (cuda.device_array((n_words, n_hidden), np.float32) for _ in range(2))
-    return _Workspace(*integers, *floats)
+_workspaces: dict[tuple[int, ...], _Workspace] = {}  # never freed: a graph may point into one
 
 
-def _project_distinct_words(E: Array, S: Array, ids: Array, stream: Stream) -> _Workspace:
-    handle = stream_handle(stream)
-    thread = threading.get_ident() if handle == _PER_THREAD_STREAM else 0
-    space = _workspace(current_device(), handle, thread, E.shape[0], S.shape[0])
-    launch(clear_integers, space.marks.size, THREADS, stream, space.marks)
-    launch(distinct.find_words, ids.size, THREADS, stream, ids, space.marks, space.words)
+def _workspace(queue: Queue, n_words: int, n_hidden: int) -> _Workspace:
+    thread = threading.get_ident() if queue.handle == _PER_THREAD_STREAM else 0
+    key = queue.gpu.number, queue.handle, thread, n_words, n_hidden
+    if key not in _workspaces:
+        integers = (queue.new((size,), np.int32) for size in (n_words + 1, n_words))
+        floats = (queue.new((n_words, n_hidden)) for _ in range(2))
+        _workspaces[key] = _Workspace(*integers, *floats)
+    return _workspaces[key]
+
+
+def _project_distinct_words(E: Argument, S: Argument, ids: Argument, queue: Queue) -> _Workspace:
+    space = _workspace(queue, E.shape[0], S.shape[0])
+    queue.launch(clear_integers, space.marks.size, THREADS, space.marks)
+    queue.launch(distinct.find_words, ids.size, THREADS, ids, space.marks, space.words)
     n_words = min(ids.size, space.words.size)
-    launch(distinct.project(Sizes.of(*S.shape)), n_words, CHUNK, stream, E, S, *space)
+    queue.launch(distinct.project(Sizes.of(*S.shape)), n_words, CHUNK, E, S, *space)
     return space

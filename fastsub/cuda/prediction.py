@@ -8,12 +8,13 @@ import numpy as np
 from fastsub.cuda.arrays import Arguments
 from fastsub.cuda.device.basics import WARPS
 from fastsub.cuda.device.table import look_up
-from fastsub.cuda.runtime import Array, as_stream, cuda, current_device, launch
+from fastsub.cuda.launching import Argument, Queue, as_integer
+from fastsub.cuda.runtime import cuda
 from fastsub.inference.predictor import Predictor, as_predictor
 from fastsub.inference.rows import ByteRows
 from fastsub.inference.table import Block
 
-_uploads: WeakKeyDictionary[Predictor, dict[int, list[Array]]] = WeakKeyDictionary()
+_uploads: WeakKeyDictionary[Predictor, dict[int, list[Argument]]] = WeakKeyDictionary()
 
 
 def predict(
@@ -41,21 +42,21 @@ def predict(
         If the model predicts on the CPU only, as a `TextClassifier` or a compressed one does.
     """
     predictor = as_predictor(model)
-    block, stream = _only_block(predictor), as_stream(stream)
-    given = Arguments(stream, check)
+    block, queue = _only_block(predictor), Queue(stream)
+    given = Arguments(queue, check)
     ids, offsets = given.messages(ids, offsets, len(block.features))
     shape = n_messages, _ = offsets.size - 1, len(predictor.classes_)
-    out = given.new(shape) if out is None else out
+    out = queue.new(shape).owner if out is None else out
     probabilities = given.destination("out", out, shape)
     given.check_values()
 
-    uploads, device = _uploads.setdefault(predictor, {}), current_device()
+    uploads, device = _uploads.setdefault(predictor, {}), queue.gpu.number
     if device not in uploads:
         Y = np.zeros((1, 1), np.float32) if block.last_step is None else block.last_step.T.copy()
-        uploads[device] = list(map(cuda.to_device, (block.rows, Y, predictor.intercept_)))
+        uploads[device] = list(map(queue.upload, (block.rows, Y, predictor.intercept_)))
         cuda.synchronize()  # other streams do not wait for the copy
-    messages = ids, offsets, block.pooling == "mean"
-    launch(look_up, n_messages, WARPS, stream, *uploads[device], *messages, probabilities)
+    messages = ids, offsets, as_integer(block.pooling == "mean")
+    queue.launch(look_up, n_messages, WARPS, *uploads[device], *messages, probabilities)
     return out
 
 

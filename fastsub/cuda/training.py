@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 
 from fastsub.cuda.device import persistent
 from fastsub.cuda.device.basics import WARP, Sizes
-from fastsub.cuda.runtime import THREADS, cuda, launch
+from fastsub.cuda.gpu import current_gpu
+from fastsub.cuda.launching import Queue, as_integer
+from fastsub.cuda.runtime import THREADS
 from fastsub.kernels.arrays import TrainingSet
 
 # With this kernel's many arrays, a larger group of hidden units spills registers.
@@ -42,9 +44,7 @@ class Trainer:
     ) -> None:
         rows, ids = _used_rows(data)
         n_hidden = np.array([len(subspace) for subspace, _ in models], np.int32)
-        max_group = _MAX_GROUP if rows.shape[1] <= _WIDE else _MAX_GROUP_IF_WIDE
-        sizes = Sizes.of(int(n_hidden.max()), rows.shape[1], max_group)
-        self._sizes = sizes._replace(is_ragged=False)
+        self._sizes = _sizes(data.embeddings.shape[1], int(n_hidden.max()))
         subspaces = np.zeros((len(models), self._sizes.pitch, rows.shape[1]), np.float32)
         classes = np.zeros((len(models), len(models[0][1]), n_hidden.max() + 1), np.float32)
         for at, (S, Y) in enumerate(models):
@@ -52,26 +52,41 @@ class Trainer:
 
         texts = rows, ids, data.offsets, data.labels, data.weights, data.pool_scales
         weights = subspaces, classes, np.zeros_like(subspaces), np.zeros_like(classes)
-        self._texts = list(map(cuda.to_device, texts))
-        self._weights = list(map(cuda.to_device, weights))
-        self._settings = list(map(cuda.to_device, (n_hidden, np.array(rates, np.float32))))
-        self._held_rows = cuda.to_device(held_rows.astype(np.int32))
-        self._bias_input = np.float32(data.has_bias)
+        self._queue = queue = Queue()
+        self._texts = list(map(queue.upload, texts))
+        self._weights = list(map(queue.upload, weights))
+        self._settings = list(map(queue.upload, (n_hidden, np.array(rates, np.float32))))
+        self._held_rows = queue.upload(held_rows.astype(np.int32))
+        self._has_bias = as_integer(bool(data.has_bias))
         self.bytes_an_epoch = subspaces.nbytes + classes.nbytes + 4 * len(models) * len(data.labels)
 
     def train(self, orders: Rows, batch_size: int) -> Epochs:
         """`orders` is (models, epochs, texts): the rows that each visits in turn. One launch."""
-        runs, (subspaces, classes, *_) = orders.shape[:2], self._weights
+        queue, runs, (subspaces, classes, *_) = self._queue, orders.shape[:2], self._weights
         results = [
-            cuda.device_array(runs + subspaces.shape[1:], np.float32),
-            cuda.device_array(runs + classes.shape[1:], np.float32),
-            cuda.device_array(runs, np.float32),
-            cuda.device_array(runs + self._held_rows.shape[1:], np.int32),
+            queue.new(runs + subspaces.shape[1:]),
+            queue.new(runs + classes.shape[1:]),
+            queue.new(runs),
+            queue.new(runs + self._held_rows.shape[1:], np.int32),
         ]
-        plan = cuda.to_device(np.require(orders, np.int32, "C")), self._held_rows, batch_size
-        arguments = *self._texts, self._bias_input, *self._weights, *self._settings, *plan, *results
-        launch(persistent.train(self._sizes), len(orders), 1, 0, *arguments)
-        return Epochs(*(result.copy_to_host() for result in results))
+        plan = queue.upload(np.asarray(orders, np.int32)), self._held_rows, as_integer(batch_size)
+        arguments = *self._texts, self._has_bias, *self._weights, *self._settings, *plan, *results
+        queue.launch(persistent.train(self._sizes), len(orders), 1, *arguments)
+        return Epochs(*(result.owner.copy_to_host() for result in results))
+
+
+def is_built(dim: int, n_hidden: int) -> bool:
+    """Whether training at these sizes would start with no compiling."""
+    return bool(persistent.train(_sizes(dim, n_hidden)).is_built(current_gpu()))
+
+
+def _width(dim: int) -> int:
+    return (dim // WARP + 1) * WARP
+
+
+def _sizes(dim: int, n_hidden: int) -> Sizes:
+    max_group = _MAX_GROUP if _width(dim) <= _WIDE else _MAX_GROUP_IF_WIDE
+    return Sizes.of(n_hidden, _width(dim), max_group)._replace(is_ragged=False)
 
 
 def _used_rows(data: TrainingSet) -> tuple[Floats, NDArray[np.int32]]:
@@ -79,7 +94,7 @@ def _used_rows(data: TrainingSet) -> tuple[Floats, NDArray[np.int32]]:
     those. An unknown word gets a row too, so the kernel needs to know of neither."""
     words, ids = np.unique(data.ids, return_inverse=True)
     dim = data.embeddings.shape[1]
-    rows = np.zeros((len(words), (dim // WARP + 1) * WARP), np.float32)
+    rows = np.zeros((len(words), _width(dim)), np.float32)
     rows[words >= 0, :dim] = data.embeddings[words[words >= 0]]
     rows[:, dim] = data.has_bias
     return rows, ids.astype(np.int32)

@@ -1,6 +1,7 @@
 """The GPU kernels beside the CPU's: in the simulator, or with --gpu on hardware."""
 
 import importlib
+import re
 from types import SimpleNamespace
 
 import numpy as np
@@ -122,6 +123,19 @@ def test_an_unchecked_call_into_out_neither_allocates_nor_waits(simulated, monke
         assert_close(filled.own.copy_to_host(), value)
 
 
+def test_an_array_on_another_gpu_is_named(simulated, rng):
+    model, labels, weights = nlse_problem(rng, 5, 4, 3, [3])
+    names = "E", "S", "Y", "ids", "offsets", "labels", "weights", "out[0]", "out[1]", "out[2]"
+    arrays = [simulated.to_device(array) for array in (*model, labels, np.float32(weights))]
+    out = [simulated.device_array(shape, np.float32) for shape in (1, (4, 5), (3, 4))]
+    for name, array in zip(names, arrays + out, strict=True):
+        simulated.devices = {array.__cuda_array_interface__["data"][0]: 1}
+        with pytest.raises(ValueError, match=f"^{re.escape(name)} must .* 0, and is on GPU 1"):
+            fs.cuda.nlse_forward_backward(*arrays, out, check=False)
+    assert set(simulated.events) == {"allocate"}
+
+
+@pytest.mark.gpu
 @pytest.mark.parametrize("library", ["torch", "cupy"])
 def test_arrays_and_streams_of_real_libraries(pytestconfig, rng, library):
     if not pytestconfig.option.gpu:
@@ -152,6 +166,7 @@ def test_arrays_and_streams_of_real_libraries(pytestconfig, rng, library):
         ("weights", lambda gpu: [1, 1]),
         ("S", lambda gpu: gpu.to_device(np.ones((4, 5)))),
         ("S", lambda gpu: foreign(gpu.to_device(np.ones((4, 5), np.float32)), strides=(4, 16))),
+        ("S", lambda gpu: foreign(gpu.to_device(np.ones((4, 5), np.float32)), mask=[])),
         ("out", lambda gpu: [np.ones(shape, np.float32) for shape in (1, (4, 5), (3, 4))]),
     ],
 )

@@ -11,7 +11,10 @@ import fastsub as fs
 from fastsub._checks import draw_seed
 from fastsub.cli import main
 from fastsub.kernels import reference
+from fastsub.kernels.arrays import TrainingSet
+from fastsub.models.classifier import device as choice
 from fastsub.models.classifier import training
+from fastsub.models.classifier.subspace import Subspace
 from fastsub.models.supervised.dataset import Dataset
 from fastsub.models.supervised.splits import stratified_split
 from fastsub.text.features import Features
@@ -123,7 +126,7 @@ def test_negation_on_the_gpu(gpu, vectors):
 
 
 def test_a_sweep_is_one_launch_unless_its_records_are_too_large(simulated, vectors, monkeypatch):
-    model = fs.NLSEClassifier(vectors, **QUICK, device="auto")
+    model = fs.NLSEClassifier(vectors, **QUICK, device="cuda")
     whole = model.sweep(TEXTS, LABELS, {"random_state": [0, 1]})
     assert simulated.events.count("train_models") == 1
     monkeypatch.setattr(training, "BYTES_A_LAUNCH", 1)
@@ -131,8 +134,52 @@ def test_a_sweep_is_one_launch_unless_its_records_are_too_large(simulated, vecto
     assert simulated.events.count("train_models") == 3
 
 
+@pytest.fixture
+def slow_cpu(monkeypatch):
+    """So that "auto" wants a GPU for a job small enough to simulate."""
+    monkeypatch.setattr(choice, "CPU_PRODUCTS_A_SECOND", 1)
+
+
+def test_auto_takes_the_gpu_for_a_long_job_that_it_has_room_for(simulated, slow_cpu, vectors):
+    model = fs.NLSEClassifier(vectors, **QUICK, device="auto")
+    assert model.fit(TEXTS, LABELS).device_ == "cuda"
+    assert "train_models" in simulated.events
+    simulated.free_bytes = 1 << 20
+    assert model.fit(TEXTS, LABELS).device_ == "cpu"
+    simulated.free_bytes = 1 << 40
+    assert model.set_params(update_embeddings="all").fit(TEXTS, LABELS).device_ == "cpu"
+
+
+def test_auto_never_starts_the_gpu_for_a_short_job(simulated, vectors):
+    model = fs.NLSEClassifier(vectors, **QUICK | {"n_models": 128}, device="auto")
+    assert model.fit(TEXTS, LABELS).device_ == "cpu"
+    assert not simulated.built
+
+
+def test_auto_counts_compiling_only_if_it_is_still_to_do(simulated, vectors, monkeypatch):
+    monkeypatch.setattr(choice, "cpu_seconds", lambda *_: 10)
+    model = fs.NLSEClassifier(vectors, **QUICK, device="auto")
+    assert model.fit(TEXTS, LABELS).device_ == "cpu"
+    model.set_params(device="cuda").fit(TEXTS, LABELS)
+    assert model.set_params(device="auto").fit(TEXTS, LABELS).device_ == "cuda"
+    assert model.set_params(subspace_dim=4).fit(TEXTS, LABELS).device_ == "cpu"
+
+
+@pytest.mark.parametrize(
+    ("n_models", "epochs", "n_threads", "expected"),
+    [(128, 8, 1, "cuda"), (128, 8, 64, "cpu"), (5, 8, 1, "cpu"), (5, 8000, 2, "cpu")],
+)
+def test_auto_at_the_papers_sizes(simulated, rng, n_models, epochs, n_threads, expected):
+    """However long a few models take, a core for each is no slower than a block."""
+    n, E = 8000, np.zeros((1, 600), "f")
+    texts = np.zeros(16 * n, np.int32), np.arange(n + 1) * 16, np.zeros(n, np.int32)
+    data = TrainingSet(E, *texts, *np.ones((2, n), "f"), True, len(E))
+    model = Subspace.start(data, 10, 3, (np.arange(n), np.arange(0)), 0.01, rng)
+    assert choice.faster_device([model] * n_models, epochs, n_threads) == expected
+
+
 @pytest.mark.parametrize("missing", ["numba-cuda, which is missing", "GPU, and none was found"])
-def test_what_is_missing_is_named(vectors, write, capsys, missing):
+def test_what_is_missing_is_named(slow_cpu, vectors, write, capsys, missing):
     cuda = None if "numba" in missing else simulator.Cuda()
     with simulator.in_place_of_numba(cuda):
         if cuda:
@@ -153,7 +200,7 @@ def test_what_is_missing_is_named(vectors, write, capsys, missing):
         assert missing in capsys.readouterr().err
 
 
-def test_sizes_that_the_gpu_cannot_take(simulated, vectors):
+def test_sizes_that_the_gpu_cannot_take(simulated, slow_cpu, vectors):
     model = fs.NLSEClassifier(vectors, subspace_dim=65, epochs=1, random_state=0, device="auto")
     assert model.fit(TEXTS, LABELS).device_ == "cpu"
     with pytest.raises(ValueError, match="sub-space 64"):

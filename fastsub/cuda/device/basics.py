@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Callable
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from fastsub.cuda.launching import Kernel
 from fastsub.cuda.runtime import THREADS, cuda
 
 WARP = 32
@@ -15,10 +17,8 @@ CHUNK = 64  # words whose activations a block holds at once
 
 ZERO, HALF, ONE, LOWEST = (np.float32(value) for value in (0, 0.5, 1, -3e38))
 
-Decorator = Callable[[Callable[..., Any]], Any]
-# Without link-time optimisation, what runs is the build whose registers the tests check.
-kernel: Decorator = cuda.jit(fastmath=True, lto=False)
-inline: Decorator = cuda.jit(device=True, fastmath=True, forceinline=True, lto=False)
+Function = Callable[..., Any]
+inline: Callable[[Function], Any] = cuda.jit(device=True, fastmath=True, forceinline=True)
 
 at = np.uint64  # an unsigned index spares numba's test for a negative one
 
@@ -32,10 +32,16 @@ class Sizes(NamedTuple):
     is_ragged: bool  # S has fewer rows than that
 
     @classmethod
+    @cache
     def of(cls, n_hidden: int, dim: int, max_group: int = 16) -> "Sizes":
         n_groups = -(-n_hidden // max_group)
         group = -(-n_hidden // n_groups)
         return cls(dim, group, group * n_groups, n_hidden < group * n_groups)
+
+
+def kernel(sizes: Sizes | None = None) -> Callable[[Function], Kernel]:
+    """A kernel that closes over sizes must name them, since it is kept on disk under them."""
+    return lambda function: Kernel(function, sizes)
 
 
 @inline

@@ -32,7 +32,7 @@ from fastsub.cuda.runtime import Array, cuda
 FEW_CLASSES = 32  # up to here a block sums dY in shared memory, or all would queue for a few floats
 
 
-@kernel
+@kernel()
 def find_words(ids: Array, marks: Array, words: Array) -> None:
     i = cuda.grid(1)
     while i < ids.size:
@@ -47,7 +47,7 @@ def find_words(ids: Array, marks: Array, words: Array) -> None:
 def project(sizes: Sizes) -> Any:
     take, activate = take_room(sizes), products.activate(sizes)
 
-    @kernel
+    @kernel(sizes)
     def project_words(E: Array, S: Array, marks: Array, listed: Array, H: Array, dH: Array) -> None:
         (words, hidden, _, _), n_hidden = take(), S.shape[0]
         first, n_listed = cuda.blockIdx.x * CHUNK, marks[at(listed.size)]
@@ -79,7 +79,7 @@ def pool(H: Array, ids: Array, span: Any, pooled: Array) -> None:
     cuda.syncwarp()
 
 
-@kernel
+@kernel()
 def forward(H: Array, Y: Array, ids: Array, offsets: Array, out: Array) -> None:
     pooled = cuda.shared.array((WARPS, MAX_HIDDEN), np.float32)[warp_id()]
     m = cuda.blockIdx.x * WARPS + warp_id()
@@ -89,7 +89,7 @@ def forward(H: Array, Y: Array, ids: Array, offsets: Array, out: Array) -> None:
         m += cuda.gridDim.x * WARPS
 
 
-@kernel
+@kernel()
 def backward(
     H: Array,
     Y: Array,
@@ -97,7 +97,7 @@ def backward(
     offsets: Array,
     labels: Array,
     weights: Array,
-    is_weighted: bool,
+    is_weighted: int,
     loss: Array,
     dH: Array,
     dY: Array,
@@ -137,7 +137,7 @@ def backward(
 def back_project(sizes: Sizes) -> Any:
     take, accumulate = take_room(sizes), products.accumulate(sizes)
 
-    @kernel
+    @kernel(sizes)
     def back_project_words(
         E: Array, marks: Array, listed: Array, H: Array, dH: Array, dS: Array
     ) -> None:

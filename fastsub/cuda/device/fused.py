@@ -14,7 +14,7 @@ from fastsub.cuda.runtime import Array, cuda
 def forward(sizes: Sizes) -> Any:
     take_room, pool = message.take_room(sizes), message.pool(sizes)
 
-    @kernel
+    @kernel(sizes)
     def fused_forward(E: Array, S: Array, Y: Array, ids: Array, offsets: Array, out: Array) -> None:
         room, n_hidden, m = take_room(), S.shape[0], cuda.blockIdx.x
         while m < out.shape[0]:
@@ -30,7 +30,7 @@ def forward(sizes: Sizes) -> Any:
 def backward(sizes: Sizes) -> Any:
     take_room, descend = message.take_room(sizes), message.descend(sizes)
 
-    @kernel
+    @kernel(sizes)
     def fused_backward(
         E: Array,
         S: Array,
@@ -39,7 +39,7 @@ def backward(sizes: Sizes) -> Any:
         offsets: Array,
         labels: Array,
         weights: Array,
-        is_weighted: bool,
+        is_weighted: int,
         loss: Array,
         dS: Array,
         dY: Array,

@@ -15,7 +15,7 @@ def clear_rows(matrix: Array) -> None:
         row += cuda.gridDim.x
 
 
-@kernel
+@kernel()
 def clear_gradients(loss: Array, dS: Array, dY: Array) -> None:
     if cuda.grid(1) == 0:
         loss[0] = ZERO
@@ -23,7 +23,7 @@ def clear_gradients(loss: Array, dS: Array, dY: Array) -> None:
     clear_rows(dY)
 
 
-@kernel
+@kernel()
 def clear_integers(values: Array) -> None:
     i = np.uint32(cuda.grid(1))  # unrolling this loop divides, which is slow in 64 bits
     while i < np.uint32(values.size):
@@ -31,9 +31,9 @@ def clear_integers(values: Array) -> None:
         i = np.uint32(i + cuda.gridsize(1))
 
 
-@kernel
+@kernel()
 def flag_bad_integers(
-    values: Array, low: int, high: int, rising: bool, flags: Array, number: int
+    values: Array, low: int, high: int, rising: int, flags: Array, number: int
 ) -> None:
     i = cuda.grid(1)
     while i < values.size:

@@ -8,6 +8,7 @@ import numpy as np
 from fastsub.cuda.device import message
 from fastsub.cuda.device.basics import (
     CHUNK,
+    ONE,
     WARP,
     WARPS,
     ZERO,
@@ -72,7 +73,7 @@ def run_epoch(sizes: Sizes) -> Any:
 def train(sizes: Sizes) -> Any:
     take_room, pool, epoch_of = message.take_room(sizes), message.pool(sizes), run_epoch(sizes)
 
-    @kernel
+    @kernel(sizes)
     def train_models(
         E: Array,
         ids: Array,
@@ -80,7 +81,7 @@ def train(sizes: Sizes) -> Any:
         labels: Array,
         weights: Array,
         pool_scales: Array,
-        bias_input: Any,
+        has_bias: int,
         subspaces: Array,
         classes: Array,
         pending_subspaces: Array,
@@ -104,7 +105,7 @@ def train(sizes: Sizes) -> Any:
             model = S, Y, n_hidden, n_hidden + 1
             pending = pending_subspaces[own], pending_classes[own]
             if cuda.threadIdx.x == 0:
-                pooled[at(n_hidden)] = bias_input
+                pooled[at(n_hidden)] = ONE if has_bias else ZERO
             for epoch in range(orders.shape[1]):
                 order = orders[own, at(epoch)]
                 loss = epoch_of(texts, model, pending, order, rates[own], batch_size, room)

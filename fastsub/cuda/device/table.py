@@ -28,9 +28,9 @@ def stored_logit(logits: Array, _n_inputs: int, _pooled: Array, k: int) -> Any:
 _, write_probabilities = softmax_of(stored_logit)
 
 
-@kernel
+@kernel()
 def look_up(
-    table: Array, Y: Array, intercept: Array, ids: Array, offsets: Array, mean: bool, out: Array
+    table: Array, Y: Array, intercept: Array, ids: Array, offsets: Array, mean: int, out: Array
 ) -> None:
     """A table with fewer columns than there are classes holds activations, and Y comes last."""
     lane, width, n_classes = lane_id(), table.shape[1], out.shape[1]

@@ -47,7 +47,8 @@ class NLSEClassifier(PaperClassifier):
     negators : "english", list of str or None, default="english"
         The four words after one of them, or those up to a punctuation mark, go through a second S.
     device : {"cpu", "cuda", "auto"}, default="cpu"
-        Where it trains. "auto" is the GPU if there is one, and the sizes and settings suit it.
+        Where it trains. "auto" is the GPU if there is one that can take the job, and is expected to
+        finish it sooner than the CPU, compiling included.
     """
 
     def __init__(

@@ -17,14 +17,10 @@ from fastsub.inference.predictor import Predictor
 from fastsub.kernels.arrays import TrainingSet
 from fastsub.metrics import _Counts, _scored_classes
 from fastsub.models.classifier.base import FoldedClassifier
+from fastsub.models.classifier.device import check_device, faster_device
 from fastsub.models.classifier.folding import Projection, fold
 from fastsub.models.classifier.subspace import Subspace, training_set
-from fastsub.models.classifier.training import (
-    choose_device,
-    cpu_epochs,
-    cuda_epochs,
-    default_epochs,
-)
+from fastsub.models.classifier.training import cpu_epochs, cuda_epochs, default_epochs
 from fastsub.models.params import check_vectors, takes_x_and_y
 from fastsub.models.supervised.conditioning import Scales, choose_scales, no_scales
 from fastsub.models.supervised.coverage import measure_coverage
@@ -178,7 +174,7 @@ class PaperClassifier(FoldedClassifier):
         for variant in variants:
             variant._check_params()
         n_hidden = max(variant.subspace_dim for variant in variants)
-        device = choose_device(self.device, self.vectors.dim, n_hidden, self.update_embeddings)
+        device = check_device(self.device, self.vectors.dim, n_hidden, self.update_embeddings)
         training, held = Labelled.check(texts, labels), Labelled.check_validation(validation)
         if training.is_multilabel:
             raise ValueError("expected a label for each text; only TextClassifier takes lists")
@@ -193,7 +189,7 @@ class PaperClassifier(FoldedClassifier):
             lexicon, examples, targets, sample_weights(sample_weight, n_texts)
         )
         ensembles = [v._start(data, n_texts, len(targets.classes)) for v in variants]
-        self._train([model for models in ensembles for model in models], targets, device)
+        device = self._train([model for models in ensembles for model in models], targets, device)
         for variant, models in zip(variants, ensembles, strict=True):
             variant._adopt(models, lexicon, scales, targets.classes)
             variant.coverage_, variant.device_ = coverage, device
@@ -251,7 +247,8 @@ class PaperClassifier(FoldedClassifier):
         check_choice("rescale", self.rescale, [True, False])
         check_updates(self)
 
-    def _train(self, models: list[Subspace], targets: Targets, device: str) -> None:
+    def _train(self, models: list[Subspace], targets: Targets, device: str) -> str:
+        """Returns the device that it used."""
         scored, n_threads = _scored_classes(targets.classes), thread_count(self.n_threads)
 
         def score(rows: NDArray[np.int64], predicted: NDArray[np.int64]) -> float:
@@ -259,11 +256,14 @@ class PaperClassifier(FoldedClassifier):
             return float(counts.f1()[scored].mean())
 
         epochs = self.epochs or default_epochs(len(models[0].train_rows))
+        if device == "auto":
+            device = faster_device(models, epochs, n_threads)
         job = models, epochs, self.batch_size, score
         with progress_bar(self.verbose, "fitting", "epochs", total=epochs) as bar:
             finished = cuda_epochs(*job) if device == "cuda" else cpu_epochs(*job, n_threads)
             for epoch, _ in enumerate(finished, 1):
                 count_epoch(bar, epoch, epochs, sum(m.losses[-1] for m in models) / len(models))
+        return device
 
     def adapted_vectors(self) -> WordVectors:
         """Gives each word as the task sees it.

@@ -67,10 +67,10 @@ class Subspace:
         self._trained_rows = self.data.embeddings[self.data.first_trained :]
         self._updated_embeddings = self.data.embeddings if len(self._trained_rows) else None
         self._messages = Messages(isa_rank(), *self.data)
-        self._rows_at_once = min(_ROWS_AT_ONCE, 1 + _PRODUCTS_AT_ONCE // self._products_a_text())
+        self._rows_at_once = min(_ROWS_AT_ONCE, 1 + _PRODUCTS_AT_ONCE // self.products_a_text())
         self.best = self.weights()
 
-    def _products_a_text(self) -> int:
+    def products_a_text(self) -> int:
         """Roughly. Fetching a row costs as much as 8 units, and a class's sum has no SIMD."""
         length = 1 + len(self.data.ids) // len(self.data.weights)
         of_words = length * self.data.embeddings.shape[1] * (len(self.subspace) + 8)

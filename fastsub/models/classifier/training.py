@@ -4,9 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from fastsub import cuda
-from fastsub._checks import check_choice
-from fastsub.cuda import limits
 from fastsub.models.classifier.pool import stoppable_pool
 from fastsub.models.classifier.subspace import Subspace
 from fastsub.models.supervised.dataset import Rows
@@ -19,22 +16,6 @@ Score = Callable[[Rows, Rows], float]
 def default_epochs(n_texts: int) -> int:
     """Few texts make few steps an epoch, and need more epochs."""
     return min(40, max(12, 16_000 // n_texts))
-
-
-def choose_device(device: str, dim: int, n_hidden: int, update_embeddings: str) -> str:
-    check_choice("device", device, ["cpu", "cuda", "auto"])
-    if update_embeddings != "none":
-        if device == "cuda":
-            raise ValueError('a GPU trains with update_embeddings="none" only; use device="cpu"')
-        return "cpu"
-    if device == "cuda":
-        from fastsub.cuda.runtime import require_gpu
-
-        limits.check_sizes(dim, n_hidden)
-        require_gpu()
-    if device != "auto":
-        return device
-    return "cuda" if limits.fits(dim, n_hidden) and cuda.is_available() else "cpu"
 
 
 def cpu_epochs(
