@@ -8,6 +8,7 @@ except ImportError as error:
         "pip install '.[torch]'"
     ) from error
 
+from fastsub.torch.nlse import nlse_loss
 from fastsub.torch.subspace import SubspaceEmbedding
 
-__all__ = ["SubspaceEmbedding"]
+__all__ = ["SubspaceEmbedding", "nlse_loss"]
