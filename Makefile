@@ -41,9 +41,14 @@ bench-full-size: .venv-bench/installed
 paper: .venv-paper/installed
 	.venv-paper/bin/pytest -q -rs $(patsubst %,benchmarks/test_%.py,paper default_models mapping) $(ARGS)
 
-# Once its environment is made, it needs no network.
-gpu-check: .venv-gpu-check/installed
-	.venv-gpu-check/bin/pytest -q -rs benchmarks/test_gpu.py $(ARGS)
+# Given PYTHON=, this one uses that interpreter's own packages, and so needs no network.
+GPU_VENV := $(if $(filter file,$(origin PYTHON)),.venv-gpu-check)
+GPU_PYTHON := PYTHONPATH="$(CURDIR)$(if $(PYTHONPATH),:$(PYTHONPATH))" PYTHONUNBUFFERED=1 \
+	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(if $(GPU_VENV),$(GPU_VENV)/bin/python,$(PYTHON))
+gpu-check: $(if $(GPU_VENV),$(GPU_VENV)/installed)
+	$(GPU_PYTHON) setup.py --quiet build_ext --inplace
+	$(GPU_PYTHON) benchmarks/find_gpu.py
+	$(GPU_PYTHON) -m pytest -q -rs -s -W default benchmarks/test_gpu.py $(ARGS)
 
 docs: .venv/installed
 	.venv/bin/python docs/make_api.py
@@ -55,7 +60,7 @@ lint: $(TEST)/installed
 	$(TEST)/bin/mypy
 	PATH="$(CURDIR)/$(TEST)/bin:$$PATH" cython-lint fastsub/_native/*.pyx fastsub/_native/*.pxi
 	$(TEST)/bin/lint-imports
-	$(TEST)/bin/clang-format --dry-run --Werror $(filter-out %_tables.h,$(wildcard csrc/*/*.[ch] tests/*/*.c))
+	$(TEST)/bin/clang-format --dry-run --Werror $(filter-out %_tables.h,$(wildcard csrc/*/*.[ch] tests/*.c tests/*/*.c))
 	$(CC) -std=c11 -fsyntax-only -Wall -Wextra -Wpedantic -Wshadow -Werror csrc/*/*.c
 
 # The tests of the C code again, on a build with AddressSanitizer and UndefinedBehaviorSanitizer. Needs GCC.

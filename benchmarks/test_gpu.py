@@ -14,46 +14,42 @@ from synthetic import draw_ranks
 from torch_nlse import make_step
 
 import fastsub as fs
+from fastsub.cuda import gpu, nlse
+from fastsub.models.classifier import device as choice
+from fastsub.models.classifier import paper
 
 N_WORDS, DIM, N_HIDDEN = 210_000, 600, 10
 BATCHES = 256, 4096, 65_536
-ROUNDS, REPLAYS = 7, 20
-TESTS = Path(__file__).parent.parent / "tests" / "cuda"
+ROUNDS, REPEATS = 7, 20
+N_MODELS, N_TIMED_ON_CPU = 128, 16
+SECONDS_FOR_TESTS, SECONDS_FOR_A_SANITIZER = 170, 45
+TIMED_OUT = 124  # the status of `timeout`
+TESTS = Path(__file__).parent.parent / "tests"
 
 
-@pytest.fixture(scope="module", autouse=True)
-def card(report):
-    if not fs.cuda.is_available():
-        pytest.exit("gpu-check needs an NVIDIA GPU, and none was found", returncode=1)
-    report.corpus = torch.cuda.get_device_name()
+@pytest.fixture(autouse=True)
+def print_results(report):
+    """As they come, in case the run is cut short."""
+    report.corpus, n_before = torch.cuda.get_device_name(), len(report.rows)
+    yield
+    for row in report.rows[n_before:]:
+        print("\n" + " | ".join(filter(None, row[:5])))
 
 
-def run_tests(report, what, selection, timeout, *wrapper):
-    files = TESTS / "test_cuda.py", TESTS / "test_devices.py"
-    command = [*wrapper, Path(sys.executable).with_name("pytest"), "-q", "--gpu", *files]
-    try:
-        run = subprocess.run([*command, "-k", selection], capture_output=True, timeout=timeout)
-    except subprocess.TimeoutExpired:
-        report.add(what, f"UNFINISHED after {timeout} s")
-        raise
-    report.add(what, "FAILED" if run.returncode else "passed")
-    assert not run.returncode, (run.stdout + run.stderr).decode()
+def run_tests(report, what, limit, options, wrapper=()):
+    """Another library's warning must not spoil a run on scarce hardware."""
+    pytest_command = sys.executable, "-m", "pytest", "-q", "-W", "default", "--gpu", "-m", "gpu"
+    command = "timeout", "--kill-after=5", str(limit), *wrapper, *pytest_command, *options
+    status = subprocess.run(command).returncode
+    report.add(what, {0: "passed", TIMED_OUT: f"UNFINISHED after {limit} s"}.get(status, "FAILED"))
+    assert not status
 
 
-def test_parity(report):
-    """Each size compiles afresh, so only some are run."""
-    kernels = "600-10 or 33-17 or second_batch or finite or predict or libraries"
-    run_tests(report, "Parity with the CPU", f"real and ({kernels} or params0 or params1)", 150)
-
-
-@pytest.mark.parametrize("tool", ["memcheck", "racecheck"])
-def test_under_the_sanitizer(report, tool):
-    if not shutil.which("compute-sanitizer"):
-        pytest.skip("compute-sanitizer is not installed")
-    # Only the kernels are under test, not the calls with which libraries probe the driver.
-    wrapper = f"compute-sanitizer --tool {tool} --error-exitcode 1 --report-api-errors no".split()
-    selection = "real and (second_batch or params0)"
-    run_tests(report, f"compute-sanitizer, {tool}", selection, 80, *wrapper)
+def test_every_cuda_test(report):
+    """Their time goes to compiling, so several processes share them."""
+    processes = "-p", "xdist", "-n", "auto", "--maxprocesses", "8", "--dist", "worksteal"
+    options = *processes, TESTS / "cuda", TESTS / "pytorch"
+    run_tests(report, "Every CUDA test", SECONDS_FOR_TESTS, options)
 
 
 def tweet_ids(rng, n_messages):
@@ -69,7 +65,7 @@ def model():
 
 
 def capture(step, stream):
-    """Returns a graph of `step`, and what a replay of it gives."""
+    """Returns a function that replays a graph of `step`, and what a replay gives."""
     graph = torch.cuda.CUDAGraph()
     torch.cuda.synchronize()
     with torch.cuda.stream(stream):
@@ -78,59 +74,61 @@ def capture(step, stream):
     with torch.cuda.graph(graph, stream=stream):
         results = step()
     graph.replay()
-    return graph, [result.cpu().numpy() for result in results]
+    return graph.replay, [result.cpu().numpy() for result in results]
 
 
-def replay_seconds(graphs):
+def step_seconds(steps):
     """The median time of each, in turns."""
 
-    def replay(graph):
-        for _ in range(REPLAYS):
-            graph.replay()
+    def repeat(step):
+        for _ in range(REPEATS):
+            step()
         torch.cuda.synchronize()
 
-    rounds = [[seconds(lambda g=graph: replay(g)) for graph in graphs] for _ in range(ROUNDS)]
-    return np.median(rounds, axis=0) / REPLAYS
+    rounds = [[seconds(lambda s=step: repeat(s)) for step in steps] for _ in range(ROUNDS)]
+    return np.median(rounds, axis=0) / REPEATS
 
 
 @pytest.mark.parametrize("n_messages", BATCHES)
 def test_beside_pytorch(report, model, monkeypatch, n_messages):
-    from fastsub.cuda import nlse
-
     rng, stream = np.random.default_rng(1), torch.cuda.Stream()
     ids, offsets = tweet_ids(rng, n_messages)
     on_host = [*model, ids, offsets, rng.integers(3, size=n_messages)]
     arrays = [torch.from_numpy(array).cuda() for array in on_host]
-    out = torch.empty(1, device="cuda"), torch.empty_like(arrays[1]), torch.empty_like(arrays[2])
+    out = arrays[1].new_empty(1), torch.empty_like(arrays[1]), torch.empty_like(arrays[2])
 
     def ours():
         return fs.cuda.nlse_forward_backward(*arrays, out=out, check=False, stream=stream)
 
-    captured = [capture(ours, stream)]
-    monkeypatch.setattr(nlse, "MANY_TOKENS", 0 if len(ids) < nlse.MANY_TOKENS else 2**62)
-    steps = [ours, make_step(*arrays, gather=True), make_step(*arrays, gather=False)]
-    captured += [capture(step, stream) for step in steps]
+    def our_other_path():
+        with monkeypatch.context() as patch:
+            patch.setattr(nlse, "MANY_TOKENS", 0 if len(ids) < nlse.MANY_TOKENS else 2**62)
+            return ours()
+
+    steps = ours, our_other_path, make_step(*arrays, gather=True), make_step(*arrays, gather=False)
+    replays, results = zip(*(capture(step, stream) for step in steps), strict=True)
     expected = fs.kernels.nlse_forward_backward(*on_host)
-    for _, results in captured:
-        for result, value in zip(results, expected, strict=True):
+    for own in results:
+        for result, value in zip(own, expected, strict=True):
             np.testing.assert_allclose(result, value, atol=2e-3 * np.abs(value).max())
 
-    shipped, other_way, *theirs = replay_seconds([graph for graph, _ in captured])
-    report.add(
-        f"Forward and backward, {n_messages:,} messages",
-        f"{shipped * 1e6:.0f} us (its other path: {other_way * 1e6:.0f})",
-        "PyTorch",
-        f"{min(theirs) * 1e6:.0f} us",
-        f"{min(theirs) / shipped:.2f}x",
-    )
+    times = {"eager": step_seconds(steps), "as a graph": step_seconds(replays)}
+    for how, (shipped, other_way, *theirs) in times.items():
+        report.add(
+            f"Forward and backward, {n_messages:,} messages, {how}",
+            f"{shipped * 1e6:.0f} us (its other path: {other_way * 1e6:.0f})",
+            "PyTorch",
+            f"{min(theirs) * 1e6:.0f} us",
+            f"{min(theirs) / shipped:.2f}x",
+        )
     if n_messages == BATCHES[-1]:
-        add_bandwidth(report, len(np.unique(ids)) * DIM * 4 / shipped, stream)
+        add_bandwidth(report, len(np.unique(ids)) * DIM * 4 / times["as a graph"][0], stream)
 
 
 def add_bandwidth(report, rate, stream):
-    source, target = torch.ones((2, 1 << 27), device="cuda")
-    graph, _ = capture(lambda: [target.copy_(source)[:1]], stream)
-    peak = 2 * source.nbytes / replay_seconds([graph])[0]
+    source, target = torch.rand((2, 1 << 27), device="cuda")
+    replay, _ = capture(lambda: [target.copy_(source)[:1]], stream)
+    peak = 2 * source.nbytes / step_seconds([replay])[0]
     # A step reads each distinct row twice: forward, and again backward.
     report.add(
         "Distinct rows read, both passes",
@@ -141,7 +139,7 @@ def add_bandwidth(report, rate, stream):
     )
 
 
-def test_training_many_models(report, model):
+def test_training_many_models(report, model, monkeypatch):
     """Whole calls of `fit`. The vocabulary is cut to the words in use, since folding a model over
     the rest is the same work on the host for both."""
     rng = np.random.default_rng(2)
@@ -152,12 +150,37 @@ def test_training_many_models(report, model):
     labels = rng.integers(3, size=len(texts))
 
     def fit(device, **params):
-        params = {"n_models": 128, "n_threads": 1, "device": device} | params
+        params = {"n_models": N_MODELS, "n_threads": 1, "device": device} | params
         return seconds(lambda: fs.NLSEClassifier.paper(vectors, **params).fit(texts, labels))
 
+    def estimating_epochs(models, epochs, *rest):
+        estimates.append(choice.gpu_seconds(models, epochs, gpu.current_gpu().n_multiprocessors))
+        return cuda_epochs(models, epochs, *rest)
+
+    estimates, cuda_epochs = [], paper.cuda_epochs
+    monkeypatch.setattr(paper, "cuda_epochs", estimating_epochs)
     fit("cuda", epochs=1)  # compiles
-    before, on_cpu, after = fit("cuda"), fit("cpu"), fit("cuda")
-    report.add_race("Training 128 models", [median([before, after])], "one core", [on_cpu], False)
+    before, one, some = fit("cuda"), fit("cpu", n_models=1), fit("cpu", n_models=N_TIMED_ON_CPU)
+    ours = median([before, fit("cuda")])
+    # A core takes one model after another, and all of them would take it minutes.
+    on_cpu = one + (some - one) * (N_MODELS - 1) / (N_TIMED_ON_CPU - 1)
+    peer = f"one core, projected from {N_TIMED_ON_CPU}"
+    report.add_race(f"Training {N_MODELS} models", [ours], peer, [on_cpu], chart=False)
+    allowed = choice.SECONDS_TO_START + estimates[-1]
+    verdict = "safe" if ours <= allowed else "TOO HOPEFUL"
+    report.add("The same", f"{ours:.3g} s", 'what "auto" allows for', f"{allowed:.3g} s", verdict)
+    assert ours <= allowed
+
+
+@pytest.mark.parametrize("tool", ["memcheck", "racecheck"])
+def test_under_the_sanitizer(report, tool):
+    """These tests launch every kernel, and have compiled them already."""
+    if not shutil.which("compute-sanitizer"):
+        pytest.skip("compute-sanitizer is not installed")
+    # Only the kernels are under test, not the calls with which libraries probe the driver.
+    wrapper = f"compute-sanitizer --tool {tool} --error-exitcode 1 --report-api-errors no".split()
+    options = "-k", "second_batch or params1 or negation", TESTS / "cuda"
+    run_tests(report, f"compute-sanitizer, {tool}", SECONDS_FOR_A_SANITIZER, options, wrapper)
 
 
 def test_semeval(report, data):
