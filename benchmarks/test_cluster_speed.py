@@ -14,13 +14,13 @@ RANK = """
 import json, re, sys, threading, time
 import fastsub as fs
 from fastsub.distributed import MPI
-from fastsub.distributed.team import Team
+from fastsub.distributed.communicator import Communicator
 
-found, start_sum = {"summed": 0, "peak": 0}, Team.start_sum
+found, start_sum = {"summed": 0, "peak": 0}, Communicator.start_sum
 
-def counted(team, own, total):
+def counted(world, own, total):
     found["summed"] += own.nbytes
-    start_sum(team, own, total)
+    start_sum(world, own, total)
 
 def watch():
     while True:
@@ -28,7 +28,7 @@ def watch():
         found["peak"] = max(found["peak"], 1024 * int(resident[1]))
         time.sleep(0.02)
 
-Team.start_sum = counted
+Communicator.start_sum = counted
 threading.Thread(target=watch, daemon=True).start()
 model = fs.StructuredSkipGram(200, epochs=1, min_count=2, n_threads=1)
 tables = model.fit(sys.argv[1], comm=MPI.COMM_WORLD, checkpoint=sys.argv[2])._tables

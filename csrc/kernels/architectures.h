@@ -38,7 +38,8 @@ static float **list_later_slot(const worker *w, const tile *t, int slot, float *
 /* What a tile of consecutive tokens needs. The rows before it are cached already. */
 static float **list_span(const worker *w, const tile *t, float **list) {
     if (!t->n_tokens) return list;
-    const token *last = t->tokens[t->n_tokens - 1], *end = last + last->after + 1;
+    const token *last = t->tokens[t->n_tokens - 1];
+    const token *end = last + last->after + 1;
     for (const token *next = t->tokens[0]; next < end; next++) *list++ = next->input;
     for (ptrdiff_t at = 0; at < w->batch.length; at += w->model->stride) {
         list = list_negatives(w, t, at, list);
@@ -66,24 +67,30 @@ INLINE void add_pair(const worker *w, const tile *t, pair_list *pairs, int sourc
     pairs->n += real;
 }
 
-INLINE pair_list emptied(pair_list pairs) { return pairs.n = 0, pairs; }
+INLINE pair_list emptied(pair_list pairs) {
+    pairs.n = 0;
+    return pairs;
+}
 
 static void run_batch(worker *w, const tile *t, int slot, pair_list pairs, int n_sources,
                       float rate, float **next_rows_end) {
     list_negatives(w, t, (ptrdiff_t)slot * w->model->stride, w->batch.negatives);
     set_pairs(&w->batch, pairs, n_sources);
-    contrast(&w->batch, rate, w->next_rows, (int)(next_rows_end - w->next_rows), w->model->stride,
-             w->model->before_update, &w->tally);
+    negative_sampling_step(&w->batch, rate, w->next_rows, (int)(next_rows_end - w->next_rows),
+                           w->model->stride, w->model->before_update, &w->tally);
 }
 
 /* In a skip-gram the sources are the tile's distinct words: a repeated word has the same negative
  * terms each time, so they are computed once and weighted. */
 static void read_words(worker *w, const tile *t) {
     for (int i = 0; i < t->n_words; i++) {
-        float *source = source_of(&w->batch, i), *change = change_of(&w->batch, i);
+        float *source = source_of(&w->batch, i);
+        float *change = change_of(&w->batch, i);
         const float *input = t->first_uses[i]->input;
-        for (int at = 0, length = w->batch.length; at < length; at += LANES)
-            store(source + at, load(input + at)), store(change + at, (vec){0});
+        for (int at = 0, length = w->batch.length; at < length; at += LANES) {
+            store(source + at, load(input + at));
+            store(change + at, (vec){0});
+        }
     }
 }
 
@@ -95,22 +102,27 @@ static void update_words(worker *w, const tile *t) {
     for (int i = 0; i < t->n_words; i++) update_input(w, t->first_uses[i], change_of(&w->batch, i));
 }
 
-/* Moves each word whose waiting steps would be too many after one more slot. */
+/* Moves each word whose pending steps would be too many after one more slot. */
 static void update_due_words(worker *w, const tile *t) {
     int n_due = 0;
     for (int i = 0; i < t->n_words; i++) {
-        int waiting = w->waiting_steps[i] + t->repeats[i];
-        bool is_due = waiting + t->repeats[i] > w->model->steps_at_once;
-        w->waiting_steps[i] = is_due ? 0 : waiting;
-        w->due_words[n_due] = i, n_due += is_due;
+        int pending = w->pending_steps[i] + t->repeats[i];
+        bool is_due = pending + t->repeats[i] > w->model->max_pending_steps;
+        w->pending_steps[i] = is_due ? 0 : pending;
+        w->due_words[n_due] = i;
+        n_due += is_due;
     }
     for (int k = 0; k < n_due; k++) {
         int i = w->due_words[k];
-        float *source = source_of(&w->batch, i), *change = change_of(&w->batch, i);
-        float *input = t->first_uses[i]->input, share = t->first_uses[i]->input_share;
+        float *source = source_of(&w->batch, i);
+        float *change = change_of(&w->batch, i);
+        float *input = t->first_uses[i]->input;
+        float share = t->first_uses[i]->input_share;
         for (int at = 0, length = w->batch.length; at < length; at += LANES) {
             vec moved = load(input + at) + share * load(change + at);
-            store(input + at, moved), store(source + at, moved), store(change + at, (vec){0});
+            store(input + at, moved);
+            store(source + at, moved);
+            store(change + at, (vec){0});
         }
     }
 }
@@ -118,7 +130,8 @@ static void update_due_words(worker *w, const tile *t) {
 static void pair_each_slot(const worker *restrict w, const tile *restrict t) {
     for (int slot = 0; slot < w->model->n_slots; slot++) {
         pair_list pairs = emptied(w->pair_lists[slot]);
-        ptrdiff_t offset = w->model->offsets[slot], at = (ptrdiff_t)slot * w->model->stride;
+        ptrdiff_t offset = w->model->offsets[slot];
+        ptrdiff_t at = (ptrdiff_t)slot * w->model->stride;
         for (int i = 0; i < t->n_tokens; i++) {
             const token *centre = t->tokens[i];
             bool real = reaches(centre, (int)offset);
@@ -131,7 +144,7 @@ static void pair_each_slot(const worker *restrict w, const tile *restrict t) {
 static void train_structured_skipgram(worker *w, const tile *t, const tile *next, float rate) {
     read_words(w, t);
     pair_each_slot(w, t);
-    memset(w->waiting_steps, 0, t->n_words * sizeof *w->waiting_steps);
+    memset(w->pending_steps, 0, t->n_words * sizeof *w->pending_steps);
     for (int slot = 0; slot < w->model->n_slots; slot++) {
         if (slot) update_due_words(w, t);
         run_batch(w, t, slot, w->pair_lists[slot], t->n_words, rate,
@@ -161,14 +174,16 @@ static void train_cbow(worker *w, const tile *t, const tile *next, float rate) {
     for (int i = 0; i < t->n_tokens; i++) {
         const token *centre = t->tokens[i];
         int n_context = centre->before + centre->after;
-        float *mean = source_of(&w->batch, i), *change = change_of(&w->batch, i),
-              share = 1.0f / (float)(n_context + !n_context);
+        float *mean = source_of(&w->batch, i);
+        float *change = change_of(&w->batch, i);
+        float share = 1.0f / (float)(n_context + !n_context);
         for (int k = 0; k < n_context; k++)
             w->rows[k] = centre[k - centre->before + (k >= centre->before)].input;
         for (int at = 0; at < length; at += LANES) {
             vec sum = {0};
             for (int k = 0; k < n_context; k++) sum += load(w->rows[k] + at);
-            store(mean + at, sum * share), store(change + at, (vec){0});
+            store(mean + at, sum * share);
+            store(change + at, (vec){0});
         }
         add_pair(w, t, &pairs, i, centre, 0, n_context > 0);
     }
@@ -189,12 +204,14 @@ static void train_cwindow(worker *w, const tile *t, const tile *next, float rate
     for (int i = 0; i < t->n_tokens; i++) {
         const token *centre = t->tokens[i];
         for (int slot = 0; slot < model->n_slots; slot++) {
-            float *part = source_of(&w->batch, i) + slot * stride,
-                  *change = change_of(&w->batch, i) + slot * stride;
+            float *part = source_of(&w->batch, i) + slot * stride;
+            float *change = change_of(&w->batch, i) + slot * stride;
             bool real = reaches(centre, model->offsets[slot]);
             const float *input = centre[real * model->offsets[slot]].input;
-            for (int at = 0; at < stride; at += LANES)
-                store(part + at, load(input + at) * (float)real), store(change + at, (vec){0});
+            for (int at = 0; at < stride; at += LANES) {
+                store(part + at, load(input + at) * (float)real);
+                store(change + at, (vec){0});
+            }
         }
         add_pair(w, t, &pairs, i, centre, 0, centre->before + centre->after > 0);
     }

@@ -8,14 +8,17 @@
 
 /* Room for packed copies of the operands. */
 typedef struct {
-    float **rows, **panel, **strip;
+    float **rows;
+    float **panel;
+    float **strip;
     float *factors;
 } packing;
 
 INLINE int packed_length(int length) { return round_up(length / 2, LANES); }
 
 static float **take_rows(arena *from, int n_rows, int length) {
-    float **rows, *values;
+    float **rows;
+    float *values;
     TAKE(from, rows, n_rows);
     TAKE(from, values, (size_t)n_rows * length);
     for (int i = 0; rows && i < n_rows; i++) rows[i] = values + (size_t)i * length;
@@ -69,7 +72,8 @@ static void packed_dot_products(const packing *p, float *const *a, int n_a, floa
 /* Packs neighbouring columns together. Rows must be padded with zeros to a whole vector. */
 static factors pack_factors(const packing *p, factors f, int n_rows, int n_columns) {
     if (f.column_step == 1) {
-        int length = round_up(n_columns, LANES), step = packed_length(length);
+        int length = round_up(n_columns, LANES);
+        int step = packed_length(length);
         for (int i = 0; i < n_rows; i++)
             pack_row(p->factors + i * step, f.values + i * f.row_step, length);
         return (factors){p->factors, step, 1};

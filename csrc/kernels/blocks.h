@@ -7,9 +7,10 @@
 
 static worker open_worker(const fs_embedding *model, void *workspace, float rate) {
     worker w = take_worker(&(arena){workspace, 0}, model);
-    w.batch.may_round = model->may_round;
-    w.batch.safe_push = (pushes){model->safe_source_push, model->safe_negative_push};
-    w.rate = rate, w.batch.is_limited = model->limits != NULL;
+    w.batch.allows_bf16 = model->allows_bf16;
+    w.batch.clip_at = (gradient_sizes){model->clip_source_at, model->clip_negative_at};
+    w.rate = rate;
+    w.batch.is_limited = model->limits != NULL;
     for (int k = 0; k < model->n_draws; k++) w.batch.negative_weights[k] = model->draw_weight;
     return w;
 }
@@ -48,7 +49,8 @@ INLINE void set_reach(token *first, token *end, int margin_before, int margin_af
 /* Reads a block's kept tokens to `first`, with their context around them. Returns their end. */
 static token *read_block(const worker *w, uint64_t key, int64_t start, int64_t stop, token *first) {
     const fs_embedding *model = w->model;
-    token *end = first, *sentence = first;
+    token *end = first;
+    token *sentence = first;
     bool began_earlier = true;
     for (int64_t position = start; position <= stop; position++) {
         if (position < stop && model->ids[position] != -1) {
@@ -61,7 +63,8 @@ static token *read_block(const worker *w, uint64_t key, int64_t start, int64_t s
             set_reach(sentence, end,
                       began_earlier ? read_margin(w, key, start - 1, -1, first - 1) : 0,
                       position == stop ? read_margin(w, key, stop, 1, end) : 0, model->window);
-        sentence = end, began_earlier = false;
+        sentence = end;
+        began_earlier = false;
     }
     return end;
 }
@@ -71,31 +74,34 @@ static void shrink_windows(token *first, token *end, int window, uint64_t key) {
     for (token *t = first; t < end; t++) {
         int reach = 1 + (int)random_below((uint32_t)random_at(key, (uint64_t)(t - first)),
                                           (uint32_t)window);
-        t->before = (int16_t)min_int(t->before, reach),
+        t->before = (int16_t)min_int(t->before, reach);
         t->after = (int16_t)min_int(t->after, reach);
     }
 }
 
-/* Brings the uses of each word together, in bunches of up to `bunch_size`, which come in the order
- * of their first uses. The products then take a bunch as one weighted row. */
-static void order_in_bunches(const worker *w, token *first, token *end) {
-    int32_t n_bunches = 0;
+/* Brings the uses of each word together, in groups of up to `group_size`, which come in the order
+ * of their first uses. The products then take a group as one weighted row. */
+static void group_by_word(const worker *w, token *first, token *end) {
+    int32_t n_groups = 0;
     for (token *t = first; t < end; t++) {
-        int32_t *latest = &w->latest_bunches[t->word & (BUCKETS - 1)];
-        if (*latest >= n_bunches || w->bunches[*latest].word != t->word ||
-            w->bunches[*latest].n_uses == w->model->bunch_size)
-            w->bunches[ *latest = n_bunches++] = (bunch){.word = t->word};
-        w->bunches[t->source = *latest].n_uses++;
+        int32_t *latest = &w->latest_groups[t->word & (BUCKETS - 1)];
+        if (*latest >= n_groups || w->groups[*latest].word != t->word ||
+            w->groups[*latest].n_uses == w->model->group_size) {
+            *latest = n_groups++;
+            w->groups[*latest] = (word_group){.word = t->word};
+        }
+        t->source = *latest;
+        w->groups[t->source].n_uses++;
     }
-    for (int32_t i = 1; i < n_bunches; i++)
-        w->bunches[i].start = w->bunches[i - 1].start + w->bunches[i - 1].n_uses;
-    for (token *t = first; t < end; t++) w->order[w->bunches[t->source].start++] = t;
+    for (int32_t i = 1; i < n_groups; i++)
+        w->groups[i].start = w->groups[i - 1].start + w->groups[i - 1].n_uses;
+    for (token *t = first; t < end; t++) w->order[w->groups[t->source].start++] = t;
 }
 
 /* Returns the end of `w->order`. */
 static token **order_tokens(const worker *w, token *first, token *end) {
-    if (w->model->bunch_size > 1)
-        order_in_bunches(w, first, end);
+    if (w->model->group_size > 1)
+        group_by_word(w, first, end);
     else
         for (token *t = first; t < end; t++) w->order[t - first] = t;
     return w->order + (end - first);
@@ -111,12 +117,14 @@ static void cut_tile(const fs_embedding *model, tile *t, token **first, token **
         int place = 0;
         for (int i = 0; i < t->n_words; i++) place += t->words[i] == next->word ? i + 1 : 0;
         if (!place) {
-            t->words[t->n_words] = next->word, t->first_uses[t->n_words] = next,
+            t->words[t->n_words] = next->word;
+            t->first_uses[t->n_words] = next;
             t->repeats[t->n_words] = 0;
             place = ++t->n_words;
         }
         if (t->repeats[place - 1] == model->max_repeats) break;
-        t->repeats[next->source = place - 1]++;
+        next->source = place - 1;
+        t->repeats[next->source]++;
     }
 }
 
@@ -136,7 +144,8 @@ static fs_tally train_block(const fs_embedding *model, void *workspace, int epoc
     uint64_t token_key = random_at(random_at(model->seed, TOKEN_STREAM), (uint64_t)epoch);
     uint64_t key = random_at(random_at(random_at(model->seed, NEGATIVE_STREAM), (uint64_t)epoch),
                              (uint64_t)block);
-    int64_t start = block * model->block_size, stop = start + model->block_size;
+    int64_t start = block * model->block_size;
+    int64_t stop = start + model->block_size;
     token *first = w.tokens + model->window;
     token *end = read_block(&w, token_key, start, stop < model->n_ids ? stop : model->n_ids, first);
     if (model->architecture == FS_CBOW || model->architecture == FS_SKIPGRAM)
@@ -146,13 +155,14 @@ static fs_tally train_block(const fs_embedding *model, void *workspace, int epoc
     cut_tile(model, &w.tiles[0], w.order, order_end);
     draw_negatives(&w, &w.tiles[0], random_at(key, 1));
     for (int i = 0; w.tiles[i % 2].n_tokens; i++) {
-        tile *current = &w.tiles[i % 2], *next = &w.tiles[(i + 1) % 2];
+        tile *current = &w.tiles[i % 2];
+        tile *next = &w.tiles[(i + 1) % 2];
         cut_tile(model, next, current->tokens + current->n_tokens, order_end);
         draw_negatives(&w, next, random_at(key, (uint64_t)i + 2));
         float done = (float)(current->tokens - w.order) / (float)(end - first);
-        if (model->n_hot && i % model->tiles_a_merge == 0) copy_hot_rows(&w);
+        if (model->n_hot && i % model->tiles_per_merge == 0) copy_hot_rows(&w);
         train_tile(&w, current, next, rate + done * (final_rate - rate));
-        if (model->n_hot && ((i + 1) % model->tiles_a_merge == 0 || !next->n_tokens))
+        if (model->n_hot && ((i + 1) % model->tiles_per_merge == 0 || !next->n_tokens))
             merge_hot_rows(&w);
     }
     return w.tally;
@@ -161,7 +171,8 @@ static fs_tally train_block(const fs_embedding *model, void *workspace, int epoc
 static fs_tally train_given_tile(const fs_embedding *model, void *workspace,
                                  const int32_t *negatives, float rate) {
     worker w = open_worker(model, workspace, rate);
-    token *end = w.tokens, *sentence = end;
+    token *end = w.tokens;
+    token *sentence = end;
     for (int64_t i = 0; i <= model->n_ids; i++) {
         if (i < model->n_ids && model->ids[i] != -1) {
             *end++ = token_of(&w, model->ids[i]);

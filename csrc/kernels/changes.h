@@ -14,7 +14,8 @@ static inline void fs_find_change(const float *restrict row, float *restrict cop
 static inline void fs_merge_change(float *restrict row, const float *restrict own,
                                    const float *restrict total, const float *restrict axis,
                                    float along, float across, int stride) {
-    float sums[FS_ROW_ALIGNMENT] = {0}, extent = 0;
+    float sums[FS_ROW_ALIGNMENT] = {0};
+    float extent = 0;
     for (int at = 0; at < stride; at += FS_ROW_ALIGNMENT)
         for (int i = 0; i < FS_ROW_ALIGNMENT; i++) sums[i] += total[at + i] * axis[at + i];
     for (int i = 0; i < FS_ROW_ALIGNMENT; i++) extent += sums[i];

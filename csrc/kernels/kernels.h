@@ -24,7 +24,8 @@ typedef struct {
 } fs_alias;
 
 typedef struct {
-    float input, output;
+    float input;
+    float output;
     int32_t hot_place; /* in hot_words, or -1 */
 } fs_rate_limits;
 
@@ -33,22 +34,25 @@ typedef struct {
     float *input;  /* [n_words][stride] */
     float *output; /* [n_words][n_slots][stride] */
     int32_t n_words;
-    int stride, n_slots, window;
+    int stride;
+    int n_slots;
+    int window;
     const int32_t *offsets; /* the structured models' context position for each slot */
 
     int tile_size;         /* tokens that share their negatives */
     int max_repeats;       /* a tile ends before a word would occur more often than this */
-    int bunch_size;        /* over 1 only in a structured skip-gram: see order_in_bunches */
+    int group_size;        /* over 1 only in a structured skip-gram: see group_by_word */
     int n_draws;           /* negatives drawn for a tile */
     float draw_weight;     /* how many of a pair's negatives each draw stands for */
-    bool may_round;        /* a build with bfloat16 may use it for the negatives' products */
+    bool allows_bf16;      /* a build with bfloat16 may use it for the negatives' products */
     const fs_alias *noise; /* [n_words] */
 
     /* Each use of a word in each slot is a step for its input. Too many at once overshoot, so a
      * structured skip-gram moves the input between slots, before more than this many add up. */
-    int steps_at_once;
-    /* The rate is lowered for a batch whose negatives would push a row further than this. */
-    float safe_source_push, safe_negative_push;
+    int max_pending_steps;
+    /* The rate is lowered for a batch whose negatives would move a row further than these. */
+    float clip_source_at;
+    float clip_negative_at;
 
     const int32_t *ids; /* -1 ends a sentence; an id past n_types is skipped */
     int64_t n_ids;
@@ -57,12 +61,14 @@ typedef struct {
     int block_size; /* in ids */
     uint64_t seed;
 
-    /* Many workers change a frequent word's rows at once, each from stale values, and their changes
-     * would add up to too much. So its learning rates have a ceiling. NULL if no word needs one. */
+    /* Under Hogwild, many workers change a frequent word's rows at once, each from stale values,
+     * and their changes would add up to too much. So its learning rates have a ceiling. NULL if no
+     * word needs one. */
     const fs_rate_limits *limits; /* [n_words] */
     /* The hottest words would also keep the cores waiting for each other's cache lines. Each worker
      * trains its own copy of those, and merges it every few tiles. */
-    int n_hot, tiles_a_merge;
+    int n_hot;
+    int tiles_per_merge;
     const int32_t *hot_words; /* [n_hot] */
 
     /* If set, runs between reading rows and writing them. A yield here makes a few cores see

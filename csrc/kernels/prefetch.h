@@ -13,11 +13,12 @@ enum { LINE_LANES = sizeof(vec) / sizeof(line) };
 enum { MAX_LINES = 8192 }; /* more would not stay in L2 */
 /* A turn of an inner loop is worth a line with AVX-512. Narrower turns have no time to spare, so a
  * few lines are fetched before the loop. */
-enum { TURNS_A_LINE = LANES == 16 ? 1 : 5 };
+enum { TURNS_PER_LINE = LANES == 16 ? 1 : 5 };
 
 /* A list of cache lines. Zeroed, it is empty. */
 typedef struct {
-    const line *next, *end;
+    const line *next;
+    const line *end;
 } prefetcher;
 
 /* One loop's part of that list. */
@@ -52,14 +53,16 @@ INLINE loop_lines lines_for_loop(prefetcher *p, int n_turns) {
     static const line idle = &idle;
     const line *first = p->next;
     if ((uintptr_t)first >= (uintptr_t)p->end) return (loop_lines){&idle, 0};
-    int n = (n_turns + TURNS_A_LINE - 1) / TURNS_A_LINE;
+    int n = (n_turns + TURNS_PER_LINE - 1) / TURNS_PER_LINE;
     p->next += n;
-    for (int k = 0; TURNS_A_LINE > 1 && k < n; k++) prefetch_into_l2(first[k]);
+    for (int k = 0; TURNS_PER_LINE > 1 && k < n; k++) prefetch_into_l2(first[k]);
     return (loop_lines){first, 1};
 }
 
 INLINE void prefetch_in_turn(loop_lines *lines) {
-    if (TURNS_A_LINE == 1) prefetch_into_l2(*lines->next), lines->next += lines->step;
+    if (TURNS_PER_LINE > 1) return;
+    prefetch_into_l2(*lines->next);
+    lines->next += lines->step;
 }
 
 #endif

@@ -70,7 +70,8 @@ static void dot_products(float *const *a, int n_a, float *const *b, int n_b, int
 /* A dense matrix, or with its steps swapped, the transpose of one. */
 typedef struct {
     const float *values;
-    ptrdiff_t row_step, column_step;
+    ptrdiff_t row_step;
+    ptrdiff_t column_step;
 } factors;
 
 INLINE void add_block(float *const *out, int n_rows, factors f, float *const *in, int n_in,

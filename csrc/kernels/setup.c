@@ -6,7 +6,8 @@
 
 void fs_start_rows(const fs_embedding *model, int dim, float score, int32_t first, int32_t last) {
     uint64_t key = random_at(model->seed, STARTING_ROWS_STREAM);
-    size_t stride = (size_t)model->stride, n_slots = (size_t)model->n_slots;
+    size_t stride = (size_t)model->stride;
+    size_t n_slots = (size_t)model->n_slots;
     /* All inputs share a vector of length 1, which the outputs use as a bias. */
     float shared = score == 0 ? 0 : 1 / sqrtf((float)dim);
     for (size_t word = (size_t)first; word < (size_t)last; word++) {

@@ -71,7 +71,8 @@ INLINE int round_up(int n, int multiple) { return (n + multiple - 1) / multiple 
 INLINE void fold(vec *v, int n, bool within_groups) {
     UNROLL
     for (int i = 0; i < (n + 1) / 2; i++) {
-        vec a = v[2 * i], b = v[min_int(2 * i + 1, n - 1)];
+        vec a = v[2 * i];
+        vec b = v[min_int(2 * i + 1, n - 1)];
         v[i] = within_groups ? SHUFFLE(a, b, WITHIN_GROUPS(0)) + SHUFFLE(a, b, WITHIN_GROUPS(1))
                              : SHUFFLE(a, b, ACROSS_GROUPS(0)) + SHUFFLE(a, b, ACROSS_GROUPS(1));
     }
@@ -95,7 +96,8 @@ INLINE vec exp_of_minus_abs(vec x) {
     const float round_to_integer = 0x1.8p23f;
     vec magnitude = (vec)((ivec)x & INT32_MAX);
     vec power = choose(magnitude > 20.0f, splat(20.0f), magnitude) * -1.44269504f;
-    vec rounded = power + round_to_integer, f = power - (rounded - round_to_integer);
+    vec rounded = power + round_to_integer;
+    vec f = power - (rounded - round_to_integer);
     vec fraction =
         1.0f + f * (0.69312419f + f * (0.24024099f + f * (0.05590648f + f * 0.00958287f)));
     return fraction * (vec)(((uvec)rounded + 127) << 23);

@@ -2,59 +2,70 @@
 #ifndef FS_WORKER_H
 #define FS_WORKER_H
 
-#include "contrast.h"
+#include "negative_sampling.h"
 
 /* A token that survived subsampling. */
 typedef struct {
-    float *input, *output;
+    float *input;
+    float *output;
     int32_t word;
-    int16_t before, after;           /* how many neighbours on each side are its context */
-    int32_t source;                  /* its word's place among the distinct words of its tile */
-    float input_share, output_share; /* of an update, under the word's rate limits */
+    int16_t before; /* how many neighbours on each side are its context */
+    int16_t after;
+    int32_t source;    /* its word's place among the distinct words of its tile */
+    float input_share; /* of an update, under the word's rate limits */
+    float output_share;
 } token;
 
 /* Tokens that share their negatives. */
 typedef struct {
     token **tokens;
     int n_tokens;
-    int n_words; /* distinct; skip-grams only */
-    int32_t *words, *repeats;
-    const token **first_uses;
+    int n_words; /* distinct */
+    int32_t *words;
+    int32_t *repeats;
+    token **first_uses;
     token *negatives;
 } tile;
 
 /* Uses of one word, from anywhere in a block, that will be trained side by side. */
 typedef struct {
-    int32_t word, n_uses, start;
-} bunch;
+    int32_t word;
+    int32_t n_uses;
+    int32_t start;
+} word_group;
 
 /* The size of the tables that a word's lowest bits index. */
 enum { BUCKETS = 8192 };
 
 typedef struct {
     const fs_embedding *model;
-    token *tokens, **order; /* a block's, as in the text and as they are trained */
-    bunch *bunches;
-    int32_t *latest_bunches; /* [BUCKETS] */
-    bool *may_be_drawn;      /* [BUCKETS] */
-    tile tiles[2];           /* the current one and the next */
+    token *tokens; /* a block's, as in the text */
+    token **order; /* and as they are trained */
+    word_group *groups;
+    int32_t *latest_groups; /* [BUCKETS] */
+    bool *may_be_drawn;     /* [BUCKETS] */
+    tile tiles[2];          /* the current one and the next */
     batch batch;
-    pair_list *pair_lists;          /* one for each batch of a tile */
-    int *waiting_steps, *due_words; /* [tile_size] */
-    float **rows, **next_rows;
-    float *hot_rows, *hot_rows_at_start; /* [n_hot][1 + n_slots][stride] */
-    float rate;                          /* at the start of the block */
+    pair_list *pair_lists; /* one for each batch of a tile */
+    int *pending_steps;    /* [tile_size] */
+    int *due_words;        /* [tile_size] */
+    float **rows;
+    float **next_rows;
+    float *hot_rows;          /* [n_hot][1 + n_slots][stride] */
+    float *hot_rows_at_start; /* likewise */
+    float rate;               /* at the start of the block */
     fs_tally tally;
 } worker;
 
 static worker take_worker(arena *from, const fs_embedding *model) {
     worker w = {.model = model};
-    int size = model->tile_size, span = 2 * model->window;
+    int size = model->tile_size;
+    int span = 2 * model->window;
     int length = model->stride * (model->architecture == FS_CWINDOW ? model->n_slots : 1);
     TAKE(from, w.tokens, model->block_size + span);
     TAKE(from, w.order, model->block_size);
-    TAKE(from, w.bunches, model->block_size);
-    TAKE(from, w.latest_bunches, BUCKETS);
+    TAKE(from, w.groups, model->block_size);
+    TAKE(from, w.latest_groups, BUCKETS);
     TAKE(from, w.may_be_drawn, BUCKETS);
     for (tile *t = w.tiles; t < w.tiles + 2; t++) {
         TAKE(from, t->words, size);
@@ -70,7 +81,7 @@ static worker take_worker(arena *from, const fs_embedding *model) {
         pair_list pairs = take_pair_list(from, max_pairs);
         if (w.pair_lists) w.pair_lists[i] = pairs;
     }
-    TAKE(from, w.waiting_steps, size);
+    TAKE(from, w.pending_steps, size);
     TAKE(from, w.due_words, size);
     TAKE(from, w.rows, span);
     TAKE(from, w.next_rows, (size + span + model->n_draws) * (size_t)(model->n_slots + 1));
@@ -104,7 +115,7 @@ INLINE token token_of(const worker *w, int32_t word) {
     if (!model->limits) return t;
     fs_rate_limits limits = model->limits[word];
     if (limits.hot_place < 0) {
-        t.input_share = share_under(limits.input, w->rate),
+        t.input_share = share_under(limits.input, w->rate);
         t.output_share = share_under(limits.output, w->rate);
     } else {
         t.input = w->hot_rows + (size_t)limits.hot_place * (1 + model->n_slots) * model->stride;
@@ -117,7 +128,8 @@ static void copy_hot_rows(const worker *w) {
     const fs_embedding *model = w->model;
     size_t row_bytes = model->stride * sizeof(float);
     for (int i = 0; i < model->n_hot; i++) {
-        token shared = shared_token(model, model->hot_words[i]), own = token_of(w, shared.word);
+        token shared = shared_token(model, model->hot_words[i]);
+        token own = token_of(w, shared.word);
         memcpy(own.input, shared.input, row_bytes);
         memcpy(own.output, shared.output, row_bytes * model->n_slots);
     }
@@ -133,7 +145,8 @@ INLINE void merge_row(const worker *w, float *shared, const float *own, float sh
 static void merge_hot_rows(const worker *w) {
     const fs_embedding *model = w->model;
     for (int i = 0; i < model->n_hot; i++) {
-        token shared = shared_token(model, model->hot_words[i]), own = token_of(w, shared.word);
+        token shared = shared_token(model, model->hot_words[i]);
+        token own = token_of(w, shared.word);
         fs_rate_limits limits = model->limits[shared.word];
         merge_row(w, shared.input, own.input, share_under(limits.input, w->rate), model->stride);
         merge_row(w, shared.output, own.output, share_under(limits.output, w->rate),

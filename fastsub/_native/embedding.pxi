@@ -27,8 +27,8 @@ cdef class Embedding:
         self, int isa, int architecture, float[:, ::1] inputs, float[:, :, ::1] outputs,
         const int32_t[::1] offsets, const int32_t[::1] ids, *, int window, int block_size,
         int tile_size, int max_repeats, int n_draws, float draw_weight=1, uint64_t seed=0,
-        int bunch_size=1, bint may_round=False, int steps_at_once=INT_MAX,
-        safe_pushes=(np.inf, np.inf),
+        int group_size=1, bint allows_bf16=False, int max_pending_steps=INT_MAX,
+        clip_at=(np.inf, np.inf),
     ):
         self.kernels, self.arrays = fs_available_kernels(isa), [inputs, outputs, offsets, ids]
         self.workspaces = np.empty((0, 1), np.uint8)
@@ -39,22 +39,22 @@ cdef class Embedding:
         model.stride, model.window, model.seed = outputs.shape[2], window, seed
         model.ids, model.n_ids, model.block_size = &ids[0], len(ids), block_size
         model.tile_size, model.max_repeats = tile_size, max_repeats
-        model.bunch_size = bunch_size
+        model.group_size = group_size
         model.n_draws, model.draw_weight = n_draws, draw_weight
-        model.may_round, model.steps_at_once = may_round, steps_at_once
-        model.safe_source_push, model.safe_negative_push = safe_pushes
+        model.allows_bf16, model.max_pending_steps = allows_bf16, max_pending_steps
+        model.clip_source_at, model.clip_negative_at = clip_at
 
     def set_sampling(self, const uint32_t[:, ::1] types, const uint32_t[:, ::1] noise):
         self.arrays += types, noise
         self.model.types, self.model.n_types = <const fs_corpus_type *>&types[0, 0], len(types)
         self.model.noise = <const fs_alias *>&noise[0, 0]
 
-    def set_limits(self, limits, const int32_t[::1] hot_words, int tiles_a_merge):
+    def set_limits(self, limits, const int32_t[::1] hot_words, int tiles_per_merge):
         """`limits` is an array of RATE_LIMITS."""
         cdef const uint8_t[::1] raw = limits.view(np.uint8)
         self.arrays += raw, hot_words
         self.workspaces = self.workspaces[:0]
-        self.model.limits, self.model.tiles_a_merge = <const fs_rate_limits *>&raw[0], tiles_a_merge
+        self.model.limits, self.model.tiles_per_merge = <const fs_rate_limits *>&raw[0], tiles_per_merge
         self.model.n_hot, self.model.hot_words = len(hot_words), &hot_words[0]
 
     def set_before_update(self, uintptr_t function):

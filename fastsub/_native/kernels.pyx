@@ -47,11 +47,11 @@ cdef extern from "kernels/kernels.h" nogil:
         float *input
         float *output
         int32_t n_words, n_types
-        int stride, n_slots, window, tile_size, max_repeats, bunch_size, n_draws, block_size
-        int steps_at_once, n_hot, tiles_a_merge
+        int stride, n_slots, window, tile_size, max_repeats, group_size, n_draws, block_size
+        int max_pending_steps, n_hot, tiles_per_merge
         const int32_t *offsets
-        float draw_weight, safe_source_push, safe_negative_push
-        bint may_round
+        float draw_weight, clip_source_at, clip_negative_at
+        bint allows_bf16
         const fs_alias *noise
         const int32_t *ids
         int64_t n_ids

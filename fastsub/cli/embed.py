@@ -84,7 +84,7 @@ def embed(arguments: Arguments) -> None:
     if not arguments.mpi:
         return _embed(arguments)
     from fastsub.distributed import MPI
-    from fastsub.distributed.team import joining
+    from fastsub.distributed.communicator import joining
 
     is_root = MPI.COMM_WORLD.rank == 0
     arguments.quiet |= not is_root

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from fastsub._native import kernels as native
 from fastsub._threads import run_openmp
-from fastsub.distributed.team import Team
+from fastsub.distributed.communicator import Communicator
 
 Floats = NDArray[np.float32]
 Rows = NDArray[np.int64]
@@ -33,8 +33,8 @@ class _Sent(NamedTuple):
 class Exchange:
     """A round's changes travel while the next round trains, and are merged after it."""
 
-    def __init__(self, team: Team, table: Floats, n_threads: int) -> None:
-        self._team, self._table, self._n_threads = team, table, n_threads
+    def __init__(self, world: Communicator, table: Floats, n_threads: int) -> None:
+        self._world, self._table, self._n_threads = world, table, n_threads
         self._sent: _Sent | None = None
         # Only the pages that a round needs are ever touched.
         self._filling, self._travelling, self._total = (np.empty_like(table) for _ in range(3))
@@ -48,13 +48,13 @@ class Exchange:
         run_openmp(partial(native.copy_rows, self._table, rows, own, self._n_threads))
         with ThreadPoolExecutor(1) as other:
             training = other.submit(train)
-            self._team.wait()
+            self._world.wait()
             numbers = training.result()
         run_openmp(partial(native.find_changes, self._table, rows, own, self._n_threads))
         earlier = self.merge()
         sent = _Sent(rows, weigh, own, self._total[: len(rows)], numbers, np.empty_like(numbers))
-        self._team.start_sum(sent.own, sent.total)
-        self._team.start_sum(sent.own_numbers, sent.total_numbers)
+        self._world.start_sum(sent.own, sent.total)
+        self._world.start_sum(sent.own_numbers, sent.total_numbers)
         self._sent, self._filling, self._travelling = sent, self._travelling, self._filling
         return earlier
 
@@ -63,7 +63,7 @@ class Exchange:
         sent, self._sent = self._sent, None
         if sent is None:
             return None
-        self._team.wait()
+        self._world.wait()
         changes = sent.rows, sent.own, sent.total, *sent.weigh(sent.total_numbers)
         run_openmp(partial(native.merge_changes, self._table, *changes, self._n_threads))
         return sent.total_numbers

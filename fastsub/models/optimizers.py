@@ -56,7 +56,7 @@ def _zeros_like(weights: Weights) -> Weights:
 class Momentum:
     """At a fixed rate."""
 
-    KEPT = 0.95
+    MOMENTUM = 0.95
 
     def __init__(self, weights: Weights, rate: float, n_steps: int) -> None:
         self.weights, self.rate, self.velocities = weights, rate, _zeros_like(weights)
@@ -64,7 +64,7 @@ class Momentum:
     def step(self, gradients: Mapping[str, Gradient]) -> None:
         for name, (values, rows) in gradients.items():
             velocity = self.velocities[name]
-            velocity *= self.KEPT
+            velocity *= self.MOMENTUM
             velocity[rows] -= self.rate * values
             self.weights[name] += velocity
 
@@ -72,7 +72,7 @@ class Momentum:
 class Adam:
     """Its rate falls to 0 over `n_steps`. A row that a batch does not use is left alone."""
 
-    KEPT, KEPT_OF_SQUARES = 0.9, 0.999
+    BETA1, BETA2 = 0.9, 0.999
 
     def __init__(self, weights: Weights, rate: float, n_steps: int) -> None:
         self.weights, self.rate, self.n_steps, self.n_done = weights, rate, n_steps, 0
@@ -81,11 +81,11 @@ class Adam:
     def step(self, gradients: Mapping[str, Gradient]) -> None:
         rate = self.rate * (1 - self.n_done / self.n_steps)
         self.n_done += 1
-        rate *= (1 - self.KEPT_OF_SQUARES**self.n_done) ** 0.5 / (1 - self.KEPT**self.n_done)
+        rate *= (1 - self.BETA2**self.n_done) ** 0.5 / (1 - self.BETA1**self.n_done)
         for name, (values, rows) in gradients.items():
             mean, square = self.means[name][rows], self.squares[name][rows]
-            mean += (1 - self.KEPT) * (values - mean)
-            square += (1 - self.KEPT_OF_SQUARES) * (values * values - square)
+            mean += (1 - self.BETA1) * (values - mean)
+            square += (1 - self.BETA2) * (values * values - square)
             self.means[name][rows], self.squares[name][rows] = mean, square
             self.weights[name][rows] -= rate * mean / (np.sqrt(square) + 1e-8)
 

@@ -81,7 +81,7 @@ def test_ranks_learn_what_one_process_does_each_with_its_share_of_the_tables(n_r
 def test_only_the_rows_named_travel_and_they_arrive_a_round_later():
     program = """
         from fastsub.distributed.exchange import Exchange
-        from fastsub.distributed.team import joining
+        from fastsub.distributed.communicator import joining
 
         table, rows = np.ones((3, 16), np.float32), np.array([2, 0])
 
@@ -92,8 +92,8 @@ def test_only_the_rows_named_travel_and_they_arrive_a_round_later():
         def weigh(_):
             return np.eye(16, dtype=np.float32)[1], np.float32([[0, 0], [1, 0.5]])
 
-        with joining(comm) as team:
-            exchange = Exchange(team, table, 2)
+        with joining(comm) as world:
+            exchange = Exchange(world, table, 2)
             assert exchange.run_round(rows, train, weigh) is None
             assert table[:, 0].tolist() == [2 + 2 * rank, 1, 2 + 2 * rank]
             assert exchange.run_round(rows, train, weigh) == [3]
@@ -153,10 +153,10 @@ def test_an_error_on_one_rank_ends_the_job_with_its_message(call, message):
 
 def test_tables_that_arrive_damaged_never_replace_a_checkpoint():
     program = """
-        from fastsub.distributed.team import Team
+        from fastsub.distributed.communicator import Communicator
 
-        gather = Team.gather
-        Team.gather = lambda team, own, parts: gather(team, own + rank * len(model.loss_), parts)
+        gather = Communicator.gather
+        Communicator.gather = lambda c, own, parts: gather(c, own + rank * len(model.loss_), parts)
         model.loss_ = []
         model.fit("corpus", comm=comm, checkpoint="checkpoint", checkpoint_seconds=0, callback=id)
     """

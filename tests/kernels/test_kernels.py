@@ -154,7 +154,7 @@ def test_rounded_products_match_the_reference(isa, rng, dim, window, n_tokens, n
     tables, ids, negatives = tile_problem(rng, dim, 2 * window, n_tokens, n_negatives, n_words=60)
     assert_same_step(
         lambda *t: train_tile(
-            native.STRUCTURED_SKIPGRAM, window, *t, ids, negatives, 0.1, may_round=True
+            native.STRUCTURED_SKIPGRAM, window, *t, ids, negatives, 0.1, allows_bf16=True
         ),
         lambda *t: reference.skipgram_step(*t, ids, negatives, 0.1),
         tables,
@@ -162,28 +162,30 @@ def test_rounded_products_match_the_reference(isa, rng, dim, window, n_tokens, n
     )
 
 
-@pytest.mark.parametrize("bunch_size", [2, 6])
-def test_bunching_a_tile_leaves_its_step_as_it_was(isa, rng, bunch_size):
+@pytest.mark.parametrize("group_size", [2, 6])
+def test_grouping_a_tile_by_word_leaves_its_step_as_it_was(isa, rng, group_size):
     """The upper words share the buckets of the lower ones."""
     tables, *_ = tile_problem(rng, 16, 4, 0, 0, n_words=8200)
     ids, negatives = rng.choice([-1, 0, 1, 2, 8192, 8193], 60), np.array([1, 8192, 8192, 5])
     assert_same_step(
         lambda *t: train_tile(
-            native.STRUCTURED_SKIPGRAM, 2, *t, ids, negatives, 0.1, bunch_size=bunch_size
+            native.STRUCTURED_SKIPGRAM, 2, *t, ids, negatives, 0.1, group_size=group_size
         ),
         lambda *t: reference.skipgram_step(*t, ids, negatives, 0.1),
         tables,
     )
 
 
-def test_only_words_with_many_waiting_steps_move_between_slots(isa, rng):
+def test_only_words_with_many_pending_steps_move_between_slots(isa, rng):
     tables, _, negatives = tile_problem(rng, 20, 2, 0, 3)
     once, often = [0, 1, 2, -1], [3, 4, 5, -1] * 3
 
-    def inputs_after(ids, steps_at_once):
+    def inputs_after(ids, max_pending_steps):
         inputs, outputs = (table.copy() for table in tables)
         kind = native.STRUCTURED_SKIPGRAM
-        train_tile(kind, 1, inputs, outputs, ids, negatives, 0.1, steps_at_once=steps_at_once)
+        train_tile(
+            kind, 1, inputs, outputs, ids, negatives, 0.1, max_pending_steps=max_pending_steps
+        )
         return inputs
 
     mixed, eager, lazy = (inputs_after(once + often, steps) for steps in (5, 1, 99))
@@ -208,24 +210,24 @@ def test_inputs_may_move_between_slots(isa, rng):
 
     kind = native.STRUCTURED_SKIPGRAM
     assert_same_step(
-        lambda *t: train_tile(kind, 2, *t, ids, negatives, 0.1, steps_at_once=1),
+        lambda *t: train_tile(kind, 2, *t, ids, negatives, 0.1, max_pending_steps=1),
         slot_by_slot,
         tables,
     )
 
 
-@pytest.mark.parametrize("safe_pushes", [(1, np.inf), (np.inf, 1)])
-def test_a_braked_batch_is_the_same_step_at_a_lower_rate(isa, rng, safe_pushes):
+@pytest.mark.parametrize("clip_at", [(1, np.inf), (np.inf, 1)])
+def test_a_clipped_batch_is_the_same_step_at_a_lower_rate(isa, rng, clip_at):
     tables, ids, negatives = tile_problem(rng, 20, 1, 30, 7)
     changes = []
-    for options in ({}, {"safe_pushes": safe_pushes}):
+    for options in ({}, {"clip_at": clip_at}):
         stepped = [table.copy() for table in tables]
         train_tile(native.SKIPGRAM, 2, *stepped, ids, negatives, 0.1, **options)
         changes.append(np.append(stepped[0] - tables[0], stepped[1] - tables[1]))
-    free, braked = changes
-    share = braked @ free / (free @ free)
+    free, clipped = changes
+    share = clipped @ free / (free @ free)
     assert 1 / 32 < share < 0.5
-    assert_close(braked, share * free)
+    assert_close(clipped, share * free)
 
 
 def test_skipgram_step_descends_the_gradient(isa, rng):

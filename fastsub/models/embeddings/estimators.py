@@ -26,7 +26,7 @@ from fastsub.text.corpus import Corpus, CorpusLike, as_corpus
 from fastsub.text.tokenizer import Tokenizer, as_tokenizer, with_rules_of
 
 if TYPE_CHECKING:
-    from fastsub.distributed.team import Team
+    from fastsub.distributed.communicator import Communicator
 
 Model = TypeVar("Model", bound="EmbeddingModel")
 
@@ -126,12 +126,12 @@ class EmbeddingModel:
             If `checkpoint` exists, and `resume` is not set.
         """
         if comm is not None:
-            from fastsub.distributed.team import joining
+            from fastsub.distributed.communicator import joining
 
-            with joining(comm) as team:
-                if team.size > 1:
+            with joining(comm) as world:
+                if world.size > 1:
                     saving = checkpoint, checkpoint_seconds, resume
-                    return self._fit_on_ranks(team, corpus, *saving, callback)
+                    return self._fit_on_ranks(world, corpus, *saving, callback)
         settings, n_threads = self._check(callback, checkpoint, checkpoint_seconds, resume)
         tokenizer = tokenizer_to_resume(checkpoint, self.tokenizer)
         corpus = as_corpus(corpus, tokenizer, self.n_threads, self.verbose)
@@ -141,7 +141,7 @@ class EmbeddingModel:
 
     def _fit_on_ranks(
         self: Model,
-        team: "Team",
+        world: "Communicator",
         source: CorpusLike,
         checkpoint: StrPath | None,
         checkpoint_seconds: float,
@@ -152,19 +152,19 @@ class EmbeddingModel:
         import fastsub.models.embeddings.cluster as cluster
 
         settings, n_threads = self._check(callback)
-        slots, own_cores = cluster.choose_slots(team, settings), team.share_of_cores()
+        slots, own_cores = cluster.choose_slots(world, settings), world.share_of_cores()
         n_threads = openmp_thread_count(own_cores) if self.n_threads is None else n_threads
-        team.check_same({"use of checkpoints": checkpoint is not None, "resume": resume})
-        if team.is_root:
+        world.check_same({"use of checkpoints": checkpoint is not None, "resume": resume})
+        if world.is_root:
             check_checkpoint(checkpoint, checkpoint_seconds, resume)
-        own = tokenizer_to_resume(checkpoint if team.is_root else None, self.tokenizer)
-        tokenizer = with_rules_of(own, team.values(own)[0])
-        corpus = as_corpus(source, tokenizer, n_threads, self.verbose and team.is_root)
-        cluster.check_same_corpus(team, corpus)
+        own = tokenizer_to_resume(checkpoint if world.is_root else None, self.tokenizer)
+        tokenizer = with_rules_of(own, world.values(own)[0])
+        corpus = as_corpus(source, tokenizer, n_threads, self.verbose and world.is_root)
+        cluster.check_same_corpus(world, corpus)
         tables, saver = Tables.for_corpus(corpus, settings, slots), None
         if checkpoint is not None:
-            saver = cluster.ClusterCheckpoint(checkpoint, checkpoint_seconds, tables, team)
-        make_run = partial(cluster.ClusterRun, team=team)
+            saver = cluster.ClusterCheckpoint(checkpoint, checkpoint_seconds, tables, world)
+        make_run = partial(cluster.ClusterRun, world=world)
         return self._fit_tables(tables, corpus, settings, n_threads, saver, callback, make_run)
 
     def _fit_tables(

@@ -9,7 +9,7 @@ from fastsub._native import kernels as native
 from fastsub.kernels.arrays import padded_width
 from fastsub.kernels.isa import isa_rank
 from fastsub.kernels.skipgram import context_offsets
-from fastsub.models.embeddings.crowding import rate_limits
+from fastsub.models.embeddings.hogwild import rate_limits
 from fastsub.models.embeddings.settings import Settings
 from fastsub.models.embeddings.tables import Tables
 from fastsub.text.corpus import Corpus
@@ -19,8 +19,8 @@ NOISE_POWER = 0.75
 # each other's work, and rounding would spoil the cancelling of negatives that are targets.
 TOY_NOISE_SHARE = 0.2
 MAX_REPEATS = 4
-STEPS_AT_ONCE = 5  # for one input: fewer would cost time, and more would overshoot
-MULTIPLY_ADDS_IN_A_BLOCK = 2**33  # a fraction of a second, which bounds the wait for Ctrl-C
+MAX_PENDING_STEPS = 5  # for one input: fewer would cost time, and more would overshoot
+MULTIPLY_ADDS_PER_BLOCK = 2**33  # a fraction of a second, which bounds the wait for Ctrl-C
 
 Floats = NDArray[np.floating[Any]]
 
@@ -34,8 +34,8 @@ class Plan(NamedTuple):
 
 
 def choose_block_size(settings: Settings) -> int:
-    rows_a_token = settings.n_slots * settings.n_draws + 2 * settings.window
-    affordable = MULTIPLY_ADDS_IN_A_BLOCK // (3 * rows_a_token * padded_width(settings.dim))
+    rows_per_token = settings.n_slots * settings.n_draws + 2 * settings.window
+    affordable = MULTIPLY_ADDS_PER_BLOCK // (3 * rows_per_token * padded_width(settings.dim))
     return max(1, min(affordable, settings.architecture.block_size))
 
 
@@ -59,13 +59,13 @@ def make_plan(
         block_size=block_size,
         tile_size=min(tile_size, block_size),
         max_repeats=MAX_REPEATS,
-        bunch_size=settings.architecture.bunch_size,
+        group_size=settings.architecture.group_size,
         n_draws=n_draws,
         draw_weight=settings.negative / n_draws,
         seed=seed,
-        safe_pushes=settings.architecture.safe_pushes,
-        steps_at_once=STEPS_AT_ONCE,
-        may_round=settings.architecture.may_round and not is_toy,
+        clip_at=settings.architecture.clip_at,
+        max_pending_steps=MAX_PENDING_STEPS,
+        allows_bf16=settings.architecture.allows_bf16 and not is_toy,
     )
     thresholds = (keep[rows] * 2**31).astype(np.uint32)
     kernel.set_sampling(
@@ -77,9 +77,9 @@ def make_plan(
     if not kept.any():
         raise ValueError("no word of the corpus is in the model or reaches min_count")
     n_workers = 1 if is_toy else min(n_threads, n_blocks)
-    crowding = rate_limits(settings, kept / kept.sum(), noise, tile_size, n_workers, tables)
-    if crowding:
-        kernel.set_limits(*crowding)
+    limits = rate_limits(settings, kept / kept.sum(), noise, tile_size, n_workers, tables)
+    if limits:
+        kernel.set_limits(*limits)
     return Plan(kernel, n_blocks, n_workers, rows, keep)
 
 

@@ -23,9 +23,9 @@ from fastsub.models.embeddings.tables import Tables
 from fastsub.text.corpus import Corpus
 
 FINAL_RATE_SHARE = 1e-4
-SECONDS_A_CALL = 2  # threads wait for each other at its end, so it should hold many blocks
+SECONDS_PER_CALL = 2  # threads wait for each other at its end, so it should hold many blocks
 DIVERGED_LOSS = 20  # times the loss of untrained tables
-_BYTES_A_CALL = 1 << 27
+_BYTES_PER_CALL = 1 << 27
 
 Flag = NDArray[np.uint8]
 
@@ -63,14 +63,14 @@ class Run:
     ) -> None:
         self.tables, self.corpus, self.settings, self.position = tables, corpus, settings, position
         plan = make_plan(tables, corpus, settings, position.seed, position.block_size, n_threads)
-        self.plan, self.kernel, self._blocks_a_call = plan, plan.kernel, plan.n_workers
+        self.plan, self.kernel, self._blocks_per_call = plan, plan.kernel, plan.n_workers
 
     def clock(self) -> float:
         return time.monotonic()
 
     def start_rows(self, first: int = 0) -> None:
         n_words = len(self.tables.inputs)
-        step = max(1, _BYTES_A_CALL * n_words // self.tables.n_bytes)
+        step = max(1, _BYTES_PER_CALL * n_words // self.tables.n_bytes)
         start_words = partial(self.kernel.start_rows, self.settings.dim, self.settings.first_score)
         for start in range(first, n_words, step):
             words = start, min(start + step, n_words)
@@ -117,7 +117,7 @@ class Run:
     def _advance(self, order: NDArray[np.int64], stop: Flag) -> float:
         """Trains some blocks, and returns the epoch's mean loss so far."""
         position = self.position
-        blocks = order[position.n_blocks :][: self._blocks_a_call]
+        blocks = order[position.n_blocks :][: self._blocks_per_call]
         started = time.perf_counter()
         work = len(position.losses), blocks, self._rates(len(blocks)), self.plan.n_workers, stop
         with ThreadPoolExecutor(1) as other:  # this thread stays free to handle signals
@@ -125,8 +125,8 @@ class Run:
                 tallies = other.submit(self.kernel.train_blocks, *work).result()
             finally:
                 stop[0] = True
-        growth = min(4, SECONDS_A_CALL / (time.perf_counter() - started))
-        self._blocks_a_call = max(self.plan.n_workers, int(len(blocks) * growth))
+        growth = min(4, SECONDS_PER_CALL / (time.perf_counter() - started))
+        self._blocks_per_call = max(self.plan.n_workers, int(len(blocks) * growth))
         self._add_losses(tallies["loss"], int(tallies["n_pairs"].sum()))
         position.n_blocks += len(tallies)
         return self._end_call()

@@ -14,10 +14,10 @@ class Architecture(NamedTuple):
     is_structured: bool  # has an output table for each position in the window
     tile_size: int  # tokens that share their negatives
     min_draws: int  # with fewer negatives than this, more are drawn, and each weighs less
-    safe_pushes: tuple[float, float]  # on an input and on a negative; past them, the rate is cut
+    clip_at: tuple[float, float]  # on an input and on a negative; past them, the rate is cut
     block_size: int = 4096  # ids that a thread takes at once
-    bunch_size: int = 1  # uses of a word, from anywhere in a block, that share one row of scores
-    may_round: bool = False  # its products are large enough to repay packing them as bfloat16
+    group_size: int = 1  # uses of a word, from anywhere in a block, that share one row of scores
+    allows_bf16: bool = False  # its products are large enough to repay packing them as bfloat16
     starts_at_odds: bool = False
 
 
@@ -29,8 +29,8 @@ ARCHITECTURES = {
         1,
         (0.125, 0.25),
         block_size=8192,
-        bunch_size=4,
-        may_round=True,
+        group_size=4,
+        allows_bf16=True,
         starts_at_odds=True,
     ),
     "skipgram": Architecture(native.SKIPGRAM, False, 24, 25, (1, 1)),

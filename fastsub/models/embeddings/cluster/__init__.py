@@ -3,7 +3,7 @@
 import zlib
 from dataclasses import asdict
 
-from fastsub.distributed.team import Team
+from fastsub.distributed.communicator import Communicator
 from fastsub.models.embeddings.cluster.checkpoint import ClusterCheckpoint
 from fastsub.models.embeddings.cluster.run import ClusterRun
 from fastsub.models.embeddings.settings import Settings
@@ -12,26 +12,26 @@ from fastsub.text.corpus import Corpus
 __all__ = ["ClusterCheckpoint", "ClusterRun", "check_same_corpus", "choose_slots"]
 
 
-def choose_slots(team: Team, settings: Settings) -> slice:
+def choose_slots(world: Communicator, settings: Settings) -> slice:
     """Near offsets have more pairs than far ones, so a rank takes some of each."""
-    team.check_same(asdict(settings))
+    world.check_same(asdict(settings))
     if settings.name != "structured-skipgram":
         raise ValueError(
             f"{settings.name} cannot be split among ranks; use the structured skip-gram, or one "
             "process with more threads"
         )
-    if settings.n_slots % team.size:
+    if settings.n_slots % world.size:
         choices = [n for n in range(1, settings.n_slots + 1) if settings.n_slots % n == 0]
         raise ValueError(
-            f"{team.size} ranks cannot share the {settings.n_slots} offsets of "
+            f"{world.size} ranks cannot share the {settings.n_slots} offsets of "
             f"window={settings.window} evenly; use {' or '.join(map(str, choices))} ranks"
         )
-    return slice(team.rank, None, team.size)
+    return slice(world.rank, None, world.size)
 
 
-def check_same_corpus(team: Team, corpus: Corpus) -> None:
+def check_same_corpus(world: Communicator, corpus: Corpus) -> None:
     checksum = 0
     for part in (corpus._vocabulary.utf8, corpus.counts, corpus._ids):
         checksum = zlib.crc32(part.data, checksum)
     summary = f"{corpus.n_tokens:,} tokens with checksum {checksum:08x}"
-    team.check_same({"corpus": summary, "tokenizer": corpus.tokenizer})
+    world.check_same({"corpus": summary, "tokenizer": corpus.tokenizer})

@@ -8,16 +8,16 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from fastsub._checks import all_finite
+from fastsub.distributed.communicator import Communicator
 from fastsub.distributed.exchange import Exchange, Floats, Numbers, Rows
-from fastsub.distributed.team import Team
 from fastsub.models.embeddings.cluster.shares import OutputSample, merge_shares
 from fastsub.models.embeddings.run import Flag, Position, Run, interrupts_held
 from fastsub.models.embeddings.settings import Settings
 from fastsub.models.embeddings.tables import Tables
 from fastsub.text.corpus import Corpus
 
-BLOCKS_A_ROUND = 32  # a word that recurs in a round travels once, but its copies drift apart
-BLOCKS_A_THREAD = 4  # threads wait for each other at the end of a round
+BLOCKS_PER_ROUND = 32  # a word that recurs in a round travels once, but its copies drift apart
+BLOCKS_PER_THREAD = 4  # threads wait for each other at the end of a round
 MIN_ROUNDS = 32  # in an epoch; with fewer, frequent words learn too little
 _N_TALLIES = 4  # the numbers that travel before the sample of output rows
 
@@ -30,18 +30,18 @@ class ClusterRun(Run):
         settings: Settings,
         position: Position,
         n_threads: int,
-        team: Team,
+        world: Communicator,
     ) -> None:
-        position.seed = team.values(position.seed)[0]
+        position.seed = world.values(position.seed)[0]
         super().__init__(tables, corpus, settings, position, n_threads)
-        self._team, self._exchange = team, Exchange(team, tables.inputs, self.plan.n_workers)
-        wanted = max(BLOCKS_A_ROUND, BLOCKS_A_THREAD * max(team.values(self.plan.n_workers)))
-        self._blocks_a_round = max(1, min(wanted, self.plan.n_blocks // MIN_ROUNDS))
-        self._sample, self._is_stopping = OutputSample(tables, team.rank, team.size), False
+        self._world, self._exchange = world, Exchange(world, tables.inputs, self.plan.n_workers)
+        wanted = max(BLOCKS_PER_ROUND, BLOCKS_PER_THREAD * max(world.values(self.plan.n_workers)))
+        self._blocks_per_round = max(1, min(wanted, self.plan.n_blocks // MIN_ROUNDS))
+        self._sample, self._is_stopping = OutputSample(tables, world.rank, world.size), False
         self.read_clock()
 
     def read_clock(self) -> None:
-        self._time = self._team.values(time.monotonic())[0]
+        self._time = self._world.values(time.monotonic())[0]
 
     def clock(self) -> float:
         """Rank 0's, at the last exchange, so that all ranks agree when a checkpoint is due."""
@@ -54,21 +54,21 @@ class ClusterRun(Run):
         after_epoch: Callable[[], bool] = lambda: False,
     ) -> None:
         def stops_anywhere() -> bool:
-            return any(self._team.values(after_epoch()))
+            return any(self._world.values(after_epoch()))
 
         # Ranks hear Ctrl-C at different moments, so each only passes it on with its next round.
         # The idle threads of BLAS would spin on the cores that train.
         with interrupts_held() as self._interrupted, threadpool_limits(1, "blas"):
-            super().train(verbose and self._team.is_root, after_call, stops_anywhere)
+            super().train(verbose and self._world.is_root, after_call, stops_anywhere)
 
     def _advance(self, order: NDArray[np.int64], stop: Flag) -> float:
         position, plan = self.position, self.plan
-        blocks = order[position.n_blocks :][: self._blocks_a_round]
+        blocks = order[position.n_blocks :][: self._blocks_per_round]
         rates, (rows, uses) = self._rates(len(blocks)), self._rows_used(blocks)
 
         def train() -> Numbers:
             tallies = self.kernel.train_blocks(len(position.losses), blocks, rates, plan.n_workers)
-            now = time.monotonic() if self._team.is_root else 0
+            now = time.monotonic() if self._world.is_root else 0
             sums = tallies["loss"].sum(), tallies["n_pairs"].sum(), self._interrupted[0], now
             return np.append(sums, self._sample.own_part())
 
@@ -76,7 +76,7 @@ class ClusterRun(Run):
             outputs = sums[_N_TALLIES:].reshape(-1, self.tables.inputs.shape[1])
             if not all_finite(outputs):
                 raise self._diverged()
-            return merge_shares(outputs, rates[0] * self.settings.n_slots * uses, self._team.size)
+            return merge_shares(outputs, rates[0] * self.settings.n_slots * uses, self._world.size)
 
         earlier = self._exchange.run_round(rows, train, weigh)
         position.n_blocks += len(blocks)

@@ -1,4 +1,4 @@
-"""What keeps many workers from spoiling the rows of frequent words.
+"""What keeps Hogwild training on many cores from spoiling the rows of frequent words.
 
 Workers share the tables without locks, so a change is computed from a row that others are changing
 too. Were 64 of them to move the commonest word at once, each as far as one alone would, training
@@ -21,7 +21,7 @@ OUTPUT_BUDGET = 0.5
 
 # A worker keeps its own copy of a word that is in this share of all tiles.
 HOT_SHARE_OF_TILES = 0.4
-TILES_A_MERGE = 4
+TILES_PER_MERGE = 4
 MIN_WORKERS_FOR_COPIES = 8
 _BYTES_FOR_COPIES = 100e6
 
@@ -31,7 +31,7 @@ Shares = NDArray[np.floating[Any]]
 class Limits(NamedTuple):
     rates: NDArray[Any]
     hot_words: NDArray[np.int32]
-    tiles_a_merge: int
+    tiles_per_merge: int
 
 
 def rate_limits(
@@ -57,8 +57,8 @@ def rate_limits(
     others = (n_workers - 1) * tile_size
     input_pairs = others * tokens * n_context
     output_pairs = others * (tokens + noise) / 2 * (n_context if settings.name == "skipgram" else 1)
-    input_pairs[hot_words] *= TILES_A_MERGE
-    output_pairs[hot_words] *= TILES_A_MERGE
+    input_pairs[hot_words] *= TILES_PER_MERGE
+    output_pairs[hot_words] *= TILES_PER_MERGE
     if settings.name == "structured-skipgram":  # a shared row is in use for one slot of a tile
         output_pairs /= n_slots
         output_pairs[hot_words] *= n_slots
@@ -71,4 +71,4 @@ def rate_limits(
     is_needed = (
         len(hot_words) or min(rates["input"].min(), rates["output"].min()) < settings.learning_rate
     )
-    return Limits(rates, hot_words, TILES_A_MERGE) if is_needed else None
+    return Limits(rates, hot_words, TILES_PER_MERGE) if is_needed else None

@@ -20,8 +20,8 @@ _SECONDS_BETWEEN_POLLS = 1e-4
 Value = TypeVar("Value")
 
 
-class Team:
-    """Every rank must make the same calls, in the same order."""
+class Communicator:
+    """An MPI communicator whose waits do not spin. Every rank makes the same calls, in order."""
 
     def __init__(self, comm: Any) -> None:
         self._comm, self.rank, self.size = comm, comm.rank, comm.size
@@ -80,17 +80,17 @@ def _poll(requests: list[Any], seconds: float = math.inf) -> bool:
 
 
 @contextmanager
-def joining(comm: Any) -> Iterator[Team]:
+def joining(comm: Any) -> Iterator[Communicator]:
     """An error that all the ranks meet is raised on all. Any other is printed, and ends the job,
     since the rest would wait for its rank forever."""
     if not isinstance(comm, MPI.Intracomm) or comm == MPI.COMM_NULL:
         raise TypeError(f"comm must be a communicator, such as MPI.COMM_WORLD, not {comm!r:.60}")
     work, faults = comm.Dup(), comm.Dup()  # so that our messages meet none of the caller's
-    team = Team(work)
+    world = Communicator(work)
     try:
-        yield team
+        yield world
     except BaseException as error:
-        if team.requests or not _poll([faults.Ibarrier()], _SECONDS_TO_FAIL_TOGETHER):
+        if world.requests or not _poll([faults.Ibarrier()], _SECONDS_TO_FAIL_TOGETHER):
             _end_job(comm, error)
         raise
     finally:

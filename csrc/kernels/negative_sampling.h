@@ -2,8 +2,8 @@
  *
  * A pair is a source vector and the output row of the word that it should predict. All four
  * architectures reduce to this step, and differ only in what their sources are. */
-#ifndef FS_CONTRAST_H
-#define FS_CONTRAST_H
+#ifndef FS_NEGATIVE_SAMPLING_H
+#define FS_NEGATIVE_SAMPLING_H
 
 #include "arena.h"
 #include "products.h"
@@ -11,11 +11,11 @@
 #include "bf16.h"
 #endif
 
-/* How hard the negatives push a row: the sum of its weighted sigmoids. */
+/* The size of the negative terms' gradient on one row: the sum of its weighted sigmoids. */
 typedef struct {
-    float source; /* beyond what its pairs can pull back */
+    float source; /* beyond what its pairs can cancel */
     float negative;
-} pushes;
+} gradient_sizes;
 
 /* The pairs of one batch. */
 typedef struct {
@@ -37,11 +37,13 @@ static pair_list take_pair_list(arena *from, int max_pairs) {
 
 typedef struct {
     int length;
-    float *all_sources, *all_changes; /* [max_sources][length] */
+    float *all_sources; /* [max_sources][length] */
+    float *all_changes; /* likewise */
     pair_list pairs;
 
     int n_sources; /* those that are in a pair: the others stay out of the products */
-    float **sources, **source_changes;
+    float **sources;
+    float **source_changes;
     int *source_weights; /* how many pairs each is in */
 
     int n_negatives;
@@ -51,11 +53,13 @@ typedef struct {
     bool is_limited;
     float *negative_shares;
 
-    float *negative_steps, *pair_steps, *negative_pushes;
-    pushes safe_push; /* times the rate */
+    float *negative_steps;
+    float *pair_steps;
+    float *negative_gradients;
+    gradient_sizes clip_at; /* times the rate */
     line *next_lines;
 
-    bool may_round; /* the operands of the negatives' products, to bfloat16 */
+    bool allows_bf16; /* for the operands of the negatives' products */
 #ifdef HAS_BF16
     packing packing;
 #endif
@@ -72,7 +76,7 @@ static batch take_batch(arena *from, int length, int max_sources, int max_pairs,
     TAKE(from, b.negative_weights, pitch_for(n_negatives));
     TAKE(from, b.negative_shares, pitch_for(n_negatives));
     TAKE(from, b.negative_steps, (max_sources + DOT_ROWS) * pitch_for(n_negatives));
-    TAKE(from, b.negative_pushes, pitch_for(n_negatives));
+    TAKE(from, b.negative_gradients, pitch_for(n_negatives));
     TAKE(from, b.pair_steps, max_pairs + LANES);
     b.next_lines = take_line_list(from, max_sources + n_negatives + length / LANES);
 #ifdef HAS_BF16
@@ -91,54 +95,59 @@ INLINE float *change_of(const batch *b, int source) {
 /* The pairs' sources are below `n_sources`. */
 static void set_pairs(batch *b, pair_list pairs, int n_sources) {
     const batch local = *b; /* which no store below can change */
-    int *weights = local.source_weights, n = 0;
+    int *weights = local.source_weights;
+    int n = 0;
     memset(weights, 0, n_sources * sizeof *weights);
     for (int i = 0; i < pairs.n; i++) weights[pairs.sources[i]]++;
     for (int i = 0; i < n_sources; i++) {
-        local.sources[n] = source_of(&local, i), local.source_changes[n] = change_of(&local, i);
+        local.sources[n] = source_of(&local, i);
+        local.source_changes[n] = change_of(&local, i);
         weights[n] = weights[i];
         n += weights[i] > 0;
     }
-    b->pairs = pairs, b->n_sources = n;
+    b->pairs = pairs;
+    b->n_sources = n;
 }
 
 /* Runs one of the products on a batch's rows, in bfloat16 if the build and the batch allow. */
 #ifdef HAS_BF16
 #define PRODUCT(b, product, ...) \
-    ((b)->may_round ? packed_##product(&(b)->packing, __VA_ARGS__) : product(__VA_ARGS__))
+    ((b)->allows_bf16 ? packed_##product(&(b)->packing, __VA_ARGS__) : product(__VA_ARGS__))
 #else
 #define PRODUCT(b, product, ...) product(__VA_ARGS__)
 #endif
 
 /* Turns the negatives' scores into steps, and returns their loss. */
-static float weigh_negatives(const batch *b, float rate, pushes *largest) {
+static float weigh_negatives(const batch *b, float rate, gradient_sizes *largest) {
     int pitch = pitch_for(b->n_negatives);
     vec loss = {0};
-    *largest = (pushes){0, 0};
-    memset(b->negative_pushes, 0, pitch * sizeof(float));
+    *largest = (gradient_sizes){0, 0};
+    memset(b->negative_gradients, 0, pitch * sizeof(float));
     for (int i = 0; i < b->n_sources; i++) {
-        float *steps = b->negative_steps + i * pitch, n_pairs = (float)b->source_weights[i];
-        vec pushed = {0};
+        float *steps = b->negative_steps + i * pitch;
+        float n_pairs = (float)b->source_weights[i];
+        vec total = {0};
         for (int k = 0; k < pitch; k += LANES) {
-            vec score = load(steps + k), weight = load(b->negative_weights + k) * n_pairs;
-            vec push = weight * sigmoid(score);
-            loss += weight * softplus(score), pushed += push;
-            store(b->negative_pushes + k, load(b->negative_pushes + k) + push);
-            store(steps + k, -rate * push);
+            vec score = load(steps + k);
+            vec weight = load(b->negative_weights + k) * n_pairs;
+            vec gradient = weight * sigmoid(score);
+            loss += weight * softplus(score);
+            total += gradient;
+            store(b->negative_gradients + k, load(b->negative_gradients + k) + gradient);
+            store(steps + k, -rate * gradient);
         }
-        largest->source = max_float(largest->source, sum_of(pushed) - n_pairs);
+        largest->source = max_float(largest->source, sum_of(total) - n_pairs);
     }
     for (int k = 0; k < b->n_negatives; k++)
-        largest->negative = max_float(largest->negative, b->negative_pushes[k]);
+        largest->negative = max_float(largest->negative, b->negative_gradients[k]);
     return sum_of(loss);
 }
 
-/* word2vec moves a row after each dot product, so a push fades as the row gives way. Here the
- * pushes add up, and one overshoot can set off others. So a batch that pushes too hard takes a
- * lower rate. */
-static float brake(const batch *b, float rate, pushes largest) {
-    float excess = rate * max_float(largest.source / b->safe_push.source,
-                                    largest.negative / b->safe_push.negative);
+/* Gradient clipping. word2vec moves a row after each dot product, so its gradient fades as it gives
+ * way. Here the terms add up, and one overshoot can set off others. */
+static float clipped_rate(const batch *b, float rate, gradient_sizes largest) {
+    float excess = rate * max_float(largest.source / b->clip_at.source,
+                                    largest.negative / b->clip_at.negative);
     if (!(excess > 1)) return rate;
     float share = max_float(1 / excess, 1.0f / 32); /* an absurd rate should still fail */
     for (int at = 0; at < b->n_sources * pitch_for(b->n_negatives); at += LANES)
@@ -149,12 +158,14 @@ static float brake(const batch *b, float rate, pushes largest) {
 static void score_pairs(const batch *b) {
     enum { TOGETHER = 4 };
     for (int i = 0; i < b->pairs.n; i += TOGETHER) {
-        const float *sources[TOGETHER], *targets[TOGETHER];
+        const float *sources[TOGETHER];
+        const float *targets[TOGETHER];
         vec sums[TOGETHER];
         UNROLL
         for (int k = 0; k < TOGETHER; k++) {
             int pair = min_int(i + k, b->pairs.n - 1);
-            sources[k] = source_of(b, b->pairs.sources[pair]), targets[k] = b->pairs.targets[pair],
+            sources[k] = source_of(b, b->pairs.sources[pair]);
+            targets[k] = b->pairs.targets[pair];
             sums[k] = (vec){0};
         }
         for (ptrdiff_t at = 0; at < b->length; at += LANES) UNROLL
@@ -167,11 +178,13 @@ static void score_pairs(const batch *b) {
 /* A word is no negative for a pair whose target it is. The products took it for one, at the same
  * score as the pair's own, so the pair takes that term back here and the products need no mask. */
 static float weigh_pairs(const batch *b, float rate) {
-    vec loss = {0}, lane;
+    vec loss = {0};
+    vec lane;
     UNROLL
     for (int k = 0; k < LANES; k++) lane[k] = (float)k;
     for (int i = 0; i < b->pairs.n; i += LANES) {
-        vec score = load(b->pair_steps + i), draws = load(b->pairs.draws + i);
+        vec score = load(b->pair_steps + i);
+        vec draws = load(b->pairs.draws + i);
         vec pair_loss = (1.0f - draws) * softplus(score) - score;
         loss += choose(lane < (float)(b->pairs.n - i), pair_loss, (vec){0});
         store(b->pair_steps + i, rate * (1.0f - (1.0f - draws) * sigmoid(score)));
@@ -190,19 +203,21 @@ static void limit_output_steps(const batch *b) {
 
 /* Updates the output rows and adds to the sources' changes, all from the values at the start.
  * Meanwhile it prefetches `next_rows`, each `next_length` long. */
-static void contrast(const batch *restrict b, float rate, float **next_rows, int n_next_rows,
-                     int next_length, int (*before_update)(void), fs_tally *tally) {
+static void negative_sampling_step(const batch *restrict b, float rate, float **next_rows,
+                                   int n_next_rows, int next_length, int (*before_update)(void),
+                                   fs_tally *tally) {
     if (!b->pairs.n) return;
-    int length = b->length, pitch = pitch_for(b->n_negatives);
+    int length = b->length;
+    int pitch = pitch_for(b->n_negatives);
     int64_t n_dots = (int64_t)b->n_sources * b->n_negatives;
     prefetcher ahead = prefetch_rows(b->next_lines, next_rows, n_next_rows, next_length);
 
     PRODUCT(b, dot_products, b->sources, b->n_sources, b->negatives, b->n_negatives, length,
             b->negative_steps, &ahead);
     score_pairs(b);
-    pushes largest;
+    gradient_sizes largest;
     tally->loss += (double)weigh_negatives(b, rate, &largest);
-    tally->loss += (double)weigh_pairs(b, brake(b, rate, largest));
+    tally->loss += (double)weigh_pairs(b, clipped_rate(b, rate, largest));
     tally->n_pairs += b->pairs.n;
     tally->n_rows += b->n_negatives + b->pairs.n;
     tally->n_dots += n_dots + b->pairs.n;
