@@ -95,7 +95,7 @@ static void read_words(worker *w, const tile *t) {
 }
 
 INLINE void update_input(const worker *w, const token *t, const float *change) {
-    add_scaled(t->input, t->input_share, change, w->model->stride);
+    add_scaled(t->input, t->input_share, change, w->width);
 }
 
 static void update_words(worker *w, const tile *t) {
@@ -166,34 +166,80 @@ static void train_skipgram(worker *w, const tile *t, const tile *next, float rat
     update_words(w, t);
 }
 
-/* Here the source is the mean of a token's context. As in word2vec, each word of the context then
- * takes the whole change, not its share. */
+/* Row i of the running sums is for the tokens of the span before its i-th. */
+INLINE float *running_sum(const worker *w, token_span span, const token *t) {
+    return w->running_sums + (t - span.first) * w->width;
+}
+
+/* A window's sum is the difference of two running sums, so each input is read once. */
+static void average_contexts(worker *w, const tile *t, token_span span) {
+    int width = w->width;
+    memset(w->running_sums, 0, width * sizeof(float));
+    for (const token *next = span.first; next < span.end; next++) {
+        float *sum = running_sum(w, span, next);
+        const float *input = next->input;
+        for (int at = 0; at < width; at += LANES)
+            store(sum + width + at, load(sum + at) + load(input + at));
+    }
+    for (int i = 0; i < t->n_tokens; i++) {
+        const token *centre = t->tokens[i];
+        const float *start = running_sum(w, span, centre - centre->before);
+        const float *end = running_sum(w, span, centre + centre->after + 1);
+        const float *own = centre->input;
+        float *mean = source_of(&w->batch, i);
+        float *change = change_of(&w->batch, i);
+        float share = 1.0f / (float)max_int(1, centre->before + centre->after);
+        for (int at = 0; at < width; at += LANES) {
+            store(mean + at, (load(end + at) - load(start + at) - load(own + at)) * share);
+            store(change + at, (vec){0});
+        }
+    }
+}
+
+/* As in word2vec, each word of a context takes the whole change, not its share. A change joins a
+ * running sum where its window starts and leaves it at the end, so each input is written once. */
+static void update_contexts(worker *w, const tile *t, token_span span) {
+    int width = w->width;
+    memset(w->running_sums, 0, (span.end - span.first + 1) * width * sizeof(float));
+    for (int i = 0; i < t->n_tokens; i++) {
+        const token *centre = t->tokens[i];
+        float *start = running_sum(w, span, centre - centre->before);
+        float *end = running_sum(w, span, centre + centre->after + 1);
+        const float *change = change_of(&w->batch, i);
+        for (int at = 0; at < width; at += LANES) {
+            vec own = load(change + at);
+            store(start + at, load(start + at) + own);
+            store(end + at, load(end + at) - own);
+        }
+    }
+    for (const token *next = span.first; next < span.end; next++) {
+        float *sum = running_sum(w, span, next);
+        float *input = next->input;
+        float share = next->input_share;
+        /* A centre is not in its own context. */
+        ptrdiff_t place = next - t->tokens[0];
+        bool is_centre = 0 <= place && place < t->n_tokens;
+        const float *own = change_of(&w->batch, is_centre * (int)place);
+        for (int at = 0; at < width; at += LANES) {
+            vec total = load(sum + at);
+            store(sum + width + at, load(sum + width + at) + total);
+            total -= (float)is_centre * load(own + at);
+            store(input + at, load(input + at) + share * total);
+        }
+    }
+}
+
+/* Here the source is the mean of a token's context. */
 static void train_cbow(worker *w, const tile *t, const tile *next, float rate) {
-    int length = w->batch.length;
+    token_span span = span_of(t);
+    average_contexts(w, t, span);
     pair_list pairs = emptied(w->pair_lists[0]);
     for (int i = 0; i < t->n_tokens; i++) {
         const token *centre = t->tokens[i];
-        int n_context = centre->before + centre->after;
-        float *mean = source_of(&w->batch, i);
-        float *change = change_of(&w->batch, i);
-        float share = 1.0f / (float)(n_context + !n_context);
-        for (int k = 0; k < n_context; k++)
-            w->rows[k] = centre[k - centre->before + (k >= centre->before)].input;
-        for (int at = 0; at < length; at += LANES) {
-            vec sum = {0};
-            for (int k = 0; k < n_context; k++) sum += load(w->rows[k] + at);
-            store(mean + at, sum * share);
-            store(change + at, (vec){0});
-        }
-        add_pair(w, t, &pairs, i, centre, 0, n_context > 0);
+        add_pair(w, t, &pairs, i, centre, 0, centre->before + centre->after > 0);
     }
     run_batch(w, t, 0, pairs, t->n_tokens, rate, list_span(w, next, w->next_rows));
-    for (int i = 0; i < t->n_tokens; i++) {
-        const token *centre = t->tokens[i];
-        for (int k = 0; k < centre->before + centre->after; k++)
-            update_input(w, centre + k - centre->before + (k >= centre->before),
-                         change_of(&w->batch, i));
-    }
+    update_contexts(w, t, span);
 }
 
 /* Here the source is a token's context, side by side, with zeros past the ends of the sentence. */

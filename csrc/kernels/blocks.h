@@ -183,7 +183,7 @@ static fs_tally train_given_tile(const fs_embedding *model, void *workspace,
     }
     cut_tile(model, &w.tiles[0], w.order, order_tokens(&w, w.tokens, end));
     for (int k = 0; k < model->n_draws; k++) w.tiles[0].negatives[k] = token_of(&w, negatives[k]);
-    train_tile(&w, &w.tiles[0], &w.tiles[1], rate);
+    if (w.tiles[0].n_tokens) train_tile(&w, &w.tiles[0], &w.tiles[1], rate);
     return w.tally;
 }
 

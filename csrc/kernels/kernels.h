@@ -34,6 +34,7 @@ typedef struct {
     float *input;  /* [n_words][stride] */
     float *output; /* [n_words][n_slots][stride] */
     int32_t n_words;
+    int dim; /* past it, rows are zeros */
     int stride;
     int n_slots;
     int window;
@@ -236,7 +237,7 @@ const fs_kernels *fs_available_kernels(int rank);
 
 /* Gives words from `first` up to `last` their starting rows, on which all scores are near `score`.
  */
-void fs_start_rows(const fs_embedding *, int dim, float score, int32_t first, int32_t last);
+void fs_start_rows(const fs_embedding *, float score, int32_t first, int32_t last);
 /* Fills an alias table from weights whose mean is 1, and overwrites them. */
 void fs_build_alias(double *weights, int32_t n, fs_alias *table);
 

@@ -4,7 +4,8 @@
 #include "kernels.h"
 #include "random.h"
 
-void fs_start_rows(const fs_embedding *model, int dim, float score, int32_t first, int32_t last) {
+void fs_start_rows(const fs_embedding *model, float score, int32_t first, int32_t last) {
+    int dim = model->dim;
     uint64_t key = random_at(model->seed, STARTING_ROWS_STREAM);
     size_t stride = (size_t)model->stride;
     size_t n_slots = (size_t)model->n_slots;

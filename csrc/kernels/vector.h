@@ -45,6 +45,7 @@ INLINE vec multiply_add(vec sum, vec a, vec b, bool packed) {
 
 INLINE float max_float(float a, float b) { return a > b ? a : b; }
 INLINE int min_int(int a, int b) { return a < b ? a : b; }
+INLINE int max_int(int a, int b) { return a > b ? a : b; }
 INLINE int round_up(int n, int multiple) { return (n + multiple - 1) / multiple * multiple; }
 
 #ifdef __clang__

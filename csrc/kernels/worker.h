@@ -27,6 +27,22 @@ typedef struct {
     token *negatives;
 } tile;
 
+/* The tokens that a tile of consecutive tokens reaches, its own among them. */
+typedef struct {
+    token *first;
+    token *end;
+} token_span;
+
+INLINE token_span span_of(const tile *t) {
+    int first = 0;
+    int end = 0;
+    for (int i = 0; i < t->n_tokens; i++) {
+        first = min_int(first, i - t->tokens[i]->before);
+        end = max_int(end, i + t->tokens[i]->after + 1);
+    }
+    return (token_span){t->tokens[0] + first, t->tokens[0] + end};
+}
+
 /* Uses of one word, from anywhere in a block, that will be trained side by side. */
 typedef struct {
     int32_t word;
@@ -39,6 +55,7 @@ enum { BUCKETS = 8192 };
 
 typedef struct {
     const fs_embedding *model;
+    int width;     /* of a row, in whole vectors: the rest of its stride stays zero */
     token *tokens; /* a block's, as in the text */
     token **order; /* and as they are trained */
     word_group *groups;
@@ -49,7 +66,7 @@ typedef struct {
     pair_list *pair_lists; /* one for each batch of a tile */
     int *pending_steps;    /* [tile_size] */
     int *due_words;        /* [tile_size] */
-    float **rows;
+    float *running_sums;   /* CBOW's: [tile_size + 2 * window + 1][width] */
     float **next_rows;
     float *hot_rows;          /* [n_hot][1 + n_slots][stride] */
     float *hot_rows_at_start; /* likewise */
@@ -58,10 +75,10 @@ typedef struct {
 } worker;
 
 static worker take_worker(arena *from, const fs_embedding *model) {
-    worker w = {.model = model};
+    worker w = {.model = model, .width = round_up(model->dim, LANES)};
     int size = model->tile_size;
     int span = 2 * model->window;
-    int length = model->stride * (model->architecture == FS_CWINDOW ? model->n_slots : 1);
+    int length = model->architecture == FS_CWINDOW ? model->stride * model->n_slots : w.width;
     TAKE(from, w.tokens, model->block_size + span);
     TAKE(from, w.order, model->block_size);
     TAKE(from, w.groups, model->block_size);
@@ -83,7 +100,7 @@ static worker take_worker(arena *from, const fs_embedding *model) {
     }
     TAKE(from, w.pending_steps, size);
     TAKE(from, w.due_words, size);
-    TAKE(from, w.rows, span);
+    TAKE(from, w.running_sums, (size_t)(size + span + 1) * w.width);
     TAKE(from, w.next_rows, (size + span + model->n_draws) * (size_t)(model->n_slots + 1));
     size_t n_hot_floats = (size_t)model->n_hot * (1 + model->n_slots) * model->stride;
     TAKE(from, w.hot_rows, n_hot_floats);

@@ -25,9 +25,9 @@ cdef class Embedding:
 
     def __init__(
         self, int isa, int architecture, float[:, ::1] inputs, float[:, :, ::1] outputs,
-        const int32_t[::1] offsets, const int32_t[::1] ids, *, int window, int block_size,
-        int tile_size, int max_repeats, int n_draws, float draw_weight=1, uint64_t seed=0,
-        int group_size=1, bint allows_bf16=False, int max_pending_steps=INT_MAX,
+        const int32_t[::1] offsets, const int32_t[::1] ids, *, int dim, int window,
+        int block_size, int tile_size, int max_repeats, int n_draws, float draw_weight=1,
+        uint64_t seed=0, int group_size=1, bint allows_bf16=False, int max_pending_steps=INT_MAX,
         clip_at=(np.inf, np.inf),
     ):
         self.kernels, self.arrays = fs_available_kernels(isa), [inputs, outputs, offsets, ids]
@@ -36,7 +36,7 @@ cdef class Embedding:
         model.architecture = <fs_architecture>architecture
         model.input, model.output, model.offsets = &inputs[0, 0], &outputs[0, 0, 0], &offsets[0]
         model.n_words, model.n_slots = outputs.shape[0], outputs.shape[1]
-        model.stride, model.window, model.seed = outputs.shape[2], window, seed
+        model.dim, model.stride, model.window, model.seed = dim, outputs.shape[2], window, seed
         model.ids, model.n_ids, model.block_size = &ids[0], len(ids), block_size
         model.tile_size, model.max_repeats = tile_size, max_repeats
         model.group_size = group_size
@@ -54,16 +54,17 @@ cdef class Embedding:
         cdef const uint8_t[::1] raw = limits.view(np.uint8)
         self.arrays += raw, hot_words
         self.workspaces = self.workspaces[:0]
-        self.model.limits, self.model.tiles_per_merge = <const fs_rate_limits *>&raw[0], tiles_per_merge
+        self.model.limits = <const fs_rate_limits *>&raw[0]
+        self.model.tiles_per_merge = tiles_per_merge
         self.model.n_hot, self.model.hot_words = len(hot_words), &hot_words[0]
 
     def set_before_update(self, uintptr_t function):
         self.model.before_update = <hook>function
 
-    def start_rows(self, int dim, float score, int first, int last, int n_threads):
+    def start_rows(self, float score, int first, int last, int n_threads):
         cdef int word
         for word in prange(first, last, nogil=True, num_threads=n_threads, schedule="static"):
-            fs_start_rows(&self.model, dim, score, word, word + 1)
+            fs_start_rows(&self.model, score, word, word + 1)
 
     cdef int make_workspaces(self, int n_threads) except -1:
         if len(self.workspaces) < n_threads:

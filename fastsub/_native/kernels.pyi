@@ -44,6 +44,7 @@ class Embedding:
         offsets: _Ids,
         ids: _Ids,
         *,
+        dim: int,
         window: int,
         block_size: int,
         tile_size: int,
@@ -59,7 +60,7 @@ class Embedding:
     def set_sampling(self, types: NDArray[np.uint32], noise: NDArray[np.uint32]) -> None: ...
     def set_limits(self, limits: NDArray[Any], hot_words: _Ids, tiles_per_merge: int) -> None: ...
     def set_before_update(self, function: int) -> None: ...
-    def start_rows(self, dim: int, score: float, first: int, last: int, n_threads: int) -> None: ...
+    def start_rows(self, score: float, first: int, last: int, n_threads: int) -> None: ...
     def train_blocks(
         self,
         epoch: int,

@@ -47,7 +47,7 @@ cdef extern from "kernels/kernels.h" nogil:
         float *input
         float *output
         int32_t n_words, n_types
-        int stride, n_slots, window, tile_size, max_repeats, group_size, n_draws, block_size
+        int dim, stride, n_slots, window, tile_size, max_repeats, group_size, n_draws, block_size
         int max_pending_steps, n_hot, tiles_per_merge
         const int32_t *offsets
         float draw_weight, clip_source_at, clip_negative_at
@@ -151,7 +151,7 @@ cdef extern from "kernels/kernels.h" nogil:
         double (*spin_fma)(int64_t rounds, float *sink) noexcept nogil
 
     const fs_kernels *fs_available_kernels(int rank)
-    void fs_start_rows(const fs_embedding *, int dim, float score, int32_t first, int32_t last)
+    void fs_start_rows(const fs_embedding *, float score, int32_t first, int32_t last)
     void fs_build_alias(double *weights, int32_t n, fs_alias *table)
 
 

@@ -83,7 +83,7 @@ def train_tile(
         padded = pad_rows(inputs[words], dim), pad_rows(outputs[words], dim)
         own_ids = np.where(ids >= 0, words.searchsorted(ids), -1)
         tile = own_ids, words.searchsorted(negatives)
-        loss = train_tile(architecture, window, *padded, *tile, learning_rate, **options)
+        loss = train_tile(architecture, window, *padded, *tile, learning_rate, dim=dim, **options)
         inputs[words], outputs[words] = padded[0][..., :dim], padded[1][..., :dim]
         return loss
 
@@ -100,6 +100,6 @@ def train_tile(
         tile_size=size,
         max_repeats=size,
         n_draws=len(negatives),
-        **options,
+        **{"dim": dim} | options,
     )
     return model.train_tile(negatives, learning_rate)

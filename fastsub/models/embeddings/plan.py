@@ -55,6 +55,7 @@ def make_plan(
         tables.outputs,
         context_offsets(settings.window)[tables.slots].copy(),
         corpus._ids,
+        dim=settings.dim,
         window=settings.window,
         block_size=block_size,
         tile_size=min(tile_size, block_size),

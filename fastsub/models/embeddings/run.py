@@ -71,7 +71,7 @@ class Run:
     def start_rows(self, first: int = 0) -> None:
         n_words = len(self.tables.inputs)
         step = max(1, _BYTES_PER_CALL * n_words // self.tables.n_bytes)
-        start_words = partial(self.kernel.start_rows, self.settings.dim, self.settings.first_score)
+        start_words = partial(self.kernel.start_rows, self.settings.first_score)
         for start in range(first, n_words, step):
             words = start, min(start + step, n_words)
             run_openmp(partial(start_words, *words, self.plan.n_workers))
