@@ -210,7 +210,8 @@ static void negative_sampling_step(const batch *restrict b, float rate, float **
     int length = b->length;
     int pitch = pitch_for(b->n_negatives);
     int64_t n_dots = (int64_t)b->n_sources * b->n_negatives;
-    prefetcher ahead = prefetch_rows(b->next_lines, next_rows, n_next_rows, next_length);
+    int64_t n_turns = 3 * turns_of_product(b->n_sources, b->n_negatives, length);
+    prefetcher ahead = prefetch_rows(b->next_lines, next_rows, n_next_rows, next_length, n_turns);
 
     PRODUCT(b, dot_products, b->sources, b->n_sources, b->negatives, b->n_negatives, length,
             b->negative_steps, &ahead);

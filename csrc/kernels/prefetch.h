@@ -12,13 +12,15 @@ typedef uintptr_t line_vec __attribute__((vector_size(sizeof(vec))));
 enum { LINE_LANES = sizeof(vec) / sizeof(line) };
 enum { MAX_LINES = 8192 }; /* more would not stay in L2 */
 /* A turn of an inner loop is worth a line with AVX-512. Narrower turns have no time to spare, so a
- * few lines are fetched before the loop. */
-enum { TURNS_PER_LINE = LANES == 16 ? 1 : 5 };
+ * loop's lines are fetched before it. */
+enum { FETCHES_IN_TURNS = LANES == 16 };
+enum { WHOLE_LINE = 16 }; /* a pace of one line a turn */
 
 /* A list of cache lines. Zeroed, it is empty. */
 typedef struct {
     const line *next;
     const line *end;
+    int pace;
 } prefetcher;
 
 /* One loop's part of that list. */
@@ -31,7 +33,8 @@ static line *take_line_list(arena *from, int max_turns) {
     return take(from, (size_t)(MAX_LINES + LINE_LANES + max_turns) * sizeof(line));
 }
 
-INLINE prefetcher prefetch_rows(line *list, float **rows, int n_rows, int length) {
+/* The lines are spread over about `n_turns` turns, but never more than one to a turn. */
+INLINE prefetcher prefetch_rows(line *list, float **rows, int n_rows, int length, int64_t n_turns) {
     int n_lines = length / FS_ROW_ALIGNMENT;
     line *end = list;
     line_vec steps;
@@ -42,7 +45,9 @@ INLINE prefetcher prefetch_rows(line *list, float **rows, int n_rows, int length
             line_vec some = steps + (uintptr_t)(rows[i] + k * FS_ROW_ALIGNMENT);
             memcpy(end + k, &some, sizeof some);
         }
-    return (prefetcher){list, end};
+    bool is_behind = FETCHES_IN_TURNS || end - list >= n_turns;
+    return (prefetcher){list, end,
+                        is_behind ? WHOLE_LINE : (int)(WHOLE_LINE * (end - list) / n_turns) + 1};
 }
 
 INLINE void prefetch_into_l2(line address) { __builtin_prefetch(address, 0, 2); }
@@ -53,14 +58,14 @@ INLINE loop_lines lines_for_loop(prefetcher *p, int n_turns) {
     static const line idle = &idle;
     const line *first = p->next;
     if ((uintptr_t)first >= (uintptr_t)p->end) return (loop_lines){&idle, 0};
-    int n = (n_turns + TURNS_PER_LINE - 1) / TURNS_PER_LINE;
+    int n = (n_turns * p->pace + WHOLE_LINE - 1) / WHOLE_LINE;
     p->next += n;
-    for (int k = 0; TURNS_PER_LINE > 1 && k < n; k++) prefetch_into_l2(first[k]);
+    for (int k = 0; !FETCHES_IN_TURNS && k < n; k++) prefetch_into_l2(first[k]);
     return (loop_lines){first, 1};
 }
 
 INLINE void prefetch_in_turn(loop_lines *lines) {
-    if (TURNS_PER_LINE > 1) return;
+    if (!FETCHES_IN_TURNS) return;
     prefetch_into_l2(*lines->next);
     lines->next += lines->step;
 }

@@ -13,6 +13,11 @@ enum { DOT_ROWS = 5, BLOCK_VECTORS = 5 };
 enum { DOT_ROWS = 2, BLOCK_VECTORS = 2 };
 #endif
 
+/* The turns of the inner loops of one product, between n_a and n_b rows. */
+INLINE int64_t turns_of_product(int n_a, int n_b, int length) {
+    return (int64_t)n_a * n_b * (length / LANES) / (PANEL * BLOCK_VECTORS);
+}
+
 /* The distance between the rows of a matrix of dot products with this many columns. */
 INLINE int pitch_for(int n_columns) { return round_up(round_up(n_columns, PANEL), LANES); }
 

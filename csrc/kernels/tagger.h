@@ -40,7 +40,8 @@ static size_t tagger_workspace(const fs_tagger_network *net) {
 /* Adds `inputs @ weights` to the batch's token rows, and meanwhile fetches its next rows. */
 static void add_layer(const tagger_batch *b, int n_tokens, factors inputs, const float *weights,
                       int n_inputs, int n_outputs, int n_next) {
-    prefetcher ahead = prefetch_rows(b->lines, b->next_rows, n_next, b->row_length);
+    prefetcher ahead = prefetch_rows(b->lines, b->next_rows, n_next, b->row_length,
+                                     turns_of_product(n_tokens, n_inputs, n_outputs));
     point_at_rows(b->weight_rows, (float *)weights, n_inputs, n_outputs);
     add_product(b->token_rows, n_tokens, inputs, b->weight_rows, n_inputs, n_outputs, &ahead);
 }
