@@ -13,7 +13,7 @@ MAX_FIELD_DEPTH = 32
 MAX_TREE_DEPTH = 10_000
 MAX_SENTENCE_WORDS = 10_000
 MAX_HEADER_BYTES = 1 << 26
-MAX_FASTTEXT_NGRAM = 100  # words or characters
+MAX_FASTTEXT_NGRAM = 100  # words or characters; csrc/text/ngrams.h has the same
 MAX_FASTTEXT_PIECE = 256  # the numbers that one byte of a quantised row stands for
 
 # Embeddings

@@ -13,6 +13,7 @@ from fastsub._limits import MAX_VECTOR_DIM
 from fastsub.io.atomic import StrPath
 from fastsub.io.container import Container, is_container, write_container
 from fastsub.io.word2vec import read_word2vec, write_word2vec
+from fastsub.text.subwords import Subwords
 from fastsub.text.tokenizer import Tokenizer, as_tokenizer, describe_tokenizer, restore_tokenizer
 from fastsub.text.vocabulary import Vocabulary
 
@@ -25,7 +26,8 @@ Query = str | NDArray[Any]
 class WordVectors:
     """A vector for each word, and the tokenizer that turns text into those words.
 
-    Looking a word up tries it as given, and then as the tokenizer would spell it.
+    Looking a word up tries it as given, and then as the tokenizer would spell it. Vectors that
+    were trained with sub-words answer for any other word too, from its character n-grams.
 
     Parameters
     ----------
@@ -42,6 +44,8 @@ class WordVectors:
     tokenizer : tokenizer
         The object, even if it was given by name.
     """
+
+    _subwords: Subwords | None = None
 
     def __init__(
         self, words: Iterable[str], matrix: ArrayLike, tokenizer: Tokenizer | str = "tweet"
@@ -74,6 +78,14 @@ class WordVectors:
             )
         check_integer("the dimension", matrix.shape[1], 1, MAX_VECTOR_DIM)
         self._vocabulary, self._matrix, self.tokenizer = vocabulary, matrix, tokenizer
+
+    def _with_subwords(self, subwords: Subwords | None) -> "WordVectors":
+        """These same vectors, with n-grams that answer for the words outside the vocabulary."""
+        if subwords is not None and subwords.dim != self.dim:
+            raise ValueError(f"its n-grams have {subwords.dim} dimensions, and not {self.dim}")
+        vectors = self._from_parts(self._vocabulary, self._matrix, self.tokenizer)
+        vectors._subwords = subwords
+        return vectors
 
     @property
     def words(self) -> list[str]:
@@ -121,7 +133,7 @@ class WordVectors:
         Returns
         -------
         bool
-            Whether `vectors[word]` would give a vector.
+            Whether the word is in the vocabulary, whatever sub-words could make of it.
         """
         return isinstance(word, str) and self._find(word) >= 0
 
@@ -136,13 +148,16 @@ class WordVectors:
         Returns
         -------
         float32 ndarray of shape (dim,)
-            A copy of its row.
+            A copy of its row. With sub-words, an unknown word has the mean of its known n-grams'
+            rows, or zeros if it has none.
 
         Raises
         ------
         KeyError
-            If the word has no vector.
+            If the word is unknown, and there are no sub-words.
         """
+        if self._subwords is not None and isinstance(word, str) and word not in self:
+            return self._subwords.vectors([self.tokenizer.normalize(word)])[0]  # type: ignore[no-any-return]
         return self._matrix[self._require(word)].copy()  # type: ignore[no-any-return]
 
     def __repr__(self) -> str:
@@ -272,15 +287,19 @@ class WordVectors:
             An old file is replaced only once the new one is whole.
         """
         params = {"tokenizer": describe_tokenizer(self.tokenizer)}
-        write_container(
-            path, "vectors", params, {"matrix": self._matrix, **self._vocabulary.to_arrays()}
-        )
+        arrays = {"matrix": self._matrix, **self._vocabulary.to_arrays()}
+        if self._subwords is None:
+            write_container(path, "vectors", params, arrays, version=1)
+        else:
+            write_container(path, "vectors", params, arrays | self._subwords.to_arrays())
 
     @classmethod
     def _from_container(cls, container: Container) -> "WordVectors":
         vocabulary = Vocabulary.from_container(container)
         matrix = container.map("matrix", np.float32, len(vocabulary), None)
-        return cls._from_parts(vocabulary, matrix, restore_tokenizer(container.params["tokenizer"]))
+        tokenizer = restore_tokenizer(container.params["tokenizer"])
+        subwords = Subwords.from_container(container, mapped=True)
+        return cls._from_parts(vocabulary, matrix, tokenizer)._with_subwords(subwords)
 
     @classmethod
     def from_word2vec(

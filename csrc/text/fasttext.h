@@ -2,9 +2,7 @@
 #ifndef FS_FASTTEXT_H
 #define FS_FASTTEXT_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "ngrams.h"
 
 #define FS_END_OF_LINE "</s>"
 #define FS_LABEL_PREFIX "__label__"
@@ -19,13 +17,6 @@ typedef struct {
     uint64_t reciprocal; /* UINT64_MAX / n_buckets */
     int32_t end_of_line; /* its word id, or -1 */
 } fs_fasttext_rules;
-
-#define FS_FNV_START UINT32_C(2166136261)
-
-/* FNV-1a, but for the sign of its bytes. */
-static inline uint32_t fs_fnv_step(uint32_t hash, uint8_t byte) {
-    return (hash ^ (uint32_t)(int8_t)byte) * 16777619;
-}
 
 static inline int32_t fs_fasttext_hash(const uint8_t *word, size_t length) {
     uint32_t hash = FS_FNV_START;
@@ -51,29 +42,17 @@ static inline int32_t fs_bucket(const fs_fasttext_rules *rules, uint64_t hash) {
 
 /* Room for `fs_list_subwords`. */
 static inline size_t fs_most_subwords(const fs_fasttext_rules *rules, size_t length) {
-    return rules->maxn < rules->minn ? 0 : (length + 2) * (size_t)(rules->maxn - rules->minn + 1);
-}
-
-/* Byte `i` of the word between its angle brackets. */
-static inline uint8_t fs_bracketed(const uint8_t *word, size_t length, size_t i) {
-    return i == 0 ? '<' : i > length ? '>' : word[i - 1];
+    return fs_most_ngrams((fs_ngram_lengths){rules->minn, rules->maxn}, length);
 }
 
 /* Writes the buckets of a word's character n-grams, and returns their end. */
 static inline int32_t *fs_list_subwords(const fs_fasttext_rules *rules, const uint8_t *word,
                                         size_t length, int32_t *buckets) {
-    for (size_t start = 0; start <= length; start++) {
-        if ((fs_bracketed(word, length, start) & 0xC0) == 0x80) continue;
-        uint32_t hash = FS_FNV_START;
-        size_t end = start;
-        for (int n = 1; n <= rules->maxn && end < length + 2; n++) {
-            do hash = fs_fnv_step(hash, fs_bracketed(word, length, end++));
-            while ((fs_bracketed(word, length, end) & 0xC0) == 0x80);
-            bool is_lone_bracket = n == 1 && start == 0;
-            if (n >= rules->minn && !is_lone_bracket) *buckets++ = fs_bucket(rules, hash);
-        }
-    }
-    return buckets;
+    fs_ngram_lengths lengths = {rules->minn, rules->maxn};
+    uint32_t *hashes = (uint32_t *)buckets;
+    size_t n = fs_hash_ngrams(lengths, word, length, hashes);
+    for (size_t i = 0; i < n; i++) buckets[i] = fs_bucket(rules, hashes[i]);
+    return buckets + n;
 }
 
 #endif

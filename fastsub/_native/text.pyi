@@ -48,6 +48,23 @@ class WordIndex:
         self, utf8: NDArray[np.uint8], offsets: NDArray[np.int64]
     ) -> NDArray[np.int32]: ...
 
+def ngram_hashes(
+    utf8: NDArray[np.uint8], offsets: NDArray[np.int64], shortest: int, longest: int
+) -> tuple[NDArray[np.uint32], NDArray[np.int64]]: ...
+
+class Subwords:
+    def __init__(
+        self,
+        shortest: int,
+        longest: int,
+        matrix: NDArray[np.float32],
+        hashes: NDArray[np.uint32] | None,
+        rows: NDArray[np.int32] | None,
+    ) -> None: ...
+    def vectors(
+        self, utf8: NDArray[np.uint8], offsets: NDArray[np.int64]
+    ) -> tuple[NDArray[np.float32], NDArray[np.int64]]: ...
+
 def renumber(ids: NDArray[np.int32], new_ids: NDArray[np.int32]) -> None: ...
 
 class Counter:

@@ -9,7 +9,7 @@ from cpython.sequence cimport PySequence_Fast_ITEMS
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 from cython.parallel cimport prange, threadid
 from libc.stddef cimport ptrdiff_t
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy, memset
 
@@ -18,6 +18,7 @@ include "strings.pxi"
 include "source.pxi"
 include "tokenizer.pxi"
 include "vocabulary.pxi"
+include "subwords.pxi"
 include "counter.pxi"
 include "features.pxi"
 include "table.pxi"

@@ -20,7 +20,7 @@ from fastsub.io.checksums import checksum, seal, unseal
 # The newest format version of each kind of file.
 VERSIONS = {
     "corpus": 1,
-    "vectors": 1,
+    "vectors": 2,
     "embedding model": 1,
     "classifier": 3,
     "tagger": 1,
@@ -40,6 +40,7 @@ _DTYPE_NAMES = {
     np.int32: "I32",
     np.int64: "I64",
     np.uint8: "U8",
+    np.uint32: "U32",
     np.uint64: "U64",
 }
 

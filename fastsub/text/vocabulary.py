@@ -29,12 +29,12 @@ class Vocabulary:
         self.utf8, self.offsets, self._slots = utf8, offsets, slots
 
     @classmethod
-    def from_words(cls, words: Iterable[str]) -> "Vocabulary":
+    def from_words(cls, words: Iterable[str], errors: str = "strict") -> "Vocabulary":
         encoded = []
         for word in words:
             if not isinstance(word, str):
                 raise TypeError(f"words must be strings, not {word!r}")
-            encoded.append(word.encode())
+            encoded.append(word.encode(errors=errors))
         utf8 = np.frombuffer(b"".join([*encoded, _PADDING.tobytes()]), np.uint8)
         return cls._from_lengths(utf8, np.fromiter(map(len, encoded), np.int64))
 
