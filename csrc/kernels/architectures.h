@@ -3,7 +3,7 @@
 #ifndef FS_ARCHITECTURES_H
 #define FS_ARCHITECTURES_H
 
-#include "worker.h"
+#include "composition.h"
 
 INLINE bool reaches(const token *t, int offset) {
     return (-t->before <= offset) & (offset <= t->after);
@@ -275,6 +275,7 @@ static void mark_negatives(const worker *w, const tile *t, bool mark) {
 }
 
 static void train_tile(worker *w, const tile *t, const tile *next, float rate) {
+    int n_composed = w->model->parts ? compose_inputs(w, t) : 0;
     mark_negatives(w, t, true);
     for (int k = 0; k < w->model->n_draws; k++)
         w->batch.negative_shares[k] = t->negatives[k].output_share;
@@ -285,6 +286,7 @@ static void train_tile(worker *w, const tile *t, const tile *next, float rate) {
     case FS_STRUCTURED_SKIPGRAM: train_structured_skipgram(w, t, next, rate); break;
     }
     mark_negatives(w, t, false);
+    spread_changes(w, n_composed);
     w->tally.n_tokens += t->n_tokens;
 }
 

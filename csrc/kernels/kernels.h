@@ -29,9 +29,16 @@ typedef struct {
     int32_t hot_place; /* in hot_words, or -1 */
 } fs_rate_limits;
 
+/* A row of the input table that a word's vector has a part of. */
+typedef struct {
+    int32_t row;
+    float weight;
+    float rate_limit; /* many words change a common n-gram's row, even in one tile */
+} fs_part;
+
 typedef struct {
     fs_architecture architecture;
-    float *input;  /* [n_words][stride] */
+    float *input;  /* [n_words, and then the rows of n-grams][stride] */
     float *output; /* [n_words][n_slots][stride] */
     int32_t n_words;
     int dim; /* past it, rows are zeros */
@@ -39,6 +46,11 @@ typedef struct {
     int n_slots;
     int window;
     const int32_t *offsets; /* the structured models' context position for each slot */
+
+    /* With sub-words, a word's input is the sum of its parts, its own row among them. A hot word
+     * has no other. NULL without sub-words. */
+    const fs_part *parts;
+    const int64_t *part_offsets; /* [n_words + 1] */
 
     int tile_size;         /* tokens that share their negatives */
     int max_repeats;       /* a tile ends before a word would occur more often than this */
@@ -235,8 +247,8 @@ typedef struct {
 /* The builds that this CPU can run, fastest first. NULL past the last. */
 const fs_kernels *fs_available_kernels(int rank);
 
-/* Gives words from `first` up to `last` their starting rows, on which all scores are near `score`.
- */
+/* Starts the input rows from `first` up to `last`, and their words' outputs, with every score near
+ * `score`. */
 void fs_start_rows(const fs_embedding *, float score, int32_t first, int32_t last);
 /* Fills an alias table from weights whose mean is 1, and overwrites them. */
 void fs_build_alias(double *weights, int32_t n, fs_alias *table);

@@ -18,7 +18,7 @@ void fs_start_rows(const fs_embedding *model, float score, int32_t first, int32_
             input[i] = shared + (uniform - 0.5f) / (float)dim;
         }
         /* Even zeros are written: the first write decides which memory node holds a page. */
-        for (size_t slot = 0; slot < n_slots; slot++) {
+        for (size_t slot = 0; word < (size_t)model->n_words && slot < n_slots; slot++) {
             float *output = model->output + (word * n_slots + slot) * stride;
             for (int i = 0; i < dim; i++) output[i] = score * shared;
         }

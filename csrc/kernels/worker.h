@@ -67,12 +67,18 @@ typedef struct {
     int *pending_steps;    /* [tile_size] */
     int *due_words;        /* [tile_size] */
     float *running_sums;   /* CBOW's: [tile_size + 2 * window + 1][width] */
+    token **composed;      /* [tile_size + 2 * window] */
+    float *composed_rows;  /* two for each of those */
     float **next_rows;
     float *hot_rows;          /* [n_hot][1 + n_slots][stride] */
     float *hot_rows_at_start; /* likewise */
     float rate;               /* at the start of the block */
     fs_tally tally;
 } worker;
+
+INLINE bool predicts_context(const fs_embedding *model) {
+    return model->architecture == FS_SKIPGRAM || model->architecture == FS_STRUCTURED_SKIPGRAM;
+}
 
 static worker take_worker(arena *from, const fs_embedding *model) {
     worker w = {.model = model, .width = round_up(model->dim, LANES)};
@@ -101,6 +107,8 @@ static worker take_worker(arena *from, const fs_embedding *model) {
     TAKE(from, w.pending_steps, size);
     TAKE(from, w.due_words, size);
     TAKE(from, w.running_sums, (size_t)(size + span + 1) * w.width);
+    TAKE(from, w.composed, size + span);
+    TAKE(from, w.composed_rows, model->parts ? 2 * (size_t)(size + span) * model->stride : 0);
     TAKE(from, w.next_rows, (size + span + model->n_draws) * (size_t)(model->n_slots + 1));
     size_t n_hot_floats = (size_t)model->n_hot * (1 + model->n_slots) * model->stride;
     TAKE(from, w.hot_rows, n_hot_floats);

@@ -2,6 +2,7 @@ CBOW, SKIPGRAM, CWINDOW, STRUCTURED_SKIPGRAM = (
     <int>FS_CBOW, <int>FS_SKIPGRAM, <int>FS_CWINDOW, <int>FS_STRUCTURED_SKIPGRAM
 )
 RATE_LIMITS = np.dtype([("input", "f4"), ("output", "f4"), ("hot_place", "i4")])
+PART = np.dtype([("row", "i4"), ("weight", "f4"), ("rate_limit", "f4")])
 TALLY = np.dtype(
     [("loss", "f8"), ("n_pairs", "i8"), ("n_tokens", "i8"), ("n_dots", "i8"), ("n_rows", "i8")]
 )
@@ -58,13 +59,20 @@ cdef class Embedding:
         self.model.tiles_per_merge = tiles_per_merge
         self.model.n_hot, self.model.hot_words = len(hot_words), &hot_words[0]
 
+    def set_parts(self, parts, const int64_t[::1] offsets):
+        """`parts` is an array of PART."""
+        cdef const uint8_t[::1] raw = parts.view(np.uint8)
+        self.arrays += raw, offsets
+        self.workspaces = self.workspaces[:0]
+        self.model.parts, self.model.part_offsets = <const fs_part *>&raw[0], &offsets[0]
+
     def set_before_update(self, uintptr_t function):
         self.model.before_update = <hook>function
 
     def start_rows(self, float score, int first, int last, int n_threads):
-        cdef int word
-        for word in prange(first, last, nogil=True, num_threads=n_threads, schedule="static"):
-            fs_start_rows(&self.model, score, word, word + 1)
+        cdef int row
+        for row in prange(first, last, nogil=True, num_threads=n_threads, schedule="static"):
+            fs_start_rows(&self.model, score, row, row + 1)
 
     cdef int make_workspaces(self, int n_threads) except -1:
         if len(self.workspaces) < n_threads:

@@ -39,6 +39,9 @@ cdef extern from "kernels/kernels.h" nogil:
     ctypedef struct fs_rate_limits:
         pass
 
+    ctypedef struct fs_part:
+        pass
+
     ctypedef struct fs_alias:
         pass
 
@@ -52,6 +55,8 @@ cdef extern from "kernels/kernels.h" nogil:
         const int32_t *offsets
         float draw_weight, clip_source_at, clip_negative_at
         bint allows_bf16
+        const fs_part *parts
+        const int64_t *part_offsets
         const fs_alias *noise
         const int32_t *ids
         int64_t n_ids

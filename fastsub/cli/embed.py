@@ -42,6 +42,13 @@ def add_commands(commands: Commands) -> None:
         help="default: the first",
     )
     options.add_numbers(parser, _SETTINGS)
+    parser.add_argument(
+        "--subwords",
+        type=int,
+        nargs=2,
+        metavar=("MIN", "MAX"),
+        help="also learn character n-grams of these lengths, such as 3 6: a vector for any word",
+    )
     parser.add_argument("--checkpoint", metavar="FILE", help="save the run here as it goes")
     parser.add_argument("--checkpoint-seconds", type=float, metavar="N", help="default: 600")
     parser.add_argument("--resume", action="store_true", help="go on from the checkpoint, if any")
@@ -113,7 +120,7 @@ def _embed(arguments: Arguments, comm: object = None, is_root: bool = True) -> N
         and Path(arguments.checkpoint).resolve() == Path(arguments.output).resolve()
     ):
         raise ValueError("--checkpoint and --output must be different files")
-    settings = given(arguments, *_SETTINGS, "random_state", "n_threads")
+    settings = given(arguments, *_SETTINGS, "subwords", "random_state", "n_threads")
     model = ARCHITECTURES[arguments.architecture](**settings, verbose=not arguments.quiet)
     run_options = given(arguments, "checkpoint", "checkpoint_seconds", "resume")
     model._check(**run_options if is_root else {})

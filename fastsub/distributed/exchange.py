@@ -64,6 +64,7 @@ class Exchange:
         if sent is None:
             return None
         self._world.wait()
-        changes = sent.rows, sent.own, sent.total, *sent.weigh(sent.total_numbers)
-        run_openmp(partial(native.merge_changes, self._table, *changes, self._n_threads))
+        axis, shares = sent.weigh(sent.total_numbers)
+        merge = partial(native.merge_changes, self._table, sent.rows, sent.own, sent.total)
+        run_openmp(partial(merge, axis=axis, shares=shares, n_threads=self._n_threads))
         return sent.total_numbers

@@ -61,15 +61,17 @@ def alone(**settings):
     return fs.StructuredSkipGram(20, window=2, sample=0, random_state=0, n_threads=1, **settings)
 
 
-@pytest.mark.parametrize("n_ranks", [1, 2, 4])
-def test_ranks_learn_what_one_process_does_each_with_its_share_of_the_tables(n_ranks):
-    program = """
-        model.set_params(random_state=rank)  # only rank 0's may count
+@pytest.mark.parametrize(
+    ("n_ranks", "subwords"), [(1, None), (2, None), (3, None), (4, None), (3, (3, 6))]
+)
+def test_ranks_learn_what_one_process_does_each_with_its_share_of_the_tables(n_ranks, subwords):
+    program = f"""
+        model.set_params(subwords={subwords}, random_state=rank)  # only rank 0's may count
         model.fit("corpus", comm=comm, checkpoint="checkpoint")
         np.savez(str(rank), inputs=model.vectors_.matrix, outputs=model._tables.outputs)
     """
     finish(start(n_ranks, program))
-    whole, expected = fs.load("checkpoint"), alone().fit("corpus")
+    whole, expected = fs.load("checkpoint"), alone(subwords=subwords).fit("corpus")
     assert whole.loss_[-1] == pytest.approx(expected.loss_[-1], rel=0.01)
     assert share_of_neighbours_of_the_same_kind(whole.vectors_) > 0.95
     for rank in range(n_ranks):
@@ -134,7 +136,7 @@ def test_what_all_ranks_get_wrong_is_raised_on_all():
         refuses("only part of the model", lambda: model.partial_fit("corpus"))
     """
     finish(start(2, program))
-    assert finish(start(3, embed()), fails=True).count("use 1 or 2 or 4 ranks") == 1
+    assert finish(start(5, embed()), fails=True).count("use 4 ranks at most") == 1
     os.mkfifo("pipe")
     assert "read a pipe" in finish(start(2, embed().replace("corpus", "pipe")), fails=True)
 
@@ -170,8 +172,8 @@ def position():
     return len(saved["losses"]), saved["n_blocks"]
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
-def test_after_one_rank_is_stopped_it_resumes_on_any_number_of_ranks(how):
+@pytest.mark.parametrize(("how", "n_ranks"), [(signal.SIGKILL, 4), (signal.SIGINT, 3)])
+def test_after_one_rank_is_stopped_it_resumes_on_any_number_of_ranks(how, n_ranks):
     saving = "--epochs 40 --checkpoint checkpoint --resume --quiet"
     job = start(
         2,
@@ -187,8 +189,16 @@ def test_after_one_rank_is_stopped_it_resumes_on_any_number_of_ranks(how):
     assert 2 <= len(earlier) < 40
     Path("copy").write_bytes(Path("checkpoint").read_bytes())
 
-    finish(start(4, embed(saving)))
+    finish(start(n_ranks, embed(saving)))
     expected = alone(epochs=40).fit("corpus", checkpoint="copy", resume=True).loss_
     resumed = fs.load("checkpoint").loss_
     assert resumed[: len(earlier)] == earlier
     assert resumed == pytest.approx(expected, rel=0.01)
+
+
+def test_ranks_with_uneven_shares_restore_and_write_every_row():
+    before = alone(subwords=(3, 6), epochs=1).fit("corpus", checkpoint="checkpoint")._tables
+    finish(start(3, embed("--subwords 3 6 --epochs 1 --checkpoint checkpoint --resume")))
+    after = fs.load("checkpoint")._tables
+    assert np.array_equal(after.outputs, before.outputs)
+    assert np.array_equal(after.inputs[:, :20], before.inputs)

@@ -5,7 +5,7 @@ from problems import assert_close, finite_differences, nlse_problem, normal
 from fastsub import kernels
 from fastsub._native import kernels as native
 from fastsub.kernels import reference
-from fastsub.kernels.skipgram import train_tile
+from fastsub.kernels.skipgram import context_offsets, train_tile
 
 
 @pytest.mark.parametrize("e", [1, 15, 16, 50, 97, 600])
@@ -291,6 +291,45 @@ def test_other_architectures_match_plain_ones(
         lambda *t: plain_step(architecture, window, *t, ids, negatives, 0.1),
         tables,
     )
+
+
+@pytest.mark.parametrize(
+    "architecture", [native.STRUCTURED_SKIPGRAM, native.SKIPGRAM, native.CBOW, native.CWINDOW]
+)
+@pytest.mark.parametrize("dim", [3, 16, 50])
+def test_a_word_trains_as_the_mean_of_its_parts_and_each_takes_its_change(
+    isa, rng, architecture, dim
+):
+    n_slots = 1 if architecture in (native.SKIPGRAM, native.CBOW) else 4
+    (_, outputs), ids, negatives = tile_problem(rng, dim, n_slots, 30, 7)
+    uses = np.eye(14, 20) + rng.poisson(0.3, (14, 20)) * (np.arange(14) > 2)[:, None]
+    weights, limits = uses / uses.sum(axis=1, keepdims=True), rng.choice([0.03, 1], 20)
+    limits[:14] = 1
+    words, rows = weights.nonzero()
+    parts = np.rec.fromarrays([rows, weights[words, rows], limits[rows]], native.PART)
+
+    def step(inputs, outputs):
+        padded = [kernels.arrays.pad_rows(table, dim) for table in (inputs, outputs)]
+        sizes = dict.fromkeys(["block_size", "tile_size", "max_repeats"], len(ids))
+        arrays = *padded, context_offsets(2), np.int32(ids)
+        model = native.Embedding(
+            kernels.isa.isa_rank(), architecture, *arrays, dim=dim, window=2, n_draws=7, **sizes
+        )
+        model.set_parts(np.asarray(parts), words.searchsorted(np.arange(15)))
+        loss = model.train_tile(np.int32(negatives), 0.1)
+        inputs[:], outputs[:] = (table[..., :dim] for table in padded)
+        return loss
+
+    def plain(inputs, outputs):
+        before, after = weights @ inputs, weights @ inputs
+        if architecture == native.STRUCTURED_SKIPGRAM:
+            loss = reference.skipgram_step(after, outputs, ids, negatives, 0.1)
+        else:
+            loss = plain_step(architecture, 2, after, outputs, ids, negatives, 0.1)
+        inputs += np.minimum(1, limits / 0.1)[:, None] * ((uses > 0).T @ (after - before))
+        return loss
+
+    assert_same_step(step, plain, (normal(rng, 20, dim), outputs))
 
 
 @pytest.mark.parametrize("ids", [[], [-1], [3], [3, -1, 4]])

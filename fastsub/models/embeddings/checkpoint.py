@@ -36,8 +36,9 @@ _MAX_BLOCK_SIZE = 1 << 20
 def write_model(
     path: StrPath, settings: Settings, tables: Tables, losses: list[float], **more: Any
 ) -> None:
-    params = {"settings": asdict(settings), "tokenizer": describe_tokenizer(tables.tokenizer)}
-    write_container(path, KIND, {**params, "losses": losses, **more}, tables.to_arrays())
+    params = {"settings": settings.to_params(), "tokenizer": describe_tokenizer(tables.tokenizer)}
+    params |= {"losses": losses, **more}
+    write_container(path, KIND, params, tables.to_arrays(), version=2 if tables.ngrams else 1)
 
 
 def check_checkpoint(path: StrPath | None, seconds: float, resume: bool) -> None:
@@ -74,9 +75,10 @@ def check_position(container: Container, corpus: Corpus, settings: Settings) -> 
     saved = container.params
     if "position" not in saved:
         raise ValueError("it is a finished model, not a checkpoint")
+    theirs = asdict(Settings(**saved["settings"]))
     for name, value in asdict(settings).items():
-        if saved["settings"][name] != value:
-            raise ValueError(f"it has {name}={saved['settings'][name]!r}, not {value!r}")
+        if theirs[name] != value:
+            raise ValueError(f"it has {name}={theirs[name]!r}, not {value!r}")
     if saved["corpus"] != _fingerprint(corpus):
         tokenizer = restore_tokenizer(saved["tokenizer"])
         advice = "" if tokenizer == corpus.tokenizer else f"; make the corpus with {tokenizer}"

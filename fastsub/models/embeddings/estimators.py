@@ -52,6 +52,9 @@ class EmbeddingModel:
         0 keeps them all.
     min_count : int, default=5
         Rarer words are left out.
+    subwords : (int, int), optional
+        The fewest and the most characters of the n-grams to learn, such as (3, 6). A word's vector
+        is then a mean over its n-grams and itself, and `vectors_` has one for any word.
     tokenizer : "tweet", "whitespace" or TweetTokenizer, default="tweet"
         For raw text given to `fit`. A `Corpus` has its own.
     random_state : int, numpy Generator or RandomState, optional
@@ -80,6 +83,7 @@ class EmbeddingModel:
     learning_rate: float = 0.025
     sample: float = 1e-3
     min_count: int = 5
+    subwords: tuple[int, int] | None = None
     tokenizer: Tokenizer | str = "tweet"
     random_state: RandomState = None
     n_threads: int | None = None
@@ -112,8 +116,8 @@ class EmbeddingModel:
             `callback(model)` runs after each epoch, with `vectors_` and `loss_` up to date.
             Returning True stops training.
         comm : mpi4py communicator, optional
-            Its ranks all make this call, and share the work of a `StructuredSkipGram`. Their
-            number must divide `2 * window`. Each ends with all the vectors.
+            Its ranks all make this call, and share the work of a `StructuredSkipGram`. There
+            may be up to `2 * window` of them. Each ends with all the vectors.
 
         Returns
         -------
@@ -130,8 +134,9 @@ class EmbeddingModel:
 
             with joining(comm) as world:
                 if world.size > 1:
-                    saving = checkpoint, checkpoint_seconds, resume
-                    return self._fit_on_ranks(world, corpus, *saving, callback)
+                    return self._fit_on_ranks(
+                        world, corpus, checkpoint, checkpoint_seconds, resume, callback
+                    )
         settings, n_threads = self._check(callback, checkpoint, checkpoint_seconds, resume)
         tokenizer = tokenizer_to_resume(checkpoint, self.tokenizer)
         corpus = as_corpus(corpus, tokenizer, self.n_threads, self.verbose)
@@ -163,7 +168,9 @@ class EmbeddingModel:
         cluster.check_same_corpus(world, corpus)
         tables, saver = Tables.for_corpus(corpus, settings, slots), None
         if checkpoint is not None:
-            saver = cluster.ClusterCheckpoint(checkpoint, checkpoint_seconds, tables, world)
+            saver = cluster.ClusterCheckpoint(
+                checkpoint, checkpoint_seconds, tables, world, settings.n_slots
+            )
         make_run = partial(cluster.ClusterRun, world=world)
         return self._fit_tables(tables, corpus, settings, n_threads, saver, callback, make_run)
 
@@ -209,13 +216,13 @@ class EmbeddingModel:
             return self.fit(corpus, callback=callback)
         self._tables.check_whole()
         settings, n_threads = self._check(callback)
-        if settings.dim != self._settings.dim:
-            raise ValueError("dim and window cannot change between calls of partial_fit")
+        if settings.table_shape != self._settings.table_shape:
+            raise ValueError("dim, window and subwords cannot change between calls of partial_fit")
         position = Position.at_start(settings, draw_seed(self.random_state) + len(self.loss_))
         corpus = as_corpus(corpus, self._tables.tokenizer, self.n_threads, self.verbose)
         tables = self._tables.grown_for(corpus, settings)
         run = Run(tables, corpus, settings, position, n_threads)
-        run.start_rows(len(self._tables.inputs))
+        run.start_rows(first=len(self._tables.outputs))
         tables.copy_weights(self._tables)
         return self._train(run, self.loss_, None, callback)
 

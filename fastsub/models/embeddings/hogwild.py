@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsub._native.kernels import RATE_LIMITS
+from fastsub._native.kernels import PART, RATE_LIMITS
+from fastsub.models.embeddings.ngram_rows import sum_over_words
 from fastsub.models.embeddings.settings import Settings
 from fastsub.models.embeddings.tables import Tables
 
@@ -51,9 +52,10 @@ def rate_limits(
         np.count_nonzero(uses > HOT_SHARE_OF_TILES) if n_workers >= MIN_WORKERS_FOR_COPIES else 0
     )
     hot_words = np.argsort(-uses, kind="stable")[: min(n_hot, room)].astype(np.int32)
+    if tables.composition is not None:  # a copy would not follow the rows that others share
+        hot_words = hot_words[np.diff(tables.composition.indptr)[hot_words] == 1]
 
-    n_slots = tables.outputs.shape[1]
-    n_context = n_slots if settings.architecture.is_structured else settings.window + 1
+    n_slots, n_context = tables.outputs.shape[1], _pairs_per_token(settings, tables)
     others = (n_workers - 1) * tile_size
     input_pairs = others * tokens * n_context
     output_pairs = others * (tokens + noise) / 2 * (n_context if settings.name == "skipgram" else 1)
@@ -72,3 +74,22 @@ def rate_limits(
         len(hot_words) or min(rates["input"].min(), rates["output"].min()) < settings.learning_rate
     )
     return Limits(rates, hot_words, TILES_PER_MERGE) if is_needed else None
+
+
+def limited_parts(
+    settings: Settings, tokens: Shares, tile_size: int, n_workers: int, tables: Tables
+) -> NDArray[Any]:
+    """The words' parts, for the kernel. A tile bounds the uses of a word but not of an n-gram, so
+    a part has a ceiling even on one thread."""
+    composition = tables.composition
+    assert composition is not None
+    pairs = n_workers * tile_size * _pairs_per_token(settings, tables) * tokens
+    limits = INPUT_BUDGET / np.maximum(sum_over_words(composition, pairs), 1e-9)
+    parts = np.empty(composition.nnz, PART)
+    parts["row"], parts["weight"] = composition.indices, composition.data
+    parts["rate_limit"] = limits[composition.indices]
+    return parts
+
+
+def _pairs_per_token(settings: Settings, tables: Tables) -> int:
+    return tables.outputs.shape[1] if settings.architecture.is_structured else settings.window + 1

@@ -9,7 +9,7 @@ from fastsub._native import kernels as native
 from fastsub.kernels.arrays import padded_width
 from fastsub.kernels.isa import isa_rank
 from fastsub.kernels.skipgram import context_offsets
-from fastsub.models.embeddings.hogwild import rate_limits
+from fastsub.models.embeddings.hogwild import limited_parts, rate_limits
 from fastsub.models.embeddings.settings import Settings
 from fastsub.models.embeddings.tables import Tables
 from fastsub.text.corpus import Corpus
@@ -78,9 +78,12 @@ def make_plan(
     if not kept.any():
         raise ValueError("no word of the corpus is in the model or reaches min_count")
     n_workers = 1 if is_toy else min(n_threads, n_blocks)
-    limits = rate_limits(settings, kept / kept.sum(), noise, tile_size, n_workers, tables)
-    if limits:
-        kernel.set_limits(*limits)
+    tokens = kept / kept.sum()
+    if limits := rate_limits(settings, tokens, noise, tile_size, n_workers, tables):
+        kernel.set_limits(limits.rates, limits.hot_words, limits.tiles_per_merge)
+    if tables.composition is not None:
+        parts = limited_parts(settings, tokens, tile_size, n_workers, tables)
+        kernel.set_parts(parts, offsets=tables.composition.indptr.astype(np.int64))
     return Plan(kernel, n_blocks, n_workers, rows, keep)
 
 

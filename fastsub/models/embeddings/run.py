@@ -69,12 +69,15 @@ class Run:
         return time.monotonic()
 
     def start_rows(self, first: int = 0) -> None:
-        n_words = len(self.tables.inputs)
-        step = max(1, _BYTES_PER_CALL * n_words // self.tables.n_bytes)
-        start_words = partial(self.kernel.start_rows, self.settings.first_score)
-        for start in range(first, n_words, step):
-            words = start, min(start + step, n_words)
-            run_openmp(partial(start_words, *words, self.plan.n_workers))
+        n_rows = len(self.tables.inputs)
+        step = max(
+            1, _BYTES_PER_CALL // (self.tables.inputs[0].nbytes + self.tables.outputs[0].nbytes)
+        )
+        start_rows = partial(
+            self.kernel.start_rows, self.settings.first_score, n_threads=self.plan.n_workers
+        )
+        for start in range(first, n_rows, step):
+            run_openmp(partial(start_rows, first=start, last=min(start + step, n_rows)))
 
     def train(
         self,
@@ -119,10 +122,17 @@ class Run:
         position = self.position
         blocks = order[position.n_blocks :][: self._blocks_per_call]
         started = time.perf_counter()
-        work = len(position.losses), blocks, self._rates(len(blocks)), self.plan.n_workers, stop
+        train = partial(
+            self.kernel.train_blocks,
+            epoch=len(position.losses),
+            blocks=blocks,
+            rates=self._rates(len(blocks)),
+            n_threads=self.plan.n_workers,
+            stop=stop,
+        )
         with ThreadPoolExecutor(1) as other:  # this thread stays free to handle signals
             try:
-                tallies = other.submit(self.kernel.train_blocks, *work).result()
+                tallies = other.submit(train).result()
             finally:
                 stop[0] = True
         growth = min(4, SECONDS_PER_CALL / (time.perf_counter() - started))

@@ -1,12 +1,13 @@
 """What decides the result of a training run, checked once."""
 
 import math
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple
 
 from fastsub._checks import check_integer, check_number
 from fastsub._limits import MAX_EPOCHS, MAX_LEARNING_RATE, MAX_NEGATIVE, MAX_TRAINED_DIM, MAX_WINDOW
 from fastsub._native import kernels as native
+from fastsub.text.subwords import check_lengths
 
 
 class Architecture(NamedTuple):
@@ -24,18 +25,29 @@ class Architecture(NamedTuple):
 ARCHITECTURES = {
     "structured-skipgram": Architecture(
         native.STRUCTURED_SKIPGRAM,
-        True,
-        80,
-        1,
-        (0.125, 0.25),
+        is_structured=True,
+        tile_size=80,
+        min_draws=1,
+        clip_at=(0.125, 0.25),
         block_size=8192,
         group_size=4,
         allows_bf16=True,
         starts_at_odds=True,
     ),
-    "skipgram": Architecture(native.SKIPGRAM, False, 24, 25, (1, 1)),
-    "cbow": Architecture(native.CBOW, False, 15, 10, (0.25, 0.25), starts_at_odds=True),
-    "cwindow": Architecture(native.CWINDOW, True, 15, 10, (0.5, 0.5)),
+    "skipgram": Architecture(
+        native.SKIPGRAM, is_structured=False, tile_size=24, min_draws=25, clip_at=(1, 1)
+    ),
+    "cbow": Architecture(
+        native.CBOW,
+        is_structured=False,
+        tile_size=15,
+        min_draws=10,
+        clip_at=(0.25, 0.25),
+        starts_at_odds=True,
+    ),
+    "cwindow": Architecture(
+        native.CWINDOW, is_structured=True, tile_size=15, min_draws=10, clip_at=(0.5, 0.5)
+    ),
 }
 
 
@@ -49,6 +61,7 @@ class Settings:
     learning_rate: float
     sample: float
     min_count: int
+    subwords: tuple[int, int] | None = None
 
     def __post_init__(self) -> None:
         # Storing the checked values turns NumPy's numbers into ones that JSON can hold.
@@ -60,11 +73,16 @@ class Settings:
             learning_rate=check_number("learning_rate", self.learning_rate),
             sample=check_number("sample", self.sample, allow_zero=True),
             min_count=check_integer("min_count", self.min_count, 0),
+            subwords=None if self.subwords is None else check_lengths(self.subwords),
         )
         if self.learning_rate > MAX_LEARNING_RATE:
             raise ValueError(
                 f"learning_rate={self.learning_rate:g} is too high; try a lower one, like 0.025"
             )
+
+    def to_params(self) -> dict[str, Any]:
+        """Without `subwords` if there are none, as version 1 of the file has them."""
+        return {name: value for name, value in asdict(self).items() if value is not None}
 
     @property
     def architecture(self) -> Architecture:
@@ -85,3 +103,8 @@ class Settings:
     def n_slots(self) -> int:
         """Output rows for each word."""
         return 2 * self.window if self.architecture.is_structured else 1
+
+    @property
+    def table_shape(self) -> tuple[Any, ...]:
+        """All that the tables' sizes depend on, but for the words."""
+        return self.dim, self.n_slots, self.subwords

@@ -3,7 +3,8 @@
 import mmap
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,11 +12,15 @@ from numpy.typing import NDArray
 from fastsub._machine import usable_memory
 from fastsub.io.container import Arrays, Container
 from fastsub.kernels.arrays import padded_width
+from fastsub.models.embeddings.ngram_rows import NgramRows
 from fastsub.models.embeddings.settings import Settings
 from fastsub.text.corpus import Corpus
 from fastsub.text.tokenizer import Tokenizer, restore_tokenizer, with_rules_of
 from fastsub.text.vocabulary import Vocabulary
 from fastsub.vectors import WordVectors
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 ALL_SLOTS = slice(None)
 _ROWS_AT_ONCE = 4096
@@ -23,7 +28,7 @@ _ROWS_AT_ONCE = 4096
 
 @dataclass
 class Tables:
-    """`inputs` is (V, width), and `outputs` is (V, slots, width).
+    """`inputs` is (V, width), and `outputs` is (V, slots, width). N-grams add input rows.
 
     While they are trained, both are padded with zeros to a whole number of cache lines a row.
     """
@@ -34,6 +39,31 @@ class Tables:
     inputs: NDArray[np.float32]
     outputs: NDArray[np.float32]
     slots: slice = field(default_factory=lambda: ALL_SLOTS)  # of the model's; a rank has some only
+    ngrams: NgramRows | None = None
+
+    @classmethod
+    def _allocate(
+        cls,
+        vocabulary: Vocabulary,
+        tokenizer: Tokenizer,
+        counts: NDArray[np.int64],
+        settings: Settings,
+        slots: slice = ALL_SLOTS,
+        earlier: "Tables | None" = None,
+    ) -> "Tables":
+        ngrams = None
+        if earlier and earlier.ngrams:
+            ngrams = earlier.ngrams.grown_for(vocabulary)
+        elif settings.subwords:
+            ngrams = NgramRows.for_words(vocabulary, settings.subwords)
+        inputs, outputs = _zeros(
+            n_words=len(counts),
+            n_inputs=ngrams.n_rows if ngrams else len(counts),
+            n_slots=len(range(settings.n_slots)[slots]),
+            width=padded_width(settings.dim),
+            bytes_in_use=earlier.n_bytes if earlier else 0,
+        )
+        return cls(vocabulary, tokenizer, counts, inputs, outputs, slots, ngrams)
 
     @classmethod
     def for_corpus(cls, corpus: Corpus, settings: Settings, slots: slice = ALL_SLOTS) -> "Tables":
@@ -45,36 +75,35 @@ class Tables:
                 f"{corpus.counts[0]}); lower min_count, or use more text"
             )
         vocabulary, counts = corpus._vocabulary.first(n_words), corpus.counts[:n_words].copy()
-        return cls(
-            vocabulary, corpus.tokenizer, counts, *_allocate(n_words, settings, slots), slots
-        )
+        return cls._allocate(vocabulary, corpus.tokenizer, counts, settings, slots)
 
     @classmethod
     def for_words(
         cls, counts: dict[str, int], tokenizer: Tokenizer, settings: Settings
     ) -> "Tables":
         values = np.array(list(counts.values()), np.int64)
-        return cls(
-            Vocabulary.from_words(counts), tokenizer, values, *_allocate(len(counts), settings)
-        )
+        return cls._allocate(Vocabulary.from_words(counts), tokenizer, values, settings)
 
     def grown_for(self, corpus: Corpus, settings: Settings) -> "Tables":
         """Untouched tables for these words, and after them the corpus's frequent new ones."""
         if with_rules_of(corpus.tokenizer, self.tokenizer) != self.tokenizer:
             raise ValueError(f"the corpus has {corpus.tokenizer}, but the model {self.tokenizer}")
-        if self.outputs.shape[1:] != (settings.n_slots, padded_width(settings.dim)):
-            raise ValueError("dim and window cannot change between calls of partial_fit")
         rows = self.vocabulary.ids_of(corpus._vocabulary)
         new = np.flatnonzero(rows[: n_frequent_words(corpus, settings.min_count)] < 0)
         counts = np.concatenate([self.counts, corpus.counts[new]])
         counts[rows[rows >= 0]] += corpus.counts[rows >= 0]
         words = self.vocabulary.words + [corpus._vocabulary[i] for i in new.tolist()]
-        tables = _allocate(len(words), settings, bytes_in_use=self.n_bytes)
-        return Tables(Vocabulary.from_words(words), self.tokenizer, counts, *tables)
+        vocabulary = Vocabulary.from_words(words)
+        return self._allocate(vocabulary, self.tokenizer, counts, settings, earlier=self)
 
     @property
     def n_bytes(self) -> int:
         return self.inputs.nbytes + self.outputs.nbytes
+
+    @cached_property
+    def composition(self) -> "csr_array | None":
+        """Each word's weight for each input row. None without sub-words."""
+        return self.ngrams.composition(self.vocabulary) if self.ngrams else None
 
     def check_whole(self) -> None:
         if self.slots != ALL_SLOTS:
@@ -84,40 +113,54 @@ class Tables:
             )
 
     def copy_weights(self, source: "Tables") -> None:
-        n_words, width = source.inputs.shape
-        self.inputs[:n_words, :width], self.outputs[:n_words] = source.inputs, source.outputs
+        n_words, width = len(source.outputs), source.inputs.shape[1]
+        self.inputs[:n_words, :width] = source.inputs[:n_words]
+        self.outputs[:n_words] = source.outputs
+        of_ngrams = source.inputs[n_words:]
+        self.inputs[len(self.outputs) :][: len(of_ngrams), :width] = of_ngrams
 
     def drop_padding(self, dim: int) -> None:
         """Closes up the input rows where they lie, so that the vectors need no second table."""
-        n_words = len(self.inputs)
-        closed = self.inputs.reshape(-1)[: n_words * dim].reshape(n_words, dim)
-        for start in range(0, n_words, _ROWS_AT_ONCE):
+        n_rows = len(self.inputs)
+        closed = self.inputs.reshape(-1)[: n_rows * dim].reshape(n_rows, dim)
+        for start in range(0, n_rows, _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
             closed[rows] = self.inputs[rows, :dim].copy()
         self.inputs = closed
 
     def vectors(self, dim: int) -> WordVectors:
-        matrix = np.ascontiguousarray(self.inputs[:, :dim])
-        return WordVectors._from_parts(self.vocabulary, matrix, self.tokenizer)
+        return self._vectors_of(np.ascontiguousarray(self.inputs[:, :dim]))
 
     def snapshot(self, dim: int) -> WordVectors:
         """Vectors that further training leaves alone."""
-        return WordVectors._from_parts(self.vocabulary, self.inputs[:, :dim].copy(), self.tokenizer)
+        return self._vectors_of(self.inputs[:, :dim].copy())
+
+    def _vectors_of(self, inputs: NDArray[np.float32]) -> WordVectors:
+        if self.ngrams is None:
+            return WordVectors._from_parts(self.vocabulary, inputs, self.tokenizer)
+        subwords = self.ngrams.subwords(inputs)  # first, since it checks the rows
+        vectors = WordVectors._from_parts(
+            self.vocabulary, self.composition @ inputs, self.tokenizer
+        )
+        return vectors._with_subwords(subwords)
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         arrays: Arrays = {"counts": self.counts, "inputs": self.inputs, "outputs": self.outputs}
-        return {**arrays, **self.vocabulary.to_arrays()}
+        ngrams = self.ngrams.to_arrays() if self.ngrams else {}
+        return {**arrays, **self.vocabulary.to_arrays(), **ngrams}
 
     @classmethod
     def from_container(cls, container: Container, settings: Settings) -> "Tables":
-        vocabulary = Vocabulary.from_container(container)
+        vocabulary, lengths = Vocabulary.from_container(container), settings.subwords
         n_words, width = len(vocabulary), padded_width(settings.dim)
+        inputs = container.map("inputs", np.float32, None if lengths else n_words, None)
         tables = cls(
             vocabulary,
             restore_tokenizer(container.params["tokenizer"]),
-            container.read("counts", np.int64, n_words),
-            container.map("inputs", np.float32, n_words, None),
-            container.map("outputs", np.float32, n_words, settings.n_slots, width),
+            counts=container.read("counts", np.int64, n_words),
+            inputs=inputs,
+            outputs=container.map("outputs", np.float32, n_words, settings.n_slots, width),
+            ngrams=lengths and NgramRows.from_container(container, lengths, n_words, len(inputs)),
         )
         if tables.inputs.shape[1] not in (settings.dim, width) or tables.counts.min() < 1:
             raise ValueError("its tables are damaged")
@@ -128,11 +171,10 @@ def n_frequent_words(corpus: Corpus, min_count: int) -> int:
     return int(np.count_nonzero(corpus.counts >= min_count))
 
 
-def _allocate(
-    n_words: int, settings: Settings, slots: slice = ALL_SLOTS, bytes_in_use: int = 0
+def _zeros(
+    *, n_words: int, n_inputs: int, n_slots: int, width: int, bytes_in_use: int
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    width, n_slots = padded_width(settings.dim), len(range(settings.n_slots)[slots])
-    needed = 4 * n_words * width * (1 + n_slots) + bytes_in_use
+    needed = 4 * width * (n_inputs + n_words * n_slots) + bytes_in_use
 
     def refusal(reason: str) -> MemoryError:
         return MemoryError(
@@ -143,7 +185,7 @@ def _allocate(
     if needed > usable_memory():
         raise refusal(f"there is {_size(usable_memory())} of memory")
     try:
-        return _huge_zeros(n_words, width), _huge_zeros(n_words, n_slots, width)
+        return _huge_zeros(n_inputs, width), _huge_zeros(n_words, n_slots, width)
     except OSError as error:  # only the system knows how much of such a limit is left
         raise refusal("the system refuses that much memory (see ulimit -v and -d)") from error
 

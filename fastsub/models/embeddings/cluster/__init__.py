@@ -20,11 +20,10 @@ def choose_slots(world: Communicator, settings: Settings) -> slice:
             f"{settings.name} cannot be split among ranks; use the structured skip-gram, or one "
             "process with more threads"
         )
-    if settings.n_slots % world.size:
-        choices = [n for n in range(1, settings.n_slots + 1) if settings.n_slots % n == 0]
+    if world.size > settings.n_slots:
         raise ValueError(
             f"{world.size} ranks cannot share the {settings.n_slots} offsets of "
-            f"window={settings.window} evenly; use {' or '.join(map(str, choices))} ranks"
+            f"window={settings.window}; use {settings.n_slots} ranks at most"
         )
     return slice(world.rank, None, world.size)
 

@@ -25,8 +25,12 @@ _BYTES_AT_ONCE = 1 << 22  # from each rank
 
 
 class ClusterCheckpoint(Checkpoint):
-    def __init__(self, path: StrPath, seconds: float, tables: Tables, world: Communicator) -> None:
-        self._world = world
+    def __init__(
+        self, path: StrPath, seconds: float, tables: Tables, world: Communicator, n_slots: int
+    ) -> None:
+        self._world, self._n_slots = world, n_slots
+        # A rank with fewer slots than rank 0 sends and receives an empty one too.
+        self._most_slots = -(-n_slots // world.size)
         super().__init__(path, world.values(seconds)[0], tables)
 
     def _prepare(self, tables: Tables) -> bool:
@@ -35,9 +39,9 @@ class ClusterCheckpoint(Checkpoint):
 
     def _with_blank_outputs(self, tables: Tables) -> Tables:
         """Of the whole size. Zeros that cannot be written to take no memory."""
-        size = tables.outputs.nbytes * self._world.size
-        zeros = np.frombuffer(mmap.mmap(-1, size, mmap.MAP_PRIVATE, mmap.PROT_READ), np.float32)
         n_words, _, width = tables.outputs.shape
+        size = 4 * n_words * self._n_slots * width
+        zeros = np.frombuffer(mmap.mmap(-1, size, mmap.MAP_PRIVATE, mmap.PROT_READ), np.float32)
         return replace(tables, outputs=zeros.reshape(n_words, -1, width))
 
     def restore(self, tables: Tables, corpus: Corpus, settings: Settings) -> Position:
@@ -49,12 +53,15 @@ class ClusterCheckpoint(Checkpoint):
                 shape = self._with_blank_outputs(tables).outputs.shape
                 saved = container.map("outputs", np.float32, *shape)
                 container.verify("outputs")
-        for words in _pieces(tables):
-            own, parts = tables.outputs[words], None
+        for rows in self._pieces(tables.inputs):
+            world.broadcast(tables.inputs[rows])
+        for words in self._pieces(tables.outputs):
+            own, parts = _with_slots(tables.outputs[words], self._most_slots), None
             if saved is not None:
-                parts = np.stack([saved[words, rank :: world.size] for rank in range(world.size)])
-            world.broadcast(tables.inputs[words])
+                of_ranks = (saved[words, rank :: world.size] for rank in range(world.size))
+                parts = np.stack([_with_slots(part, self._most_slots) for part in of_ranks])
             world.scatter(parts, own)
+            tables.outputs[words] = own[:, : tables.outputs.shape[1]]
         agreed = world.values(position)[0]
         assert agreed is not None
         return agreed
@@ -77,19 +84,23 @@ class ClusterCheckpoint(Checkpoint):
         """Every rank's part in this is to exhaust it. It yields on rank 0 only."""
         world, sent = self._world, 0
         received = [0] * world.size
-        for words in _pieces(tables):
-            own = tables.outputs[words]
+        for words in self._pieces(tables.outputs):
+            own = _with_slots(tables.outputs[words], self._most_slots)
             parts = np.empty((world.size, *own.shape), np.float32) if world.is_root else None
             world.gather(own, parts)
             sent = zlib.crc32(own.data, sent)
             if parts is not None:
                 received = [zlib.crc32(part.data, received[i]) for i, part in enumerate(parts)]
-                yield np.ascontiguousarray(parts.transpose(1, 2, 0, 3))
+                in_order = parts.transpose(1, 2, 0, 3).reshape(len(own), -1, own.shape[2])
+                yield np.ascontiguousarray(in_order[:, : self._n_slots])
         # If a rank is killed, MPICH may end the gather with no error, and with garbage in its part.
         if world.values(sent) != received and world.is_root:
             raise OSError(f"{self._path}: was not replaced, since a rank's tables did not arrive")
 
+    def _pieces(self, table: NDArray[np.float32]) -> Iterator[slice]:
+        step = max(1, _BYTES_AT_ONCE // (4 * self._most_slots * table.shape[-1]))
+        return (slice(start, start + step) for start in range(0, len(table), step))
 
-def _pieces(tables: Tables) -> Iterator[slice]:
-    step = max(1, _BYTES_AT_ONCE // tables.outputs[0].nbytes)
-    return (slice(start, start + step) for start in range(0, len(tables.outputs), step))
+
+def _with_slots(outputs: NDArray[np.float32], n_slots: int) -> NDArray[np.float32]:
+    return np.pad(outputs, [(0, 0), (0, n_slots - outputs.shape[1]), (0, 0)])

@@ -11,6 +11,7 @@ from fastsub._checks import all_finite
 from fastsub.distributed.communicator import Communicator
 from fastsub.distributed.exchange import Exchange, Floats, Numbers, Rows
 from fastsub.models.embeddings.cluster.shares import OutputSample, merge_shares
+from fastsub.models.embeddings.ngram_rows import sum_over_words
 from fastsub.models.embeddings.run import Flag, Position, Run, interrupts_held
 from fastsub.models.embeddings.settings import Settings
 from fastsub.models.embeddings.tables import Tables
@@ -96,7 +97,11 @@ class ClusterRun(Run):
         counts = np.bincount(np.minimum(ids.view(np.uint32), len(corpus_rows)))[: len(corpus_rows)]
         used = np.flatnonzero(counts)
         rows = corpus_rows[used].astype(np.int64)
-        return rows, counts[used] * self.plan.keep[rows]
+        uses = counts[used] * self.plan.keep[rows]
+        if self.tables.composition is None:
+            return rows, uses
+        uses = sum_over_words(self.tables.composition[rows], uses)
+        return np.flatnonzero(uses), uses[uses > 0]
 
     def _take_in(self, sums: Numbers | None) -> None:
         if sums is not None:
