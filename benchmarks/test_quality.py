@@ -11,17 +11,16 @@ import numpy as np
 import pytest
 from measure import THREADS, fastsub_command, on_ranks, run, wang2vec_flags
 from nltk.tokenize import TweetTokenizer as NltkTokenizer
-from tasks import ark, semeval, semeval_scores
+from tasks import ark
+from vector_quality import EQUAL_WITHIN, compare, listed, vector_scores
 
 import fastsub as fs
-from fastsub.evaluation import analogy_accuracy, tagging_accuracy, word_similarity
 from fastsub.models.embeddings.run import Run
 
 SEEDS = range(3)
 TYPES = {0: fs.CBOW, 1: fs.SkipGram, 2: fs.CWindow, 3: fs.StructuredSkipGram}
 
-# These three are from docs/benchmarks.md. Scores of vectors are in the order of the first.
-EQUAL_WITHIN = {"tagging": 0.5, "MEN": 2, "MSR": 2, "SemEval": 1}
+# These two are from docs/benchmarks.md. Scores of vectors are in the order of EQUAL_WITHIN.
 WANG2VEC_RECORDED = {
     (0, 50): [82.2, 30.1, 9.1, 60.0],
     (1, 50): [83.0, 27.8, 7.4, 61.0],
@@ -37,35 +36,6 @@ every_setting = pytest.mark.parametrize(
 )
 
 pytestmark = pytest.mark.filterwarnings("ignore:only .* of the tokens")
-
-
-def vector_scores(data, vectors):
-    """One classifier's seed moves SemEval by a point, so that score is a mean of ten."""
-    vectors = fs.WordVectors(vectors.words, vectors.matrix, "tweet")
-    tagged, train = (ark(data, "train"), ark(data, "test")), semeval(data, "train2013")
-    models = (fs.NLSEClassifier.paper(vectors, random_state=seed) for seed in range(10))
-    return [
-        100 * tagging_accuracy(vectors, *tagged).value,
-        100 * word_similarity(vectors, fs.io.read_similarities(data / "lexical" / "men.tsv")).value,
-        100 * analogy_accuracy(vectors, fs.io.read_analogies(data / "lexical" / "msr.tsv")).value,
-        np.mean([semeval_scores(data, model.fit(*train)) for model in models]),
-    ]
-
-
-def listed(scores, sign=""):
-    return " / ".join(f"{score:{sign}.1f}" for score in scores)
-
-
-def compare(report, what, ours, peer, theirs):
-    """Adds a row to the report. Returns the scores that are too far behind to count as equal."""
-    leads = np.subtract(ours, theirs)
-    title = f"{what}: {' / '.join(EQUAL_WITHIN)}"
-    report.add(title, listed(ours), peer, listed(theirs), listed(leads, "+"))
-    return [
-        f"{what}: {name} is {lead:+.2f} beside {peer}"
-        for (name, margin), lead in zip(EQUAL_WITHIN.items(), leads, strict=True)
-        if not lead >= -margin  # which NaN fails too
-    ]
 
 
 @pytest.fixture(scope="session")
@@ -138,7 +108,7 @@ def test_ranks_beside_one_process(report, data, tokenised, tmp_path):
         run(*on_ranks(n_ranks, [*embed, "--threads", 1]))
         return vector_scores(data, fs.load(tmp_path / "vectors"))
 
-    means = {n: np.mean([scores(n, seed) for seed in SEEDS], axis=0) for n in (1, 2, 5, 10)}
+    means = {n: np.mean([scores(n, seed) for seed in SEEDS], axis=0) for n in (1, 2, 3, 5, 10)}
     alone, behind = means.pop(1), []
     for n_ranks, ours in means.items():
         what = f"StructuredSkipGram, e=50, {n_ranks} ranks"

@@ -1,9 +1,11 @@
+import json
 import pickle
 import signal
 from collections import Counter, defaultdict
 
 import numpy as np
 import pytest
+from pinned import SAVED, rewritten, saved
 from toy import KINDS, sentences, share_of_neighbours_of_the_same_kind
 
 import fastsub as fs
@@ -164,3 +166,31 @@ def test_the_command(corpus, tmp_path, monkeypatch):
     flags = "--architecture skipgram --dim 20 --window 2 --sample 0 --epochs 3 --seed 0 --threads 1"
     assert main(f"embed corpus -o vectors --subwords 3 6 {flags} -q".split()) == 0
     assert np.array_equal(fs.load("vectors")["fillers"], quick().fit(corpus).vectors_["fillers"])
+
+
+def test_a_saved_checkpoint_gives_the_same_vectors_and_resumes(write):
+    path = write(saved("checkpoint-2").read_bytes())
+    model = fs.load(path)
+    expected = json.loads((SAVED / "pinned-subword-training-2.json").read_text(encoding="utf-8"))
+    for word, vector in expected.items():
+        np.testing.assert_allclose(model.vectors_[word], vector, rtol=1e-5)
+    assert len(model.fit(saved("corpus"), checkpoint=path, resume=True).loss_) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "damage"),
+    [
+        ("ngram_rows", lambda rows: rows + 1),
+        ("ngram_rows", lambda rows: rows - 10**6),
+        ("ngram_hashes", lambda hashes: hashes + 1),
+        ("n_plain_words", lambda n: n + 10**6),
+        ("inputs", lambda inputs: inputs[:3]),
+    ],
+)
+def test_a_model_whose_ngrams_are_damaged_is_refused(tmp_path, name, damage):
+    def change(arrays, description):
+        arrays[name] = damage(arrays[name]).copy()
+        del description["crc32"], description["array_crc32"]
+
+    with pytest.raises(ValueError, match=r"n-grams|count of"):
+        fs.load(rewritten(tmp_path, "checkpoint-2", change))
