@@ -76,14 +76,16 @@ static int compose_inputs(const worker *w, const tile *t) {
 /* As in fastText, each part takes the whole change, so that their mean moves by that much. */
 static void spread_changes(const worker *w, int n_composed) {
     const fs_embedding *model = w->model;
+    float scale = model->part_rate_scale;
     for (int i = 0; i < n_composed; i++) {
         token *own = w->composed[i];
         float *change = own->input;
         add_scaled(change, -1, change + model->stride, w->width);
         part_list parts = parts_of(model, own->word);
-        for (const fs_part *part = parts.first; part < parts.end; part++)
-            add_scaled(row_of_part(model, part), share_under(part->rate_limit, w->rate), change,
-                       w->width);
+        for (const fs_part *part = parts.first; part < parts.end; part++) {
+            float share = share_under(part->rate_limit, scale * w->rate);
+            add_scaled(row_of_part(model, part), scale * share, change, w->width);
+        }
         own->input = shared_token(model, own->word).input;
     }
 }

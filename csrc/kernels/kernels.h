@@ -51,6 +51,7 @@ typedef struct {
      * has no other. NULL without sub-words. */
     const fs_part *parts;
     const int64_t *part_offsets; /* [n_words + 1] */
+    float part_rate_scale;       /* the parts' learning rate, over the outputs' */
 
     int tile_size;         /* tokens that share their negatives */
     int max_repeats;       /* a tile ends before a word would occur more often than this */

@@ -59,12 +59,13 @@ cdef class Embedding:
         self.model.tiles_per_merge = tiles_per_merge
         self.model.n_hot, self.model.hot_words = len(hot_words), &hot_words[0]
 
-    def set_parts(self, parts, const int64_t[::1] offsets):
+    def set_parts(self, parts, const int64_t[::1] offsets, float rate_scale):
         """`parts` is an array of PART."""
         cdef const uint8_t[::1] raw = parts.view(np.uint8)
         self.arrays += raw, offsets
         self.workspaces = self.workspaces[:0]
         self.model.parts, self.model.part_offsets = <const fs_part *>&raw[0], &offsets[0]
+        self.model.part_rate_scale = rate_scale
 
     def set_before_update(self, uintptr_t function):
         self.model.before_update = <hook>function

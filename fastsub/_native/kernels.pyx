@@ -53,7 +53,7 @@ cdef extern from "kernels/kernels.h" nogil:
         int dim, stride, n_slots, window, tile_size, max_repeats, group_size, n_draws, block_size
         int max_pending_steps, n_hot, tiles_per_merge
         const int32_t *offsets
-        float draw_weight, clip_source_at, clip_negative_at
+        float draw_weight, part_rate_scale, clip_source_at, clip_negative_at
         bint allows_bf16
         const fs_part *parts
         const int64_t *part_offsets

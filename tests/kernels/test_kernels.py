@@ -315,7 +315,7 @@ def test_a_word_trains_as_the_mean_of_its_parts_and_each_takes_its_change(
         model = native.Embedding(
             kernels.isa.isa_rank(), architecture, *arrays, dim=dim, window=2, n_draws=7, **sizes
         )
-        model.set_parts(np.asarray(parts), words.searchsorted(np.arange(15)))
+        model.set_parts(np.asarray(parts), words.searchsorted(np.arange(15)), rate_scale=2)
         loss = model.train_tile(np.int32(negatives), 0.1)
         inputs[:], outputs[:] = (table[..., :dim] for table in padded)
         return loss
@@ -326,7 +326,10 @@ def test_a_word_trains_as_the_mean_of_its_parts_and_each_takes_its_change(
             loss = reference.skipgram_step(after, outputs, ids, negatives, 0.1)
         else:
             loss = plain_step(architecture, 2, after, outputs, ids, negatives, 0.1)
-        inputs += np.minimum(1, limits / 0.1)[:, None] * ((uses > 0).T @ (after - before))
+        for own, change in zip(uses > 0, after - before, strict=True):
+            inputs[own] += (
+                np.minimum(2, limits[own, None] / 0.1) * change if own.sum() > 1 else change
+            )
         return loss
 
     assert_same_step(step, plain, (normal(rng, 20, dim), outputs))

@@ -14,7 +14,6 @@ from fastsub.models.embeddings.settings import Settings
 from fastsub.models.embeddings.tables import Tables
 from fastsub.text.corpus import Corpus
 
-NOISE_POWER = 0.75
 # If one word is more of the negatives than this, the vocabulary is a toy. Threads would only undo
 # each other's work, and rounding would spoil the cancelling of negatives that are targets.
 TOY_NOISE_SHARE = 0.2
@@ -43,7 +42,8 @@ def make_plan(
     tables: Tables, corpus: Corpus, settings: Settings, seed: int, block_size: int, n_threads: int
 ) -> Plan:
     rows = _rows_of_corpus_words(tables, corpus)
-    keep, noise = _keep_probabilities(tables.counts, settings.sample), tables.counts**NOISE_POWER
+    keep = _keep_probabilities(tables.counts, settings.sample)
+    noise = tables.counts**settings.noise_power
     noise /= noise.sum()
     n_draws, is_toy = settings.n_draws, noise.max() > TOY_NOISE_SHARE
     tile_size = _tile_size(settings, noise)
@@ -83,7 +83,8 @@ def make_plan(
         kernel.set_limits(limits.rates, limits.hot_words, limits.tiles_per_merge)
     if tables.composition is not None:
         parts = limited_parts(settings, tokens, tile_size, n_workers, tables)
-        kernel.set_parts(parts, offsets=tables.composition.indptr.astype(np.int64))
+        offsets = tables.composition.indptr.astype(np.int64)
+        kernel.set_parts(parts, offsets, rate_scale=settings.architecture.part_rate_scale)
     return Plan(kernel, n_blocks, n_workers, rows, keep)
 
 

@@ -20,6 +20,7 @@ class Architecture(NamedTuple):
     group_size: int = 1  # uses of a word, from anywhere in a block, that share one row of scores
     allows_bf16: bool = False  # its products are large enough to repay packing them as bfloat16
     starts_at_odds: bool = False
+    part_rate_scale: float = 1  # with sub-words, the inputs' learning rate over the outputs'
 
 
 ARCHITECTURES = {
@@ -33,9 +34,15 @@ ARCHITECTURES = {
         group_size=4,
         allows_bf16=True,
         starts_at_odds=True,
+        part_rate_scale=2,
     ),
     "skipgram": Architecture(
-        native.SKIPGRAM, is_structured=False, tile_size=24, min_draws=25, clip_at=(1, 1)
+        native.SKIPGRAM,
+        is_structured=False,
+        tile_size=24,
+        min_draws=25,
+        clip_at=(1, 1),
+        part_rate_scale=3,
     ),
     "cbow": Architecture(
         native.CBOW,
@@ -92,6 +99,11 @@ class Settings:
     def n_draws(self) -> int:
         """Negatives drawn for a tile."""
         return max(self.negative, self.architecture.min_draws)
+
+    @property
+    def noise_power(self) -> float:
+        """Negatives are drawn by count to this power: word2vec's, or with sub-words fastText's."""
+        return 0.5 if self.subwords else 0.75
 
     @property
     def first_score(self) -> float:

@@ -38,7 +38,8 @@ class ClusterRun(Run):
         self._world, self._exchange = world, Exchange(world, tables.inputs, self.plan.n_workers)
         wanted = max(BLOCKS_PER_ROUND, BLOCKS_PER_THREAD * max(world.values(self.plan.n_workers)))
         self._blocks_per_round = max(1, min(wanted, self.plan.n_blocks // MIN_ROUNDS))
-        self._sample, self._is_stopping = OutputSample(tables, world.rank, world.size), False
+        self._sample = OutputSample(tables, settings.noise_power, world.rank, world.size)
+        self._is_stopping = False
         self.read_clock()
 
     def read_clock(self) -> None:
@@ -101,6 +102,7 @@ class ClusterRun(Run):
         if self.tables.composition is None:
             return rows, uses
         uses = sum_over_words(self.tables.composition[rows], uses)
+        uses *= self.settings.architecture.part_rate_scale
         return np.flatnonzero(uses), uses[uses > 0]
 
     def _take_in(self, sums: Numbers | None) -> None:

@@ -9,7 +9,6 @@ rows, and is dozens of times larger along one axis, which acts as their bias, th
 import numpy as np
 
 from fastsub.distributed.exchange import Floats, Numbers
-from fastsub.models.embeddings.plan import NOISE_POWER
 from fastsub.models.embeddings.tables import Tables
 
 SAMPLED_ROWS = 100
@@ -19,8 +18,8 @@ CURVATURE = 0.75  # of a use of a word in one slot, over that second moment
 class OutputSample:
     """Output rows of words at even steps through the distribution of the negatives."""
 
-    def __init__(self, tables: Tables, rank: int, n_ranks: int) -> None:
-        noise = np.cumsum(tables.counts**NOISE_POWER)
+    def __init__(self, tables: Tables, noise_power: float, rank: int, n_ranks: int) -> None:
+        noise = np.cumsum(tables.counts**noise_power)
         self._outputs, self._places = tables.outputs, np.arange(rank, SAMPLED_ROWS, n_ranks)
         self._words = noise.searchsorted(noise[-1] * (self._places + 0.5) / SAMPLED_ROWS)
         self._slots = np.arange(len(self._places)) % tables.outputs.shape[1]
