@@ -1,7 +1,7 @@
 """Which rows of the input table a word's vector is the mean of, when it has sub-words.
 
 N-grams that are in just the same words always take the same updates, so they share a row. Those of
-one word alone share that word's own. A word then has about half as many parts as it has n-grams.
+one word alone share that word's own. On tweets, that leaves a third of the rows.
 """
 
 from dataclasses import dataclass

@@ -9,6 +9,8 @@ from fastsub._limits import MAX_EPOCHS, MAX_LEARNING_RATE, MAX_NEGATIVE, MAX_TRA
 from fastsub._native import kernels as native
 from fastsub.text.subwords import check_lengths
 
+NOISE_POWER = 0.75  # negatives are drawn by count to this power, as in word2vec
+
 
 class Architecture(NamedTuple):
     code: int
@@ -21,6 +23,7 @@ class Architecture(NamedTuple):
     allows_bf16: bool = False  # its products are large enough to repay packing them as bfloat16
     starts_at_odds: bool = False
     part_rate_scale: float = 1  # with sub-words, the inputs' learning rate over the outputs'
+    subword_noise_power: float = NOISE_POWER
 
 
 ARCHITECTURES = {
@@ -43,12 +46,13 @@ ARCHITECTURES = {
         min_draws=25,
         clip_at=(1, 1),
         part_rate_scale=3,
+        subword_noise_power=0.5,  # fastText's, which suits rare words
     ),
     "cbow": Architecture(
         native.CBOW,
         is_structured=False,
-        tile_size=15,
-        min_draws=10,
+        tile_size=10,
+        min_draws=5,
         clip_at=(0.25, 0.25),
         starts_at_odds=True,
     ),
@@ -102,8 +106,7 @@ class Settings:
 
     @property
     def noise_power(self) -> float:
-        """Negatives are drawn by count to this power: word2vec's, or with sub-words fastText's."""
-        return 0.5 if self.subwords else 0.75
+        return self.architecture.subword_noise_power if self.subwords else NOISE_POWER
 
     @property
     def first_score(self) -> float:
