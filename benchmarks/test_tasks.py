@@ -188,3 +188,22 @@ def test_two_thousand_classes(report, data, tmp_path):
     what = f"Training on {len(training):,} tweets of 2,000 classes, no vectors"
     report.add(what, figures, result=f"accuracy {100 * accuracy:.1f}")
     assert accuracy > 0.1
+
+
+@pytest.mark.parametrize("task", ["SemEval", "Banking"])
+def test_small_models(report, data, vectors, rounds, tmp_path, task):
+    ((training, development, (texts, labels)),) = tasks.splits(data, task)
+    runs = defaultdict(list)
+    for seed in range(rounds):
+        whole = fit("vectors", vectors, seed, training, development)[0].predictor_
+        models = {"whole": whole, "compress()": whole.compress()}
+        models["max_bytes=2_000_000"] = whole.compress(max_bytes=2_000_000)
+        for name, model in models.items():
+            model.save(path := tmp_path / "model")
+            score = 100 * tasks.SCORES[task](labels, model.predict(texts))
+            runs[name].append((path.stat().st_size / 1e6, score))
+    means = {name: np.mean(own, axis=0) for name, own in runs.items()}
+    for name, (size, score) in means.items():
+        report.add(f"{task}, {name}", f"{size:.1f} MB", result=f"{score:.2f}")
+    if task == "SemEval":
+        assert means["compress()"][1] >= means["whole"][1] - 0.3
