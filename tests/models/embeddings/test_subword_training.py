@@ -147,8 +147,9 @@ def test_bad_lengths_are_refused_before_the_corpus_is_read(subwords):
 
 
 def test_lengths_that_no_word_reaches_leave_plain_vectors(corpus):
-    vectors = quick(subwords=(30, 30)).fit(corpus).vectors_
-    assert np.array_equal(vectors.matrix, quick(subwords=None).fit(corpus).vectors_.matrix)
+    vectors = quick(fs.CWindow, subwords=(30, 30)).fit(corpus).vectors_
+    plain = quick(fs.CWindow, subwords=None).fit(corpus).vectors_
+    assert np.array_equal(vectors.matrix, plain.matrix)
     assert not vectors["fillers"].any()
 
 
