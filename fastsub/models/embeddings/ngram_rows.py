@@ -80,8 +80,10 @@ class NgramRows:
             raise ValueError("its n-grams are not those of its words")
         own = np.arange(self.n_words, dtype=np.int32)
         words, rows = np.concatenate([own, words]), np.concatenate([own, self.rows[places]])
-        weights = (1 / np.bincount(words)).astype(np.float32)[words]
-        return csr_array((weights, (words, rows)), (self.n_words, self.n_rows))
+        # A row's uses are summed as integers: as floats, those of a long word would drift.
+        uses = csr_array((np.ones(len(words), int), (words, rows)), (self.n_words, self.n_rows))
+        weights = uses.data / np.bincount(words).repeat(np.diff(uses.indptr))
+        return csr_array((weights.astype(np.float32), uses.indices, uses.indptr), uses.shape)
 
     def subwords(self, inputs: NDArray[np.float32]) -> Subwords:
         return Subwords(self.lengths, inputs, self.hashes, self.rows)

@@ -67,6 +67,12 @@ def test_a_word_is_the_mean_of_itself_and_its_ngrams_however_the_table_grew(rng,
     assert expected.any(axis=0).all()
 
 
+def test_the_weights_of_a_very_long_word_sum_to_one():
+    vocabulary = Vocabulary.from_words(["a" * 100_000])
+    weights = NgramRows.for_words(vocabulary, (3, 3)).composition(vocabulary)
+    assert weights.sum() == pytest.approx(1, rel=1e-6)
+
+
 @every_model
 @pytest.mark.parametrize("n_threads", [1, 16])
 @pytest.mark.bulk
