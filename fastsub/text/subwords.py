@@ -37,6 +37,15 @@ def ngram_hashes(
     return native.ngram_hashes(packed.utf8, packed.offsets, *check_lengths(lengths))
 
 
+def count_ngrams(words: Vocabulary, lengths: tuple[int, int]) -> int:
+    """How many `ngram_hashes` would list, found without listing them."""
+    shortest, longest = lengths
+    continuation_bytes = np.flatnonzero(words.utf8 >> 6 == 0b10)
+    bracketed = np.diff(words.offsets - continuation_bytes.searchsorted(words.offsets)) + 2
+    total = sum(int(np.maximum(bracketed - n + 1, 0).sum()) for n in range(shortest, longest + 1))
+    return total - 2 * len(words) * (shortest == 1)  # a bracket alone is no n-gram
+
+
 @dataclass(frozen=True, eq=False)
 class Subwords:
     """Rows for character n-grams.

@@ -8,7 +8,8 @@ from pinned import rewritten, saved
 
 import fastsub as fs
 from fastsub.io.container import open_container
-from fastsub.text.subwords import Subwords, ngram_hashes
+from fastsub.text.subwords import Subwords, count_ngrams, ngram_hashes
+from fastsub.text.vocabulary import Vocabulary
 
 WORDS = ["", "a", "cat", "cats", "banana", "naïve", "中文字", "😀😀", "\ud800x", "long" * 60]
 
@@ -37,6 +38,7 @@ def test_the_hashes_are_those_of_each_bracketed_ngram(lengths):
     hashes, offsets = ngram_hashes(WORDS, lengths)
     found = [own.tolist() for own in np.split(hashes, offsets[1:-1])]
     assert found == [plain_hashes(word, lengths) for word in WORDS]
+    assert count_ngrams(Vocabulary.from_words(WORDS, "surrogatepass"), lengths) == len(hashes)
 
 
 @pytest.mark.parametrize("lengths", [(3, 6), (1, 100)])

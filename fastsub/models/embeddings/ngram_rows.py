@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsub._checks import check_integer
+from fastsub._machine import usable_memory
 from fastsub.io.container import Container
-from fastsub.text.subwords import Subwords, ngram_hashes
+from fastsub.text.subwords import Subwords, count_ngrams, ngram_hashes
 from fastsub.text.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 # Checkpoints depend on these two, so a change needs a new version of their format.
 MAX_PLAIN_WORDS = 128
 MAX_PLAIN_SHARE = 1 / 256
+
+_BYTES_PER_NGRAM = 80  # of each word, at the most, while they are sorted into rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +69,12 @@ class NgramRows:
 
     def _uses(self, vocabulary: Vocabulary) -> tuple[NDArray[np.uint32], NDArray[np.int32]]:
         """The hash and the word of every n-gram that is trained."""
+        n_ngrams = count_ngrams(vocabulary, self.lengths)
+        if _BYTES_PER_NGRAM * n_ngrams > usable_memory():
+            raise MemoryError(
+                f"the {len(vocabulary):,} words have {n_ngrams:,} n-grams, too many for the "
+                f"memory; narrow subwords={self.lengths}, raise min_count, or drop very long tokens"
+            )
         hashes, offsets = ngram_hashes(vocabulary, self.lengths)
         words = np.arange(len(vocabulary), dtype=np.int32).repeat(np.diff(offsets))
         return hashes[offsets[self.n_plain] :], words[offsets[self.n_plain] :]

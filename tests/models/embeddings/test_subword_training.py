@@ -11,6 +11,7 @@ from toy import KINDS, sentences, share_of_neighbours_of_the_same_kind
 import fastsub as fs
 from fastsub.cli import main
 from fastsub.io.container import open_container
+from fastsub.models.embeddings import ngram_rows
 from fastsub.models.embeddings.ngram_rows import NgramRows
 from fastsub.models.embeddings.run import Run
 from fastsub.text.subwords import ngram_hashes
@@ -150,6 +151,16 @@ def test_a_callbacks_vectors_are_left_alone(corpus):
 def test_bad_lengths_are_refused_before_the_corpus_is_read(subwords):
     with pytest.raises(ValueError, match=r"subwords|length of the"):
         quick(subwords=subwords).fit("no such file")
+
+
+def test_ngrams_that_would_not_fit_in_memory_are_refused_before_they_are_listed(monkeypatch):
+    texts = [["a" * 20_000, "b"]] * 5
+    fitted = quick(subwords=(1, 30), tokenizer="whitespace").fit([["a", "b"]] * 5)
+    monkeypatch.setattr(ngram_rows, "usable_memory", lambda: 10**7)
+    monkeypatch.delattr(ngram_rows, "ngram_hashes")
+    for train in (fitted.fit, fitted.partial_fit):
+        with pytest.raises(MemoryError, match=r"599,6\d\d n-grams.*subwords=\(1, 30\)"):
+            train(texts)
 
 
 def test_lengths_that_no_word_reaches_leave_plain_vectors(corpus):
