@@ -73,7 +73,7 @@ static int compose_inputs(const worker *w, const tile *t) {
     return n;
 }
 
-/* As in fastText, each part takes the whole change, so that their mean moves by that much. */
+/* As in fastText, each part takes the whole change, not its share. Here that is also scaled. */
 static void spread_changes(const worker *w, int n_composed) {
     const fs_embedding *model = w->model;
     float scale = model->part_rate_scale;
