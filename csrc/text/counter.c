@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+enum { TOKENS_AT_ONCE = 512 };
+
 void fs_free_counter(fs_counter *c) {
     free(c->words.bytes), free(c->words.offsets), free(c->words.slots), free(c->counts);
     fs_free_tokens(&c->run);
@@ -65,6 +67,36 @@ static inline int32_t add(fs_counter *c, const uint8_t *word, size_t length, uin
     return id;
 }
 
+/* Gives a word to each of these tokens' types that has none yet. That takes a chain of loads that
+ * may each miss the cache, so the types go down it together. */
+static bool find_words(fs_counter *c, const int32_t *tokens, int n_tokens, bool keeps_empty) {
+    const fs_tokens *run = &c->run;
+    int32_t *words = c->word_of_type.data;
+    int32_t unmet[TOKENS_AT_ONCE];
+    int n_unmet = 0;
+    for (int i = 0; i < n_tokens; i++) __builtin_prefetch(words + tokens[i]);
+    for (int i = 0; i < n_tokens; i++) {
+        unmet[n_unmet] = tokens[i];
+        n_unmet += !words[tokens[i]];
+    }
+    for (int i = 0; i < n_unmet; i++) {
+        __builtin_prefetch(run->types + unmet[i]);
+        __builtin_prefetch(run->hashes + unmet[i]);
+    }
+    for (int i = 0; i < n_unmet && c->word_capacity; i++) {
+        __builtin_prefetch(fs_bytes_of(run, unmet[i]));
+        __builtin_prefetch(c->words.slots + (run->hashes[unmet[i]] & c->words.mask));
+    }
+    for (int i = 0; i < n_unmet; i++) {
+        int32_t type = unmet[i];
+        size_t length = run->types[type].length;
+        if (!length && !keeps_empty) continue;
+        words[type] = add(c, fs_bytes_of(run, type), length, run->hashes[type], 0) + 1;
+        if (!words[type]) return false;
+    }
+    return true;
+}
+
 bool fs_count_texts(fs_counter *c, const fs_tokenizer *texts, int n_texts, bool keeps_empty) {
     fs_tokens *run = &c->run;
     if (!fs_read_texts(run, texts, n_texts)) return false;
@@ -72,17 +104,17 @@ bool fs_count_texts(fs_counter *c, const fs_tokenizer *texts, int n_texts, bool 
     if (!words) return false;
     memset(words + run->first_new, 0, (size_t)(run->n_types - run->first_new) * sizeof *words);
     int32_t *tokens = run->tokens;
+    for (int64_t at = 0, n; (n = run->offsets[n_texts] - at) > 0; at += n) {
+        n = n < TOKENS_AT_ONCE ? n : TOKENS_AT_ONCE;
+        if (!find_words(c, tokens + at, (int)n, keeps_empty)) return false;
+    }
     int64_t n_ids = 0;
     for (int64_t i = 0, at = 0; i < n_texts; i++) {
         for (int64_t end = run->offsets[i + 1]; at < end; at++) {
-            int32_t type = tokens[at];
-            if (!words[type]) {
-                size_t length = run->types[type].length;
-                if (!length && !keeps_empty) continue;
-                words[type] = add(c, fs_bytes_of(run, type), length, run->hashes[type], 0) + 1;
-                if (!words[type]) return false;
-            }
-            c->counts[tokens[n_ids++] = words[type] - 1]++;
+            int32_t word = words[tokens[at]] - 1;
+            if (word < 0) continue;
+            tokens[n_ids++] = word;
+            c->counts[word]++;
         }
         run->offsets[i + 1] = n_ids;
     }
