@@ -9,6 +9,9 @@
 enum { HUGE_PAGE = 1 << 21 };
 /* The cache starts small, which suits a call on one tweet, and grows as it fills. */
 enum { FEWEST_BITS = 8, MORE_BITS = 5, MOST_BITS = 18 };
+/* A miss costs twice what the tokenizer alone does. So a cache that hits under a quarter of one
+ * trial's chunks is dropped, and gets its next trial some time later. */
+enum { TRIAL_CHUNKS = 1 << 14, BYPASSED_TOKENS = 1 << 19 };
 
 bool fs_read_texts_avx2(fs_tokens *, const fs_tokenizer *texts, int n_texts);
 
@@ -32,12 +35,35 @@ bool fs_prepare_cache(fs_chunk_cache *cache) {
     return !is_full || make_cache(cache, cache->n_bits + MORE_BITS);
 }
 
+static bool is_bypassed(fs_chunk_cache *cache) {
+    if (cache->n_tried >= TRIAL_CHUNKS) {
+        if (4 * cache->n_tokenised > 3 * cache->n_tried) {
+            free(cache->entries);
+            cache->entries = NULL;
+            cache->n_tokens_to_bypass = BYPASSED_TOKENS;
+        }
+        cache->n_tried = cache->n_tokenised = 0;
+    }
+    return cache->n_tokens_to_bypass > 0;
+}
+
+static bool read_uncached(fs_tokens *run, const fs_tokenizer *texts, int n_texts) {
+    for (int i = 0; i < n_texts; i++) {
+        fs_tokenizer text = texts[i];
+        if ((run->offsets[i + 1] = fs_cut_tokens(run, &text, run->offsets[i], 0)) < 0) return false;
+    }
+    run->cache.n_tokens_to_bypass -= run->offsets[n_texts];
+    return true;
+}
+
 bool fs_read_texts(fs_tokens *run, const fs_tokenizer *texts, int n_texts) {
     int rules = n_texts ? texts->rules & ~FS_TOKEN_LIST : run->cache.rules;
-    if (fs_has_too_many_types(run) || rules != run->cache.rules) fs_forget_types(run);
+    bool bypasses = is_bypassed(&run->cache);
+    if (bypasses || fs_has_too_many_types(run) || rules != run->cache.rules) fs_forget_types(run);
     run->cache.rules = rules;
     run->first_new = run->n_types;
     run->looked_up_in = NULL;
+    if (bypasses) return read_uncached(run, texts, n_texts);
 #ifdef __x86_64__
     if (run->n_lanes >= 8 && __builtin_cpu_supports("bmi"))
         return fs_read_texts_avx2(run, texts, n_texts);

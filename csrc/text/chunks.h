@@ -84,6 +84,7 @@ static inline bool are_equal(const key *a, const key *b) {
 static __attribute__((noinline)) int64_t read_new_chunk(fs_tokens *run, const uint8_t *const *edges,
                                                         const key *own, entry *cached, int64_t at) {
     fs_tokenizer chunk = fs_tokenize(edges[0], (size_t)(edges[1] - edges[0]), run->cache.rules);
+    run->cache.n_tokenised++;
     int64_t end = fs_cut_tokens(run, &chunk, at, (MOST_TOKENS + 1) * MOST_CHUNKS);
     if (end >= 0 && edges[1] - edges[0] <= KEY_BYTES && end - at <= MOST_TOKENS) {
         cached->key = *own;
@@ -105,6 +106,7 @@ static bool read_window(fs_tokens *run, window *w) {
     int32_t *tokens = run->tokens = fs_reserve(&run->token_memory, room * sizeof *tokens);
     if (!tokens || !fs_prepare_cache(&run->cache)) return false;
 
+    run->cache.n_tried += n_chunks;
     entry *all = run->cache.entries;
     int shift = 64 - run->cache.n_bits;
     for (ptrdiff_t i = 0; i < n_chunks; i++)

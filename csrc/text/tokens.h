@@ -29,7 +29,10 @@ typedef struct {
     struct fs_cached_chunk *entries;
     int n_bits;
     int rules;
-    int64_t n_misses; /* since it was last empty */
+    int64_t n_misses;    /* since it was last empty */
+    int64_t n_tried;     /* chunks, since its worth was last judged */
+    int64_t n_tokenised; /* of those */
+    int64_t n_tokens_to_bypass;
 } fs_chunk_cache;
 
 /* One thread's. It starts out zeroed, and serves run after run. */

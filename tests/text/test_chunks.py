@@ -78,13 +78,24 @@ def test_long_texts_and_chunks_that_differ_late(isa, rng, tokenizer):
     assert cached.tokens() == cached.tokenizer.tokenize_many(texts)
 
 
-def test_answers_stay_the_same_as_the_cache_grows_and_is_forgotten(vectors):
+def test_tokens_stay_the_same_as_the_cache_is_bypassed_and_tried_again():
+    strangers = [" ".join(f"W{i + j}!" for j in range(50)) for i in range(0, 300_000, 50)]
+    texts = ["Good day :)", "", ["A", "", "b!"], *strangers, *["good day, all"] * 99]
+    texts[3000:3000] = texts[:3]
+    cached = Cached("tweet")
+    cached.add(texts)
+    assert cached.tokens() == cached.tokenizer.tokenize_many(texts)
+
+
+@pytest.mark.parametrize("n_uses", [1, 2])  # with 1, the cache is bypassed instead
+def test_answers_stay_the_same_as_the_cache_grows_and_is_forgotten(vectors, n_uses):
     model = fs.TextClassifier(vectors, validation_fraction=0, random_state=0, n_threads=1)
     model.fit(["positive1 not odd", "negative1 evener"] * 9, [0, 1] * 9)
     probes = ["not positive1, odder!", "Negative1 odd evens"]
     expected = model.predict_proba(probes)
     for first in range(0, 400_000, 50_000):
         strangers = [
-            " ".join(f"w{i + j}" for j in range(50)) for i in range(first, first + 50_000, 50)
+            " ".join([f"w{i + j}" for j in range(50)] * n_uses)
+            for i in range(first, first + 50_000, 50)
         ]
         assert np.array_equal(model.predict_proba([*strangers, *probes])[-2:], expected)
