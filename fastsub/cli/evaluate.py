@@ -1,8 +1,10 @@
 """The command that scores a model or word vectors: evaluate."""
 
+from itertools import chain
 from typing import Any
 
 import fastsub as fs
+from fastsub._labels import ClassIndex
 from fastsub.cli import options, output, reports, vector_files
 from fastsub.cli.options import Arguments, Commands, given
 from fastsub.loading import kind_of, load_kind
@@ -42,13 +44,27 @@ def _score_model(arguments: Arguments) -> dict[str, Any]:
         scores = fs.evaluation.attachment_scores(gold, fs.load(arguments.model).predict(gold))
         return {"words": sum(map(len, gold)), **scores}
     if kind == "tagger":
-        sentences, tags = fs.io.read_tagged(arguments.file, **options.tagged_layout(arguments))
-        accuracy = fs.load(arguments.model).score(sentences, tags)
-        return {"tokens": sum(map(len, tags)), "accuracy": accuracy}
+        return _score_tagger(arguments)
     reports.check_report(arguments)
     model = load_kind(arguments.model, "classifier")
     texts, labels = fs.io.read_labelled(arguments.file, **options.labelled_layout(arguments))
     return reports.show_report(fs.evaluation.classifier_report(model, texts, labels), arguments)
+
+
+def _score_tagger(arguments: Arguments) -> dict[str, Any]:
+    from fastsub.evaluation.entities import are_bio
+
+    sentences, tags = fs.io.read_tagged(arguments.file, **options.tagged_layout(arguments))
+    tagger = fs.load(arguments.model)
+    scores = {"tokens": sum(map(len, tags)), "accuracy": tagger.score(sentences, tags)}
+    index = ClassIndex(tagger.classes_.tolist())
+    given = list(set(chain.from_iterable(tags)))
+    pairs = zip(given, index.find(given), strict=True)
+    spelling = {tag: index.classes[k] if k >= 0 else tag for tag, k in pairs}
+    if not are_bio([*index.classes, *spelling.values()]):
+        return scores
+    gold = [[spelling[tag] for tag in own] for own in tags]
+    return scores | fs.evaluation.entity_scores(gold, tagger.predict(sentences))
 
 
 def _score_vectors(arguments: Arguments) -> dict[str, Any]:
