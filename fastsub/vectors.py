@@ -10,11 +10,19 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastsub._checks import all_finite, check_choice, check_integer
 from fastsub._limits import MAX_VECTOR_DIM
+from fastsub._native import text as native
 from fastsub.io.atomic import StrPath
-from fastsub.io.container import Container, is_container, write_container
+from fastsub.io.container import Arrays, Container, is_container, write_container
 from fastsub.io.word2vec import read_word2vec, write_word2vec
 from fastsub.text.subwords import Subwords
-from fastsub.text.tokenizer import Tokenizer, as_tokenizer, describe_tokenizer, restore_tokenizer
+from fastsub.text.tokenizer import (
+    Text,
+    Tokenizer,
+    as_tokenizer,
+    describe_tokenizer,
+    raw_batches,
+    restore_tokenizer,
+)
 from fastsub.text.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -137,28 +145,37 @@ class WordVectors:
         """
         return isinstance(word, str) and self._find(word) >= 0
 
-    def __getitem__(self, word: str) -> NDArray[np.float32]:
-        """`vectors[word]`.
+    def __getitem__(self, word: str | Iterable[str]) -> NDArray[np.float32]:
+        """`vectors[word]`, or `vectors[list of words]`.
 
         Parameters
         ----------
-        word : str
-            One token.
+        word : str, or iterable of str
+            One token, or several.
 
         Returns
         -------
-        float32 ndarray of shape (dim,)
-            A copy of its row. With sub-words, an unknown word has the mean of its known n-grams'
-            rows, or zeros if it has none.
+        float32 ndarray of shape (dim,) or (n_words, dim)
+            A copy of each one's row. With sub-words, an unknown word has the mean of its known
+            n-grams' rows, or zeros if it has none.
 
         Raises
         ------
         KeyError
-            If the word is unknown, and there are no sub-words.
+            If a word is unknown, and there are no sub-words.
         """
-        if self._subwords is not None and isinstance(word, str) and word not in self:
-            return self._subwords.vectors([self.tokenizer.normalize(word)])[0]  # type: ignore[no-any-return]
-        return self._matrix[self._require(word)].copy()  # type: ignore[no-any-return]
+        if isinstance(word, str):
+            row: NDArray[np.float32] = (
+                self._matrix[found].copy() if (found := self._find(word)) >= 0 else self[[word]][0]
+            )
+            return row
+        if not isinstance(word, Iterable):
+            raise TypeError(f"expected a word or a list of words, not {word!r:.50}")
+        words = list(word)
+        ids, rows = self._look_up(words)
+        if self._subwords is None and ids.min(initial=0) < 0:
+            raise KeyError(f"{words[ids.argmin()]!r} has no vector")
+        return rows
 
     def __repr__(self) -> str:
         return f"<WordVectors of {len(self):,} words, {self.dim} dimensions>"
@@ -171,12 +188,64 @@ class WordVectors:
         found = self._vocabulary.index.find(word)
         return found if found >= 0 else self._vocabulary.index.find(self.tokenizer.normalize(word))
 
-    def _require(self, word: str) -> int:
-        if not isinstance(word, str):
-            raise TypeError(f"expected a word, not {word!r:.50}")
-        if (found := self._find(word)) < 0:
-            raise KeyError(f"{word!r} has no vector")
-        return found
+    def _answers(self, word: str) -> bool:
+        """Whether `self[word]` does."""
+        return self._subwords is not None or word in self
+
+    def _look_up(self, words: list[str]) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
+        """Each word's id or -1, and its vector or zeros."""
+        ids = self._vocabulary.ids_of(Vocabulary.from_words(words, "surrogatepass"))
+        rows, missed = self._matrix[ids], np.flatnonzero(ids < 0)
+        spellings = self.tokenizer([words[i] for i in missed])
+        respelled = Vocabulary.from_words(spellings, "surrogatepass")
+        ids[missed], rows[missed] = self._vocabulary.ids_of(respelled), self._rows_of(respelled)
+        return ids, rows
+
+    def _rows_of(self, words: Vocabulary) -> NDArray[np.float32]:
+        """The vector of each word just as it is spelled, or zeros."""
+        ids = self._vocabulary.ids_of(words)
+        rows, unknown = self._matrix[ids], np.flatnonzero(ids < 0)
+        rows[unknown] = self._subwords.vectors(words.take(unknown)) if self._subwords else 0
+        return rows
+
+    def _covering(self, words: Vocabulary) -> "WordVectors":
+        """With a row more for each of these words that only the sub-words have a vector for.
+
+        Every model of labels is trained on these.
+        """
+        if self._subwords is None:
+            return self
+        unknown = words.take(np.flatnonzero(self._vocabulary.ids_of(words) < 0))
+        rows, counts = self._subwords.vectors_and_counts(unknown)
+        if not len(new := np.flatnonzero(counts)):
+            return self
+        vocabulary = self._vocabulary.followed_by(unknown.take(new))
+        return self._with_rows(vocabulary, np.vstack([self._matrix, rows[new]]))
+
+    def _with_rows(self, vocabulary: Vocabulary, matrix: NDArray[np.float32]) -> "WordVectors":
+        """Other words or rows, with this tokenizer and these sub-words."""
+        return self._from_parts(vocabulary, matrix, self.tokenizer)._with_subwords(self._subwords)
+
+    def embed(self, texts: Iterable[Text]) -> NDArray[np.float32]:
+        """Gives each text the mean of its tokens' vectors.
+
+        A token with no vector does not count: one that is unknown, and has no known n-gram.
+
+        Parameters
+        ----------
+        texts : iterable of texts
+            Each is a string, which the tokenizer cuts, or a list of tokens. They may be a column
+            of Arrow, pandas, polars or `datasets`, in which a missing value is an empty text.
+
+        Returns
+        -------
+        float32 ndarray of shape (n_texts, dim)
+            A row is zeros if none of its tokens has a vector.
+        """
+        subwords = self._subwords.compiled if self._subwords else None
+        words = self._vocabulary.index, self._matrix, subwords
+        means = [native.mean_vectors(batch, *words) for batch in raw_batches(texts, self.tokenizer)]
+        return np.vstack([self._matrix[:0], *means])
 
     @cached_property
     def _norms(self) -> NDArray[np.float32]:
@@ -191,6 +260,7 @@ class WordVectors:
         *,
         negative: Query | Iterable[Query] = (),
         topn: int = 10,
+        limit: int | None = None,
     ) -> list[tuple[str, float]]:
         """Finds the nearest words by cosine.
 
@@ -203,6 +273,9 @@ class WordVectors:
             Words or vectors. There must be at least one in all.
         topn : int, default=10
             The most words to return.
+        limit : int, optional
+            Search only this many of the first words, which are usually the commonest. The query
+            may have any.
 
         Returns
         -------
@@ -215,27 +288,31 @@ class WordVectors:
             If a word has no vector.
         """
         check_integer("topn", topn, 1)
+        if limit is not None:
+            check_integer("limit", limit, 1)
         terms = [(1, term) for term in _listed(positive)] + [
             (-1, term) for term in _listed(negative)
         ]
         if not terms:
             raise ValueError("most_similar needs a word or a vector")
         query = _unit(np.sum([sign * _unit(self._vector(term)) for sign, term in terms], axis=0))
-        cosines = self._matrix @ query / self._norms
-        own = {self._require(term) for _, term in terms if isinstance(term, str)}
-        n_best = min(topn + len(own), len(self))
+        cosines = self._matrix[:limit] @ query / self._norms[:limit]
+        own = {self._find(term) for _, term in terms if isinstance(term, str)}
+        n_best = min(topn + len(own), len(cosines))
         best = np.sort(np.argpartition(-cosines, n_best - 1)[:n_best])
         ranked = [i for i in best[np.argsort(-cosines[best], kind="stable")] if i not in own]
         return [(self._vocabulary[i], float(cosines[i])) for i in ranked[:topn]]
 
-    def analogy(self, a: str, b: str, c: str, *, topn: int = 10) -> list[tuple[str, float]]:
+    def analogy(
+        self, a: str, b: str, c: str, *, topn: int = 10, limit: int | None = None
+    ) -> list[tuple[str, float]]:
         """Finds the words that are to `c` as `b` is to `a`.
 
         Parameters
         ----------
         a, b, c : str
             The query is `b - a + c`.
-        topn
+        topn, limit
             As for `most_similar`.
 
         Returns
@@ -248,7 +325,7 @@ class WordVectors:
         KeyError
             If a word has no vector.
         """
-        return self.most_similar([b, c], negative=a, topn=topn)
+        return self.most_similar([b, c], negative=a, topn=topn, limit=limit)
 
     def similarity(self, first: str, second: str) -> float:
         """Measures how alike two words are.
@@ -268,7 +345,8 @@ class WordVectors:
         KeyError
             If a word has no vector.
         """
-        return float(_unit(self[first]) @ _unit(self[second]))
+        one, other = self[first, second]
+        return float(_unit(one) @ _unit(other))
 
     def _vector(self, term: Query) -> NDArray[np.float32]:
         if isinstance(term, str):
@@ -279,26 +357,36 @@ class WordVectors:
         return vector
 
     def save(self, path: StrPath) -> None:
-        """Saves the words, the vectors and the tokenizer, for `fastsub.load`.
+        """Saves the words, the vectors, any sub-words and the tokenizer, for `fastsub.load`.
 
         Parameters
         ----------
         path : path
             An old file is replaced only once the new one is whole.
         """
-        params = {"tokenizer": describe_tokenizer(self.tokenizer)}
-        arrays = {"matrix": self._matrix, **self._vocabulary.to_arrays()}
+        self._save_in(path, "vectors", {}, {})
+
+    def _save_in(self, path: StrPath, kind: str, params: dict[str, Any], arrays: Arrays) -> None:
+        """With a model's own parameters and arrays. Only sub-words need version 2 of its file."""
+        params = {**params, "tokenizer": describe_tokenizer(self.tokenizer)}
+        arrays = {**arrays, "matrix": self._matrix, **self._vocabulary.to_arrays()}
         if self._subwords is None:
-            write_container(path, "vectors", params, arrays, version=1)
+            write_container(path, kind, params, arrays, version=1)
         else:
-            write_container(path, "vectors", params, arrays | self._subwords.to_arrays())
+            write_container(path, kind, params, arrays | self._subwords.to_arrays(), version=2)
 
     @classmethod
-    def _from_container(cls, container: Container) -> "WordVectors":
+    def _from_container(cls, container: Container, *, mapped: bool = True) -> "WordVectors":
+        """Numbers that are not mapped are read, and so are checked."""
         vocabulary = Vocabulary.from_container(container)
-        matrix = container.map("matrix", np.float32, len(vocabulary), None)
+        fetch = container.map if mapped else container.read
+        matrix = fetch("matrix", np.float32, len(vocabulary), None)
+        subwords = Subwords.from_container(container, mapped=mapped)
+        if not mapped and not (
+            all_finite(matrix) and (not subwords or all_finite(subwords.matrix))
+        ):
+            raise ValueError("its weights are damaged")
         tokenizer = restore_tokenizer(container.params["tokenizer"])
-        subwords = Subwords.from_container(container, mapped=True)
         return cls._from_parts(vocabulary, matrix, tokenizer)._with_subwords(subwords)
 
     @classmethod
@@ -342,7 +430,7 @@ class WordVectors:
         return cls(*read_word2vec(path, limit, encoding, errors), tokenizer)
 
     def to_word2vec(self, path: StrPath, *, binary: bool = False) -> None:
-        """Writes word2vec's format, in UTF-8. It has no place for the tokenizer.
+        """Writes word2vec's format, in UTF-8. It has no place for the tokenizer or sub-words.
 
         Parameters
         ----------
@@ -367,7 +455,7 @@ class WordVectors:
         Parameters
         ----------
         keyed_vectors : gensim.models.KeyedVectors
-            Of a trained model, its `wv`.
+            Of a trained model, its `wv`. That of a `FastText` brings its sub-words.
         tokenizer
             As for `from_word2vec`.
 
@@ -378,7 +466,12 @@ class WordVectors:
         """
         if not hasattr(keyed_vectors, "index_to_key"):
             raise TypeError("from_gensim needs KeyedVectors, such as a gensim model's `wv`")
-        return cls(keyed_vectors.index_to_key, np.array(keyed_vectors.vectors), tokenizer)
+        vectors = cls(keyed_vectors.index_to_key, np.array(keyed_vectors.vectors), tokenizer)
+        if not getattr(keyed_vectors, "bucket", 0):
+            return vectors
+        lengths = max(keyed_vectors.min_n, 1), keyed_vectors.max_n
+        ngram_rows = np.array(keyed_vectors.vectors_ngrams, np.float32)
+        return vectors._with_subwords(Subwords(lengths, ngram_rows))
 
     def to_gensim(self) -> "KeyedVectors":
         """Copies the vectors to gensim, which must be installed.
@@ -386,7 +479,7 @@ class WordVectors:
         Returns
         -------
         gensim.models.KeyedVectors
-            The words and their vectors, without the tokenizer.
+            The words and their vectors, without the tokenizer or sub-words.
         """
         from gensim.models import KeyedVectors
 

@@ -1,5 +1,6 @@
 """A small made-up language, in which a word's kind shows in the words around it."""
 
+import re
 import subprocess
 import sys
 import textwrap
@@ -7,6 +8,7 @@ import textwrap
 import numpy as np
 
 import fastsub as fs
+from fastsub.text.subwords import Subwords, ngram_hashes
 
 KINDS = ("positive", "negative", "neutral")
 N_FORMS = 12
@@ -61,6 +63,19 @@ def with_words(vectors, *words):
     """More words, each with the vector of a filler."""
     rows = [vectors[f"filler{i}"] for i in range(len(words))]
     return fs.WordVectors([*vectors.words, *words], np.vstack([vectors.matrix, rows]))
+
+
+def with_subwords(vectors):
+    """The n-grams of each kind's name share a row: the mean of the words of that kind."""
+    hashes, offsets = ngram_hashes(KINDS, (6, 6))
+    rows, order = np.arange(len(KINDS), dtype=np.int32).repeat(np.diff(offsets)), hashes.argsort()
+    means = [vectors[[f"{kind}{i}" for i in range(N_FORMS)]].mean(axis=0) for kind in KINDS]
+    return vectors._with_subwords(Subwords((6, 6), np.array(means), hashes[order], rows[order]))
+
+
+def misspelled(text, ending="x"):
+    """No vocabulary has its telling words."""
+    return re.sub(rf"({'|'.join(KINDS)})(\d+)", rf"\1{ending}\2", text)
 
 
 def tagged(n, seed=0):

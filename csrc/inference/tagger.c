@@ -34,6 +34,7 @@ struct fs_tagger_worker {
     cache_entry *entries;
     float *unused_row;   /* rows are handed out in order, so that few tokens touch few pages */
     float *passing_rows; /* for one run's tokens that the cache does not take */
+    float *made_vectors; /* for one run's unknown words, from their sub-words */
     fs_window_token *line;
     fs_new_token *new_tokens;
     new_word *new_words;
@@ -59,6 +60,7 @@ static void take_arrays(arena *from, fs_tagger_worker *w) {
     TAKE(from, w->new_tokens, line_length);
     TAKE(from, w->new_words, line_length);
     w->workspace = take(from, tagger->kernels->tagger_workspace(&tagger->network));
+    if (tagger->vectors.subwords) TAKE(from, w->made_vectors, line_length * tagger->vectors.dim);
     TAKE(from, w->passing_rows, line_length * w->row_length);
     TAKE(from, w->unused_row, w->n_sets * WAYS * w->row_length);
 }
@@ -141,7 +143,7 @@ static float *add_new_token(fs_tagger_worker *w, fs_typed_token token, float *ro
     fs_tokenizer text = fs_tokenize(list, list_length, tagger->rules | FS_TOKEN_LIST);
     size_t length = (size_t)fs_next_token(&text, word);
     uint64_t hash = fs_hash(word, length);
-    __builtin_prefetch(tagger->words.slots + (hash & tagger->words.mask));
+    __builtin_prefetch(tagger->vectors.words.slots + (hash & tagger->vectors.words.mask));
     w->new_words[w->n_new++] = (new_word){w->n_word_bytes, length, hash};
     w->n_word_bytes += length;
     return row;
@@ -149,8 +151,8 @@ static float *add_new_token(fs_tagger_worker *w, fs_typed_token token, float *ro
 
 /* A look-up is a chain of loads that may each miss the cache. Here the words' misses overlap. */
 static void look_up_new_words(const fs_tagger_worker *w) {
-    const fs_vocabulary *v = &w->tagger->words;
-    const fs_tagger_network *net = &w->tagger->network;
+    const fs_word_vectors *vectors = &w->tagger->vectors;
+    const fs_vocabulary *v = &vectors->words;
     const uint8_t *bytes = w->text_memory->data;
     for (int i = 0; i < w->n_new; i++) {
         int32_t likely = fs_slot_id(v->slots[w->new_words[i].hash & v->mask]);
@@ -159,8 +161,10 @@ static void look_up_new_words(const fs_tagger_worker *w) {
     for (int i = 0; i < w->n_new; i++) {
         new_word word = w->new_words[i];
         int32_t id = fs_slot_id(*fs_find_slot(v, bytes + word.start, word.length, word.hash));
-        w->new_tokens[i].word = id;
-        if (id >= 0) prefetch_row(net->embeddings, id, net->dim);
+        float *room = vectors->subwords ? w->made_vectors + (ptrdiff_t)i * vectors->dim : NULL;
+        w->new_tokens[i].vector =
+            fs_word_vector(vectors, id, bytes + word.start, word.length, room);
+        if (id >= 0) prefetch_row(vectors->matrix, id, vectors->dim);
     }
 }
 

@@ -5,12 +5,12 @@
 
 #include "../kernels/kernels.h"
 #include "../text/buffer.h"
-#include "../text/vocabulary.h"
+#include "../text/word_vectors.h"
 
 typedef struct {
     fs_tagger_network network;
     const fs_kernels *kernels;
-    fs_vocabulary words;
+    fs_word_vectors vectors;
     int rules;          /* the tokenizer's */
     size_t cache_bytes; /* for each thread's rows */
 } fs_tagger;

@@ -181,8 +181,7 @@ enum { FS_SPELLING_FEATURES = 7, FS_SPELLING_DIM = 32 };
 /* A token's inputs are its word's, and then any of its spelling. Each matrix of weights has a row
  * for each of its inputs, padded as rows are. */
 typedef struct {
-    const float *embeddings; /* [V][dim] */
-    float scale;             /* multiplies them */
+    float scale; /* multiplies the words' vectors */
     int dim, word_dim;
     int window; /* tokens on each side */
     int n_units, unit_stride, n_tags, tag_stride;
@@ -195,8 +194,8 @@ typedef struct {
 } fs_tagger_network;
 
 typedef struct {
-    float *row;   /* [2 * window + 1][unit_stride], to fold it into */
-    int32_t word; /* or -1 */
+    float *row;          /* [2 * window + 1][unit_stride], to fold it into */
+    const float *vector; /* [dim], or NULL */
     int32_t buckets[FS_SPELLING_FEATURES];
 } fs_new_token;
 

@@ -46,14 +46,14 @@ static void add_layer(const tagger_batch *b, int n_tokens, factors inputs, const
     add_product(b->token_rows, n_tokens, inputs, b->weight_rows, n_inputs, n_outputs, &ahead);
 }
 
-/* An unknown word's inputs stay 0. */
+/* The inputs of a word with no vector stay 0. */
 static void read_word_inputs(const tagger_batch *b, const fs_tagger_network *net,
                              const fs_new_token *tokens, int n_tokens) {
     int n_known = 0;
     for (int i = 0; i < n_tokens; i++) {
         b->next_rows[i] = tokens[i].row;
-        if (tokens[i].word < 0) continue;
-        const float *vector = net->embeddings + (ptrdiff_t)tokens[i].word * net->dim;
+        const float *vector = tokens[i].vector;
+        if (!vector) continue;
         float *inputs = b->inputs + i * b->input_stride;
         float *scaled = net->subspace ? b->embedded + n_known * net->dim : inputs;
         float scale = net->scale;

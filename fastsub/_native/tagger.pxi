@@ -1,5 +1,5 @@
 from cpython.pycapsule cimport PyCapsule_GetPointer
-from libc.stdint cimport uint32_t, uintptr_t
+from libc.stdint cimport uintptr_t
 
 
 cdef extern from "inference/spelling.h" nogil:
@@ -14,7 +14,6 @@ cdef extern from "inference/tagger.h" nogil:
         pass
 
     ctypedef struct fs_tagger_network:
-        const float *embeddings
         const float *subspace
         const float *spelling
         const float *hidden
@@ -27,7 +26,7 @@ cdef extern from "inference/tagger.h" nogil:
     ctypedef struct fs_tagger:
         fs_tagger_network network
         const fs_kernels *kernels
-        fs_vocabulary words
+        fs_word_vectors vectors
         int rules
         size_t cache_bytes
 
@@ -164,17 +163,20 @@ cdef class Tagger:
 
     def __init__(
         self, kernels, WordIndex index, int rules, size_t cache_bytes, *,
-        const float[:, ::1] embeddings, float scale, const float[:, ::1] subspace,
-        const float[:, ::1] spelling, const float[:, :, ::1] hidden, const float[::1] hidden_bias,
+        const float[:, ::1] embeddings, Subwords subwords, float scale,
+        const float[:, ::1] subspace, const float[:, ::1] spelling,
+        const float[:, :, ::1] hidden, const float[::1] hidden_bias,
         const float[:, ::1] tags, const float[::1] intercept, int n_tags,
     ):
-        self.arrays = index, embeddings, subspace, spelling, hidden, hidden_bias, tags, intercept
+        self.arrays = (
+            index, embeddings, subwords, subspace, spelling, hidden, hidden_bias, tags, intercept
+        )
         self.idle = []
         self.tagger.kernels = <fs_kernels *>PyCapsule_GetPointer(kernels, "fs_kernels")
-        self.tagger.words, self.tagger.rules = index.words, rules
+        self.tagger.vectors, self.tagger.rules = word_vectors(index, embeddings, subwords), rules
         self.tagger.cache_bytes = cache_bytes
         cdef fs_tagger_network *net = &self.tagger.network
-        net.embeddings, net.dim, net.scale = &embeddings[0, 0], embeddings.shape[1], scale
+        net.dim, net.scale = embeddings.shape[1], scale
         net.hidden, net.hidden_bias = &hidden[0, 0, 0], &hidden_bias[0]
         net.word_dim, net.window = hidden.shape[0], hidden.shape[1] // 2
         net.n_units, net.unit_stride = tags.shape[0], hidden.shape[2]

@@ -65,6 +65,9 @@ class Subwords:
         self, utf8: NDArray[np.uint8], offsets: NDArray[np.int64]
     ) -> tuple[NDArray[np.float32], NDArray[np.int64]]: ...
 
+def mean_vectors(
+    texts: Source, index: WordIndex, matrix: NDArray[np.float32], subwords: Subwords | None
+) -> NDArray[np.float32]: ...
 def renumber(ids: NDArray[np.int32], new_ids: NDArray[np.int32]) -> None: ...
 
 class Counter:
@@ -198,6 +201,7 @@ class Tagger:
         cache_bytes: int,
         *,
         embeddings: NDArray[np.float32],
+        subwords: Subwords | None,
         scale: float,
         subspace: NDArray[np.float32] | None,
         spelling: NDArray[np.float32] | None,

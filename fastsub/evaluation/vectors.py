@@ -41,12 +41,14 @@ def word_similarity(vectors: WordVectors, pairs: Sequence[tuple[str, str, float]
     Returns
     -------
     Score
-        Spearman's correlation, over the pairs that are covered.
+        Spearman's correlation, over the pairs that are covered. Sub-words cover them all.
     """
     from scipy.stats import spearmanr
 
     known = [
-        (vectors.similarity(a, b), gold) for a, b, gold in pairs if a in vectors and b in vectors
+        (vectors.similarity(a, b), gold)
+        for a, b, gold in pairs
+        if vectors._answers(a) and vectors._answers(b)
     ]
     if len(known) < 2:
         raise ValueError("fewer than two pairs have vectors for both words")
@@ -66,19 +68,24 @@ def analogy_accuracy(vectors: WordVectors, questions: Sequence[Sequence[str]]) -
     Returns
     -------
     Score
-        The accuracy, over the questions that are covered.
+        The accuracy, over the questions that are covered. With sub-words, only d need be in the
+        vocabulary.
     """
-    ids = np.array([[vectors._find(word) for word in words] for words in questions]).reshape(-1, 4)
-    ids = ids[(ids >= 0).all(axis=1)]
-    if not len(ids):
+    covered = [own for own in questions if all(map(vectors._answers, own)) and own[3] in vectors]
+    if not covered:
         raise ValueError("no question has vectors for all four words")
-    matrix, norms, n_right = vectors.matrix, vectors._norms, 0
-    for part in np.array_split(ids, -(-len(ids) * len(vectors) // _COSINES_AT_ONCE)):
-        a, b, c = (matrix[column] / norms[column, None] for column in part.T[:3])
-        cosines = (b - a + c) @ matrix.T / norms
-        np.put_along_axis(cosines, part[:, :3], -np.inf, axis=1)
-        n_right += int(np.sum(cosines.argmax(axis=1) == part[:, 3]))
-    return Score(n_right / len(ids), len(ids) / len(questions))
+    n_right, step = 0, max(1, _COSINES_AT_ONCE // len(vectors))
+    for first in range(0, len(covered), step):
+        ids, rows = vectors._look_up(
+            [word for own in covered[first : first + step] for word in own]
+        )
+        lengths = np.linalg.norm(rows, axis=1, keepdims=True)
+        units, ids = rows / np.where(lengths > 0, lengths, 1), ids.reshape(-1, 4)
+        cosines = (units[1::4] - units[0::4] + units[2::4]) @ vectors.matrix.T / vectors._norms
+        asked, places = np.nonzero(ids[:, :3] >= 0)
+        cosines[asked, ids[asked, places]] = -np.inf
+        n_right += int(np.sum(cosines.argmax(axis=1) == ids[:, 3]))
+    return Score(n_right / len(covered), len(covered) / len(questions))
 
 
 def tagging_accuracy(vectors: WordVectors, train: Tagged, test: Tagged) -> Score:
@@ -87,7 +94,7 @@ def tagging_accuracy(vectors: WordVectors, train: Tagged, test: Tagged) -> Score
     Parameters
     ----------
     vectors : WordVectors
-        What is scored. An unknown word is the zero vector.
+        What is scored. An unknown word is the zero vector, unless there are sub-words.
     train, test : (sentences, tags)
         Lists of tokens, and of their tags, as `io.read_tagged` gives them.
 
@@ -110,7 +117,6 @@ def tagging_accuracy(vectors: WordVectors, train: Tagged, test: Tagged) -> Score
 def _windows(vectors: WordVectors, sentences: Sequence[Sequence[str]]) -> NDArray[np.float64]:
     windows = []
     for sentence in sentences:
-        ids = np.array([-1, *map(vectors._find, sentence), -1])
-        rows = vectors.matrix[ids] * (ids >= 0)[:, None]
+        rows = np.pad(vectors._look_up(list(sentence))[1], [(1, 1), (0, 0)])
         windows.append(np.hstack([rows[:-2], rows[1:-1], rows[2:]]))
     return np.vstack(windows, dtype=np.float64)

@@ -11,6 +11,7 @@ from fastsub._native import kernels
 from fastsub._native import text as native
 from fastsub._threads import openmp_thread_count, run_openmp, worker_thread_count
 from fastsub.kernels.isa import isa_rank
+from fastsub.text.subwords import Subwords
 from fastsub.text.tokenizer import Text, Tokenizer, pack_batches
 from fastsub.text.vocabulary import Vocabulary
 
@@ -38,7 +39,8 @@ def weight_shapes(
 class FoldedTagger:
     """`weights` are as `weight_shapes` has them, and `E * scale` has a row for each word.
 
-    Threads may share one. It copies no E, and folds a token only when it meets it.
+    Any `subwords` stand in for E where a word is unknown. Threads may share one.
+    It copies no E, and folds a token only when it meets it.
     """
 
     def __init__(
@@ -48,6 +50,7 @@ class FoldedTagger:
         E: Floats,
         scale: float,
         weights: Mapping[str, Floats],
+        subwords: Subwords | None = None,
     ) -> None:
         S, H, Y = weights.get("S"), weights["H"], weights["Y"]
         word_dim = E.shape[1] if S is None else len(S)
@@ -59,6 +62,7 @@ class FoldedTagger:
             tokenizer._rules,
             _CACHE_BYTES,
             embeddings=E,
+            subwords=subwords.compiled if subwords else None,
             scale=scale,
             subspace=None if S is None else _padded(S.T),
             spelling=weights.get("spelling"),

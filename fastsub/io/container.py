@@ -23,10 +23,10 @@ VERSIONS = {
     "vectors": 2,
     "embedding model": 2,
     "classifier": 3,
-    "tagger": 1,
+    "tagger": 2,
     "mapper": 1,
-    "parser": 1,
-    "treelstm": 1,
+    "parser": 2,
+    "treelstm": 2,
 }
 
 _DESCRIPTION = "fastsub"

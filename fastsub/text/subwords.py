@@ -65,7 +65,7 @@ class Subwords:
         hashes, rows, n_rows = self.hashes, self.rows, len(self.matrix)
         check_integer("the dimension", self.dim, 1, MAX_VECTOR_DIM)
         if hashes is None or rows is None:
-            fits = hashes is rows and n_rows > 0
+            fits = hashes is None and rows is None and n_rows > 0
         else:
             fits = len(hashes) == len(rows) and bool(
                 np.all(hashes[:-1] < hashes[1:]) and np.all((rows >= 0) & (rows < n_rows))

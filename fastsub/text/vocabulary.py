@@ -1,6 +1,7 @@
 """Words and their ids, held as flat arrays that C reads and files store."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +12,7 @@ from fastsub._native import text as native
 from fastsub.io.container import Container
 
 _PADDING = np.zeros(native.WORD_SLACK, np.uint8)
+_WORDS_AT_ONCE = 1024
 
 
 class Vocabulary:
@@ -86,6 +88,27 @@ class Vocabulary:
         is_kept[ids] = True
         utf8 = self.utf8[: self.offsets[-1]][is_kept.repeat(lengths)]
         return self._from_lengths(np.concatenate([utf8, _PADDING]), lengths[ids])
+
+    def followed_by(self, other: "Vocabulary") -> "Vocabulary":
+        utf8 = np.concatenate([self.utf8[: self.offsets[-1]], other.utf8])
+        return Vocabulary(utf8, np.append(self.offsets, self.offsets[-1] + other.offsets[1:]))
+
+    def are_utf8(self) -> NDArray[np.bool_]:
+        """For each word, since fastText lets any bytes in."""
+        found = np.zeros(len(self), bool)
+
+        def all_decode(start: int, end: int) -> bool:
+            with suppress(UnicodeDecodeError):
+                native.decode_words(self.utf8, self.offsets[start : end + 1])
+                return True
+            return False
+
+        for start in range(0, len(found), _WORDS_AT_ONCE):
+            end = min(start + _WORDS_AT_ONCE, len(found))
+            found[start:end] = all_decode(start, end) or [
+                all_decode(i, i + 1) for i in range(start, end)
+            ]
+        return found
 
     def as_texts(self, ids: NDArray[np.int64]) -> native.Source:
         """A text of one token for each of those words."""

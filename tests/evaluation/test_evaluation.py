@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from sklearn.metrics import f1_score
-from toy import KINDS, N_FORMS, unseen_sentiment
+from toy import KINDS, N_FORMS, unseen_sentiment, with_subwords
 
 import fastsub as fs
 
@@ -55,6 +55,21 @@ def test_only_ranks_count_and_a_questions_own_words_are_no_answer():
     pairs = [("a", "b", 100), ("a", "d", 2), ("a", "c", 1)]
     assert fs.evaluation.word_similarity(vectors, pairs) == pytest.approx((1, 1))
     assert fs.evaluation.analogy_accuracy(vectors, [list("abcd")]) == (1, 1)
+
+
+def test_subwords_cover_unknown_words(vectors):
+    vectors = with_subwords(vectors)
+    pairs = [("neutrals", "neutrally", 3), ("neutrals", "neutral1", 2), ("neutrals", "unheard", 1)]
+    assert fs.evaluation.word_similarity(vectors, pairs) == pytest.approx((1, 1))
+
+    asked = "positives", "neutrals", "positive1"
+    first, second = (word for word, _ in vectors.analogy(*asked, topn=2))
+    questions = [(*asked, answer) for answer in (first, first, second, "neutrally")]
+    assert fs.evaluation.analogy_accuracy(vectors, questions) == (2 / 3, 3 / 4)
+
+    tags = [[kind] for kind in KINDS]
+    train, test = ([[kind + ending] for kind in KINDS] for ending in ("1", "s"))
+    assert fs.evaluation.tagging_accuracy(vectors, (train, tags), (test, tags)) == (1, 1)
 
 
 @pytest.mark.parametrize("step", [1, -1])

@@ -94,7 +94,7 @@ def use(path):
     elif isinstance(loaded, fs.Corpus):
         fs.StructuredSkipGram(2, min_count=1, sample=0, epochs=1, n_threads=1).fit(loaded)
     elif isinstance(loaded, fs.WordVectors):
-        loaded.most_similar(loaded.matrix[0]), "best" in loaded
+        loaded.most_similar(loaded.matrix[0]), "best" in loaded, loaded.embed(_TEXTS)
     elif hasattr(loaded, "partial_fit"):
         if loaded.epochs < 20 and path.read_bytes().count(b"position"):
             corpus = FILES[0].with_name("corpus-1.safetensors")

@@ -39,7 +39,7 @@ class FoldedClassifier(ClassifierMixin, BaseEstimator):
     predictor_ : Predictor
         The folded model, which `save` writes.
     coverage_ : float
-        The share of the training tokens that have a vector.
+        The share of the training tokens that are in the vocabulary of the vectors.
     """
 
     predictor_: Predictor

@@ -78,8 +78,8 @@ class PaperClassifier(FoldedClassifier):
         The share of each class that is held out, unless `fit` is given `validation`. A class
         always keeps one text to train on. If nothing is held out, the last epoch is kept.
     update_embeddings : {"none", "all", "oov"}, default="none"
-        Whose vectors are trained too: "oov" is the training words that have none. Each model
-        trains a copy, never `vectors`. On the CPU only.
+        Whose vectors are trained too: "oov" is the training words outside their vocabulary. Each
+        model trains a copy, never `vectors`. On the CPU only.
     min_update_count : int, default=1
         How often a word must occur in the training texts to have its vector updated.
     map_unseen : bool, EmbeddingMapper or NeighbourMapper, default=False

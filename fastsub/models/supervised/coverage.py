@@ -37,7 +37,7 @@ def measure_coverage(dataset: Dataset, known: Vocabulary, low: float = LOW_COVER
     else:
         return coverage
     commonest = [dataset.vocabulary[i] for i in np.argsort(-misses, kind="stable")[:8] if misses[i]]
-    share = f"only {min(coverage, 0.999):.1%} of the tokens have a vector"
+    share = f"only {min(coverage, 0.999):.1%} of the tokens have a vector of their own"
     warn_caller(f"{share}; the commonest misses are {commonest}. {advice}")
     return coverage
 

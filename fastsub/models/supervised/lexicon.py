@@ -22,7 +22,8 @@ _WORDS_AT_ONCE = 8192
 class Lexicon:
     """Row `i` is a copy of the vector of word `used[i]`, so the caller's vectors never change.
 
-    If embeddings are updated, training words with no vector join the vocabulary, at zero.
+    `vectors` has a row for each word of the task that sub-words give one. If embeddings are
+    updated, the training words that still have no vector join the vocabulary, at zero.
 
     With negation, a row is twice as wide. A negated word has its vector in the second half, and
     any other in the first, so that the kernels learn two projections without knowing it.
@@ -48,6 +49,7 @@ class Lexicon:
 
         A row is trained if `update` allows that, and the training texts use it `min_count` times.
         """
+        n_known, vectors = len(vectors), vectors._covering(dataset.vocabulary)
         vocabulary = vectors._vocabulary
         if update != "none":
             vocabulary = _with_new_words(vectors, dataset, min_count)
@@ -57,7 +59,8 @@ class Lexicon:
         )
         counts = examples.count(np.arange(dataset.n_training), len(features))[ids]
         forms, words = features.forms_and_words(ids)
-        is_trained = (counts >= min_count) & ((update == "all") | (words >= len(vectors)))
+        is_trained = (counts >= min_count) & (words >= (n_known if update == "oov" else 0))
+        is_trained &= update != "none"
         order = np.lexsort((forms, words, is_trained))
         row_of = np.full(len(features) + 1, -1, np.int32)
         row_of[ids[order]] = np.arange(len(ids))
@@ -102,12 +105,10 @@ class Lexicon:
 
     def vectors_with(self, rows: Floats) -> WordVectors:
         """All the vectors, with these trained rows in their places."""
-        if not self.is_trained:
-            return self.vectors
         vocabulary = self.features.vocabulary
         matrix = np.zeros((len(vocabulary), self.vectors.dim), np.float32)
         matrix[: len(self.vectors)], matrix[self.used] = self.vectors.matrix, rows
-        return WordVectors._from_parts(vocabulary, matrix, self.vectors.tokenizer)
+        return self.vectors._with_rows(vocabulary, matrix)
 
 
 def _with_new_words(vectors: WordVectors, dataset: Dataset, min_count: int) -> Vocabulary:

@@ -18,10 +18,9 @@ from fastsub._checks import (
     draw_seed,
 )
 from fastsub._limits import MAX_UNITS
-from fastsub._native import text as native
 from fastsub._progress import count_epoch, progress_bar
 from fastsub.io.atomic import StrPath
-from fastsub.io.container import Arrays, Container, write_container
+from fastsub.io.container import Arrays, Container
 from fastsub.models.optimizers import (
     OPTIMIZERS,
     Dropout,
@@ -35,8 +34,7 @@ from fastsub.models.supervised.coverage import measure_coverage
 from fastsub.models.supervised.dataset import Dataset, Examples
 from fastsub.models.supervised.lexicon import Lexicon
 from fastsub.models.supervised.updates import check_updates, fit_on_frequent, new_mapper
-from fastsub.text.features import Features
-from fastsub.text.tokenizer import Text, describe_tokenizer
+from fastsub.text.tokenizer import Text
 from fastsub.vectors import WordVectors
 
 _TYPICAL_ENTRY = 0.7  # the root mean square of rescaled vectors' numbers
@@ -78,8 +76,8 @@ class NetworkModel(BaseEstimator):
     rescale : bool, default=...
         Adapt the steps to the size of the vectors.
     update_embeddings : {"none", "all", "oov"}, default=...
-        Whose vectors are trained too: "oov" is the training words that have none. A copy is
-        trained, never `vectors`.
+        Whose vectors are trained too: "oov" is the training words outside their vocabulary. A copy
+        is trained, never `vectors`.
     min_update_count : int, default=...
         How often a word must occur in the training data to have its vector updated.
     map_unseen : bool, EmbeddingMapper or NeighbourMapper, default=...
@@ -95,9 +93,9 @@ class NetworkModel(BaseEstimator):
     Attributes
     ----------
     vectors_ : WordVectors
-        The vectors after training, with any new words last.
+        The vectors after training, with any new words last, and the sub-words of `vectors`.
     coverage_ : float
-        The share of the training tokens that have a vector in `vectors`.
+        The share of the training tokens that are in the vocabulary of `vectors`.
     """
 
     _KIND: ClassVar[str]
@@ -191,11 +189,11 @@ class NetworkModel(BaseEstimator):
             yield total / n_terms
 
     def _trained_vectors(self, lexicon: Lexicon) -> WordVectors:
-        vectors = lexicon.vectors_with(lexicon.rows)
+        vectors = lexicon.vectors_with(lexicon.rows) if lexicon.is_trained else self.vectors
         if not self.map_unseen:
             return vectors
         moved = lexicon.moved_rows()
-        initial, counts = self.vectors.matrix, lexicon.counts
+        initial, counts = lexicon.vectors.matrix, lexicon.counts
         pairs = initial[lexicon.used[moved]], lexicon.rows[moved], counts[moved]
         if mapper := fit_on_frequent(new_mapper(self), *pairs):
             kept = np.flatnonzero(counts >= mapper.min_keep_count)
@@ -207,12 +205,9 @@ class NetworkModel(BaseEstimator):
         """The fitted weights, with the E that these sentences' ids are rows of."""
         check_is_fitted(self, "vectors_")
         # A lexicon would take time in step with the vocabulary, even for one sentence.
-        vectors = self.vectors_
-        texts = native.Texts(sentences, vectors.tokenizer._rules)
-        ids, offsets = Features("words", vectors._vocabulary).encode(texts)
-        is_known = ids >= 0
-        used, ids[is_known] = np.unique(ids[is_known], return_inverse=True)
-        return self._weights | {"E": vectors.matrix[used] * self._scale}, Examples(ids, offsets)
+        dataset = Dataset.tokenize(self.vectors_.tokenizer, sentences, [])
+        rows = self.vectors_._rows_of(dataset.vocabulary)
+        return self._weights | {"E": rows * self._scale}, dataset.tokens
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -235,26 +230,21 @@ class NetworkModel(BaseEstimator):
             "settings": self._settings,
             "scale": self._scale,
             "history": [self.coverage_, self.loss_, self.validation_scores_],
-            "tokenizer": describe_tokenizer(self.vectors_.tokenizer),
             **self._describe_labels(),
         }
-        vectors = {"matrix": self.vectors_.matrix, **self.vectors_._vocabulary.to_arrays()}
-        write_container(path, self._KIND, params, {**self._pack(self._weights), **vectors})
+        self.vectors_._save_in(path, self._KIND, params, self._pack(self._weights))
 
     @classmethod
     def _from_container(cls: type[Self], container: Container) -> Self:
         """Maps nothing, so that a server survives its file being replaced."""
-        params, mapped = container.params, WordVectors._from_container(container)
-        vectors = WordVectors._from_parts(
-            mapped._vocabulary, mapped.matrix.copy(), mapped.tokenizer
-        )
+        params, vectors = container.params, WordVectors._from_container(container, mapped=False)
         model = cls(vectors, **params["settings"])
         model._check_params()
         model.vectors_, model._settings = vectors, saved_settings(model)
         model._scale = check_number("scale", params["scale"])
         model.coverage_, model.loss_, model.validation_scores_ = params["history"]
         model._weights = container.read_floats(model._restore_labels(params))
-        if not all(map(all_finite, [vectors.matrix, *model._weights.values()])):
+        if not all(map(all_finite, model._weights.values())):
             raise ValueError("its weights are damaged")
         return model
 

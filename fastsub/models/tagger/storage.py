@@ -13,8 +13,6 @@ from fastsub.inference.tagger import weight_shapes
 from fastsub.io.container import Container
 from fastsub.kernels.arrays import as_ids
 from fastsub.models.optimizers import Shapes, Weights
-from fastsub.text.tokenizer import restore_tokenizer
-from fastsub.text.vocabulary import Vocabulary
 from fastsub.vectors import WordVectors
 
 _SETTINGS = (
@@ -46,15 +44,13 @@ def to_arrays(weights: Weights) -> dict[str, NDArray[Any]]:
 def read_tagger(container: Container) -> dict[str, Any]:
     """The attributes of a fitted `WindowTagger`. It checks all that C relies on, and maps nothing,
     so that a server survives its file being replaced."""
-    params, vocabulary = container.params, Vocabulary.from_container(container)
-    matrix = container.read("matrix", np.float32, len(vocabulary), None)
-    vectors = WordVectors._from_parts(vocabulary, matrix, restore_tokenizer(params["tokenizer"]))
+    params, vectors = container.params, WordVectors._from_container(container, mapped=False)
     settings = {name: params["settings"][name] for name in _SETTINGS}
     settings |= {name: params["settings"].get(name, own) for name, own in _LATER_SETTINGS.items()}
     classes = restore_classes(params["classes"])
     shapes = weight_shapes(vectors.dim, *check_sizes(settings), len(classes))
     weights = _read_weights(container, shapes)
-    if not all(map(all_finite, [matrix, *weights.values()])):
+    if not all(map(all_finite, weights.values())):
         raise ValueError("its weights are damaged")
     return {
         **settings,

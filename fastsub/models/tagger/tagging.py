@@ -66,5 +66,6 @@ class Tagging:
         sources = vectors, vectors.tokenizer, self._weights
         if folded is None or not all(map(is_, sources, folded[1])):
             words = vectors.tokenizer, vectors._vocabulary, vectors.matrix
-            folded = self._folded = FoldedTagger(*words, self._scale, self._weights), sources
+            network = FoldedTagger(*words, self._scale, self._weights, vectors._subwords)
+            folded = self._folded = network, sources
         return folded[0].tag(texts, labels or self.classes_.tolist(), self.n_threads, with_tokens)

@@ -18,6 +18,7 @@ from fastsub.inference import tagger as folding
 from fastsub.inference.tagger import FoldedTagger, weight_shapes
 from fastsub.models.tagger.network import Batch, Pass
 from fastsub.models.tagger.sentences import as_typed
+from fastsub.text.subwords import Subwords, ngram_hashes
 from fastsub.text.tokenizer import as_tokenizer
 from fastsub.text.vocabulary import Vocabulary
 
@@ -59,6 +60,8 @@ def test_each_character_has_its_lower_case_and_its_effect_on_a_sigma():
 class Network:
     """Random weights, and so many tags that any slip changes some."""
 
+    subwords = None
+
     def __init__(self, rng, sizes=(5, True, 1, 20, 30), tokenizer=TWEET, dim=7, words=WORDS + LONG):
         self.tokenizer, self.vocabulary = tokenizer, Vocabulary.from_words(words)
         self.E = rng.standard_normal((len(words), dim), np.float32) * 4
@@ -69,7 +72,9 @@ class Network:
         self.labels = list(range(sizes[-1]))
 
     def fold(self):
-        return FoldedTagger(self.tokenizer, self.vocabulary, self.E, 0.25, self.weights)
+        return FoldedTagger(
+            self.tokenizer, self.vocabulary, self.E, 0.25, self.weights, self.subwords
+        )
 
     def tag(self, texts, n_threads=1):
         return self.fold().tag(texts, self.labels, n_threads, with_tokens=True)
@@ -78,12 +83,17 @@ class Network:
         sentences = as_typed(texts, self.tokenizer)
         assert [[token for token, _ in pairs] for pairs in found] == sentences
         tokens = [token for sentence in sentences for token in sentence]
+        words, E = self.tokenizer(tokens), self.E
+        ids = np.array([self.vocabulary.index.find(word) for word in words], int)
+        if self.subwords:
+            ids = np.where(ids < 0, len(E) + np.arange(len(ids)), ids)
+            E = np.vstack([E, self.subwords.vectors(words)])
         batch = Batch(
-            np.array([self.vocabulary.index.find(word) for word in self.tokenizer(tokens)], int),
+            ids,
             np.array(list(map(plain_buckets, tokens)), int).reshape(-1, 7),
             np.array(list(map(len, sentences))),
         )
-        logits = Pass(self.weights | {"E": self.E * 0.25}, batch).logits
+        logits = Pass(self.weights | {"E": E * 0.25}, batch).logits
         chosen = logits[np.arange(len(tokens)), [tag for pairs in found for _, tag in pairs]]
         assert np.all(chosen > logits.max(axis=1) - 1e-4)
 
@@ -110,6 +120,20 @@ def test_tags_are_those_of_the_plain_network(isa, rng, monkeypatch, sizes, cache
     folded = network.fold()
     for _ in range(2):  # the second finds the cache as the first left it
         network.check(texts, folded.tag(texts, network.labels, 1, with_tokens=True))
+
+
+@pytest.mark.parametrize("cache_bytes", [0, 1 << 24])
+@pytest.mark.parametrize("subspace_dim", [0, 5])
+def test_an_unknown_word_has_its_subwords_vector(isa, rng, monkeypatch, subspace_dim, cache_bytes):
+    monkeypatch.setattr(folding, "_CACHE_BYTES", cache_bytes)
+    network = Network(rng, (subspace_dim, True, 1, 20, 30), words=WORDS[:100])
+    texts = [*sentences(rng, [700, 0, 3]), LONG + ODD]
+    without = network.tag(texts)
+    hashes = np.unique(ngram_hashes(WORDS[:200] + LONG, (3, 6))[0])
+    rows = rng.standard_normal((len(hashes), 7), np.float32) * 9
+    network.subwords = Subwords((3, 6), rows, hashes, np.arange(len(hashes), dtype=np.int32))
+    network.check(texts, network.tag(texts))
+    assert network.tag(texts) != without
 
 
 def test_saturated_units_and_tied_tags(isa, rng):

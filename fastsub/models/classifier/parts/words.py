@@ -18,20 +18,22 @@ class Words(NamedTuple):
 
     @classmethod
     def of(cls, vectors: WordVectors, dataset: Dataset) -> "Words":
-        ids = vectors._vocabulary.ids_of(dataset.vocabulary)
-        used = np.sort(ids[ids >= 0])
+        served = vectors
         if len(vectors) > MAX_OTHER_WORDS:
-            served = _take(vectors, np.union1d(used, np.arange(MAX_OTHER_WORDS)))
-        else:
-            served = vectors
+            served = _take(vectors, np.union1d(_used(vectors, dataset), np.arange(MAX_OTHER_WORDS)))
+        served = served._covering(dataset.vocabulary)
         if not all_finite(served.matrix):
             raise ValueError("the word vectors have a NaN or an infinity")
-        return cls(_take(vectors, used), served)
+        return cls(_take(served, _used(served, dataset)), served)
 
     def of_table(self, is_final: bool) -> WordVectors:
         return self.served if is_final else self.used
 
 
+def _used(vectors: WordVectors, dataset: Dataset) -> NDArray[np.int32]:
+    ids = vectors._vocabulary.ids_of(dataset.vocabulary)
+    return np.sort(ids[ids >= 0])
+
+
 def _take(vectors: WordVectors, ids: NDArray[np.integer]) -> WordVectors:
-    parts = vectors._vocabulary.take(ids), vectors.matrix[ids], vectors.tokenizer
-    return WordVectors._from_parts(*parts)
+    return vectors._with_rows(vectors._vocabulary.take(ids), vectors.matrix[ids])
