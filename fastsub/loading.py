@@ -6,7 +6,7 @@ from typing import Any
 
 from fastsub.io.atomic import StrPath
 from fastsub.io.container import open_container, reporting_damage
-from fastsub.io.fasttext_model import ModelFile, is_fasttext_model
+from fastsub.io.fasttext_model import ModelFile, is_fasttext_model, read_settings
 
 # Each is imported only if a file needs it.
 _LOADERS = {
@@ -24,7 +24,7 @@ _COPYING_KINDS = ("parser", "treelstm")
 
 
 def load(path: StrPath, *, verify: bool = False) -> Any:
-    """Opens any file that a `save` wrote, a checkpoint, or a classifier that fastText trained.
+    """Opens any file that a `save` wrote, a checkpoint, or a model that fastText trained.
 
     Parameters
     ----------
@@ -39,8 +39,9 @@ def load(path: StrPath, *, verify: bool = False) -> Any:
     object
         Of the class that was saved. A `TextClassifier`, an `NLSEClassifier` or a
         `LogLinearClassifier` opens as a `Predictor`, and a checkpoint as its embedding model.
-        fastText's `.bin` or `.ftz` is folded into a `Predictor` as it is read; its `classes_` have
-        no `__label__`.
+        A classifier in fastText's `.bin` or `.ftz` is folded into a `Predictor` as it is read; its
+        `classes_` have no `__label__`. Its `skipgram` and `cbow` models open as `WordVectors`,
+        with their sub-words and the "whitespace" tokenizer.
 
     Raises
     ------
@@ -52,7 +53,7 @@ def load(path: StrPath, *, verify: bool = False) -> Any:
 
 def load_kind(path: StrPath, kind: str | None, *, verify: bool = False) -> Any:
     if is_fasttext_model(path):
-        return _load_fasttext(path, kind)
+        return load_fasttext(path, kind)
     with open_container(path, kind) as container:
         if verify or container.kind in _COPYING_KINDS:
             container.verify()
@@ -62,15 +63,26 @@ def load_kind(path: StrPath, kind: str | None, *, verify: bool = False) -> Any:
 
 def kind_of(path: StrPath) -> str:
     if is_fasttext_model(path):
-        return "classifier"
+        with open(path, "rb") as file, reporting_damage(path):
+            return read_settings(file).kind
     with open_container(path) as container:
         return container.kind
 
 
-def _load_fasttext(path: StrPath, kind: str | None) -> Any:
+def load_fasttext(path: StrPath, kind: str | None, limit: int | None = None) -> Any:
+    """`limit` is the most words of its vectors to read."""
     from fastsub.inference.fasttext import fold_fasttext
+    from fastsub.text.fasttext_vectors import read_vectors
+    from fastsub.text.tokenizer import WhitespaceTokenizer
+    from fastsub.vectors import WordVectors
 
-    if kind not in (None, "classifier"):
-        raise ValueError(f"{path}: it is a fastText model, where the kind {kind!r} is needed")
+    found = kind_of(path)
+    if kind not in (None, found):
+        problem = f"it is a fastText model, where the kind {kind!r} is needed; its own is {found!r}"
+        raise ValueError(f"{path}: {problem}")
     with open(path, "rb") as file, reporting_damage(path):
-        return fold_fasttext(ModelFile(file))
+        if found == "classifier":
+            return fold_fasttext(ModelFile(file))
+        vocabulary, matrix, subwords = read_vectors(ModelFile(file), limit)
+    vectors = WordVectors._from_parts(vocabulary, matrix, WhitespaceTokenizer())
+    return vectors._with_subwords(subwords)

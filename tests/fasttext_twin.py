@@ -1,4 +1,4 @@
-"""A fastText classifier with random weights: its file, and its probabilities in plain NumPy."""
+"""A fastText model with random weights: its file, and its answers in plain NumPy."""
 
 import re
 import struct
@@ -87,7 +87,8 @@ class Twin:
                 return Quantised(rng, n_rows, self.dim, dsub, self.qnorm)
             return Dense(rng, n_rows, self.dim)
 
-        self.inputs, self.outputs = matrix(n_rows, self.dsub), matrix(self.n_labels, 2 * self.qout)
+        n_outputs = self.n_labels if self.model == 3 else len(self.words)
+        self.inputs, self.outputs = matrix(n_rows, self.dsub), matrix(n_outputs, 2 * self.qout)
 
     def __bytes__(self):
         loss = 1 + ["hs", "ns", "softmax", "ova"].index(self.loss)
@@ -110,6 +111,12 @@ class Twin:
             for start in range(len(letters) - n + 1)
             if n > 1 or 0 < start < len(letters) - 1
         ]
+
+    def vector(self, word):
+        ids = [self.words.index(word)] if word in self.words else []
+        if word != b"</s>" and self.bucket:
+            ids += [len(self.words) + own % self.bucket for own in self.character_hashes(word)]
+        return self.inputs.rows[ids].sum(0, dtype=float) / max(len(ids), 1)
 
     def ids(self, text):
         tokens = [*text.encode().replace(b"\0", b" ").split(), b"</s>"]
@@ -147,6 +154,7 @@ class Twin:
 
 
 N_GRAMS = {"word_ngrams": 3, "minn": 2, "maxn": 4}
+SKIPGRAM = {"model": 2, "n_labels": 0, "loss": "ns", "minn": 3, "maxn": 6}
 TWINS = {
     "words": {"bucket": 0},
     "pairs": {"word_ngrams": 2},

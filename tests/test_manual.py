@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from fasttext_twin import Twin
+from fasttext_twin import SKIPGRAM, Twin
 from toy import run_python, sentences, sentiment, tagged, topics, with_words
 from treebanks import treebank
 
@@ -60,6 +60,7 @@ def files(tmp_path, monkeypatch, write, vectors, classifier):
         "train.conll test.conll train.tags test.tags": tags,
         "train.txt": "(3 (2 filler1) (4 positive1))\n(1 (2 filler2) (0 negative1))\n",
         "model.bin": bytes(Twin()),
+        "cc.en.300.bin": bytes(Twin(**SKIPGRAM)),
         "men.tsv": "good\tbetter\t9\ngood\tbad\t1\n",
         "msr.tsv": "good better bad lol\n",
     }

@@ -6,9 +6,11 @@ import shutil
 import struct
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from toy import misspelled, sentences, with_subwords
 
 import fastsub as fs
 from fastsub.cli import main
@@ -52,6 +54,58 @@ def test_look_up(royals):
     assert 5 not in royals
     with pytest.raises(KeyError, match="prince"):
         royals["prince"]
+
+
+def test_a_list_of_words_gives_a_row_for_each(royals):
+    words = ["queen", "KING", "@anyone", "queen"]
+    for given_as in (list, tuple, iter, np.array):
+        assert np.array_equal(royals[given_as(words)], royals.matrix[[1, 0, 4, 1]])
+    assert royals[[]].shape == (0, 3)
+    with pytest.raises(KeyError, match="'Prince'"):
+        royals[["king", "Prince", "", "\ud800"]]
+    for bad in (5, ["king", 5], b"king", [["king"]]):
+        with pytest.raises(TypeError, match="word"):
+            royals[bad]
+
+
+@pytest.mark.parametrize("has_subwords", [False, True])
+def test_a_text_is_the_mean_of_the_tokens_that_have_vectors(vectors, has_subwords):
+    vectors = with_subwords(vectors) if has_subwords else vectors
+    texts = [*sentences(150), *map(misspelled, sentences(150)), "", "unheard", "Filler1, filler2!"]
+    expected = np.zeros((len(texts), vectors.dim))
+    for row, tokens in zip(expected, vectors.tokenizer.tokenize_many(texts), strict=True):
+        rows = [vectors[t] for t in tokens if t in vectors or (has_subwords and vectors[t].any())]
+        row += np.mean(rows, axis=0) if rows else 0
+    for given_texts in (texts, map(vectors.tokenizer, texts), pd.Series(texts, dtype="string")):
+        found = vectors.embed(given_texts)
+        assert found.dtype == np.float32
+        np.testing.assert_allclose(found, expected, atol=1e-6)
+
+
+def test_embedding_no_texts_missing_ones_and_one_string(royals):
+    assert royals.embed([]).shape == (0, 3)
+    assert royals.embed(pd.Series([None, "king"])).tolist() == [[0, 0, 0], [1, 1, 0]]
+    with pytest.raises(TypeError, match="not one string"):
+        royals.embed("king")
+
+
+def test_a_limit_narrows_the_search_and_not_the_query(royals, run, tmp_path):
+    everything = royals.most_similar("woman")
+    first_two = [pair for pair in everything if pair[0] in ("king", "queen")]
+    assert royals.most_similar("woman", limit=2) == first_two
+    assert royals.most_similar("woman", limit=99) == everything
+    assert royals.analogy("man", "king", "woman", limit=1) == []
+    with pytest.raises(ValueError, match="limit"):
+        royals.most_similar("king", limit=0)
+    royals.save(path := tmp_path / "royals")
+    assert run(f"similar {path} woman --limit 2").split()[::2] == ["queen", "king"]
+
+
+def test_unknown_words_have_neighbours_through_their_subwords(vectors):
+    vectors = with_subwords(vectors)
+    assert all(word.startswith("neutral") for word, _ in vectors.most_similar("neutralish", topn=5))
+    assert vectors.similarity("neutralish", "neutrally") == pytest.approx(1)
+    assert vectors.similarity("neutralish", "unheard") == 0
 
 
 def test_neighbours_and_analogies(royals):
@@ -179,7 +233,9 @@ def test_a_file_of_another_kind_is_named(tmp_path, capsys, name, kind):
     with pytest.raises(ValueError, match=f"{name}: {kind}[^\\\\]*not word2vec[^\\\\]*$"):
         fs.WordVectors.from_word2vec(path)
     assert main(["convert", str(path), str(tmp_path / "out.txt")]) == 1
-    assert f"{name}: {kind}" in capsys.readouterr().err
+    # A command reads fastText's own file, and this one is only the start of a header.
+    problem = "cannot be opened: it is cut short" if name == "cc.bin" else kind
+    assert f"{name}: {problem}" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

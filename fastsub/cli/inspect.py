@@ -9,20 +9,20 @@ from fastsub._threads import openmp_thread_count
 from fastsub.cli import options, output, vector_files
 from fastsub.cli.options import Arguments, Commands
 from fastsub.io.container import open_container
-from fastsub.io.fasttext_model import ModelFile, is_fasttext_model
+from fastsub.io.fasttext_model import is_fasttext_model, read_settings
 
 
 def add_commands(commands: Commands) -> None:
     example = "vectors.safetensors king woman --negative man"
     parser = options.add_command(commands, "similar", similar, example)
-    parser.add_argument("vectors", help="ours, word2vec or GloVe")
+    parser.add_argument("vectors", help="ours, word2vec, GloVe or fastText")
     parser.add_argument("words", nargs="+", help="their vectors are added")
     parser.add_argument("--negative", nargs="+", default=[], metavar="WORD", help="subtracted")
     parser.add_argument("-n", "--topn", type=int, default=10, metavar="N", help="default: 10")
     vector_files.add_vector_options(parser)
 
     parser = options.add_command(commands, "convert", convert, "vectors.safetensors vectors.bin")
-    parser.add_argument("vectors", help="ours, word2vec or GloVe")
+    parser.add_argument("vectors", help="ours, word2vec, GloVe or fastText")
     parser.add_argument("output", help=".safetensors, .bin, .txt or .vec")
     vector_files.add_vector_format(parser)
     vector_files.add_vector_options(parser)
@@ -37,12 +37,12 @@ def add_commands(commands: Commands) -> None:
 
 def similar(arguments: Arguments) -> None:
     """Print the nearest words, or solve an analogy."""
-    vectors = vector_files.load_vectors(arguments.vectors, arguments)
+    vectors = vector_files.load_vectors(arguments.vectors, arguments, caller_applies_limit=True)
     for word in arguments.words + arguments.negative:
-        if word not in vectors:
+        if not vectors._answers(word):
             raise ValueError(f"{word!r} has no vector in {arguments.vectors}")
     nearest = vectors.most_similar(
-        arguments.words, negative=arguments.negative, topn=arguments.topn
+        arguments.words, negative=arguments.negative, topn=arguments.topn, limit=arguments.limit
     )
     output.print_facts(dict(nearest), arguments)
 
@@ -78,9 +78,9 @@ def _describe_installation() -> dict[str, Any]:
 def _describe_format(path: str, verify: bool) -> dict[str, Any]:
     if is_fasttext_model(path):
         with open(path, "rb") as file:
-            settings = ModelFile(file).settings._asdict()
+            settings = read_settings(file)
         checksums = {"checksums": "none: fastText writes none"} if verify else {}
-        return {"kind": "classifier", "format": "fastText", **checksums, **settings}
+        return {"kind": settings.kind, "format": "fastText", **checksums, **settings._asdict()}
     with open_container(path) as container:
         facts = {"kind": container.kind, "format_version": container.version}
         if verify:
@@ -105,6 +105,8 @@ def _describe_file(path: str, verify: bool) -> dict[str, Any]:
         facts |= {"classes": loaded.classes_.tolist()} if hasattr(loaded, "classes_") else {}
         facts |= {"epochs_done": len(loaded.loss_)}
         loaded = loaded.vectors_
+    if subwords := getattr(loaded, "_subwords", None):
+        facts |= {"subwords": list(subwords.lengths), "ngram_rows": len(subwords.matrix)}
     return facts | {"words": len(loaded._vocabulary), "tokenizer": repr(loaded.tokenizer)}
 
 

@@ -165,11 +165,15 @@ def chosen_tokenizer(arguments: Arguments) -> Tokenizer:
     return as_tokenizer("whitespace")
 
 
+def has_tokenizer_options(arguments: Arguments) -> bool:
+    return bool(given(arguments, "tokenizer", *_TWEET_OPTIONS))
+
+
 def check_tokenizer_agrees(arguments: Arguments, path: str, saved: Tokenizer) -> None:
     chosen = chosen_tokenizer(arguments)
     if arguments.rules_version is None:
         chosen = with_rules_of(chosen, saved)
-    if given(arguments, "tokenizer", *_TWEET_OPTIONS) and chosen != saved:
+    if has_tokenizer_options(arguments) and chosen != saved:
         raise ValueError(f"{path}: has its own tokenizer, {saved}; leave the tokenizer options out")
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import fastsub as fs
+from fastsub._checks import check_integer
 from fastsub.cli.options import (
     Arguments,
     Parser,
@@ -10,9 +11,12 @@ from fastsub.cli.options import (
     check_tokenizer_agrees,
     chosen_tokenizer,
     given,
+    has_tokenizer_options,
     is_saved,
 )
+from fastsub.io.fasttext_model import is_fasttext_model
 from fastsub.io.streams import check_output, format_suffix, is_compressed
+from fastsub.loading import load_fasttext
 
 _FORMAT_OF_SUFFIX = {".safetensors": "fastsub", ".bin": "binary", ".txt": "text", ".vec": "text"}
 
@@ -27,7 +31,12 @@ def add_vector_options(parser: Parser) -> None:
     add_tokenizer_options(parser)
 
 
-def load_vectors(path: str, arguments: Arguments) -> "fs.WordVectors":
+def load_vectors(
+    path: str, arguments: Arguments, *, caller_applies_limit: bool = False
+) -> "fs.WordVectors":
+    """One of our own files is opened whole, whatever --limit is."""
+    if is_fasttext_model(path):
+        return _load_fasttext_vectors(path, arguments)
     if not is_saved(path):
         options = given(arguments, "limit", "errors")
         options["encoding"] = arguments.vector_encoding
@@ -37,8 +46,18 @@ def load_vectors(path: str, arguments: Arguments) -> "fs.WordVectors":
     if not isinstance(vectors, fs.WordVectors):
         raise ValueError(f"{path}: holds a {type(loaded).__name__}, where vectors are needed")
     check_tokenizer_agrees(arguments, path, vectors.tokenizer)
-    if arguments.limit is not None:
+    if arguments.limit is not None and not caller_applies_limit:
         raise ValueError(f"{path}: --limit is for word2vec, GloVe and fastText files only")
+    return vectors
+
+
+def _load_fasttext_vectors(path: str, arguments: Arguments) -> "fs.WordVectors":
+    """Its file names no tokenizer, so the options may give it one."""
+    if arguments.limit is not None:
+        check_integer("limit", arguments.limit, 1)
+    vectors: fs.WordVectors = load_fasttext(path, "vectors", arguments.limit)
+    if has_tokenizer_options(arguments):
+        vectors.tokenizer = chosen_tokenizer(arguments)
     return vectors
 
 

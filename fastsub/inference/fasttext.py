@@ -3,7 +3,6 @@
 Its logits are `mean(inputs[ids]) @ outputs.T`, so each input row is multiplied out as it is read.
 """
 
-from contextlib import suppress
 from itertools import pairwise
 
 import numpy as np
@@ -19,8 +18,6 @@ from fastsub.io.fasttext_model import Entries, Floats, ModelFile
 from fastsub.text.fasttext import LABEL_PREFIX, FastTextRules, FastTextTokenizer
 from fastsub.text.features import Features
 from fastsub.text.vocabulary import Vocabulary
-
-_WORDS_AT_ONCE = 1024
 
 
 def fold_fasttext(model: ModelFile) -> Predictor:
@@ -69,7 +66,7 @@ def _features_of(model: ModelFile) -> tuple[Features, NDArray[np.bool_]]:
     tail = np.frombuffer(b"".join(labels) + bytes(native.WORD_SLACK), np.uint8)
     ends = words.offsets[-1] + np.cumsum(list(map(len, labels)), dtype=np.int64)
     vocabulary = Vocabulary(np.append(words.utf8, tail), np.append(words.offsets, ends))
-    is_kept = _are_utf8(vocabulary)
+    is_kept = vocabulary.are_utf8()
     if not is_kept.any():
         raise ValueError("none of its words is UTF-8")
     is_word_kept, is_label_kept = np.split(is_kept, [len(words.counts)])
@@ -83,23 +80,6 @@ def _features_of(model: ModelFile) -> tuple[Features, NDArray[np.bool_]]:
     vocabulary = vocabulary if is_kept.all() else vocabulary.take(np.flatnonzero(is_kept))
     keys = np.array([] if kept is None else kept, np.uint64)
     return Features("fasttext", vocabulary, keys=keys, fasttext=rules), is_word_kept
-
-
-def _are_utf8(vocabulary: Vocabulary) -> NDArray[np.bool_]:
-    found = np.zeros(len(vocabulary), bool)
-
-    def all_decode(start: int, end: int) -> bool:
-        with suppress(UnicodeDecodeError):
-            native.decode_words(vocabulary.utf8, vocabulary.offsets[start : end + 1])
-            return True
-        return False
-
-    for start in range(0, len(found), _WORDS_AT_ONCE):
-        end = min(start + _WORDS_AT_ONCE, len(found))
-        found[start:end] = all_decode(start, end) or [
-            all_decode(i, i + 1) for i in range(start, end)
-        ]
-    return found
 
 
 def _class_weights(model: ModelFile) -> Floats:

@@ -56,6 +56,11 @@ class Settings(NamedTuple):
     maxn: int
     bucket: int
 
+    @property
+    def kind(self) -> str:
+        """Of our own files, the one that holds the same."""
+        return "classifier" if self.model == "supervised" else "vectors"
+
 
 class Entries(NamedTuple):
     """Entry `i` is `utf8[offsets[i]:offsets[i + 1]]`, though fastText lets any bytes in."""
@@ -111,6 +116,13 @@ class Matrix:
         step = _PIECE_BYTES // (4 * self.dim)
         for first in range(0, self.n_rows, step):
             yield self._rows(first, min(step, self.n_rows - first))
+
+    def read(self, first: int, n_rows: int) -> Floats:
+        """A copy of some rows, which takes little more memory than they do."""
+        rows, step = np.empty((n_rows, self.dim), np.float32), _PIECE_BYTES // (4 * self.dim)
+        for start in range(0, n_rows, step):
+            rows[start : start + step] = self._rows(first + start, min(step, n_rows - start))
+        return rows
 
     def _read_shape(self, what: str) -> tuple[int, ...]:
         return self._cursor.unpack("2q", what)
@@ -169,23 +181,21 @@ def _read_centroids(cursor: _Cursor, dim: int, what: str) -> Floats:
 
 
 class ModelFile:
-    """A classifier's file, checked to its end. It must stay open while the matrices are read.
+    """A model's file, checked to its end. It must stay open while the matrices are read.
 
     `inputs` has a row for each word, and then one for each bucket of n-grams. In a pruned model,
-    those are `kept_buckets` only. `outputs` has a row for each label.
+    those are `kept_buckets` only. `outputs` has a row for each label or, in a model of word
+    vectors, for each word.
     """
 
     def __init__(self, file: BinaryIO) -> None:
         cursor = _Cursor(file)
         self.settings = settings = _read_settings(cursor)
-        if settings.model != "supervised":
-            raise ValueError(
-                f"it holds fastText's word vectors ({settings.model}), not a classifier; "
-                "read its .vec file with `WordVectors.from_word2vec`"
-            )
+        is_classifier = settings.kind == "classifier"
         n_entries, n_words, n_labels, _, n_kept = cursor.unpack("3i2q", "its dictionary")
-        check_integer("its number of labels", n_labels, 2, MAX_CLASSES)
-        if n_words < 1 or n_entries != n_words + n_labels:
+        if is_classifier:
+            check_integer("its number of labels", n_labels, 2, MAX_CLASSES)
+        if n_words < 1 or n_labels < 0 or n_entries != n_words + n_labels:
             raise ValueError("it is damaged: the sizes of its dictionary do not add up")
         n_rows = n_words + (settings.bucket if n_kept < 0 else n_kept)
         check_integer("its number of rows", n_rows, 1, _MAX_INT32 - 1)
@@ -194,11 +204,18 @@ class ModelFile:
         self.kept_buckets = None if n_kept < 0 else _read_kept_buckets(cursor, n_kept)
 
         (is_quantised,) = cursor.unpack("?", "its input matrix")
+        if not is_classifier and (is_quantised or n_kept >= 0):
+            raise ValueError("it is damaged: fastText quantises and prunes only classifiers")
         kind = QuantisedMatrix if is_quantised else Matrix
         self.inputs = kind(cursor, (n_rows, settings.dim), "its input matrix")
         (is_quantised_too,) = cursor.unpack("?", "its output matrix")
         kind = kind if is_quantised_too else Matrix
-        self.outputs = kind(cursor, (n_labels, settings.dim), "its output matrix")
+        n_outputs = n_labels if is_classifier else n_words
+        self.outputs = kind(cursor, (n_outputs, settings.dim), "its output matrix")
+
+
+def read_settings(file: BinaryIO) -> Settings:
+    return _read_settings(_Cursor(file))
 
 
 def _read_settings(cursor: _Cursor) -> Settings:
@@ -222,7 +239,7 @@ def _read_settings(cursor: _Cursor) -> Settings:
 
 
 def _read_entries(cursor: _Cursor, n_entries: int, are_labels: bool) -> Entries:
-    words, lengths, counts = [], [], []
+    words, lengths, counts = ([np.empty(0, dtype)] for dtype in (np.uint8, np.int64, np.int64))
     while n_entries:
         cursor.require(n_entries * _TAIL.itemsize, "its dictionary")
         content, sizes = _next_entries(cursor, n_entries)

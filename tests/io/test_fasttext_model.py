@@ -4,7 +4,7 @@ import struct
 
 import numpy as np
 import pytest
-from fasttext_twin import N_GRAMS, Twin
+from fasttext_twin import N_GRAMS, SKIPGRAM, Twin
 from fuzz import fasttext_files
 from pinned import rewritten
 
@@ -30,7 +30,7 @@ def with_input_header(twin, layout, place, *numbers):
     return bytes(content)
 
 
-@pytest.mark.parametrize("settings", [{"bucket": 3}, PRUNED])
+@pytest.mark.parametrize("settings", [{"bucket": 3}, PRUNED, {**SKIPGRAM, "bucket": 3, "dim": 1}])
 def test_a_file_cut_at_any_length_says_so(write, settings):
     path = write(content := bytes(Twin(**settings)))
     with path.open("r+b") as file:
@@ -48,15 +48,15 @@ def test_a_file_that_shrinks_while_it_is_read_says_so(write):
             list(model.inputs.pieces())
 
 
-def huge():
-    twin = Twin(dim=1)
+def huge(**settings):
+    twin = Twin(dim=1, **settings)
     content = with_input_header(twin, "<2q", 1, 2 * 10**9 + len(twin.words), 65_536)
     return edited(content, dim=65_536, bucket=2 * 10**9)
 
 
-def with_weight(number, matrix):
-    twin = Twin(**N_GRAMS)
-    getattr(twin, matrix).rows[-1] = number
+def with_weight(number, matrix, settings=N_GRAMS, row=-1):
+    twin = Twin(**settings)
+    getattr(twin, matrix).rows[row] = number
     return bytes(twin)
 
 
@@ -83,7 +83,14 @@ REFUSED = {
     "-dsub must be an integer from 1 to 256": bytes(Twin(dim=257, dsub=257, bucket=0)),
     "no loss or model": edited(Twin(), loss=5),
     "version 13 of": bytes(Twin(version=13)),
-    r"word vectors \(skipgram\), not a classifier; read its \.vec": bytes(Twin(model=2)),
+    "at least 524,288,": huge(**SKIPGRAM),
+    "quantises and prunes only classifiers": bytes(Twin(**SKIPGRAM, dsub=2)),
+    "prunes only classifiers": bytes(Twin(**SKIPGRAM, n_kept=2)),
+    "dictionary do not add up": edited(Twin(**SKIPGRAM), entries=9, labels=-1),
+    "'b' is in the vocabulary twice": bytes(Twin(**SKIPGRAM, words=[b"b", b"b"])),
+    "none of its words is UTF-8": bytes(Twin(**SKIPGRAM, words=[b"\xc3"])),
+    "weights are damaged$": with_weight(np.nan, "inputs", SKIPGRAM, 0),
+    "its weights are damaged$": with_weight(np.inf, "inputs", SKIPGRAM | {"bucket": 9999}),
     "centroids of its input matrix": with_input_header(Twin(**PRUNED), "<i", 22 + 14 + 4, 2),
     "'a' is in the vocabulary twice": bytes(Twin(words=[b"a", b"</s>", b"a"])),
     "a label twice": with_attribute(Twin(), labels=[b"a", b"b", b"a"]),
