@@ -67,14 +67,15 @@ def tweet_vectors(data, figures):
     """Of a whole corpus, by dimension. They are kept on disk until the corpus changes."""
 
     @cache
-    def of(dim, split_contractions=False, corpus="tweets"):
+    def of(dim, split_contractions=False, corpus="tweets", subwords=None):
         text = data / corpus / "corpus.txt"
-        name = f"{corpus}-{dim}{'-split' * split_contractions}-{text.stat().st_mtime_ns}"
+        kind = "-split" * split_contractions + "".join(f"-{n}" for n in subwords or ())
+        name = f"{corpus}-{dim}{kind}-{text.stat().st_mtime_ns}"
         path = figures.folder / f"{name}.safetensors"
         if not path.exists():
             tokenizer = fs.TweetTokenizer(split_contractions=split_contractions)
             model = fs.StructuredSkipGram(dim, epochs=8, tokenizer=tokenizer, random_state=0)
-            model.fit(text).vectors_.save(path)
+            model.set_params(subwords=subwords).fit(text).vectors_.save(path)
         return fs.load(path)
 
     return of

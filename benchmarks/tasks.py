@@ -55,6 +55,10 @@ def ark(data, part):
     return fs.io.read_tagged(data / "ark" / f"oct27.{part}")
 
 
+def wnut(data, part):
+    return fs.io.read_tagged(data / "wnut" / f"{part}.conll")
+
+
 @cache
 def sst(data, part):
     return fs.io.read_trees(data / "sst" / f"{part}.txt")

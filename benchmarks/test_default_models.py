@@ -13,7 +13,7 @@ from figures import reaches, spread
 from measure import seconds
 from sklearn.metrics import accuracy_score, f1_score
 from sklearn.model_selection import train_test_split
-from tasks import ark, semeval, semeval_scores
+from tasks import ark, semeval, semeval_scores, wnut
 
 import fastsub as fs
 
@@ -114,3 +114,24 @@ def test_tagger(report, data, tweet_vectors):
         "WindowTagger, e=50: accuracy", spread(accuracies), result=f"fits in {fitting:.2g} s"
     )
     assert reaches(accuracies, 90.6, 0.1)
+
+
+@pytest.fixture(scope="module")
+def subword_taggers(tweet_vectors):
+    vectors = tweet_vectors(200, corpus="tasks", subwords=(3, 6))
+    return [fs.WindowTagger(vectors, random_state=seed) for seed in SEEDS]
+
+
+def test_tagger_with_subwords(report, data, subword_taggers):
+    train, test = ark(data, "train"), ark(data, "test")
+    accuracies = [100 * tagger.fit(*train).score(*test) for tagger in subword_taggers]
+    report.add("WindowTagger, e=200 with sub-words: accuracy", spread(accuracies))
+    assert reaches(accuracies, 91.0, 0.1)
+
+
+def test_entities_with_subwords(report, data, subword_taggers):
+    train, (sentences, gold) = wnut(data, "train"), wnut(data, "test")
+    found = (tagger.fit(*train).predict(sentences) for tagger in subword_taggers)
+    scores = [100 * fs.evaluation.entity_scores(gold, tags)["entity_f1"] for tags in found]
+    report.add("WindowTagger, e=200 with sub-words: entity F1 on WNUT-17", spread(scores))
+    assert reaches(scores, 22.3, 2.4)
