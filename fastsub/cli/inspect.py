@@ -92,7 +92,11 @@ def _describe_file(path: str, verify: bool) -> dict[str, Any]:
     loaded = fs.load(path, verify=verify)
     facts = _describe_format(path, verify)
     if facts["kind"] == "mapper":
-        return facts | {"pairs": loaded.n_pairs_, "dim": loaded.n_features_in_}
+        facts |= {"pairs": loaded.n_pairs_, "dim": loaded.n_features_in_}
+        return facts | {
+            "relative_shift": loaded.relative_shift_,
+            "explained_shift": loaded.explained_shift_,
+        }
     if isinstance(loaded, fs.Corpus):
         facts |= {"sentences": loaded.n_sentences, "tokens": loaded.n_tokens}
     elif isinstance(loaded, fs.Predictor):

@@ -1,6 +1,7 @@
 """The command that completes task-trained vectors: map."""
 
 import argparse
+import sys
 from collections import Counter
 
 import fastsub as fs
@@ -52,7 +53,11 @@ def map_words(arguments: Arguments) -> None:
         counts = _count_words(arguments.text, arguments.encoding, initial.tokenizer)
     complete = mapper.complete(initial, trained, counts)
     write(complete)
-    output.announce(arguments, words=len(complete), pairs=mapper.n_pairs_)
+    sizes = {"words": len(complete), "pairs": mapper.n_pairs_}
+    shifts = {"relative_shift": mapper.relative_shift_, "explained_shift": mapper.explained_shift_}
+    output.announce(arguments, **sizes, **shifts if arguments.json else {})
+    if not (arguments.json or arguments.quiet):
+        print(mapper._describe_shifts(), file=sys.stderr)
 
 
 def _count_words(path: str, encoding: str, own: Tokenizer) -> Counter[str]:

@@ -6,14 +6,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
+from sklearn.base import clone
 
 from fastsub._checks import all_finite
 from fastsub.inference.table import Block, Table
 from fastsub.models.classifier.subspace import Floats, Weights
 from fastsub.models.mapper import Mapper
+from fastsub.models.mapper.rule import fit_on_pairs
 from fastsub.models.supervised.conditioning import Scales
 from fastsub.models.supervised.lexicon import Lexicon
-from fastsub.models.supervised.updates import fit_on_frequent
 from fastsub.text.features import Features
 from fastsub.vectors import WordVectors
 
@@ -52,13 +53,14 @@ class Projection(NamedTuple):
         `counts` are those of the trained ids.
         """
         forms, words = self.features.forms_and_words(self.trained_ids)
-        is_old, mappers = words < len(self.vectors), []
-        is_kept = ~is_old | (counts >= mapper.min_keep_count)
+        is_kept, mappers = np.ones(len(words), bool), []
         for form, S in enumerate(self.halves):
-            own = is_old & (forms == form)
+            own = (words < len(self.vectors)) & (forms == form)
             initial = _project(self.vectors.matrix[words[own]], S)
-            mappers.append(fit_on_frequent(mapper, initial, self.trained[own], counts[own]))
-            is_kept |= own & (mappers[-1] is None)
+            fitted, is_kept[own] = fit_on_pairs(
+                clone(mapper), initial, self.trained[own], counts[own]
+            )
+            mappers.append(fitted)
         kept = self.trained_ids[is_kept], self.trained[is_kept]
         return Projection(self.vectors, self.features, self.S, *kept, tuple(mappers))
 

@@ -1,8 +1,9 @@
-"""What mappers share: checking arrays, choosing the pairs and the words to map, and files."""
+"""What mappers share: checking arrays, completing a set of vectors, and files."""
 
+import math
 import warnings
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,9 +12,12 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 from threadpoolctl import threadpool_limits
 
 from fastsub._checks import all_finite, check_integer
+from fastsub._progress import log
 from fastsub._threads import thread_count
 from fastsub.io.atomic import StrPath
 from fastsub.io.container import Container, write_container
+from fastsub.models.mapper.rule import fit_on_pairs
+from fastsub.models.mapper.shifts import explained_shift, relative_shift
 from fastsub.models.optimizers import Floats, Weights
 from fastsub.models.params import check_vectors, saved_settings, takes_x_and_y
 from fastsub.vectors import WordVectors
@@ -23,11 +27,19 @@ ROWS_AT_ONCE = 512
 Self = TypeVar("Self", bound="Mapper")
 
 
+class HeldOut(NamedTuple):
+    """Some of the pairs, each mapped without having been learned from."""
+
+    rows: NDArray[np.int64]
+    mapped: Floats
+
+
 # With no feature names, scikit-learn's wrapper of `transform` would only hide its argument's name.
 class Mapper(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     _weights: Weights
 
-    def _fit(self, initial: Floats, trained: Floats) -> Weights:
+    def _fit(self, initial: Floats, trained: Floats) -> HeldOut:
+        """Sets `_weights`."""
         raise NotImplementedError
 
     def _map(self, initial: Floats) -> Floats:
@@ -66,10 +78,24 @@ class Mapper(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # ty
                 f"they have {len(before):,} and {len(after):,}"
             )
         with threadpool_limits(thread_count(self.n_threads), "blas"):
-            self._weights = self._fit(before, after)
+            held = self._fit(before, after)
         self.n_pairs_, self.n_features_in_ = before.shape
+        self.relative_shift_ = relative_shift(before, after)
+        self.explained_shift_ = explained_shift(before[held.rows], after[held.rows], held.mapped)
         self._settings = saved_settings(self)
+        log.info("%s", self._describe_shifts())
         return self
+
+    def _describe_shifts(self) -> str:
+        if math.isnan(self.relative_shift_):
+            return f"no distance moved can be measured for these {self.n_pairs_:,} words"
+        moved = (
+            f"training moved {self.n_pairs_:,} words by {self.relative_shift_:.0%} of their length"
+        )
+        if math.isnan(self.explained_shift_):
+            return moved
+        share = f"{self.explained_shift_:.0%}" if self.explained_shift_ >= 0.005 else "none"
+        return f"{moved}; on held-out words, the mapper predicts {share} of that move"
 
     @takes_x_and_y
     def transform(self, initial: ArrayLike) -> Floats:
@@ -130,27 +156,25 @@ class Mapper(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # ty
             raise TypeError(f"counts must be a dict of words and counts, not {counts!r:.60}")
         if counts is None and max(self.min_pair_count, self.min_keep_count) > 1:
             raise ValueError("min_pair_count and min_keep_count need the words' counts")
-        homes = initial._vocabulary.ids_of(trained._vocabulary)
+        homes, words = initial._vocabulary.ids_of(trained._vocabulary), trained.words
         shared, new = np.flatnonzero(homes >= 0), np.flatnonzero(homes < 0)
-        before, after = initial.matrix[homes[shared]], trained.matrix[shared]
-        has_moved, words = _has_moved(before, after), trained.words
-        uses = has_moved if counts is None else np.array([counts.get(words[i], 0) for i in shared])
-        is_pair = has_moved & (uses >= self.min_pair_count)
-        if not is_pair.any():
+        moved = shared[_has_moved(initial.matrix[homes[shared]], trained.matrix[shared])]
+        uses = np.array([1 if counts is None else counts.get(words[i], 0) for i in moved])
+        fitted = fit_on_pairs(self, initial.matrix[homes[moved]], trained.matrix[moved], uses)
+        if fitted.mapper is None:
             raise ValueError(
                 f"there is nothing to learn from: the vectors share {len(shared):,} words, "
-                f"training moved {has_moved.sum():,} of them, and none of those has a count of "
+                f"training moved {len(moved):,} of them, and none of those has a count of "
                 f"min_pair_count={self.min_pair_count}"
             )
-        matrix = self.fit(before[is_pair], after[is_pair]).transform(initial.matrix)
-        is_kept = has_moved & (uses >= self.min_keep_count)
-        if is_kept.sum() == len(initial):
+        matrix, kept = self.transform(initial.matrix), moved[fitted.is_kept]
+        if len(kept) == len(initial):
             warnings.warn(
                 "no word was mapped, since every one counts as seen; if training moved the unseen "
                 "words too, as weight decay does, pass the words' counts",
                 stacklevel=2,
             )
-        matrix[homes[shared[is_kept]]] = after[is_kept]
+        matrix[homes[kept]] = trained.matrix[kept]
         all_words = initial.words + [words[i] for i in new]
         return WordVectors(all_words, np.vstack([matrix, trained.matrix[new]]), initial.tokenizer)
 
@@ -163,7 +187,12 @@ class Mapper(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # ty
             An old file is replaced only once the new one is whole.
         """
         check_is_fitted(self, "n_pairs_")
-        params = {"settings": self._settings, "shape": [self.n_pairs_, self.n_features_in_]}
+        shifts = self.relative_shift_, self.explained_shift_
+        params = {
+            "settings": self._settings,
+            "shape": [self.n_pairs_, self.n_features_in_],
+            "shifts": [value if math.isfinite(value) else None for value in shifts],
+        }
         write_container(path, "mapper", params, self._weights)
 
     def __sklearn_tags__(self) -> Any:
@@ -180,6 +209,10 @@ class Mapper(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # ty
         mapper._settings = saved_settings(mapper)
         shape = (check_integer("its shape", size, 1) for size in container.params["shape"])
         mapper.n_pairs_, mapper.n_features_in_ = shape
+        shifts = container.params.get("shifts", [None, None])
+        mapper.relative_shift_, mapper.explained_shift_ = (
+            math.nan if value is None else float(value) for value in shifts
+        )
         mapper._weights = mapper._read_weights(container)
         if not all(array.size and all_finite(array) for array in mapper._weights.values()):
             raise ValueError("its weights are damaged")

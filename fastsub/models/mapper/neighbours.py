@@ -5,7 +5,7 @@ from sklearn.preprocessing import normalize
 
 from fastsub._checks import RandomState, check_integer
 from fastsub.io.container import Container
-from fastsub.models.mapper.base import Mapper
+from fastsub.models.mapper.base import ROWS_AT_ONCE, HeldOut, Mapper
 from fastsub.models.optimizers import Floats, Weights
 
 
@@ -20,7 +20,7 @@ class NeighbourMapper(Mapper):
         How often a word must occur in the task's training data to be a neighbour, and to keep its
         trained vector. They act in `complete` and in a model's `map_unseen`.
     random_state : int, numpy Generator or RandomState, optional
-        It has no effect, since fitting only stores the pairs.
+        It has no effect, since fitting draws nothing.
     n_threads : int, optional
         The default is the cores that this process may use.
     verbose : bool, default=False
@@ -32,6 +32,12 @@ class NeighbourMapper(Mapper):
         The words that it stores.
     n_features_in_ : int
         The size of a vector.
+    relative_shift_ : float
+        How far training moved those words: their mean distance, as a share of their mean initial
+        length. It is NaN if a file did not record it.
+    explained_shift_ : float
+        How much of that the mapper predicts: the share of the squared distance that mapping
+        removes, for up to 512 of the words, each left out in turn. Under 0, mapping adds noise.
     """
 
     def __init__(
@@ -55,15 +61,26 @@ class NeighbourMapper(Mapper):
         super()._check_params()
         check_integer("n_neighbours", self.n_neighbours, 1)
 
-    def _fit(self, initial: Floats, trained: Floats) -> Weights:
+    def _fit(self, initial: Floats, trained: Floats) -> HeldOut:
         if initial.shape != trained.shape:
             raise ValueError("to shift a vector, initial and trained must have one dimension")
-        return {"directions": normalize(initial), "shifts": trained - initial}
+        self._weights = {"directions": normalize(initial), "shifts": trained - initial}
+        n_others = len(initial) - 1
+        if not n_others:
+            return HeldOut(np.arange(0), initial[:0])
+        held = np.linspace(0, n_others, min(len(initial), ROWS_AT_ONCE)).round().astype(np.int64)
+        closeness = initial[held] @ self._weights["directions"].T
+        closeness[np.arange(len(held)), held] = -np.inf
+        shifts = self._mean_shift(closeness, min(self.n_neighbours, n_others))
+        return HeldOut(held, initial[held] + shifts)
 
     def _map(self, initial: Floats) -> Floats:
         n = min(self._settings["n_neighbours"], self.n_pairs_)
-        nearest = np.argpartition(initial @ self._weights["directions"].T, -n)[:, -n:]
-        return np.asarray(initial + self._weights["shifts"][nearest].mean(axis=1))
+        return initial + self._mean_shift(initial @ self._weights["directions"].T, n)
+
+    def _mean_shift(self, closeness: Floats, n_nearest: int) -> Floats:
+        nearest = np.argpartition(closeness, -n_nearest)[:, -n_nearest:]
+        return np.asarray(self._weights["shifts"][nearest].mean(axis=1))
 
     def _read_weights(self, container: Container) -> Weights:
         shape = self.n_pairs_, self.n_features_in_

@@ -14,7 +14,7 @@ from fastsub._checks import (
 from fastsub._limits import MAX_UNITS
 from fastsub._progress import progress_bar
 from fastsub.io.container import Container
-from fastsub.models.mapper.base import Mapper
+from fastsub.models.mapper.base import HeldOut, Mapper
 from fastsub.models.mapper.objective import Flat, Objective, forward, weight_shapes
 from fastsub.models.optimizers import Floats, Weights
 
@@ -62,6 +62,13 @@ class EmbeddingMapper(Mapper):
         The words that it was fitted on, with those held out.
     n_features_in_ : int
         The size of an initial vector.
+    relative_shift_ : float
+        How far training moved those words: their mean distance, as a share of their mean initial
+        length. It is NaN if the two spaces differ in dimension, or a file did not record it.
+    explained_shift_ : float
+        How much of that the mapper predicts: on the held-out words, the share of the squared
+        distance that mapping removes. At 0 or less, it has learned nothing. It is NaN likewise, or
+        if no word was held out.
     n_iter_ : int
         The iterations that `fit` ran. It is not saved.
     """
@@ -106,7 +113,7 @@ class EmbeddingMapper(Mapper):
         if check_number("loss_l1_ratio", self.loss_l1_ratio, allow_zero=True) > 1:
             raise ValueError(f"loss_l1_ratio must be from 0 to 1, not {self.loss_l1_ratio}")
 
-    def _fit(self, initial: Floats, trained: Floats) -> Weights:
+    def _fit(self, initial: Floats, trained: Floats) -> HeldOut:
         targets = trained - initial if self.residual and initial.shape == trained.shape else trained
         in_scale, out_scale = _root_mean_square(initial) or 1, _root_mean_square(targets)
         inputs, targets = initial / in_scale, targets / (out_scale or 1)
@@ -120,7 +127,8 @@ class EmbeddingMapper(Mapper):
         weights["W1"] /= in_scale
         weights["W2"] *= out_scale
         weights["b2"] *= out_scale
-        return weights
+        self._weights = weights
+        return HeldOut(held, _apply(weights, initial[held], self.residual))
 
     def _minimize(self, objective: Objective, held_loss: Objective | None, start: Flat) -> Flat:
         """Much of a word's shift is its own, so a network that is left to run learns noise."""
@@ -143,13 +151,16 @@ class EmbeddingMapper(Mapper):
         return best
 
     def _map(self, initial: Floats) -> Floats:
-        output = forward(self._weights, initial)[1]
-        is_shift = self._settings["residual"] and output.shape == initial.shape
-        return initial + output if is_shift else output
+        return _apply(self._weights, initial, self._settings["residual"])
 
     def _read_weights(self, container: Container) -> Weights:
         out_dim = len(container.read("b2", np.float32, None))
         return container.read_floats(weight_shapes(self.n_features_in_, self.hidden_dim, out_dim))
+
+
+def _apply(weights: Weights, initial: Floats, residual: bool) -> Floats:
+    output = forward(weights, initial)[1]
+    return initial + output if residual and output.shape == initial.shape else output
 
 
 def _root_mean_square(values: Floats) -> float:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsub.models.mapper.rule import which_to_train
 from fastsub.models.supervised.dataset import Dataset, Examples
 from fastsub.models.supervised.negation import Negators, word_features
 from fastsub.text.features import Features
@@ -59,8 +60,7 @@ class Lexicon:
         )
         counts = examples.count(np.arange(dataset.n_training), len(features))[ids]
         forms, words = features.forms_and_words(ids)
-        is_trained = (counts >= min_count) & (words >= (n_known if update == "oov" else 0))
-        is_trained &= update != "none"
+        is_trained = which_to_train(counts, words >= n_known, update, min_count)
         order = np.lexsort((forms, words, is_trained))
         row_of = np.full(len(features) + 1, -1, np.int32)
         row_of[ids[order]] = np.arange(len(ids))

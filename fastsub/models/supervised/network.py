@@ -21,6 +21,7 @@ from fastsub._limits import MAX_UNITS
 from fastsub._progress import count_epoch, progress_bar
 from fastsub.io.atomic import StrPath
 from fastsub.io.container import Arrays, Container
+from fastsub.models.mapper.rule import fit_on_pairs
 from fastsub.models.optimizers import (
     OPTIMIZERS,
     Dropout,
@@ -33,7 +34,7 @@ from fastsub.models.params import check_vectors, saved_settings
 from fastsub.models.supervised.coverage import measure_coverage
 from fastsub.models.supervised.dataset import Dataset, Examples
 from fastsub.models.supervised.lexicon import Lexicon
-from fastsub.models.supervised.updates import check_updates, fit_on_frequent, new_mapper
+from fastsub.models.supervised.updates import check_updates, new_mapper
 from fastsub.text.tokenizer import Text
 from fastsub.vectors import WordVectors
 
@@ -193,10 +194,11 @@ class NetworkModel(BaseEstimator):
         if not self.map_unseen:
             return vectors
         moved = lexicon.moved_rows()
-        initial, counts = lexicon.vectors.matrix, lexicon.counts
-        pairs = initial[lexicon.used[moved]], lexicon.rows[moved], counts[moved]
-        if mapper := fit_on_frequent(new_mapper(self), *pairs):
-            kept = np.flatnonzero(counts >= mapper.min_keep_count)
+        initial = lexicon.vectors.matrix
+        pairs = initial[lexicon.used[moved]], lexicon.rows[moved], lexicon.counts[moved]
+        mapper, is_kept = fit_on_pairs(new_mapper(self), *pairs)
+        if mapper:
+            kept = moved[is_kept]
             vectors.matrix[: len(initial)] = mapper.transform(initial)
             vectors.matrix[lexicon.used[kept]] = lexicon.rows[kept]
         return vectors

@@ -2,13 +2,10 @@
 
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import clone
 
 from fastsub._checks import check_choice, check_integer, draw_seed
 from fastsub.models.mapper import EmbeddingMapper, Mapper
-from fastsub.models.optimizers import Floats
 
 MapUnseen = bool | Mapper
 
@@ -32,11 +29,3 @@ def new_mapper(model: Any) -> Mapper:
     unset = {name for name, value in mapper.get_params().items() if value is None}
     mapper.set_params(**{name: inherited[name] for name in unset & inherited.keys()})
     return mapper
-
-
-def fit_on_frequent(
-    mapper: Mapper, initial: Floats, trained: Floats, counts: NDArray[np.int64]
-) -> Mapper | None:
-    """Fits a copy. With no word to learn from, there is no mapper, and unseen words stay put."""
-    is_pair = counts >= mapper.min_pair_count
-    return clone(mapper).fit(initial[is_pair], trained[is_pair]) if is_pair.any() else None
