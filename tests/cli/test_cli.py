@@ -10,6 +10,7 @@ from treebanks import treebank
 
 import fastsub as fs
 from fastsub import demo
+from fastsub.cli import main
 
 EMBED = "--dim 20 --window 2 --sample 0 --seed 0 --threads 1"
 
@@ -294,6 +295,16 @@ def test_map_completes_vectors_from_any_tool(run, write, vectors):
     )
     assert "takes no --l2" in run("map vectors trained.txt -o c.bin --n-neighbours 3 --l2 1", 1)
     assert "is an input" in run("map vectors trained.txt -o trained.txt", 1)
+
+
+def test_map_says_how_far_the_vectors_moved_and_how_much_it_predicts(run, write, capsys):
+    write("a 4 0\nb 0 4\nunseen 1 1\n", "initial.txt")
+    write("a 5 0\nb 2 4\n", "trained.txt")
+    command = "map initial.txt trained.txt -o complete.txt --n-neighbours 1"
+    facts = json.loads(run(f"{command} --json"))
+    assert (facts["relative_shift"], facts["explained_shift"]) == pytest.approx((0.375, 0.6))
+    assert main(command.split()) == 0
+    assert re.search("by 38% of their length.* predicts 60% of", capsys.readouterr().err)
 
 
 def test_map_counts_words_as_other_tools_spell_them(run, write):

@@ -88,10 +88,8 @@ class Mapper(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # ty
 
     def _describe_shifts(self) -> str:
         if math.isnan(self.relative_shift_):
-            return f"no distance moved can be measured for these {self.n_pairs_:,} words"
-        moved = (
-            f"training moved {self.n_pairs_:,} words by {self.relative_shift_:.0%} of their length"
-        )
+            return "no distance moved can be measured for these vectors"
+        moved = f"training moved the words by {self.relative_shift_:.0%} of their length"
         if math.isnan(self.explained_shift_):
             return moved
         share = f"{self.explained_shift_:.0%}" if self.explained_shift_ >= 0.005 else "none"

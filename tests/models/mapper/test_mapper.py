@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from problems import assert_close, finite_differences
 from sklearn.exceptions import NotFittedError
+from sklearn.preprocessing import normalize
 from toy import negated_sentiment, sentiment, tagged, unseen_sentiment, with_words
 
 import fastsub as fs
@@ -39,6 +40,34 @@ def test_on_held_out_words_it_beats_the_baseline_which_beats_no_mapping(rng, sca
     found = [mapper.fit(before[200:], after[200:]).transform(before[:200]) for mapper in mappers]
     network, baseline, none = (np.square(x - after[:200]).mean() for x in (*found, before[:200]))
     assert network < baseline < none
+
+
+@pytest.mark.parametrize("mapper", [fs.EmbeddingMapper(**QUICK), fs.NeighbourMapper()])
+@pytest.mark.parametrize("share", [0, 0.5, 1])
+def test_it_says_how_far_words_moved_and_how_much_of_that_it_predicts(rng, mapper, share):
+    """`share` of the squared shift is common to all the words, and the rest is each word's own."""
+    initial = 2 * normalize(rng.normal(size=(800, 30)))
+    own = normalize(rng.normal(size=initial.shape))
+    mapper.fit(initial, initial + share**0.5 * np.eye(30)[0] + (1 - share) ** 0.5 * own)
+    noise_of_neighbours = (1 - share) / 3 * isinstance(mapper, fs.NeighbourMapper)
+    assert mapper.relative_shift_ == pytest.approx(0.5, abs=0.01)
+    assert mapper.explained_shift_ == pytest.approx(share - noise_of_neighbours, abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("mapper", "trained", "expected"),
+    [
+        (fs.EmbeddingMapper(**QUICK), [[1, 2]], [np.nan, np.nan]),
+        (fs.EmbeddingMapper(**QUICK), [[3]], [2, np.nan]),
+        (fs.NeighbourMapper(), [[3]], [2, np.nan]),
+        (fs.NeighbourMapper(), [[1], [1]], [0, np.nan]),
+        (fs.NeighbourMapper(), [[2], [3]], [1.5, 0.6]),
+    ],
+)
+def test_what_cannot_be_measured_is_nan_and_files_keep_both(tmp_path, mapper, trained, expected):
+    mapper.fit([[1]] * len(trained), trained).save(tmp_path / "mapper")
+    for own in (mapper, fs.load(tmp_path / "mapper")):
+        np.testing.assert_allclose([own.relative_shift_, own.explained_shift_], expected)
 
 
 def test_it_stops_before_it_learns_noise(rng):
@@ -170,6 +199,16 @@ def test_map_unseen_moves_only_the_words_below_the_threshold(vectors, kind, min_
     assert is_same == [True, True, min_keep_count == 1, False]
     assert np.array_equal(vectors.matrix, before)
     assert not hasattr(mapper, "n_pairs_")
+
+
+@every_model
+def test_every_model_maps_a_word_too_rare_to_be_trained(vectors, kind):
+    plain, mapped = (
+        fit_without_late_forms(kind, vectors, min_update_count=2, map_unseen=mapper)
+        for mapper in (False, fs.NeighbourMapper())
+    )
+    assert np.array_equal(plain["positive1"], mapped["positive1"])
+    assert not np.array_equal(plain["positive10"], mapped["positive10"])
 
 
 @pytest.mark.parametrize("kind", [fs.LogLinearClassifier, fs.WindowTagger])
