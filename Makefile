@@ -12,7 +12,7 @@ TEST := .venv-test$(if $(filter all,$(EXTRAS)),-all)
 PYTEST := OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 $(TEST)/bin/pytest -q -rs -n auto \
 	--dist worksteal --maxprocesses 4 $(if $(filter all,$(EXTRAS)),--all-extras)
 
-.PHONY: demo test test-large test-installs bench bench-tasks bench-quality bench-full-size paper gpu-check docs lint sanitize fuzz clean
+.PHONY: demo test test-large test-installs bench bench-tasks bench-transformer bench-quality bench-full-size paper gpu-check docs lint sanitize fuzz clean
 
 demo: .venv/installed
 	.venv/bin/fastsub demo
@@ -32,6 +32,9 @@ bench: .venv-bench/installed
 bench-tasks: .venv-bench/installed
 	.venv-bench/bin/pytest -q -rs benchmarks/test_tasks.py $(ARGS)
 
+bench-transformer: .venv-paper/installed
+	.venv-paper/bin/pytest -q -rs benchmarks/test_transformer_vectors.py $(ARGS)
+
 bench-quality: .venv-bench/installed
 	.venv-bench/bin/pytest -q -rs benchmarks/test_quality.py $(ARGS)
 
@@ -39,7 +42,7 @@ bench-full-size: .venv-bench/installed
 	.venv-bench/bin/pytest -q -m large benchmarks/test_full_size.py $(ARGS)
 
 paper: .venv-paper/installed
-	.venv-paper/bin/pytest -q -rs $(patsubst %,benchmarks/test_%.py,paper default_models mapping) $(ARGS)
+	.venv-paper/bin/pytest -q -rs $(patsubst %,benchmarks/test_%.py,paper default_models mapping mapping_distance) $(ARGS)
 
 # Given PYTHON=, this one uses that interpreter's own packages, and so needs no network.
 GPU_VENV := $(if $(filter file,$(origin PYTHON)),.venv-gpu-check)
@@ -67,7 +70,7 @@ lint: $(TEST)/installed
 sanitize: $(TEST)/installed build/sanitized/installed
 	PYTHONPATH=$(CURDIR)/build/sanitized/site PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 \
 		LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
-		$(PYTEST) --capture=sys -m "not (large or bulk or process)" -k "not (parser or treelstm or mapper)" $(ARGS) \
+		$(PYTEST) --capture=sys -m "not (large or bulk or process)" -k "not (parser or treelstm or mapper or transformer)" $(ARGS) \
 		$(addprefix tests/,text kernels inference models/classifier models/embeddings/test_embeddings.py \
 		models/tagger/test_folding.py io/test_files.py io/test_fasttext_model.py test_release.py test_vectors.py)
 

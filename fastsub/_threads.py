@@ -3,11 +3,13 @@
 import ctypes
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import TypeVar
 
 from fastsub import _IMPORTING_PROCESS
 from fastsub._checks import check_integer
+from fastsub._lazy import import_extra
 from fastsub._limits import MAX_THREADS
 from fastsub._machine import is_forked_child, usable_cores
 from fastsub._native import kernels
@@ -53,6 +55,17 @@ def worker_thread_count(n_threads: int | None) -> int:
 def _openmp() -> ctypes.CDLL:
     """A look-up in our extension finds the OpenMP that it was linked to."""
     return ctypes.CDLL(kernels.__file__)
+
+
+@contextmanager
+def limit_torch_threads(n_threads: int | None) -> Iterator[None]:
+    torch = import_extra("torch", "torch", "this model")
+    before = torch.get_num_threads()
+    torch.set_num_threads(thread_count(n_threads))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def run_openmp(region: Callable[[], Result]) -> Result:

@@ -28,6 +28,9 @@ from fastsub.text.vocabulary import Vocabulary
 if TYPE_CHECKING:
     from gensim.models import KeyedVectors
 
+    from fastsub.text.corpus import Corpus
+    from fastsub.text.tokenizer import Text
+
 Query = str | NDArray[Any]
 
 
@@ -472,6 +475,58 @@ class WordVectors:
         lengths = max(keyed_vectors.min_n, 1), keyed_vectors.max_n
         ngram_rows = np.array(keyed_vectors.vectors_ngrams, np.float32)
         return vectors._with_subwords(Subwords(lengths, ngram_rows))
+
+    @classmethod
+    def from_transformer(
+        cls,
+        name: StrPath,
+        texts: "Iterable[Text] | Corpus | None" = None,
+        *,
+        tokenizer: Tokenizer | str = "tweet",
+        min_count: int = 1,
+        limit: int | None = None,
+        n_threads: int | None = None,
+        verbose: bool = False,
+    ) -> "WordVectors":
+        """Gives each word the vector that a sentence encoder gives it as a text of its own.
+
+        It needs the `transformers` extra, and runs on the CPU. The result needs neither.
+
+        Parameters
+        ----------
+        name : str or path
+            A model on the Hugging Face Hub, or its folder. One with no pooling of its own gets
+            the mean. None of a model's code is run.
+        texts : iterable of str or of lists of str, or Corpus, optional
+            Their words are encoded, beside the whole words of the model's own vocabulary.
+        tokenizer : {"tweet", "whitespace"} or TweetTokenizer, default="tweet"
+            It cuts the texts, and spells the model's words. A `Corpus` has its own.
+        min_count : int, default=1
+            How often a word of the texts must occur.
+        limit : int, optional
+            Take only this many of the model's own words, from the first; 0 for none.
+        n_threads : int, optional
+            The default is the cores that this process may use.
+        verbose : bool, default=False
+            Show progress bars.
+
+        Returns
+        -------
+        WordVectors
+            The words of the texts, the commonest first, and then the model's others in its order.
+        """
+        from fastsub.text.transformer import encode_vocabulary
+
+        words, matrix, tokenizer = encode_vocabulary(
+            name,
+            texts,
+            tokenizer=tokenizer,
+            min_count=min_count,
+            limit=limit,
+            n_threads=n_threads,
+            verbose=verbose,
+        )
+        return cls(words, matrix, tokenizer)
 
     def to_gensim(self) -> "KeyedVectors":
         """Copies the vectors to gensim, which must be installed.

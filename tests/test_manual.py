@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from encoders import save_encoder
 from fasttext_twin import SKIPGRAM, Twin
 from toy import run_python, sentences, sentiment, tagged, topics, with_words
 from treebanks import treebank
@@ -27,6 +28,7 @@ NEEDS = {
     "mapping": ("torch", "torch"),
     "migrating": ("gensim", "test-all"),
     "parsing": ("torch", "torch"),
+    "transformers": ("sentence_transformers", "transformers"),
 }
 WORDS = ["lol", "good", "better", "bad"]
 
@@ -104,6 +106,8 @@ def test_the_examples_run(page, files, monkeypatch, request, vectors, rng):
         module, extra = NEEDS[page.stem]
         pytest.importorskip(module, reason=f"needs the {extra} extra")
     names = {"fs": fs, "vectors": vectors, "sentences": tagged(1000)[0]}
+    if page.stem == "transformers":  # a folder hides the Hub's model of the same name
+        save_encoder("sentence-transformers/all-MiniLM-L6-v2")
     if page.stem == "gpu":
         request.getfixturevalue("simulated")
         monkeypatch.setattr("fastsub.models.classifier.paper.default_epochs", lambda _: 1)

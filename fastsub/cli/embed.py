@@ -1,4 +1,4 @@
-"""Commands that read raw text: tokenize, corpus and embed."""
+"""Commands that read raw text: tokenize, corpus, embed and from-transformer."""
 
 import os
 import signal
@@ -21,6 +21,10 @@ _SETTINGS = {
     "learning_rate": (float, "the starting rate (default: 0.025 for skip-grams, else 0.05)"),
     "sample": (float, "thin out words more frequent than this; 0 for none (default: 0.001)"),
     "min_count": (int, "leave out rarer words (default: 5)"),
+}
+_WORDS_TO_ENCODE = {
+    "min_count": (int, "leave out the texts' rarer words (default: 1)"),
+    "limit": (int, "take only the first N of the model's own words (default: all)"),
 }
 
 
@@ -55,9 +59,18 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--mpi", action="store_true", help="share the work among mpiexec's ranks")
     options.add_run_options(parser)
 
+    example = "sentence-transformers/all-MiniLM-L6-v2 train.tsv -o vectors.safetensors"
+    parser = options.add_command(commands, "from-transformer", from_transformer, example)
+    parser.add_argument("name", help="a model on the Hugging Face Hub, or its folder")
+    _add_corpus_options(parser, "the vectors file to write", n_files="*")
+    options.add_numbers(parser, _WORDS_TO_ENCODE)
+    options.add_threads(parser)
 
-def _add_corpus_options(parser: Parser, output_help: str) -> None:
-    parser.add_argument("files", nargs="+", help="a text a line, or tables; globs, or - for a pipe")
+
+def _add_corpus_options(parser: Parser, output_help: str, n_files: str = "+") -> None:
+    parser.add_argument(
+        "files", nargs=n_files, help="a text a line, or tables; globs, or - for a pipe"
+    )
     parser.add_argument("-o", "--output", required=True, metavar="FILE", help=output_help)
     parser.add_argument(
         "--text-field",
@@ -125,10 +138,8 @@ def _embed(arguments: Arguments, comm: object = None, is_root: bool = True) -> N
     run_options = given(arguments, "checkpoint", "checkpoint_seconds", "resume")
     model._check(**run_options if is_root else {})
 
-    if len(files) == 1 and options.is_saved(files[0]):
-        source = load_kind(files[0], "corpus")
-        options.check_tokenizer_agrees(arguments, files[0], source.tokenizer)
-    else:
+    source = _saved_corpus(arguments, files)
+    if source is None:
         tokenizer = tokenizer_to_resume(arguments.checkpoint, options.chosen_tokenizer(arguments))
         source = _read_text(arguments, tokenizer, None)
     if arguments.checkpoint:  # schedulers warn with SIGTERM before they kill
@@ -138,6 +149,29 @@ def _embed(arguments: Arguments, comm: object = None, is_root: bool = True) -> N
     if is_root:
         vectors.save(arguments.output)
         output.announce(arguments, words=len(vectors), dim=vectors.dim, loss=model.loss_[-1])
+
+
+def from_transformer(arguments: Arguments) -> None:
+    """Make word vectors with a sentence encoder, for its own words and those of any texts."""
+    check_writable(arguments.output)
+    tokenizer, source = options.chosen_tokenizer(arguments), None
+    if arguments.files:
+        saved = _saved_corpus(arguments, find_files(arguments.files))
+        source = saved or _read_text(arguments, tokenizer, None)
+    settings = given(arguments, *_WORDS_TO_ENCODE, "n_threads")
+    vectors = fs.WordVectors.from_transformer(
+        arguments.name, source, tokenizer=tokenizer, **settings, verbose=not arguments.quiet
+    )
+    vectors.save(arguments.output)
+    output.announce(arguments, words=len(vectors), dim=vectors.dim)
+
+
+def _saved_corpus(arguments: Arguments, files: list[str]) -> "fs.Corpus | None":
+    if len(files) != 1 or not options.is_saved(files[0]):
+        return None
+    saved: fs.Corpus = load_kind(files[0], "corpus")
+    options.check_tokenizer_agrees(arguments, files[0], saved.tokenizer)
+    return saved
 
 
 def _read_text(arguments: Arguments, tokenizer: Tokenizer, save_to: str | None) -> "fs.Corpus":

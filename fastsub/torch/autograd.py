@@ -1,28 +1,17 @@
 """Runs a PyTorch network on NumPy weights, so that optimizers and files need no PyTorch."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from fastsub._threads import run_openmp, thread_count
+from fastsub._threads import run_openmp
 
 Array = NDArray[Any]
 Tensors = Mapping[str, torch.Tensor]
 Network = Callable[[Tensors, torch.Tensor], torch.Tensor]  # from weights and vectors to logits
-
-
-@contextmanager
-def limit_threads(n_threads: int | None) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(thread_count(n_threads))
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
 
 
 def look_up(table: torch.Tensor, ids: Array) -> torch.Tensor:

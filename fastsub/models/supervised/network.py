@@ -19,6 +19,7 @@ from fastsub._checks import (
 )
 from fastsub._limits import MAX_UNITS
 from fastsub._progress import count_epoch, progress_bar
+from fastsub._threads import limit_torch_threads
 from fastsub.io.atomic import StrPath
 from fastsub.io.container import Arrays, Container
 from fastsub.models.mapper.rule import fit_on_pairs
@@ -268,6 +269,4 @@ class TorchModel(NetworkModel):
         return np.where(rng.random(ids.shape) < self.word_dropout, -1, ids)
 
     def _limit_threads(self) -> AbstractContextManager[Any]:
-        from fastsub.torch.autograd import limit_threads
-
-        return limit_threads(self.n_threads)
+        return limit_torch_threads(self.n_threads)

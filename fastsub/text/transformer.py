@@ -1,0 +1,110 @@
+"""A vector for each word, from a sentence encoder. It needs the `transformers` extra."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsub._checks import check_integer
+from fastsub._lazy import import_extra
+from fastsub._progress import progress_bar
+from fastsub._threads import limit_torch_threads, run_openmp, thread_count
+from fastsub.io.atomic import StrPath
+from fastsub.text.corpus import Corpus
+from fastsub.text.tokenizer import Text, Tokenizer, as_tokenizer
+
+_PIECES_AT_ONCE = 1024
+
+
+def encode_vocabulary(
+    name: StrPath,
+    texts: Iterable[Text] | Corpus | None,
+    *,
+    tokenizer: Tokenizer | str,
+    min_count: int,
+    limit: int | None,
+    n_threads: int | None,
+    verbose: bool,
+) -> tuple[list[str], NDArray[np.float32], Tokenizer]:
+    """The words, their matrix and their tokenizer, for `WordVectors.from_transformer`."""
+    if not isinstance(name, (str, os.PathLike)) or not os.fspath(name):
+        raise TypeError(f"name must be a model's name or its folder, not {name!r:.60}")
+    check_integer("min_count", min_count, 1)
+    if limit is not None:
+        check_integer("limit", limit, 0)
+    n_threads, tokenizer = thread_count(n_threads), as_tokenizer(tokenizer)
+    library = import_extra("sentence_transformers", "transformers", "reading a transformer")
+
+    words = []
+    if texts is not None:
+        if not isinstance(texts, Corpus):
+            texts = Corpus.from_texts(texts, tokenizer, n_threads=n_threads, verbose=verbose)
+        words = texts.words[: np.count_nonzero(texts.counts >= min_count)]
+        tokenizer = texts.tokenizer
+    if limit == 0 and not words:
+        raise ValueError("`limit=0` leaves no words, unless the texts have some with `min_count`")
+    encoder = _load_encoder(library, os.fspath(name), verbose)
+    if limit != 0:
+        words = list(dict.fromkeys(words + whole_words(encoder.tokenizer, tokenizer)[:limit]))
+    with limit_torch_threads(n_threads):
+        return words, _encode(encoder, words, verbose), tokenizer
+
+
+def whole_words(pieces: Any, tokenizer: Tokenizer) -> list[str]:
+    """The words in a transformer's tokenizer, in its order, and spelled as ours spells them.
+
+    WordPiece, BPE and SentencePiece each mark a word's start in their own way. In all of them, a
+    piece is a word if its text, after a space, is read as that one piece again.
+    """
+    ids = sorted(set(pieces.get_vocab().values()) - set(pieces.all_special_ids))
+    texts = [text.strip() for text in pieces.batch_decode([[i] for i in ids])]
+    read_back = pieces([f" {text}" for text in texts], add_special_tokens=False)["input_ids"]
+    whole = [text for text, i, found in zip(texts, ids, read_back, strict=True) if found == [i]]
+    tokens = tokenizer.tokenize_many(whole)
+    return list(dict.fromkeys(own[0] for own in tokens if len(own) == 1))
+
+
+def _load_encoder(library: Any, name: str, verbose: bool) -> Any:
+    from transformers import PreTrainedTokenizerBase
+
+    with _progress_of_transformers(verbose):
+        encoder = library.SentenceTransformer(name, device="cpu").float()
+    pieces = getattr(encoder, "tokenizer", None)
+    if not isinstance(pieces, PreTrainedTokenizerBase):
+        raise ValueError(f"{name}: is not a transformer that reads text")
+    pieces.pad_token = pieces.pad_token or pieces.eos_token  # GPT-2 has none, and batches need one
+    return encoder
+
+
+@contextmanager
+def _progress_of_transformers(verbose: bool) -> Iterator[None]:
+    from transformers.utils import logging
+
+    must_hide = logging.is_progress_bar_enabled() and not verbose
+    if must_hide:
+        logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        if must_hide:
+            logging.enable_progress_bar()
+
+
+def _encode(encoder: Any, words: list[str], verbose: bool) -> NDArray[np.float32]:
+    """A batch's words have one number of pieces, so that no time goes on padding."""
+    pieces = encoder.tokenizer(words, truncation=True, max_length=encoder.max_seq_length)
+    lengths = np.array(list(map(len, pieces["input_ids"])))
+    matrix = np.empty((len(words), encoder.get_embedding_dimension()), np.float32)
+    with progress_bar(verbose, "encoding", "words", total=len(words)) as bar:
+        for length in np.unique(lengths):
+            alike, size = np.flatnonzero(lengths == length), 1 + _PIECES_AT_ONCE // (length or 1)
+            for rows in np.split(alike, range(size, len(alike), size)):
+                batch = [words[row] for row in rows]
+                job = partial(encoder.encode, batch, batch_size=len(batch), show_progress_bar=False)
+                matrix[rows] = run_openmp(job)
+                bar.update(len(rows))
+    return matrix
