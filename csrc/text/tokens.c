@@ -86,13 +86,21 @@ bool fs_recall_tokens(fs_tokens *run, const fs_vocabulary *v, const int32_t *ids
  * chain together lets their misses overlap. */
 static void look_up(fs_tokens *run, const fs_vocabulary *v, int32_t first, int32_t end) {
     for (int32_t i = first; i < end; i++) __builtin_prefetch(v->slots + (run->hashes[i] & v->mask));
-    for (int32_t i = first; i < end; i++)
-        __builtin_prefetch(v->offsets + (uint32_t)v->slots[run->hashes[i] & v->mask]);
+    int32_t hopeful[LOOK_UPS_AT_ONCE]; /* a type whose first slot is empty is no word */
+    int n_hopeful = 0;
     for (int32_t i = first; i < end; i++) {
-        int32_t likely = fs_slot_id(v->slots[run->hashes[i] & v->mask]);
-        __builtin_prefetch(v->bytes + v->offsets[likely + (likely < 0)]);
+        uint64_t slot = v->slots[run->hashes[i] & v->mask];
+        __builtin_prefetch(v->offsets + (uint32_t)slot);
+        run->types[i].word = -1;
+        hopeful[n_hopeful] = i;
+        n_hopeful += slot != 0;
     }
-    for (int32_t i = first; i < end; i++) {
+    for (int k = 0; k < n_hopeful; k++) {
+        int32_t likely = fs_slot_id(v->slots[run->hashes[hopeful[k]] & v->mask]);
+        __builtin_prefetch(v->bytes + v->offsets[likely]);
+    }
+    for (int k = 0; k < n_hopeful; k++) {
+        int32_t i = hopeful[k];
         fs_type *type = run->types + i;
         type->word =
             fs_slot_id(*fs_find_slot(v, fs_bytes_of(run, i), type->length, run->hashes[i]));
