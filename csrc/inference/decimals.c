@@ -55,7 +55,8 @@ static int power_of_five(int exponent, uint64_t *limbs) {
 /* x is nearest to the result / 10^n_places. It scales x, and the points halfway to its neighbours,
  * to integers of about 18 digits, and drops digits while some number still lies between those. */
 static uint64_t shortest_digits(double x, int *n_places) {
-    uint64_t bits, power[14];
+    uint64_t bits;
+    uint64_t power[14];
     memcpy(&bits, &x, sizeof bits);
     int biased = (int)(bits >> 52);
     uint64_t fraction = bits & ((UINT64_C(1) << 52) - 1);
@@ -67,7 +68,8 @@ static uint64_t shortest_digits(double x, int *n_places) {
     /* Below 2, neither bound is ever whole, so it is no matter whether they belong to x. */
     uint64_t low = scale(quarters - (fraction || biased <= 1 ? 2 : 1), power, n_limbs, shift);
     uint64_t high = scale(quarters + 2, power, n_limbs, shift);
-    uint64_t digits = scale(quarters, power, n_limbs, shift), dropped = 0;
+    uint64_t digits = scale(quarters, power, n_limbs, shift);
+    uint64_t dropped = 0;
     bool has_more = __builtin_ctzll(quarters) < shift;
     for (; high / 10 > low / 10; places--) {
         has_more |= dropped != 0;
@@ -82,7 +84,8 @@ static uint64_t shortest_digits(double x, int *n_places) {
 
 uint8_t *fs_write_shortest(double x, uint8_t *out) {
     if (x == 0 || x == 1) return (uint8_t *)memcpy(out, x == 1 ? "1.0" : "0.0", 3) + 3;
-    int n_places, n_digits = 1;
+    int n_places;
+    int n_digits = 1;
     uint64_t digits = shortest_digits(x, &n_places);
     for (uint64_t limit = 10; digits >= limit; limit *= 10) n_digits++;
     int exponent = n_places - n_digits + 1; /* without its minus */

@@ -15,7 +15,9 @@ typedef double double_vec __attribute__((vector_size(4 * LANES), aligned(8)));
 
 /* A text's ids. Those of the next texts follow, up to `end_of_run`, and are worth prefetching. */
 typedef struct {
-    const int32_t *ids, *end, *end_of_run;
+    const int32_t *ids;
+    const int32_t *end;
+    const int32_t *end_of_run;
     int64_t n_left_out; /* ids that only count towards a mean */
 } span;
 
@@ -136,7 +138,10 @@ INLINE vec max_vec(vec a, vec b) {
 INLINE void pool_strip(const fs_block *block, bool is_bytes, span text, int first, int n_vectors,
                        double *pooled) {
     int n_units = block->width / 3;
-    vec around[STRIP], after[STRIP], largest[STRIP], sums[STRIP];
+    vec around[STRIP];
+    vec after[STRIP];
+    vec largest[STRIP];
+    vec sums[STRIP];
     UNROLL
     for (int v = 0; v < n_vectors; v++) {
         around[v] = splat(-INFINITY); /* no window is around the place before the text */
@@ -171,7 +176,10 @@ INLINE void pool_strip(const fs_block *block, bool is_bytes, span text, int firs
 
 INLINE void pool_one_unit(const fs_block *block, bool is_bytes, span text, int j, double *pooled) {
     int n_units = block->width / 3;
-    float around = -INFINITY, after = 0, largest = 0, sum = 0;
+    float around = -INFINITY;
+    float after = 0;
+    float largest = 0;
+    float sum = 0;
     for (const int32_t *id = text.ids; id < text.end; id++) {
         row own = row_of(block, block->width, is_bytes, *id);
         float whole = max_float(around + value_at(own, is_bytes, 2 * n_units + j), 0);
@@ -186,7 +194,8 @@ INLINE void pool_one_unit(const fs_block *block, bool is_bytes, span text, int j
 }
 
 INLINE void pool_windows(const fs_block *block, bool is_bytes, span text, double *pooled) {
-    int n_units = block->width / 3, j = 0;
+    int n_units = block->width / 3;
+    int j = 0;
     for (; j + STRIP * LANES <= n_units; j += STRIP * LANES)
         pool_strip(block, is_bytes, text, j, STRIP, pooled);
     for (; j + LANES <= n_units; j += LANES) pool_strip(block, is_bytes, text, j, 1, pooled);

@@ -22,7 +22,8 @@ typedef struct {
     fs_features features;
     fs_pooling pooling;
     fs_row_type row_type;
-    int width, n_pooled;
+    int width;
+    int n_pooled;
     const void *values;
     const float *scales;    /* [256] */
     const int64_t *starts;  /* of each row's values */
@@ -41,7 +42,8 @@ fs_add_logits *fs_pooling_for(int n_lanes);
 
 typedef struct {
     fs_block *blocks;
-    int n_blocks, n_classes;
+    int n_blocks;
+    int n_classes;
     const float *intercept;
     fs_add_logits *add_logits;
 } fs_table;

@@ -10,7 +10,8 @@ enum { LONGEST_CACHED = 15 }; /* bytes: with its length, it fills a key */
 enum { MAX_USES = 64 };       /* so that a token that is no longer met soon gives way */
 
 typedef struct {
-    uint64_t head, tail; /* the tail is never 0 */
+    uint64_t head;
+    uint64_t tail; /* never 0 */
 } cache_key;
 
 typedef struct {
@@ -22,13 +23,15 @@ typedef struct {
 
 /* A new token as the vocabulary would spell it, among the worker's text. */
 typedef struct {
-    size_t start, length;
+    size_t start;
+    size_t length;
     uint64_t hash;
 } new_word;
 
 struct fs_tagger_worker {
     const fs_tagger *tagger;
-    size_t row_length, n_sets;
+    size_t row_length;
+    size_t n_sets;
     int run_length;
     uint64_t run; /* counts from 1 */
     cache_entry *entries;
@@ -38,7 +41,8 @@ struct fs_tagger_worker {
     fs_window_token *line;
     fs_new_token *new_tokens;
     new_word *new_words;
-    int n_new, n_passing;
+    int n_new;
+    int n_passing;
     size_t n_word_bytes;
     void *workspace;
     fs_buffer *text_memory; /* the sentences', since a worker outlives its longest text */

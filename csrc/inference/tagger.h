@@ -19,7 +19,8 @@ typedef struct {
 typedef struct {
     const uint8_t *bytes;
     uint32_t length;
-    uint8_t before, after;
+    uint8_t before;
+    uint8_t after;
 } fs_typed_token;
 
 /* The tokens of some sentences, end to end. It starts out zeroed. */
@@ -27,7 +28,9 @@ typedef struct {
     fs_typed_token *tokens;
     int32_t *tags;
     int64_t n_tokens;
-    fs_buffer token_memory, tag_memory, text_memory;
+    fs_buffer token_memory;
+    fs_buffer tag_memory;
+    fs_buffer text_memory;
 } fs_sentences;
 
 void fs_free_sentences(fs_sentences *);

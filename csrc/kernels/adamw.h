@@ -14,7 +14,8 @@ INLINE vec reciprocal_root(vec x) {
 }
 
 static void adamw_step(fs_adamw *state, float rate) {
-    const float kept = 0.9f, kept_of_squares = 0.999f;
+    const float kept = 0.9f;
+    const float kept_of_squares = 0.999f;
     const float tiny = 1e-16f; /* it also keeps the averages of a dead unit from going denormal */
     float n_steps = (float)++state->n_steps;
     float step = rate * sqrtf(1 - powf(kept_of_squares, n_steps)) / (1 - powf(kept, n_steps));

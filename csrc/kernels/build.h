@@ -8,7 +8,9 @@
 
 static double spin_fma(int64_t rounds, float *sink) {
     enum { CHAINS = 12 }; /* more than latency times ports, fewer than the registers */
-    vec chains[CHAINS], factor = splat(*sink), total = {0};
+    vec chains[CHAINS];
+    vec factor = splat(*sink);
+    vec total = {0};
     UNROLL
     for (int i = 0; i < CHAINS; i++) chains[i] = splat((float)i);
     for (int64_t round = 0; round < rounds; round++) UNROLL

@@ -108,7 +108,10 @@ typedef struct {
 
 typedef struct {
     const float *embeddings; /* [V][dim] */
-    int dim, stride, n_hidden, n_classes;
+    int dim;
+    int stride;
+    int n_hidden;
+    int n_classes;
     int32_t first_trained; /* earlier rows of E get no gradient */
     float bias_input;      /* 1, or 0 for a model with no biases */
 
@@ -140,18 +143,21 @@ typedef struct {
 } fs_svm_block;
 
 typedef struct {
-    fs_lists terms, spellings; /* of each text */
+    fs_lists terms;            /* of each text */
+    fs_lists spellings;        /* likewise */
     fs_lists spelled_with;     /* the n-grams of each spelling */
     const float *scales;       /* [n_texts][2]: of its terms, and of its n-grams */
     const float *costs;        /* [n_texts]: C, above 0 */
     const uint16_t *positives; /* [n_texts]: a bit for each machine */
     int width;                 /* the machines: 1, 4 or FS_SVM_GROUP */
-    fs_svm_block term_block, ngram_block;
+    fs_svm_block term_block;
+    fs_svm_block ngram_block;
     const float
-        *shares; /* for each text of a call of FS_SVM_DESCEND, how much of its step to take */
-    float *bias; /* [width] */
-    float *duals, *curvatures; /* [n_texts][width], zeroed */
-    int32_t *uses;             /* [1 + n-grams], zeroed */
+        *shares;       /* for each text of a call of FS_SVM_DESCEND, how much of its step to take */
+    float *bias;       /* [width] */
+    float *duals;      /* [n_texts][width], zeroed */
+    float *curvatures; /* likewise */
+    int32_t *uses;     /* [1 + n-grams], zeroed */
 } fs_svm;
 
 /* Its weights are one array. S comes first, [dim + 1][3 * n_units], with the biases last. Y is
@@ -159,18 +165,24 @@ typedef struct {
 typedef struct {
     const float *embeddings; /* [n_words][dim] */
     int32_t n_words;
-    int dim, n_classes;
+    int dim;
+    int n_classes;
     int n_units; /* a multiple of FS_ROW_ALIGNMENT */
     bool is_multilabel;
-    fs_lists words, labels; /* of each text */
-    const float *weights;   /* [n_texts] */
+    fs_lists words;       /* of each text */
+    fs_lists labels;      /* likewise */
+    const float *weights; /* [n_texts] */
     int batch_size;
     int64_t max_tokens; /* in a batch */
-    float word_dropout, unit_dropout;
+    float word_dropout;
+    float unit_dropout;
 } fs_window;
 
 typedef struct {
-    float *weights, *gradient, *means, *squares;
+    float *weights;
+    float *gradient;
+    float *means;
+    float *squares;
     int64_t size; /* a multiple of FS_ROW_ALIGNMENT */
     int64_t n_steps;
     float decay;
@@ -182,9 +194,13 @@ enum { FS_SPELLING_FEATURES = 7, FS_SPELLING_DIM = 32 };
  * for each of its inputs, padded as rows are. */
 typedef struct {
     float scale; /* multiplies the words' vectors */
-    int dim, word_dim;
+    int dim;
+    int word_dim;
     int window; /* tokens on each side */
-    int n_units, unit_stride, n_tags, tag_stride;
+    int n_units;
+    int unit_stride;
+    int n_tags;
+    int tag_stride;
     const float *subspace;    /* [dim][word_dim, padded]; NULL if a vector is the word's inputs */
     const float *spelling;    /* [buckets][FS_SPELLING_DIM], or NULL */
     const float *hidden;      /* [inputs][2 * window + 1][unit_stride] */
@@ -201,7 +217,8 @@ typedef struct {
 
 typedef struct {
     const float *row;
-    int before, after; /* how many of its neighbours its window has */
+    int before; /* how many of its neighbours its window has */
+    int after;  /* likewise */
 } fs_window_token;
 
 /* A workspace belongs to one thread. It starts out zeroed, and is aligned as a row is. */

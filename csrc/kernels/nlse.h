@@ -14,12 +14,18 @@ typedef struct {
     const fs_nlse *data;
     const int32_t *ids;
     int64_t n_words;
-    int width, pitch; /* of what is pooled */
+    int width; /* of what is pooled */
+    int pitch;
     float pool_scale;
-    float *gathered, **words, **units; /* the group's embeddings; their rows; rows of S */
-    float *hidden;                     /* [n_words][pitch] */
-    float *word_steps, **steps;        /* for the group's embeddings; their rows */
-    float *pooled, *pooled_step, *logits;
+    float *gathered;   /* the group's embeddings */
+    float **words;     /* their rows */
+    float **units;     /* rows of S */
+    float *hidden;     /* [n_words][pitch] */
+    float *word_steps; /* for the group's embeddings */
+    float **steps;     /* their rows */
+    float *pooled;
+    float *pooled_step;
+    float *logits;
 } message;
 
 static message take_message(arena *from, const fs_nlse *data) {
@@ -46,8 +52,8 @@ static size_t nlse_workspace(const fs_nlse *data) {
 /* Copies the group of words that starts at `first` into padded rows. Returns its size. */
 static int gather(const message *m, int64_t first) {
     const fs_nlse *data = m->data;
-    int n = m->n_words - first < WORD_GROUP ? (int)(m->n_words - first) : WORD_GROUP,
-        dim = data->dim;
+    int n = m->n_words - first < WORD_GROUP ? (int)(m->n_words - first) : WORD_GROUP;
+    int dim = data->dim;
     for (int i = 0; i < n; i++) {
         float *restrict row = m->words[i] = m->gathered + (ptrdiff_t)i * data->stride;
         int32_t id = m->ids[first + i];
@@ -121,7 +127,8 @@ static void step_embedding(const message *m, int64_t word, const float *step, fl
 /* Takes the step of the pooled sum back through one group of words, to E and to S. */
 static void step_group(const message *m, int64_t first, fs_nlse_weights model,
                        fs_nlse_weights target) {
-    int n = m->n_words > WORD_GROUP ? gather(m, first) : (int)m->n_words, stride = m->data->stride;
+    int n = m->n_words > WORD_GROUP ? gather(m, first) : (int)m->n_words;
+    int stride = m->data->stride;
     float *hidden = m->hidden + first * m->pitch;
     for (float *p = hidden; p < hidden + n * m->pitch; p += m->pitch)
         for (int j = 0; j < m->pitch; j += LANES)

@@ -61,8 +61,12 @@ INLINE void count_positives(const fs_svm *svm, int64_t text, int width) {
 /* Half of a gain is the feature's IDF. The other half grows with the square of its naive Bayes
  * log-count ratio (Wang and Manning, 2012), and is as large on average. */
 INLINE void set_gains(fs_svm_block block, int width) {
-    double n_positive[FS_SVM_GROUP] = {0}, total = 0, mass = 0, evidence[FS_SVM_GROUP] = {0};
-    float odds[FS_SVM_GROUP], normal[FS_SVM_GROUP];
+    double n_positive[FS_SVM_GROUP] = {0};
+    double total = 0;
+    double mass = 0;
+    double evidence[FS_SVM_GROUP] = {0};
+    float odds[FS_SVM_GROUP];
+    float normal[FS_SVM_GROUP];
     for (int32_t id = 0; id < block.n_features; id++) {
         if (!block.counts[id]) continue;
         total += block.counts[id] + 2;
@@ -93,7 +97,8 @@ INLINE void set_gains(fs_svm_block block, int width) {
 }
 
 INLINE void measure_text(const fs_svm *svm, int64_t text, int width) {
-    float terms[FS_SVM_GROUP] = {0}, ngrams[FS_SVM_GROUP] = {0};
+    float terms[FS_SVM_GROUP] = {0};
+    float ngrams[FS_SVM_GROUP] = {0};
     const float *scales = svm->scales + 2 * text;
     FOR_EACH(id, svm->terms, text)
     add_row(terms, 1, svm_row(svm->term_block, *id, width) + width, width);
@@ -110,14 +115,16 @@ INLINE void measure_text(const fs_svm *svm, int64_t text, int width) {
 
 /* Moves a text's dual variables that share of the way to their best, given all the others. */
 INLINE void descend(const fs_svm *svm, int64_t text, float share, int width) {
-    float terms[FS_SVM_GROUP] = {0}, ngrams[FS_SVM_GROUP] = {0};
+    float terms[FS_SVM_GROUP] = {0};
+    float ngrams[FS_SVM_GROUP] = {0};
     FOR_EACH(id, svm->terms, text) add_row(terms, 1, svm_row(svm->term_block, *id, width), width);
     FOR_EACH_NGRAM(id, svm, text) add_row(ngrams, 1, svm_row(svm->ngram_block, *id, width), width);
 
     const float *scales = svm->scales + 2 * text;
     float *duals = svm->duals + text * width;
     float slack = 0.5f / svm->costs[text];
-    float term_steps[FS_SVM_GROUP], ngram_steps[FS_SVM_GROUP];
+    float term_steps[FS_SVM_GROUP];
+    float ngram_steps[FS_SVM_GROUP];
     bool moves = false;
     for (int k = 0; k < width; k++) {
         float sign = svm->positives[text] >> k & 1 ? 1 : -1;

@@ -11,8 +11,13 @@ typedef struct {
     int n_inputs; /* of a token: its word's, and then its spelling's */
     int row_length;
     int input_stride; /* the projection writes whole vectors */
-    float *embedded, *inputs, *units, *logits;
-    float **token_rows, **weight_rows, **next_rows;
+    float *embedded;
+    float *inputs;
+    float *units;
+    float *logits;
+    float **token_rows;
+    float **weight_rows;
+    float **next_rows;
     line *lines;
 } tagger_batch;
 

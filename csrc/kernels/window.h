@@ -19,11 +19,19 @@ typedef struct {
     int32_t *place_of; /* [1 + n_words]: a word's place among the distinct ones + 1, or 0 */
     int32_t *distinct;
     int32_t *places; /* of each token's word, text after text */
-    float *projected, *projected_steps, *zeros, *sink;
-    float *gathered, **rows, **weight_rows;
-    float *pooled, *pooled_steps, *errors;
+    float *projected;
+    float *projected_steps;
+    float *zeros;
+    float *sink;
+    float *gathered;
+    float **rows;
+    float **weight_rows;
+    float *pooled;
+    float *pooled_steps;
+    float *errors;
     int32_t *winners; /* [texts][n_units]: the token at which a unit was largest */
-    float **text_rows, **class_rows;
+    float **text_rows;
+    float **class_rows;
 } window_batch;
 
 static window_batch take_window_batch(arena *from, const fs_window *data) {
@@ -84,7 +92,8 @@ static void find_distinct_words(window_batch *b, const int64_t *texts, int n_tex
 
 /* Copies the vectors of the distinct words from `first` on, each with a 1. Returns how many. */
 static int gather_words(const window_batch *b, int first) {
-    int n = min_int(WORDS_AT_ONCE, b->n_distinct - first), dim = b->data->dim;
+    int n = min_int(WORDS_AT_ONCE, b->n_distinct - first);
+    int dim = b->data->dim;
     for (int i = 0; i < n; i++) {
         float *row = b->gathered + i * (dim + 1);
         int32_t word = b->distinct[first + i];
@@ -125,7 +134,8 @@ static void project_steps_back(const window_batch *b, float *dS) {
 typedef struct {
     const int32_t *places;
     int64_t n_tokens;
-    float *pooled, *pooled_steps;
+    float *pooled;
+    float *pooled_steps;
     int32_t *winners;
 } window_text;
 
@@ -207,7 +217,8 @@ static void drop_units(const window_batch *b, float *pooled, int n_texts, uint64
 static double step_classes(const window_batch *b, const int64_t *texts, int n_texts, float *Y,
                            float *dY) {
     const fs_window *data = b->data;
-    int n_classes = data->n_classes, pitch = pitch_for(n_classes);
+    int n_classes = data->n_classes;
+    int pitch = pitch_for(n_classes);
     const int64_t *label_offsets = data->is_multilabel ? data->labels.offsets : NULL;
     double loss = 0;
     point_at_rows(b->text_rows, b->pooled, n_texts, b->n_pooled);
@@ -215,7 +226,8 @@ static double step_classes(const window_batch *b, const int64_t *texts, int n_te
     dot_products(b->text_rows, n_texts, b->class_rows, n_classes, b->n_pooled, b->errors,
                  &(prefetcher){0});
     for (int t = 0; t < n_texts; t++) {
-        float *errors = b->errors + (ptrdiff_t)t * pitch, weight = data->weights[texts[t]];
+        float *errors = b->errors + (ptrdiff_t)t * pitch;
+        float weight = data->weights[texts[t]];
         loss += weight * fs_errors(errors, n_classes, data->labels.ids, label_offsets, texts[t]);
         for (int k = 0; k < n_classes; k++)
             errors[k] =

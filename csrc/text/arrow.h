@@ -9,17 +9,26 @@
 #include <stdint.h>
 
 typedef struct fs_arrow_schema {
-    const char *format, *name, *metadata;
-    int64_t flags, n_children;
-    struct fs_arrow_schema **children, *dictionary;
+    const char *format;
+    const char *name;
+    const char *metadata;
+    int64_t flags;
+    int64_t n_children;
+    struct fs_arrow_schema **children;
+    struct fs_arrow_schema *dictionary;
     void (*release)(struct fs_arrow_schema *);
     void *private_data;
 } fs_arrow_schema;
 
 typedef struct fs_arrow_array {
-    int64_t length, null_count, offset, n_buffers, n_children;
+    int64_t length;
+    int64_t null_count;
+    int64_t offset;
+    int64_t n_buffers;
+    int64_t n_children;
     const void **buffers;
-    struct fs_arrow_array **children, *dictionary;
+    struct fs_arrow_array **children;
+    struct fs_arrow_array *dictionary;
     void (*release)(struct fs_arrow_array *);
     void *private_data;
 } fs_arrow_array;

@@ -33,7 +33,8 @@ typedef struct {
     const uint8_t *edges[2 * MOST_CHUNKS];
     int n_edges;
     int chunk_ends[FS_MAX_RUN]; /* of the texts that end in the window */
-    int n_texts_split, n_texts_done;
+    int n_texts_split;
+    int n_texts_done;
     int64_t n_tokens;
 } window;
 

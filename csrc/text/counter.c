@@ -46,7 +46,8 @@ static bool double_words(fs_counter *c) {
 static int32_t append(fs_counter *c, const uint8_t *word, size_t length, uint64_t hash) {
     fs_vocabulary *v = &c->words;
     if ((size_t)v->n_words == c->word_capacity && !double_words(c)) return -1;
-    size_t start = (size_t)v->offsets[v->n_words], needed = start + length + FS_WORD_SLACK;
+    size_t start = (size_t)v->offsets[v->n_words];
+    size_t needed = start + length + FS_WORD_SLACK;
     if (needed > c->byte_capacity) {
         uint8_t *bytes = realloc(v->bytes, 2 * needed);
         if (!bytes) return -1;
@@ -169,7 +170,8 @@ typedef struct {
 } ranked_word;
 
 static int compare_ranks(const void *left, const void *right) {
-    const ranked_word *a = left, *b = right;
+    const ranked_word *a = left;
+    const ranked_word *b = right;
     if (a->count != b->count) return a->count > b->count ? -1 : 1;
     if (a->prefix != b->prefix) return a->prefix < b->prefix ? -1 : 1;
     int order = memcmp(a->word, b->word, a->length < b->length ? a->length : b->length);

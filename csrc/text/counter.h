@@ -11,7 +11,8 @@ enum { FS_END_OF_SENTENCE = -1, FS_PRUNED = INT32_MAX };
 typedef struct {
     fs_vocabulary words;
     int64_t *counts;
-    size_t word_capacity, byte_capacity;
+    size_t word_capacity;
+    size_t byte_capacity;
     fs_tokens run;
     fs_buffer word_of_type; /* int32: an id + 1, or 0 for a type that has not been counted */
 } fs_counter;

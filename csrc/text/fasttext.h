@@ -9,7 +9,8 @@
 
 typedef struct {
     int word_ngrams;   /* the most words in one */
-    int minn, maxn;    /* the fewest and the most characters in one */
+    int minn;          /* the fewest characters in one */
+    int maxn;          /* and the most */
     int32_t n_buckets; /* without any, there are no n-grams */
     int32_t n_labels;  /* the vocabulary's last words are labels, which a text skips */
 

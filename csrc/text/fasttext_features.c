@@ -92,7 +92,8 @@ bool fs_find_fasttext_meaning(fs_features *features, const uint8_t *token, fs_ty
 }
 
 typedef struct {
-    int32_t hash, place;
+    int32_t hash;
+    int32_t place;
 } hashed_word;
 
 static inline int32_t *add_word_ngrams(fs_features *features, const hashed_word *words, int64_t n,

@@ -45,7 +45,10 @@ typedef struct {
     fs_meaning *meanings; /* of each type */
     int32_t *parts;       /* lists that meanings point into: a length, and then as many ids */
     int64_t n_parts;
-    fs_buffer id_memory, meaning_memory, part_memory, seen_memory;
+    fs_buffer id_memory;
+    fs_buffer meaning_memory;
+    fs_buffer part_memory;
+    fs_buffer seen_memory;
 } fs_feature_list;
 
 void fs_free_feature_list(fs_feature_list *);

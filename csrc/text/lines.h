@@ -7,9 +7,12 @@
 typedef struct {
     int64_t n_ids;   /* or -1, if memory ran out */
     int64_t n_lines; /* that ended in the chunk */
-    int64_t n_sentences, n_lines_not_utf8;
-    int64_t n_records_with_text, n_records_without;
-    int64_t n_bad_records, first_bad_line; /* these give no ids */
+    int64_t n_sentences;
+    int64_t n_lines_not_utf8;
+    int64_t n_records_with_text;
+    int64_t n_records_without;
+    int64_t n_bad_records; /* these give no ids */
+    int64_t first_bad_line;
 } fs_lines;
 
 /* With `json_fields`, as in json.h, each line is a record. `mid_sentence` says that the chunk

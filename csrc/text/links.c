@@ -6,7 +6,9 @@
 enum { LONGEST_HOST = 128, LONGEST_MAILBOX = 64, TWITTER_CODE = 10 };
 
 typedef struct {
-    const uint8_t *previous_label, *last_label, *end;
+    const uint8_t *previous_label;
+    const uint8_t *last_label;
+    const uint8_t *end;
 } host;
 
 /* Labels joined by single dots. `previous_label` is NULL when there is only one. */
@@ -76,7 +78,8 @@ static inline const uint8_t *find_suffix(const uint8_t *p, const uint8_t *end, c
 
 /* Ten letters and digits that are no word. Other shorteners end in "t.co", with shorter codes. */
 static bool has_twitter_code(host name, const fs_text *text) {
-    const uint8_t *code = fs_skip_prefix(name.end, text, "/"), *p = code;
+    const uint8_t *code = fs_skip_prefix(name.end, text, "/");
+    const uint8_t *p = code;
     if (!code) return false;
     bool is_word = true;
     for (; p < text->end && p - code <= TWITTER_CODE && fs_is_ascii_alnum(*p); p++)

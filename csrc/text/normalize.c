@@ -5,7 +5,8 @@ enum { LONGEST_CLUSTER = 32, MOST_REPEATS = 3 };
 
 typedef struct {
     uint8_t *out;
-    bool lowercase, keep_digits;
+    bool lowercase;
+    bool keep_digits;
     uint32_t last_written;
     size_t repeats;
     /* A base and its marks in canonical order, held back because more marks may follow. */
@@ -26,7 +27,8 @@ static void compose_cluster(writer *w) {
     int kept = 1;
     uint32_t blocking_order = 0;
     for (int i = 1; i < w->held; i++) {
-        uint32_t mark = w->cluster[i], order = fs_combining_order(mark);
+        uint32_t mark = w->cluster[i];
+        uint32_t order = fs_combining_order(mark);
         uint32_t composite = order > blocking_order ? fs_compose(w->cluster[0], mark) : 0;
         if (composite) {
             w->cluster[0] = composite;
@@ -45,7 +47,8 @@ static void flush_cluster(writer *w) {
 }
 
 static void add_combining(writer *w, uint32_t code) {
-    uint32_t order = fs_combining_order(code), composite;
+    uint32_t order = fs_combining_order(code);
+    uint32_t composite;
     if (order == 0) { /* a base that may fuse with the one before it, as Hangul's do */
         compose_cluster(w);
         if (w->held == 1 && (composite = fs_compose(w->cluster[0], code))) {
@@ -63,7 +66,8 @@ static void add_combining(writer *w, uint32_t code) {
 static void add(writer *w, uint32_t code) {
     uint8_t properties = code < 0x80 ? 0 : fs_properties(code);
     if (properties & FS_DECOMPOSES) {
-        uint32_t first, second;
+        uint32_t first;
+        uint32_t second;
         fs_decompose(code, &first, &second);
         add(w, first);
         if (second) add(w, second);

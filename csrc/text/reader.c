@@ -14,12 +14,14 @@ static fs_char read_entity(const uint8_t *ampersand, const fs_text *text) {
         uint32_t code;
     } named[] = {{"amp;", '&'},  {"lt;", '<'},    {"gt;", '>'},
                  {"quot;", '"'}, {"apos;", '\''}, {"nbsp;", 0xA0}};
-    const uint8_t *p = ampersand + 1, *next;
+    const uint8_t *p = ampersand + 1;
+    const uint8_t *next;
     for (size_t i = 0; i < sizeof named / sizeof *named; i++)
         if ((next = fs_skip_prefix(p, text, named[i].name))) return character(named[i].code, next);
 
     if ((next = fs_skip_prefix(p, text, "#x")) || (next = fs_skip_prefix(p, text, "#"))) {
-        uint32_t base = next - p == 2 ? 16 : 10, code = 0;
+        uint32_t base = next - p == 2 ? 16 : 10;
+        uint32_t code = 0;
         for (int digits = 0; digits < 7 && next < text->end && fs_hex_value(*next) < base; digits++)
             code = code * base + fs_hex_value(*next++);
         bool is_scalar = code > 0 && code <= 0x10FFFF && code - 0xD800 >= 0x800;

@@ -7,7 +7,8 @@
 
 /* What the patterns may look at, and the version of the rules by which they read it. */
 typedef struct {
-    const uint8_t *start, *end;
+    const uint8_t *start;
+    const uint8_t *end;
     int version;
 } fs_text;
 

@@ -95,9 +95,12 @@ typedef struct {
     uint64_t name_lengths; /* a bit for each, modulo 64 */
     /* Of the record at hand: */
     uint64_t names_seen;
-    int marks, rank;
-    const uint8_t *value, *value_end;
-    bool has_escapes, is_outermost;
+    int marks;
+    int rank;
+    const uint8_t *value;
+    const uint8_t *value_end;
+    bool has_escapes;
+    bool is_outermost;
 } scanner;
 
 static inline int find_name(const scanner *s, int parent, const uint8_t *key, size_t length) {

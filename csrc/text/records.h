@@ -29,22 +29,30 @@ typedef struct {
 typedef struct {
     const fs_name *names; /* NULL if each line is a text */
     int n_names;
-    size_t max_line_bytes, max_keys; /* past these, it is odd */
+    size_t max_line_bytes; /* past this, it is odd */
+    size_t max_keys;       /* likewise */
 } fs_record_format;
 
 typedef struct {
-    const uint8_t *line, *line_end; /* with its line feed, if it has one */
+    const uint8_t *line; /* with its line feed, if it has one */
+    const uint8_t *line_end;
     const uint8_t *text;
     size_t length;
 } fs_record;
 
 /* Odd lines, one after another. */
 typedef struct {
-    int64_t n_records_before, n_lines_before, start, end;
+    int64_t n_records_before;
+    int64_t n_lines_before;
+    int64_t start;
+    int64_t end;
 } fs_odd_run;
 
 typedef struct {
-    int64_t n_records, n_runs, n_missing, n_text_bytes;
+    int64_t n_records;
+    int64_t n_runs;
+    int64_t n_missing;
+    int64_t n_text_bytes;
 } fs_scanned;
 
 /* The length of the first `max_lines` lines, or of all. It sets how many those are. */

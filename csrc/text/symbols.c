@@ -80,7 +80,8 @@ static const uint8_t *match_mirrored_face(const uint8_t *p, const fs_text *text)
 /* ^_^  -.-  >.<  Those with letters for eyes are words already. */
 static const uint8_t *match_upright_face(const uint8_t *p, const fs_text *text) {
     enum { NOT_SIGN = 0xAC, BULLET = 0x2022 };
-    fs_char left = fs_read_in(p, text), mouth = fs_read_in(left.next, text);
+    fs_char left = fs_read_in(p, text);
+    fs_char mouth = fs_read_in(left.next, text);
     if (!fs_is_one_of(left.code, "^-><*=;@~+.") && left.code != NOT_SIGN && left.code != BULLET)
         return NULL;
     if (mouth.code == left.code) return NULL;
@@ -125,7 +126,8 @@ static uint32_t family(uint32_t code) {
 
 /* What a run leaves for the next token, as in "##tag" or "--<3". */
 static bool interrupts_run(const uint8_t *p, const fs_text *text) {
-    fs_char c = fs_read_in(p, text), next = fs_read_in(c.next, text);
+    fs_char c = fs_read_in(p, text);
+    fs_char next = fs_read_in(c.next, text);
     if (fs_is_one_of(c.code, "#@$")) return fs_is_alnum(next);
     if (fs_is_one_of(c.code, ":;=")) return fs_is_one_of(next.code, ")(");
     return c.code == '<' && (next.code == '3' || fs_skip_prefix(p, text, "<user>") ||

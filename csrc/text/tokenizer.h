@@ -31,9 +31,11 @@ enum { FS_TOKEN_LIST = 8, FS_TOKEN_MARK = 0xFF };
 enum { FS_TEXT_SLACK = 64 };
 
 typedef struct {
-    const uint8_t *text, *end;
-    const uint8_t *token_start, *token_end; /* where the last token was in the text */
-    const uint8_t *clitic_end;              /* of the split word that is half yielded */
+    const uint8_t *text;
+    const uint8_t *end;
+    const uint8_t *token_start; /* where the last token was in the text */
+    const uint8_t *token_end;
+    const uint8_t *clitic_end; /* of the split word that is half yielded */
     int rules;
 } fs_tokenizer;
 

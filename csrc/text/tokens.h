@@ -52,7 +52,10 @@ typedef struct {
     int n_lanes; /* floats in the CPU's vectors, which choose the build; 0 will do */
     fs_chunk_cache cache;
     fs_recent_type recent[FS_RECENT_TYPES]; /* by hash */
-    fs_buffer token_memory, type_memory, hash_memory, byte_memory;
+    fs_buffer token_memory;
+    fs_buffer type_memory;
+    fs_buffer hash_memory;
+    fs_buffer byte_memory;
 } fs_tokens;
 
 void fs_free_tokens(fs_tokens *);

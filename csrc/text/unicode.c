@@ -3,7 +3,8 @@
 #include <string.h>
 
 typedef struct {
-    uint64_t key, value;
+    uint64_t key;
+    uint64_t value;
 } fs_mapping;
 
 #include "unicode_tables.h"

@@ -37,14 +37,16 @@ static const uint8_t *skip_inner_punctuation(const uint8_t *p, const fs_text *te
 
 /* What may stand before a word's first letter or digit: "$5", "$AAPL", "-6", ".5". */
 static const uint8_t *skip_sign(const uint8_t *p, const fs_text *text, bool after_space) {
-    fs_char c = fs_read_in(p, text), next = fs_read_in(c.next, text);
+    fs_char c = fs_read_in(p, text);
+    fs_char next = fs_read_in(c.next, text);
     bool signs_number = c.kind == FS_CURRENCY || (after_space && fs_is_one_of(c.code, "+-."));
     if (signs_number && next.kind == FS_DIGIT) return c.next;
     return c.code == '$' && next.kind == FS_LETTER ? c.next : p;
 }
 
 const uint8_t *fs_match_word(const uint8_t *start, const fs_text *text, bool after_space) {
-    const uint8_t *p = skip_sign(start, text, after_space), *next;
+    const uint8_t *p = skip_sign(start, text, after_space);
+    const uint8_t *next;
     if (!continues_word(p, text)) return NULL;
     if (fs_skip_prefix(start, text, "rt@")) return start + 2;
     fs_kind last = FS_LETTER;
