@@ -94,7 +94,7 @@ cdef class Table:
         const uint8_t[::1] values, const float[::1] scales=None, const int64_t[::1] starts=None,
         const int32_t[::1] columns=None,
     ):
-        """`values` are the raw bytes of rows: 8-bit ones with `scales`, sparse ones with `starts`."""
+        """`values` are the rows' bytes: 8-bit ones with `scales`, sparse ones with `starts`."""
         cdef const float[:, ::1] weights = last_step
         if last_step is not None and self.table.n_classes < n_pooled:
             weights = last_step.T.copy()

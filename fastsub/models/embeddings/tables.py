@@ -139,9 +139,9 @@ class Tables:
         if self.ngrams is None:
             return WordVectors._from_parts(self.vocabulary, inputs, self.tokenizer)
         subwords = self.ngrams.subwords(inputs)  # first, since it checks the rows
-        vectors = WordVectors._from_parts(
-            self.vocabulary, self.composition @ inputs, self.tokenizer
-        )
+        assert self.composition is not None
+        matrix = self.composition @ inputs
+        vectors = WordVectors._from_parts(self.vocabulary, matrix, self.tokenizer)
         return vectors._with_subwords(subwords)
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
