@@ -29,7 +29,10 @@ def _source_checksum() -> bytes:
 
 
 def has_entries(kernel_folder: Path) -> bool:
-    return any(path.is_file() for path in kernel_folder.glob("?" * _NAME_LENGTH))
+    try:
+        return any(path.is_file() for path in kernel_folder.glob("?" * _NAME_LENGTH))
+    except OSError:  # such as a home that belongs to another user
+        return False
 
 
 def read(entry: Path) -> bytes | None:

@@ -97,8 +97,9 @@ def test_a_damaged_cache_is_mended(builds):
         assert len(builds) == 1
 
 
-def test_a_cache_that_cannot_be_written_is_done_without(monkeypatch, write, caplog):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(write("a file, not a folder")))
+@pytest.mark.parametrize("name", ["file", "x" * 300], ids=["a file", "out of reach"])
+def test_a_cache_that_cannot_be_written_is_done_without(monkeypatch, write, caplog, name):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(write("not a folder", "file").with_name(name)))
     launch_add()
     assert "XDG_CACHE_HOME" in caplog.text
     assert not launching.Kernel(add).is_built(gpu.current_gpu())
