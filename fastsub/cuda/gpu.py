@@ -25,11 +25,12 @@ def current_gpu() -> Gpu:
         number = int(cuda.current_context().device.id)
     except Exception as error:  # numba's and cuda.core's errors have no common class
         raise RuntimeError(f"the GPU could not be opened: {error}") from error
-    gpu = Gpu(number, _capability(number), driver.attribute(number, "MULTIPROCESSOR_COUNT"))
-    # What no version number tells: whether this toolkit's code loads on this driver.
-    driver.load(compiler.cubin(_empty_kernel, None, (), gpu.capability))
-    _gpus[driver.current_context()] = gpu
-    return gpu
+    if (context := driver.current_context()) not in _gpus:  # a new thread joins a known one
+        gpu = Gpu(number, _capability(number), driver.attribute(number, "MULTIPROCESSOR_COUNT"))
+        # What no version number tells: whether this toolkit's code loads on this driver.
+        driver.load(compiler.cubin(_empty_kernel, None, (), gpu.capability))
+        _gpus[context] = gpu
+    return _gpus[context]
 
 
 def free_bytes() -> int:

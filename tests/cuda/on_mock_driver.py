@@ -152,6 +152,13 @@ def test_each_thread_finds_its_own_gpu():
         pool.submit(launch_add).result()
 
 
+def test_a_new_thread_loads_nothing_again(monkeypatch):
+    known = gpu.current_gpu()
+    set_mock(monkeypatch, "load_status", NO_ROOM)
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(gpu.current_gpu).result() == known
+
+
 def test_an_array_elsewhere_is_refused():
     with cuda.gpus[1]:
         on_second = cuda.to_device(np.ones((1, 1), np.float32))
