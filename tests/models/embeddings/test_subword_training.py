@@ -187,7 +187,7 @@ def test_the_command(corpus, tmp_path, monkeypatch):
 
 
 def test_a_saved_checkpoint_gives_the_same_vectors_and_resumes(write):
-    path = write(saved("checkpoint-2").read_bytes())
+    path = write(saved("embedding-model-2").read_bytes())
     model = fs.load(path)
     expected = json.loads((SAVED / "pinned-subword-training-2.json").read_text(encoding="utf-8"))
     for word, vector in expected.items():
@@ -211,4 +211,4 @@ def test_a_model_whose_ngrams_are_damaged_is_refused(tmp_path, name, damage):
         del description["crc32"], description["array_crc32"]
 
     with pytest.raises(ValueError, match=r"n-grams|count of"):
-        fs.load(rewritten(tmp_path, "checkpoint-2", change))
+        fs.load(rewritten(tmp_path, "embedding-model-2", change))
