@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+from toy import python_command
 
 import fastsub as fs
 
@@ -38,6 +39,7 @@ def test_every_kernel_compiles_cleanly(sizes):
 
 def test_on_the_mock_driver():
     """Those tests need a process in which numba has not yet looked for a driver."""
-    command = [sys.executable, "-m", "pytest", "-q", TESTS / "cuda" / "on_mock_driver.py"]
+    program = "import pytest; sys.exit(pytest.main())"
+    command = python_command(program, "-q", TESTS / "cuda" / "on_mock_driver.py")
     run = subprocess.run(command, capture_output=True, text=True)
     assert not run.returncode, run.stdout + run.stderr
