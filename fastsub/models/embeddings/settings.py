@@ -51,8 +51,8 @@ ARCHITECTURES = {
     "cbow": Architecture(
         native.CBOW,
         is_structured=False,
-        tile_size=10,
-        min_draws=5,
+        tile_size=15,
+        min_draws=10,
         clip_at=(0.25, 0.25),
         starts_at_odds=True,
     ),
