@@ -29,7 +29,6 @@ if TYPE_CHECKING:
     from gensim.models import KeyedVectors
 
     from fastsub.text.corpus import Corpus
-    from fastsub.text.tokenizer import Text
 
 Query = str | NDArray[Any]
 

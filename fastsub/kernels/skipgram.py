@@ -67,9 +67,14 @@ def train_tile(
     ids: ArrayLike,
     negatives: ArrayLike,
     learning_rate: float,
+    *,
+    dim: int | None = None,
     **options: Any,
 ) -> float:
-    """`skipgram_step` for any architecture, on tables that are known to be of its shape."""
+    """`skipgram_step` for any architecture, on tables that are known to be of its shape.
+
+    `dim` is for rows that are already padded: the columns past it are zeros.
+    """
     # Copies, since a view of a table would change as the step ran.
     ids = as_ids("ids", np.array(ids), (None,), -1, len(inputs) - 1)
     negatives = as_ids("negatives", np.array(negatives), (None,), 0, len(inputs) - 1)
@@ -77,8 +82,8 @@ def train_tile(
     check_integer("the number of negatives", len(negatives), 1, MAX_NEGATIVE)
     check_number("learning_rate", learning_rate, allow_zero=True)
 
-    dim = inputs.shape[1]
-    if dim % native.ROW_ALIGNMENT:
+    dim = dim or inputs.shape[1]
+    if inputs.shape[1] % native.ROW_ALIGNMENT:
         words = np.union1d(ids[ids >= 0], negatives)
         padded = pad_rows(inputs[words], dim), pad_rows(outputs[words], dim)
         own_ids = np.where(ids >= 0, words.searchsorted(ids), -1)
@@ -95,11 +100,12 @@ def train_tile(
         outputs,
         context_offsets(window),
         ids,
+        dim=dim,
         window=window,
         block_size=size,
         tile_size=size,
         max_repeats=size,
         n_draws=len(negatives),
-        **{"dim": dim} | options,
+        **options,
     )
     return model.train_tile(negatives, learning_rate)
