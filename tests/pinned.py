@@ -46,3 +46,13 @@ def rewritten(tmp_path, kind, change):
     change(arrays, description)
     save_file(arrays, tmp_path / "changed", {"fastsub": json.dumps(description)})
     return tmp_path / "changed"
+
+
+def with_damaged_array(tmp_path, kind, name, damage):
+    """With no checksums, so that the loader's own checks must find it."""
+
+    def change(arrays, description):
+        arrays[name] = damage(arrays[name]).copy()
+        del description["crc32"], description["array_crc32"]
+
+    return rewritten(tmp_path, kind, change)

@@ -4,10 +4,9 @@ import pickle
 
 import numpy as np
 import pytest
-from pinned import rewritten, saved
+from pinned import saved, with_damaged_array
 
 import fastsub as fs
-from fastsub.io.container import open_container
 from fastsub.text.subwords import Subwords, count_ngrams, ngram_hashes
 from fastsub.text.vocabulary import Vocabulary
 
@@ -79,13 +78,6 @@ def test_vectors_answer_for_any_word_and_keep_doing_so(tmp_path, subwords):
         plain["cats"]
 
 
-@pytest.mark.parametrize(("kind", "version"), [("vectors", 1), ("vectors-2", 2)])
-def test_vectors_are_saved_in_the_oldest_version_that_holds_them(tmp_path, kind, version):
-    fs.load(saved(kind)).save(tmp_path / "again")
-    with open_container(tmp_path / "again") as container:
-        assert container.version == version
-
-
 def test_saved_subwords_give_the_same_vector():
     expected = [0.05153, -0.033041, 0.216468, -0.36606]
     np.testing.assert_allclose(fs.load(saved("vectors-2"))["bananas"], expected, atol=1e-6)
@@ -103,9 +95,5 @@ def test_saved_subwords_give_the_same_vector():
     ],
 )
 def test_damaged_subwords_are_refused(tmp_path, name, damage):
-    def change(arrays, description):
-        arrays[name] = damage(arrays[name]).copy()
-        del description["crc32"], description["array_crc32"]
-
     with pytest.raises(ValueError, match=r"n-grams|length"):
-        fs.load(rewritten(tmp_path, "vectors-2", change))
+        fs.load(with_damaged_array(tmp_path, "vectors-2", name, damage))

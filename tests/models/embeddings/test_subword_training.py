@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 
 import numpy as np
 import pytest
-from pinned import SAVED, rewritten, saved
+from pinned import SAVED, saved, with_damaged_array
 from toy import KINDS, sentences, share_of_neighbours_of_the_same_kind
 
 import fastsub as fs
@@ -206,9 +206,5 @@ def test_a_saved_checkpoint_gives_the_same_vectors_and_resumes(write):
     ],
 )
 def test_a_model_whose_ngrams_are_damaged_is_refused(tmp_path, name, damage):
-    def change(arrays, description):
-        arrays[name] = damage(arrays[name]).copy()
-        del description["crc32"], description["array_crc32"]
-
     with pytest.raises(ValueError, match=r"n-grams|count of"):
-        fs.load(rewritten(tmp_path, "embedding-model-2", change))
+        fs.load(with_damaged_array(tmp_path, "embedding-model-2", name, damage))
