@@ -4,6 +4,7 @@
 #define FS_ARCHITECTURES_H
 
 #include "composition.h"
+#include "contexts.h"
 
 INLINE bool reaches(const token *t, int offset) {
     return (-t->before <= offset) & (offset <= t->after);
@@ -166,80 +167,17 @@ static void train_skipgram(worker *w, const tile *t, const tile *next, float rat
     update_words(w, t);
 }
 
-/* Row i of the running sums is for the tokens of the span before its i-th. */
-INLINE float *running_sum(const worker *w, token_span span, const token *t) {
-    return w->running_sums + (t - span.first) * w->width;
-}
-
-/* A window's sum is the difference of two running sums, so each input is read once. */
-static void average_contexts(worker *w, const tile *t, token_span span) {
-    int width = w->width;
-    memset(w->running_sums, 0, width * sizeof(float));
-    for (const token *next = span.first; next < span.end; next++) {
-        float *sum = running_sum(w, span, next);
-        const float *input = next->input;
-        for (int at = 0; at < width; at += LANES)
-            store(sum + width + at, load(sum + at) + load(input + at));
-    }
-    for (int i = 0; i < t->n_tokens; i++) {
-        const token *centre = t->tokens[i];
-        const float *start = running_sum(w, span, centre - centre->before);
-        const float *end = running_sum(w, span, centre + centre->after + 1);
-        const float *own = centre->input;
-        float *mean = source_of(&w->batch, i);
-        float *change = change_of(&w->batch, i);
-        float share = 1.0f / (float)max_int(1, centre->before + centre->after);
-        for (int at = 0; at < width; at += LANES) {
-            store(mean + at, (load(end + at) - load(start + at) - load(own + at)) * share);
-            store(change + at, (vec){0});
-        }
-    }
-}
-
-/* As in word2vec, each word of a context takes the whole change, not its share. A change joins a
- * running sum where its window starts and leaves it at the end, so each input is written once. */
-static void update_contexts(worker *w, const tile *t, token_span span) {
-    int width = w->width;
-    memset(w->running_sums, 0, (span.end - span.first + 1) * width * sizeof(float));
-    for (int i = 0; i < t->n_tokens; i++) {
-        const token *centre = t->tokens[i];
-        float *start = running_sum(w, span, centre - centre->before);
-        float *end = running_sum(w, span, centre + centre->after + 1);
-        const float *change = change_of(&w->batch, i);
-        for (int at = 0; at < width; at += LANES) {
-            vec own = load(change + at);
-            store(start + at, load(start + at) + own);
-            store(end + at, load(end + at) - own);
-        }
-    }
-    for (const token *next = span.first; next < span.end; next++) {
-        float *sum = running_sum(w, span, next);
-        float *input = next->input;
-        float share = next->input_share;
-        /* A centre is not in its own context. */
-        ptrdiff_t place = next - t->tokens[0];
-        bool is_centre = 0 <= place && place < t->n_tokens;
-        const float *own = change_of(&w->batch, is_centre * (int)place);
-        for (int at = 0; at < width; at += LANES) {
-            vec total = load(sum + at);
-            store(sum + width + at, load(sum + width + at) + total);
-            total -= (float)is_centre * load(own + at);
-            store(input + at, load(input + at) + share * total);
-        }
-    }
-}
-
 /* Here the source is the mean of a token's context. */
 static void train_cbow(worker *w, const tile *t, const tile *next, float rate) {
     token_span span = span_of(t);
-    average_contexts(w, t, span);
+    pass_over_contexts(w, t, span, AVERAGE_CONTEXTS);
     pair_list pairs = emptied(w->pair_lists[0]);
     for (int i = 0; i < t->n_tokens; i++) {
         const token *centre = t->tokens[i];
         add_pair(w, t, &pairs, i, centre, 0, centre->before + centre->after > 0);
     }
     run_batch(w, t, 0, pairs, t->n_tokens, rate, list_span(w, next, w->next_rows));
-    update_contexts(w, t, span);
+    pass_over_contexts(w, t, span, UPDATE_CONTEXTS);
 }
 
 /* Here the source is a token's context, side by side, with zeros past the ends of the sentence. */

@@ -5,6 +5,8 @@
 #include "architectures.h"
 #include "random.h"
 
+enum { IDS_AHEAD = 32 }; /* whose types are being fetched */
+
 static worker open_worker(const fs_embedding *model, void *workspace, float rate) {
     worker w = take_worker(&(arena){workspace, 0}, model);
     w.batch.allows_bf16 = model->allows_bf16;
@@ -22,6 +24,11 @@ INLINE int32_t kept_word(const fs_embedding *model, uint64_t key, int64_t positi
     if (id >= (uint32_t)model->n_types) return -1;
     fs_corpus_type type = model->types[id];
     return random_at(key, (uint64_t)position) >> 33 < type.keep ? type.word : -1;
+}
+
+INLINE void prefetch_type(const fs_embedding *model, int64_t position) {
+    if (position >= model->n_ids) return;
+    __builtin_prefetch(model->types + max_int(0, min_int(model->ids[position], model->n_types)));
 }
 
 /* Puts up to a window of kept tokens of the same sentence at out[0], out[step], ... */
@@ -53,6 +60,7 @@ static token *read_block(const worker *w, uint64_t key, int64_t start, int64_t s
     token *sentence = first;
     bool began_earlier = true;
     for (int64_t position = start; position <= stop; position++) {
+        prefetch_type(model, position + IDS_AHEAD);
         if (position < stop && model->ids[position] != -1) {
             int32_t word = kept_word(model, key, position);
             *end = token_of(w, word < 0 ? 0 : word);
@@ -134,8 +142,11 @@ static void draw_negatives(const worker *w, tile *t, uint64_t key) {
         uint64_t bits = random_at(key, (uint64_t)k);
         int32_t column = (int32_t)random_below((uint32_t)(bits >> 32), (uint32_t)model->n_words);
         fs_alias entry = model->noise[column];
-        t->negatives[k] = token_of(w, (uint32_t)bits < entry.threshold ? column : entry.alias);
+        /* With no branch on an entry, their cache misses overlap. */
+        int32_t is_aliased = (uint32_t)bits >= entry.threshold;
+        t->negatives[k].word = column + is_aliased * (entry.alias - column);
     }
+    for (int k = 0; k < model->n_draws; k++) t->negatives[k] = token_of(w, t->negatives[k].word);
 }
 
 static fs_tally train_block(const fs_embedding *model, void *workspace, int epoch, int64_t block,

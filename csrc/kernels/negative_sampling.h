@@ -212,6 +212,7 @@ static void negative_sampling_step(const batch *restrict b, float rate, float **
     int64_t n_dots = (int64_t)b->n_sources * b->n_negatives;
     int64_t n_turns = 3 * turns_of_product(b->n_sources, b->n_negatives, length);
     prefetcher ahead = prefetch_rows(b->next_lines, next_rows, n_next_rows, next_length, n_turns);
+    ahead.claims_lines = should_claim_lines();
 
     PRODUCT(b, dot_products, b->sources, b->n_sources, b->negatives, b->n_negatives, length,
             b->negative_steps, &ahead);

@@ -21,6 +21,7 @@ typedef struct {
     const line *next;
     const line *end;
     int pace;
+    bool claims_lines;
 } prefetcher;
 
 /* One loop's part of that list. */
@@ -46,11 +47,21 @@ INLINE prefetcher prefetch_rows(line *list, float **rows, int n_rows, int length
             memcpy(end + k, &some, sizeof some);
         }
     bool is_behind = FETCHES_IN_TURNS || end - list >= n_turns;
-    return (prefetcher){list, end,
-                        is_behind ? WHOLE_LINE : (int)(WHOLE_LINE * (end - list) / n_turns) + 1};
+    int pace = is_behind ? WHOLE_LINE : (int)(WHOLE_LINE * (end - list) / n_turns) + 1;
+    return (prefetcher){.next = list, .end = end, .pace = pace};
 }
 
 INLINE void prefetch_into_l2(line address) { __builtin_prefetch(address, 0, 2); }
+
+/* A line that will be written is best claimed from the other cores as it is fetched. Haswell
+ * ignores that instruction, and it has been measured to pay in the AVX2 build only. */
+#if LANES == 8
+INLINE bool should_claim_lines(void) { return !__builtin_cpu_is("haswell"); }
+INLINE void claim_line(line address) { __asm__ volatile("prefetchw (%0)" : : "r"(address)); }
+#else
+INLINE bool should_claim_lines(void) { return false; }
+INLINE void claim_line(line address) { prefetch_into_l2(address); }
+#endif
 
 /* The last loop may get some stale addresses, which is harmless: a prefetch never faults. Later
  * ones ask for one line again and again, which is cheaper than a branch. */
@@ -60,7 +71,10 @@ INLINE loop_lines lines_for_loop(prefetcher *p, int n_turns) {
     if ((uintptr_t)first >= (uintptr_t)p->end) return (loop_lines){&idle, 0};
     int n = (n_turns * p->pace + WHOLE_LINE - 1) / WHOLE_LINE;
     p->next += n;
-    for (int k = 0; !FETCHES_IN_TURNS && k < n; k++) prefetch_into_l2(first[k]);
+    if (!FETCHES_IN_TURNS && p->claims_lines)
+        for (int k = 0; k < n; k++) claim_line(first[k]);
+    else if (!FETCHES_IN_TURNS)
+        for (int k = 0; k < n; k++) prefetch_into_l2(first[k]);
     return (loop_lines){first, 1};
 }
 

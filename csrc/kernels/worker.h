@@ -52,6 +52,7 @@ typedef struct {
 
 /* The size of the tables that a word's lowest bits index. */
 enum { BUCKETS = 8192 };
+enum { CONTEXT_VECTORS = 7 }; /* in a strip of CBOW's running sums */
 
 typedef struct {
     const fs_embedding *model;
@@ -66,7 +67,7 @@ typedef struct {
     pair_list *pair_lists; /* one for each batch of a tile */
     int *pending_steps;    /* [tile_size] */
     int *due_words;        /* [tile_size] */
-    float *running_sums;   /* CBOW's: [tile_size + 2 * window + 1][width] */
+    float *running_sums;   /* CBOW's: [tile_size + 2 * window + 1][CONTEXT_VECTORS * LANES] */
     token **composed;      /* [tile_size + 2 * window] */
     float *composed_rows;  /* two for each of those */
     float **next_rows;
@@ -106,7 +107,7 @@ static worker take_worker(arena *from, const fs_embedding *model) {
     }
     TAKE(from, w.pending_steps, size);
     TAKE(from, w.due_words, size);
-    TAKE(from, w.running_sums, (size_t)(size + span + 1) * w.width);
+    TAKE(from, w.running_sums, (size_t)(size + span + 1) * CONTEXT_VECTORS * LANES);
     TAKE(from, w.composed, size + span);
     TAKE(from, w.composed_rows, model->parts ? 2 * (size_t)(size + span) * model->stride : 0);
     TAKE(from, w.next_rows, (size + span + model->n_draws) * (size_t)(model->n_slots + 1));
