@@ -84,6 +84,10 @@ class Corpus:
         """The number of tokens in all the sentences, even those that `max_types` dropped."""
         return len(self._ids) - self.n_sentences
 
+    def _count_frequent(self, min_count: int) -> int:
+        """How many words reach `min_count`. They are the first."""
+        return int(np.count_nonzero(self.counts >= min_count))
+
     def __repr__(self) -> str:
         sizes = f"{self.n_sentences:,} sentences, {self.n_tokens:,} tokens"
         return f"<Corpus of {sizes}, {len(self.counts):,} words>"

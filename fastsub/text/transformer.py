@@ -43,7 +43,7 @@ def encode_vocabulary(
     if texts is not None:
         if not isinstance(texts, Corpus):
             texts = Corpus.from_texts(texts, tokenizer, n_threads=n_threads, verbose=verbose)
-        words = texts.words[: np.count_nonzero(texts.counts >= min_count)]
+        words = texts._vocabulary.first(texts._count_frequent(min_count)).words
         tokenizer = texts.tokenizer
     if limit == 0 and not words:
         raise ValueError("`limit=0` leaves no words, unless the texts have some with `min_count`")

@@ -68,7 +68,7 @@ class Tables:
     @classmethod
     def for_corpus(cls, corpus: Corpus, settings: Settings, slots: slice = ALL_SLOTS) -> "Tables":
         """Untouched tables for the words that reach `min_count`."""
-        n_words = n_frequent_words(corpus, settings.min_count)
+        n_words = corpus._count_frequent(settings.min_count)
         if not n_words:
             raise ValueError(
                 f"no word occurs min_count={settings.min_count} times (the commonest occurs "
@@ -89,7 +89,7 @@ class Tables:
         if with_rules_of(corpus.tokenizer, self.tokenizer) != self.tokenizer:
             raise ValueError(f"the corpus has {corpus.tokenizer}, but the model {self.tokenizer}")
         rows = self.vocabulary.ids_of(corpus._vocabulary)
-        new = np.flatnonzero(rows[: n_frequent_words(corpus, settings.min_count)] < 0)
+        new = np.flatnonzero(rows[: corpus._count_frequent(settings.min_count)] < 0)
         counts = np.concatenate([self.counts, corpus.counts[new]])
         counts[rows[rows >= 0]] += corpus.counts[rows >= 0]
         words = self.vocabulary.words + [corpus._vocabulary[i] for i in new.tolist()]
@@ -165,10 +165,6 @@ class Tables:
         if tables.inputs.shape[1] not in (settings.dim, width) or tables.counts.min() < 1:
             raise ValueError("its tables are damaged")
         return tables
-
-
-def n_frequent_words(corpus: Corpus, min_count: int) -> int:
-    return int(np.count_nonzero(corpus.counts >= min_count))
 
 
 def _zeros(

@@ -6,7 +6,7 @@ from fastsub.io.atomic import StrPath
 from fastsub.io.word2vec import write_word2vec
 from fastsub.io.word_counts import read_word_counts, write_word_counts
 from fastsub.models.embeddings.estimators import EmbeddingModel
-from fastsub.models.embeddings.tables import Tables, n_frequent_words
+from fastsub.models.embeddings.tables import Tables
 from fastsub.text.corpus import Corpus
 
 LINE_END = "</s>"
@@ -30,7 +30,7 @@ def train_as_wang2vec(
         train, "whitespace", encoding=encoding, n_threads=model.n_threads, verbose=model.verbose
     )
     if listed is None:
-        words = corpus._vocabulary.first(n_frequent_words(corpus, settings.min_count)).words
+        words = corpus._vocabulary.first(corpus._count_frequent(settings.min_count)).words
         listed = {
             LINE_END: corpus.n_sentences,
             **dict(zip(words, corpus.counts.tolist(), strict=False)),
