@@ -2,14 +2,15 @@
 
 import numpy as np
 import pytest
-from measure import THREADS, fastsub_command, race, run, wang2vec_flags
+from measure import THREADS, fastsub_command, race, run, seconds, wang2vec_flags
 from scipy.stats import spearmanr
 from vector_quality import EQUAL_WITHIN, HELD_OUT, compare, listed, vector_scores
 
 import fastsub as fs
 
 SOONEST = "--epochs", 3, "--learning-rate", 0.035  # as docs/embeddings.md gives them
-RARE_WORDS_RECORDED = 29.3  # in docs/benchmarks.md, where fastText has 3 points more
+FOR_RARE_WORDS = {"window": 10, "sample": 1e-4}  # likewise
+RARE_WORDS_RECORDED = 29.3  # at the defaults, in docs/benchmarks.md
 TURNS = 3  # each with its own seed
 
 pytestmark = pytest.mark.filterwarnings("ignore:only .* of the tokens")
@@ -48,21 +49,32 @@ def similarity_scores(data, vector_of):
 
 
 def test_subwords_beside_fasttext(benchmark, report, data, tokenised):
-    """Each at its own defaults."""
-    train_theirs, ours, theirs = pytest.importorskip("fasttext").train_unsupervised, [], []
-    model = fs.SkipGram(subwords=(3, 6), tokenizer="whitespace", n_threads=THREADS)
-    times = race(
-        benchmark,
-        lambda: ours.append(model.set_params(random_state=len(ours)).fit(tokenised).vectors_),
-        lambda: theirs.append(train_theirs(str(tokenised), thread=THREADS, verbose=0)),
-        1,
-        our_turns=TURNS,
-    )
-    what = "SkipGram with sub-words"
-    report.add_race(what, times[0], "fastText", times[1])
-    scores = np.mean([similarity_scores(data, vectors.__getitem__) for vectors in ours], axis=0)
-    target = similarity_scores(data, theirs[0].get_word_vector)
-    report.add(f"{what}: Rare Words / MEN", listed(scores), "fastText", listed(target))
-    rare_words, men = scores
-    assert men >= target[1] - EQUAL_WITHIN["MEN"]
-    assert rare_words >= RARE_WORDS_RECORDED - 1
+    """Each at its own defaults, and then ours with the manual's settings for rare words."""
+    train_unsupervised = pytest.importorskip("fasttext").train_unsupervised
+    ours, tuned, theirs, tuned_times = [], [], [], []
+
+    def train(runs, **settings):
+        model = fs.SkipGram(subwords=(3, 6), tokenizer="whitespace", n_threads=THREADS, **settings)
+        runs.append(model.set_params(random_state=len(runs)).fit(tokenised).vectors_.__getitem__)
+
+    def train_theirs():
+        theirs.append(train_unsupervised(str(tokenised), thread=THREADS, verbose=0).get_word_vector)
+
+    def time_tuned():
+        tuned_times.append(seconds(lambda: train(tuned, **FOR_RARE_WORDS)))
+
+    def mean_scores(runs):
+        return np.mean([similarity_scores(data, vector_of) for vector_of in runs], axis=0)
+
+    def gaps(what, times, runs):
+        scores = mean_scores(runs)
+        report.add_race(what, times, "fastText", their_times, chart=runs is ours)
+        report.add(f"{what}: Rare Words / MEN", listed(scores), "fastText", listed(target))
+        return target - scores
+
+    times, their_times = race(benchmark, lambda: train(ours), train_theirs, TURNS, time_tuned)
+    target = mean_scores(theirs)
+    default_gaps = gaps("SkipGram with sub-words", times, ours)
+    tuned_gaps = gaps("The same, set for rare words", tuned_times, tuned)
+    assert max(default_gaps[1], tuned_gaps[1]) <= EQUAL_WITHIN["MEN"]
+    assert min(mean_scores(runs)[0] for runs in (ours, tuned)) >= RARE_WORDS_RECORDED - 1

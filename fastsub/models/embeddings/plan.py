@@ -43,7 +43,7 @@ def make_plan(
 ) -> Plan:
     rows = _rows_of_corpus_words(tables, corpus)
     keep = _keep_probabilities(tables.counts, settings.sample)
-    noise = tables.counts**settings.noise_power
+    noise = tables.counts**settings.architecture.noise_power
     noise /= noise.sum()
     n_draws, is_toy = settings.n_draws, noise.max() > TOY_NOISE_SHARE
     tile_size = _tile_size(settings, noise)

@@ -9,8 +9,6 @@ from fastsub._limits import MAX_EPOCHS, MAX_LEARNING_RATE, MAX_NEGATIVE, MAX_TRA
 from fastsub._native import kernels as native
 from fastsub.text.subwords import check_lengths
 
-NOISE_POWER = 0.75  # negatives are drawn by count to this power, as in word2vec
-
 
 class Architecture(NamedTuple):
     code: int
@@ -23,7 +21,7 @@ class Architecture(NamedTuple):
     allows_bf16: bool = False  # its products are large enough to repay packing them as bfloat16
     starts_at_odds: bool = False
     part_rate_scale: float = 1  # with sub-words, the inputs' learning rate over the outputs'
-    subword_noise_power: float = NOISE_POWER
+    noise_power: float = 0.75  # negatives are drawn by count to this power, as in word2vec
 
 
 ARCHITECTURES = {
@@ -37,21 +35,14 @@ ARCHITECTURES = {
         group_size=4,
         allows_bf16=True,
         starts_at_odds=True,
-        part_rate_scale=2,
     ),
     "skipgram": Architecture(
-        native.SKIPGRAM,
-        is_structured=False,
-        tile_size=24,
-        min_draws=25,
-        clip_at=(1, 1),
-        part_rate_scale=3,
-        subword_noise_power=0.5,  # fastText's, which suits rare words
+        native.SKIPGRAM, is_structured=False, tile_size=24, min_draws=25, clip_at=(1, 1)
     ),
     "cbow": Architecture(
         native.CBOW,
         is_structured=False,
-        tile_size=15,
+        tile_size=20,
         min_draws=10,
         clip_at=(0.25, 0.25),
         starts_at_odds=True,
@@ -59,6 +50,11 @@ ARCHITECTURES = {
     "cwindow": Architecture(
         native.CWINDOW, is_structured=True, tile_size=15, min_draws=10, clip_at=(0.5, 0.5)
     ),
+}
+# What sub-words change. Small tiles and fastText's flatter noise suit rare words.
+WITH_SUBWORDS: dict[str, dict[str, Any]] = {
+    "structured-skipgram": {"part_rate_scale": 2},
+    "skipgram": {"part_rate_scale": 3, "noise_power": 0.5, "tile_size": 12, "min_draws": 20},
 }
 
 
@@ -97,16 +93,13 @@ class Settings:
 
     @property
     def architecture(self) -> Architecture:
-        return ARCHITECTURES[self.name]
+        changes = WITH_SUBWORDS.get(self.name, {}) if self.subwords else {}
+        return ARCHITECTURES[self.name]._replace(**changes)
 
     @property
     def n_draws(self) -> int:
         """Negatives drawn for a tile."""
         return max(self.negative, self.architecture.min_draws)
-
-    @property
-    def noise_power(self) -> float:
-        return self.architecture.subword_noise_power if self.subwords else NOISE_POWER
 
     @property
     def first_score(self) -> float:

@@ -38,7 +38,9 @@ class ClusterRun(Run):
         self._world, self._exchange = world, Exchange(world, tables.inputs, self.plan.n_workers)
         wanted = max(BLOCKS_PER_ROUND, BLOCKS_PER_THREAD * max(world.values(self.plan.n_workers)))
         self._blocks_per_round = max(1, min(wanted, self.plan.n_blocks // MIN_ROUNDS))
-        self._sample = OutputSample(tables, settings.noise_power, world.rank, world.size)
+        self._sample = OutputSample(
+            tables, settings.architecture.noise_power, world.rank, world.size
+        )
         self._is_stopping = False
         self.read_clock()
 
