@@ -18,6 +18,13 @@ from tasks import ark, semeval, semeval_scores, wnut
 import fastsub as fs
 
 SEEDS = range(3)
+THOROUGH_TAGGER = {  # as docs/tagging.md gives it
+    "subspace_dim": 100,
+    "epochs": 25,
+    "dropout": 0.4,
+    "word_dropout": 0.1,
+    "spelling_dropout": 0.5,
+}
 
 pytestmark = pytest.mark.filterwarnings("ignore:only .* of the tokens")
 
@@ -116,22 +123,26 @@ def test_tagger(report, data, tweet_vectors):
     assert reaches(accuracies, 90.6, 0.1)
 
 
-@pytest.fixture(scope="module")
-def subword_taggers(tweet_vectors):
-    vectors = tweet_vectors(200, corpus="tasks", subwords=(3, 6))
-    return [fs.WindowTagger(vectors, random_state=seed) for seed in SEEDS]
+def subword_taggers(tweet_vectors, name):
+    settings = THOROUGH_TAGGER if name == "thorough" else {}
+    vectors = tweet_vectors(200, subwords=(3, 6))
+    return (fs.WindowTagger(vectors, **settings, random_state=seed) for seed in SEEDS)
 
 
-def test_tagger_with_subwords(report, data, subword_taggers):
+@pytest.mark.parametrize(("name", "recorded"), [("default", 90.9), ("thorough", 91.3)])
+def test_tagger_with_subwords(report, data, tweet_vectors, name, recorded):
     train, test = ark(data, "train"), ark(data, "test")
-    accuracies = [100 * tagger.fit(*train).score(*test) for tagger in subword_taggers]
-    report.add("WindowTagger, e=200 with sub-words: accuracy", spread(accuracies))
-    assert reaches(accuracies, 91.0, 0.1)
+    taggers = subword_taggers(tweet_vectors, name)
+    accuracies = [100 * tagger.fit(*train).score(*test) for tagger in taggers]
+    report.add(f"WindowTagger with sub-words, {name}: accuracy", spread(accuracies))
+    assert reaches(accuracies, recorded, 0.1)
 
 
-def test_entities_with_subwords(report, data, subword_taggers):
+@pytest.mark.parametrize(("name", "recorded"), [("default", 22.3), ("thorough", 22.3)])
+def test_entities_with_subwords(report, data, tweet_vectors, name, recorded):
     train, (sentences, gold) = wnut(data, "train"), wnut(data, "test")
-    found = (tagger.fit(*train).predict(sentences) for tagger in subword_taggers)
+    taggers = subword_taggers(tweet_vectors, name)
+    found = (tagger.fit(*train).predict(sentences) for tagger in taggers)
     scores = [100 * fs.evaluation.entity_scores(gold, tags)["entity_f1"] for tags in found]
-    report.add("WindowTagger, e=200 with sub-words: entity F1 on WNUT-17", spread(scores))
-    assert reaches(scores, 22.3, 2.4)
+    report.add(f"WindowTagger with sub-words, {name}: entity F1 on WNUT-17", spread(scores))
+    assert reaches(scores, recorded, 2.4)

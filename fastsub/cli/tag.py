@@ -14,6 +14,8 @@ _SETTINGS = {
     "hidden_dim": (int, "hidden units"),
     "window": (int, "tokens seen on each side"),
     "dropout": (float, "the share of units that a step leaves out"),
+    "word_dropout": (float, "the share of words that a step treats as unknown"),
+    "spelling_dropout": (float, "the share of tokens whose spelling a step hides"),
     "epochs": (int, "passes over the sentences"),
     "learning_rate": (float, "the optimizer's rate"),
     "batch_size": (int, "sentences in one step"),

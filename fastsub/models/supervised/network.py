@@ -69,6 +69,8 @@ class NetworkModel(BaseEstimator):
     ----------
     dropout : float, default=...
         The share of the hidden units that each step leaves out.
+    word_dropout : float, default=...
+        The share of the words that each step treats as unknown.
     epochs : int, default=...
         Passes over the sentences. If `fit` is given `validation` the best is kept, else the last.
     optimizer : {"adam", "adagrad", "momentum"}, default=...
@@ -138,6 +140,7 @@ class NetworkModel(BaseEstimator):
         check_integer("batch_size", self.batch_size, 1)
         check_number("learning_rate", self.learning_rate)
         check_share("dropout", self.dropout)
+        check_share("word_dropout", self.word_dropout)
         check_choice("rescale", self.rescale, [True, False])
         check_choice("optimizer", self.optimizer, OPTIMIZERS)
         check_updates(self)
@@ -150,6 +153,9 @@ class NetworkModel(BaseEstimator):
         norm = lexicon.typical_norm(examples.pieces(len(train)))
         scale = _TYPICAL_ENTRY * self.vectors.dim**0.5 / norm if self.rescale and norm else 1.0
         return Words(lexicon, examples, coverage, scale)
+
+    def _drop_words(self, ids: NDArray[np.int32], rng: np.random.Generator) -> NDArray[np.int32]:
+        return np.where(rng.random(ids.shape) < self.word_dropout, -1, ids)
 
     def _train(self, words: Words, task: Task) -> None:
         """Keeps the best epoch if there is a validation set, and else the last."""
@@ -253,20 +259,7 @@ class NetworkModel(BaseEstimator):
 
 
 class TorchModel(NetworkModel):
-    """A network whose gradients come from PyTorch.
-
-    Parameters
-    ----------
-    word_dropout : float, default=...
-        The share of the words that each step treats as unknown.
-    """
-
-    def _check_params(self) -> None:
-        super()._check_params()
-        check_share("word_dropout", self.word_dropout)
-
-    def _drop_words(self, ids: NDArray[np.int32], rng: np.random.Generator) -> NDArray[np.int32]:
-        return np.where(rng.random(ids.shape) < self.word_dropout, -1, ids)
+    """A network whose gradients come from PyTorch."""
 
     def _limit_threads(self) -> AbstractContextManager[Any]:
         return limit_torch_threads(self.n_threads)

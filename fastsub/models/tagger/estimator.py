@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
-from fastsub._checks import RandomState
+from fastsub._checks import RandomState, check_share
 from fastsub._threads import thread_count
 from fastsub.inference.tagger import weight_shapes
 from fastsub.io.container import Arrays
@@ -20,7 +20,7 @@ from fastsub.models.params import check_pair, takes_x_and_y
 from fastsub.models.supervised.network import NetworkModel, Rows, Step, Task
 from fastsub.models.supervised.targets import class_ids, find_classes, match_labels
 from fastsub.models.supervised.updates import MapUnseen
-from fastsub.models.tagger.network import Pass
+from fastsub.models.tagger.network import Batch, Pass
 from fastsub.models.tagger.sentences import Sentences, Tags, as_typed, check_tags
 from fastsub.models.tagger.storage import check_sizes, to_arrays
 from fastsub.models.tagger.tagging import Tagging
@@ -36,6 +36,8 @@ PAPER = {
     "window": 2,
     "spelling": False,
     "dropout": 0.0,
+    "word_dropout": 0.0,
+    "spelling_dropout": 0.0,
     "epochs": 50,
     "optimizer": "momentum",
     "learning_rate": 0.2,
@@ -65,6 +67,8 @@ class WindowTagger(Tagging, NetworkModel):
         Also learn from each token's capitals, digits, first letters and last letters.
     dropout : float, default=0.3
         The share of the inputs and of the hidden units that each step leaves out.
+    spelling_dropout : float, default=0.0
+        The share of the tokens whose spelling each step hides.
     batch_size : int, default=16
         The sentences in one step.
     n_threads : int, optional
@@ -92,6 +96,8 @@ class WindowTagger(Tagging, NetworkModel):
         window: int = 1,
         spelling: bool = True,
         dropout: float = 0.3,
+        word_dropout: float = 0.0,
+        spelling_dropout: float = 0.0,
         epochs: int = 10,
         optimizer: str = "adam",
         learning_rate: float = 0.003,
@@ -110,6 +116,8 @@ class WindowTagger(Tagging, NetworkModel):
         self.window = window
         self.spelling = spelling
         self.dropout = dropout
+        self.word_dropout = word_dropout
+        self.spelling_dropout = spelling_dropout
         self.epochs = epochs
         self.optimizer = optimizer
         self.learning_rate = learning_rate
@@ -160,7 +168,7 @@ class WindowTagger(Tagging, NetworkModel):
 
         def step(weights: Weights, rows: Rows, dropout: Dropout) -> Step:
             batch, places = data.batch(rows)
-            forward = Pass(weights, batch, dropout)
+            forward = Pass(weights, self._drop_clues(batch, dropout.rng), dropout)
             loss, gradients = forward.gradients(targets[places], words.lexicon.first_trained)
             return loss, len(places), gradients
 
@@ -173,11 +181,21 @@ class WindowTagger(Tagging, NetworkModel):
         self.classes_ = classes
         return self
 
+    def _drop_clues(self, batch: Batch, rng: np.random.Generator) -> Batch:
+        """A token's vector and its spelling each learn to do without the other."""
+        if self.word_dropout:
+            batch = batch._replace(words=self._drop_words(batch.words, rng))
+        if self.spelling_dropout:
+            is_kept = rng.random((len(batch.words), 1)) >= self.spelling_dropout
+            batch = batch._replace(shows_spelling=is_kept)
+        return batch
+
     def _limit_threads(self) -> AbstractContextManager[Any]:
         return threadpool_limits(thread_count(self.n_threads), "blas")  # type: ignore[no-any-return]
 
     def _check_params(self) -> None:
         super()._check_params()
+        check_share("spelling_dropout", self.spelling_dropout)
         check_sizes(vars(self))
 
     @takes_x_and_y

@@ -23,6 +23,7 @@ class Batch(NamedTuple):
     words: Ids  # rows of E, or -1
     spellings: Ids  # (tokens, features)
     lengths: Places  # of the sentences
+    shows_spelling: NDArray[np.bool_] | bool = True  # (tokens, 1)
 
 
 class Pass:
@@ -35,7 +36,7 @@ class Pass:
         self.embedded[is_known] = weights["E"][batch.words[is_known]]
         parts = [self.embedded @ weights["S"].T if "S" in weights else self.embedded]
         if "spelling" in weights:
-            parts.append(weights["spelling"][batch.spellings].sum(axis=1))
+            parts.append(weights["spelling"][batch.spellings].sum(axis=1) * batch.shows_spelling)
         tokens = np.hstack(parts)
         self.token_mask = dropout.mask(*tokens.shape) if dropout else np.float32(1)
         self.windows = self._gather_windows(tokens * self.token_mask)
@@ -75,7 +76,7 @@ class Pass:
         d_words = d_line[self.starts + self.reach] * self.token_mask
         if "spelling" in weights:
             d_words, d_spelling = np.hsplit(d_words, [-SPELLING_DIM])
-            found["spelling"] = _sum_by_row(batch.spellings, d_spelling)
+            found["spelling"] = _sum_by_row(batch.spellings, d_spelling * batch.shows_spelling)
         if "S" in weights:
             found["S"] = Gradient(d_words.T @ self.embedded)
             d_words = d_words @ weights["S"]

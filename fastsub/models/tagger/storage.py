@@ -19,7 +19,12 @@ _SETTINGS = (
     *("subspace_dim", "hidden_dim", "window", "spelling", "dropout", "epochs", "optimizer"),
     *("learning_rate", "batch_size", "rescale", "update_embeddings"),
 )
-_LATER_SETTINGS = {"min_update_count": 1, "map_unseen": False}  # the first files lack them
+_LATER_SETTINGS = {  # earlier files lack them
+    "min_update_count": 1,
+    "map_unseen": False,
+    "word_dropout": 0.0,
+    "spelling_dropout": 0.0,
+}
 _UNSAVED_SETTINGS = {"random_state": None, "n_threads": None, "verbose": False}
 
 

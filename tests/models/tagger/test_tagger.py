@@ -52,6 +52,7 @@ def test_the_network_is_the_equations_of_the_paper(rng, window):
 )
 def test_gradients_match_finite_differences(rng, subspace_dim, spelling, window, first_trained):
     weights, batch = problem(rng, subspace_dim, spelling, window)
+    batch = batch._replace(shows_spelling=np.arange(8)[:, None] % 3 > 0)
     tags = rng.integers(4, size=8)
 
     def backward():
@@ -73,6 +74,16 @@ def test_dropout_leaves_out_its_share_and_keeps_the_mean(rng):
 
 def test_dropout_makes_the_training_loss_higher(vectors, tagger):
     assert fs.WindowTagger(vectors, **QUICK, dropout=0).fit(*TRAIN).loss_[0] < tagger.loss_[0]
+
+
+def test_a_tagger_can_learn_from_either_clue_but_not_from_neither(vectors, tmp_path):
+    hidden = {"word_dropout": 0.9, "spelling_dropout": 0.9}
+    blind = fs.WindowTagger(vectors, **QUICK, **hidden).fit(*TRAIN)
+    for name in hidden:
+        with_one_clue = clone(blind).set_params(**{name: 0}).fit(*TRAIN)
+        assert with_one_clue.loss_[-1] < blind.loss_[-1] / 2
+    blind.save(tmp_path / "tagger")
+    assert hidden.items() <= fs.load(tmp_path / "tagger").get_params().items()
 
 
 @pytest.mark.parametrize(
@@ -175,7 +186,15 @@ def test_bad_examples(vectors, sentences, tags, message):
 
 
 @pytest.mark.parametrize(
-    "params", [{"window": -1}, {"dropout": 1}, {"optimizer": "sgd"}, {"learning_rate": 1e6}]
+    "params",
+    [
+        {"window": -1},
+        {"dropout": 1},
+        {"word_dropout": 1},
+        {"spelling_dropout": -1},
+        {"optimizer": "sgd"},
+        {"learning_rate": 1e6},
+    ],
 )
 def test_bad_settings(vectors, params):
     with pytest.raises(ValueError, match=next(iter(params))):
