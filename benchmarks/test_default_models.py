@@ -129,7 +129,7 @@ def subword_taggers(tweet_vectors, name):
     return (fs.WindowTagger(vectors, **settings, random_state=seed) for seed in SEEDS)
 
 
-@pytest.mark.parametrize(("name", "recorded"), [("default", 90.9), ("thorough", 91.3)])
+@pytest.mark.parametrize(("name", "recorded"), [("default", 91.0), ("thorough", 91.2)])
 def test_tagger_with_subwords(report, data, tweet_vectors, name, recorded):
     train, test = ark(data, "train"), ark(data, "test")
     taggers = subword_taggers(tweet_vectors, name)
@@ -138,11 +138,13 @@ def test_tagger_with_subwords(report, data, tweet_vectors, name, recorded):
     assert reaches(accuracies, recorded, 0.1)
 
 
-@pytest.mark.parametrize(("name", "recorded"), [("default", 22.3), ("thorough", 22.3)])
+@pytest.mark.parametrize(
+    ("name", "recorded"), [("default", (22.8, 1.8)), ("thorough", (27.6, 0.5))]
+)
 def test_entities_with_subwords(report, data, tweet_vectors, name, recorded):
     train, (sentences, gold) = wnut(data, "train"), wnut(data, "test")
     taggers = subword_taggers(tweet_vectors, name)
     found = (tagger.fit(*train).predict(sentences) for tagger in taggers)
     scores = [100 * fs.evaluation.entity_scores(gold, tags)["entity_f1"] for tags in found]
     report.add(f"WindowTagger with sub-words, {name}: entity F1 on WNUT-17", spread(scores))
-    assert reaches(scores, recorded, 2.4)
+    assert reaches(scores, *recorded)
