@@ -10,7 +10,7 @@ import fastsub as fs
 
 SOONEST = "--epochs", 3, "--learning-rate", 0.035  # as docs/embeddings.md gives them
 FOR_RARE_WORDS = {"window": 10, "sample": 1e-4}  # likewise
-RARE_WORDS_RECORDED = 29.3  # at the defaults, in docs/benchmarks.md
+RARE_WORDS_FLOOR = 28.3  # at the defaults, which trail fastText
 TURNS = 3  # each with its own seed
 
 pytestmark = pytest.mark.filterwarnings("ignore:only .* of the tokens")
@@ -74,7 +74,7 @@ def test_subwords_beside_fasttext(benchmark, report, data, tokenised):
 
     times, their_times = race(benchmark, lambda: train(ours), train_theirs, TURNS, time_tuned)
     target = mean_scores(theirs)
-    default_gaps = gaps("SkipGram with sub-words", times, ours)
+    _, men_gap = gaps("SkipGram with sub-words", times, ours)
     tuned_gaps = gaps("The same, set for rare words", tuned_times, tuned)
-    assert max(default_gaps[1], tuned_gaps[1]) <= EQUAL_WITHIN["MEN"]
-    assert min(mean_scores(runs)[0] for runs in (ours, tuned)) >= RARE_WORDS_RECORDED - 1
+    assert max(men_gap, *tuned_gaps) <= EQUAL_WITHIN["MEN"]
+    assert mean_scores(ours)[0] >= RARE_WORDS_FLOOR
