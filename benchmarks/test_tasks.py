@@ -21,7 +21,7 @@ from threadpoolctl import threadpool_limits
 import fastsub as fs
 
 OURS = "no vectors", "vectors"
-RECORDED_MEANS = {"no vectors": 65.3, "vectors": 66.9}  # of the twelve, in docs/benchmarks.md
+RECORDED_MEANS = {"no vectors": 65.4, "vectors": 66.9}  # of the twelve, in docs/benchmarks.md
 TIMED = "SemEval", "emoji", "IMDB", "Banking"
 
 SCALING = """
