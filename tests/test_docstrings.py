@@ -8,7 +8,6 @@ from operator import attrgetter
 from pathlib import Path
 from types import SimpleNamespace
 
-import interface
 import pytest
 from toy import run_python, sentences, sentiment, tagged
 from treebanks import treebank
@@ -19,12 +18,20 @@ DOCS = Path(__file__).parents[1] / "docs"
 api = SimpleNamespace(**runpy.run_path(str(DOCS / "make_api.py")))
 
 
-def public_names(extra=None):
-    lines = interface.lines(extra)
-    return [line.removeprefix("fastsub.") for line in lines if re.fullmatch(r"[\w.]+", line)]
+def public_names(module):
+    prefix = f"{module.__name__}.".removeprefix("fastsub.")
+    for name in module.__all__:
+        value = getattr(module, name)
+        yield prefix + name
+        if name == "cuda":  # its names cannot be imported without a GPU or the simulator
+            yield from (f"cuda.{member}" for member in value.__all__)
+        elif inspect.ismodule(value):
+            yield from public_names(value)
+        elif inspect.isclass(value):
+            yield from (f"{prefix}{name}.{member}" for member, _ in api.public_members(value))
 
 
-NAMES = [*public_names(), *(f"cuda.{name}" for name in fs.cuda.__all__)]
+NAMES = [*public_names(fs), *public_names(fs.fasttext)]
 
 
 def find(name):
@@ -78,7 +85,7 @@ def test_a_docstring_has_the_parameters_their_defaults_and_the_result(name, requ
 
 def test_the_docstrings_of_the_torch_layer_have_them_too():
     pytest.importorskip("torch", reason="needs the torch extra")
-    for name in public_names("torch"):
+    for name in public_names(fs.torch):
         check_docstring(name)
 
 

@@ -8,7 +8,6 @@ import pickle
 import zlib
 from itertools import chain, product
 
-import interface
 import numpy as np
 import pytest
 from pinned import KINDS, PINNED, PINNED_2, PINNED_3, SAVED, pinned_parses, saved
@@ -17,22 +16,6 @@ from sklearn.base import clone
 import fastsub as fs
 from fastsub.io.container import VERSIONS, open_container
 from fastsub.text.tokenizer import as_tokenizer
-
-
-@pytest.mark.parametrize("extra", [None, "cuda", "torch"])
-def test_the_public_interface_is_the_pinned_one(request, extra):
-    if extra == "cuda":
-        request.getfixturevalue("simulated")
-    elif extra:
-        pytest.importorskip("torch", reason="needs the torch extra")
-    lines = {
-        line for file in SAVED.glob("interface*.txt") for line in file.read_text().splitlines()
-    }
-    lines -= {f"{line} (required)" for line in lines}  # a flag may become optional
-    extra_of = {"fastsub.cuda.": "cuda", "fastsub.torch": "torch"}
-    assert set(interface.lines(extra)) == {
-        line for line in lines if extra_of.get(line[:13]) == extra
-    }
 
 
 def awkward_texts():

@@ -7,12 +7,13 @@ import sys
 from types import ModuleType
 
 import pytest
-from interface import commands
 from toy import sentences, sentiment
 
 import fastsub as fs
 from fastsub._progress import progress_bar
 from fastsub.cli import build_parser, main
+
+COMMANDS = build_parser()._subparsers._group_actions[0].choices
 
 
 def test_training_prints_nothing_and_logs_each_epoch(vectors, tmp_path, capfd, caplog):
@@ -59,7 +60,7 @@ def test_a_notebook_gets_the_bar_that_tqdm_chooses(monkeypatch):
     assert type(count_to_a_thousand()) is auto.tqdm
 
 
-@pytest.mark.parametrize("name", commands())
+@pytest.mark.parametrize("name", COMMANDS)
 def test_help_describes_every_option_and_has_an_example_that_parses(capsys, name):
     with pytest.raises(SystemExit, match="0"):
         main([name, "--help"])
@@ -67,7 +68,7 @@ def test_help_describes_every_option_and_has_an_example_that_parses(capsys, name
     program, *arguments = shlex.split(example)
     assert (program, arguments[0]) == ("fastsub", name)
     assert build_parser().parse_args([*arguments, "--quiet"]).quiet
-    assert all(action.help for action in commands()[name]._actions)
+    assert all(action.help for action in COMMANDS[name]._actions)
 
 
 @pytest.mark.parametrize(
