@@ -369,13 +369,11 @@ class WordVectors:
         self._save_in(path, "vectors", {}, {})
 
     def _save_in(self, path: StrPath, kind: str, params: dict[str, Any], arrays: Arrays) -> None:
-        """With a model's own parameters and arrays. Only sub-words need version 2 of its file."""
+        """Saves these vectors as part of a model, beside its parameters and arrays."""
         params = {**params, "tokenizer": describe_tokenizer(self.tokenizer)}
-        arrays = {**arrays, "matrix": self._matrix, **self._vocabulary.to_arrays()}
-        if self._subwords is None:
-            write_container(path, kind, params, arrays, version=1)
-        else:
-            write_container(path, kind, params, arrays | self._subwords.to_arrays(), version=2)
+        ngrams = self._subwords.to_arrays() if self._subwords else {}
+        arrays = {**arrays, "matrix": self._matrix, **self._vocabulary.to_arrays(), **ngrams}
+        write_container(path, kind, params, arrays)
 
     @classmethod
     def _from_container(cls, container: Container, *, mapped: bool = True) -> "WordVectors":

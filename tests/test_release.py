@@ -169,14 +169,11 @@ def test_a_first_version_classifier_is_the_same_once_saved_again(tmp_path, kind)
     assert (new.top_words(), new.tokenizer) == (old.top_words(), old.tokenizer)
 
 
-@pytest.mark.parametrize(
-    ("kind", "version"),
-    [("classifier-2", 2), ("classifier-3", 3), ("vectors", 1), ("vectors-2", 2)],
-)
-def test_a_file_is_saved_in_the_oldest_version_that_holds_it(tmp_path, kind, version):
+@pytest.mark.parametrize("kind", ["classifier-2", "vectors", "embedding-model", "tagger"])
+def test_a_file_is_saved_again_in_the_newest_version(tmp_path, kind):
     fs.load(saved(kind)).save(tmp_path / "again")
     with open_container(tmp_path / "again") as container:
-        assert container.version == version
+        assert container.version == VERSIONS[container.kind]
 
 
 def test_a_saved_tagger_gives_the_same_tags():

@@ -56,12 +56,10 @@ def write_classifier(path: StrPath, tokenizer: Tokenizer, table: Table, head: He
         "tokenizer": _FASTTEXT_TOKENIZER if splits_as_fasttext else describe_tokenizer(tokenizer),
         "hash_version": native.HASH_VERSION,
     }
-    if is_fasttext := head.class_counts is not None:
+    if head.class_counts is not None:
         params |= {"has_sigmoids": head.has_sigmoids, "label_prefix": head.label_prefix}
-    has_bytes = any(isinstance(block.rows, ByteRows) for block in table.blocks)
-    needs_3 = is_fasttext or splits_as_fasttext or has_bytes
     present = {name: array for name, array in arrays.items() if array is not None}
-    write_container(path, "classifier", params, present, version=3 if needs_3 else 2)
+    write_container(path, "classifier", params, present)
 
 
 def header_bytes(table: Table, head: Head) -> int:

@@ -49,11 +49,8 @@ Reader = TypeVar("Reader")
 Arrays = Mapping[str, NDArray[Any]]
 
 
-def write_container(
-    path: StrPath, kind: str, params: Mapping[str, Any], arrays: Arrays, version: int | None = None
-) -> None:
-    """Give an older `version` if it will do, so that older releases open the file."""
-    description = {"kind": kind, "version": version or VERSIONS[kind], "params": params}
+def write_container(path: StrPath, kind: str, params: Mapping[str, Any], arrays: Arrays) -> None:
+    description = {"kind": kind, "version": VERSIONS[kind], "params": params}
     arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     checksums = {name: checksum([array]) for name, array in arrays.items()}
     # One key only: the library writes several in an order that changes from run to run.

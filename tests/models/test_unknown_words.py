@@ -11,7 +11,6 @@ from toy import misspelled, sentiment, tagged, with_subwords
 from treebanks import parsed, sentiment_trees, treebank
 
 import fastsub as fs
-from fastsub.io.container import open_container
 from fastsub.models.classifier.parts import words as part_words
 
 pytestmark = pytest.mark.filterwarnings("ignore:only .* of the tokens")
@@ -65,13 +64,10 @@ def test_a_network_knows_words_first_met_at_prediction(spelled, network, tmp_pat
         assert copy.score(*data(1, "y")) > 0.95
 
 
-def test_without_subwords_it_does_not_and_its_file_is_of_version_1(vectors, network, tmp_path):
+def test_without_subwords_it_does_not(vectors, network):
     make, data = network
     model = make(vectors).fit(*data(0, ""))
     assert model.score(*data(1, "y")) < 0.9
-    model.save(tmp_path / "saved")
-    with open_container(tmp_path / "saved") as container:
-        assert container.version == 1
 
 
 def test_saved_networks_give_unknown_words_the_same_answers():

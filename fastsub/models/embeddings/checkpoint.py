@@ -37,8 +37,7 @@ def write_model(
     path: StrPath, settings: Settings, tables: Tables, losses: list[float], **more: Any
 ) -> None:
     params = {"settings": settings.to_params(), "tokenizer": describe_tokenizer(tables.tokenizer)}
-    version = 2 if tables.ngrams else 1
-    write_container(path, KIND, {**params, "losses": losses, **more}, tables.to_arrays(), version)
+    write_container(path, KIND, {**params, "losses": losses, **more}, tables.to_arrays())
 
 
 def check_checkpoint(path: StrPath | None, seconds: float, resume: bool) -> None:

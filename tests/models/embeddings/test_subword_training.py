@@ -10,7 +10,6 @@ from toy import KINDS, sentences, share_of_neighbours_of_the_same_kind
 
 import fastsub as fs
 from fastsub.cli import main
-from fastsub.io.container import open_container
 from fastsub.models.embeddings import ngram_rows
 from fastsub.models.embeddings.ngram_rows import NgramRows
 from fastsub.models.embeddings.run import Run
@@ -168,14 +167,6 @@ def test_lengths_that_no_word_reaches_leave_plain_vectors(corpus):
     plain = quick(fs.CWindow, subwords=None).fit(corpus).vectors_
     assert np.array_equal(vectors.matrix, plain.matrix)
     assert not vectors["fillers"].any()
-
-
-@pytest.mark.parametrize(("subwords", "version"), [(None, 1), ((3, 6), 2)])
-def test_only_subwords_need_the_second_version_of_the_file(corpus, tmp_path, subwords, version):
-    quick(subwords=subwords, epochs=1).fit(corpus).save(tmp_path / "model")
-    with open_container(tmp_path / "model") as container:
-        assert container.version == version
-        assert ("subwords" in container.params["settings"]) == bool(subwords)
 
 
 def test_the_command(corpus, tmp_path, monkeypatch):
