@@ -85,7 +85,15 @@ def predict_files(
     """
     predictor, form = as_predictor(model), choose_format(output, output_format)
     question = _question(predictor, proba, top, threshold)
-    layout = Layout(text_column, None, header, format, separator, sheet, encoding, skip_bad_rows)
+    layout = Layout(
+        text_column=text_column,
+        header=header,
+        format=format,
+        separator=separator,
+        sheet=sheet,
+        encoding=encoding,
+        skip_bad_rows=skip_bad_rows,
+    )
     check_output(output)
     check_not_an_input(output, paths := find_files(files))
     pipeline = Pipeline(predictor, n_threads)

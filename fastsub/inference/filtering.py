@@ -66,7 +66,14 @@ def filter_files(
         were "skipped" as finished.
     """
     predictor = as_predictor(model)
-    layout = Layout(text_column, None, header, format, separator, None, encoding, skip_bad_rows)
+    layout = Layout(
+        text_column=text_column,
+        header=header,
+        format=format,
+        separator=separator,
+        encoding=encoding,
+        skip_bad_rows=skip_bad_rows,
+    )
     job = _Filter(predictor, Rule(predictor._head, keep, drop), layout, batch_size)
     n_threads = threads_for(predictor, n_threads)
     paths = find_files(files)

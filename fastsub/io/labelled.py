@@ -20,6 +20,7 @@ def read_labelled(
     *,
     text_column: str | int | None = None,
     label_column: str | int | None = None,
+    group_column: str | int | None = None,
     header: bool | None = None,
     encoding: str = "utf-8",
     label_separator: str | None = None,
@@ -29,7 +30,7 @@ def read_labelled(
     sheet: str | int | None = None,
     skip_bad_rows: bool = False,
     merge_labels: bool = True,
-) -> tuple[list[str], list[Any]]:
+) -> tuple[list[Any], ...]:
     """Reads texts and their labels from one table or several.
 
     What the options leave open is told from the file's suffix, and then from its content. Each
@@ -41,6 +42,9 @@ def read_labelled(
         Text formats may be compressed.
     text_column, label_column : str or int, optional
         A name, or a position from 0. In JSON, a name may be dotted.
+    group_column : str or int, optional
+        The column that says which texts belong together, such as their author. It is never taken
+        for the text or the label.
     header : bool, optional
         Whether a row names the columns.
     encoding : str, default="utf-8"
@@ -68,11 +72,15 @@ def read_labelled(
     labels : list
         One for each text or, if any text has several, a list for each. They are strings, except
         in JSON and Parquet, where they keep their type.
+    groups : list of str or None
+        Only with `group_column`: each text's group, for `fit(..., groups=groups)`. It is None
+        where the cell is empty, and such a text is a group by itself.
     """
     _check_options(label_column, label_separator, label_columns)
     layout = Layout(
         text_column=text_column,
         label_column=label_column if label_columns is None else label_columns[0],
+        group_column=group_column,
         header=header,
         format=format,
         separator=separator,
@@ -84,18 +92,21 @@ def read_labelled(
     if format == "lines":
         raise ValueError("`format='lines'` has no labels")
     files, texts, rows, has_lists = find_files(path), list[str](), list[Labels](), False
+    groups: list[str | None] = []
     for file in files:
         with open_input(file, layout) as opened:
             examples = read_examples(opened.table(), label_separator, label_columns)
         texts += examples.texts
         rows += examples.labels
+        groups += examples.groups
         has_lists |= examples.has_lists
     remarks = Remarks(files[0] + (f" and {len(files) - 1:,} more" if files[1:] else ""), layout)
     if not texts:
         raise remarks.refusal("holds no labelled texts")
     rows = _respelled(rows, merge_labels, bool(files[1:]), remarks)
     _warn_of_slips(dict.fromkeys(chain.from_iterable(dict.fromkeys(rows))), remarks)
-    return texts, list(map(list, rows)) if has_lists else [label for (label,) in rows]
+    labels = list(map(list, rows)) if has_lists else [label for (label,) in rows]
+    return (texts, labels) if group_column is None else (texts, labels, groups)
 
 
 def _check_options(

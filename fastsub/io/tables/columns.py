@@ -27,6 +27,18 @@ def given_column(table: Table, option: str, wanted: Key | None) -> Key | None:
     raise table.remarks.refusal(f"`{option}={wanted!r}` is not among its columns")
 
 
+def group_column(table: Table) -> Key | None:
+    return given_column(table, "group_column", table.remarks.layout.group_column)
+
+
+def candidate_columns(table: Table) -> list[Key]:
+    """Those that may hold texts or labels: all but the groups' column, or the object it is in."""
+    group = group_column(table)
+    if isinstance(group, str) and group not in table.columns:
+        group = group.partition(".")[0]
+    return [key for key in table.columns if key != group]
+
+
 def named_columns(columns: Iterable[Key], names: Sequence[str]) -> list[Key]:
     """Those that have one of the names, in the order of the names."""
     found = [key for key in columns if isinstance(key, str) and plain(key) in names]
@@ -65,7 +77,7 @@ def _guess_text(table: Table, label_column: Key | None) -> Key:
     layout = table.remarks.layout
     if len(table.columns) == 1 and not table.is_typed:
         return table.columns[0]
-    others = [key for key in table.columns if key != label_column]
+    others = [key for key in candidate_columns(table) if key != label_column]
     named = named_columns(others, layout.text_names)
     if named and plain(str(named[0])) == "text":
         return choose(table, layout.text_option, named[0], named[1:])

@@ -9,7 +9,14 @@ from itertools import chain, compress
 from typing import Any
 
 from fastsub._checks import are_flag_vectors
-from fastsub.io.tables.columns import distinct_texts, find_text, given_column, warn_of_printed_bytes
+from fastsub.io.tables.columns import (
+    candidate_columns,
+    distinct_texts,
+    find_text,
+    given_column,
+    group_column,
+    warn_of_printed_bytes,
+)
 from fastsub.io.tables.exports import Export, find_export
 from fastsub.io.tables.header import is_name, warn_of_a_hidden_header
 from fastsub.io.tables.label_column import guess_label_column, named_label_column
@@ -29,6 +36,7 @@ _MAX_FOOTER_ROWS = 5
 class Examples:
     texts: list[str] = field(default_factory=list)
     labels: list[Any] = field(default_factory=list)  # of each text; `None` until it is dropped
+    groups: list[str | None] = field(default_factory=list)  # empty, unless a column is named
     numbers: Sequence[int] = ()
     has_lists: bool = False
 
@@ -36,6 +44,7 @@ class Examples:
         if None in self.labels:
             is_kept = [own is not None for own in self.labels]
             self.texts = list(compress(self.texts, is_kept))
+            self.groups = list(compress(self.groups, is_kept))
             self.numbers = array("q", compress(self.numbers, is_kept))
             self.labels = list(compress(self.labels, is_kept))
 
@@ -60,8 +69,10 @@ def read_examples(table: Table, separator: str | None, flags: Sequence[Key] | No
     text_at = find_text(table, named[0] if named else None)
     if text_at in named:
         raise remarks.refusal("`text_column` and `label_column` are the same column")
-    others = [at for at in table.columns if at != text_at and export.may_be_label(at)]
-    examples, columns = _gather(table, export, text_at, named or others)
+    if (group_at := group_column(table)) in [text_at, *named]:
+        raise remarks.refusal("`group_column` is also the column of the texts or the labels")
+    others = [at for at in candidate_columns(table) if at != text_at and export.may_be_label(at)]
+    examples, columns = _gather(table, export, text_at, group_at, named or others)
 
     label_at = named if flags else named[0] if named else _guess(table, columns)
     if isinstance(label_at, list):
@@ -81,10 +92,11 @@ def read_examples(table: Table, separator: str | None, flags: Sequence[Key] | No
 
 
 def _gather(
-    table: Table, export: Export, text_at: Column, keys: list[Key]
+    table: Table, export: Export, text_at: Column, group_at: Key | None, keys: list[Key]
 ) -> tuple[Examples, dict[Key, list[Any]]]:
     texts, numbers, columns = list[str](), array("q"), {key: list[Any]() for key in keys}
-    table.needed += [text_at, *keys, *export.needed]
+    groups: list[str | None] = []
+    table.needed += [text_at, *keys, *export.needed, *([] if group_at is None else [group_at])]
     shared: dict[str, str] = {}  # a million rows need no million copies of "positive"
     for record in table.records:
         if not (cells := record.cells):
@@ -93,13 +105,25 @@ def _gather(
             table.remarks.leave_out(record.number, "rejected or ignored")
         elif table.is_typed and record.get(text_at) is None:
             table.remarks.bad_row(record.number, "the text is missing")
+        elif isinstance(group := None if group_at is None else record.get(group_at), (dict, list)):
+            table.remarks.bad_row(record.number, f"the group is {group!r:.40}, not one value")
         elif (text := table.text_of(record, text_at)) is not None:
             texts.append(text.strip())
             numbers.append(record.number)
+            if group_at is not None:
+                groups.append(_group_name(group))
             for key, column in columns.items():
                 cell = record.get(key) if record.has(key) else _ABSENT
                 column.append(shared.setdefault(cell, cell) if type(cell) is str else cell)
-    return Examples(texts, numbers=numbers), columns
+    return Examples(texts, groups=groups, numbers=numbers), columns
+
+
+def _group_name(cell: Any) -> str | None:
+    """A string, so that an author's number is one group whichever format a file is in."""
+    if cell is None or cell != cell:
+        return None
+    is_whole = isinstance(cell, float) and cell.is_integer()  # pandas' ids, if one is missing
+    return str(int(cell) if is_whole else cell).strip() or None
 
 
 def _guess(table: Table, columns: dict[Key, list[Any]]) -> Key | list[Key]:

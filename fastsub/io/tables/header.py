@@ -77,7 +77,8 @@ def _find_header(rows: list[Row], remarks: Remarks) -> Row | None:
     layout = remarks.layout
     if layout.header is False or not rows:
         return None
-    wanted, width = (layout.text_column, layout.label_column), _usual_width(rows)
+    wanted = layout.text_column, layout.label_column, layout.group_column
+    width = _usual_width(rows)
     given = {plain(name) for name in wanted if isinstance(name, str)}
     for place, row in enumerate(rows[:MAX_TITLE_ROWS]):
         is_named = given <= set(map(plain, row.cells)) if given else _is_usual(rows, place, layout)

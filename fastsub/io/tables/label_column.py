@@ -3,7 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from fastsub.io.tables.columns import choose, distinct_texts, given_column, named_columns
+from fastsub.io.tables.columns import (
+    candidate_columns,
+    choose,
+    distinct_texts,
+    given_column,
+    named_columns,
+)
 from fastsub.io.tables.exports import Export
 from fastsub.io.tables.label_lists import flag_of
 from fastsub.io.tables.layout import Key, plain
@@ -24,7 +30,7 @@ def named_label_column(table: Table, export: Export) -> Key | None:
     if given is not None or export.label_column is not None:
         return export.label_column if given is None else given
     text = given_column(table, layout.text_option, layout.text_column)
-    others = [key for key in table.columns if key != text and export.may_be_label(key)]
+    others = [key for key in candidate_columns(table) if key != text and export.may_be_label(key)]
     if not (named := named_columns(others, layout.label_names)):
         return None
     rivals = named[1:] + named_columns(others, _RIVAL_NAMES)

@@ -18,10 +18,11 @@ LABEL_NAMES = ("label", "labels", "sentiment", "class", "polarity", "category")
 Key = str | int  # a column's name or, where there is no header, its position
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Layout:
     text_column: Key | None = None
     label_column: Key | None = None
+    group_column: Key | None = None
     header: bool | None = None
     format: str | None = None
     separator: str | None = None
