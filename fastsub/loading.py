@@ -41,7 +41,7 @@ def load(path: StrPath, *, verify: bool = False) -> Any:
         `LogLinearClassifier` opens as a `Predictor`, and a checkpoint as its embedding model.
         A classifier in fastText's `.bin` or `.ftz` is folded into a `Predictor` as it is read; its
         `classes_` have no `__label__`. Its `skipgram` and `cbow` models open as `WordVectors`,
-        with their sub-words and the "whitespace" tokenizer.
+        with their sub-words and the "tweet" tokenizer.
 
     Raises
     ------
@@ -73,7 +73,7 @@ def load_fasttext(path: StrPath, kind: str | None, limit: int | None = None) -> 
     """`limit` is the most words of its vectors to read."""
     from fastsub.inference.fasttext import fold_fasttext
     from fastsub.text.fasttext_vectors import read_vectors
-    from fastsub.text.tokenizer import WhitespaceTokenizer
+    from fastsub.text.tokenizer import TweetTokenizer
     from fastsub.vectors import WordVectors
 
     found = kind_of(path)
@@ -84,5 +84,6 @@ def load_fasttext(path: StrPath, kind: str | None, limit: int | None = None) -> 
         if found == "classifier":
             return fold_fasttext(ModelFile(file))
         vocabulary, matrix, subwords = read_vectors(ModelFile(file), limit)
-    vectors = WordVectors._from_parts(vocabulary, matrix, WhitespaceTokenizer())
-    return vectors._with_subwords(subwords)
+    vectors = WordVectors._from_parts(vocabulary, matrix, TweetTokenizer())._with_subwords(subwords)
+    vectors._has_exact_look_up = True
+    return vectors

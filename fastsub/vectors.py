@@ -14,6 +14,7 @@ from fastsub._native import text as native
 from fastsub.io.atomic import StrPath
 from fastsub.io.container import Arrays, Container, is_container, write_container
 from fastsub.io.word2vec import read_word2vec, write_word2vec
+from fastsub.text.normal_forms import NormalForms, find_normal_forms, keeping_case
 from fastsub.text.subwords import Subwords
 from fastsub.text.tokenizer import (
     Text,
@@ -36,8 +37,9 @@ Query = str | NDArray[Any]
 class WordVectors:
     """A vector for each word, and the tokenizer that turns text into those words.
 
-    Looking a word up tries it as given, and then as the tokenizer would spell it. Vectors that
-    were trained with sub-words answer for any other word too, from its character n-grams.
+    A word is looked up as it is given, and then in the tokenizer's normal form. So "PARIS" finds
+    "paris" or, if the vectors lack that, "Paris". Vectors that were trained with sub-words answer
+    for other words too, from their character n-grams.
 
     Parameters
     ----------
@@ -47,15 +49,13 @@ class WordVectors:
         A row of finite numbers for each word. It is not copied if it is contiguous float32, and
         must not be changed afterwards.
     tokenizer : {"tweet", "whitespace"} or TweetTokenizer, default="tweet"
-        It should yield these words: models built on the vectors cut their texts with it.
-
-    Attributes
-    ----------
-    tokenizer : tokenizer
-        The object, even if it was given by name.
+        It cuts texts for `embed`, and for the models that are built on the vectors.
     """
 
     _subwords: Subwords | None = None
+    _normal_forms: NormalForms | None = None
+    # A word of a fastText model has the vector that fastText gives it, so it is never normalised.
+    _has_exact_look_up = False
 
     def __init__(
         self, words: Iterable[str], matrix: ArrayLike, tokenizer: Tokenizer | str = "tweet"
@@ -87,7 +87,7 @@ class WordVectors:
                 f"and at least one; its shape is {matrix.shape}"
             )
         check_integer("the dimension", matrix.shape[1], 1, MAX_VECTOR_DIM)
-        self._vocabulary, self._matrix, self.tokenizer = vocabulary, matrix, tokenizer
+        self._vocabulary, self._matrix, self._tokenizer = vocabulary, matrix, tokenizer
 
     def _with_subwords(self, subwords: Subwords | None) -> "WordVectors":
         """These same vectors, with n-grams that answer for the words outside the vocabulary."""
@@ -96,6 +96,16 @@ class WordVectors:
         vectors = self._from_parts(self._vocabulary, self._matrix, self.tokenizer)
         vectors._subwords = subwords
         return vectors
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        """The tokenizer as an object, even if it was given by name. It may be set."""
+        return self._tokenizer
+
+    @tokenizer.setter
+    def tokenizer(self, tokenizer: Tokenizer | str) -> None:
+        self._tokenizer = as_tokenizer(tokenizer)
+        self._normal_forms, self._has_exact_look_up = None, False
 
     @property
     def words(self) -> list[str]:
@@ -186,21 +196,51 @@ class WordVectors:
         """A grid search shares the vectors, and never copies them."""
         return self
 
+    def _find_normal_forms(self) -> NormalForms:
+        if self._normal_forms is None:
+            self._normal_forms = find_normal_forms(self._vocabulary, self.tokenizer)
+        return self._normal_forms
+
+    def _for_tokenizer(self) -> "WordVectors":
+        """The same rows, with the words spelled as the tokens that should find them.
+
+        A model calls it once, as it starts to fit, and then matches tokens and words exactly.
+        """
+        forms = self._find_normal_forms()
+        if forms.tokens is self._vocabulary:
+            return self
+        vectors = self._with_rows(forms.tokens, self._matrix)
+        vectors._normal_forms = forms
+        return vectors
+
     def _find(self, word: str) -> int:
         found = self._vocabulary.index.find(word)
-        return found if found >= 0 else self._vocabulary.index.find(self.tokenizer.normalize(word))
+        if found >= 0 or self._has_exact_look_up:
+            return found
+        return self._find_normal_forms().tokens.index.find(self.tokenizer.normalize(word))
 
     def _answers(self, word: str) -> bool:
-        """Whether `self[word]` does."""
-        return self._subwords is not None or word in self
+        """Whether the word has a vector: a row, or an n-gram that is known."""
+        return word in self or (self._subwords is not None and bool(self[word].any()))
 
     def _look_up(self, words: list[str]) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
         """Each word's id or -1, and its vector or zeros."""
-        ids = self._vocabulary.ids_of(Vocabulary.from_words(words, "surrogatepass"))
+        packed = Vocabulary.from_words(words, "surrogatepass")
+        if self._has_exact_look_up:
+            return self._vocabulary.ids_of(packed), self._rows_of(packed)
+        return self._look_up_normalizing(packed, words)
+
+    def _look_up_normalizing(
+        self, packed: Vocabulary, words: list[str]
+    ) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
+        ids = self._vocabulary.ids_of(packed)
         rows, missed = self._matrix[ids], np.flatnonzero(ids < 0)
-        spellings = self.tokenizer([words[i] for i in missed])
-        respelled = Vocabulary.from_words(spellings, "surrogatepass")
-        ids[missed], rows[missed] = self._vocabulary.ids_of(respelled), self._rows_of(respelled)
+        if len(missed):
+            normal = self._for_tokenizer()
+            tokens = Vocabulary.from_words(
+                self.tokenizer([words[i] for i in missed]), "surrogatepass"
+            )
+            ids[missed], rows[missed] = normal._vocabulary.ids_of(tokens), normal._rows_of(tokens)
         return ids, rows
 
     def _rows_of(self, words: Vocabulary) -> NDArray[np.float32]:
@@ -231,7 +271,8 @@ class WordVectors:
     def embed(self, texts: Iterable[Text]) -> NDArray[np.float32]:
         """Gives each text the mean of its tokens' vectors.
 
-        A token with no vector does not count: one that is unknown, and has no known n-gram.
+        Each token is looked up as it was written, and then in its normal form. A token that is
+        unknown, and has no known n-gram, does not count.
 
         Parameters
         ----------
@@ -244,10 +285,26 @@ class WordVectors:
         float32 ndarray of shape (n_texts, dim)
             A row is zeros if none of its tokens has a vector.
         """
-        subwords = self._subwords.compiled if self._subwords else None
-        words = self._vocabulary.index, self._matrix, subwords
-        means = [native.mean_vectors(batch, *words) for batch in raw_batches(texts, self.tokenizer)]
+        if self._find_normal_forms().is_every_word_normal:
+            means = map(self._embed_batch, raw_batches(texts, self.tokenizer))
+        else:
+            means = map(self._embed_cased_batch, raw_batches(texts, keeping_case(self.tokenizer)))
         return np.vstack([self._matrix[:0], *means])
+
+    def _embed_batch(self, batch: native.RawTexts) -> NDArray[np.float32]:
+        subwords = self._subwords.compiled if self._subwords else None
+        return native.mean_vectors(batch, self._vocabulary.index, self._matrix, subwords)
+
+    def _embed_cased_batch(self, batch: native.RawTexts) -> NDArray[np.float32]:
+        """Looks up each distinct token once, so that "Apple" and "apple" keep their two vectors."""
+        counter = native.Counter()
+        counter.add_texts(batch)
+        tokens = Vocabulary(*counter.rank()[:2])
+        ids, rows = self._look_up_normalizing(tokens, tokens.words)
+        found = np.flatnonzero((ids >= 0) | rows.any(axis=1))
+        if not len(found):
+            return np.zeros((len(batch), self.dim), np.float32)
+        return native.mean_vectors(batch, tokens.take(found).index, rows[found], None)
 
     @cached_property
     def _norms(self) -> NDArray[np.float32]:
@@ -282,12 +339,13 @@ class WordVectors:
         Returns
         -------
         list of (str, float)
-            Words and their cosines, the nearest first. The query's own words are left out.
+            Words and their cosines, the nearest first. The words of the query are left out. A
+            query of all zeros has no direction, so it gives an empty list.
 
         Raises
         ------
         KeyError
-            If a word has no vector.
+            If a word is unknown, and has no known n-gram.
         """
         check_integer("topn", topn, 1)
         if limit is not None:
@@ -298,11 +356,13 @@ class WordVectors:
         if not terms:
             raise ValueError("most_similar needs a word or a vector")
         query = _unit(np.sum([sign * _unit(self._vector(term)) for sign, term in terms], axis=0))
+        if not query.any():
+            return []
         cosines = self._matrix[:limit] @ query / self._norms[:limit]
-        own = {self._find(term) for _, term in terms if isinstance(term, str)}
-        n_best = min(topn + len(own), len(cosines))
+        asked = {self._find(term) for _, term in terms if isinstance(term, str)}
+        n_best = min(topn + len(asked), len(cosines))
         best = np.sort(np.argpartition(-cosines, n_best - 1)[:n_best])
-        ranked = [i for i in best[np.argsort(-cosines[best], kind="stable")] if i not in own]
+        ranked = [i for i in best[np.argsort(-cosines[best], kind="stable")] if i not in asked]
         return [(self._vocabulary[i], float(cosines[i])) for i in ranked[:topn]]
 
     def analogy(
@@ -325,7 +385,7 @@ class WordVectors:
         Raises
         ------
         KeyError
-            If a word has no vector.
+            If a word is unknown, and has no known n-gram.
         """
         return self.most_similar([b, c], negative=a, topn=topn, limit=limit)
 
@@ -345,13 +405,14 @@ class WordVectors:
         Raises
         ------
         KeyError
-            If a word has no vector.
+            If a word is unknown, and has no known n-gram.
         """
-        one, other = self[first, second]
-        return float(_unit(one) @ _unit(other))
+        return float(_unit(self._vector(first)) @ _unit(self._vector(second)))
 
     def _vector(self, term: Query) -> NDArray[np.float32]:
         if isinstance(term, str):
+            if not self._answers(term):
+                raise KeyError(f"{term!r} has no vector")
             return self[term]
         vector = np.asarray(term, np.float32)
         if vector.shape != (self.dim,) or not all_finite(vector):
@@ -366,7 +427,8 @@ class WordVectors:
         path : path
             An old file is replaced only once the new one is whole.
         """
-        self._save_in(path, "vectors", {}, {})
+        params = {"exact_look_up": True} if self._has_exact_look_up else {}
+        self._save_in(path, "vectors", params, {})
 
     def _save_in(self, path: StrPath, kind: str, params: dict[str, Any], arrays: Arrays) -> None:
         """Saves these vectors as part of a model, beside its parameters and arrays."""
@@ -387,7 +449,9 @@ class WordVectors:
         ):
             raise ValueError("its weights are damaged")
         tokenizer = restore_tokenizer(container.params["tokenizer"])
-        return cls._from_parts(vocabulary, matrix, tokenizer)._with_subwords(subwords)
+        vectors = cls._from_parts(vocabulary, matrix, tokenizer)._with_subwords(subwords)
+        vectors._has_exact_look_up = bool(container.params.get("exact_look_up"))
+        return vectors
 
     @classmethod
     def from_word2vec(
@@ -408,7 +472,7 @@ class WordVectors:
         path : path, or "-" for standard input
             It may be compressed. The format is told from the content.
         tokenizer : {"tweet", "whitespace"} or TweetTokenizer, default="tweet"
-            Words are kept as they are, so choose one that yields them.
+            It cuts texts for `embed` and for models. The words are kept as they are.
         limit : int, optional
             Read only this many rows, from the first.
         encoding : str, default="utf-8"
@@ -485,23 +549,23 @@ class WordVectors:
         n_threads: int | None = None,
         verbose: bool = False,
     ) -> "WordVectors":
-        """Gives each word the vector that a sentence encoder gives it as a text of its own.
+        """Gives each word the vector that a sentence encoder gives it as a whole text.
 
         It needs the `transformers` extra, and runs on the CPU. The result needs neither.
 
         Parameters
         ----------
         name : str or path
-            A model on the Hugging Face Hub, or its folder. One with no pooling of its own gets
+            A model on the Hugging Face Hub, or its folder. One that names no pooling gets
             the mean. None of a model's code is run.
         texts : iterable of str or of lists of str, or Corpus, optional
-            Their words are encoded, beside the whole words of the model's own vocabulary.
+            Their words are encoded, beside the whole words of the model's vocabulary.
         tokenizer : {"tweet", "whitespace"} or TweetTokenizer, default="tweet"
-            It cuts the texts, and spells the model's words. A `Corpus` has its own.
+            It cuts the texts, and spells the model's words. A `Corpus` brings its tokenizer.
         min_count : int, default=1
             How often a word of the texts must occur.
         limit : int, optional
-            Take only this many of the model's own words, from the first; 0 for none.
+            Take only this many of the model's words, from the first; 0 for none.
         n_threads : int, optional
             The default is the cores that this process may use.
         verbose : bool, default=False

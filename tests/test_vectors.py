@@ -105,7 +105,28 @@ def test_unknown_words_have_neighbours_through_their_subwords(vectors):
     vectors = with_subwords(vectors)
     assert all(word.startswith("neutral") for word, _ in vectors.most_similar("neutralish", topn=5))
     assert vectors.similarity("neutralish", "neutrally") == pytest.approx(1)
-    assert vectors.similarity("neutralish", "unheard") == 0
+
+
+def test_a_word_with_no_known_ngram_is_an_unknown_word(vectors, run, tmp_path):
+    vectors = with_subwords(vectors)
+    for ask in (
+        lambda: vectors.most_similar("qqzz"),
+        lambda: vectors.most_similar("filler1", negative="qqzz"),
+        lambda: vectors.analogy("filler1", "qqzz", "filler2"),
+        lambda: vectors.similarity("neutralish", "qqzz"),
+    ):
+        with pytest.raises(KeyError, match="'qqzz' has no vector"):
+            ask()
+    vectors.save(path := tmp_path / "vectors")
+    assert "'qqzz' has no vector" in run(f"similar {path} qqzz", 1)
+    pairs = [("filler1", "filler2", 1), ("filler1", "neutralish", 0), ("filler1", "qqzz", 2)]
+    assert fs.evaluation.word_similarity(vectors, pairs).coverage == 2 / 3
+
+
+def test_a_query_of_zeros_has_no_neighbours(royals):
+    assert royals.most_similar("nothing") == []
+    assert royals.most_similar(royals.embed(["unheard"])[0]) == []
+    assert royals.most_similar("king", negative="king") == []
 
 
 def test_neighbours_and_analogies(royals):
@@ -114,7 +135,7 @@ def test_neighbours_and_analogies(royals):
     ]
     assert royals.analogy("man", "king", "woman")[0][0] == "queen"
     assert royals.most_similar(royals["queen"])[0] == ("queen", pytest.approx(1))
-    assert len(royals.most_similar("nothing", topn=100)) == 5
+    assert len(royals.most_similar("king", topn=100)) == 5
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ def word_similarity(vectors: WordVectors, pairs: Sequence[tuple[str, str, float]
     Returns
     -------
     Score
-        Spearman's correlation, over the pairs that are covered. Sub-words cover them all.
+        Spearman's correlation, over the pairs that are covered.
     """
     from scipy.stats import spearmanr
 

@@ -130,3 +130,21 @@ def test_words_past_the_served_ones_keep_their_own_vectors(spelled, monkeypatch)
     words = part_words.Words.of(spelled, dataset)
     assert (words.used.words, words.served.words) == (used, spelled.words[:2] + used)
     assert np.array_equal(words.used.matrix, spelled[used])
+
+
+@pytest.mark.parametrize("update", ["none", "all"])
+def test_a_network_learns_as_much_from_vectors_in_capitals(vectors, network, tmp_path, update):
+    make, data = network
+    upper = fs.WordVectors(map(str.upper, vectors.words), vectors.matrix)
+    plain, model = (make(v, update_embeddings=update).fit(*data(0, "")) for v in (vectors, upper))
+    assert (model.coverage_, model.loss_) == (plain.coverage_, plain.loss_)
+    model.save(tmp_path / "saved")
+    assert fs.load(tmp_path / "saved").score(*data(1, "")) == plain.score(*data(1, ""))
+
+
+def test_a_mapper_completes_vectors_in_capitals_that_a_model_trained(vectors):
+    upper = fs.WordVectors(map(str.upper, vectors.words), vectors.matrix)
+    model = fs.WindowTagger(upper, update_embeddings="all", **QUICK).fit(*tagging(0, ""))
+    complete = fs.NeighbourMapper().complete(upper, model.vectors_)
+    assert complete.words == upper.words
+    assert not np.array_equal(complete.matrix, upper.matrix)

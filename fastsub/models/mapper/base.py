@@ -154,7 +154,11 @@ class Mapper(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # ty
             raise TypeError(f"counts must be a dict of words and counts, not {counts!r:.60}")
         if counts is None and max(self.min_pair_count, self.min_keep_count) > 1:
             raise ValueError("min_pair_count and min_keep_count need the words' counts")
-        homes, words = initial._vocabulary.ids_of(trained._vocabulary), trained.words
+        # A model's `vectors_` spell the words of cased vectors as its tokenizer does.
+        matches = (
+            v._vocabulary.ids_of(trained._vocabulary) for v in (initial, initial._for_tokenizer())
+        )
+        homes, words = max(matches, key=lambda ids: np.sum(ids >= 0)), trained.words
         shared, new = np.flatnonzero(homes >= 0), np.flatnonzero(homes < 0)
         moved = shared[_has_moved(initial.matrix[homes[shared]], trained.matrix[shared])]
         uses = np.array([1 if counts is None else counts.get(words[i], 0) for i in moved])

@@ -147,9 +147,10 @@ class NetworkModel(BaseEstimator):
 
     def _encode(self, train: list[Text], held: list[Text]) -> Words:
         updates = self.update_embeddings, self.min_update_count
-        dataset = Dataset.tokenize(self.vectors.tokenizer, train, held)
-        coverage = measure_coverage(dataset, self.vectors._vocabulary)
-        lexicon, examples = Lexicon.encode(self.vectors, dataset, *updates)
+        vectors = self.vectors._for_tokenizer()
+        dataset = Dataset.tokenize(vectors.tokenizer, train, held)
+        coverage = measure_coverage(dataset, vectors._vocabulary)
+        lexicon, examples = Lexicon.encode(vectors, dataset, *updates)
         norm = lexicon.typical_norm(examples.pieces(len(train)))
         scale = _TYPICAL_ENTRY * self.vectors.dim**0.5 / norm if self.rescale and norm else 1.0
         return Words(lexicon, examples, coverage, scale)
@@ -197,7 +198,11 @@ class NetworkModel(BaseEstimator):
             yield total / n_terms
 
     def _trained_vectors(self, lexicon: Lexicon) -> WordVectors:
-        vectors = lexicon.vectors_with(lexicon.rows) if lexicon.is_trained else self.vectors
+        vectors = (
+            lexicon.vectors_with(lexicon.rows)
+            if lexicon.is_trained
+            else self.vectors._for_tokenizer()
+        )
         if not self.map_unseen:
             return vectors
         moved = lexicon.moved_rows()
