@@ -108,8 +108,8 @@ def test_beside_pytorch(report, model, monkeypatch, n_messages):
     steps = ours, our_other_path, make_step(*arrays, gather=True), make_step(*arrays, gather=False)
     replays, results = zip(*(capture(step, stream) for step in steps), strict=True)
     expected = fs.kernels.nlse_forward_backward(*on_host)
-    for own in results:
-        for result, value in zip(own, expected, strict=True):
+    for outputs in results:
+        for result, value in zip(outputs, expected, strict=True):
             np.testing.assert_allclose(result, value, atol=2e-3 * np.abs(value).max())
 
     times = {"eager": step_seconds(steps), "as a graph": step_seconds(replays)}

@@ -130,10 +130,10 @@ def show_job(texts: list[str], labels: list[str], verbose: bool = True) -> None:
     answers = model.predictor_.predict_stream(NEW_TWEETS)
     for tweet, (label, probabilities) in zip(NEW_TWEETS, answers, strict=True):
         print(f"  {label:8} {probabilities[model.classes_ == label][0]:4.0%}  {tweet}")
-    print(CLOSING.format(fastsub=_own_command()))
+    print(CLOSING.format(fastsub=_command_path()))
 
 
-def _own_command() -> str:
+def _command_path() -> str:
     """After `make demo`, the command is in a venv that is not on the PATH."""
     beside_python = Path(sys.executable).with_name("fastsub")
     if shutil.which("fastsub") or not beside_python.exists():

@@ -57,10 +57,15 @@ def main(dim, n_hidden, integer):
     build, launch = compiler.build, driver.launch
 
     def build_for_all(function, signature, capability):
-        builds = {own: build(function, signature, own) for own in [*OTHER_CAPABILITIES, capability]}
+        builds = {
+            target: build(function, signature, target)
+            for target in [*OTHER_CAPABILITIES, capability]
+        }
         described = {
-            "{}.{}".format(*own): describe(made, compiler.link(made.ltoir, own, "ptx")[0].decode())
-            for own, made in builds.items()
+            "{}.{}".format(*target): describe(
+                made, compiler.link(made.ltoir, target, "ptx")[0].decode()
+            )
+            for target, made in builds.items()
         }
         name = f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
         newest.update(cubin=builds[capability].cubin, report=reports.setdefault(name, {}))

@@ -41,7 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     messages = Messages()
     try:
-        arguments = _parse_own_arguments() if argv is None else _parse(list(argv))
+        arguments = _parse_process_arguments() if argv is None else _parse(list(argv))
         with messages.of_command(arguments):
             check_outputs(arguments)
             arguments.run(arguments)
@@ -62,7 +62,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _parse_own_arguments() -> argparse.Namespace:
+def _parse_process_arguments() -> argparse.Namespace:
     """Parsing imports the command. If the process is ours alone, that can be made quicker."""
     if "numpy" in sys.modules or not set(sys.argv[1:2]) & {*_STARTED_ALONE}:
         return _parse(sys.argv[1:])

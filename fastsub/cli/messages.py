@@ -45,8 +45,8 @@ class Messages(logging.Handler):
         print(f"fastsub: {level}: {_OPTION.sub(self._as_flag, str(message))}", file=sys.stderr)
 
     def _as_flag(self, option: re.Match[str]) -> str:
-        name, value, own_flag = option.groups()
-        action = self._flags.get(own_flag or name)
+        name, value, named_flag = option.groups()
+        action = self._flags.get(named_flag or name)
         if action is None:
             return option[0]
         flags = [

@@ -68,10 +68,12 @@ class Arguments:
         _check_layout(name, found, typestr, strides, shape, dtypes)
         if interface.get("mask") is not None:
             raise ValueError(f"{name} must have no mask")
-        view, own = as_array(array, pointer, found, typestr), self._queue.gpu.number
-        if view.size and (device := driver.device_of(pointer)) != own:
+        view, current = as_array(array, pointer, found, typestr), self._queue.gpu.number
+        if view.size and (device := driver.device_of(pointer)) != current:
             place = "no GPU" if device is None else f"GPU {device}"
-            raise ValueError(f"{name} must be on the current GPU, number {own}, and is on {place}")
+            raise ValueError(
+                f"{name} must be on the current GPU, number {current}, and is on {place}"
+            )
         return view
 
     def check_values(self) -> None:

@@ -57,7 +57,7 @@ def _capability(number: int) -> tuple[int, int]:
     """Machine code also runs on the later GPUs of its major version."""
     major, minor = (driver.attribute(number, f"COMPUTE_CAPABILITY_{n}") for n in ("MAJOR", "MINOR"))
     known = compiler.capabilities()
-    if suitable := [own for own in known if (major, 0) <= own <= (major, minor)]:
+    if suitable := [target for target in known if (major, 0) <= target <= (major, minor)]:
         return max(suitable)
     raise RuntimeError(
         "the GPU has compute capability {}.{}, and the toolkit compiles for {}.{} to {}.{}".format(

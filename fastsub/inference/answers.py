@@ -14,7 +14,7 @@ from fastsub.io.tables.layout import Key
 
 
 @dataclass(frozen=True)
-class Question:
+class AnswerSpec:
     """A label, with or without every class's probability; or else the `top` classes."""
 
     head: Head

@@ -6,10 +6,10 @@ from typing import Any
 
 from fastsub._checks import check_choice, check_integer
 from fastsub._lazy import import_extra
-from fastsub.inference.answers import Question
-from fastsub.inference.pipeline import Job, Pipeline
+from fastsub.inference.answers import AnswerSpec
+from fastsub.inference.pipeline import Pipeline, Writer
 from fastsub.inference.predictor import Predictor, as_predictor
-from fastsub.inference.text_rows import JsonRows, TableRows
+from fastsub.inference.text_writers import DelimitedWriter, JsonWriter
 from fastsub.io.atomic import StrPath
 from fastsub.io.results import FORMATS
 from fastsub.io.same_file import check_not_an_input
@@ -84,7 +84,7 @@ def predict_files(
         By default, as the model's own `n_threads` says.
     """
     predictor, form = as_predictor(model), choose_format(output, output_format)
-    question = _question(predictor, proba, top, threshold)
+    spec = _answer_spec(predictor, proba, top, threshold)
     layout = Layout(
         text_column=text_column,
         header=header,
@@ -97,13 +97,13 @@ def predict_files(
     check_output(output)
     check_not_an_input(output, paths := find_files(files))
     pipeline = Pipeline(predictor, n_threads)
-    usual_size = min(pipeline.usual_size, 1 + _CHARACTERS_AT_ONCE // _row_size(question))
-    with _open_rows(output, form, question, keep_columns, verbatim) as job:
+    usual_size = min(pipeline.usual_size, 1 + _CHARACTERS_AT_ONCE // _row_size(spec))
+    with _open_writer(output, form, spec, keep_columns, verbatim) as writer:
         for path in paths:
             size = batch_size_for(path, batch_size, usual_size)
             reads_ahead = batch_size is None and not is_typed_in(path)
             with open_texts(path, layout, size) as opened:
-                for _ in pipeline.run(opened, job, size, reads_ahead):
+                for _ in pipeline.run(opened, writer, size, reads_ahead):
                     flush_standard_output(output)
 
 
@@ -115,43 +115,43 @@ def choose_format(output: StrPath, given: str | None) -> str:
     return given or FORMATS.get(format_suffix(output), "tsv")
 
 
-def _question(
+def _answer_spec(
     predictor: Predictor, proba: bool, top: int | None, threshold: float | None
-) -> Question:
+) -> AnswerSpec:
     head = predictor._head
     if top is None and threshold is None:
-        return Question(head, bool(proba), 0, 0.0)
+        return AnswerSpec(head, bool(proba), 0, 0.0)
     if proba:
         raise ValueError("`proba` gives every class, and so takes no `top` or `threshold`")
     if top is None:
         top = len(head.classes) if head.is_multilabel else 1
     top = check_integer("`top`", top, 1)
-    return Question(
+    return AnswerSpec(
         head, False, *predictor._check_top(top, 0.0 if threshold is None else threshold)
     )
 
 
-def _row_size(question: Question) -> int:
+def _row_size(spec: AnswerSpec) -> int:
     """At most, in characters. In JSON, every probability has its label beside it."""
-    sizes = [len(str(label)) + _NUMBER_CHARACTERS for label in question.head.classes.tolist()]
-    return sum(sizes) if question.proba else max(sizes) * max(1, question.top)
+    sizes = [len(str(label)) + _NUMBER_CHARACTERS for label in spec.head.classes.tolist()]
+    return sum(sizes) if spec.proba else max(sizes) * max(1, spec.top)
 
 
 @contextmanager
-def _open_rows(
-    output: StrPath, form: str, question: Question, keeps_columns: bool, verbatim: bool
-) -> Iterator[Job]:
+def _open_writer(
+    output: StrPath, form: str, spec: AnswerSpec, keeps_columns: bool, verbatim: bool
+) -> Iterator[Writer]:
     if form == "parquet":
         import_extra("pyarrow", "parquet", f"{output}: writing Parquet")
-        from fastsub.inference.parquet_rows import ParquetRows
+        from fastsub.inference.parquet_writer import ParquetAnswerWriter
         from fastsub.io.tables.parquet_writing import open_parquet
 
         with open_parquet(output) as groups:
-            yield ParquetRows(groups, question, keeps_columns)
+            yield ParquetAnswerWriter(groups, spec, keeps_columns)
         return
     with open_output(output) as file:
         if form == "jsonl":
-            yield JsonRows(file, question, keeps_columns)
+            yield JsonWriter(file, spec, keeps_columns)
         else:
             mark = "," if form == "csv" else "\t"
-            yield TableRows(file, question, keeps_columns, mark, verbatim)
+            yield DelimitedWriter(file, spec, keeps_columns, mark, verbatim)

@@ -11,9 +11,9 @@ from typing import Any
 
 from fastsub import __version__
 from fastsub._checks import warn_caller
+from fastsub.inference.filter_writers import Rule, open_filter_writer
 from fastsub.inference.pipeline import Pipeline, threads_for
 from fastsub.inference.predictor import Predictor, as_predictor
-from fastsub.inference.sieves import Rule, open_sieve
 from fastsub.io.atomic import StrPath, check_writable
 from fastsub.io.receipts import OutputFolder, Shard
 from fastsub.io.same_file import check_not_an_input
@@ -74,15 +74,15 @@ def filter_files(
         encoding=encoding,
         skip_bad_rows=skip_bad_rows,
     )
-    job = _Filter(predictor, Rule(predictor._head, keep, drop), layout, batch_size)
+    run = _Filter(predictor, Rule(predictor._head, keep, drop), layout, batch_size)
     n_threads = threads_for(predictor, n_threads)
     paths = find_files(files)
     if len(paths) > 1 or os.path.isdir(output) or os.fspath(output).endswith(os.sep):
-        counts, n_skipped = job.into_folder(paths, output, n_threads)
+        counts, n_skipped = run.into_folder(paths, output, n_threads)
     else:
         check_output(output)
         check_not_an_input(output, paths)
-        counts, n_skipped = [job.into_file(paths[0], output, n_threads)], 0
+        counts, n_skipped = [run.into_file(paths[0], output, n_threads)], 0
     n_records, n_kept = map(sum, zip(*counts, strict=True))
     return {"records": n_records, "kept": n_kept, "files": len(counts), "skipped": n_skipped}
 
@@ -101,12 +101,12 @@ class _Filter:
         reads_ahead = self._batch_size is None and not is_typed_in(path)
         with open_texts(path, self._layout, size) as opened:
             _check_suffix(output, path, opened.format)
-            with open_sieve(self._rule, opened, output) as sieve:
-                for _ in pipeline.run(opened, sieve, size, reads_ahead):
+            with open_filter_writer(self._rule, opened, output) as writer:
+                for _ in pipeline.run(opened, writer, size, reads_ahead):
                     flush_standard_output(output)
                     if self._is_stopped.is_set():
                         raise CancelledError
-        return [sieve.n_records, sieve.n_kept]
+        return [writer.n_records, writer.n_kept]
 
     def into_folder(
         self, paths: list[str], output: StrPath, n_threads: int
@@ -116,7 +116,7 @@ class _Filter:
             raise ValueError(f"`output` must be a folder here, not {os.fspath(output)!r}")
         if "-" in paths:
             raise ValueError("standard input has no name for a folder; make `output` a file")
-        folder = OutputFolder(output, paths, self._recipe())
+        folder = OutputFolder(output, paths, self._fingerprint())
         folder.check_outputs()
         Path(output).mkdir(exist_ok=True)
         found = {shard: folder.finished(shard) for shard in folder.shards}
@@ -137,9 +137,9 @@ class _Filter:
         n_at_once = min(n_threads, len(shards))
 
         def make(shard: Shard) -> list[int]:
-            order = folder.order(shard)
+            dependencies = folder.dependencies(shard)
             counts = self.into_file(shard.input, shard.output, n_threads // n_at_once)
-            folder.sign(shard, order, counts)
+            folder.write_receipt(shard, dependencies, counts)
             return counts
 
         if n_at_once < 2:
@@ -151,9 +151,9 @@ class _Filter:
             self._is_stopped.set()
             pool.shutdown(cancel_futures=True)
 
-    def _recipe(self) -> str:
+    def _fingerprint(self) -> str:
         """A digest of the version, the rule, the options of reading, and the model as saved."""
-        options = {name: own for name, own in vars(self._layout).items() if name != "said"}
+        options = {name: value for name, value in vars(self._layout).items() if name != "said"}
         digest = hashlib.sha256(
             repr([__version__, self._rule.keep, self._rule.drop, options]).encode()
         )

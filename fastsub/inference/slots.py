@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsub.inference.answers import Question
+from fastsub.inference.answers import AnswerSpec
 from fastsub.inference.head import Doubles
 from fastsub.inference.pipeline import Scores
 from fastsub.io.results import encode
@@ -32,10 +32,8 @@ class Slots(Protocol):
 class LabelSlots:
     """`start` makes the first slot's text from a label. `later` has one after each probability."""
 
-    def __init__(
-        self, question: Question, start: Callable[[Any], str], later: Sequence[str]
-    ) -> None:
-        self._head, self._start, self._later = question.head, start, later
+    def __init__(self, spec: AnswerSpec, start: Callable[[Any], str], later: Sequence[str]) -> None:
+        self._head, self._start, self._later = spec.head, start, later
         labels = [] if self._head.is_multilabel else self._head.classes.tolist()
         self._pieces = _packed([*later, *map(start, labels)])
 
@@ -58,13 +56,13 @@ class TopSlots:
     """
 
     def __init__(
-        self, question: Question, first: Sequence[str], later: Sequence[str], ends: Sequence[str]
+        self, spec: AnswerSpec, first: Sequence[str], later: Sequence[str], ends: Sequence[str]
     ) -> None:
-        self._question, self._n_choices = question, len(first)
+        self._spec, self._n_choices = spec, len(first)
         self._pieces = _packed([*first, *later, *ends])
 
     def fill(self, scores: Scores) -> Filled:
-        (best, values), n_choices = self._question.ranked(scores.probabilities), self._n_choices
+        (best, values), n_choices = self._spec.ranked(scores.probabilities), self._n_choices
         chosen = np.empty((len(best), best.shape[1] + 1), np.int64)
         chosen[:, :-1] = np.where(best < 0, n_choices - 1, best)
         chosen[:, 1:-1] += n_choices

@@ -140,10 +140,10 @@ def _respelled(rows: list[Labels], merges: bool, has_files: bool, remarks: Remar
             "`merge_labels=False`"
         )
     changed = {}
-    for own in set(rows):
-        if (new := tuple(dict.fromkeys(spelled.get(label, label) for label in own))) != own:
-            changed[own] = new
-    return [changed.get(own, own) for own in rows] if changed else rows
+    for labels in set(rows):
+        if (new := tuple(dict.fromkeys(spelled.get(label, label) for label in labels))) != labels:
+            changed[labels] = new
+    return [changed.get(labels, labels) for labels in rows] if changed else rows
 
 
 def _warn_of_slips(classes: Iterable[Any], remarks: Remarks) -> None:

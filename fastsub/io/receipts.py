@@ -20,16 +20,18 @@ class Shard(NamedTuple):
 
 
 class OutputFolder:
-    """`recipe` stands for all that an output depends on, but for its input.
+    """`fingerprint` stands for all that an output depends on, but for its input.
 
     An output has its input's path, from the deepest folder that holds all the inputs.
     """
 
-    def __init__(self, folder: StrPath, inputs: Sequence[str], recipe: str) -> None:
-        self._folder, self._recipe = Path(folder), recipe
+    def __init__(self, folder: StrPath, inputs: Sequence[str], fingerprint: str) -> None:
+        self._folder, self._fingerprint = Path(folder), fingerprint
         paths = {os.path.abspath(path): path for path in inputs}
         root = os.path.commonpath(list(map(os.path.dirname, paths)))
-        self.shards = [self._shard(own, os.path.relpath(path, root)) for path, own in paths.items()]
+        self.shards = [
+            self._shard(given, os.path.relpath(path, root)) for path, given in paths.items()
+        ]
 
     def check_outputs(self) -> None:
         """None may be an input, or have come from another shard of the same name."""
@@ -50,26 +52,28 @@ class OutputFolder:
         """What was counted in making the output, if that is still current."""
         receipt = _read(shard.receipt)
         counts = receipt.pop("counts", None)
-        is_current = receipt == self.order(shard) | {"output": _state(shard.output)}
+        is_current = receipt == self.dependencies(shard) | {"output": _state(shard.output)}
         return (
             counts if is_current and _are_counts(counts) and os.path.isfile(shard.input) else None
         )
 
-    def order(self, shard: Shard) -> dict[str, Any]:
+    def dependencies(self, shard: Shard) -> dict[str, Any]:
         """The receipt's first part. Take it before the input is read, which may change after."""
         path = os.path.realpath(shard.input)
-        return {"recipe": self._recipe, "input": path, "input_state": _state(path, True)}
+        return {"fingerprint": self._fingerprint, "input": path, "input_state": _state(path, True)}
 
-    def sign(self, shard: Shard, order: dict[str, Any], counts: list[int]) -> None:
+    def write_receipt(self, shard: Shard, dependencies: dict[str, Any], counts: list[int]) -> None:
         shard.receipt.parent.mkdir(parents=True, exist_ok=True)
         with replacing(shard.receipt) as draft:
-            draft.write_text(json.dumps(order | {"output": _state(shard.output), "counts": counts}))
+            draft.write_text(
+                json.dumps(dependencies | {"output": _state(shard.output), "counts": counts})
+            )
 
     def leftovers(self) -> Iterator[Path]:
         """Outputs of earlier runs that this one leaves, though they are stale or repeated."""
-        own, top = {shard.receipt for shard in self.shards}, self._folder / _RECEIPTS
+        current, top = {shard.receipt for shard in self.shards}, self._folder / _RECEIPTS
         inputs = {os.path.realpath(shard.input) for shard in self.shards}
-        for path in sorted(set(top.rglob("*.done")) - own):
+        for path in sorted(set(top.rglob("*.done")) - current):
             source = str(_read(path).get("input"))
             old = self._shard(source, str(path.relative_to(top)).removesuffix(".done"))
             if old.output.exists() and (source in inputs or self.finished(old) is None):

@@ -10,8 +10,8 @@ from fastsub.io.tables.delimited import Row
 from fastsub.io.tables.header import table_of_rows
 from fastsub.io.tables.layout import Key, Layout
 from fastsub.io.tables.opening import open_input
+from fastsub.io.tables.records import TabularFile
 from fastsub.io.tables.remarks import Remarks
-from fastsub.io.tables.table import Table
 
 _TOKEN_NAMES = ("token", "word", "tokens", "words", "form", "text")
 _TAG_NAMES = ("tag", "label", "pos", "tags", "labels", "upos", "ner")
@@ -103,7 +103,7 @@ def _tidied(rows: Iterable[Row]) -> Iterator[Row]:
             yield row
 
 
-def _find_columns(table: Table, layout: Layout) -> tuple[Key, Key]:
+def _find_columns(table: TabularFile, layout: Layout) -> tuple[Key, Key]:
     token_at = _named(table, "text_column", layout.text_column, layout.text_names)
     tag_at = _named(table, "label_column", layout.label_column, layout.label_names)
     others = [column for column in table.columns if column not in (token_at, tag_at)]
@@ -123,7 +123,7 @@ def _find_columns(table: Table, layout: Layout) -> tuple[Key, Key]:
     return token_at, tag_at
 
 
-def _named(table: Table, option: str, wanted: Key | None, names: Sequence[str]) -> Key | None:
+def _named(table: TabularFile, option: str, wanted: Key | None, names: Sequence[str]) -> Key | None:
     if wanted is not None:
         return given_column(table, option, wanted)
     named = named_columns(table.columns, names)

@@ -19,7 +19,7 @@ def takes_x_and_y(method: Method) -> Method:
     The signature stays, since metadata routing reads it. A method of one argument takes `y=None`.
     """
     _, *parameters = inspect.signature(method).parameters.values()
-    required = [own.name for own in parameters if own.default is own.empty]
+    required = [parameter.name for parameter in parameters if parameter.default is parameter.empty]
     names = dict(zip("Xy", required, strict=False))
 
     @wraps(method)

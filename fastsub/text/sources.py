@@ -13,7 +13,7 @@ from fastsub._native import text as native
 from fastsub.io.tables.columns import check_texts, find_text, tweet_column, warn_of_printed_bytes
 from fastsub.io.tables.layout import Key, Layout
 from fastsub.io.tables.opening import Input, open_input
-from fastsub.io.tables.table import Table
+from fastsub.io.tables.records import TabularFile
 from fastsub.text.tokenizer import Text, Tokenizer, pack_batches
 
 CHUNK_BYTES = 1 << 21
@@ -88,7 +88,7 @@ def _json_field(opened: Input) -> str | None:
     return of_tweets if isinstance(of_tweets, str) else None
 
 
-def _table_chunks(table: Table, tokenizer: Tokenizer) -> Source:
+def _table_chunks(table: TabularFile, tokenizer: Tokenizer) -> Source:
     column, n_records, n_without = find_text(table), 0, 0
     table.needed.append(column)
     table.remarks.tell_guesses()

@@ -80,13 +80,13 @@ def test_parquet_holds_what_json_does(classifier, write, name, options, keeps):
 
 def test_a_null_is_an_empty_text_and_a_text_may_be_nested(classifier):
     texts = ["positive1", None, "negative1"]
-    pq.write_table(pa.table({"text": texts, "a": [{"b": own} for own in texts]}), "in.parquet")
+    pq.write_table(pa.table({"text": texts, "a": [{"b": text} for text in texts]}), "in.parquet")
     for column in ("text", "a.b"):
         with pytest.warns(UserWarning, match="1 records have no"):
             predict_files(classifier, "in.parquet", "out.pq", text_column=column, keep_columns=True)
         written = pq.read_table("out.pq").to_pydict()
         assert written["text"] == texts
-        assert written["label"] == classifier.predict([own or "" for own in texts]).tolist()
+        assert written["label"] == classifier.predict([text or "" for text in texts]).tolist()
 
 
 def test_bad_rows_are_refused_or_skipped(run):

@@ -216,7 +216,9 @@ def test_the_likeliest_classes_are_those_of_predict_top(
     write("\n".join(TEXTS), "in.txt")
     expected = classifier.predict_top(TEXTS, k, threshold)
     printed = run(f"predict model in.txt {options} --json").splitlines()
-    assert [[tuple(own.values()) for own in json.loads(row)["top"]] for row in printed] == expected
+    assert [
+        [tuple(entry.values()) for entry in json.loads(row)["top"]] for row in printed
+    ] == expected
     header, *rows = cells(run(f"predict model in.txt {options} --format csv"))
     assert (header[:2], header[-1]) == (["label_1", "probability_1"], f"probability_{k}")
     flat = ([cell for label, p in pairs for cell in (label, f"{p:.4f}")] for pairs in expected)

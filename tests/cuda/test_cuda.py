@@ -99,7 +99,7 @@ def test_a_nan_in_the_model_shows(path, rng):
 def foreign(array, **changes):
     """An array of some other library."""
     return SimpleNamespace(
-        own=array, __cuda_array_interface__=array.__cuda_array_interface__ | changes
+        wrapped=array, __cuda_array_interface__=array.__cuda_array_interface__ | changes
     )
 
 
@@ -118,9 +118,9 @@ def test_an_unchecked_call_into_out_neither_allocates_nor_waits(simulated, monke
         assert fs.cuda.nlse_forward_backward(*arguments, out=out, **options) is out
     assert not {"allocate", "wait"} & set(simulated.events)
     assert simulated.streams == {7}
-    assert_close(probabilities.own.copy_to_host(), fs.kernels.nlse_forward(*model))
+    assert_close(probabilities.wrapped.copy_to_host(), fs.kernels.nlse_forward(*model))
     for filled, value in zip(out, fs.kernels.nlse_forward_backward(*model, labels), strict=True):
-        assert_close(filled.own.copy_to_host(), value)
+        assert_close(filled.wrapped.copy_to_host(), value)
 
 
 def test_an_array_on_another_gpu_is_named(simulated, rng):

@@ -47,7 +47,7 @@ def recognition(path):
 def json_document(path):
     """It agrees with the standard parser, wherever the blocks end."""
     text = path.read_bytes().decode()
-    with patch.object(json_records, "_BLOCK_CHARACTERS", _choose(path, 1, 7, 64)):
+    with patch.object(json_records, "_BUFFER_CHARACTERS", _choose(path, 1, 7, 64)):
         values = json_records._Values(io.StringIO(text), Remarks(path, Layout()))
         try:
             expected = json.loads(text)

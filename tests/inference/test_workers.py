@@ -70,7 +70,9 @@ def test_files_and_tagging_keep_to_that_limit(monkeypatch, write, tmp_path, n_th
     model, tagging, used = fs.load(saved("classifier-2")), fs.load(saved("tagger")), []
     monkeypatch.setattr(_threads, "usable_cores", lambda: 4)
     monkeypatch.setattr(tagger, "run_openmp", lambda call: used.append(call.args[-1]) or call())
-    monkeypatch.setattr(pipeline, "map_in_threads", lambda f, own, n: used.append(n) or map(f, own))
+    monkeypatch.setattr(
+        pipeline, "map_in_threads", lambda f, items, n: used.append(n) or map(f, items)
+    )
     path, out, tagging.n_threads = write("\n".join(TEXTS)), tmp_path / "out", n_threads
     with threadpool_limits(2):
         fs.predict_files(model, path, out, n_threads=n_threads)

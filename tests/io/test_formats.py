@@ -74,7 +74,7 @@ def test_a_document_read_in_blocks_is_what_json_reads_and_a_cut_one_is_refused(
 ):
     text = json.dumps(records, indent=indent)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(json_records, "_BLOCK_CHARACTERS", size)
+        patch.setattr(json_records, "_BUFFER_CHARACTERS", size)
         assert document_records(text) == records
         for length in range(1, len(text), 7):
             with pytest.raises(ValueError, match="cut short"):

@@ -104,15 +104,15 @@ def backward(
 ) -> None:
     pooled = cuda.shared.array((WARPS, MAX_HIDDEN), np.float32)[warp_id()]
     back = cuda.shared.array((WARPS, MAX_HIDDEN), np.float32)[warp_id()]
-    own_dY = cuda.shared.array((FEW_CLASSES, MAX_HIDDEN), np.float32)
+    shared_dY = cuda.shared.array((FEW_CLASSES, MAX_HIDDEN), np.float32)
     n_classes, n_hidden = Y.shape
-    n_own_rows = n_classes if n_classes <= FEW_CLASSES else 0
-    for k in range(warp_id(), n_own_rows, WARPS):
+    n_shared_rows = n_classes if n_classes <= FEW_CLASSES else 0
+    for k in range(warp_id(), n_shared_rows, WARPS):
         for j in range(lane_id(), n_hidden, WARP):
-            own_dY[at(k), at(j)] = ZERO
+            shared_dY[at(k), at(j)] = ZERO
     cuda.syncthreads()
 
-    target = own_dY if n_own_rows else dY
+    target = shared_dY if n_shared_rows else dY
     total, m = ZERO, cuda.blockIdx.x * WARPS + warp_id()
     while m < labels.size:
         span, weight = span_of(offsets, m), weights[at(m)] if is_weighted else ONE
@@ -128,9 +128,9 @@ def backward(
         cuda.atomic.add(loss, 0, total)
 
     cuda.syncthreads()
-    for k in range(warp_id(), n_own_rows, WARPS):
+    for k in range(warp_id(), n_shared_rows, WARPS):
         for j in range(lane_id(), n_hidden, WARP):
-            cuda.atomic.add(dY, (at(k), at(j)), own_dY[at(k), at(j)])
+            cuda.atomic.add(dY, (at(k), at(j)), shared_dY[at(k), at(j)])
 
 
 @cache

@@ -100,26 +100,26 @@ def train(sizes: Sizes) -> Any:
         room, texts = take_room(), (E, ids, offsets, labels, weights, pool_scales)
         pooled, number = room[2], cuda.blockIdx.x
         while number < rates.size:
-            own = at(number)
-            S, Y, n_hidden = subspaces[own], classes[own], np.int64(n_hiddens[own])
+            run = at(number)
+            S, Y, n_hidden = subspaces[run], classes[run], np.int64(n_hiddens[run])
             model = S, Y, n_hidden, n_hidden + 1
-            pending = pending_subspaces[own], pending_classes[own]
+            pending = pending_subspaces[run], pending_classes[run]
             if cuda.threadIdx.x == 0:
                 pooled[at(n_hidden)] = ONE if has_bias else ZERO
             for epoch in range(orders.shape[1]):
-                order = orders[own, at(epoch)]
-                loss = epoch_of(texts, model, pending, order, rates[own], batch_size, room)
+                order = orders[run, at(epoch)]
+                loss = epoch_of(texts, model, pending, order, rates[run], batch_size, room)
                 if cuda.threadIdx.x == 0:
-                    losses[own, at(epoch)] = loss
-                copy_rows(S, saved_subspaces[own, at(epoch)])
-                copy_rows(Y, saved_classes[own, at(epoch)])
+                    losses[run, at(epoch)] = loss
+                copy_rows(S, saved_subspaces[run, at(epoch)])
+                copy_rows(Y, saved_classes[run, at(epoch)])
                 for i in range(held_rows.shape[1]):
-                    m = held_rows[own, at(i)]
+                    m = held_rows[run, at(i)]
                     pool(E, S, n_hidden, ids, span_of(offsets, m), pool_scales[at(m)], room)
                     if warp_id() == 0:
                         best = likeliest_class(Y, n_hidden + 1, pooled)
                         if lane_id() == 0:
-                            predicted[own, at(epoch), at(i)] = best
+                            predicted[run, at(epoch), at(i)] = best
                 cuda.syncthreads()  # the copies are made before the weights change
             number += cuda.gridDim.x
 

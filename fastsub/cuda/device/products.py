@@ -54,11 +54,11 @@ def activate(sizes: Sizes) -> Any:
                             weight = S.flat[at(row * dim) + column]  # a constant stride
                             for w in range(4):
                                 sums[w, g] += weight * x[w]
-                own = at(first + (lane >> 3))
+                token = at(first + (lane >> 3))
                 for g in range(group):
                     score = warp_sum_four(sums[0, g], sums[1, g], sums[2, g], sums[3, g])
                     if lane & 7 == 0:
-                        hidden[own, at(unit + g)] = sigmoid(score) if words[own] >= 0 else HALF
+                        hidden[token, at(unit + g)] = sigmoid(score) if words[token] >= 0 else HALF
                 unit += group
 
     return run

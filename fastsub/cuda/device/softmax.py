@@ -85,13 +85,13 @@ def step_classes(
     for j in range(lane, n_inputs, WARP):
         back[at(j)] = ZERO
     for first in range(0, n_classes, WARP):
-        k, own_error = first + lane, ZERO
+        k, lane_error = first + lane, ZERO
         if k < n_classes:
             probability = math.exp(logit(Y, n_inputs, pooled, k) - largest) / total
-            own_error = step * (probability - (ONE if k == label else ZERO))
+            lane_error = step * (probability - (ONE if k == label else ZERO))
         cuda.syncwarp()  # these rows of Y are read before they change
         for i in range(min(WARP, n_classes - first)):
-            error, row = cuda.shfl_sync(ALL_LANES, own_error, i), at(first + i)
+            error, row = cuda.shfl_sync(ALL_LANES, lane_error, i), at(first + i)
             for j in range(lane, n_inputs, WARP):
                 back[at(j)] += error * Y[row, at(j)]
                 cuda.atomic.add(target, (row, at(j)), error * pooled[at(j)])

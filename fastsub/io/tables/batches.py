@@ -15,15 +15,15 @@ from fastsub.io.tables.columns import find_text, warn_of_printed_bytes
 from fastsub.io.tables.header import warn_of_a_hidden_header
 from fastsub.io.tables.layout import Layout
 from fastsub.io.tables.opening import Input, open_input
+from fastsub.io.tables.records import SAMPLE_ROWS, Column, Record, TabularFile
 from fastsub.io.tables.remarks import Remarks
-from fastsub.io.tables.table import SAMPLE_ROWS, Column, Record, Table
 
 TEXTS_AT_ONCE = 8192
 
 
 class Batch(NamedTuple):
     texts: Any  # a list of strings or, beside `arrow`, perhaps Arrow's array of them
-    table: Table | None = None
+    table: TabularFile | None = None
     records: list[Record] | None = None
     text_column: Column = "text"
     arrow: Any = None  # a record batch, in place of `records`
@@ -96,7 +96,7 @@ def arrow_batches(opened: Input, size: int, all_columns: bool) -> Iterator[Batch
 class TextColumn:
     """That of a table which has records."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: TabularFile) -> None:
         self.table, self.column, self.n_missing = table, find_text(table), 0
         table.remarks.tell_guesses()
         warn_of_a_hidden_header(table, self.column)

@@ -6,15 +6,15 @@ from typing import Any
 
 from fastsub.io.tables import twitter
 from fastsub.io.tables.layout import Key, plain
+from fastsub.io.tables.records import Column, TabularFile
 from fastsub.io.tables.remarks import Remarks
-from fastsub.io.tables.table import Column, Table
 
 _NUMBER_OR_TIME = re.compile(r"\s*[-+]?[\d.,]+(e[-+]?\d+)?\s*|.{0,20}\d:\d\d:\d\d.{0,12}", re.I)
 _PRINTED_BYTES = re.compile(r"""\s*b(['"]).*(\1\s*\Z|\\x[0-9a-f]{2})""")
 _PRINTED_UTF8 = re.compile(r"\\x[c-f][0-9a-f]\\x[89ab][0-9a-f]")  # where the b'' was cut off
 
 
-def given_column(table: Table, option: str, wanted: Key | None) -> Key | None:
+def given_column(table: TabularFile, option: str, wanted: Key | None) -> Key | None:
     if wanted is None:
         return None
     if isinstance(wanted, int):
@@ -27,11 +27,11 @@ def given_column(table: Table, option: str, wanted: Key | None) -> Key | None:
     raise table.remarks.refusal(f"`{option}={wanted!r}` is not among its columns")
 
 
-def group_column(table: Table) -> Key | None:
+def group_column(table: TabularFile) -> Key | None:
     return given_column(table, "group_column", table.remarks.layout.group_column)
 
 
-def candidate_columns(table: Table) -> list[Key]:
+def candidate_columns(table: TabularFile) -> list[Key]:
     """Those that may hold texts or labels: all but the groups' column, or the object it is in."""
     group = group_column(table)
     if isinstance(group, str) and group not in table.columns:
@@ -45,14 +45,14 @@ def named_columns(columns: Iterable[Key], names: Sequence[str]) -> list[Key]:
     return sorted(found, key=lambda key: names.index(plain(str(key))))
 
 
-def choose(table: Table, option: str, best: Key, rivals: Sequence[Key]) -> Key:
+def choose(table: TabularFile, option: str, best: Key, rivals: Sequence[Key]) -> Key:
     if rivals:
         others = " or ".join(f"{rival!r:.40}" for rival in rivals[:5])
         table.remarks.doubt(f"took `{option}={best!r}`, but it could be {others}; pass one")
     return best
 
 
-def find_text(table: Table, label_column: Key | None = None) -> Column:
+def find_text(table: TabularFile, label_column: Key | None = None) -> Column:
     layout = table.remarks.layout
     given = given_column(table, layout.text_option, layout.text_column)
     column = given if given is not None else tweet_column(table) or _guess_text(table, label_column)
@@ -60,19 +60,19 @@ def find_text(table: Table, label_column: Key | None = None) -> Column:
     return column
 
 
-def tweet_column(table: Table) -> Column | None:
+def tweet_column(table: TabularFile) -> Column | None:
     return twitter.text_column([r.cells for r in table.sample]) if table.is_typed else None
 
 
-def check_texts(table: Table, column: Column) -> None:
+def check_texts(table: TabularFile, column: Column) -> None:
     texts, option = table.sampled(column), table.remarks.layout.text_option
     warn_of_printed_bytes(texts, table.remarks)
     pairs = zip(texts, table.sampled(tweet_column(table) or column), strict=True)
-    if any(isinstance(own, str) and "…" in own[-30:] and own != whole for own, whole in pairs):
+    if any(isinstance(text, str) and "…" in text[-30:] and text != whole for text, whole in pairs):
         table.remarks.doubt(f"some tweets are cut short in {column!r}; leave `{option}` out")
 
 
-def _guess_text(table: Table, label_column: Key | None) -> Key:
+def _guess_text(table: TabularFile, label_column: Key | None) -> Key:
     """With no name to go by, it is the column with the most words."""
     layout = table.remarks.layout
     if len(table.columns) == 1 and not table.is_typed:
@@ -83,9 +83,12 @@ def _guess_text(table: Table, label_column: Key | None) -> Key:
         return choose(table, layout.text_option, named[0], named[1:])
     texts = {key: distinct_texts(table.sampled(key)) for key in others}
     sizes = {
-        key: (sum(len(t.split()) for t in own), sum(map(len, own))) for key, own in texts.items()
+        key: (sum(len(t.split()) for t in cells), sum(map(len, cells)))
+        for key, cells in texts.items()
     }
-    prose = [key for key, own in texts.items() if 2 * sum(" " in t.strip() for t in own) > len(own)]
+    prose = [
+        key for key, cells in texts.items() if 2 * sum(" " in t.strip() for t in cells) > len(cells)
+    ]
     if named:
         wordier = [key for key in prose if sizes[key] > sizes[named[0]] and key not in named]
         if not (rivals := named[1:] + wordier) and set(prose) - {named[0]}:

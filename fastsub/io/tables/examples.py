@@ -22,8 +22,8 @@ from fastsub.io.tables.header import is_name, warn_of_a_hidden_header
 from fastsub.io.tables.label_column import guess_label_column, named_label_column
 from fastsub.io.tables.label_lists import flag_of, split_cell
 from fastsub.io.tables.layout import Key
+from fastsub.io.tables.records import Column, TabularFile
 from fastsub.io.tables.remarks import Remarks
-from fastsub.io.tables.table import Column, Table
 
 Labels = tuple[Any, ...]
 
@@ -42,14 +42,16 @@ class Examples:
 
     def drop_unlabelled(self) -> None:
         if None in self.labels:
-            is_kept = [own is not None for own in self.labels]
+            is_kept = [text_labels is not None for text_labels in self.labels]
             self.texts = list(compress(self.texts, is_kept))
             self.groups = list(compress(self.groups, is_kept))
             self.numbers = array("q", compress(self.numbers, is_kept))
             self.labels = list(compress(self.labels, is_kept))
 
 
-def read_examples(table: Table, separator: str | None, flags: Sequence[Key] | None) -> Examples:
+def read_examples(
+    table: TabularFile, separator: str | None, flags: Sequence[Key] | None
+) -> Examples:
     remarks = table.remarks
     if not table.sample:
         return Examples()
@@ -92,7 +94,7 @@ def read_examples(table: Table, separator: str | None, flags: Sequence[Key] | No
 
 
 def _gather(
-    table: Table, export: Export, text_at: Column, group_at: Key | None, keys: list[Key]
+    table: TabularFile, export: Export, text_at: Column, group_at: Key | None, keys: list[Key]
 ) -> tuple[Examples, dict[Key, list[Any]]]:
     texts, numbers, columns = list[str](), array("q"), {key: list[Any]() for key in keys}
     groups: list[str | None] = []
@@ -126,9 +128,9 @@ def _group_name(cell: Any) -> str | None:
     return str(int(cell) if is_whole else cell).strip() or None
 
 
-def _guess(table: Table, columns: dict[Key, list[Any]]) -> Key | list[Key]:
+def _guess(table: TabularFile, columns: dict[Key, list[Any]]) -> Key | list[Key]:
     filled = {
-        at: [None if own is _ABSENT else own for own in cells] for at, cells in columns.items()
+        at: [None if cell is _ABSENT else cell for cell in cells] for at, cells in columns.items()
     }
     return guess_label_column(table, filled)
 
@@ -144,7 +146,7 @@ def _parsed(
             remarks.leave_out(number, "unlabelled")
             yield None
         elif all(map(_is_label, found := split_cell(export.labels_in(cell), separator))):
-            labels = tuple(own.strip() if isinstance(own, str) else own for own in found)
+            labels = tuple(label.strip() if isinstance(label, str) else label for label in found)
             yield known.setdefault(cell, labels) if type(cell) is str else labels
         else:
             remarks.bad_row(number, "the label is missing, or is not one value")
@@ -156,7 +158,7 @@ def _is_label(label: Any) -> bool:
 
 
 def _flagged(
-    table: Table, columns: dict[Key, list[Any]], examples: Examples
+    table: TabularFile, columns: dict[Key, list[Any]], examples: Examples
 ) -> Iterator[Labels | None]:
     """A JSON record may leave out the labels that it lacks, but a row may not be short."""
     for number, *cells in zip(examples.numbers, *columns.values(), strict=True):
@@ -194,7 +196,7 @@ def _check_last_rows(examples: Examples, remarks: Remarks) -> None:
     start = len(labels)
     while start > max(2, len(labels) - _MAX_FOOTER_ROWS) and counts[labels[start - 1]] == 1:
         start -= 1
-    is_unusual = all(counts[own] > 2 for own in counts.keys() - set(labels[start:]))
+    is_unusual = all(counts[earlier] > 2 for earlier in counts.keys() - set(labels[start:]))
     for place in (place for place in range(start, len(labels)) if len(labels[place]) == 1):
         label, text, number = str(labels[place][0]), examples.texts[place], examples.numbers[place]
         if _FOOTER.fullmatch(label) or _FOOTER.fullmatch(text):

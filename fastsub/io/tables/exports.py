@@ -5,7 +5,7 @@ from typing import Any
 
 from fastsub.io.tables import label_studio
 from fastsub.io.tables.layout import Key
-from fastsub.io.tables.table import Cells
+from fastsub.io.tables.records import Cells
 
 
 class Export:
@@ -58,7 +58,9 @@ def find_export(sample: Sequence[Cells], label_column: Key | None) -> Export:
         return _LabelStudio()
     answers = [_answer(cells) for cells in sample if "answer" in cells]
     has_choices = any(isinstance(cells.get("accept"), list) for cells in sample)
-    has_labels = has_choices or label_column is not None or any("label" in own for own in sample)
+    has_labels = (
+        has_choices or label_column is not None or any("label" in cells for cells in sample)
+    )
     if 2 * sum(answer in ("accept", "reject", "ignore") for answer in answers) > len(answers):
         return _Prodigy(has_choices) if has_labels and label_column != "answer" else Export()
     return Export()

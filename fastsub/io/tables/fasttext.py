@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from fastsub.io.tables.records import Record
 from fastsub.io.tables.remarks import Remarks
-from fastsub.io.tables.table import Record
 
 _LABEL = re.compile(r"(?<!\S)__label__(\S+)")
 _QUOTED_CELL = re.compile(r'"([^"]*(?:""[^"]*)*)"')

@@ -9,8 +9,8 @@ from fastsub.io.lines import take
 from fastsub.io.tables import semeval
 from fastsub.io.tables.delimited import Row
 from fastsub.io.tables.layout import Key, Layout, plain
+from fastsub.io.tables.records import SAMPLE_ROWS, Column, Record, TabularFile, describe_columns
 from fastsub.io.tables.remarks import Remarks
-from fastsub.io.tables.table import SAMPLE_ROWS, Column, Record, Table, describe_columns
 
 MAX_TITLE_ROWS = 20
 _NAME = re.compile(r"[^\W\d][\w .#-]{0,39}|0|")  # pandas names an unnamed column 0
@@ -20,7 +20,7 @@ def is_name(cell: str) -> bool:
     return bool(_NAME.fullmatch(cell.strip())) and len(cell.split()) <= 3
 
 
-def table_of_rows(rows: Iterator[Row], remarks: Remarks) -> Table:
+def table_of_rows(rows: Iterator[Row], remarks: Remarks) -> TabularFile:
     first = take(rows, SAMPLE_ROWS, lambda row: sum(map(len, row.cells)))
     filled, rows = [row for row in first if row.cells], chain(first, rows)
     header = _find_header(filled, remarks)
@@ -36,10 +36,12 @@ def table_of_rows(rows: Iterator[Row], remarks: Remarks) -> Table:
     has_spare = all(len(row.cells) <= len(columns) for row in below)
     width = _full_width(below) if has_spare else len(columns)
     records = _records(rows, columns, width, remarks)
-    return Table(remarks, columns, records, heading_end=last_above, has_spare=width > len(columns))
+    return TabularFile(
+        remarks, columns, records, heading_end=last_above, has_spare=width > len(columns)
+    )
 
 
-def warn_of_a_hidden_header(table: Table, text_column: Column) -> None:
+def warn_of_a_hidden_header(table: TabularFile, text_column: Column) -> None:
     """If an early row is all names that never come again, over texts that mostly are not."""
     if table.remarks.layout.header is not None or table.has_names or len(table.sample) < 5:
         return
@@ -83,7 +85,7 @@ def _find_header(rows: list[Row], remarks: Remarks) -> Row | None:
     for place, row in enumerate(rows[:MAX_TITLE_ROWS]):
         is_named = given <= set(map(plain, row.cells)) if given else _is_usual(rows, place, layout)
         if is_named and (len(row.cells) > 1 or width == 1):
-            if any(_is_data(own, rows[place + 1 :], layout) for own in rows[:place]):
+            if any(_is_data(above, rows[place + 1 :], layout) for above in rows[:place]):
                 remarks.doubt(
                     f"the rows above the header in {remarks.unit} {row.number} are skipped, though "
                     "they look like data; if it is no header, pass `header=False`"
@@ -112,12 +114,14 @@ def _is_usual(rows: list[Row], place: int, layout: Layout) -> bool:
     if has_text and has_label:
         return True
     is_sure, are_names = bool(names & {*layout.text_names[:2]}), all(map(is_name, row.cells))
-    as_wide = [own for own in rows[:place] if len(own.cells) >= len(row.cells)]
+    as_wide = [above for above in rows[:place] if len(above.cells) >= len(row.cells)]
     if as_wide:
         is_likely = len(as_wide) <= 2 and len(row.cells) > 1 and is_sure and are_names
     else:
         is_likely = is_sure or (are_names and bool(has_text or names & {*layout.label_names[:3]}))
-    return is_likely and not any(_is_data(own, below, layout) for own in [row, *as_wide])
+    return is_likely and not any(
+        _is_data(candidate, below, layout) for candidate in [row, *as_wide]
+    )
 
 
 def _has_usual_names(row: Row, layout: Layout) -> bool:

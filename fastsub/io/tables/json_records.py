@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator
 from typing import Any, TextIO
 
 from fastsub._limits import MAX_COLUMNS, MAX_JSON_DEPTH, MAX_LINE_CHARACTERS
+from fastsub.io.tables.records import JsonRecord, Record
 from fastsub.io.tables.remarks import Remarks
-from fastsub.io.tables.table import JsonRecord, Record
 from fastsub.io.tables.wrappers import unwrap
 
 BAD_RECORD = f"not a JSON object, or one nested more than {MAX_JSON_DEPTH} deep"
 
-_BLOCK_CHARACTERS = 1 << 20
-_LONGEST_WORD = len("-Infinity")  # an error nearer than this to a block's end may be its doing
+_BUFFER_CHARACTERS = 1 << 20
+_LONGEST_WORD = len("-Infinity")  # an error nearer than this to a buffer's end may be its doing
 _ARCHIVE_START = re.compile(r"\ufeff?(\s*window\.YTD\.[\w.]+\s*=)?")  # Twitter's is JavaScript
 _SPACE = re.compile(r"[\s;]*")
 
@@ -56,9 +56,9 @@ def _records(
         raise remarks.refusal(f"has more than {MAX_COLUMNS:,} columns", number)
     if inner is not None:
         return [Record(number, record, len(source) // len(inner)) for record in inner]
-    own = JsonRecord(number, cells, len(source))
-    own.source = source
-    return [own]
+    record = JsonRecord(number, cells, len(source))
+    record.source = source
+    return [record]
 
 
 def _is_record(value: Any, source: str) -> bool:
@@ -79,11 +79,11 @@ class _Values:
 
     def __init__(self, file: TextIO, remarks: Remarks) -> None:
         self._file, self._remarks, self._decoder = file, remarks, json.JSONDecoder()
-        self._block, self._at, self._n_lines, self._n_values = "", 0, 0, 0
+        self._buffer, self._at, self._n_lines, self._n_values = "", 0, 0, 0
 
     def __iter__(self) -> Iterator[tuple[Any, str]]:
         self._read_on()
-        self._at = _ARCHIVE_START.match(self._block).end()  # type: ignore[union-attr]
+        self._at = _ARCHIVE_START.match(self._buffer).end()  # type: ignore[union-attr]
         try:
             while self._next_character():
                 if not self._take("["):
@@ -97,23 +97,23 @@ class _Values:
             self._remarks.bad_row(self._n_values + 1, "the file is cut short")
 
     def _read_on(self) -> bool:
-        """A long value doubles the block, so that it is parsed in linear time."""
-        rest = self._block[self._at :]
+        """A long value doubles the buffer, so that it is parsed in linear time."""
+        rest = self._buffer[self._at :]
         if len(rest) >= MAX_LINE_CHARACTERS:
             raise self._refusal(
                 f"a record must be under {MAX_LINE_CHARACTERS:,} characters", self._at
             )
-        room = min(max(_BLOCK_CHARACTERS, len(rest)), MAX_LINE_CHARACTERS - len(rest))
+        room = min(max(_BUFFER_CHARACTERS, len(rest)), MAX_LINE_CHARACTERS - len(rest))
         if more := self._file.read(room):
-            self._n_lines += self._block.count("\n", 0, self._at)
-            self._block, self._at = rest + more, 0
+            self._n_lines += self._buffer.count("\n", 0, self._at)
+            self._buffer, self._at = rest + more, 0
         return bool(more)
 
     def _next_character(self) -> str:
         while True:
-            self._at = _SPACE.match(self._block, self._at).end()  # type: ignore[union-attr]
-            if self._at < len(self._block) or not self._read_on():
-                return self._block[self._at : self._at + 1]
+            self._at = _SPACE.match(self._buffer, self._at).end()  # type: ignore[union-attr]
+            if self._at < len(self._buffer) or not self._read_on():
+                return self._buffer[self._at : self._at + 1]
 
     def _take(self, mark: str) -> bool:
         is_next = self._next_character() == mark
@@ -123,23 +123,23 @@ class _Values:
     def _value(self) -> tuple[Any, str]:
         while True:
             try:
-                value, end = self._decoder.raw_decode(self._block, self._at)
+                value, end = self._decoder.raw_decode(self._buffer, self._at)
             except json.JSONDecodeError as error:
                 is_open = error.msg.startswith("Unterminated")
-                if not is_open and error.pos < len(self._block) - _LONGEST_WORD:
+                if not is_open and error.pos < len(self._buffer) - _LONGEST_WORD:
                     raise self._refusal(error.msg, error.pos) from None
                 if self._read_on():
                     continue
-                if not is_open and self._block[error.pos :].rstrip().endswith(("}", "]")):
+                if not is_open and self._buffer[error.pos :].rstrip().endswith(("}", "]")):
                     raise self._refusal(error.msg, error.pos) from None
                 raise EOFError from None
             except (ValueError, RecursionError):
                 raise self._refusal(BAD_RECORD, self._at) from None
             else:
-                source, self._at = self._block[self._at : end], end
+                source, self._at = self._buffer[self._at : end], end
                 self._n_values += 1
                 return value, source
 
     def _refusal(self, problem: str, at: int) -> ValueError:
-        line = self._n_lines + self._block.count("\n", 0, at) + 1
+        line = self._n_lines + self._buffer.count("\n", 0, at) + 1
         return self._remarks.refusal(f"bad JSON on line {line}: {problem}", self._n_values + 1)

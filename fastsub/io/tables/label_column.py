@@ -13,7 +13,7 @@ from fastsub.io.tables.columns import (
 from fastsub.io.tables.exports import Export
 from fastsub.io.tables.label_lists import flag_of
 from fastsub.io.tables.layout import Key, plain
-from fastsub.io.tables.table import Table
+from fastsub.io.tables.records import TabularFile
 
 # Too vague to be taken on trust, but good enough to raise a doubt.
 _RIVAL_NAMES = (
@@ -23,7 +23,7 @@ _RIVAL_NAMES = (
 _SURE_FLAG_COLUMNS = 3  # two might be a label and some other fact
 
 
-def named_label_column(table: Table, export: Export) -> Key | None:
+def named_label_column(table: TabularFile, export: Export) -> Key | None:
     """The one that the user named, or the export, or that has a usual name."""
     layout = table.remarks.layout
     given = given_column(table, "label_column", layout.label_column)
@@ -49,13 +49,13 @@ def _are_few(values: set[str], n_rows: int) -> bool:
     return 1 < len(values) <= n_rows // 2
 
 
-def guess_label_column(table: Table, columns: Mapping[Key, Sequence[Any]]) -> Key | list[Key]:
+def guess_label_column(table: TabularFile, columns: Mapping[Key, Sequence[Any]]) -> Key | list[Key]:
     """Labels repeat, where ids and dates hardly do. It takes all rows, which may be sorted."""
     if len(columns) == 1:
         (only,) = columns
         return only
     values = {at: _values(cells) for at, cells in columns.items()}
-    repeating = [at for at, own in values.items() if _are_few(own, len(columns[at]))]
+    repeating = [at for at, distinct in values.items() if _are_few(distinct, len(columns[at]))]
     wordy = [at for at, cells in columns.items() if not repeating and distinct_texts(cells)]
     flags = [at for at, cells in columns.items() if values[at] and None not in map(flag_of, cells)]
     if table.has_names and len(flags) >= _SURE_FLAG_COLUMNS and {*repeating} <= {*flags}:

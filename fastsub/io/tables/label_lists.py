@@ -36,15 +36,19 @@ def find_separator(labels: Iterable[Any]) -> tuple[str, str] | None:
         lists = {name: [part.strip() for part in split_cell(name, separator)] for name in names}
         alone = {parts[0] for parts in lists.values() if len(parts) == 1}
         # In "Paris, France" and "Lyon, France", each part keeps to its place.
-        places = {(own, at, len(parts)) for parts in lists.values() for at, own in enumerate(parts)}
-        n_places = Counter(own for own, _, _ in places)
+        places = {
+            (part, at, len(parts)) for parts in lists.values() for at, part in enumerate(parts)
+        }
+        n_places = Counter(part for part, _, _ in places)
         for name, parts in lists.items():
             if separator in _RARE_SEPARATORS:
                 is_list = alone.issuperset(parts)
             elif _DECIMAL.fullmatch(name):
                 is_list = not alone.isdisjoint(parts)
             else:
-                is_list = all(map(str.isdecimal, parts)) or any(n_places[own] > 1 for own in parts)
+                is_list = all(map(str.isdecimal, parts)) or any(
+                    n_places[part] > 1 for part in parts
+                )
             if is_list and len(parts) > 1:
                 return name, separator
     return None

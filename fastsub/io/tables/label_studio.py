@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from typing import Any
 
 from fastsub.io.tables.layout import Key
-from fastsub.io.tables.table import Cells, find_field, objects_in
+from fastsub.io.tables.records import Cells, find_field, objects_in
 
 _BOOKKEEPING = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time")
 
@@ -16,10 +16,16 @@ def is_task(cells: Cells) -> bool:
 
 def flatten_task(task: Cells) -> Cells:
     """Each question gets the answer marked as the truth, or else the commonest; none in a tie."""
-    done = [own for own in objects_in(task["annotations"]) if not own.get("was_cancelled")]
-    counted = [own for own in done if own.get("ground_truth")] or done
+    done = [
+        annotation
+        for annotation in objects_in(task["annotations"])
+        if not annotation.get("was_cancelled")
+    ]
+    counted = [annotation for annotation in done if annotation.get("ground_truth")] or done
     votes: dict[str, Counter[str]] = defaultdict(Counter)
-    for result in (result for own in counted for result in objects_in(own.get("result"))):
+    for result in (
+        result for annotation in counted for result in objects_in(annotation.get("result"))
+    ):
         if isinstance(choices := find_field(result, "value.choices"), list):
             votes[str(result.get("from_name"))][json.dumps(sorted(choices, key=str))] += 1
     cells: Cells = {

@@ -16,8 +16,8 @@ from fastsub.io.tables.header import table_of_rows
 from fastsub.io.tables.layout import Layout
 from fastsub.io.tables.parquet import read_parquet
 from fastsub.io.tables.recognition import binary_format, text_format
+from fastsub.io.tables.records import SAMPLE_ROWS, Record, TabularFile
 from fastsub.io.tables.remarks import Remarks
-from fastsub.io.tables.table import SAMPLE_ROWS, Record, Table
 from fastsub.io.tables.wrappers import unwrap
 
 _START_BYTES = 1 << 20
@@ -52,26 +52,26 @@ class Input:
             raise self.remarks.refusal(f"expected rows of cells, not the format {self.format!r}")
         return split_rows(self.lines(), self.format, self.remarks, self.sources)
 
-    def preview_json(self) -> Table | None:
+    def preview_json(self) -> TabularFile | None:
         """The first records of JSON Lines, unread as yet. `None` if lines hold them in wrappers."""
         records = list(filter(None, map(json_records.parse_record, self.first_lines)))
         is_unseen = not records and self.remarks.layout.text_column is None
         if is_unseen or any(unwrap(record) is not None for record in records):
             return None
-        return Table(self.remarks, [], (Record(0, cells, 0) for cells in records), True)
+        return TabularFile(self.remarks, [], (Record(0, cells, 0) for cells in records), True)
 
-    def table(self) -> Table:
+    def table(self) -> TabularFile:
         remarks = self.remarks
         if self.format == "parquet":
             return read_parquet(self.file, remarks)
         if self.format == "json":
-            return Table(remarks, [], json_records.read_document(self.text(), remarks), True)
+            return TabularFile(remarks, [], json_records.read_document(self.text(), remarks), True)
         if self.format == "jsonl":
             records = json_records.read_lines(self.lines(), remarks)
-            return Table(remarks, [], records, True, self.n_sampled)
+            return TabularFile(remarks, [], records, True, self.n_sampled)
         if self.format == "fasttext":
             records = fasttext.read_lines(self.lines(), self.first_lines, remarks)
-            return Table(remarks, ["label", "text"], records, False, self.n_sampled)
+            return TabularFile(remarks, ["label", "text"], records, False, self.n_sampled)
         return table_of_rows(self.rows(), remarks)
 
 

@@ -7,18 +7,18 @@ from typing import Any, BinaryIO
 
 from fastsub._lazy import import_extra
 from fastsub._limits import MAX_COLUMNS, MAX_EXPANSION, MAX_LINE_CHARACTERS
+from fastsub.io.tables.records import SAMPLE_ROWS, Column, Record, TabularFile
 from fastsub.io.tables.remarks import Remarks
-from fastsub.io.tables.table import SAMPLE_ROWS, Column, Record, Table
 
 _BATCH_BYTES, _BATCH_ROWS = 1 << 23, 4096
 _ALWAYS_UNPACKED_BYTES = 1 << 29
 _BYTES_A_VALUE = 8
 
 
-def read_parquet(file: BinaryIO, remarks: Remarks) -> Table:
+def read_parquet(file: BinaryIO, remarks: Remarks) -> TabularFile:
     remarks.unit = "row"
     needed: list[Column] = []
-    return Table(remarks, [], _records(file, needed, remarks), True, needed=needed)
+    return TabularFile(remarks, [], _records(file, needed, remarks), True, needed=needed)
 
 
 def _records(file: BinaryIO, needed: list[Column], remarks: Remarks) -> Iterator[Record]:
@@ -73,7 +73,9 @@ def kept_rows(batch: Any, is_kept: Any) -> Any:
     import pyarrow as pa
 
     copies = {"string_view": pa.large_string(), "binary_view": pa.large_binary()}
-    plain = pa.schema(own.with_type(copies.get(str(own.type), own.type)) for own in batch.schema)
+    plain = pa.schema(
+        field.with_type(copies.get(str(field.type), field.type)) for field in batch.schema
+    )
     is_kept = pa.array(is_kept, pa.bool_())
     if plain.equals(batch.schema):
         return batch.filter(is_kept)
@@ -115,7 +117,7 @@ def _batches(file: BinaryIO, remarks: Remarks, names: list[str] | None = None) -
         group = parquet.metadata.row_group(number)
         chunks = column_chunks(parquet, number)
         stored = sum(
-            own.total_uncompressed_size + _BYTES_A_VALUE * own.num_values for own in chunks
+            chunk.total_uncompressed_size + _BYTES_A_VALUE * chunk.num_values for chunk in chunks
         )
         if group.num_rows > 0:
             _check_row(row_bytes := stored // group.num_rows, remarks)
@@ -140,17 +142,19 @@ def _longest_shared_values(file: BinaryIO, metadata: Any, group: int, chunks: li
 
     outer = set(metadata.schema.to_arrow_schema().names)
     names = [
-        own.path_in_schema
-        for own in chunks
-        if own.has_dictionary_page and own.physical_type == "BYTE_ARRAY"
-        if own.path_in_schema in outer
+        chunk.path_in_schema
+        for chunk in chunks
+        if chunk.has_dictionary_page and chunk.physical_type == "BYTE_ARRAY"
+        if chunk.path_in_schema in outer
     ]
     coded = ParquetFile(
         file, metadata=metadata, read_dictionary=names, buffer_size=1 << 16, pre_buffer=False
     )
     first = next(coded.iter_batches(1, [group], names, use_threads=False), None) if names else None
-    dictionaries = [own.dictionary for own in first or () if hasattr(own, "dictionary")]
-    return sum(int(binary_length(own).to_numpy().max(initial=0)) for own in dictionaries)
+    dictionaries = [column.dictionary for column in first or () if hasattr(column, "dictionary")]
+    return sum(
+        int(binary_length(dictionary).to_numpy().max(initial=0)) for dictionary in dictionaries
+    )
 
 
 def _check_row(n_bytes: int, remarks: Remarks) -> None:

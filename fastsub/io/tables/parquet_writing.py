@@ -17,7 +17,7 @@ _GROUP_BYTES, _GROUP_BATCHES = 1 << 25, 1024
 _TYPES = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}
 
 
-class RowGroups:
+class RowGroupWriter:
     """Gathers record batches. The first gives the schema or, if none comes, `empty` does."""
 
     empty: Any
@@ -53,9 +53,9 @@ class RowGroups:
 
 
 @contextmanager
-def open_parquet(path: StrPath, codec: str = "snappy") -> Iterator[RowGroups]:
+def open_parquet(path: StrPath, codec: str = "snappy") -> Iterator[RowGroupWriter]:
     with open_output(path, compresses=False) as file, ExitStack() as resources:
-        groups = RowGroups(file, codec, resources)
+        groups = RowGroupWriter(file, codec, resources)
         try:
             yield groups
             groups.finish()
@@ -81,7 +81,7 @@ def kind_of(cells: Sequence[Any]) -> type:
 def as_column(key: Key, cells: Sequence[Any], kind: type) -> Any:
     """In a column of text, any other value is its JSON."""
     if kind is str:
-        texts = (own if own is None or isinstance(own, str) else as_json(own) for own in cells)
+        texts = (cell if cell is None or isinstance(cell, str) else as_json(cell) for cell in cells)
         cells = [text and encode(text) for text in texts]
     elif not _fits(cells, kind):
         odd = next(cell for cell in cells if not _fits([cell], kind))
@@ -95,8 +95,8 @@ def as_column(key: Key, cells: Sequence[Any], kind: type) -> Any:
 def _fits(cells: Sequence[Any], kind: type) -> bool:
     largest = {int: 2**63 - 1, float: 2**53}.get(kind, -1)  # of the integers that it holds exactly
     return kind is str or all(
-        abs(own) <= largest if type(own) is int else own is None or type(own) is kind
-        for own in cells
+        abs(cell) <= largest if type(cell) is int else cell is None or type(cell) is kind
+        for cell in cells
     )
 
 

@@ -35,8 +35,8 @@ def find_separator(sample: list[str], form: str, remarks: Remarks) -> str:
     best, rivals = "\t", list[str]()
     if lines and (named == "," or 2 * sum("\t" in line for line in lines) < len(lines)):
         marks = {mark: _weigh(lines, mark, mark == named) for mark in ",;|\t"}
-        enough = max(0.5, 0.9 * max(own.cut_share for own in marks.values()))
-        good = {mark: own for mark, own in marks.items() if own.cut_share >= enough}
+        enough = max(0.5, 0.9 * max(evidence.cut_share for evidence in marks.values()))
+        good = {mark: evidence for mark, evidence in marks.items() if evidence.cut_share >= enough}
         best = max(good, key=good.__getitem__, default="\t")
         regular_share = marks[best].regular_share
         if at_spaces and 2 * sum(f"{best} " in line for line in lines) < len(lines):
@@ -57,7 +57,9 @@ def find_separator(sample: list[str], form: str, remarks: Remarks) -> str:
 def has_cells(lines: list[str]) -> bool:
     """Whether some mark cuts most of these lines alike, as none does in prose."""
     marks = (_weigh(lines[:_SAMPLE_ROWS], mark, False) for mark in ",;|\t")
-    return len(lines) > 2 and any(own.is_tight and own.regular_share >= _MOST for own in marks)
+    return len(lines) > 2 and any(
+        evidence.is_tight and evidence.regular_share >= _MOST for evidence in marks
+    )
 
 
 def _weigh(lines: list[str], mark: str, is_named: bool) -> _Evidence:

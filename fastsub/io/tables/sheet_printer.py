@@ -31,7 +31,7 @@ def _choose_sheet(workbook: Any, wanted: str | int | None, min_width: int) -> An
         if not (isinstance(place, int) and 0 <= place < len(names)):
             raise _Refusal(f"`sheet={wanted!r}` is not among {names!r:.300}")
         return workbook.get_sheet_by_index(place)
-    visible = [own.name for own in workbook.sheets_metadata if str(own.visible).endswith("Visible")]
+    visible = [tab.name for tab in workbook.sheets_metadata if str(tab.visible).endswith("Visible")]
     filled = []
     for name in visible:
         if (sheet := workbook.get_sheet_by_name(name)).start is not None:

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from fastsub.io.tables.table import Cells, Column, find_field, objects_in
+from fastsub.io.tables.records import Cells, Column, find_field, objects_in
 
-_OWN_TEXT = ("extended_tweet.full_text", "note_tweet.text", "full_text", "text")
+_TEXT_FIELDS = ("extended_tweet.full_text", "note_tweet.text", "full_text", "text")
 # A retweet's own text is cut, so it counts as the tweet that it repeats.
-WHOLE_TEXT = ",".join([*(f"retweeted_status.{name}" for name in _OWN_TEXT), *_OWN_TEXT])
+WHOLE_TEXT = ",".join([*(f"retweeted_status.{name}" for name in _TEXT_FIELDS), *_TEXT_FIELDS])
 
 _ONLY_IN_TWEETS = ("id_str", "retweeted_status", "extended_tweet", "note_tweet")
 _ONLY_IN_VERSION_2 = ("referenced_tweets", "edit_history_tweet_ids", "author_id")
@@ -18,13 +18,15 @@ def text_column(sample: Sequence[Cells]) -> Column | None:
     tweets = [(cells, _tweet(cells)) for cells in sample]
     signs = frozenset([*_ONLY_IN_TWEETS, *_ONLY_IN_VERSION_2, "full_text"])
     tweets = [
-        (cells, own) for cells, own in tweets if own is not cells or not signs.isdisjoint(own)
+        (cells, tweet)
+        for cells, tweet in tweets
+        if tweet is not cells or not signs.isdisjoint(tweet)
     ]
     tweets = [(cells, tweet) for cells, tweet in tweets if find_field(tweet, WHOLE_TEXT)]
-    if any(own is not cells or _has(own, _ONLY_IN_VERSION_2) for cells, own in tweets):
+    if any(tweet is not cells or _has(tweet, _ONLY_IN_VERSION_2) for cells, tweet in tweets):
         return whole_text
-    is_extended = ("full_text" in own and "text" not in own for _, own in tweets)
-    if any(is_extended) or any(_has(own, _ONLY_IN_TWEETS) for _, own in tweets):
+    is_extended = ("full_text" in tweet and "text" not in tweet for _, tweet in tweets)
+    if any(is_extended) or any(_has(tweet, _ONLY_IN_TWEETS) for _, tweet in tweets):
         return WHOLE_TEXT
     return None
 
@@ -39,13 +41,15 @@ def whole_text(cells: Cells) -> Any:
 
 def with_originals(tweets: list[Cells], page: Cells) -> list[Cells]:
     """Version 2 lists the tweets that others refer to apart. This puts them in their references."""
-    originals = {str(own.get("id")): own for own in objects_in(find_field(page, "includes.tweets"))}
+    originals = {
+        str(tweet.get("id")): tweet for tweet in objects_in(find_field(page, "includes.tweets"))
+    }
     if not originals:
         return tweets
 
     def filled(tweet: Cells) -> Cells:
         bare = objects_in(tweet.get("referenced_tweets"))
-        references = [originals.get(str(own.get("id")), {}) | own for own in bare]
+        references = [originals.get(str(reference.get("id")), {}) | reference for reference in bare]
         return tweet | {"referenced_tweets": references} if references else tweet
 
     return list(map(filled, tweets))

@@ -4,7 +4,7 @@ from typing import Any
 
 from fastsub.io.tables import label_studio, twitter
 from fastsub.io.tables.layout import LABEL_NAMES, TEXT_NAMES
-from fastsub.io.tables.table import objects_in
+from fastsub.io.tables.records import objects_in
 
 _LISTS = ("data", "statuses", "results", "records")
 # Only an object with one of these can be a wrapper, but for a table by column.
@@ -22,7 +22,9 @@ def unwrap(outer: dict[Any, Any]) -> list[dict[Any, Any]] | None:
     if not _USUAL_NAMES.isdisjoint(outer):
         return None
     has_prose = any(isinstance(value, str) and " " in value for value in outer.values())
-    if has_prose and not any(own.keys() & TEXT_NAMES for own in objects_in(outer.get("data"))):
+    if has_prose and not any(
+        record.keys() & TEXT_NAMES for record in objects_in(outer.get("data"))
+    ):
         return None
     if twitter.is_empty_page(outer):
         return []

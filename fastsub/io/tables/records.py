@@ -41,7 +41,7 @@ class JsonRecord(Record):
 
 
 @dataclass
-class Table:
+class TabularFile:
     remarks: Remarks
     columns: list[Key]
     records: Iterator[Record]
@@ -89,7 +89,9 @@ def describe_columns(columns: list[Key], examples: Cells) -> str:
 def _inner_names(cells: Cells) -> list[Key]:
     """The dotted names of the strings that are one level down."""
     objects = ((key, cell) for key, cell in cells.items() if isinstance(cell, dict))
-    return [f"{key}.{name}" for key, own in objects for name in own if isinstance(own[name], str)]
+    return [
+        f"{key}.{name}" for key, inner in objects for name in inner if isinstance(inner[name], str)
+    ]
 
 
 def find_field(cells: Cells, names: str) -> Any:
@@ -109,4 +111,4 @@ def field_paths(names: str) -> list[tuple[str, ...]]:
 
 
 def objects_in(value: Any) -> list[Cells]:
-    return [own for own in value if isinstance(own, dict)] if isinstance(value, list) else []
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

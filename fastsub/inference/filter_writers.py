@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 
 from fastsub._native import text as native
 from fastsub.inference.head import Head
-from fastsub.inference.pipeline import RangeWriter, Scores
+from fastsub.inference.pipeline import Scores, WriteRange
 from fastsub.io.atomic import StrPath
 from fastsub.io.lines import SourceLines
 from fastsub.io.streams import open_output
 from fastsub.io.tables.batches import Batch
 from fastsub.io.tables.opening import Input
 from fastsub.io.tables.parquet import kept_rows, refusing_damage
-from fastsub.io.tables.table import JsonRecord, Table
+from fastsub.io.tables.records import JsonRecord, TabularFile
 
 Conditions = list[tuple[int, float | None]]  # a class's number, and the probability that it needs
 
@@ -67,8 +67,8 @@ class Rule:
         return sorted(conditions, key=str)
 
 
-class Sieve:
-    """The job of filtering one file."""
+class FilterWriter:
+    """Copies the records of one file that the rule keeps, and counts them."""
 
     keeps_columns = takes_arrow = True
 
@@ -81,10 +81,10 @@ class Sieve:
         self._count(is_kept)
         self._copy(batch, is_kept)
 
-    def odd_keys(self, table: Table | None) -> list[str] | None:
+    def fallback_keys(self, table: TabularFile | None) -> list[str] | None:
         return None
 
-    def prepare(self, records: native.Records, scores: Scores) -> RangeWriter:
+    def prepare(self, records: native.Records, scores: Scores) -> WriteRange:
         raise NotImplementedError
 
     def _copy(self, batch: Batch, is_kept: NDArray[np.bool_]) -> None:
@@ -95,7 +95,7 @@ class Sieve:
         self.n_kept += int(np.count_nonzero(is_kept))
 
 
-class _TextSieve(Sieve):
+class _TextFilterWriter(FilterWriter):
     def __init__(self, rule: Rule, opened: Input, file: BinaryIO) -> None:
         super().__init__(rule)
         self._file, opened.remarks.refuses_wrappers = file, True
@@ -105,17 +105,17 @@ class _TextSieve(Sieve):
         self._file.write(self._encoder.encode(text, is_last))
 
 
-class _LineSieve(_TextSieve):
+class _LineFilterWriter(_TextFilterWriter):
     """For formats whose records are whole lines."""
 
     def __init__(self, rule: Rule, opened: Input, file: BinaryIO) -> None:
         super().__init__(rule, opened, file)
         self._sources = opened.sources = SourceLines()
 
-    def odd_keys(self, table: Table | None) -> list[str]:
+    def fallback_keys(self, table: TabularFile | None) -> list[str]:
         return []
 
-    def prepare(self, records: native.Records, scores: Scores) -> RangeWriter:
+    def prepare(self, records: native.Records, scores: Scores) -> WriteRange:
         is_kept = self._rule.keeps(scores)
         lines, starts = records.lines(is_kept.view(np.uint8))
 
@@ -134,7 +134,7 @@ class _LineSieve(_TextSieve):
         self.write_text("".join(compress(rows, is_kept)))
 
 
-class _ArraySieve(_TextSieve):
+class _ArrayFilterWriter(_TextFilterWriter):
     """For a JSON document, whose records go into one array."""
 
     _mark = "\n"
@@ -146,7 +146,7 @@ class _ArraySieve(_TextSieve):
             self._mark = ",\n"
 
 
-class _ParquetSieve(Sieve):
+class _ParquetFilterWriter(FilterWriter):
     def __init__(self, rule: Rule, groups: Any) -> None:
         super().__init__(rule)
         self._groups = groups
@@ -156,7 +156,7 @@ class _ParquetSieve(Sieve):
 
 
 @contextmanager
-def open_sieve(rule: Rule, opened: Input, output: StrPath) -> Iterator[Sieve]:
+def open_filter_writer(rule: Rule, opened: Input, output: StrPath) -> Iterator[FilterWriter]:
     if opened.format == "excel":
         raise opened.remarks.refusal("a workbook cannot be filtered; save it as CSV")
     if opened.format == "parquet":
@@ -165,11 +165,11 @@ def open_sieve(rule: Rule, opened: Input, output: StrPath) -> Iterator[Sieve]:
 
             codec = codec_of(opened.file)
         with open_parquet(output, codec) as groups:
-            yield _ParquetSieve(rule, groups)
+            yield _ParquetFilterWriter(rule, groups)
         return
     with open_output(output) as file:
         is_array = opened.format == "json"
-        sieve = (_ArraySieve if is_array else _LineSieve)(rule, opened, file)
-        sieve.write_text("[" if is_array else "")
-        yield sieve
-        sieve.write_text("\n]\n" if is_array else "", is_last=True)
+        writer = (_ArrayFilterWriter if is_array else _LineFilterWriter)(rule, opened, file)
+        writer.write_text("[" if is_array else "")
+        yield writer
+        writer.write_text("\n]\n" if is_array else "", is_last=True)

@@ -8,24 +8,24 @@ from collections.abc import Sequence
 from typing import Any, BinaryIO
 
 from fastsub._native import text as native
-from fastsub.inference.answers import Question, check_no_late_column, free_name, input_cells
+from fastsub.inference.answers import AnswerSpec, check_no_late_column, free_name, input_cells
 from fastsub.inference.head import Doubles
-from fastsub.inference.pipeline import RangeWriter, Scores
+from fastsub.inference.pipeline import Scores, WriteRange
 from fastsub.inference.slots import LabelSlots, Slots, TopSlots
 from fastsub.io.results import RowFormat, as_json, encode
 from fastsub.io.tables.batches import Batch
 from fastsub.io.tables.layout import Key
-from fastsub.io.tables.table import JsonRecord, Record, Table
+from fastsub.io.tables.records import JsonRecord, Record, TabularFile
 
 
-class TextRows(ABC):
+class TextWriter(ABC):
     _slots: Slots
     _separator, _verbatim = 0, False
 
-    def __init__(self, file: BinaryIO, question: Question, keeps_columns: bool) -> None:
-        self._file, self._question, self._classes = file, question, question.head.classes.tolist()
+    def __init__(self, file: BinaryIO, spec: AnswerSpec, keeps_columns: bool) -> None:
+        self._file, self._spec, self._classes = file, spec, spec.head.classes.tolist()
         self.keeps_columns, self.takes_arrow = keeps_columns, not keeps_columns
-        self.needs_probabilities = question.needs_probabilities
+        self.needs_probabilities = spec.needs_probabilities
 
     def write(self, batch: Batch, scores: Scores) -> None:
         self._file.write(encode(self._header(batch)))
@@ -34,13 +34,13 @@ class TextRows(ABC):
         else:
             self.prepare(None, scores)(0, len(scores.chosen))
 
-    def prepare(self, records: native.Records | None, scores: Scores) -> RangeWriter:
+    def prepare(self, records: native.Records | None, scores: Scores) -> WriteRange:
         kept, filled = records if self.keeps_columns else None, self._slots.fill(scores)
         rows, starts = native.write_rows(kept, *filled, self._separator, self._verbatim)
         return lambda start, stop: self._file.write(rows.data[starts[start] : starts[stop]])
 
     @abstractmethod
-    def odd_keys(self, table: Table | None) -> list[str] | None: ...
+    def fallback_keys(self, table: TabularFile | None) -> list[str] | None: ...
 
     def _header(self, batch: Batch) -> str:
         return ""
@@ -49,42 +49,46 @@ class TextRows(ABC):
     def _format(self, batch: Batch, probabilities: Doubles) -> str: ...
 
 
-class JsonRows(TextRows):
-    def __init__(self, file: BinaryIO, question: Question, keeps_columns: bool) -> None:
-        super().__init__(file, question, keeps_columns)
-        self._slots = self._slots_named(question.fields)
+class JsonWriter(TextWriter):
+    def __init__(self, file: BinaryIO, spec: AnswerSpec, keeps_columns: bool) -> None:
+        super().__init__(file, spec, keeps_columns)
+        self._slots = self._slots_named(spec.fields)
 
-    def odd_keys(self, table: Table | None) -> list[str]:
+    def fallback_keys(self, table: TabularFile | None) -> list[str]:
         if not self.keeps_columns:
             return []
-        names = [free_name(name, table.columns if table else ()) for name in self._question.fields]
+        names = [free_name(name, table.columns if table else ()) for name in self._spec.fields]
         self._slots = self._slots_named(names)
         return names
 
     def _slots_named(self, names: list[str]) -> Slots:
         start = f"{'' if self.keeps_columns else '{'}{as_json(names[0])}: "
-        if self._question.top:
+        if self._spec.top:
             items = [f'{{"label": {as_json(label)}, "probability": ' for label in self._classes]
             first = [f"{start}[{item}" for item in [*items, ""]]
             later = [*(f"}}, {item}" for item in items), ""]
-            return TopSlots(self._question, first, later, ["}]}\n", "]}\n"])
+            return TopSlots(self._spec, first, later, ["}]}\n", "]}\n"])
         end, later = "}\n", []
-        if self._question.proba:
+        if self._spec.proba:
             keys = [as_json({label: 0})[1:-2] for label in self._classes]
             end = f", {as_json(names[1])}: {{{keys[0]}"
             later = [*(f", {key}" for key in keys[1:]), "}}\n"]
-        return LabelSlots(self._question, lambda label: start + as_json(label) + end, later)
+        return LabelSlots(self._spec, lambda label: start + as_json(label) + end, later)
 
     def _format(self, batch: Batch, probabilities: Doubles) -> str:
-        answers, fields = self._answers(probabilities), self._question.fields
+        answers, fields = self._answers(probabilities), self._spec.fields
         if not self.keeps_columns:
-            return "".join(f"{as_json(dict(zip(fields, own, strict=True)))}\n" for own in answers)
+            return "".join(
+                f"{as_json(dict(zip(fields, answer, strict=True)))}\n" for answer in answers
+            )
         columns, rows = batch.table.columns if batch.table else [], []
         is_by_line = batch.table and batch.table.remarks.unit == "line"
         records: Sequence[Record | None] = batch.records or [None] * len(answers)
         for cells, record, answer in zip(input_cells(batch), records, answers, strict=True):
             taken = {*columns, *cells}
-            added = {free_name(name, taken): own for name, own in zip(fields, answer, strict=True)}
+            added = {
+                free_name(name, taken): value for name, value in zip(fields, answer, strict=True)
+            }
             if is_by_line and cells and isinstance(record, JsonRecord):
                 rows.append(f"{record.source.strip()[:-1].rstrip()}, {as_json(added)[1:]}\n")
             else:
@@ -92,64 +96,64 @@ class JsonRows(TextRows):
         return "".join(rows)
 
     def _answers(self, probabilities: Doubles) -> list[list[Any]]:
-        """For each text, a value for each of the question's fields."""
-        if self._question.top:
+        """For each text, a value for each of the spec's fields."""
+        if self._spec.top:
             return [
                 [[{"label": label, "probability": value} for label, value in pairs]]
-                for pairs in self._question.pairs(probabilities)
+                for pairs in self._spec.pairs(probabilities)
             ]
-        answers = [[label] for label in self._question.head.label_list(probabilities)]
-        if self._question.proba:
+        answers = [[label] for label in self._spec.head.label_list(probabilities)]
+        if self._spec.proba:
             for answer, row in zip(answers, probabilities.tolist(), strict=True):
                 answer.append(dict(zip(self._classes, row, strict=True)))
         return answers
 
 
-class TableRows(TextRows):
+class DelimitedWriter(TextWriter):
     def __init__(
-        self, file: BinaryIO, question: Question, keeps_columns: bool, mark: str, verbatim: bool
+        self, file: BinaryIO, spec: AnswerSpec, keeps_columns: bool, mark: str, verbatim: bool
     ) -> None:
-        super().__init__(file, question, keeps_columns)
+        super().__init__(file, spec, keeps_columns)
         self._form, self._separator, self._verbatim = RowFormat(mark, verbatim), ord(mark), verbatim
         self._cells = {label: self._form.value(label) for label in self._classes}
         self._has_commas = any("," in str(label) for label in self._classes)
         self._columns: list[Key] | None = None
         self._slots = self._slots_between(mark)
 
-    def odd_keys(self, table: Table | None) -> list[str] | None:
+    def fallback_keys(self, table: TabularFile | None) -> list[str] | None:
         """C keeps no cell but a line's text."""
         is_one_cell = table is None and self._columns in (None, ["text"])
         return [] if is_one_cell or not self.keeps_columns else None
 
     def _slots_between(self, mark: str) -> Slots:
-        question = self._question
-        if question.top:
+        spec = self._spec
+        if spec.top:
             first = [cell + mark for cell in [*self._cells.values(), ""]]
-            return TopSlots(question, first, [mark + own for own in first], ["\n", "\n"])
-        if question.proba:
+            return TopSlots(spec, first, [mark + cell for cell in first], ["\n", "\n"])
+        if spec.proba:
             later = [*[mark] * (len(self._classes) - 1), "\n"]
-            return LabelSlots(question, lambda label: self._label_cell(label) + mark, later)
+            return LabelSlots(spec, lambda label: self._label_cell(label) + mark, later)
         if self.keeps_columns:
-            return LabelSlots(question, lambda label: f"{self._label_cell(label)}\n", [])
-        return LabelSlots(question, lambda label: self._form.join([[self._label_cell(label)]]), [])
+            return LabelSlots(spec, lambda label: f"{self._label_cell(label)}\n", [])
+        return LabelSlots(spec, lambda label: self._form.join([[self._label_cell(label)]]), [])
 
     def _header(self, batch: Batch) -> str:
         """There is one if the kept columns had one, or with probabilities."""
         if self._columns is not None:
             return ""
         columns: list[Key] = batch.table.columns if batch.table else ["text"]
-        self._columns, question = columns if self.keeps_columns else [], self._question
+        self._columns, spec = columns if self.keeps_columns else [], self._spec
         has_names = self.keeps_columns and batch.table and batch.table.has_names
-        if not (question.proba or question.top or has_names):
+        if not (spec.proba or spec.top or has_names):
             return ""
-        ranked = [f"{own}_{n + 1}" for n in range(question.top) for own in ("label", "probability")]
+        ranked = [f"{field}_{n + 1}" for n in range(spec.top) for field in ("label", "probability")]
         names = dict.fromkeys(map(str, self._columns))
-        for name in ranked or ["label", *(self._classes if question.proba else ())]:
+        for name in ranked or ["label", *(self._classes if spec.proba else ())]:
             names[free_name(str(name), names)] = None
         return self._form.join([list(map(self._form.value, names))])
 
     def _format(self, batch: Batch, probabilities: Doubles) -> str:
-        rows = self._top_cells(probabilities) if self._question.top else self._labels(probabilities)
+        rows = self._top_cells(probabilities) if self._spec.top else self._labels(probabilities)
         if self.keeps_columns:
             rows = [kept + row for kept, row in zip(self._kept(batch), rows, strict=True)]
         return self._form.join(rows)
@@ -157,13 +161,13 @@ class TableRows(TextRows):
     def _top_cells(self, probabilities: Doubles) -> list[list[str]]:
         return [
             [cell for label, value in pairs for cell in (self._cells[label], f"{value:.4f}")]
-            + ["", ""] * (self._question.top - len(pairs))
-            for pairs in self._question.pairs(probabilities)
+            + ["", ""] * (self._spec.top - len(pairs))
+            for pairs in self._spec.pairs(probabilities)
         ]
 
     def _labels(self, probabilities: Doubles) -> list[list[str]]:
-        rows = [[self._label_cell(own)] for own in self._question.head.label_list(probabilities)]
-        if self._question.proba:
+        rows = [[self._label_cell(label)] for label in self._spec.head.label_list(probabilities)]
+        if self._spec.proba:
             for row, values in zip(rows, probabilities.tolist(), strict=True):
                 row += map("{:.4f}".format, values)
         return rows

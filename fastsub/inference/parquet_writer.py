@@ -7,28 +7,28 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from fastsub._native import text as native
-from fastsub.inference.answers import Question, check_no_late_column, free_name, input_cells
-from fastsub.inference.pipeline import RangeWriter, Scores
+from fastsub.inference.answers import AnswerSpec, check_no_late_column, free_name, input_cells
+from fastsub.inference.pipeline import Scores, WriteRange
 from fastsub.io.tables.batches import Batch
 from fastsub.io.tables.layout import Key
-from fastsub.io.tables.parquet_writing import RowGroups, as_column, kind_of
-from fastsub.io.tables.table import Table
+from fastsub.io.tables.parquet_writing import RowGroupWriter, as_column, kind_of
+from fastsub.io.tables.records import TabularFile
 
 
-class ParquetRows:
+class ParquetAnswerWriter:
     takes_arrow = True
 
-    def __init__(self, groups: RowGroups, question: Question, keeps_columns: bool) -> None:
-        self._groups, self._question, self.keeps_columns = groups, question, keeps_columns
-        classes = question.head.classes.tolist()
+    def __init__(self, groups: RowGroupWriter, spec: AnswerSpec, keeps_columns: bool) -> None:
+        self._groups, self._spec, self.keeps_columns = groups, spec, keeps_columns
+        classes = spec.head.classes.tolist()
         self._classes = as_column("label", classes, kind_of(classes))
         self._names = as_column("label", classes, str).to_pylist()
         self._kinds: dict[Key, type] | None = None
         self.needs_probabilities, no_rows = (
-            question.needs_probabilities,
+            spec.needs_probabilities,
             np.empty((0, len(classes))),
         )
-        groups.empty = self._rows(None, Scores(question.head.choose(no_rows), no_rows))
+        groups.empty = self._rows(None, Scores(spec.head.choose(no_rows), no_rows))
 
     def write(self, batch: Batch, scores: Scores) -> None:
         kept = self._kept(batch) if self.keeps_columns else None
@@ -37,10 +37,10 @@ class ParquetRows:
         else:
             self._groups.empty = self._rows(kept, scores)
 
-    def odd_keys(self, table: Table | None) -> list[str] | None:
+    def fallback_keys(self, table: TabularFile | None) -> list[str] | None:
         return None if self.keeps_columns else []
 
-    def prepare(self, records: native.Records, scores: Scores) -> RangeWriter:
+    def prepare(self, records: native.Records, scores: Scores) -> WriteRange:
         rows = self._rows(None, scores)
         return lambda start, stop: self._groups.write(rows.slice(start, stop - start))
 
@@ -63,7 +63,7 @@ class ParquetRows:
         return pa.record_batch(columns, list(map(str, self._kinds)))
 
     def _rows(self, kept: Any, scores: Scores) -> Any:
-        names, columns = self._question.fields, self._answers(scores)
+        names, columns = self._spec.fields, self._answers(scores)
         if kept is None:
             return pa.record_batch(columns, names)
         for name, column in zip(names, columns, strict=True):
@@ -71,16 +71,16 @@ class ParquetRows:
         return kept
 
     def _answers(self, scores: Scores) -> list[Any]:
-        question, (chosen, probabilities) = self._question, scores
-        if question.top:
-            best, values = question.ranked(probabilities)
+        spec, (chosen, probabilities) = self._spec, scores
+        if spec.top:
+            best, values = spec.ranked(probabilities)
             parts = [self._classes.take(best[best >= 0]), values[best >= 0]]
             return [_lists(best >= 0, pa.StructArray.from_arrays(parts, ["label", "probability"]))]
-        if question.head.is_multilabel:
+        if spec.head.is_multilabel:
             columns = [_lists(chosen, self._classes.take(chosen.nonzero()[1]))]
         else:
             columns = [self._classes.take(chosen)]
-        if question.proba:
+        if spec.proba:
             columns.append(pa.StructArray.from_arrays(list(probabilities.T), self._names))
         return columns
 

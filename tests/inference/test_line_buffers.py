@@ -21,7 +21,7 @@ from fastsub.inference.filtering import filter_files
 from fastsub.inference.head import Head
 from fastsub.inference.table import Table
 from fastsub.io.results import RowFormat, as_json
-from fastsub.io.tables import batches, blocks
+from fastsub.io.tables import batches, line_buffers
 
 N_SAMPLED = 3
 WORDS = [
@@ -48,7 +48,9 @@ WRAPPERS = [
 def objects(values):
     pairs = st.lists(st.tuples(st.sampled_from(KEYS), values), max_size=3)
     return st.builds(
-        lambda own, gap: "{" + f"{gap},".join(f"{key}{gap}:{gap}{v}" for key, v in own) + gap + "}",
+        lambda pairs, gap: (
+            "{" + f"{gap},".join(f"{key}{gap}:{gap}{v}" for key, v in pairs) + gap + "}"
+        ),
         pairs,
         st.sampled_from(["", " ", "\t\r"]),
     )
@@ -73,7 +75,7 @@ bad_records = st.sampled_from(BAD_VALUES).map('{{"text": "a", "id": {}}}'.format
 def file_of(lines):
     ends = st.sampled_from(["\n", "\n", "\r\n", "\r\r\n", "\n\ufeff"])
     return st.builds(
-        lambda own, last: ("".join(map("".join, own)) + last).encode(),
+        lambda parts, last: ("".join(map("".join, parts)) + last).encode(),
         st.lists(st.tuples(lines, ends), max_size=12),
         lines,
     )
@@ -104,7 +106,7 @@ def models(classifier):
         replace(head, thresholds=np.array([0.5, 0.6, 0.7])),
         Head(np.array(["=no", "b", "c"]), thresholds=np.array([0.9, 0.9, 0.4])),
     ]
-    return [fs.Predictor._from_parts(plain.tokenizer, plain._table, own) for own in heads]
+    return [fs.Predictor._from_parts(plain.tokenizer, plain._table, head) for head in heads]
 
 
 def outcome(job, model, path, caplog, in_c, **options):
@@ -114,15 +116,15 @@ def outcome(job, model, path, caplog, in_c, **options):
         warnings.catch_warnings(record=True) as told,
         caplog.at_level(logging.WARNING),
         patch.object(batches, "SAMPLE_ROWS", N_SAMPLED),
-        patch.multiple(blocks, _FIRST_BLOCK_BYTES=1, _BLOCK_BYTES=150, _SPARE_BYTES=80),
-        patch.object(pipeline, "has_blocks", lambda opened: in_c),
+        patch.multiple(line_buffers, _FIRST_BUFFER_BYTES=1, _BUFFER_BYTES=150, _SPARE_BYTES=80),
+        patch.object(pipeline, "has_fast_path", lambda opened: in_c),
     ):
         warnings.simplefilter("always")
         try:
             result = job(model, path, output, **options), output.read_bytes()
         except ValueError as error:
             result = str(error)
-    return result, [str(own.message) for own in told], caplog.messages
+    return result, [str(warning.message) for warning in told], caplog.messages
 
 
 def check_agree(*arguments, **options):
@@ -216,8 +218,8 @@ def test_ordinary_records_are_not_left_to_python():
         {"título": False, "text": None},
         {},
     ]
-    lines = [json.dumps(own, ensure_ascii=flag) for own in ordinary for flag in (True, False)]
-    found = scan("\r\n\r\n".join(lines).encode(), blocks._names("text", []))
+    lines = [json.dumps(record, ensure_ascii=flag) for record in ordinary for flag in (True, False)]
+    found = scan("\r\n\r\n".join(lines).encode(), line_buffers._names("text", []))
     assert (len(found), found.n_missing, found.odd_runs) == (6, 4, [])
 
 
@@ -229,7 +231,7 @@ def test_all_but_the_start_of_a_file_goes_through_c(classifier, write, tmp_path)
     assert (tmp_path / "out").read_text() == "positive\n" * 6000
 
 
-def test_blocks_are_cut_at_a_number_of_lines(rng):
+def test_buffers_are_cut_at_a_number_of_lines(rng):
     data = rng.choice(np.array([10, 65, 65], np.uint8), 2000)
     ends = np.flatnonzero(data == 10) + 1
     for n_lines in range(1, len(ends)):
@@ -258,7 +260,7 @@ def test_numbers_are_written_as_python_writes_them(rng):
 @pytest.mark.parametrize("verbatim", [False, True])
 def test_texts_are_written_as_python_writes_them(verbatim):
     characters = [chr(code) for code in range(0x3100) if code != 10]
-    lines = [line for own in characters for line in (f"{own}=1", f"a;{own}+1")]
+    lines = [line for character in characters for line in (f"{character}=1", f"a;{character}+1")]
     found = scan("\n".join(lines).encode())
     for mark in ",\t":
         cells = map(RowFormat(mark, verbatim).text, lines)
