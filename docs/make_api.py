@@ -4,44 +4,53 @@ It shows no annotations, which each version of Python spells in its own way.
 """
 
 import inspect
-import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib import import_module
+from itertools import groupby
 from pathlib import Path
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any
 from unittest.mock import MagicMock
 
+from docstring_parser import Docstring, DocstringMeta, DocstringParam, DocstringReturns
+
+from fastsub.models.docstrings import parse
+
 OPERATORS = ("__call__", "__contains__", "__getitem__", "__iter__", "__len__")
-LISTS = ("Parameters", "Attributes", "Returns", "Yields", "Raises")
+LISTS = {
+    "param": "Parameters",
+    "attribute": "Attributes",
+    "returns": "Returns",
+    "yields": "Yields",
+    "raises": "Raises",
+}
 OPENING = """# Python API
 
 `make docs` writes this page from the docstrings, so `help(fs.NAME)` says the same.
 [Reference](reference.md) has what all the names share: errors, logs and limits."""
 
 
-class Entry(NamedTuple):
-    """`names : kind`, over an indented description. The kind may be left out."""
-
-    names: list[str]
-    kind: str
-    description: str
+def opening_of(docstring: Docstring) -> str:
+    return (docstring.description or "").strip()
 
 
-def read_docstring(value: Any) -> tuple[str, dict[str, str]]:
-    """The opening text, and each section's by its title."""
-    text = inspect.cleandoc(value.__doc__ or "")
-    opening, *rest = re.split(r"^(\w[\w ]*)\n-{3,}\n", text, flags=re.M)
-    return opening.strip(), dict(zip(rest[::2], map(str.rstrip, rest[1::2]), strict=True))
+def type_of(entry: DocstringParam) -> str:
+    if entry.default:
+        return f"{entry.type_name}, default={entry.default}"
+    return f"{entry.type_name}, optional" if entry.is_optional else entry.type_name or ""
 
 
-def read_entries(section: str) -> list[Entry]:
-    entries = []
-    for head, description in re.findall(r"^(\S.*)((?:\n(?: .*|$))*)", section, re.M):
-        names, _, kind = head.partition(" : ")
-        entries.append(Entry(names.split(", "), kind, " ".join(description.split())))
-    return entries
+def item(section: DocstringMeta) -> str:
+    """An entry of a list, on one line."""
+    if isinstance(section, DocstringParam):
+        names, kind = section.arg_name, type_of(section)
+    elif isinstance(section, DocstringReturns):
+        names, kind = section.return_name or "", section.type_name or ""
+    else:
+        names, kind = section.args[1], ""
+    head = f"{quoted(names)} ({kind})" if names and kind else kind or quoted(names)
+    return f"- {head}: {' '.join((section.description or '').split())}"
 
 
 def public_parameters(function: Any) -> list[inspect.Parameter]:
@@ -49,13 +58,13 @@ def public_parameters(function: Any) -> list[inspect.Parameter]:
     return [p.replace(annotation=p.empty) for p in parameters if p.name not in ("self", "_", "__")]
 
 
-def own_bases(kind: type) -> list[type]:
+def fastsub_bases(kind: type) -> list[type]:
     return [base for base in kind.__mro__ if base.__module__.startswith("fastsub")]
 
 
 def public_members(kind: type) -> Iterator[tuple[str, type]]:
     """Each method and property, with the class that defines it."""
-    owners = {name: base for base in reversed(own_bases(kind)) for name in vars(base)}
+    owners = {name: base for base in reversed(fastsub_bases(kind)) for name in vars(base)}
     for name in sorted(owners, key=lambda name: (name in OPERATORS, name)):
         # scikit-learn adds the set_*_request methods.
         if name in OPERATORS or not (name.startswith("_") or name.endswith("_request")):
@@ -68,8 +77,14 @@ def link(text: str, path: str) -> str:
     return f"[`{text}`](#{path.lower().replace('.', '')})"
 
 
-def quoted(names: list[str]) -> str:
-    return ", ".join(f"`{name}`" for name in names)
+def quoted(names: str) -> str:
+    return ", ".join(f"`{name}`" for name in names.split(", "))
+
+
+def prose(sections: Iterable[DocstringMeta]) -> str:
+    parts = (part for meta in sections for part in (getattr(meta, "snippet", ""), meta.description))
+    text = "\n".join(filter(None, parts))
+    return f"```text\n{text}\n```" if ">>>" in text else text
 
 
 class Page:
@@ -77,17 +92,17 @@ class Page:
 
     def __init__(self) -> None:
         self.contents: list[str] = []
-        self.blocks: list[str] = []
+        self.paragraphs: list[str] = []
         self.homes: dict[tuple[type, str], str] = {}
 
     def add_module(self, module: ModuleType) -> None:
         title, prefix = module.__name__, f"{module.__name__}.".removeprefix("fastsub.")
         values = {prefix + name: getattr(module, name) for name in module.__all__}
-        own = {path: value for path, value in values.items() if not inspect.ismodule(value)}
-        links = ", ".join(link(path.removeprefix(prefix), path) for path in own)
+        members = {path: value for path, value in values.items() if not inspect.ismodule(value)}
+        links = ", ".join(link(path.removeprefix(prefix), path) for path in members)
         self.contents.append(f"| {link(title, title)} | {links} |")
-        self.blocks += [f"## `{title}`", read_docstring(module)[0]]
-        for path, value in own.items():
+        self.paragraphs += [f"## `{title}`", opening_of(parse(module))]
+        for path, value in members.items():
             self.add_name("###", path, value)
             if inspect.isclass(value):
                 self.add_members(path, value)
@@ -100,45 +115,42 @@ class Page:
             for name, owner in public_members(kind)
         }
         if homes:
-            self.blocks.append(f"**Members:** {', '.join(map(link, homes, homes.values()))}")
+            self.paragraphs.append(f"**Members:** {', '.join(map(link, homes, homes.values()))}")
         for name, home in homes.items():
             if home == f"{path}.{name}":
                 self.add_name("####", home, getattr(kind, name))
 
     def add_name(self, level: str, path: str, value: Any) -> None:
-        opening, sections = read_docstring(value)
-        self.blocks.append(f"{level} `{path}`")
+        docstring = parse(value)
+        self.paragraphs.append(f"{level} `{path}`")
         if callable(value) and not path.endswith(OPERATORS):
             parameters = public_parameters(value)
             if parameters or not inspect.isclass(value):
                 signature = str(inspect.Signature(parameters)).replace("'", '"')
-                self.blocks.append(f"`{path.rpartition('.')[2]}{signature}`")
-        self.blocks.append(opening)
-        for title, text in sections.items():
-            if title in LISTS:
-                text = "\n".join(self.items(path, value, title, read_entries(text)))
-            self.blocks += [f"**{title}**", f"```text\n{text}\n```" if ">>>" in text else text]
+                self.paragraphs.append(f"`{path.rpartition('.')[2]}{signature}`")
+        self.paragraphs.append(opening_of(docstring))
+        for key, group in groupby(docstring.meta, lambda section: section.args[0]):
+            if key in LISTS:
+                self.paragraphs += [f"**{LISTS[key]}**", "\n".join(self.items(path, value, group))]
+            else:
+                self.paragraphs += [f"**{key.replace('_', ' ').title()}**", prose(group)]
 
-    def items(self, path: str, value: Any, title: str, entries: list[Entry]) -> Iterator[str]:
+    def items(self, path: str, value: Any, entries: Iterable[DocstringMeta]) -> Iterator[str]:
         repeated: dict[str, list[str]] = {}
         for entry in entries:
             home = path
             if inspect.isclass(value):
-                home = self.homes.setdefault((own_bases(value)[-1], repr(entry)), path)
-            if home != path:
-                repeated.setdefault(home, []).extend(entry.names)
-            elif entry.kind:
-                yield f"- {quoted(entry.names)} ({entry.kind}): {entry.description}"
-            elif title in ("Returns", "Yields"):  # an unnamed result has only its type
-                yield f"- {', '.join(entry.names)}: {entry.description}"
+                home = self.homes.setdefault((fastsub_bases(value)[-1], item(entry)), path)
+            if home == path:
+                yield item(entry)
             else:
-                yield f"- {quoted(entry.names)}: {entry.description}"
+                repeated.setdefault(home, []).append(entry.args[1])
         for home, names in repeated.items():
-            yield f"- {quoted(names)}: As for {link(home, home)}."
+            yield f"- {quoted(', '.join(names))}: As for {link(home, home)}."
 
     def __str__(self) -> str:
         contents = "\n".join(["| Module | Names |", "| --- | --- |", *self.contents])
-        return "\n\n".join(filter(None, [OPENING, contents, *self.blocks])) + "\n"
+        return "\n\n".join(filter(None, [OPENING, contents, *self.paragraphs])) + "\n"
 
 
 def main(path: Path) -> None:

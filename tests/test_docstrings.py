@@ -13,6 +13,7 @@ from toy import run_python, sentences, sentiment, tagged
 from treebanks import treebank
 
 import fastsub as fs
+from fastsub.models.docstrings import parse
 
 DOCS = Path(__file__).parents[1] / "docs"
 api = SimpleNamespace(**runpy.run_path(str(DOCS / "make_api.py")))
@@ -38,42 +39,44 @@ def find(name):
     return attrgetter(name)(fs)
 
 
-def entries(value, title):
-    return api.read_entries(api.read_docstring(value)[1].get(title, ""))
+def entries(value, section):
+    """By name. Several names may share an entry."""
+    found = [entry for entry in parse(value).params if entry.args[0] == section]
+    return [(name.lstrip("*"), entry) for entry in found for name in entry.arg_name.split(", ")]
 
 
 def stated_default(name, entry, parameter):
     """An entry with no type stands for that of the name it refers to, in the nearest scope."""
-    if entry.kind:
-        if stated := re.search(r", default=(.+)", entry.kind):
-            return ast.literal_eval(stated[1])
-        return None if entry.kind.endswith(", optional") else inspect.Parameter.empty
+    if entry.default:
+        return ast.literal_eval(entry.default)
+    if entry.type_name:
+        return None if entry.is_optional else inspect.Parameter.empty
     referred = re.match(r"As for `(?:fastsub\.)?([\w.]+)`", entry.description)
     assert referred, f'{name}: {parameter} needs a type, or "As for `another_name`"'
     scopes = name.split(".")
     nearby = (".".join([*scopes[:n], referred[1]]) for n in range(len(scopes), -1, -1))
     other = next((path for path in nearby if path in NAMES and path != name), None)
     assert other, f"{name} refers to {referred[1]}, which is not public"
-    found = [own for own in entries(find(other), "Parameters") if parameter in own.names]
+    found = dict(entries(find(other), "param")).get(parameter)
     assert found, f"{name} refers to {other}, which does not document {parameter}"
-    return stated_default(other, found[0], parameter)
+    return stated_default(other, found, parameter)
 
 
 def check_docstring(name):
     value = find(name)
-    opening, sections = api.read_docstring(value)
-    assert opening, f"{name} has no summary"
+    docstring = parse(value)
+    assert docstring.short_description, f"{name} has no summary"
     if not callable(value):  # a module or a property
         return
-    for entry in entries(value, "Parameters") + entries(value, "Attributes"):
-        assert entry.description, f"{name}: {entry.names} needs an indented description"
-    stated = [(own, entry) for entry in entries(value, "Parameters") for own in entry.names]
+    for entry in docstring.params:
+        assert entry.description, f"{name}: {entry.arg_name} needs an indented description"
+    stated = entries(value, "param")
     defaults = {parameter.name: parameter.default for parameter in api.public_parameters(value)}
-    assert sorted(own.lstrip("*") for own, _ in stated) == sorted(defaults), name
-    assert {own.lstrip("*"): stated_default(name, entry, own) for own, entry in stated} == defaults
+    assert sorted(key for key, _ in stated) == sorted(defaults), name
+    assert {key: stated_default(name, entry, key) for key, entry in stated} == defaults
     if not inspect.isclass(value):
         has_result = inspect.signature(value).return_annotation is not None
-        assert bool(sections.get("Returns") or sections.get("Yields")) == has_result, name
+        assert bool(docstring.many_returns) == has_result, name
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -100,7 +103,7 @@ def small_fit(kind, vectors):
     if kind in (fs.DependencyParser, fs.TreeLSTMClassifier):
         pytest.importorskip("torch", reason="needs the torch extra")
         model, parses = kind(vectors, epochs=1, random_state=0), treebank(20)
-        trees = [fs.io.Tree(own.words, {(0, len(own)): i % 2}) for i, own in enumerate(parses)]
+        trees = [fs.io.Tree(p.words, {(0, len(p)): i % 2}) for i, p in enumerate(parses)]
         return model.fit(parses) if kind is fs.DependencyParser else model.fit(parses, trees)
     data = tagged(20) if kind is fs.WindowTagger else sentiment(60)
     return kind(vectors, random_state=0).fit(*data)
@@ -111,11 +114,11 @@ def small_fit(kind, vectors):
 )
 def test_the_documented_fitted_attributes_are_those_that_a_fit_sets(name, vectors):
     model = small_fit(find(name), vectors)
-    documented = {own for entry in entries(type(model), "Attributes") for own in entry.names}
-    fitted = {own for own in vars(model) if own.endswith("_") and not own.startswith("_")}
+    documented = set(dict(entries(type(model), "attribute")))
+    fitted = {key for key in vars(model) if key.endswith("_") and not key.startswith("_")}
     assert fitted
     assert fitted - documented == set()
-    assert {own for own in documented if not hasattr(model, own)} == set()
+    assert {key for key in documented if not hasattr(model, key)} == set()
 
 
 @pytest.mark.process
@@ -134,4 +137,4 @@ def test_the_page_has_every_public_name_and_an_inherited_method_once():
         found += [f"{part.partition('`')[0]}.{member}" for member in members]
     modules = {"fastsub", "fasttext"}
     assert {name for name in found if not name.startswith("torch")} == modules | {*NAMES}
-    assert page.count(api.read_docstring(fs.SkipGram.partial_fit)[0]) == 1
+    assert page.count(parse(fs.SkipGram.partial_fit).short_description) == 1

@@ -1,8 +1,9 @@
 """Lets a base class document what its models share, while `help` on each shows all of it."""
 
 import inspect
-import re
 from typing import TypeVar
+
+from docstring_parser import Docstring, numpydoc
 
 Model = TypeVar("Model", bound=type)
 
@@ -14,28 +15,26 @@ def with_shared_entries(model: Model) -> Model:
     """
     if not model.__doc__:  # python -OO
         return model
-    entries = _entries(model, "Parameters")
-    parameters = [
-        entries[name].replace("default=...", f"default={own.default!r}".replace("'", '"'))
-        for name, own in inspect.signature(model).parameters.items()
-        if name in entries
-    ]
-    attributes = _entries(model, "Attributes").values()
-    opening = inspect.cleandoc(model.__doc__).partition("\n\nParameters\n")[0]
-    model.__doc__ = "\n".join(
-        [opening, "\nParameters\n----------", *parameters, "\nAttributes\n----------", *attributes]
-    )
+    bases = [base for base in reversed(model.__mro__) if base.__module__.startswith("fastsub")]
+    # By section and name, so that a class's entry replaces its base's.
+    entries = {tuple(entry.args): entry for base in bases for entry in parse(base).params}
+    merged = parse(model)
+    merged.meta = [section for section in merged.meta if section not in merged.params]
+    for name, parameter in inspect.signature(model).parameters.items():
+        if entry := entries.get(("param", name)):
+            if entry.default == "...":
+                entry.default = repr(parameter.default).replace("'", '"')
+            merged.meta.append(entry)
+    merged.meta += [entry for (section, _), entry in entries.items() if section == "attribute"]
+    model.__doc__ = numpydoc.compose(merged)
     return model
 
 
-def _entries(model: type, title: str) -> dict[str, str]:
-    """By name. A class's own entry replaces its base's."""
-    entries: dict[str, str] = {}
-    for base in reversed(model.__mro__):
-        if base.__module__.startswith("fastsub"):
-            rest = inspect.cleandoc(base.__doc__ or "").partition(f"\n{title}\n")[2]
-            section = rest.partition("\n\n")[0]
-            entries |= {
-                own[1]: own[0] for own in re.finditer(r"(?m)^(\w+) : .*(?:\n .*)+", section)
-            }
-    return entries
+def parse(documented: object) -> Docstring:
+    """The library would also guess a default from prose: "the" from "The default is the cores"."""
+    text = documented.__doc__ or ""
+    docstring = numpydoc.parse(text)
+    for entry in docstring.params:
+        if f" {entry.arg_name} : {entry.type_name}, default=" not in text.replace("\n", " "):
+            entry.default = None
+    return docstring
