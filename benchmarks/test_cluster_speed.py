@@ -18,9 +18,9 @@ from fastsub.distributed.communicator import Communicator
 
 found, start_sum = {"summed": 0, "peak": 0}, Communicator.start_sum
 
-def counted(world, own, total):
-    found["summed"] += own.nbytes
-    start_sum(world, own, total)
+def counted(world, local, total):
+    found["summed"] += local.nbytes
+    start_sum(world, local, total)
 
 def watch():
     while True:
@@ -31,8 +31,8 @@ def watch():
 Communicator.start_sum = counted
 threading.Thread(target=watch, daemon=True).start()
 model = fs.StructuredSkipGram(200, epochs=1, min_count=2, n_threads=1)
-tables = model.fit(sys.argv[1], comm=MPI.COMM_WORLD, checkpoint=sys.argv[2])._tables
-found |= {"outputs": tables.outputs.nbytes, "words": len(tables.inputs)}
+matrices = model.fit(sys.argv[1], comm=MPI.COMM_WORLD, checkpoint=sys.argv[2])._matrices
+found |= {"outputs": matrices.outputs.nbytes, "words": len(matrices.inputs)}
 if everyone := MPI.COMM_WORLD.gather(found):
     print(json.dumps(max(everyone, key=lambda rank: rank["peak"])))
 """
@@ -63,7 +63,7 @@ def test_memory_and_traffic(report, many_words, tmp_path, n_ranks):
     found = json.loads(subprocess.check_output(on_ranks(n_ranks, program), cwd=tmp_path))
     (tmp_path / "checkpoint").unlink()
     report.add(
-        f"{n_ranks} rank(s), e=200, {found['words']:,} synthetic words: output tables / peak",
+        f"{n_ranks} rank(s), e=200, {found['words']:,} synthetic words: output matrices / peak",
         f"{found['outputs'] / 1e6:.0f} / {found['peak'] / 1e6:.0f} MB",
         result=f"{found['summed'] / fs.load(many_words).n_tokens:.0f} bytes summed a token",
     )

@@ -42,7 +42,7 @@ def similarity_scores(data, vector_of):
     for name in ("rare", "men"):
         pairs = fs.io.read_similarities(data / "lexical" / f"{name}.tsv")[HELD_OUT]
         *words, gold = zip(*pairs, strict=True)
-        a, b = (np.array([vector_of(word.lower()) for word in own]) for own in words)
+        a, b = (np.array([vector_of(word.lower()) for word in column]) for column in words)
         lengths = np.linalg.norm(a, axis=1) * np.linalg.norm(b, axis=1)
         scores.append(100 * spearmanr((a * b).sum(axis=1) / (lengths + 1e-30), gold).statistic)
     return scores

@@ -8,9 +8,9 @@ from measure import THREADS, peak_bandwidth, peak_flops
 from synthetic import draw_ranks
 
 import fastsub as fs
+from fastsub.models.embeddings.matrices import Matrices
 from fastsub.models.embeddings.run import Position, Run
 from fastsub.models.embeddings.settings import Settings
-from fastsub.models.embeddings.tables import Tables
 from fastsub.text.vocabulary import Vocabulary
 
 REAL_WORDS, SMALL_WORDS = 210_000, 2_000
@@ -50,19 +50,19 @@ def test_embedding_kernel(benchmark, report, bandwidth, name, dim, n_words):
     corpus = zipf_corpus(n_words)
     settings = Settings(name, dim, 5, 25 if name == "structured-skipgram" else 5, 1, 0.025, 1e-3, 1)
     try:
-        tables = Tables.for_corpus(corpus, settings)
+        matrices = Matrices.for_corpus(corpus, settings)
     except MemoryError as error:
         pytest.skip(str(error))
-    run = Run(tables, corpus, settings, Position.at_start(settings, 0), THREADS)
+    run = Run(matrices, corpus, settings, Position.at_start(settings, 0), THREADS)
     run.start_rows()
     rng, peaks, tallies = np.random.default_rng(0), [], []
 
     def train():
-        blocks = rng.permutation(run.plan.n_blocks)[
+        segments = rng.permutation(run.plan.n_segments)[
             : 3_000_000 // (dim * settings.n_slots * settings.n_draws) + 32
         ]
-        rates = np.full(len(blocks) + 1, 0.025, np.float32)
-        tallies.append(run.kernel.train_blocks(0, blocks, rates, THREADS))
+        rates = np.full(len(segments) + 1, 0.025, np.float32)
+        tallies.append(run.kernel.train_segments(0, segments, rates, THREADS))
 
     benchmark.pedantic(train, setup=lambda: peaks.append(peak_flops(THREADS)), rounds=ROUNDS)
     times = np.array(benchmark.stats.stats.data)
@@ -72,7 +72,10 @@ def test_embedding_kernel(benchmark, report, bandwidth, name, dim, n_words):
     )
     flops = 6 * dots * dim * (settings.n_slots if name == "cwindow" else 1)
     traffic = (
-        median(rows) * 2 * tables.inputs[0].nbytes * (settings.n_slots if name == "cwindow" else 1)
+        median(rows)
+        * 2
+        * matrices.inputs[0].nbytes
+        * (settings.n_slots if name == "cwindow" else 1)
     )
     report.add(
         f"{name} kernel, e={dim}, {n_words:,} words",

@@ -123,7 +123,7 @@ def test_neighbours(report, data, parsers):
     for word in filter(run.is_unseen, sorted(usual)):
         queries = (run.under(condition).vectors_[word] for condition in ("no mapping", "mapper"))
         near = [[other for other, _ in trained.most_similar(q, topn=5)] for q in queries]
-        before, after = (sum(usual[other] == usual[word] for other in own) for own in near)
+        before, after = (sum(usual[other] == usual[word] for other in words) for words in near)
         rows.append((after - before, word, near))
     signs = Counter(np.sign([change for change, *_ in rows]).tolist())
     report.add("Neighbours: better / same / worse", f"{signs[1]} / {signs[0]} / {signs[-1]}")
@@ -165,8 +165,8 @@ def test_treelstm(report, data, vectors, parsers, tagged_reviews):
     for task, found in scores.items():
         what = f"TreeLSTM, {task}: accuracy; {' / '.join(found)}"
         report.add(what, " / ".join(map(spread, found.values())))
-    assert all(reaches(own, 45.8, 0.7) for own in scores["fine-grained"].values())
-    assert all(reaches(own, 84.2, 0.4) for own in scores["binary"].values())
+    assert all(reaches(runs, 45.8, 0.7) for runs in scores["fine-grained"].values())
+    assert all(reaches(runs, 84.2, 0.4) for runs in scores["binary"].values())
 
 
 @pytest.mark.parametrize("kind", [fs.LogLinearClassifier, fs.NLSEClassifier])

@@ -81,9 +81,9 @@ def run(task, vectors, recipe, scale, seed):
     model = make(initial, **settings, random_state=seed, n_threads=1)
     counts = Counter(chain(*vectors.tokenizer.tokenize_many(task.fit(model, seed))))
     right, mapper = [task.right(model)], fs.EmbeddingMapper(random_state=seed, n_threads=1)
-    for own in (fs.NeighbourMapper(n_threads=1), mapper):
+    for fitted in (fs.NeighbourMapper(n_threads=1), mapper):
         mapped = copy.copy(model)
-        mapped.vectors_ = own.complete(initial, model.vectors_, counts)
+        mapped.vectors_ = fitted.complete(initial, model.vectors_, counts)
         right.append(task.right(mapped))
     tokens = chain(*vectors.tokenizer.tokenize_many(task.sentences))
     is_unseen = np.array([token in vectors and token not in counts for token in tokens])
@@ -98,16 +98,16 @@ def score_of_default(task, vectors, kind, seed):
 
 def summarise(task, runs):
     """A row of the table, each seed's score under each condition, and the gain's lower bound."""
-    right = np.array([own.right for own in runs], int)
+    right = np.array([run.right for run in runs], int)
     scores = 100 * right.mean(axis=2).T
     lengths = np.array(list(map(len, task.sentences)))
     gains = np.add.reduceat(right[:, 2] - right[:, 0], lengths.cumsum() - lengths, axis=1)
     low, high = gain_interval(gains, lengths)
-    unseen = 100 * np.mean([own.right[:, own.is_unseen].mean(axis=1) for own in runs], axis=0)
+    unseen = 100 * np.mean([run.right[:, run.is_unseen].mean(axis=1) for run in runs], axis=0)
     row = [
-        f"{np.mean([own.relative_shift for own in runs]):.0%}",
-        f"{np.mean([own.explained_shift for own in runs]):.0%}",
-        *(spread(own, digits=2) for own in scores),
+        f"{np.mean([run.relative_shift for run in runs]):.0%}",
+        f"{np.mean([run.explained_shift for run in runs]):.0%}",
+        *(spread(values, digits=2) for values in scores),
         f"{np.mean(scores[2] - scores[0]):+.2f} ({low:+.2f} to {high:+.2f})",
         f"{unseen[0]:.1f}, {unseen[2]:.1f}",
     ]
@@ -122,7 +122,7 @@ def test_gain_against_distance(report, figures, data, vectors, recipe):
     header = f"Scale: {recipe}", "Moved", "Predicted", *CONDITIONS, "Gain", "Unseen words"
     report.add_table(header, [[str(x), *row] for x, row in zip(SCALES, rows, strict=True)])
     series = {
-        condition: {row[0]: own[number] for row, own in zip(rows, scores, strict=True)}
+        condition: {row[0]: values[number] for row, values in zip(rows, scores, strict=True)}
         for number, condition in enumerate(CONDITIONS)
     }
     axes = "distance moved, as a share of length", "UAS" if recipe == "parser" else "accuracy"

@@ -8,7 +8,7 @@ import textwrap
 import unicodedata
 from itertools import groupby
 
-UNCASED, CASED, IGNORED = range(3)  # these mirror spelling.c
+UNCASED, CASED, IGNORED = range(3)  # these mirror orthography.c
 
 
 def role(code: int) -> int:
@@ -18,7 +18,7 @@ def role(code: int) -> int:
 
 
 if __name__ == "__main__":
-    runs = (next(codes) << 2 | own for own, codes in groupby(range(sys.maxunicode + 1), role))
+    runs = (next(codes) << 2 | kind for kind, codes in groupby(range(sys.maxunicode + 1), role))
     body = textwrap.fill(" ".join(f"{run:#x}," for run in runs), 200).replace(", ", ",")
     version = unicodedata.unidata_version
     print(f"/* Written by make_case_tables.py from Unicode {version}. Do not edit. */")

@@ -1,7 +1,7 @@
 #include "tagger.h"
 
 #include "../kernels/arena.h"
-#include "spelling.h"
+#include "orthography.h"
 
 enum { MIN_RUN = 16, MAX_RUN = 256 }; /* tokens, whose new rows are folded in one product */
 enum { WAYS = 4 };                    /* places in the cache where a token may be */
@@ -139,10 +139,10 @@ static float *add_new_token(fs_tagger_worker *w, fs_typed_token token, float *ro
 
     fs_new_token *new_token = &w->new_tokens[w->n_new];
     new_token->row = row;
-    if (tagger->network.spelling) {
-        fs_spelling_buckets(token.bytes, token.length, word, new_token->buckets);
-        for (int k = 0; k < FS_SPELLING_FEATURES; k++)
-            prefetch_row(tagger->network.spelling, new_token->buckets[k], FS_SPELLING_DIM);
+    if (tagger->network.orthography) {
+        fs_orthographic_buckets(token.bytes, token.length, word, new_token->buckets);
+        for (int k = 0; k < FS_ORTHOGRAPHIC_FEATURES; k++)
+            prefetch_row(tagger->network.orthography, new_token->buckets[k], FS_ORTHOGRAPHIC_DIM);
     }
     fs_tokenizer text = fs_tokenize(list, list_length, tagger->rules | FS_TOKEN_LIST);
     size_t length = (size_t)fs_next_token(&text, word);

@@ -9,9 +9,9 @@ static inline void fs_find_change(const float *restrict row, float *restrict cop
     for (int i = 0; i < stride; i++) copy[i] = row[i] - copy[i];
 }
 
-/* Swaps this machine's own change for the sum of all the machines' changes, scaled by one share
+/* Swaps this machine's change for the sum of all the machines' changes, scaled by one share
  * along the unit vector `axis` and by another across it. */
-static inline void fs_merge_change(float *restrict row, const float *restrict own,
+static inline void fs_merge_change(float *restrict row, const float *restrict local,
                                    const float *restrict total, const float *restrict axis,
                                    float along, float across, int stride) {
     float sums[FS_ROW_ALIGNMENT] = {0};
@@ -20,7 +20,7 @@ static inline void fs_merge_change(float *restrict row, const float *restrict ow
         for (int i = 0; i < FS_ROW_ALIGNMENT; i++) sums[i] += total[at + i] * axis[at + i];
     for (int i = 0; i < FS_ROW_ALIGNMENT; i++) extent += sums[i];
     extent *= along - across;
-    for (int i = 0; i < stride; i++) row[i] += across * total[i] + extent * axis[i] - own[i];
+    for (int i = 0; i < stride; i++) row[i] += across * total[i] + extent * axis[i] - local[i];
 }
 
 #endif

@@ -1,5 +1,5 @@
-/* Sub-words. While a tile trains, the input of each of its words is a row of the worker's own: the
- * weighted mean of the word's parts. So no architecture needs to know of them. */
+/* Sub-words. While a tile trains, the input of each of its words is a private row of the worker:
+ * the weighted mean of the word's parts. So no architecture needs to know of them. */
 #ifndef FS_COMPOSITION_H
 #define FS_COMPOSITION_H
 
@@ -26,7 +26,7 @@ INLINE float *composed_row(const worker *w, int i) {
     return w->composed_rows + 2 * (ptrdiff_t)i * w->model->stride;
 }
 
-/* Keeps the token if its word has more parts than its own row. */
+/* Keeps the token if its word has more than one part. */
 INLINE token **list_if_composed(const worker *w, token *t, token **list) {
     part_list parts = parts_of(w->model, t->word);
     prefetch_into_l2(parts.first);
@@ -62,13 +62,13 @@ static int compose_inputs(const worker *w, const tile *t) {
     for (int i = 0; i < n && i < WORDS_AHEAD; i++) prefetch_parts(w, w->composed[i]->word);
     for (int i = 0; i < n; i++) {
         if (i + WORDS_AHEAD < n) prefetch_parts(w, w->composed[i + WORDS_AHEAD]->word);
-        token *own = w->composed[i];
-        own->input = memset(composed_row(w, i), 0, row_bytes);
-        own->input_share = 1; /* each part has a limit of its own */
-        part_list parts = parts_of(model, own->word);
+        token *composed = w->composed[i];
+        composed->input = memset(composed_row(w, i), 0, row_bytes);
+        composed->input_share = 1; /* each part is limited separately */
+        part_list parts = parts_of(model, composed->word);
         for (const fs_part *part = parts.first; part < parts.end; part++)
-            add_scaled(own->input, part->weight, row_of_part(model, part), w->width);
-        memcpy(own->input + model->stride, own->input, row_bytes);
+            add_scaled(composed->input, part->weight, row_of_part(model, part), w->width);
+        memcpy(composed->input + model->stride, composed->input, row_bytes);
     }
     return n;
 }
@@ -78,15 +78,15 @@ static void spread_changes(const worker *w, int n_composed) {
     const fs_embedding *model = w->model;
     float scale = model->part_rate_scale;
     for (int i = 0; i < n_composed; i++) {
-        token *own = w->composed[i];
-        float *change = own->input;
+        token *composed = w->composed[i];
+        float *change = composed->input;
         add_scaled(change, -1, change + model->stride, w->width);
-        part_list parts = parts_of(model, own->word);
+        part_list parts = parts_of(model, composed->word);
         for (const fs_part *part = parts.first; part < parts.end; part++) {
             float share = share_under(part->rate_limit, scale * w->rate);
             add_scaled(row_of_part(model, part), scale * share, change, w->width);
         }
-        own->input = shared_token(model, own->word).input;
+        composed->input = shared_token(model, composed->word).input;
     }
 }
 

@@ -40,11 +40,12 @@ INLINE void average_strip(context_strip s, int n_vectors) {
     for (const token *centre = s.centres.first; centre < s.centres.end; centre++, row += s.width) {
         const float *start = sum_before(s, centre - centre->before);
         const float *end = sum_before(s, centre + centre->after + 1);
-        const float *own = centre->input + s.at;
+        const float *centre_input = centre->input + s.at;
         float share = 1.0f / (float)max_int(1, centre->before + centre->after);
         UNROLL
         for (int k = 0; k < n_vectors * LANES; k += LANES) {
-            store(s.means + row + k, (load(end + k) - load(start + k) - load(own + k)) * share);
+            store(s.means + row + k,
+                  (load(end + k) - load(start + k) - load(centre_input + k)) * share);
             store(s.changes + row + k, (vec){0});
         }
     }
@@ -72,11 +73,11 @@ INLINE void update_strip(context_strip s, int n_vectors) {
         float share = next->input_share;
         /* A centre is not in its own context. */
         bool is_centre = (s.centres.first <= next) & (next < s.centres.end);
-        const float *own = s.changes + is_centre * (next - s.centres.first) * s.width;
+        const float *centre_change = s.changes + is_centre * (next - s.centres.first) * s.width;
         UNROLL
         for (int v = 0; v < n_vectors; v++) {
             total[v] += load(sum + v * LANES);
-            vec change = total[v] - (float)is_centre * load(own + v * LANES);
+            vec change = total[v] - (float)is_centre * load(centre_change + v * LANES);
             store(input + v * LANES, load(input + v * LANES) + share * change);
         }
     }

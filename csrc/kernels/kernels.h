@@ -13,7 +13,7 @@ typedef enum { FS_CBOW, FS_SKIPGRAM, FS_CWINDOW, FS_STRUCTURED_SKIPGRAM } fs_arc
 
 /* What an id of the corpus stands for. */
 typedef struct {
-    int32_t word;  /* its row in the tables, or -1 */
+    int32_t word;  /* its row in the matrices, or -1 */
     uint32_t keep; /* subsampling keeps it if a 31-bit draw is below this */
 } fs_corpus_type;
 
@@ -29,7 +29,7 @@ typedef struct {
     int32_t hot_place; /* in hot_words, or -1 */
 } fs_rate_limits;
 
-/* A row of the input table that a word's vector has a part of. */
+/* A row of the input matrix that a word's vector has a part of. */
 typedef struct {
     int32_t row;
     float weight;
@@ -47,7 +47,7 @@ typedef struct {
     int window;
     const int32_t *offsets; /* the structured models' context position for each slot */
 
-    /* With sub-words, a word's input is the sum of its parts, its own row among them. A hot word
+    /* With sub-words, a word's input is the sum of its parts, one being the word's row. A hot word
      * has no other. NULL without sub-words. */
     const fs_part *parts;
     const int64_t *part_offsets; /* [n_words + 1] */
@@ -72,7 +72,7 @@ typedef struct {
     int64_t n_ids;
     const fs_corpus_type *types;
     int32_t n_types;
-    int block_size; /* in ids */
+    int segment_size; /* in ids */
     uint64_t seed;
 
     /* Under Hogwild, many workers change a frequent word's rows at once, each from stale values,
@@ -80,7 +80,7 @@ typedef struct {
      * word needs one. */
     const fs_rate_limits *limits; /* [n_words] */
     /* The hottest words would also keep the cores waiting for each other's cache lines. Each worker
-     * trains its own copy of those, and merges it every few tiles. */
+     * trains a private copy of those, and merges it every few tiles. */
     int n_hot;
     int tiles_per_merge;
     const int32_t *hot_words; /* [n_hot] */
@@ -143,11 +143,11 @@ typedef struct {
 } fs_svm_block;
 
 typedef struct {
-    fs_lists terms;            /* of each text */
-    fs_lists spellings;        /* likewise */
-    fs_lists spelled_with;     /* the n-grams of each spelling */
-    const float *scales;       /* [n_texts][2]: of its terms, and of its n-grams */
-    const float *costs;        /* [n_texts]: C, above 0 */
+    fs_lists terms;        /* of each text */
+    fs_lists ngram_groups; /* likewise: each is a known word's character n-grams, or a single one */
+    fs_lists group_ngrams; /* the n-grams of each group */
+    const float *scales;   /* [n_texts][2]: of its terms, and of its n-grams */
+    const float *costs;    /* [n_texts]: C, above 0 */
     const uint16_t *positives; /* [n_texts]: a bit for each machine */
     int width;                 /* the machines: 1, 4 or FS_SVM_GROUP */
     fs_svm_block term_block;
@@ -188,10 +188,10 @@ typedef struct {
     float decay;
 } fs_adamw;
 
-enum { FS_SPELLING_FEATURES = 7, FS_SPELLING_DIM = 32 };
+enum { FS_ORTHOGRAPHIC_FEATURES = 7, FS_ORTHOGRAPHIC_DIM = 32 };
 
-/* A token's inputs are its word's, and then any of its spelling. Each matrix of weights has a row
- * for each of its inputs, padded as rows are. */
+/* A token's inputs are its word's, and then those of any orthographic features. Each matrix of
+ * weights has a row for each of its inputs, padded as rows are. */
 typedef struct {
     float scale; /* multiplies the words' vectors */
     int dim;
@@ -202,7 +202,7 @@ typedef struct {
     int n_tags;
     int tag_stride;
     const float *subspace;    /* [dim][word_dim, padded]; NULL if a vector is the word's inputs */
-    const float *spelling;    /* [buckets][FS_SPELLING_DIM], or NULL */
+    const float *orthography; /* [buckets][FS_ORTHOGRAPHIC_DIM], or NULL */
     const float *hidden;      /* [inputs][2 * window + 1][unit_stride] */
     const float *hidden_bias; /* [unit_stride] */
     const float *tags;        /* [n_units][tag_stride] */
@@ -212,7 +212,7 @@ typedef struct {
 typedef struct {
     float *row;          /* [2 * window + 1][unit_stride], to fold it into */
     const float *vector; /* [dim], or NULL */
-    int32_t buckets[FS_SPELLING_FEATURES];
+    int32_t buckets[FS_ORTHOGRAPHIC_FEATURES];
 } fs_new_token;
 
 typedef struct {
@@ -226,9 +226,9 @@ typedef struct {
     const char *name;
 
     size_t (*embedding_workspace)(const fs_embedding *);
-    /* Trains on one block of ids, while the learning rate falls from `rate` to `final_rate`. */
-    fs_tally (*train_block)(const fs_embedding *, void *workspace, int epoch, int64_t block,
-                            float rate, float final_rate);
+    /* Trains on one segment of ids, while the learning rate falls from `rate` to `final_rate`. */
+    fs_tally (*train_segment)(const fs_embedding *, void *workspace, int epoch, int64_t segment,
+                              float rate, float final_rate);
     /* Trains on all the ids as one tile, with these negatives. Needs no `types` or `noise`. */
     fs_tally (*train_tile)(const fs_embedding *, void *workspace, const int32_t *negatives,
                            float rate);

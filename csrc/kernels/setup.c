@@ -1,4 +1,4 @@
-/* The tables that embedding training starts from. */
+/* The matrices and the alias table that embedding training starts from. */
 #include <math.h>
 
 #include "kernels.h"

@@ -17,8 +17,8 @@
 
 /* Of a text's words. Those of one word may be among those of another. */
 #define FOR_EACH_NGRAM(id, svm, text)          \
-    FOR_EACH(spelling, (svm)->spellings, text) \
-    if (*spelling >= 0) FOR_EACH(id, (svm)->spelled_with, *spelling)
+    FOR_EACH(group, (svm)->ngram_groups, text) \
+    if (*group >= 0) FOR_EACH(id, (svm)->group_ngrams, *group)
 
 /* A feature's weights, which its gains follow. */
 INLINE float *svm_row(fs_svm_block block, int32_t id, int width) {
@@ -154,10 +154,10 @@ INLINE void prefetch_texts(const fs_svm *svm, const int64_t *texts, int width) {
         __builtin_prefetch(svm_row(svm->term_block, *id, width));
         __builtin_prefetch(svm_row(svm->term_block, *id, width) + width);
     }
-    FOR_EACH(id, svm->spellings, next)
-    if (*id >= 0) __builtin_prefetch(svm->spelled_with.ids + svm->spelled_with.offsets[*id]);
+    FOR_EACH(id, svm->ngram_groups, next)
+    if (*id >= 0) __builtin_prefetch(svm->group_ngrams.ids + svm->group_ngrams.offsets[*id]);
     __builtin_prefetch(svm->terms.ids + svm->terms.offsets[texts[2]]);
-    __builtin_prefetch(svm->spellings.ids + svm->spellings.offsets[texts[2]]);
+    __builtin_prefetch(svm->ngram_groups.ids + svm->ngram_groups.offsets[texts[2]]);
 }
 
 INLINE void run_svm_stage(const fs_svm *svm, fs_svm_stage stage, const int64_t *texts,

@@ -8,7 +8,7 @@
 enum { FOLDED_AT_ONCE = 16 * PANEL, TAGGED_AT_ONCE = 4 * PANEL }; /* tokens */
 
 typedef struct {
-    int n_inputs; /* of a token: its word's, and then its spelling's */
+    int n_inputs; /* of a token: its word's, and then its orthographic features' */
     int row_length;
     int input_stride; /* the projection writes whole vectors */
     float *embedded;
@@ -22,7 +22,7 @@ typedef struct {
 } tagger_batch;
 
 static tagger_batch take_tagger_batch(arena *from, const fs_tagger_network *net) {
-    tagger_batch b = {.n_inputs = net->word_dim + (net->spelling ? FS_SPELLING_DIM : 0)};
+    tagger_batch b = {.n_inputs = net->word_dim + (net->orthography ? FS_ORTHOGRAPHIC_DIM : 0)};
     b.input_stride = round_up(b.n_inputs, FS_ROW_ALIGNMENT);
     b.row_length = (2 * net->window + 1) * net->unit_stride;
     b.lines = take_line_list(from, net->dim + net->n_units);
@@ -70,11 +70,12 @@ static void read_word_inputs(const tagger_batch *b, const fs_tagger_network *net
                   round_up(net->word_dim, FS_ROW_ALIGNMENT), n_tokens);
 }
 
-INLINE void read_spelling_inputs(const fs_tagger_network *net, const int32_t *buckets, float *out) {
-    for (int j = 0; j < FS_SPELLING_DIM; j += LANES) {
+INLINE void read_orthographic_inputs(const fs_tagger_network *net, const int32_t *buckets,
+                                     float *out) {
+    for (int j = 0; j < FS_ORTHOGRAPHIC_DIM; j += LANES) {
         vec sum = {0};
-        for (int k = 0; k < FS_SPELLING_FEATURES; k++)
-            sum += load(net->spelling + buckets[k] * FS_SPELLING_DIM + j);
+        for (int k = 0; k < FS_ORTHOGRAPHIC_FEATURES; k++)
+            sum += load(net->orthography + buckets[k] * FS_ORTHOGRAPHIC_DIM + j);
         store(out + j, sum);
     }
 }
@@ -87,8 +88,9 @@ static void fold_tokens(const fs_tagger_network *net, void *workspace, const fs_
         memset(b.inputs, 0, (size_t)n * b.input_stride * sizeof(float));
         read_word_inputs(&b, net, tokens, n);
         for (int i = 0; i < n; i++, tokens++) {
-            float *spelling_inputs = b.inputs + i * b.input_stride + net->word_dim;
-            if (net->spelling) read_spelling_inputs(net, tokens->buckets, spelling_inputs);
+            float *orthographic_inputs = b.inputs + i * b.input_stride + net->word_dim;
+            if (net->orthography)
+                read_orthographic_inputs(net, tokens->buckets, orthographic_inputs);
             b.token_rows[i] = memset(tokens->row, 0, (size_t)b.row_length * sizeof(float));
         }
         add_layer(&b, n, (factors){b.inputs, b.input_stride, 1}, net->hidden, b.n_inputs,

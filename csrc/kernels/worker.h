@@ -27,7 +27,7 @@ typedef struct {
     token *negatives;
 } tile;
 
-/* The tokens that a tile of consecutive tokens reaches, its own among them. */
+/* The tokens that a tile of consecutive tokens reaches, with those of the tile. */
 typedef struct {
     token *first;
     token *end;
@@ -43,7 +43,7 @@ INLINE token_span span_of(const tile *t) {
     return (token_span){t->tokens[0] + first, t->tokens[0] + end};
 }
 
-/* Uses of one word, from anywhere in a block, that will be trained side by side. */
+/* Uses of one word, from anywhere in a segment, that will be trained side by side. */
 typedef struct {
     int32_t word;
     int32_t n_uses;
@@ -57,7 +57,7 @@ enum { CONTEXT_VECTORS = 7 }; /* in a strip of CBOW's running sums */
 typedef struct {
     const fs_embedding *model;
     int width;     /* of a row, in whole vectors: the rest of its stride stays zero */
-    token *tokens; /* a block's, as in the text */
+    token *tokens; /* a segment's, as in the text */
     token **order; /* and as they are trained */
     word_group *groups;
     int32_t *latest_groups; /* [BUCKETS] */
@@ -73,7 +73,7 @@ typedef struct {
     float **next_rows;
     float *hot_rows;          /* [n_hot][1 + n_slots][stride] */
     float *hot_rows_at_start; /* likewise */
-    float rate;               /* at the start of the block */
+    float rate;               /* at the start of the segment */
     fs_tally tally;
 } worker;
 
@@ -86,9 +86,9 @@ static worker take_worker(arena *from, const fs_embedding *model) {
     int size = model->tile_size;
     int span = 2 * model->window;
     int length = model->architecture == FS_CWINDOW ? model->stride * model->n_slots : w.width;
-    TAKE(from, w.tokens, model->block_size + span);
-    TAKE(from, w.order, model->block_size);
-    TAKE(from, w.groups, model->block_size);
+    TAKE(from, w.tokens, model->segment_size + span);
+    TAKE(from, w.order, model->segment_size);
+    TAKE(from, w.groups, model->segment_size);
     TAKE(from, w.latest_groups, BUCKETS);
     TAKE(from, w.may_be_drawn, BUCKETS);
     for (tile *t = w.tiles; t < w.tiles + 2; t++) {
@@ -155,27 +155,27 @@ static void copy_hot_rows(const worker *w) {
     size_t row_bytes = model->stride * sizeof(float);
     for (int i = 0; i < model->n_hot; i++) {
         token shared = shared_token(model, model->hot_words[i]);
-        token own = token_of(w, shared.word);
-        memcpy(own.input, shared.input, row_bytes);
-        memcpy(own.output, shared.output, row_bytes * model->n_slots);
+        token copy = token_of(w, shared.word);
+        memcpy(copy.input, shared.input, row_bytes);
+        memcpy(copy.output, shared.output, row_bytes * model->n_slots);
     }
     memcpy(w->hot_rows_at_start, w->hot_rows, row_bytes * (1 + model->n_slots) * model->n_hot);
 }
 
-INLINE void merge_row(const worker *w, float *shared, const float *own, float share, int length) {
-    const float *start = w->hot_rows_at_start + (own - w->hot_rows);
+INLINE void merge_row(const worker *w, float *shared, const float *copy, float share, int length) {
+    const float *start = w->hot_rows_at_start + (copy - w->hot_rows);
     for (int at = 0; at < length; at += LANES)
-        store(shared + at, load(shared + at) + share * (load(own + at) - load(start + at)));
+        store(shared + at, load(shared + at) + share * (load(copy + at) - load(start + at)));
 }
 
 static void merge_hot_rows(const worker *w) {
     const fs_embedding *model = w->model;
     for (int i = 0; i < model->n_hot; i++) {
         token shared = shared_token(model, model->hot_words[i]);
-        token own = token_of(w, shared.word);
+        token copy = token_of(w, shared.word);
         fs_rate_limits limits = model->limits[shared.word];
-        merge_row(w, shared.input, own.input, share_under(limits.input, w->rate), model->stride);
-        merge_row(w, shared.output, own.output, share_under(limits.output, w->rate),
+        merge_row(w, shared.input, copy.input, share_under(limits.input, w->rate), model->stride);
+        merge_row(w, shared.output, copy.output, share_under(limits.output, w->rate),
                   model->stride * model->n_slots);
     }
 }

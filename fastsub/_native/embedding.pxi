@@ -27,7 +27,7 @@ cdef class Embedding:
     def __init__(
         self, int isa, int architecture, float[:, ::1] inputs, float[:, :, ::1] outputs,
         const int32_t[::1] offsets, const int32_t[::1] ids, *, int dim, int window,
-        int block_size, int tile_size, int max_repeats, int n_draws, float draw_weight=1,
+        int segment_size, int tile_size, int max_repeats, int n_draws, float draw_weight=1,
         uint64_t seed=0, int group_size=1, bint allows_bf16=False, int max_pending_steps=INT_MAX,
         clip_at=(np.inf, np.inf),
     ):
@@ -38,7 +38,7 @@ cdef class Embedding:
         model.input, model.output, model.offsets = &inputs[0, 0], &outputs[0, 0, 0], &offsets[0]
         model.n_words, model.n_slots = outputs.shape[0], outputs.shape[1]
         model.dim, model.stride, model.window, model.seed = dim, outputs.shape[2], window, seed
-        model.ids, model.n_ids, model.block_size = &ids[0], len(ids), block_size
+        model.ids, model.n_ids, model.segment_size = &ids[0], len(ids), segment_size
         model.tile_size, model.max_repeats = tile_size, max_repeats
         model.group_size = group_size
         model.n_draws, model.draw_weight = n_draws, draw_weight
@@ -81,16 +81,16 @@ cdef class Embedding:
             self.workspaces = aligned_zeros((n_threads, size), np.uint8)
         return 0
 
-    def train_blocks(
-        self, int epoch, const int64_t[::1] blocks, const float[::1] rates, int n_threads,
+    def train_segments(
+        self, int epoch, const int64_t[::1] segments, const float[::1] rates, int n_threads,
         uint8_t[::1] stop=None,
     ):
-        """`rates` has the learning rate before each block, and after the last.
+        """`rates` has the learning rate before each segment, and after the last.
 
-        Once `stop[0]` is set, no more blocks are begun. Returns the tallies of those that were.
+        Once `stop[0]` is set, no more segments are begun. Returns the tallies of those that were.
         """
         self.make_workspaces(n_threads)
-        tally_array = np.zeros(len(blocks), TALLY)
+        tally_array = np.zeros(len(segments), TALLY)
         cdef uint8_t[::1] raw = tally_array.view(np.uint8)
         cdef fs_tally *tallies = <fs_tally *>&raw[0]
         cdef uint8_t[:, ::1] workspaces = self.workspaces
@@ -101,10 +101,10 @@ cdef class Embedding:
         with nogil, parallel(num_threads=n_threads):
             while flag == NULL or not is_set(flag):
                 i = take_next(counter)
-                if i >= blocks.shape[0]:
+                if i >= segments.shape[0]:
                     break
-                tallies[i] = self.kernels.train_block(
-                    &self.model, &workspaces[threadid(), 0], epoch, blocks[i], rates[i],
+                tallies[i] = self.kernels.train_segment(
+                    &self.model, &workspaces[threadid(), 0], epoch, segments[i], rates[i],
                     rates[i + 1],
                 )
         return tally_array[:n_taken]

@@ -23,12 +23,12 @@ def capsule(isa: int) -> object: ...
 def spin_fma(isa: int, rounds: int) -> float: ...
 def aligned_zeros(shape: int | tuple[int, ...], dtype: type[_Scalar]) -> NDArray[_Scalar]: ...
 def build_alias(weights: NDArray[np.floating[Any]]) -> NDArray[np.uint32]: ...
-def copy_rows(table: _Floats, rows: _Places, out: _Floats, n_threads: int) -> None: ...
-def find_changes(table: _Floats, rows: _Places, copies: _Floats, n_threads: int) -> None: ...
+def copy_rows(matrix: _Floats, rows: _Places, out: _Floats, n_threads: int) -> None: ...
+def find_changes(matrix: _Floats, rows: _Places, copies: _Floats, n_threads: int) -> None: ...
 def merge_changes(
-    table: _Floats,
+    matrix: _Floats,
     rows: _Places,
-    own: _Floats,
+    local: _Floats,
     total: _Floats,
     axis: _Floats,
     shares: _Floats,
@@ -47,7 +47,7 @@ class Embedding:
         *,
         dim: int,
         window: int,
-        block_size: int,
+        segment_size: int,
         tile_size: int,
         max_repeats: int,
         n_draws: int,
@@ -63,10 +63,10 @@ class Embedding:
     def set_parts(self, parts: NDArray[Any], offsets: _Places, rate_scale: float) -> None: ...
     def set_before_update(self, function: int) -> None: ...
     def start_rows(self, score: float, first: int, last: int, n_threads: int) -> None: ...
-    def train_blocks(
+    def train_segments(
         self,
         epoch: int,
-        blocks: _Places,
+        segments: _Places,
         rates: _Floats,
         n_threads: int,
         stop: NDArray[np.uint8] | None = None,

@@ -50,7 +50,7 @@ cdef extern from "kernels/kernels.h" nogil:
         float *input
         float *output
         int32_t n_words, n_types
-        int dim, stride, n_slots, window, tile_size, max_repeats, group_size, n_draws, block_size
+        int dim, stride, n_slots, window, tile_size, max_repeats, group_size, n_draws, segment_size
         int max_pending_steps, n_hot, tiles_per_merge
         const int32_t *offsets
         float draw_weight, part_rate_scale, clip_source_at, clip_negative_at
@@ -102,7 +102,7 @@ cdef extern from "kernels/kernels.h" nogil:
         int32_t n_features
 
     ctypedef struct fs_svm:
-        fs_lists terms, spellings, spelled_with
+        fs_lists terms, ngram_groups, group_ngrams
         const float *scales
         const float *costs
         const float *shares
@@ -136,8 +136,8 @@ cdef extern from "kernels/kernels.h" nogil:
     ctypedef struct fs_kernels:
         const char *name
         size_t (*embedding_workspace)(const fs_embedding *) noexcept nogil
-        fs_tally (*train_block)(
-            const fs_embedding *, void *, int epoch, int64_t block, float rate, float final_rate
+        fs_tally (*train_segment)(
+            const fs_embedding *, void *, int epoch, int64_t segment, float rate, float final_rate
         ) noexcept nogil
         fs_tally (*train_tile)(const fs_embedding *, void *, const int32_t *, float) noexcept nogil
         size_t (*nlse_workspace)(const fs_nlse *) noexcept nogil

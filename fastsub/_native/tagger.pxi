@@ -2,11 +2,11 @@ from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.stdint cimport uintptr_t
 
 
-cdef extern from "inference/spelling.h" nogil:
+cdef extern from "inference/orthography.h" nogil:
     enum:
-        FS_SPELLING_BUCKETS, FS_SPELLING_DIM, FS_SPELLING_FEATURES
+        FS_ORTHOGRAPHIC_BUCKETS, FS_ORTHOGRAPHIC_DIM, FS_ORTHOGRAPHIC_FEATURES
 
-    void fs_spelling_buckets(const uint8_t *, size_t length, uint8_t *scratch, int32_t *buckets)
+    void fs_orthographic_buckets(const uint8_t *, size_t length, uint8_t *scratch, int32_t *buckets)
 
 
 cdef extern from "inference/tagger.h" nogil:
@@ -15,7 +15,7 @@ cdef extern from "inference/tagger.h" nogil:
 
     ctypedef struct fs_tagger_network:
         const float *subspace
-        const float *spelling
+        const float *orthography
         const float *hidden
         const float *hidden_bias
         const float *tags
@@ -48,22 +48,24 @@ cdef extern from "inference/tagger.h" nogil:
     bint fs_tag_sentences(fs_tagger_worker *, fs_sentences *)
 
 
-SPELLING_BUCKETS, SPELLING_DIM = FS_SPELLING_BUCKETS, FS_SPELLING_DIM
+ORTHOGRAPHIC_BUCKETS, ORTHOGRAPHIC_DIM = FS_ORTHOGRAPHIC_BUCKETS, FS_ORTHOGRAPHIC_DIM
 
 cdef enum:
     SHARES_A_THREAD = 8  # of a batch, so that none waits long for another
 
 
-def spelling_ids(list tokens):
+def orthographic_ids(list tokens):
     """A row for each token, with the bucket of each of its features."""
     cdef Texts texts = Texts([tokens], 0, quiet=True)
     cdef Buffer scratch = texts.token_buffer()
     cdef fs_tokenizer text = texts.open(0)
-    ids = np.empty((len(tokens), FS_SPELLING_FEATURES), np.int32)
+    ids = np.empty((len(tokens), FS_ORTHOGRAPHIC_FEATURES), np.int32)
     cdef int32_t *out = <int32_t *>address_of(ids)
     while fs_next_token(&text, scratch.data) >= 0:
-        fs_spelling_buckets(text.token_start, text.token_end - text.token_start, scratch.data, out)
-        out += FS_SPELLING_FEATURES
+        fs_orthographic_buckets(
+            text.token_start, text.token_end - text.token_start, scratch.data, out
+        )
+        out += FS_ORTHOGRAPHIC_FEATURES
     return ids
 
 
@@ -164,12 +166,12 @@ cdef class Tagger:
     def __init__(
         self, kernels, WordIndex index, int rules, size_t cache_bytes, *,
         const float[:, ::1] embeddings, Subwords subwords, float scale,
-        const float[:, ::1] subspace, const float[:, ::1] spelling,
+        const float[:, ::1] subspace, const float[:, ::1] orthography,
         const float[:, :, ::1] hidden, const float[::1] hidden_bias,
         const float[:, ::1] tags, const float[::1] intercept, int n_tags,
     ):
         self.arrays = (
-            index, embeddings, subwords, subspace, spelling, hidden, hidden_bias, tags, intercept
+            index, embeddings, subwords, subspace, orthography, hidden, hidden_bias, tags, intercept
         )
         self.idle = []
         self.tagger.kernels = <fs_kernels *>PyCapsule_GetPointer(kernels, "fs_kernels")
@@ -184,9 +186,9 @@ cdef class Tagger:
         net.n_tags, net.tag_stride = n_tags, tags.shape[1]
         if subspace is not None:
             net.subspace = &subspace[0, 0]
-        if spelling is not None:
-            net.spelling = &spelling[0, 0]
-            net.word_dim -= FS_SPELLING_DIM
+        if orthography is not None:
+            net.orthography = &orthography[0, 0]
+            net.word_dim -= FS_ORTHOGRAPHIC_DIM
 
     cdef TaggerWorker take_worker(self):
         if self.idle:

@@ -184,10 +184,10 @@ def write_rows(
     verbatim: bool,
 ) -> tuple[NDArray[np.uint8], NDArray[np.int64]]: ...
 
-SPELLING_BUCKETS: int
-SPELLING_DIM: int
+ORTHOGRAPHIC_BUCKETS: int
+ORTHOGRAPHIC_DIM: int
 
-def spelling_ids(tokens: list[str]) -> NDArray[np.int32]: ...
+def orthographic_ids(tokens: list[str]) -> NDArray[np.int32]: ...
 
 class TaggedTexts:
     def as_lists(self, labels: list[Any], with_tokens: bool) -> list[list[Any]]: ...
@@ -204,7 +204,7 @@ class Tagger:
         subwords: Subwords | None,
         scale: float,
         subspace: NDArray[np.float32] | None,
-        spelling: NDArray[np.float32] | None,
+        orthography: NDArray[np.float32] | None,
         hidden: NDArray[np.float32],
         hidden_bias: NDArray[np.float32],
         tags: NDArray[np.float32],

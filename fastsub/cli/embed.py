@@ -24,7 +24,7 @@ _SETTINGS = {
 }
 _WORDS_TO_ENCODE = {
     "min_count": (int, "leave out the texts' rarer words (default: 1)"),
-    "limit": (int, "take only the first N of the model's own words (default: all)"),
+    "limit": (int, "take only the first N of the model's words (default: all)"),
 }
 
 
@@ -152,7 +152,7 @@ def _embed(arguments: Arguments, comm: object = None, is_root: bool = True) -> N
 
 
 def from_transformer(arguments: Arguments) -> None:
-    """Make word vectors with a sentence encoder, for its own words and those of any texts."""
+    """Make word vectors with a sentence encoder, for its vocabulary and the words of any texts."""
     check_writable(arguments.output)
     tokenizer, source = options.chosen_tokenizer(arguments), None
     if arguments.files:

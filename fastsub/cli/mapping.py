@@ -60,12 +60,12 @@ def map_words(arguments: Arguments) -> None:
         print(mapper._describe_shifts(), file=sys.stderr)
 
 
-def _count_words(path: str, encoding: str, own: Tokenizer) -> Counter[str]:
+def _count_words(path: str, encoding: str, of_vectors: Tokenizer) -> Counter[str]:
     """Another tool's tokenizer is unknown, so a word has its highest count under any of ours."""
     with open_lines(path, encoding) as text:
         lines, counts = list(text), Counter[str]()
-    cased = with_rules_of(fs.TweetTokenizer(lowercase=False), own)
-    for tokenizer in (own, cased, as_tokenizer("whitespace")):
+    cased = with_rules_of(fs.TweetTokenizer(lowercase=False), of_vectors)
+    for tokenizer in (of_vectors, cased, as_tokenizer("whitespace")):
         corpus = fs.Corpus.from_texts(lines, tokenizer)
         counts |= Counter(dict(zip(corpus.words, corpus.counts.tolist(), strict=True)))
     return counts

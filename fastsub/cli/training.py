@@ -28,7 +28,7 @@ def add_files(parser: Parser, required: bool) -> None:
 
 
 def add_settings(parser: Group, numbers: Mapping[str, tuple[type, str]]) -> None:
-    """The model's own `numbers`, and the settings that all the papers' models have."""
+    """This model's `numbers`, and the settings that all the papers' models have."""
     parser.add_argument("--paper", action="store_true", help="start from the published recipe")
     options.add_numbers(parser, numbers)
     parser.add_argument(

@@ -27,8 +27,8 @@ class Communicator:
         self._comm, self.rank, self.size = comm, comm.rank, comm.size
         self.is_root, self.requests = comm.rank == 0, list[Any]()
 
-    def start_sum(self, own: NDArray[Any], total: NDArray[Any]) -> None:
-        self.requests.append(self._comm.Iallreduce(own, total))
+    def start_sum(self, local: NDArray[Any], total: NDArray[Any]) -> None:
+        self.requests.append(self._comm.Iallreduce(local, total))
 
     def wait(self) -> None:
         _poll(self.requests)
@@ -41,16 +41,16 @@ class Communicator:
     def broadcast(self, array: NDArray[Any]) -> None:
         self._finish(self._comm.Ibcast(array))
 
-    def gather(self, own: NDArray[Any], parts: NDArray[Any] | None) -> None:
-        self._finish(self._comm.Igather(own, parts))
+    def gather(self, local: NDArray[Any], parts: NDArray[Any] | None) -> None:
+        self._finish(self._comm.Igather(local, parts))
 
-    def scatter(self, parts: NDArray[Any] | None, own: NDArray[Any]) -> None:
-        self._finish(self._comm.Iscatter(parts, own))
+    def scatter(self, parts: NDArray[Any] | None, local: NDArray[Any]) -> None:
+        self._finish(self._comm.Iscatter(parts, local))
 
-    def values(self, own: Value) -> list[Value]:
+    def values(self, local: Value) -> list[Value]:
         """Every rank's value, in their order."""
         self._finish(self._comm.Ibarrier())
-        return list(self._comm.allgather(own))
+        return list(self._comm.allgather(local))
 
     def check_same(self, facts: Mapping[str, Any]) -> None:
         first, *others = self.values(facts)
@@ -70,7 +70,7 @@ class Communicator:
 
 
 def _poll(requests: list[Any], seconds: float = math.inf) -> bool:
-    """MPI's own wait spins, which would take a core from training, and hears no signal."""
+    """MPI's wait spins, which would take a core from training, and hears no signal."""
     deadline = time.monotonic() + seconds
     while not MPI.Request.Testall(requests):
         if time.monotonic() > deadline:

@@ -25,10 +25,12 @@ def weight_shapes(
     dim: int, subspace_dim: int, spelling: bool, window: int, hidden_dim: int, n_tags: int
 ) -> dict[str, tuple[int, ...]]:
     """Of all but E."""
-    token_dim = (subspace_dim or dim) + native.SPELLING_DIM * spelling
+    token_dim = (subspace_dim or dim) + native.ORTHOGRAPHIC_DIM * spelling
     return {
         **({"S": (subspace_dim, dim)} if subspace_dim else {}),
-        **({"spelling": (native.SPELLING_BUCKETS, native.SPELLING_DIM)} if spelling else {}),
+        **(
+            {"spelling": (native.ORTHOGRAPHIC_BUCKETS, native.ORTHOGRAPHIC_DIM)} if spelling else {}
+        ),
         "H": (hidden_dim, (2 * window + 1) * token_dim),
         "hidden_bias": (hidden_dim,),
         "Y": (n_tags, hidden_dim),
@@ -54,7 +56,7 @@ class FoldedTagger:
     ) -> None:
         S, H, Y = weights.get("S"), weights["H"], weights["Y"]
         word_dim = E.shape[1] if S is None else len(S)
-        n_inputs = word_dim + native.SPELLING_DIM * ("spelling" in weights)
+        n_inputs = word_dim + native.ORTHOGRAPHIC_DIM * ("spelling" in weights)
         self._tokenizer = tokenizer
         self._compiled = native.Tagger(
             kernels.capsule(isa_rank()),
@@ -65,7 +67,7 @@ class FoldedTagger:
             subwords=subwords.compiled if subwords else None,
             scale=scale,
             subspace=None if S is None else _padded(S.T),
-            spelling=weights.get("spelling"),
+            orthography=weights.get("spelling"),
             hidden=_padded(H.reshape(len(H), -1, n_inputs).T),
             hidden_bias=_padded(weights["hidden_bias"]),
             tags=_padded(Y.T),

@@ -97,7 +97,7 @@ def skipgram_step(
     Parameters
     ----------
     inputs, outputs, ids, negatives, learning_rate
-        As for `fastsub.kernels.skipgram_step`, but unchecked. The tables may be float64.
+        As for `fastsub.kernels.skipgram_step`, but unchecked. The matrices may be float64.
 
     Returns
     -------

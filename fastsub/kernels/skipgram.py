@@ -13,7 +13,7 @@ from fastsub.kernels.isa import isa_rank
 
 
 def context_offsets(window: int) -> NDArray[np.int32]:
-    """The position that each slot of a structured model's output table stands for."""
+    """The position that each slot of a structured model's output matrix stands for."""
     return np.array([*range(-window, 0), *range(1, window + 1)], np.int32)
 
 
@@ -26,9 +26,9 @@ def skipgram_step(
 ) -> float:
     """Trains a structured skip-gram on one tile, in place.
 
-    Every gradient comes from the tables as they were at the start. It computes in float32 on every
-    instruction set. Rows are used where they lie if e is a multiple of 16, and copied out and back
-    otherwise.
+    Every gradient comes from the matrices as they were at the start. It computes in float32 on
+    every instruction set. Rows are used where they lie if e is a multiple of 16, and copied out and
+    back otherwise.
 
     Parameters
     ----------
@@ -37,9 +37,9 @@ def skipgram_step(
     outputs : float32 ndarray of shape (V, 2 * window, e)
         Likewise. Each word has a row for each offset from -window to window, without 0.
     ids : array-like of int, of shape (n_tokens,)
-        The tile's words, as rows of the tables. -1 ends a sentence.
+        The tile's words, as rows of the matrices. -1 ends a sentence.
     negatives : array-like of int, of shape (n_negatives,)
-        At least one noise word. Every pair has them all, less any that is its own context word.
+        At least one noise word. Every pair has them all, less any that is the pair's context word.
     learning_rate : float
         The size of the step. With 0, only the loss is computed.
 
@@ -71,11 +71,11 @@ def train_tile(
     dim: int | None = None,
     **options: Any,
 ) -> float:
-    """`skipgram_step` for any architecture, on tables that are known to be of its shape.
+    """`skipgram_step` for any architecture, on matrices that are known to be of its shape.
 
     `dim` is for rows that are already padded: the columns past it are zeros.
     """
-    # Copies, since a view of a table would change as the step ran.
+    # Copies, since a view of a matrix would change as the step ran.
     ids = as_ids("ids", np.array(ids), (None,), -1, len(inputs) - 1)
     negatives = as_ids("negatives", np.array(negatives), (None,), 0, len(inputs) - 1)
     check_integer("the number of ids", len(ids), 0, MAX_TILE)
@@ -86,8 +86,8 @@ def train_tile(
     if inputs.shape[1] % native.ROW_ALIGNMENT:
         words = np.union1d(ids[ids >= 0], negatives)
         padded = pad_rows(inputs[words], dim), pad_rows(outputs[words], dim)
-        own_ids = np.where(ids >= 0, words.searchsorted(ids), -1)
-        tile = own_ids, words.searchsorted(negatives)
+        local_ids = np.where(ids >= 0, words.searchsorted(ids), -1)
+        tile = local_ids, words.searchsorted(negatives)
         loss = train_tile(architecture, window, *padded, *tile, learning_rate, dim=dim, **options)
         inputs[words], outputs[words] = padded[0][..., :dim], padded[1][..., :dim]
         return loss
@@ -102,7 +102,7 @@ def train_tile(
         ids,
         dim=dim,
         window=window,
-        block_size=size,
+        segment_size=size,
         tile_size=size,
         max_repeats=size,
         n_draws=len(negatives),

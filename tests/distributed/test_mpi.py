@@ -64,20 +64,20 @@ def alone(**settings):
 @pytest.mark.parametrize(
     ("n_ranks", "subwords"), [(1, None), (2, None), (3, None), (4, None), (3, (3, 6))]
 )
-def test_ranks_learn_what_one_process_does_each_with_its_share_of_the_tables(n_ranks, subwords):
+def test_ranks_learn_what_one_process_does_each_with_its_share_of_the_matrices(n_ranks, subwords):
     program = f"""
         model.set_params(subwords={subwords}, random_state=rank)  # only rank 0's may count
         model.fit("corpus", comm=comm, checkpoint="checkpoint")
-        np.savez(str(rank), inputs=model.vectors_.matrix, outputs=model._tables.outputs)
+        np.savez(str(rank), inputs=model.vectors_.matrix, outputs=model._matrices.outputs)
     """
     finish(start(n_ranks, program))
     whole, expected = fs.load("checkpoint"), alone(subwords=subwords).fit("corpus")
     assert whole.loss_[-1] == pytest.approx(expected.loss_[-1], rel=0.01)
     assert share_of_neighbours_of_the_same_kind(whole.vectors_) > 0.95
     for rank in range(n_ranks):
-        with np.load(f"{rank}.npz") as own:
-            np.testing.assert_allclose(own["inputs"], whole.vectors_.matrix, atol=1e-5)
-            assert np.array_equal(own["outputs"], whole._tables.outputs[:, rank::n_ranks])
+        with np.load(f"{rank}.npz") as saved:
+            np.testing.assert_allclose(saved["inputs"], whole.vectors_.matrix, atol=1e-5)
+            assert np.array_equal(saved["outputs"], whole._matrices.outputs[:, rank::n_ranks])
 
 
 def test_only_the_rows_named_travel_and_they_arrive_a_round_later():
@@ -85,23 +85,23 @@ def test_only_the_rows_named_travel_and_they_arrive_a_round_later():
         from fastsub.distributed.exchange import Exchange
         from fastsub.distributed.communicator import joining
 
-        table, rows = np.ones((3, 16), np.float32), np.array([2, 0])
+        matrix, rows = np.ones((3, 16), np.float32), np.array([2, 0])
 
         def train():
-            table[rows] += 1 + 2 * rank
+            matrix[rows] += 1 + 2 * rank
             return np.array([1.0 + rank])
 
         def weigh(_):
             return np.eye(16, dtype=np.float32)[1], np.float32([[0, 0], [1, 0.5]])
 
         with joining(comm) as world:
-            exchange = Exchange(world, table, 2)
+            exchange = Exchange(world, matrix, 2)
             assert exchange.run_round(rows, train, weigh) is None
-            assert table[:, 0].tolist() == [2 + 2 * rank, 1, 2 + 2 * rank]
+            assert matrix[:, 0].tolist() == [2 + 2 * rank, 1, 2 + 2 * rank]
             assert exchange.run_round(rows, train, weigh) == [3]
-            assert table[:, 0].tolist() == [4 + 2 * rank, 1, 6 + 2 * rank]
+            assert matrix[:, 0].tolist() == [4 + 2 * rank, 1, 6 + 2 * rank]
             assert exchange.merge() == [3]
-        assert (np.delete(table.T, 1, 0) == [5, 1, 9]).all() and (table[:, 1] == 1).all()
+        assert (np.delete(matrix.T, 1, 0) == [5, 1, 9]).all() and (matrix[:, 1] == 1).all()
     """
     finish(start(2, program))
 
@@ -153,12 +153,12 @@ def test_an_error_on_one_rank_ends_the_job_with_its_message(call, message):
     assert message in finish(start(2, f"        model.fit({call}, comm=comm)"), fails=True)
 
 
-def test_tables_that_arrive_damaged_never_replace_a_checkpoint():
+def test_matrices_that_arrive_damaged_never_replace_a_checkpoint():
     program = """
         from fastsub.distributed.communicator import Communicator
 
         gather = Communicator.gather
-        Communicator.gather = lambda c, own, parts: gather(c, own + rank * len(model.loss_), parts)
+        Communicator.gather = lambda c, part, out: gather(c, part + rank * len(model.loss_), out)
         model.loss_ = []
         model.fit("corpus", comm=comm, checkpoint="checkpoint", checkpoint_seconds=0, callback=id)
     """
@@ -197,8 +197,8 @@ def test_after_one_rank_is_stopped_it_resumes_on_any_number_of_ranks(how, n_rank
 
 
 def test_ranks_with_uneven_shares_restore_and_write_every_row():
-    before = alone(subwords=(3, 6), epochs=1).fit("corpus", checkpoint="checkpoint")._tables
+    before = alone(subwords=(3, 6), epochs=1).fit("corpus", checkpoint="checkpoint")._matrices
     finish(start(3, embed("--subwords 3 6 --epochs 1 --checkpoint checkpoint --resume")))
-    after = fs.load("checkpoint")._tables
+    after = fs.load("checkpoint")._matrices
     assert np.array_equal(after.outputs, before.outputs)
     assert np.array_equal(after.inputs[:, :20], before.inputs)

@@ -310,7 +310,7 @@ def test_a_word_trains_as_the_mean_of_its_parts_and_each_takes_its_change(
 
     def step(inputs, outputs):
         padded = [kernels.arrays.pad_rows(table, dim) for table in (inputs, outputs)]
-        sizes = dict.fromkeys(["block_size", "tile_size", "max_repeats"], len(ids))
+        sizes = dict.fromkeys(["segment_size", "tile_size", "max_repeats"], len(ids))
         arrays = *padded, context_offsets(2), np.int32(ids)
         model = native.Embedding(
             kernels.isa.isa_rank(), architecture, *arrays, dim=dim, window=2, n_draws=7, **sizes
@@ -326,9 +326,9 @@ def test_a_word_trains_as_the_mean_of_its_parts_and_each_takes_its_change(
             loss = reference.skipgram_step(after, outputs, ids, negatives, 0.1)
         else:
             loss = plain_step(architecture, 2, after, outputs, ids, negatives, 0.1)
-        for own, change in zip(uses > 0, after - before, strict=True):
-            inputs[own] += (
-                np.minimum(2, limits[own, None] / 0.1) * change if own.sum() > 1 else change
+        for is_part, change in zip(uses > 0, after - before, strict=True):
+            inputs[is_part] += (
+                np.minimum(2, limits[is_part, None] / 0.1) * change if is_part.sum() > 1 else change
             )
         return loss
 
@@ -360,9 +360,9 @@ def test_skipgram_step_refuses_what_would_leave_its_arrays(rng):
 def test_the_alias_table_has_the_distribution_asked_for(rng, n_words):
     weights = rng.pareto(1, n_words) + 0.01
     thresholds, aliases = native.build_alias(weights).T
-    own = thresholds / 2**32
+    kept = thresholds / 2**32
     np.testing.assert_allclose(
-        own + np.bincount(aliases, 1 - own, n_words), weights / weights.mean(), rtol=1e-5
+        kept + np.bincount(aliases, 1 - kept, n_words), weights / weights.mean(), rtol=1e-5
     )
 
 

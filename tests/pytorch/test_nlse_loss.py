@@ -39,7 +39,7 @@ def problem(rng, place):
 
 def plain_loss(E, S, Y, ids, offsets, labels, weights=None):
     activations = torch.sigmoid((E[ids] * (ids >= 0)[:, None]) @ S.T)
-    pooled = torch.stack([own.sum(0) for own in activations.split(offsets.diff().tolist())])
+    pooled = torch.stack([message.sum(0) for message in activations.split(offsets.diff().tolist())])
     losses = torch.nn.functional.cross_entropy(pooled @ Y.T, labels, reduction="none")
     return (losses if weights is None else losses * weights).sum()
 
@@ -60,13 +60,13 @@ def test_it_is_plain_pytorch_inside_a_larger_graph(problem, left_out):
 
 def test_training_takes_the_same_steps(problem):
     twin = problem | {name: torch.nn.Parameter(problem[name].detach().clone()) for name in "SY"}
-    for function, own in (fs.torch.nlse_loss, problem), (plain_loss, twin):
+    for function, arguments in (fs.torch.nlse_loss, problem), (plain_loss, twin):
         for _ in range(2):
-            loss = function(**own)
+            loss = function(**arguments)
             loss.backward(retain_graph=True)
             loss.backward()  # adds to the gradients, and must leave the saved ones alone
             with torch.no_grad():
-                for weights in own["S"], own["Y"]:
+                for weights in arguments["S"], arguments["Y"]:
                     weights -= 0.01 * weights.grad
                     weights.grad.zero_()
     for name in "SY":

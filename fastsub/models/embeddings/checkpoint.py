@@ -6,7 +6,7 @@ A checkpoint is a saved model with a position in it, so `load` opens one too.
 import errno
 import os
 import zlib
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +16,9 @@ from fastsub.io.atomic import StrPath, check_room, check_writable
 from fastsub.io.container import Container, open_container, write_container
 from fastsub.io.devices import is_device
 from fastsub.io.drafts import remove_dead_drafts
+from fastsub.models.embeddings.matrices import Matrices
 from fastsub.models.embeddings.run import Position, Run
 from fastsub.models.embeddings.settings import Settings
-from fastsub.models.embeddings.tables import Tables
 from fastsub.text.corpus import Corpus
 from fastsub.text.tokenizer import (
     Tokenizer,
@@ -30,14 +30,15 @@ from fastsub.text.tokenizer import (
 
 KIND = "embedding model"
 _SAMPLED_IDS = 1 << 16
-_MAX_BLOCK_SIZE = 1 << 20
+_MAX_SEGMENT_SIZE = 1 << 20
+_KEYS_IN_FILE = {"segment_size": "block_size", "n_segments": "n_blocks"}  # of a position
 
 
 def write_model(
-    path: StrPath, settings: Settings, tables: Tables, losses: list[float], **more: Any
+    path: StrPath, settings: Settings, matrices: Matrices, losses: list[float], **more: Any
 ) -> None:
-    params = {"settings": settings.to_params(), "tokenizer": describe_tokenizer(tables.tokenizer)}
-    write_container(path, KIND, {**params, "losses": losses, **more}, tables.to_arrays())
+    params = {"settings": settings.to_params(), "tokenizer": describe_tokenizer(matrices.tokenizer)}
+    write_container(path, KIND, {**params, "losses": losses, **more}, matrices.to_arrays())
 
 
 def check_checkpoint(path: StrPath | None, seconds: float, resume: bool) -> None:
@@ -65,9 +66,10 @@ def tokenizer_to_resume(path: StrPath | None, tokenizer: Tokenizer | str) -> Tok
     return with_rules_of(as_tokenizer(tokenizer), saved)
 
 
-def write_checkpoint(path: StrPath, run: Run, tables: Tables) -> None:
-    progress = {"position": asdict(run.position), "corpus": _fingerprint(run.corpus)}
-    write_model(path, run.settings, tables, run.position.losses, **progress)
+def write_checkpoint(path: StrPath, run: Run, matrices: Matrices) -> None:
+    position = {_KEYS_IN_FILE.get(name, name): x for name, x in asdict(run.position).items()}
+    progress = {"position": position, "corpus": _fingerprint(run.corpus)}
+    write_model(path, run.settings, matrices, run.position.losses, **progress)
 
 
 def check_position(container: Container, corpus: Corpus, settings: Settings) -> Position:
@@ -82,10 +84,14 @@ def check_position(container: Container, corpus: Corpus, settings: Settings) -> 
         tokenizer = restore_tokenizer(saved["tokenizer"])
         advice = "" if tokenizer == corpus.tokenizer else f"; make the corpus with {tokenizer}"
         raise ValueError(f"it was made from another corpus{advice}")
-    position = Position(**saved["position"])
-    check_integer("its block size", position.block_size, 1, _MAX_BLOCK_SIZE)
+    position = Position(
+        *(saved["position"][_KEYS_IN_FILE.get(f.name, f.name)] for f in fields(Position))
+    )
+    check_integer("its segment size", position.segment_size, 1, _MAX_SEGMENT_SIZE)
     check_integer("its seed", position.seed, 0, 2**64 - 1)
-    check_integer("its block", position.n_blocks, 0, (len(corpus._ids) - 1) // position.block_size)
+    check_integer(
+        "its segment", position.n_segments, 0, (len(corpus._ids) - 1) // position.segment_size
+    )
     check_integer("its count of pairs", position.n_pairs, 0, 2**63)
     position.loss, *position.losses = map(float, [position.loss, *position.losses])
     check_integer("its count of epochs", len(position.losses), 0, settings.epochs)
@@ -93,22 +99,22 @@ def check_position(container: Container, corpus: Corpus, settings: Settings) -> 
 
 
 class Checkpoint:
-    def __init__(self, path: StrPath, seconds: float, tables: Tables) -> None:
+    def __init__(self, path: StrPath, seconds: float, matrices: Matrices) -> None:
         self._path, self._seconds = path, seconds
-        self.exists = self._prepare(tables)
+        self.exists = self._prepare(matrices)
 
-    def _prepare(self, tables: Tables) -> bool:
+    def _prepare(self, matrices: Matrices) -> bool:
         exists = os.path.exists(self._path)
         remove_dead_drafts(Path(self._path).resolve())
         # Each checkpoint is written beside the one before it.
-        check_room(self._path, (1 if exists else 2) * tables.n_bytes)
+        check_room(self._path, (1 if exists else 2) * matrices.n_bytes)
         return exists
 
-    def restore(self, tables: Tables, corpus: Corpus, settings: Settings) -> Position:
+    def restore(self, matrices: Matrices, corpus: Corpus, settings: Settings) -> Position:
         with open_container(self._path, KIND) as container:
             position = check_position(container, corpus, settings)
-            container.read_into("inputs", tables.inputs)
-            container.read_into("outputs", tables.outputs)
+            container.read_into("inputs", matrices.inputs)
+            container.read_into("outputs", matrices.outputs)
             return position
 
     def start_interval(self, run: Run) -> None:
@@ -125,7 +131,7 @@ class Checkpoint:
 
     def _write(self, run: Run) -> None:
         run.check_finite()
-        write_checkpoint(self._path, run, run.tables)
+        write_checkpoint(self._path, run, run.matrices)
 
 
 def _fingerprint(corpus: Corpus) -> list[int]:

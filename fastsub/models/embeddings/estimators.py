@@ -19,9 +19,9 @@ from fastsub.models.embeddings.checkpoint import (
     tokenizer_to_resume,
     write_model,
 )
+from fastsub.models.embeddings.matrices import Matrices
 from fastsub.models.embeddings.run import Position, Run, reported_losses
 from fastsub.models.embeddings.settings import Settings
-from fastsub.models.embeddings.tables import Tables
 from fastsub.text.corpus import Corpus, CorpusLike, as_corpus
 from fastsub.text.tokenizer import Tokenizer, as_tokenizer, with_rules_of
 
@@ -56,7 +56,7 @@ class EmbeddingModel:
         The fewest and the most characters of the n-grams to learn, such as (3, 6). A word's vector
         is then a mean over its n-grams and itself, and `vectors_` has one for any word.
     tokenizer : "tweet", "whitespace" or TweetTokenizer, default="tweet"
-        For raw text given to `fit`. A `Corpus` has its own.
+        For raw text given to `fit`. A `Corpus` is already tokenized.
     random_state : int, numpy Generator or RandomState, optional
         With one thread, the same seed gives the same bytes on the same build and instruction set.
     n_threads : int, optional
@@ -70,7 +70,7 @@ class EmbeddingModel:
         A vector of size `dim` for each word that reached `min_count`.
     loss_ : list of float
         For each epoch, the mean loss of a prediction and its negatives. An epoch in which `sample`
-        left nothing to predict repeats the loss before it, or that of untrained tables.
+        left nothing to predict repeats the loss before it, or that of untrained matrices.
     """
 
     _name: ClassVar[str]
@@ -140,9 +140,9 @@ class EmbeddingModel:
         settings, n_threads = self._check(callback, checkpoint, checkpoint_seconds, resume)
         tokenizer = tokenizer_to_resume(checkpoint, self.tokenizer)
         corpus = as_corpus(corpus, tokenizer, self.n_threads, self.verbose)
-        tables = Tables.for_corpus(corpus, settings)
-        saver = None if checkpoint is None else Checkpoint(checkpoint, checkpoint_seconds, tables)
-        return self._fit_tables(tables, corpus, settings, n_threads, saver, callback)
+        matrices = Matrices.for_corpus(corpus, settings)
+        saver = None if checkpoint is None else Checkpoint(checkpoint, checkpoint_seconds, matrices)
+        return self._fit_matrices(matrices, corpus, settings, n_threads, saver, callback)
 
     def _fit_on_ranks(
         self: Model,
@@ -157,40 +157,40 @@ class EmbeddingModel:
         import fastsub.models.embeddings.cluster as cluster
 
         settings, n_threads = self._check(callback)
-        slots, own_cores = cluster.choose_slots(world, settings), world.share_of_cores()
-        n_threads = openmp_thread_count(own_cores) if self.n_threads is None else n_threads
+        slots, n_cores = cluster.choose_slots(world, settings), world.share_of_cores()
+        n_threads = openmp_thread_count(n_cores) if self.n_threads is None else n_threads
         world.check_same({"use of checkpoints": checkpoint is not None, "resume": resume})
         if world.is_root:
             check_checkpoint(checkpoint, checkpoint_seconds, resume)
-        own = tokenizer_to_resume(checkpoint if world.is_root else None, self.tokenizer)
-        tokenizer = with_rules_of(own, world.values(own)[0])
+        tokenizer = tokenizer_to_resume(checkpoint if world.is_root else None, self.tokenizer)
+        tokenizer = with_rules_of(tokenizer, world.values(tokenizer)[0])
         corpus = as_corpus(source, tokenizer, n_threads, self.verbose and world.is_root)
         cluster.check_same_corpus(world, corpus)
-        tables, saver = Tables.for_corpus(corpus, settings, slots), None
+        matrices, saver = Matrices.for_corpus(corpus, settings, slots), None
         if checkpoint is not None:
             saver = cluster.ClusterCheckpoint(
-                checkpoint, checkpoint_seconds, tables, world, settings.n_slots
+                checkpoint, checkpoint_seconds, matrices, world, settings.n_slots
             )
         make_run = partial(cluster.ClusterRun, world=world)
-        return self._fit_tables(tables, corpus, settings, n_threads, saver, callback, make_run)
+        return self._fit_matrices(matrices, corpus, settings, n_threads, saver, callback, make_run)
 
-    def _fit_tables(
+    def _fit_matrices(
         self: Model,
-        tables: Tables,
+        matrices: Matrices,
         corpus: Corpus,
         settings: Settings,
         n_threads: int,
         saver: Checkpoint | None = None,
         callback: Callable[[Model], object] | None = None,
-        make_run: Callable[[Tables, Corpus, Settings, Position, int], Run] = Run,
+        make_run: Callable[[Matrices, Corpus, Settings, Position, int], Run] = Run,
     ) -> Model:
         if saver and saver.exists:
-            position = saver.restore(tables, corpus, settings)
+            position = saver.restore(matrices, corpus, settings)
             log.info("resuming after %d whole epochs", len(position.losses))
-            run = make_run(tables, corpus, settings, position, n_threads)
+            run = make_run(matrices, corpus, settings, position, n_threads)
         else:
             position = Position.at_start(settings, draw_seed(self.random_state))
-            run = make_run(tables, corpus, settings, position, n_threads)
+            run = make_run(matrices, corpus, settings, position, n_threads)
             run.start_rows()
         return self._train(run, [], saver, callback)
 
@@ -212,18 +212,18 @@ class EmbeddingModel:
         self
             The model, with new `vectors_`, and the new epochs added to `loss_`.
         """
-        if not hasattr(self, "_tables"):
+        if not hasattr(self, "_matrices"):
             return self.fit(corpus, callback=callback)
-        self._tables.check_whole()
+        self._matrices.check_whole()
         settings, n_threads = self._check(callback)
-        if settings.table_shape != self._settings.table_shape:
+        if settings.matrix_shape != self._settings.matrix_shape:
             raise ValueError("dim, window and subwords cannot change between calls of partial_fit")
         position = Position.at_start(settings, draw_seed(self.random_state) + len(self.loss_))
-        corpus = as_corpus(corpus, self._tables.tokenizer, self.n_threads, self.verbose)
-        tables = self._tables.grown_for(corpus, settings)
-        run = Run(tables, corpus, settings, position, n_threads)
-        run.start_rows(first=len(self._tables.outputs))
-        tables.copy_weights(self._tables)
+        corpus = as_corpus(corpus, self._matrices.tokenizer, self.n_threads, self.verbose)
+        matrices = self._matrices.grown_for(corpus, settings)
+        run = Run(matrices, corpus, settings, position, n_threads)
+        run.start_rows(first=len(self._matrices.outputs))
+        matrices.copy_weights(self._matrices)
         return self._train(run, self.loss_, None, callback)
 
     def _check(
@@ -250,13 +250,13 @@ class EmbeddingModel:
         saver: Checkpoint | None,
         callback: Callable[[Model], object] | None,
     ) -> Model:
-        settings, tables = run.settings, run.tables
+        settings, matrices = run.settings, run.matrices
 
         def after_epoch() -> bool:
             if callback is None:
                 return False
-            self._adopt(settings, tables, earlier_losses + run.position.losses)
-            self.vectors_ = tables.snapshot(settings.dim)
+            self._adopt(settings, matrices, earlier_losses + run.position.losses)
+            self.vectors_ = matrices.snapshot(settings.dim)
             return callback(self) in (True,)
 
         if saver:
@@ -274,14 +274,14 @@ class EmbeddingModel:
             )
         if saver:
             saver.save(run)
-        tables.drop_padding(settings.dim)
-        self._adopt(settings, tables, earlier_losses + run.position.losses)
-        self.vectors_ = tables.vectors(settings.dim)
+        matrices.drop_padding(settings.dim)
+        self._adopt(settings, matrices, earlier_losses + run.position.losses)
+        self.vectors_ = matrices.vectors(settings.dim)
         return self
 
-    def _adopt(self, settings: Settings, tables: Tables, losses: list[float]) -> None:
+    def _adopt(self, settings: Settings, matrices: Matrices, losses: list[float]) -> None:
         self._settings: Settings = settings
-        self._tables: Tables = tables
+        self._matrices: Matrices = matrices
         self.loss_: list[float] = reported_losses(losses, settings)
 
     def save(self, path: StrPath) -> None:
@@ -292,11 +292,11 @@ class EmbeddingModel:
         path : path
             An old file is replaced only once the new one is whole.
         """
-        if not hasattr(self, "_tables"):
+        if not hasattr(self, "_matrices"):
             raise ValueError("the model is not trained yet; call fit first")
-        self._tables.check_whole()
+        self._matrices.check_whole()
         seed = self.random_state if type(self.random_state) is int else None
-        write_model(path, self._settings, self._tables, self.loss_, random_state=seed)
+        write_model(path, self._settings, self._matrices, self.loss_, random_state=seed)
 
     # Written out because importing scikit-learn takes longer than many training runs.
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -336,7 +336,7 @@ class EmbeddingModel:
 @with_shared_entries
 @dataclass(eq=False, kw_only=True)
 class StructuredSkipGram(EmbeddingModel):
-    """Learns word vectors by predicting each context word, with an output table for each position.
+    """Learns word vectors by predicting each context word, with an output matrix for each position.
 
     Word order counts, so the vectors capture syntax well.
     """
@@ -378,11 +378,11 @@ ARCHITECTURES: dict[str, type[EmbeddingModel]] = {
 
 def load_model(container: Container) -> EmbeddingModel:
     settings = Settings(**container.params["settings"])
-    tables = Tables.from_container(container, settings)
+    matrices = Matrices.from_container(container, settings)
     params = asdict(settings)
     model = ARCHITECTURES[params.pop("name")](
-        **params, tokenizer=tables.tokenizer, random_state=container.params.get("random_state")
+        **params, tokenizer=matrices.tokenizer, random_state=container.params.get("random_state")
     )
-    model._adopt(settings, tables, list(map(float, container.params["losses"])))
-    model.vectors_ = tables.vectors(settings.dim)
+    model._adopt(settings, matrices, list(map(float, container.params["losses"])))
+    model.vectors_ = matrices.vectors(settings.dim)
     return model

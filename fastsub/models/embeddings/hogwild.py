@@ -1,9 +1,9 @@
 """What keeps Hogwild training on many cores from spoiling the rows of frequent words.
 
-Workers share the tables without locks, so a change is computed from a row that others are changing
-too. Were 64 of them to move the commonest word at once, each as far as one alone would, training
-would diverge. So a row's learning rate is capped in inverse proportion to the updates that it can
-expect to have under way. On a few cores, no word of a natural corpus reaches its cap.
+Workers share the matrices without locks, so a change is computed from a row that others are
+changing too. If 64 of them moved the commonest word at once, each as far as one alone would,
+training would diverge. So a row's learning rate is capped in inverse proportion to the updates that
+it can expect to have under way. On a few cores, no word of a natural corpus reaches its cap.
 """
 
 from typing import Any, NamedTuple
@@ -12,15 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsub._native.kernels import PART, RATE_LIMITS
-from fastsub.models.embeddings.ngram_rows import sum_over_words
+from fastsub.models.embeddings.matrices import Matrices
+from fastsub.models.embeddings.ngram_index import sum_over_words
 from fastsub.models.embeddings.settings import Settings
-from fastsub.models.embeddings.tables import Tables
 
 # The most that a row's learning rate times its pairs under way may be.
 INPUT_BUDGET = 0.5
 OUTPUT_BUDGET = 0.5
 
-# A worker keeps its own copy of a word that is in this share of all tiles.
+# A worker keeps a private copy of a word that is in this share of all tiles.
 HOT_SHARE_OF_TILES = 0.4
 TILES_PER_MERGE = 4
 MIN_WORKERS_FOR_COPIES = 8
@@ -41,21 +41,21 @@ def rate_limits(
     noise: Shares,
     tile_size: int,
     n_workers: int,
-    tables: Tables,
+    matrices: Matrices,
 ) -> Limits | None:
     """`tokens` and `noise` are each word's share of the kept tokens, and of the negatives."""
     if n_workers == 1:
         return None
     uses = tile_size * tokens + settings.n_draws * noise
-    room = int(_BYTES_FOR_COPIES / (2 * n_workers * tables.n_bytes / len(uses)))
+    room = int(_BYTES_FOR_COPIES / (2 * n_workers * matrices.n_bytes / len(uses)))
     n_hot = (
         np.count_nonzero(uses > HOT_SHARE_OF_TILES) if n_workers >= MIN_WORKERS_FOR_COPIES else 0
     )
     hot_words = np.argsort(-uses, kind="stable")[: min(n_hot, room)].astype(np.int32)
-    if tables.composition is not None:  # a copy would not follow the rows that others share
-        hot_words = hot_words[np.diff(tables.composition.indptr)[hot_words] == 1]
+    if matrices.composition is not None:  # a copy would not follow the rows that others share
+        hot_words = hot_words[np.diff(matrices.composition.indptr)[hot_words] == 1]
 
-    n_slots, n_context = tables.outputs.shape[1], _pairs_per_token(settings, tables)
+    n_slots, n_context = matrices.outputs.shape[1], _pairs_per_token(settings, matrices)
     others = (n_workers - 1) * tile_size
     input_pairs = others * tokens * n_context
     output_pairs = others * (tokens + noise) / 2 * (n_context if settings.name == "skipgram" else 1)
@@ -77,13 +77,13 @@ def rate_limits(
 
 
 def limited_parts(
-    settings: Settings, tokens: Shares, tile_size: int, n_workers: int, tables: Tables
+    settings: Settings, tokens: Shares, tile_size: int, n_workers: int, matrices: Matrices
 ) -> NDArray[Any]:
     """The words' parts, for the kernel. A tile bounds the uses of a word but not of an n-gram, so
     a part has a ceiling even on one thread."""
-    composition = tables.composition
+    composition = matrices.composition
     assert composition is not None
-    pairs = n_workers * tile_size * _pairs_per_token(settings, tables) * tokens
+    pairs = n_workers * tile_size * _pairs_per_token(settings, matrices) * tokens
     limits = INPUT_BUDGET / np.maximum(sum_over_words(composition, pairs), 1e-9)
     parts = np.empty(composition.nnz, PART)
     parts["row"], parts["weight"] = composition.indices, composition.data
@@ -91,5 +91,5 @@ def limited_parts(
     return parts
 
 
-def _pairs_per_token(settings: Settings, tables: Tables) -> int:
-    return tables.outputs.shape[1] if settings.architecture.is_structured else settings.window + 1
+def _pairs_per_token(settings: Settings, matrices: Matrices) -> int:
+    return matrices.outputs.shape[1] if settings.architecture.is_structured else settings.window + 1

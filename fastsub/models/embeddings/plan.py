@@ -1,4 +1,4 @@
-"""Sets the kernel up for a corpus: sampling, and the size of tiles and blocks."""
+"""Sets the kernel up for a corpus: sampling, and the size of tiles and segments."""
 
 from typing import Any, NamedTuple
 
@@ -10,8 +10,8 @@ from fastsub.kernels.arrays import padded_width
 from fastsub.kernels.isa import isa_rank
 from fastsub.kernels.skipgram import context_offsets
 from fastsub.models.embeddings.hogwild import limited_parts, rate_limits
+from fastsub.models.embeddings.matrices import Matrices
 from fastsub.models.embeddings.settings import Settings
-from fastsub.models.embeddings.tables import Tables
 from fastsub.text.corpus import Corpus
 
 # If one word is more of the negatives than this, the vocabulary is a toy. Threads would only undo
@@ -19,31 +19,36 @@ from fastsub.text.corpus import Corpus
 TOY_NOISE_SHARE = 0.2
 MAX_REPEATS = 4
 MAX_PENDING_STEPS = 5  # for one input: fewer would cost time, and more would overshoot
-MULTIPLY_ADDS_PER_BLOCK = 2**33  # a fraction of a second, which bounds the wait for Ctrl-C
+MULTIPLY_ADDS_PER_SEGMENT = 2**33  # a fraction of a second, which bounds the wait for Ctrl-C
 
 Floats = NDArray[np.floating[Any]]
 
 
 class Plan(NamedTuple):
     kernel: native.Embedding
-    n_blocks: int
+    n_segments: int
     n_workers: int
     corpus_rows: NDArray[np.int32]
     keep: Floats  # the chance that subsampling keeps a use of each row's word
 
 
-def choose_block_size(settings: Settings) -> int:
+def choose_segment_size(settings: Settings) -> int:
     rows_per_token = settings.n_slots * settings.n_draws + 2 * settings.window
-    affordable = MULTIPLY_ADDS_PER_BLOCK // (3 * rows_per_token * padded_width(settings.dim))
-    return max(1, min(affordable, settings.architecture.block_size))
+    affordable = MULTIPLY_ADDS_PER_SEGMENT // (3 * rows_per_token * padded_width(settings.dim))
+    return max(1, min(affordable, settings.architecture.segment_size))
 
 
 def make_plan(
-    tables: Tables, corpus: Corpus, settings: Settings, seed: int, block_size: int, n_threads: int
+    matrices: Matrices,
+    corpus: Corpus,
+    settings: Settings,
+    seed: int,
+    segment_size: int,
+    n_threads: int,
 ) -> Plan:
-    rows = _rows_of_corpus_words(tables, corpus)
-    keep = _keep_probabilities(tables.counts, settings.sample)
-    noise = tables.counts**settings.architecture.noise_power
+    rows = _rows_of_corpus_words(matrices, corpus)
+    keep = _keep_probabilities(matrices.counts, settings.sample)
+    noise = matrices.counts**settings.architecture.noise_power
     noise /= noise.sum()
     n_draws, is_toy = settings.n_draws, noise.max() > TOY_NOISE_SHARE
     tile_size = _tile_size(settings, noise)
@@ -51,14 +56,14 @@ def make_plan(
     kernel = native.Embedding(
         isa_rank(),
         settings.architecture.code,
-        tables.inputs,
-        tables.outputs,
-        context_offsets(settings.window)[tables.slots].copy(),
+        matrices.inputs,
+        matrices.outputs,
+        context_offsets(settings.window)[matrices.slots].copy(),
         corpus._ids,
         dim=settings.dim,
         window=settings.window,
-        block_size=block_size,
-        tile_size=min(tile_size, block_size),
+        segment_size=segment_size,
+        tile_size=min(tile_size, segment_size),
         max_repeats=MAX_REPEATS,
         group_size=settings.architecture.group_size,
         n_draws=n_draws,
@@ -73,24 +78,24 @@ def make_plan(
         np.stack([rows.view(np.uint32), thresholds], axis=1), native.build_alias(noise)
     )
 
-    n_blocks = -(-len(corpus._ids) // block_size)
+    n_segments = -(-len(corpus._ids) // segment_size)
     kept = np.bincount(rows[rows >= 0], corpus.counts[: len(rows)][rows >= 0], len(keep)) * keep
     if not kept.any():
         raise ValueError("no word of the corpus is in the model or reaches min_count")
-    n_workers = 1 if is_toy else min(n_threads, n_blocks)
+    n_workers = 1 if is_toy else min(n_threads, n_segments)
     tokens = kept / kept.sum()
-    if limits := rate_limits(settings, tokens, noise, tile_size, n_workers, tables):
+    if limits := rate_limits(settings, tokens, noise, tile_size, n_workers, matrices):
         kernel.set_limits(limits.rates, limits.hot_words, limits.tiles_per_merge)
-    if tables.composition is not None:
-        parts = limited_parts(settings, tokens, tile_size, n_workers, tables)
-        offsets = tables.composition.indptr.astype(np.int64)
+    if matrices.composition is not None:
+        parts = limited_parts(settings, tokens, tile_size, n_workers, matrices)
+        offsets = matrices.composition.indptr.astype(np.int64)
         kernel.set_parts(parts, offsets, rate_scale=settings.architecture.part_rate_scale)
-    return Plan(kernel, n_blocks, n_workers, rows, keep)
+    return Plan(kernel, n_segments, n_workers, rows, keep)
 
 
-def _rows_of_corpus_words(tables: Tables, corpus: Corpus) -> NDArray[np.int32]:
-    """Each corpus word's row in the tables, or -1, as far as the last word that has one."""
-    rows = tables.vocabulary.ids_of(corpus._vocabulary)
+def _rows_of_corpus_words(matrices: Matrices, corpus: Corpus) -> NDArray[np.int32]:
+    """Each corpus word's row in the matrices, or -1, as far as the last word that has one."""
+    rows = matrices.vocabulary.ids_of(corpus._vocabulary)
     return rows[: len(rows) - int(np.argmax(rows[::-1] >= 0))].copy()
 
 

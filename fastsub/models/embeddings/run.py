@@ -17,14 +17,14 @@ from numpy.typing import NDArray
 from fastsub._checks import all_finite
 from fastsub._progress import log_epoch, progress_bar
 from fastsub._threads import run_openmp
-from fastsub.models.embeddings.plan import choose_block_size, make_plan
+from fastsub.models.embeddings.matrices import Matrices
+from fastsub.models.embeddings.plan import choose_segment_size, make_plan
 from fastsub.models.embeddings.settings import Settings
-from fastsub.models.embeddings.tables import Tables
 from fastsub.text.corpus import Corpus
 
 FINAL_RATE_SHARE = 1e-4
-SECONDS_PER_CALL = 2  # threads wait for each other at its end, so it should hold many blocks
-DIVERGED_LOSS = 20  # times the loss of untrained tables
+SECONDS_PER_CALL = 2  # threads wait for each other at its end, so it should hold many segments
+DIVERGED_LOSS = 20  # times the loss of untrained matrices
 _BYTES_PER_CALL = 1 << 27
 
 Flag = NDArray[np.uint8]
@@ -34,18 +34,18 @@ _BAR = "{desc} {percentage:3.0f}%|{bar}| {rate_fmt}{postfix}, {elapsed} gone, {r
 
 @dataclass
 class Position:
-    """How far a run has come. With the tables, it is all that resuming needs."""
+    """How far a run has come. With the matrices, it is all that resuming needs."""
 
     seed: int
-    block_size: int  # kept, so that a run can be resumed after the default has changed
+    segment_size: int  # kept, so that a run can be resumed after the default has changed
     losses: list[float] = field(default_factory=list)  # of finished epochs; NaN if one had no pair
-    n_blocks: int = 0  # this and the rest are of the unfinished epoch
+    n_segments: int = 0  # this and the rest are of the unfinished epoch
     loss: float = 0.0
     n_pairs: int = 0
 
     @classmethod
     def at_start(cls, settings: Settings, seed: int) -> "Position":
-        return cls(seed, choose_block_size(settings))
+        return cls(seed, choose_segment_size(settings))
 
 
 def reported_losses(losses: list[float], settings: Settings) -> list[float]:
@@ -59,19 +59,31 @@ def reported_losses(losses: list[float], settings: Settings) -> list[float]:
 
 class Run:
     def __init__(
-        self, tables: Tables, corpus: Corpus, settings: Settings, position: Position, n_threads: int
+        self,
+        matrices: Matrices,
+        corpus: Corpus,
+        settings: Settings,
+        position: Position,
+        n_threads: int,
     ) -> None:
-        self.tables, self.corpus, self.settings, self.position = tables, corpus, settings, position
-        plan = make_plan(tables, corpus, settings, position.seed, position.block_size, n_threads)
-        self.plan, self.kernel, self._blocks_per_call = plan, plan.kernel, plan.n_workers
+        self.matrices, self.corpus, self.settings, self.position = (
+            matrices,
+            corpus,
+            settings,
+            position,
+        )
+        plan = make_plan(
+            matrices, corpus, settings, position.seed, position.segment_size, n_threads
+        )
+        self.plan, self.kernel, self._segments_per_call = plan, plan.kernel, plan.n_workers
 
     def clock(self) -> float:
         return time.monotonic()
 
     def start_rows(self, first: int = 0) -> None:
-        n_rows = len(self.tables.inputs)
+        n_rows = len(self.matrices.inputs)
         step = max(
-            1, _BYTES_PER_CALL // (self.tables.inputs[0].nbytes + self.tables.outputs[0].nbytes)
+            1, _BYTES_PER_CALL // (self.matrices.inputs[0].nbytes + self.matrices.outputs[0].nbytes)
         )
         start_rows = partial(
             self.kernel.start_rows, self.settings.first_score, n_threads=self.plan.n_workers
@@ -93,7 +105,7 @@ class Run:
         with progress_bar(verbose, "training", "words", unit_scale=True, **options) as bar:
             while (epoch := len(position.losses)) < epochs:
                 order = np.random.default_rng([position.seed, epoch]).permutation(
-                    self.plan.n_blocks
+                    self.plan.n_segments
                 )
                 bar.set_description_str(f"epoch {epoch + 1}/{epochs}", refresh=False)
                 while len(position.losses) == epoch:
@@ -110,23 +122,25 @@ class Run:
                     break
         self.check_finite()
 
-    def _done(self, more_blocks: NDArray[np.int64] | int) -> NDArray[np.float64]:
-        """The share of the run that is done after some more blocks."""
-        blocks = (
-            len(self.position.losses) * self.plan.n_blocks + self.position.n_blocks + more_blocks
+    def _done(self, more_segments: NDArray[np.int64] | int) -> NDArray[np.float64]:
+        """The share of the run that is done after some more segments."""
+        segments = (
+            len(self.position.losses) * self.plan.n_segments
+            + self.position.n_segments
+            + more_segments
         )
-        return np.divide(blocks, self.settings.epochs * self.plan.n_blocks)
+        return np.divide(segments, self.settings.epochs * self.plan.n_segments)
 
     def _advance(self, order: NDArray[np.int64], stop: Flag) -> float:
-        """Trains some blocks, and returns the epoch's mean loss so far."""
+        """Trains some segments, and returns the epoch's mean loss so far."""
         position = self.position
-        blocks = order[position.n_blocks :][: self._blocks_per_call]
+        segments = order[position.n_segments :][: self._segments_per_call]
         started = time.perf_counter()
         train = partial(
-            self.kernel.train_blocks,
+            self.kernel.train_segments,
             epoch=len(position.losses),
-            blocks=blocks,
-            rates=self._rates(len(blocks)),
+            segments=segments,
+            rates=self._rates(len(segments)),
             n_threads=self.plan.n_workers,
             stop=stop,
         )
@@ -136,14 +150,14 @@ class Run:
             finally:
                 stop[0] = True
         growth = min(4, SECONDS_PER_CALL / (time.perf_counter() - started))
-        self._blocks_per_call = max(self.plan.n_workers, int(len(blocks) * growth))
+        self._segments_per_call = max(self.plan.n_workers, int(len(segments) * growth))
         self._add_losses(tallies["loss"], int(tallies["n_pairs"].sum()))
-        position.n_blocks += len(tallies)
+        position.n_segments += len(tallies)
         return self._end_call()
 
-    def _rates(self, n_blocks: int) -> NDArray[np.float32]:
-        """Before each of the next blocks, and after the last."""
-        decay = np.maximum(1 - self._done(np.arange(n_blocks + 1)), FINAL_RATE_SHARE)
+    def _rates(self, n_segments: int) -> NDArray[np.float32]:
+        """Before each of the next segments, and after the last."""
+        decay = np.maximum(1 - self._done(np.arange(n_segments + 1)), FINAL_RATE_SHARE)
         return (self.settings.learning_rate * decay).astype(np.float32)
 
     def _add_losses(self, losses: NDArray[np.float64], n_pairs: int) -> None:
@@ -158,13 +172,13 @@ class Run:
         """Returns the epoch's mean loss so far, and starts the next epoch if this one is done."""
         position = self.position
         loss = position.loss / position.n_pairs if position.n_pairs else math.nan
-        if position.n_blocks == self.plan.n_blocks:
+        if position.n_segments == self.plan.n_segments:
             position.losses.append(loss)
-            position.n_blocks, position.loss, position.n_pairs = 0, 0.0, 0
+            position.n_segments, position.loss, position.n_pairs = 0, 0.0, 0
         return loss
 
     def check_finite(self) -> None:
-        if not all_finite(self.tables.inputs):
+        if not all_finite(self.matrices.inputs):
             raise self._diverged()
 
     def _diverged(self) -> ValueError:
@@ -175,7 +189,7 @@ class Run:
 
 @contextmanager
 def interrupts_held() -> Iterator[Flag]:
-    """Ctrl-C sets the flag, and is raised at the end, where the position and the tables agree."""
+    """Ctrl-C sets the flag, and is raised at the end, where the position and the matrices agree."""
     handler, flag = signal.getsignal(signal.SIGINT), np.zeros(1, np.uint8)
     if threading.current_thread() is not threading.main_thread() or not callable(handler):
         yield flag

@@ -12,12 +12,12 @@ from fastsub.text.subwords import check_lengths
 
 class Architecture(NamedTuple):
     code: int
-    is_structured: bool  # has an output table for each position in the window
+    is_structured: bool  # has an output matrix for each position in the window
     tile_size: int  # tokens that share their negatives
     min_draws: int  # with fewer negatives than this, more are drawn, and each weighs less
     clip_at: tuple[float, float]  # on an input and on a negative; past them, the rate is cut
-    block_size: int = 4096  # ids that a thread takes at once
-    group_size: int = 1  # uses of a word, from anywhere in a block, that share one row of scores
+    segment_size: int = 4096  # ids that a thread takes at once
+    group_size: int = 1  # uses of a word, from anywhere in a segment, that share one row of scores
     allows_bf16: bool = False  # its products are large enough to repay packing them as bfloat16
     starts_at_odds: bool = False
     part_rate_scale: float = 1  # with sub-words, the inputs' learning rate over the outputs'
@@ -31,7 +31,7 @@ ARCHITECTURES = {
         tile_size=80,
         min_draws=1,
         clip_at=(0.125, 0.25),
-        block_size=8192,
+        segment_size=8192,
         group_size=4,
         allows_bf16=True,
         starts_at_odds=True,
@@ -113,6 +113,6 @@ class Settings:
         return 2 * self.window if self.architecture.is_structured else 1
 
     @property
-    def table_shape(self) -> tuple[Any, ...]:
-        """All that the tables' sizes depend on, but for the words."""
+    def matrix_shape(self) -> tuple[Any, ...]:
+        """All that the matrices' sizes depend on, but for the words."""
         return self.dim, self.n_slots, self.subwords

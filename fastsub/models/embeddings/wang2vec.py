@@ -6,7 +6,7 @@ from fastsub.io.atomic import StrPath
 from fastsub.io.word2vec import write_word2vec
 from fastsub.io.word_counts import read_word_counts, write_word_counts
 from fastsub.models.embeddings.estimators import EmbeddingModel
-from fastsub.models.embeddings.tables import Tables
+from fastsub.models.embeddings.matrices import Matrices
 from fastsub.text.corpus import Corpus
 
 LINE_END = "</s>"
@@ -45,8 +45,8 @@ def train_as_wang2vec(
     if output is None:
         return
 
-    tables = Tables.for_words(counts, corpus.tokenizer, settings)
-    matrix = model._fit_tables(tables, corpus, settings, n_threads).vectors_.matrix
+    matrices = Matrices.for_words(counts, corpus.tokenizer, settings)
+    matrix = model._fit_matrices(matrices, corpus, settings, n_threads).vectors_.matrix
     if cap:
         matrix.clip(-CAP, CAP, out=matrix)
     # wang2vec never trains this row either. It is not zero, since tools divide a row by its length.

@@ -158,11 +158,11 @@ class Mapper(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # ty
         matches = (
             v._vocabulary.ids_of(trained._vocabulary) for v in (initial, initial._for_tokenizer())
         )
-        homes, words = max(matches, key=lambda ids: np.sum(ids >= 0)), trained.words
-        shared, new = np.flatnonzero(homes >= 0), np.flatnonzero(homes < 0)
-        moved = shared[_has_moved(initial.matrix[homes[shared]], trained.matrix[shared])]
+        initial_ids, words = max(matches, key=lambda ids: np.sum(ids >= 0)), trained.words
+        shared, new = np.flatnonzero(initial_ids >= 0), np.flatnonzero(initial_ids < 0)
+        moved = shared[_has_moved(initial.matrix[initial_ids[shared]], trained.matrix[shared])]
         uses = np.array([1 if counts is None else counts.get(words[i], 0) for i in moved])
-        fitted = fit_on_pairs(self, initial.matrix[homes[moved]], trained.matrix[moved], uses)
+        fitted = fit_on_pairs(self, initial.matrix[initial_ids[moved]], trained.matrix[moved], uses)
         if fitted.mapper is None:
             raise ValueError(
                 f"there is nothing to learn from: the vectors share {len(shared):,} words, "
@@ -176,12 +176,12 @@ class Mapper(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # ty
                 "words too, as weight decay does, pass the words' counts",
                 stacklevel=2,
             )
-        matrix[homes[kept]] = trained.matrix[kept]
+        matrix[initial_ids[kept]] = trained.matrix[kept]
         all_words = initial.words + [words[i] for i in new]
         return WordVectors(all_words, np.vstack([matrix, trained.matrix[new]]), initial.tokenizer)
 
     def save(self, path: StrPath) -> None:
-        """Saves the fitted mapper. It loads as its own class.
+        """Saves the fitted mapper. `fastsub.load` gives back the same class.
 
         Parameters
         ----------

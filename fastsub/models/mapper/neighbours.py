@@ -37,7 +37,7 @@ class NeighbourMapper(Mapper):
         length. It is NaN if a file did not record it.
     explained_shift_ : float
         How much of that the mapper predicts: the share of the squared distance that mapping
-        removes, for up to 512 of the words, each left out in turn. Each neighbour's own noise
+        removes, for up to 512 of the words, each left out in turn. The neighbours' noise
         lowers it, so it can be under 0 where mapping still helps a task.
     """
 

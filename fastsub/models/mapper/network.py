@@ -131,7 +131,7 @@ class EmbeddingMapper(Mapper):
         return HeldOut(held, _apply(weights, initial[held], self.residual))
 
     def _minimize(self, objective: Objective, held_loss: Objective | None, start: Flat) -> Flat:
-        """Much of a word's shift is its own, so a network that is left to run learns noise."""
+        """Stops early: much of a word's shift is noise, which a network left to run would learn."""
         best, losses = start.copy(), [held_loss(start)[0] if held_loss else 0.0]
 
         def keep_best(intermediate_result: OptimizeResult) -> None:

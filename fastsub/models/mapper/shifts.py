@@ -18,7 +18,7 @@ def explained_shift(initial: Floats, trained: Floats, mapped: Floats) -> float:
     """The share of the squared distance to the trained vectors that mapping removes."""
     if initial.shape != trained.shape or np.array_equal(initial, trained):
         return nan
-    left, whole = (np.square(trained - own, dtype=np.float64).sum() for own in (mapped, initial))
+    left, whole = (np.square(trained - rows, dtype=np.float64).sum() for rows in (mapped, initial))
     return float(1 - left / whole)
 
 

@@ -13,7 +13,7 @@ from fastsub.models.optimizers import Dropout, Shapes, Weights
 from fastsub.models.params import takes_x_and_y
 from fastsub.models.parser.inventory import COLUMNS, Inventory
 from fastsub.models.parser.transitions import N_NODE_FEATURES, N_RELATION_FEATURES
-from fastsub.models.supervised.network import Rows, Step, Task, TorchModel
+from fastsub.models.supervised.network import Indices, Step, Task, TorchModel
 from fastsub.models.supervised.updates import MapUnseen
 from fastsub.vectors import WordVectors
 
@@ -122,7 +122,7 @@ class DependencyParser(TorchModel):
         self
             The fitted parser.
         """
-        from fastsub.models.parser.parsing import Encoded
+        from fastsub.models.parser.parsing import EncodedTreebank
         from fastsub.torch import autograd
 
         self._check_params()
@@ -130,10 +130,10 @@ class DependencyParser(TorchModel):
         held = [] if validation is None else check_treebank(validation, parsed=True)
         inventory = Inventory.of(train, self.pos)
         words = self._encode([s.words for s in train], [s.words for s in held])
-        data = Encoded(train + held, words.examples, inventory, self.activation)
+        data = EncodedTreebank(train + held, words.examples, inventory, self.activation)
         nodes, relations, moves = data.oracle_steps(len(train))
 
-        def step(weights: Weights, rows: Rows, dropout: Dropout) -> Step:
+        def step(weights: Weights, rows: Indices, dropout: Dropout) -> Step:
             mask = dropout.mask(len(rows), self.hidden_dim)
             ids = self._drop_words(data.words[nodes[rows]], dropout.rng)
             network = data.network(nodes[rows], relations[rows], mask)
@@ -163,11 +163,11 @@ class DependencyParser(TorchModel):
         list of io.Sentence
             Copies with new HEAD and DEPREL columns. Each is one tree, with one root.
         """
-        from fastsub.models.parser.parsing import Encoded
+        from fastsub.models.parser.parsing import EncodedTreebank
 
         sentences = check_treebank(treebank)
         weights, examples = self._look_up([sentence.words for sentence in sentences])
-        data = Encoded(sentences, examples, self._inventory, self._settings["activation"])
+        data = EncodedTreebank(sentences, examples, self._inventory, self._settings["activation"])
         with self._limit_threads():
             return data.parse(weights)
 

@@ -39,7 +39,7 @@ class Inventory:
     def of(cls, treebank: Sequence[Sentence], pos: str) -> "Inventory":
         """Leaves out a column that the treebank does not fill."""
         found = {column: set(_flat(treebank, column)) for column in COLUMNS[pos]}
-        tags = {column: sorted(own) for column, own in found.items() if own != {"_"}}
+        tags = {column: sorted(names) for column, names in found.items() if names != {"_"}}
         if found and not tags and treebank:
             problem = f"the treebank has no tags for pos={pos!r}, so the parser will read none"
             warnings.warn(f"{problem}; choose another `pos`", stacklevel=3)

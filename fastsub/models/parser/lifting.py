@@ -17,7 +17,7 @@ def projective_parents(forest: Forest) -> Ints:
 
 def _lift(parents: Ints, bottom_up: list[int]) -> None:
     # Under each word, the finished phrases that wait for a head: each edge, to the other edge and
-    # the phrase's own head. Edges are the gaps between words, so touching phrases share one.
+    # the phrase's head. Edges are the gaps between words, so touching phrases share one.
     Phrases = dict[int, tuple[int, int]]
     waiting: dict[int, tuple[Phrases, Phrases]] = {}
     for word in bottom_up:

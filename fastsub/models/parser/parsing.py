@@ -29,7 +29,7 @@ class OracleSteps(NamedTuple):
 
 
 @dataclass
-class Encoded:
+class EncodedTreebank:
     treebank: Sequence[Sentence]
     examples: Examples
     inventory: Inventory
@@ -72,4 +72,6 @@ class Encoded:
         heads = np.maximum(0, 1 + state.parents() - offsets[:-1].repeat(np.diff(offsets)))
         names = np.array(inventory.relations, object)[state.relations[FIRST_WORD:]]
         parts = (np.split(column, offsets[1:-1]) for column in (heads, names))
-        return [self.treebank[i]._with_parse(*own) for i, *own in zip(rows, *parts, strict=True)]
+        return [
+            self.treebank[i]._with_parse(*parse) for i, *parse in zip(rows, *parts, strict=True)
+        ]

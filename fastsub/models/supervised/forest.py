@@ -20,8 +20,8 @@ class Forest:
         lengths = np.fromiter(map(len, heads), np.int64)
         self.offsets = np.append(0, np.cumsum(lengths))
         self.firsts = self.offsets[:-1].repeat(lengths)  # of each word's sentence
-        own = np.fromiter(chain.from_iterable(heads), np.int64)
-        self.parents = np.where(own > 0, self.firsts + own - 1, -1)
+        numbers = np.fromiter(chain.from_iterable(heads), np.int64)
+        self.parents = np.where(numbers > 0, self.firsts + numbers - 1, -1)
 
     @classmethod
     def of(cls, parses: Sequence[Sentence]) -> "Forest":

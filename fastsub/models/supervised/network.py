@@ -42,11 +42,11 @@ from fastsub.vectors import WordVectors
 _TYPICAL_ENTRY = 0.7  # the root mean square of rescaled vectors' numbers
 
 Self = TypeVar("Self", bound="NetworkModel")
-Rows = NDArray[np.int64]
+Indices = NDArray[np.int64]
 Step = tuple[float, int, Mapping[str, Any]]  # a mean loss, what it is the mean of, its gradients
 
 
-class Words(NamedTuple):
+class EncodedWords(NamedTuple):
     """The training sentences and then the held-out ones, as rows of a lexicon."""
 
     lexicon: Lexicon
@@ -57,8 +57,8 @@ class Words(NamedTuple):
 
 class Task(NamedTuple):
     shapes: Shapes  # of all the weights but E
-    rows: Rows  # the examples that batches are drawn from
-    step: Callable[[Weights, Rows, Dropout], Step]
+    rows: Indices  # the examples that batches are drawn from
+    step: Callable[[Weights, Indices, Dropout], Step]
     score: Callable[[Weights], float] | None  # on the validation set
 
 
@@ -145,7 +145,7 @@ class NetworkModel(BaseEstimator):
         check_choice("optimizer", self.optimizer, OPTIMIZERS)
         check_updates(self)
 
-    def _encode(self, train: list[Text], held: list[Text]) -> Words:
+    def _encode(self, train: list[Text], held: list[Text]) -> EncodedWords:
         updates = self.update_embeddings, self.min_update_count
         vectors = self.vectors._for_tokenizer()
         dataset = Dataset.tokenize(vectors.tokenizer, train, held)
@@ -153,12 +153,12 @@ class NetworkModel(BaseEstimator):
         lexicon, examples = Lexicon.encode(vectors, dataset, *updates)
         norm = lexicon.typical_norm(examples.pieces(len(train)))
         scale = _TYPICAL_ENTRY * self.vectors.dim**0.5 / norm if self.rescale and norm else 1.0
-        return Words(lexicon, examples, coverage, scale)
+        return EncodedWords(lexicon, examples, coverage, scale)
 
     def _drop_words(self, ids: NDArray[np.int32], rng: np.random.Generator) -> NDArray[np.int32]:
         return np.where(rng.random(ids.shape) < self.word_dropout, -1, ids)
 
-    def _train(self, words: Words, task: Task) -> None:
+    def _train(self, words: EncodedWords, task: Task) -> None:
         """Keeps the best epoch if there is a validation set, and else the last."""
         rng, lexicon = np.random.default_rng(draw_seed(self.random_state)), words.lexicon
         weights = start_weights(task.shapes, rng) | {"E": lexicon.rows * words.scale}
@@ -232,7 +232,7 @@ class NetworkModel(BaseEstimator):
         return weights
 
     def save(self, path: StrPath) -> None:
-        """Saves the model with its trained vectors. It loads as its own class.
+        """Saves the model with its trained vectors. `fastsub.load` gives back the same class.
 
         Parameters
         ----------

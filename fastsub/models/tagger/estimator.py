@@ -17,10 +17,10 @@ from fastsub.io.container import Arrays
 from fastsub.models.docstrings import with_shared_entries
 from fastsub.models.optimizers import Dropout, Weights
 from fastsub.models.params import check_pair, takes_x_and_y
-from fastsub.models.supervised.network import NetworkModel, Rows, Step, Task
+from fastsub.models.supervised.network import Indices, NetworkModel, Step, Task
 from fastsub.models.supervised.targets import class_ids, find_classes, match_labels
 from fastsub.models.supervised.updates import MapUnseen
-from fastsub.models.tagger.network import Batch, Pass
+from fastsub.models.tagger.network import Batch, ForwardPass
 from fastsub.models.tagger.sentences import Sentences, Tags, as_typed, check_tags
 from fastsub.models.tagger.storage import check_sizes, to_arrays
 from fastsub.models.tagger.tagging import Tagging
@@ -166,9 +166,9 @@ class WindowTagger(Tagging, NetworkModel):
         words = self._encode(train, held)
         data = Sentences.of(words.examples, train + held)
 
-        def step(weights: Weights, rows: Rows, dropout: Dropout) -> Step:
+        def step(weights: Weights, rows: Indices, dropout: Dropout) -> Step:
             batch, places = data.batch(rows)
-            forward = Pass(weights, self._drop_clues(batch, dropout.rng), dropout)
+            forward = ForwardPass(weights, self._drop_inputs(batch, dropout.rng), dropout)
             loss, gradients = forward.gradients(targets[places], words.lexicon.first_trained)
             return loss, len(places), gradients
 
@@ -181,13 +181,13 @@ class WindowTagger(Tagging, NetworkModel):
         self.classes_ = classes
         return self
 
-    def _drop_clues(self, batch: Batch, rng: np.random.Generator) -> Batch:
-        """A token's vector and its spelling each learn to do without the other."""
+    def _drop_inputs(self, batch: Batch, rng: np.random.Generator) -> Batch:
+        """Teaches the network to tag from the vector alone, and from the orthography alone."""
         if self.word_dropout:
             batch = batch._replace(words=self._drop_words(batch.words, rng))
         if self.spelling_dropout:
             is_kept = rng.random((len(batch.words), 1)) >= self.spelling_dropout
-            batch = batch._replace(shows_spelling=is_kept)
+            batch = batch._replace(shows_orthography=is_kept)
         return batch
 
     def _limit_threads(self) -> AbstractContextManager[Any]:
@@ -235,4 +235,4 @@ class WindowTagger(Tagging, NetworkModel):
 
 def _best_tags(weights: Weights, data: Sentences, first: int) -> NDArray[np.int64]:
     batches = (data.batch(rows)[0] for rows in data.examples.batches_from(first, _TOKENS_AT_ONCE))
-    return np.concatenate([Pass(weights, batch).logits.argmax(axis=1) for batch in batches])
+    return np.concatenate([ForwardPass(weights, batch).logits.argmax(axis=1) for batch in batches])

@@ -1,6 +1,7 @@
 """The tagger as it trains, on whole batches: `softmax(Y @ tanh(H @ window + c) + b)`.
 
-A token enters the window as `S @ E[word]`, or as `E[word]`, beside the sum of its spelling's rows.
+A token enters the window as `S @ E[word]`, or as `E[word]`, beside the sum of the rows of its
+orthographic features.
 """
 
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import log_softmax
 
-from fastsub._native.text import SPELLING_DIM
+from fastsub._native.text import ORTHOGRAPHIC_DIM
 from fastsub.models.optimizers import Dropout, Gradient, Weights
 
 Floats = NDArray[np.float32]
@@ -21,13 +22,13 @@ Places = NDArray[np.int64]
 
 class Batch(NamedTuple):
     words: Ids  # rows of E, or -1
-    spellings: Ids  # (tokens, features)
+    orthography: Ids  # (tokens, features)
     lengths: Places  # of the sentences
-    shows_spelling: NDArray[np.bool_] | bool = True  # (tokens, 1)
+    shows_orthography: NDArray[np.bool_] | bool = True  # (tokens, 1)
 
 
-class Pass:
-    """One batch's way through the network."""
+class ForwardPass:
+    """The activations of one batch, kept for the backward pass."""
 
     def __init__(self, weights: Weights, batch: Batch, dropout: Dropout | None = None) -> None:
         self.weights, self.batch = weights, batch
@@ -36,7 +37,9 @@ class Pass:
         self.embedded[is_known] = weights["E"][batch.words[is_known]]
         parts = [self.embedded @ weights["S"].T if "S" in weights else self.embedded]
         if "spelling" in weights:
-            parts.append(weights["spelling"][batch.spellings].sum(axis=1) * batch.shows_spelling)
+            parts.append(
+                weights["spelling"][batch.orthography].sum(axis=1) * batch.shows_orthography
+            )
         tokens = np.hstack(parts)
         self.token_mask = dropout.mask(*tokens.shape) if dropout else np.float32(1)
         self.windows = self._gather_windows(tokens * self.token_mask)
@@ -75,8 +78,10 @@ class Pass:
             d_line[self.starts + place] += part
         d_words = d_line[self.starts + self.reach] * self.token_mask
         if "spelling" in weights:
-            d_words, d_spelling = np.hsplit(d_words, [-SPELLING_DIM])
-            found["spelling"] = _sum_by_row(batch.spellings, d_spelling * batch.shows_spelling)
+            d_words, d_orthography = np.hsplit(d_words, [-ORTHOGRAPHIC_DIM])
+            found["spelling"] = _sum_by_row(
+                batch.orthography, d_orthography * batch.shows_orthography
+            )
         if "S" in weights:
             found["S"] = Gradient(d_words.T @ self.embedded)
             d_words = d_words @ weights["S"]

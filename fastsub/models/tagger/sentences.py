@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsub._native.text import spelling_ids
+from fastsub._native.text import orthographic_ids
 from fastsub.models.supervised.dataset import Examples
 from fastsub.models.supervised.targets import check_labels
 from fastsub.models.tagger.network import Batch, Places
@@ -30,11 +30,11 @@ def check_tags(sentences: list[Text], tags: Tags) -> list[Any]:
     tags = list(tags)
     if len(tags) != len(sentences):
         raise ValueError(f"there are {len(sentences):,} sentences, but {len(tags):,} lists of tags")
-    for number, (tokens, own) in enumerate(zip(sentences, tags, strict=True)):
-        if not all(isinstance(part, (list, tuple, np.ndarray)) for part in (tokens, own)):
+    for number, (tokens, labels) in enumerate(zip(sentences, tags, strict=True)):
+        if not all(isinstance(part, (list, tuple, np.ndarray)) for part in (tokens, labels)):
             raise TypeError(f"sentence {number} must be tokens, with a list of their tags")
-        if len(own) != len(tokens):
-            raise ValueError(f"sentence {number} has {len(tokens)} tokens, but {len(own)} tags")
+        if len(labels) != len(tokens):
+            raise ValueError(f"sentence {number} has {len(tokens)} tokens, but {len(labels)} tags")
     if not any(map(len, tags)):
         raise ValueError("there are no tagged tokens")
     return check_labels(list(chain.from_iterable(tags)))
@@ -43,13 +43,13 @@ def check_tags(sentences: list[Text], tags: Tags) -> list[Any]:
 @dataclass
 class Sentences:
     examples: Examples
-    spellings: NDArray[np.int32]
+    orthography: NDArray[np.int32]
 
     @classmethod
     def of(cls, examples: Examples, sentences: list[Text]) -> "Sentences":
-        return cls(examples, spelling_ids(list(chain.from_iterable(sentences))))
+        return cls(examples, orthographic_ids(list(chain.from_iterable(sentences))))
 
     def batch(self, rows: Places) -> tuple[Batch, Places]:
         """Returns these sentences, and where their tokens are among all."""
         places, lengths = self.examples.places(rows)
-        return Batch(self.examples.ids[places], self.spellings[places], lengths), places
+        return Batch(self.examples.ids[places], self.orthography[places], lengths), places

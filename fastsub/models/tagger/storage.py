@@ -51,7 +51,9 @@ def read_tagger(container: Container) -> dict[str, Any]:
     so that a server survives its file being replaced."""
     params, vectors = container.params, WordVectors._from_container(container, mapped=False)
     settings = {name: params["settings"][name] for name in _SETTINGS}
-    settings |= {name: params["settings"].get(name, own) for name, own in _LATER_SETTINGS.items()}
+    settings |= {
+        name: params["settings"].get(name, value) for name, value in _LATER_SETTINGS.items()
+    }
     classes = restore_classes(params["classes"])
     shapes = weight_shapes(vectors.dim, *check_sizes(settings), len(classes))
     weights = _read_weights(container, shapes)

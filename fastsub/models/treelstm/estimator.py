@@ -17,7 +17,7 @@ from fastsub.models.optimizers import Dropout, Floats, Shapes, Weights
 from fastsub.models.params import check_pair, takes_x_and_y
 from fastsub.models.supervised.dataset import Examples
 from fastsub.models.supervised.forest import Forest
-from fastsub.models.supervised.network import Rows, Step, Task, TorchModel
+from fastsub.models.supervised.network import Indices, Step, Task, TorchModel
 from fastsub.models.supervised.targets import check_labels, class_ids, find_classes, match_labels
 from fastsub.models.supervised.updates import MapUnseen
 from fastsub.models.treelstm.labels import check_labelled, node_labels
@@ -155,7 +155,7 @@ class TreeLSTMClassifier(TorchModel):
         held_targets = match_labels([tree.label for tree in held_trees], classes)
         words = self._encode([s.words for s in train], [s.words for s in held])
 
-        def step(weights: Weights, rows: Rows, dropout: Dropout) -> Step:
+        def step(weights: Weights, rows: Indices, dropout: Dropout) -> Step:
             nodes, sizes, parents = forest.by_level(words.examples.places(rows)[0])
             network = tree_network(sizes, parents, dropout.mask(len(nodes), self.hidden_dim))
             ids = self._drop_words(words.examples.ids[nodes], dropout.rng)

@@ -9,9 +9,9 @@ from toy import sentences, share_of_neighbours_of_the_same_kind
 import fastsub as fs
 from fastsub._native.kernels import HAS_OPENMP, RATE_LIMITS
 from fastsub.models.embeddings import ARCHITECTURES
+from fastsub.models.embeddings.matrices import Matrices
 from fastsub.models.embeddings.run import Position, Run
 from fastsub.models.embeddings.settings import Settings
-from fastsub.models.embeddings.tables import Tables
 
 MODELS = [fs.StructuredSkipGram, fs.SkipGram, fs.CBOW, fs.CWindow]
 QUICK = {"dim": 20, "window": 2, "sample": 0, "epochs": 3, "random_state": 0, "n_threads": 1}
@@ -52,7 +52,7 @@ def test_awkward_sizes(isa, corpus, model, dim, window, negative):
     sizes = {"dim": dim, "window": window, "negative": negative}
     fitted = quick(model, **sizes, learning_rate=0.3 if dim == 1 else 0.1).fit(corpus)
     assert fitted.loss_[-1] < 0.9 * untrained_loss(fitted)
-    assert not fitted._tables.outputs[..., dim:].any()
+    assert not fitted._matrices.outputs[..., dim:].any()
 
 
 @every_model
@@ -64,16 +64,24 @@ def test_one_seed_gives_the_same_bytes(model, corpus):
     assert first.tobytes() == second.tobytes() != other.tobytes()
 
 
-def one_epoch(texts, n_threads=1, name="structured-skipgram", sample=0, min_count=1, block=4096):
+def one_epoch(texts, n_threads=1, name="structured-skipgram", sample=0, min_count=1, segment=4096):
     """At a learning rate of almost nothing, so that nothing can diverge."""
     corpus, settings = (
         fs.Corpus.from_texts(texts),
         Settings(name, 4, 3, 5, 1, 1e-20, sample, min_count),
     )
-    run = Run(Tables.for_corpus(corpus, settings), corpus, settings, Position(0, block), n_threads)
+    run = Run(
+        Matrices.for_corpus(corpus, settings),
+        corpus,
+        settings,
+        Position(0, segment),
+        n_threads,
+    )
     run.start_rows()
-    blocks = np.arange(run.plan.n_blocks)
-    tallies = run.kernel.train_blocks(0, blocks, np.zeros(len(blocks) + 1, np.float32), n_threads)
+    segments = np.arange(run.plan.n_segments)
+    tallies = run.kernel.train_segments(
+        0, segments, np.zeros(len(segments) + 1, np.float32), n_threads
+    )
     return tallies["n_tokens"].sum(), tallies["n_pairs"].sum()
 
 
@@ -82,21 +90,24 @@ def n_pairs(length, window=3):
 
 
 @pytest.mark.parametrize("n_threads", [1, 2, 7])
-@pytest.mark.parametrize("block", [1, 2, 100, 4096])
-def test_every_token_and_pair_is_visited_once(n_threads, block):
-    lengths = [100_000 if block > 2 else 500, 1, 2, 3, 4, 5, 6]
+@pytest.mark.parametrize("segment", [1, 2, 100, 4096])
+def test_every_token_and_pair_is_visited_once(n_threads, segment):
+    lengths = [100_000 if segment > 2 else 500, 1, 2, 3, 4, 5, 6]
     texts = [[f"w{i % 97}" for i in range(length)] for length in lengths]
-    assert one_epoch(texts, n_threads, block=block) == (sum(lengths), sum(map(n_pairs, lengths)))
+    assert one_epoch(texts, n_threads, segment=segment) == (
+        sum(lengths),
+        sum(map(n_pairs, lengths)),
+    )
 
 
-def prepared_run(corpus, block):
+def prepared_run(corpus, segment):
     settings = Settings("structured-skipgram", 4, 3, 5, 1, 0.025, 0, 1)
-    return Run(Tables.for_corpus(corpus, settings), corpus, settings, Position(0, block), 2)
+    return Run(Matrices.for_corpus(corpus, settings), corpus, settings, Position(0, segment), 2)
 
 
 def test_distant_uses_of_a_word_share_their_products():
     run = prepared_run(fs.Corpus.from_texts([[f"w{i % 500}" for i in range(4000)]]), 4096)
-    tally = run.kernel.train_blocks(0, np.arange(1), np.zeros(2, np.float32), 1)[0]
+    tally = run.kernel.train_segments(0, np.arange(1), np.zeros(2, np.float32), 1)[0]
     assert tally["n_dots"] < (1 + 5 / 3) * tally["n_pairs"]  # alone, each pair would take 1 + 5
 
 
@@ -104,23 +115,23 @@ def test_a_tile_ends_before_a_words_fifth_use():
     """Every other token is one word, so a tile has 8 tokens."""
     corpus = fs.Corpus.from_texts([[token for i in range(2000) for token in ("a", f"w{i}")]])
     settings = Settings("skipgram", 4, 3, 5, 1, 0.025, 0, 1)
-    run = Run(Tables.for_corpus(corpus, settings), corpus, settings, Position(0, 4096), 1)
-    tally = run.kernel.train_blocks(0, np.arange(1), np.zeros(2, np.float32), 1)[0]
+    run = Run(Matrices.for_corpus(corpus, settings), corpus, settings, Position(0, 4096), 1)
+    tally = run.kernel.train_segments(0, np.arange(1), np.zeros(2, np.float32), 1)[0]
     assert tally["n_rows"] - tally["n_pairs"] == 4000 / 8 * settings.n_draws
 
 
-def test_no_block_is_begun_once_the_flag_is_set(corpus):
+def test_no_segment_is_begun_once_the_flag_is_set(corpus):
     run, stop = prepared_run(corpus, 100), np.zeros(1, np.uint8)
     hook = CFUNCTYPE(c_int)(lambda: stop.fill(1) or 0)
     run.kernel.set_before_update(cast(hook, c_void_p).value)
-    tallies = run.kernel.train_blocks(0, np.arange(9), np.zeros(10, np.float32), 2, stop)
+    tallies = run.kernel.train_segments(0, np.arange(9), np.zeros(10, np.float32), 2, stop)
     assert len(tallies) in (1, 2)
     assert (tallies["n_tokens"] > 50).all()
 
 
-def test_windows_close_over_dropped_words_across_blocks():
+def test_windows_close_over_dropped_words_across_segments():
     text = [f"rare{i}" if i % 11 > 2 else f"w{i % 5}" for i in range(3000)]
-    n_tokens, pairs = one_epoch([text], sample=0.02, min_count=2, block=7)
+    n_tokens, pairs = one_epoch([text], sample=0.02, min_count=2, segment=7)
     assert 0 < n_tokens < 3000 * 3 / 11
     assert pairs == n_pairs(n_tokens)
 
@@ -199,8 +210,8 @@ def test_divergence_is_an_error_and_writes_nothing(model, corpus, tmp_path):
 def test_a_loss_that_explodes_is_an_error_while_it_is_still_finite(corpus):
     run = prepared_run(corpus, 4096)
     run.start_rows()
-    run.tables.inputs[:, :4] = run.tables.outputs[..., :4] = 5  # each score is 100
-    run._rates = lambda n_blocks: np.zeros(n_blocks + 1, np.float32)
+    run.matrices.inputs[:, :4] = run.matrices.outputs[..., :4] = 5  # each score is 100
+    run._rates = lambda n_segments: np.zeros(n_segments + 1, np.float32)
     with pytest.raises(ValueError, match="diverged"):
         run.train()
 
@@ -208,9 +219,11 @@ def test_a_loss_that_explodes_is_an_error_while_it_is_still_finite(corpus):
 @pytest.mark.parametrize("has_checkpoint", [False, True])
 def test_a_nan_that_no_loss_showed_is_an_error(tmp_path, monkeypatch, has_checkpoint):
     end_call, path = Run._end_call, tmp_path / "c" if has_checkpoint else None
-    monkeypatch.setattr(Run, "_end_call", lambda r: r.tables.inputs[-1].fill(np.nan) or end_call(r))
+    monkeypatch.setattr(
+        Run, "_end_call", lambda r: r.matrices.inputs[-1].fill(np.nan) or end_call(r)
+    )
     with pytest.raises(ValueError, match="diverged"):
-        quick(epochs=1).fit(sentences(200), checkpoint=path, checkpoint_seconds=0)  # one block
+        quick(epochs=1).fit(sentences(200), checkpoint=path, checkpoint_seconds=0)  # one segment
     assert not list(tmp_path.iterdir())
 
 
@@ -242,7 +255,7 @@ def test_nothing_to_learn():
         quick().fit(["a"] * 10)
 
 
-def test_tables_larger_than_memory_are_refused_with_their_size():
+def test_matrices_larger_than_memory_are_refused_with_their_size():
     with pytest.raises(MemoryError, match=r"8,040\.0 GB"):
         quick(dim=10_000, window=100, min_count=1).fit([list(map(str, range(10**6)))])
 
@@ -288,7 +301,7 @@ def test_partial_fit_adds_words_and_keeps_the_rest(model, corpus):
 
 def test_a_failed_partial_fit_leaves_the_model_as_it_was(corpus):
     fitted = quick().partial_fit(corpus)
-    outputs = fitted._tables.outputs.copy()
+    outputs = fitted._matrices.outputs.copy()
     with pytest.raises(ValueError, match="Tokenizer"):
         fitted.partial_fit(fs.Corpus.from_texts(sentences(50), "whitespace"))
     with pytest.raises(ValueError, match="no word"):
@@ -300,7 +313,7 @@ def test_a_failed_partial_fit_leaves_the_model_as_it_was(corpus):
     ):
         with pytest.raises(ValueError, match=message):
             fitted.set_params(**change).partial_fit(corpus)
-    assert np.array_equal(fitted._tables.outputs, outputs)
+    assert np.array_equal(fitted._matrices.outputs, outputs)
 
 
 @every_model
@@ -320,14 +333,14 @@ def test_clone():
 
 def train_with_limits(corpus, name, input_limit=1, output_limit=1, hot_words=()):
     settings = Settings(name, 20, 2, 5, 1, 0.025, 0, 1)
-    run = Run(Tables.for_corpus(corpus, settings), corpus, settings, Position(0, 4096), 1)
+    run = Run(Matrices.for_corpus(corpus, settings), corpus, settings, Position(0, 4096), 1)
     limits = np.array([(input_limit, output_limit, -1)] * len(corpus.words), RATE_LIMITS)
     limits["hot_place"][list(hot_words)] = range(len(hot_words))
     run.kernel.set_limits(limits, np.int32(hot_words), 3)
     run.start_rows()
-    inputs, outputs = run.tables.inputs.copy(), run.tables.outputs.copy()
+    inputs, outputs = run.matrices.inputs.copy(), run.matrices.outputs.copy()
     run.train()
-    return run.tables.inputs - inputs, run.tables.outputs - outputs
+    return run.matrices.inputs - inputs, run.matrices.outputs - outputs
 
 
 @pytest.mark.parametrize("name", ARCHITECTURES)
@@ -338,7 +351,7 @@ def test_hot_copies_merged_whole_train_as_the_shared_rows_do(isa, corpus, name):
 
 
 @pytest.mark.parametrize("name", ARCHITECTURES)
-def test_each_limit_holds_its_own_table(isa, corpus, name):
+def test_each_limit_holds_its_own_matrix(isa, corpus, name):
     inputs, outputs = train_with_limits(corpus, name, input_limit=0, hot_words=[1, 5])
     assert outputs.any()
     assert not inputs.any()

@@ -8,12 +8,12 @@ import fastsub as fs
 pytestmark = pytest.mark.large
 
 
-def test_a_table_of_more_than_two_billion_floats(tmp_path):
+def test_a_matrix_of_more_than_two_billion_floats(tmp_path):
     n_words = 360_000
     texts = [[f"{i:06}", f"{i + 1:06}"] for i in range(0, n_words, 2)]
     model = fs.StructuredSkipGram(600, negative=1, epochs=2, min_count=1, sample=0, random_state=0)
     model.fit(texts)
-    outputs = model._tables.outputs
+    outputs = model._matrices.outputs
     assert outputs.size > 2**31
     # The last word follows the one before it, and nothing is ever further away than that. With one
     # negative the odds are even, so the outputs start at zero.
@@ -22,7 +22,7 @@ def test_a_table_of_more_than_two_billion_floats(tmp_path):
     assert not outputs[-1, 6:].any()
 
     model.save(tmp_path / "model")
-    assert np.array_equal(fs.load(tmp_path / "model")._tables.outputs[-1], outputs[-1])
+    assert np.array_equal(fs.load(tmp_path / "model")._matrices.outputs[-1], outputs[-1])
     (tmp_path / "model").unlink()
 
 
@@ -36,4 +36,4 @@ def test_more_than_four_billion_tokens(write):
     assert corpus.n_tokens == n_shards * 2**24 + 2000 > 2**32
     model = fs.StructuredSkipGram(8, window=1, negative=1, epochs=1, sample=1e-6, random_state=0)
     model.fit(corpus)
-    assert model._tables.outputs[2, 1, :8] @ model.vectors_["x"] > 0
+    assert model._matrices.outputs[2, 1, :8] @ model.vectors_["x"] > 0

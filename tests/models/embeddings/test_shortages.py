@@ -40,7 +40,7 @@ def test_the_command_reports_a_number(run, write, tmp_path):
 @pytest.mark.process
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's caps on memory")
 @pytest.mark.parametrize(("limit", "field"), [("RLIMIT_AS", 0), ("RLIMIT_DATA", 5)])
-def test_tables_past_a_ulimit_are_refused_with_their_size(limit, field):
+def test_matrices_past_a_ulimit_are_refused_with_their_size(limit, field):
     program = f"""
         import resource, fastsub as fs
         corpus = fs.Corpus.from_texts(map("w{{}} a".format, range(9999)))
@@ -61,12 +61,14 @@ def test_tables_past_a_ulimit_are_refused_with_their_size(limit, field):
 def test_a_full_folder_of_temporary_files_is_named(vectors, tmp_path, monkeypatch, job):
     """A limit on file size fails a write part of the way through, as a full disk does."""
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    (tmp_path / "own").mkdir()
+    (tmp_path / "folder").mkdir()
     with open(tmp_path / "log", "wb") as log:
         work = {
             "ids": lambda: fs.CBOW().fit(sentences(500)),
             "words": lambda: fs.Corpus.from_texts(["ab" * 1000], "whitespace"),
-            "save_to": lambda: fs.Corpus.from_texts(sentences(500), save_to=tmp_path / "own/out"),
+            "save_to": lambda: fs.Corpus.from_texts(
+                sentences(500), save_to=tmp_path / "folder/out"
+            ),
             "device": lambda: vectors.save(f"/dev/fd/{log.fileno()}"),
         }[job]
         limits = resource.getrlimit(resource.RLIMIT_FSIZE)
@@ -76,5 +78,5 @@ def test_a_full_folder_of_temporary_files_is_named(vectors, tmp_path, monkeypatc
                 work()
         finally:
             resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert caught.value.filename == str(tmp_path / "own" if job == "save_to" else tmp_path)
+    assert caught.value.filename == str(tmp_path / "folder" if job == "save_to" else tmp_path)
     assert ("TMPDIR" in caught.value.strerror) == (job != "save_to")

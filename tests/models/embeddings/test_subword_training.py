@@ -10,8 +10,8 @@ from toy import KINDS, sentences, share_of_neighbours_of_the_same_kind
 
 import fastsub as fs
 from fastsub.cli import main
-from fastsub.models.embeddings import ngram_rows
-from fastsub.models.embeddings.ngram_rows import NgramRows
+from fastsub.models.embeddings import ngram_index
+from fastsub.models.embeddings.ngram_index import NgramIndex
 from fastsub.models.embeddings.run import Run
 from fastsub.text.subwords import ngram_hashes
 from fastsub.text.vocabulary import Vocabulary
@@ -38,29 +38,29 @@ def hashes_of(word, lengths=(2, 4)):
 
 def test_ngrams_share_a_row_just_if_they_are_in_the_same_words(rng):
     words = random_words(rng, 600)
-    ngrams = NgramRows.for_words(Vocabulary.from_words(words), (2, 6))
+    ngrams = NgramIndex.for_words(Vocabulary.from_words(words), (2, 6))
     assert ngrams.n_plain == 2
     owners = defaultdict(tuple)
     for i, word in list(enumerate(words))[2:]:
-        for own in hashes_of(word, (2, 6)):
-            owners[own] += (i,)
+        for ngram in hashes_of(word, (2, 6)):
+            owners[ngram] += (i,)
     assert ngrams.hashes.tolist() == sorted(owners)
-    found = {(owners[own], row) for own, row in zip(sorted(owners), ngrams.rows, strict=True)}
+    found = {(owners[ngram], row) for ngram, row in zip(sorted(owners), ngrams.rows, strict=True)}
     found |= {((i,), i) for i in range(600)}
     assert sorted(row for _, row in found) == list(range(ngrams.n_rows))
     assert len({group for group, _ in found}) == ngrams.n_rows < len(owners)
 
 
 @pytest.mark.parametrize("n_earlier", [1, 300, 600])
-def test_a_word_is_the_mean_of_itself_and_its_ngrams_however_the_table_grew(rng, n_earlier):
+def test_a_word_is_the_mean_of_itself_and_its_ngrams_however_the_matrix_grew(rng, n_earlier):
     words = random_words(rng, 600)
     vocabulary = Vocabulary.from_words(words)
-    earlier = NgramRows.for_words(vocabulary.first(n_earlier), (2, 4))
+    earlier = NgramIndex.for_words(vocabulary.first(n_earlier), (2, 4))
     ngrams = earlier.grown_for(vocabulary)
     rows = dict(zip(ngrams.hashes.tolist(), ngrams.rows.tolist(), strict=True))
     expected = np.zeros((600, ngrams.n_rows))
     for i, word in enumerate(words):
-        parts = [i, *(rows[own] for own in hashes_of(word) if i >= earlier.n_plain)]
+        parts = [i, *(rows[ngram] for ngram in hashes_of(word) if i >= earlier.n_plain)]
         for row, count in Counter(parts).items():
             expected[i, row] = count / len(parts)
     np.testing.assert_allclose(ngrams.composition(vocabulary).toarray(), expected, rtol=1e-6)
@@ -69,7 +69,7 @@ def test_a_word_is_the_mean_of_itself_and_its_ngrams_however_the_table_grew(rng,
 
 def test_the_weights_of_a_very_long_word_sum_to_one():
     vocabulary = Vocabulary.from_words(["a" * 100_000])
-    weights = NgramRows.for_words(vocabulary, (3, 3)).composition(vocabulary)
+    weights = NgramIndex.for_words(vocabulary, (3, 3)).composition(vocabulary)
     assert weights.sum() == pytest.approx(1, rel=1e-6)
 
 
@@ -94,8 +94,8 @@ def unit_rows(vectors):
 def test_ngrams_that_every_word_has_do_not_make_it_diverge(model, rng):
     texts = [[f"{'x' * 20}{i}" for i in row] for row in rng.integers(3000, size=(1500, 25))]
     plain, shared = (
-        quick(model, subwords=own, window=5, epochs=1, learning_rate=0.1).fit(texts)
-        for own in (None, (1, 3))
+        quick(model, subwords=lengths, window=5, epochs=1, learning_rate=0.1).fit(texts)
+        for lengths in (None, (1, 3))
     )
     assert shared.loss_[0] < 1.02 * plain.loss_[0]
 
@@ -155,8 +155,8 @@ def test_bad_lengths_are_refused_before_the_corpus_is_read(subwords):
 def test_ngrams_that_would_not_fit_in_memory_are_refused_before_they_are_listed(monkeypatch):
     texts = [["a" * 20_000, "b"]] * 5
     fitted = quick(subwords=(1, 30), tokenizer="whitespace").fit([["a", "b"]] * 5)
-    monkeypatch.setattr(ngram_rows, "usable_memory", lambda: 10**7)
-    monkeypatch.delattr(ngram_rows, "ngram_hashes")
+    monkeypatch.setattr(ngram_index, "usable_memory", lambda: 10**7)
+    monkeypatch.delattr(ngram_index, "ngram_hashes")
     for train in (fitted.fit, fitted.partial_fit):
         with pytest.raises(MemoryError, match=r"599,6\d\d n-grams.*subwords=\(1, 30\)"):
             train(texts)

@@ -45,10 +45,10 @@ def test_on_held_out_words_it_beats_the_baseline_which_beats_no_mapping(rng, sca
 @pytest.mark.parametrize("mapper", [fs.EmbeddingMapper(**QUICK), fs.NeighbourMapper()])
 @pytest.mark.parametrize("share", [0, 0.5, 1])
 def test_it_says_how_far_words_moved_and_how_much_of_that_it_predicts(rng, mapper, share):
-    """`share` of the squared shift is common to all the words, and the rest is each word's own."""
+    """`share` of the squared shift is common to all the words, and the rest is noise."""
     initial = 2 * normalize(rng.normal(size=(800, 30)))
-    own = normalize(rng.normal(size=initial.shape))
-    mapper.fit(initial, initial + share**0.5 * np.eye(30)[0] + (1 - share) ** 0.5 * own)
+    noise = normalize(rng.normal(size=initial.shape))
+    mapper.fit(initial, initial + share**0.5 * np.eye(30)[0] + (1 - share) ** 0.5 * noise)
     noise_of_neighbours = (1 - share) / 3 * isinstance(mapper, fs.NeighbourMapper)
     assert mapper.relative_shift_ == pytest.approx(0.5, abs=0.01)
     assert mapper.explained_shift_ == pytest.approx(share - noise_of_neighbours, abs=0.05)
@@ -66,8 +66,8 @@ def test_it_says_how_far_words_moved_and_how_much_of_that_it_predicts(rng, mappe
 )
 def test_what_cannot_be_measured_is_nan_and_files_keep_both(tmp_path, mapper, trained, expected):
     mapper.fit([[1]] * len(trained), trained).save(tmp_path / "mapper")
-    for own in (mapper, fs.load(tmp_path / "mapper")):
-        np.testing.assert_allclose([own.relative_shift_, own.explained_shift_], expected)
+    for copy in (mapper, fs.load(tmp_path / "mapper")):
+        np.testing.assert_allclose([copy.relative_shift_, copy.explained_shift_], expected)
 
 
 def test_it_stops_before_it_learns_noise(rng):

@@ -60,8 +60,10 @@ def test_any_allowed_moves_give_one_tree_with_one_root(rng):
 
 def plain_features(stack, buffer, arcs):
     def child(head, side, rank):
-        own = [word for word, (parent, _) in arcs.items() if parent == head]
-        outward = sorted((word for word in own if side * (word - head) > 0), reverse=side > 0)
+        dependents = [word for word, (parent, _) in arcs.items() if parent == head]
+        outward = sorted(
+            (word for word in dependents if side * (word - head) > 0), reverse=side > 0
+        )
         return [*outward, 0, 0][rank]
 
     nodes = [*stack[::-1], 0, 0][:3] + [*buffer, 0, 0, 0][:3]

@@ -16,7 +16,7 @@ import fastsub as fs
 from fastsub._native import text as native
 from fastsub.inference import tagger as folding
 from fastsub.inference.tagger import FoldedTagger, weight_shapes
-from fastsub.models.tagger.network import Batch, Pass
+from fastsub.models.tagger.network import Batch, ForwardPass
 from fastsub.models.tagger.sentences import as_typed
 from fastsub.text.subwords import Subwords, ngram_hashes
 from fastsub.text.tokenizer import as_tokenizer
@@ -44,7 +44,7 @@ def plain_buckets(token):
 @given(st.lists(st.text(st.sampled_from(LETTERS), max_size=9)))
 def test_spelling_is_that_of_python_strings(tokens):
     tokens += ["ΟΔΟΣ", "Σ", "ΑΣΑ", "Α.Σ.", "ΑΣ.Α", "İİ", "ȺȺȺ" * 200]
-    assert native.spelling_ids(tokens).tolist() == list(map(plain_buckets, tokens))
+    assert native.orthographic_ids(tokens).tolist() == list(map(plain_buckets, tokens))
 
 
 @pytest.mark.skipif(unicodedata.unidata_version != "14.0.0", reason="the case table's version")
@@ -53,7 +53,7 @@ def test_each_character_has_its_lower_case_and_its_effect_on_a_sigma():
     tokens = [f"{start}{c}Σ" for c in characters if c < "\U000f0000" for start in ("", "a")]
     suffixes = [f"4{token.lower()[-2:]}".encode(errors="surrogatepass") for token in tokens]
     assert np.array_equal(
-        native.spelling_ids(tokens)[:, 4], [zlib.crc32(s) % (1 << 15) for s in suffixes]
+        native.orthographic_ids(tokens)[:, 4], [zlib.crc32(s) % (1 << 15) for s in suffixes]
     )
 
 
@@ -93,7 +93,7 @@ class Network:
             np.array(list(map(plain_buckets, tokens)), int).reshape(-1, 7),
             np.array(list(map(len, sentences))),
         )
-        logits = Pass(self.weights | {"E": E * 0.25}, batch).logits
+        logits = ForwardPass(self.weights | {"E": E * 0.25}, batch).logits
         chosen = logits[np.arange(len(tokens)), [tag for pairs in found for _, tag in pairs]]
         assert np.all(chosen > logits.max(axis=1) - 1e-4)
 

@@ -8,10 +8,10 @@ from sklearn.exceptions import NotFittedError
 from toy import tagged
 
 import fastsub as fs
-from fastsub._native.text import spelling_ids
+from fastsub._native.text import orthographic_ids
 from fastsub.inference.tagger import weight_shapes
 from fastsub.models.optimizers import AdaGrad, Adam, Dropout, Gradient, Momentum
-from fastsub.models.tagger.network import Batch, Pass
+from fastsub.models.tagger.network import Batch, ForwardPass
 
 TRAIN, TEST = tagged(300), tagged(100, seed=1)
 QUICK = {"hidden_dim": 20, "epochs": 8, "learning_rate": 0.01, "random_state": 0, "n_threads": 1}
@@ -43,7 +43,7 @@ def test_the_network_is_the_equations_of_the_paper(rng, window):
             scores = weights["H"] @ np.concatenate(inputs[t : t + 2 * window + 1])
             hidden = np.tanh(scores + weights["hidden_bias"])
             expected.append(weights["Y"] @ hidden + weights["intercept"])
-    assert_close(Pass(weights, batch).logits, expected)
+    assert_close(ForwardPass(weights, batch).logits, expected)
 
 
 @pytest.mark.parametrize(
@@ -52,12 +52,12 @@ def test_the_network_is_the_equations_of_the_paper(rng, window):
 )
 def test_gradients_match_finite_differences(rng, subspace_dim, spelling, window, first_trained):
     weights, batch = problem(rng, subspace_dim, spelling, window)
-    batch = batch._replace(shows_spelling=np.arange(8)[:, None] % 3 > 0)
+    batch = batch._replace(shows_orthography=np.arange(8)[:, None] % 3 > 0)
     tags = rng.integers(4, size=8)
 
     def backward():
         same_dropout = Dropout(0.25, np.random.default_rng(0))
-        return Pass(weights, batch, same_dropout).gradients(tags, first_trained)
+        return ForwardPass(weights, batch, same_dropout).gradients(tags, first_trained)
 
     for name, array in weights.items():
         expected, found = finite_differences(lambda: backward()[0], array), np.zeros(array.shape)
@@ -104,7 +104,9 @@ def test_two_steps_of_each_optimizer(kind, expected):
 
 
 def test_spelling_buckets_never_change():
-    assert spelling_ids(["McDonald's2"]).tolist() == [[252, 2216, 10848, 9807, 28651, 31839, 29119]]
+    assert orthographic_ids(["McDonald's2"]).tolist() == [
+        [252, 2216, 10848, 9807, 28651, 31839, 29119]
+    ]
 
 
 @pytest.mark.parametrize("update", ["none", "all", "oov"])

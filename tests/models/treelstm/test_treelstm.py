@@ -35,8 +35,8 @@ def test_x_and_y_and_labels_as_text(model, vectors):
 
 def recursive_state(weights, inputs, heads, word):
     """The equations of Tai et al., one node at a time."""
-    own = [child for child, head in enumerate(heads, 1) if head == word]
-    children = [recursive_state(weights, inputs, heads, child) for child in own]
+    dependents = [child for child, head in enumerate(heads, 1) if head == word]
+    children = [recursive_state(weights, inputs, heads, child) for child in dependents]
     from_word = np.split(weights["W"] @ inputs[word - 1] + weights["gate_bias"], 4)
     summed = sum((h for h, _ in children), np.zeros(len(weights["U_forget"])))
     i, o, u = np.array(from_word[:3]) + np.split(weights["U"] @ summed, 3)

@@ -1,4 +1,4 @@
-"""The structured skip-gram on several MPI ranks, each with the output tables of some offsets."""
+"""The structured skip-gram on several MPI ranks, each with the output matrices of some offsets."""
 
 import zlib
 from dataclasses import asdict

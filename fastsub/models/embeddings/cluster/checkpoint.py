@@ -16,9 +16,9 @@ from fastsub.io.atomic import StrPath, replacing
 from fastsub.io.container import fill_array, open_container
 from fastsub.models.embeddings.checkpoint import KIND, Checkpoint, check_position, write_checkpoint
 from fastsub.models.embeddings.cluster.run import ClusterRun
+from fastsub.models.embeddings.matrices import Matrices
 from fastsub.models.embeddings.run import Position, Run
 from fastsub.models.embeddings.settings import Settings
-from fastsub.models.embeddings.tables import Tables
 from fastsub.text.corpus import Corpus
 
 _BYTES_AT_ONCE = 1 << 22  # from each rank
@@ -26,42 +26,47 @@ _BYTES_AT_ONCE = 1 << 22  # from each rank
 
 class ClusterCheckpoint(Checkpoint):
     def __init__(
-        self, path: StrPath, seconds: float, tables: Tables, world: Communicator, n_slots: int
+        self,
+        path: StrPath,
+        seconds: float,
+        matrices: Matrices,
+        world: Communicator,
+        n_slots: int,
     ) -> None:
         self._world, self._n_slots = world, n_slots
         # A rank with fewer slots than rank 0 sends and receives an empty one too.
         self._most_slots = -(-n_slots // world.size)
-        super().__init__(path, world.values(seconds)[0], tables)
+        super().__init__(path, world.values(seconds)[0], matrices)
 
-    def _prepare(self, tables: Tables) -> bool:
-        exists = self._world.is_root and super()._prepare(self._with_blank_outputs(tables))
+    def _prepare(self, matrices: Matrices) -> bool:
+        exists = self._world.is_root and super()._prepare(self._with_blank_outputs(matrices))
         return self._world.values(exists)[0]
 
-    def _with_blank_outputs(self, tables: Tables) -> Tables:
+    def _with_blank_outputs(self, matrices: Matrices) -> Matrices:
         """Of the whole size. Zeros that cannot be written to take no memory."""
-        n_words, _, width = tables.outputs.shape
+        n_words, _, width = matrices.outputs.shape
         size = 4 * n_words * self._n_slots * width
         zeros = np.frombuffer(mmap.mmap(-1, size, mmap.MAP_PRIVATE, mmap.PROT_READ), np.float32)
-        return replace(tables, outputs=zeros.reshape(n_words, -1, width))
+        return replace(matrices, outputs=zeros.reshape(n_words, -1, width))
 
-    def restore(self, tables: Tables, corpus: Corpus, settings: Settings) -> Position:
+    def restore(self, matrices: Matrices, corpus: Corpus, settings: Settings) -> Position:
         world, position, saved = self._world, None, None
         if world.is_root:
             with open_container(self._path, KIND) as container:
                 position = check_position(container, corpus, settings)
-                container.read_into("inputs", tables.inputs)
-                shape = self._with_blank_outputs(tables).outputs.shape
+                container.read_into("inputs", matrices.inputs)
+                shape = self._with_blank_outputs(matrices).outputs.shape
                 saved = container.map("outputs", np.float32, *shape)
                 container.verify("outputs")
-        for rows in self._pieces(tables.inputs):
-            world.broadcast(tables.inputs[rows])
-        for words in self._pieces(tables.outputs):
-            own, parts = _with_slots(tables.outputs[words], self._most_slots), None
+        for rows in self._pieces(matrices.inputs):
+            world.broadcast(matrices.inputs[rows])
+        for words in self._pieces(matrices.outputs):
+            local, parts = _with_slots(matrices.outputs[words], self._most_slots), None
             if saved is not None:
                 of_ranks = (saved[words, rank :: world.size] for rank in range(world.size))
                 parts = np.stack([_with_slots(part, self._most_slots) for part in of_ranks])
-            world.scatter(parts, own)
-            tables.outputs[words] = own[:, : tables.outputs.shape[1]]
+            world.scatter(parts, local)
+            matrices.outputs[words] = local[:, : matrices.outputs.shape[1]]
         agreed = world.values(position)[0]
         assert agreed is not None
         return agreed
@@ -70,36 +75,36 @@ class ClusterCheckpoint(Checkpoint):
         assert isinstance(run, ClusterRun)
         run.settle()
         run.check_finite()
-        pieces = self._gathered(run.tables)
+        pieces = self._gathered(run.matrices)
         if self._world.is_root:
             with replacing(self._path) as draft:
-                write_checkpoint(draft, run, self._with_blank_outputs(run.tables))
+                write_checkpoint(draft, run, self._with_blank_outputs(run.matrices))
                 fill_array(draft, "outputs", pieces)
         else:
             list(pieces)
         # The time spent here must not count towards the next interval.
         run.read_clock()
 
-    def _gathered(self, tables: Tables) -> Iterator[NDArray[np.float32]]:
+    def _gathered(self, matrices: Matrices) -> Iterator[NDArray[np.float32]]:
         """Every rank's part in this is to exhaust it. It yields on rank 0 only."""
         world, sent = self._world, 0
         received = [0] * world.size
-        for words in self._pieces(tables.outputs):
-            own = _with_slots(tables.outputs[words], self._most_slots)
-            parts = np.empty((world.size, *own.shape), np.float32) if world.is_root else None
-            world.gather(own, parts)
-            sent = zlib.crc32(own.data, sent)
+        for words in self._pieces(matrices.outputs):
+            local = _with_slots(matrices.outputs[words], self._most_slots)
+            parts = np.empty((world.size, *local.shape), np.float32) if world.is_root else None
+            world.gather(local, parts)
+            sent = zlib.crc32(local.data, sent)
             if parts is not None:
                 received = [zlib.crc32(part.data, received[i]) for i, part in enumerate(parts)]
-                in_order = parts.transpose(1, 2, 0, 3).reshape(len(own), -1, own.shape[2])
+                in_order = parts.transpose(1, 2, 0, 3).reshape(len(local), -1, local.shape[2])
                 yield np.ascontiguousarray(in_order[:, : self._n_slots])
         # If a rank is killed, MPICH may end the gather with no error, and with garbage in its part.
         if world.values(sent) != received and world.is_root:
-            raise OSError(f"{self._path}: was not replaced, since a rank's tables did not arrive")
+            raise OSError(f"{self._path}: was not replaced, since a rank's matrices did not arrive")
 
-    def _pieces(self, table: NDArray[np.float32]) -> Iterator[slice]:
-        step = max(1, _BYTES_AT_ONCE // (4 * self._most_slots * table.shape[-1]))
-        return (slice(start, start + step) for start in range(0, len(table), step))
+    def _pieces(self, matrix: NDArray[np.float32]) -> Iterator[slice]:
+        step = max(1, _BYTES_AT_ONCE // (4 * self._most_slots * matrix.shape[-1]))
+        return (slice(start, start + step) for start in range(0, len(matrix), step))
 
 
 def _with_slots(outputs: NDArray[np.float32], n_slots: int) -> NDArray[np.float32]:

@@ -9,7 +9,7 @@ rows, and is dozens of times larger along one axis, which acts as their bias, th
 import numpy as np
 
 from fastsub.distributed.exchange import Floats, Numbers
-from fastsub.models.embeddings.tables import Tables
+from fastsub.models.embeddings.matrices import Matrices
 
 SAMPLED_ROWS = 100
 CURVATURE = 0.75  # of a use of a word in one slot, over that second moment
@@ -18,13 +18,13 @@ CURVATURE = 0.75  # of a use of a word in one slot, over that second moment
 class OutputSample:
     """Output rows of words at even steps through the distribution of the negatives."""
 
-    def __init__(self, tables: Tables, noise_power: float, rank: int, n_ranks: int) -> None:
-        noise = np.cumsum(tables.counts**noise_power)
-        self._outputs, self._places = tables.outputs, np.arange(rank, SAMPLED_ROWS, n_ranks)
+    def __init__(self, matrices: Matrices, noise_power: float, rank: int, n_ranks: int) -> None:
+        noise = np.cumsum(matrices.counts**noise_power)
+        self._outputs, self._places = matrices.outputs, np.arange(rank, SAMPLED_ROWS, n_ranks)
         self._words = noise.searchsorted(noise[-1] * (self._places + 0.5) / SAMPLED_ROWS)
-        self._slots = np.arange(len(self._places)) % tables.outputs.shape[1]
+        self._slots = np.arange(len(self._places)) % matrices.outputs.shape[1]
 
-    def own_part(self) -> Numbers:
+    def local_rows(self) -> Numbers:
         """The other ranks' rows are zeros, so that the sum over the ranks is the sample."""
         rows = np.zeros((SAMPLED_ROWS, self._outputs.shape[2]))
         rows[self._places] = self._outputs[self._words, self._slots]

@@ -1,4 +1,4 @@
-#include "spelling.h"
+#include "orthography.h"
 
 #include "../text/unicode.h"
 /* Each entry is the code that starts a run, above two bits for the `case_role` of all the run. */
@@ -88,18 +88,18 @@ static inline uint32_t add_to_crc(uint32_t crc, uint8_t byte) {
 static inline int32_t bucket_of(int feature, const uint8_t *p, const uint8_t *end) {
     uint32_t crc = add_to_crc(UINT32_MAX, (uint8_t)('0' + feature));
     while (p < end) crc = add_to_crc(crc, *p++);
-    return (int32_t)(~crc % FS_SPELLING_BUCKETS);
+    return (int32_t)(~crc % FS_ORTHOGRAPHIC_BUCKETS);
 }
 
-void fs_spelling_buckets(const uint8_t *token, size_t length, uint8_t *scratch,
-                         int32_t buckets[FS_SPELLING_FEATURES]) {
+void fs_orthographic_buckets(const uint8_t *token, size_t length, uint8_t *scratch,
+                             int32_t buckets[FS_ORTHOGRAPHIC_FEATURES]) {
     const uint8_t *end = write_shape(token, token + length, scratch);
     buckets[0] = bucket_of(0, scratch, skip_forwards(scratch, end, SHAPE_LENGTH));
     end = write_lower(token, token + length, scratch);
     buckets[1] = bucket_of(1, scratch, skip_forwards(scratch, end, 1));
     buckets[2] = bucket_of(2, scratch, skip_forwards(scratch, end, 3));
     const uint8_t *suffix = end;
-    for (int feature = 3; feature < FS_SPELLING_FEATURES; feature++) {
+    for (int feature = 3; feature < FS_ORTHOGRAPHIC_FEATURES; feature++) {
         suffix = skip_backwards(scratch, suffix, 1);
         buckets[feature] = bucket_of(feature, suffix, end);
     }

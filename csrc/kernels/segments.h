@@ -1,6 +1,7 @@
-/* Turns a block of corpus ids into tiles: subsampling, context windows and negatives. */
-#ifndef FS_BLOCKS_H
-#define FS_BLOCKS_H
+/* Turns a segment of the corpus, which is what a thread takes at once, into tiles: subsampling,
+ * context windows and negatives. */
+#ifndef FS_SEGMENTS_H
+#define FS_SEGMENTS_H
 
 #include "architectures.h"
 #include "random.h"
@@ -17,7 +18,7 @@ static worker open_worker(const fs_embedding *model, void *workspace, float rate
     return w;
 }
 
-/* The word at a position, or -1 if it is skipped in this epoch. Two blocks agree on the tokens
+/* The word at a position, or -1 if it is skipped in this epoch. Two segments agree on the tokens
  * near their border, because the draw depends on the position alone. */
 INLINE int32_t kept_word(const fs_embedding *model, uint64_t key, int64_t position) {
     uint32_t id = (uint32_t)model->ids[position];
@@ -44,8 +45,7 @@ static int read_margin(const worker *w, uint64_t key, int64_t position, int step
     return n;
 }
 
-/* Sets the reach of the tokens of one sentence, which has `margin` more tokens outside the block.
- */
+/* Sets the reach of one sentence's tokens. It has `margin` more of them outside the segment. */
 INLINE void set_reach(token *first, token *end, int margin_before, int margin_after, int window) {
     for (token *t = first; t < end; t++) {
         t->before = (int16_t)min_int(window, (int)(t - first) + margin_before);
@@ -53,8 +53,9 @@ INLINE void set_reach(token *first, token *end, int margin_before, int margin_af
     }
 }
 
-/* Reads a block's kept tokens to `first`, with their context around them. Returns their end. */
-static token *read_block(const worker *w, uint64_t key, int64_t start, int64_t stop, token *first) {
+/* Reads a segment's kept tokens to `first`, with their context around them. Returns their end. */
+static token *read_segment(const worker *w, uint64_t key, int64_t start, int64_t stop,
+                           token *first) {
     const fs_embedding *model = w->model;
     token *end = first;
     token *sentence = first;
@@ -149,16 +150,17 @@ static void draw_negatives(const worker *w, tile *t, uint64_t key) {
     for (int k = 0; k < model->n_draws; k++) t->negatives[k] = token_of(w, t->negatives[k].word);
 }
 
-static fs_tally train_block(const fs_embedding *model, void *workspace, int epoch, int64_t block,
-                            float rate, float final_rate) {
+static fs_tally train_segment(const fs_embedding *model, void *workspace, int epoch,
+                              int64_t segment, float rate, float final_rate) {
     worker w = open_worker(model, workspace, rate);
     uint64_t token_key = random_at(random_at(model->seed, TOKEN_STREAM), (uint64_t)epoch);
     uint64_t key = random_at(random_at(random_at(model->seed, NEGATIVE_STREAM), (uint64_t)epoch),
-                             (uint64_t)block);
-    int64_t start = block * model->block_size;
-    int64_t stop = start + model->block_size;
+                             (uint64_t)segment);
+    int64_t start = segment * model->segment_size;
+    int64_t stop = start + model->segment_size;
     token *first = w.tokens + model->window;
-    token *end = read_block(&w, token_key, start, stop < model->n_ids ? stop : model->n_ids, first);
+    token *end =
+        read_segment(&w, token_key, start, stop < model->n_ids ? stop : model->n_ids, first);
     if (model->architecture == FS_CBOW || model->architecture == FS_SKIPGRAM)
         shrink_windows(first, end, model->window, random_at(key, 0));
 

@@ -1,4 +1,4 @@
-"""A model's words, and its two tables of weights."""
+"""A model's words, and its two matrices of weights."""
 
 import mmap
 from contextlib import suppress
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from fastsub._machine import usable_memory
 from fastsub.io.container import Arrays, Container
 from fastsub.kernels.arrays import padded_width
-from fastsub.models.embeddings.ngram_rows import NgramRows
+from fastsub.models.embeddings.ngram_index import NgramIndex
 from fastsub.models.embeddings.settings import Settings
 from fastsub.text.corpus import Corpus
 from fastsub.text.tokenizer import Tokenizer, restore_tokenizer, with_rules_of
@@ -27,7 +27,7 @@ _ROWS_AT_ONCE = 4096
 
 
 @dataclass
-class Tables:
+class Matrices:
     """`inputs` is (V, width), and `outputs` is (V, slots, width). N-grams add input rows.
 
     While they are trained, both are padded with zeros to a whole number of cache lines a row.
@@ -39,7 +39,7 @@ class Tables:
     inputs: NDArray[np.float32]
     outputs: NDArray[np.float32]
     slots: slice = field(default_factory=lambda: ALL_SLOTS)  # of the model's; a rank has some only
-    ngrams: NgramRows | None = None
+    ngrams: NgramIndex | None = None
 
     @classmethod
     def _allocate(
@@ -49,13 +49,13 @@ class Tables:
         counts: NDArray[np.int64],
         settings: Settings,
         slots: slice = ALL_SLOTS,
-        earlier: "Tables | None" = None,
-    ) -> "Tables":
+        earlier: "Matrices | None" = None,
+    ) -> "Matrices":
         ngrams = None
         if earlier and earlier.ngrams:
             ngrams = earlier.ngrams.grown_for(vocabulary)
         elif settings.subwords:
-            ngrams = NgramRows.for_words(vocabulary, settings.subwords)
+            ngrams = NgramIndex.for_words(vocabulary, settings.subwords)
         inputs, outputs = _zeros(
             n_words=len(counts),
             n_inputs=ngrams.n_rows if ngrams else len(counts),
@@ -66,8 +66,8 @@ class Tables:
         return cls(vocabulary, tokenizer, counts, inputs, outputs, slots, ngrams)
 
     @classmethod
-    def for_corpus(cls, corpus: Corpus, settings: Settings, slots: slice = ALL_SLOTS) -> "Tables":
-        """Untouched tables for the words that reach `min_count`."""
+    def for_corpus(cls, corpus: Corpus, settings: Settings, slots: slice = ALL_SLOTS) -> "Matrices":
+        """Untouched matrices for the words that reach `min_count`."""
         n_words = corpus._count_frequent(settings.min_count)
         if not n_words:
             raise ValueError(
@@ -80,12 +80,12 @@ class Tables:
     @classmethod
     def for_words(
         cls, counts: dict[str, int], tokenizer: Tokenizer, settings: Settings
-    ) -> "Tables":
+    ) -> "Matrices":
         values = np.array(list(counts.values()), np.int64)
         return cls._allocate(Vocabulary.from_words(counts), tokenizer, values, settings)
 
-    def grown_for(self, corpus: Corpus, settings: Settings) -> "Tables":
-        """Untouched tables for these words, and after them the corpus's frequent new ones."""
+    def grown_for(self, corpus: Corpus, settings: Settings) -> "Matrices":
+        """Untouched matrices for these words, and after them the corpus's frequent new ones."""
         if with_rules_of(corpus.tokenizer, self.tokenizer) != self.tokenizer:
             raise ValueError(f"the corpus has {corpus.tokenizer}, but the model {self.tokenizer}")
         rows = self.vocabulary.ids_of(corpus._vocabulary)
@@ -112,7 +112,7 @@ class Tables:
                 "checkpoint, which loads as the whole model"
             )
 
-    def copy_weights(self, source: "Tables") -> None:
+    def copy_weights(self, source: "Matrices") -> None:
         n_words, width = len(source.outputs), source.inputs.shape[1]
         self.inputs[:n_words, :width] = source.inputs[:n_words]
         self.outputs[:n_words] = source.outputs
@@ -120,7 +120,7 @@ class Tables:
         self.inputs[len(self.outputs) :][: len(of_ngrams), :width] = of_ngrams
 
     def drop_padding(self, dim: int) -> None:
-        """Closes up the input rows where they lie, so that the vectors need no second table."""
+        """Closes up the input rows where they lie, so that the vectors need no second matrix."""
         n_rows = len(self.inputs)
         closed = self.inputs.reshape(-1)[: n_rows * dim].reshape(n_rows, dim)
         for start in range(0, n_rows, _ROWS_AT_ONCE):
@@ -150,21 +150,21 @@ class Tables:
         return {**arrays, **self.vocabulary.to_arrays(), **ngrams}
 
     @classmethod
-    def from_container(cls, container: Container, settings: Settings) -> "Tables":
+    def from_container(cls, container: Container, settings: Settings) -> "Matrices":
         vocabulary, lengths = Vocabulary.from_container(container), settings.subwords
         n_words, width = len(vocabulary), padded_width(settings.dim)
         inputs = container.map("inputs", np.float32, None if lengths else n_words, None)
-        tables = cls(
+        matrices = cls(
             vocabulary,
             restore_tokenizer(container.params["tokenizer"]),
             counts=container.read("counts", np.int64, n_words),
             inputs=inputs,
             outputs=container.map("outputs", np.float32, n_words, settings.n_slots, width),
-            ngrams=lengths and NgramRows.from_container(container, lengths, n_words, len(inputs)),
+            ngrams=lengths and NgramIndex.from_container(container, lengths, n_words, len(inputs)),
         )
-        if tables.inputs.shape[1] not in (settings.dim, width) or tables.counts.min() < 1:
-            raise ValueError("its tables are damaged")
-        return tables
+        if matrices.inputs.shape[1] not in (settings.dim, width) or matrices.counts.min() < 1:
+            raise ValueError("its matrices are damaged")
+        return matrices
 
 
 def _zeros(
@@ -174,7 +174,7 @@ def _zeros(
 
     def refusal(reason: str) -> MemoryError:
         return MemoryError(
-            f"the tables for {n_words:,} words need {_size(needed)}, and {reason}; raise "
+            f"the matrices for {n_words:,} words need {_size(needed)}, and {reason}; raise "
             "min_count, or lower dim or window"
         )
 

@@ -1,7 +1,7 @@
-"""Which rows of the input table a word's vector is the mean of, when it has sub-words.
+"""Which rows of the input matrix a word's vector is the mean of, when it has sub-words.
 
 N-grams that are in just the same words always take the same updates, so they share a row. Those of
-one word alone share that word's own. On tweets, that leaves a third of the rows.
+one word alone share that word's row. On tweets, that leaves a third of the rows.
 """
 
 from dataclasses import dataclass
@@ -28,8 +28,8 @@ _BYTES_PER_NGRAM = 80  # of each word, at the most, while they are sorted into r
 
 
 @dataclass(frozen=True, eq=False)
-class NgramRows:
-    """The input table has a row for each word, and then the rows that only n-grams have."""
+class NgramIndex:
+    """The input matrix has a row for each word, and then the rows that only n-grams have."""
 
     lengths: tuple[int, int]
     hashes: NDArray[np.uint32]  # rising
@@ -39,12 +39,12 @@ class NgramRows:
     n_rows: int
 
     @classmethod
-    def for_words(cls, vocabulary: Vocabulary, lengths: tuple[int, int]) -> "NgramRows":
+    def for_words(cls, vocabulary: Vocabulary, lengths: tuple[int, int]) -> "NgramIndex":
         n_plain = min(MAX_PLAIN_WORDS, int(MAX_PLAIN_SHARE * len(vocabulary)))
         none = cls(lengths, np.empty(0, np.uint32), np.empty(0, np.int32), n_plain, 0, 0)
         return none.grown_for(vocabulary)
 
-    def grown_for(self, vocabulary: Vocabulary) -> "NgramRows":
+    def grown_for(self, vocabulary: Vocabulary) -> "NgramIndex":
         """For these words and some more after them. New rows of n-grams follow the old ones."""
         n_words, (hashes, words) = len(vocabulary), self._uses(vocabulary)
         is_new = ~np.isin(hashes, self.hashes)
@@ -65,7 +65,7 @@ class NgramRows:
         order = np.argsort(hashes)
         rows = np.concatenate([old_rows, new_rows]).astype(np.int32)[order]
         n_rows = len(firsts) + n_old_rows
-        return NgramRows(self.lengths, hashes[order], rows, self.n_plain, n_words, n_rows)
+        return NgramIndex(self.lengths, hashes[order], rows, self.n_plain, n_words, n_rows)
 
     def _uses(self, vocabulary: Vocabulary) -> tuple[NDArray[np.uint32], NDArray[np.int32]]:
         """The hash and the word of every n-gram that is trained."""
@@ -80,15 +80,18 @@ class NgramRows:
         return hashes[offsets[self.n_plain] :], words[offsets[self.n_plain] :]
 
     def composition(self, vocabulary: Vocabulary) -> "csr_array":
-        """(words, rows). Times the input table, it gives the words' vectors."""
+        """(words, rows). Times the input matrix, it gives the words' vectors."""
         from scipy.sparse import csr_array
 
         hashes, words = self._uses(vocabulary)
         places = self.hashes.searchsorted(hashes)
         if np.any(places == len(self.hashes)) or np.any(self.hashes[places] != hashes):
             raise ValueError("its n-grams are not those of its words")
-        own = np.arange(self.n_words, dtype=np.int32)
-        words, rows = np.concatenate([own, words]), np.concatenate([own, self.rows[places]])
+        word_rows = np.arange(self.n_words, dtype=np.int32)
+        words, rows = (
+            np.concatenate([word_rows, words]),
+            np.concatenate([word_rows, self.rows[places]]),
+        )
         # A row's uses are summed as integers: as floats, those of a long word would drift.
         uses = csr_array((np.ones(len(words), int), (words, rows)), (self.n_words, self.n_rows))
         weights = uses.data / np.bincount(words).repeat(np.diff(uses.indptr))
@@ -104,7 +107,7 @@ class NgramRows:
     @classmethod
     def from_container(
         cls, container: Container, lengths: tuple[int, int], n_words: int, n_rows: int
-    ) -> "NgramRows":
+    ) -> "NgramIndex":
         hashes = container.read("ngram_hashes", np.uint32, None)
         rows = container.read("ngram_rows", np.int32, len(hashes))
         (n_plain,) = container.read("n_plain_words", np.int64, 1).tolist()
