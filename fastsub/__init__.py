@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from fastsub.text.tokenizer import TweetTokenizer
     from fastsub.vectors import WordVectors
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 _IMPORTING_PROCESS = _os.getpid()  # `_threads` may be imported only after a fork
 __all__ = [
     "CBOW",

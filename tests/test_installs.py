@@ -5,9 +5,12 @@ import os
 import shutil
 import subprocess
 import sys
+import tarfile
 from pathlib import Path
 
 import pytest
+
+import fastsub as fs
 
 pytestmark = pytest.mark.large
 
@@ -16,8 +19,8 @@ NO_OPENMP = '#!/bin/sh\ncase "$*" in *-fopenmp*) exit 1;; esac\nexec cc "$@"\n'
 
 
 def call(*command, **environment):
-    own = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-    return subprocess.check_output(list(map(str, command)), text=True, env=own | environment)
+    kept = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    return subprocess.check_output(list(map(str, command)), text=True, env=kept | environment)
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +44,11 @@ def install_and_run(source, **environment):
     ran = json.loads(call("venv/bin/python", ROOT / "tests" / "main_job.py"))
     assert Path(ran["path"]).is_relative_to(Path("venv").resolve())
     return json.loads(call("venv/bin/fastsub", "info", "--json"))
+
+
+def test_the_sdist_has_the_version_and_the_changelog(sdist):
+    with tarfile.open(sdist) as archive:
+        assert f"fastsub_nlse-{fs.__version__}/CHANGELOG.md" in archive.getnames()
 
 
 def test_a_wheel_needs_no_compiler(sdist):

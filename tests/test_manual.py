@@ -1,4 +1,8 @@
-"""Runs the examples of the README and the manual, on toy files with the names that they use."""
+"""Runs the examples of the README and the manual, on toy files with the names that they use.
+
+It also runs those of the last release, which are frozen in `released_manual.md`. At each release,
+run `python tests/test_manual.py` to freeze the current ones, and empty `UPGRADES`.
+"""
 
 import gzip
 import json
@@ -22,7 +26,14 @@ from fastsub.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-PIPELINES = ROOT / "docs" / "pipelines.md"
+RELEASED = Path(__file__).with_name("released_manual.md")
+# Each released line that no longer runs, and its replacement. CHANGELOG.md must show both.
+UPGRADES = {
+    "fastsub predict model.safetensors tweets.csv --text-column tweet --top 2 --format jsonl": (
+        "fastsub predict model.safetensors tweets.csv --text-column tweet --top 2 "
+        "--output-format jsonl"
+    ),
+}
 NEEDS = {
     "clusters": ("mpi4py", "mpi"),
     "mapping": ("torch", "torch"),
@@ -33,10 +44,40 @@ NEEDS = {
 WORDS = ["lol", "good", "better", "bad"]
 
 
-def examples(page):
+def examples(text):
     """Python, and shell commands, which have no language named."""
-    blocks = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+    blocks = re.findall(r"^```(\w*)\n(.*?)^```", text, re.M | re.S)
     return [(language, code) for language, code in blocks if language in ("", "python")]
+
+
+def current_pages():
+    return {page.stem: found for page in PAGES if (found := examples(page.read_text("utf-8")))}
+
+
+def released_pages():
+    """As a user has them who has followed the changelog."""
+    text = RELEASED.read_text("utf-8")
+    for old, new in UPGRADES.items():
+        text = text.replace(old, new)
+    _, *parts = re.split(r"^## (\S+)\n", text, flags=re.M)
+    return dict(zip(parts[::2], map(examples, parts[1::2]), strict=True))
+
+
+def freeze(pages, version):
+    parts = [f"# The examples in the manual of fastsub {version}\n"]
+    for name, blocks in pages.items():
+        parts += [f"## {name}\n", *(f"```{language}\n{code}```\n" for language, code in blocks)]
+    RELEASED.write_text("\n".join(parts), "utf-8")
+
+
+def versions_of(name):
+    """The current page's examples, and the released page's unless those begin the current ones."""
+    current, released = CURRENT.get(name, []), LAST_RELEASE.get(name, [])
+    versions = {"current": current} if current else {}
+    return versions if released == current[: len(released)] else versions | {"released": released}
+
+
+CURRENT, LAST_RELEASE = current_pages(), released_pages()
 
 
 @pytest.fixture
@@ -99,41 +140,61 @@ def run_command(line, monkeypatch):
 @pytest.mark.process
 @pytest.mark.filterwarnings("ignore:only .* of the tokens", "ignore:most of these")
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if examples(page) and page != PIPELINES], ids=lambda p: p.stem
+    ("page", "version"),
+    [
+        (page, version)
+        for page in CURRENT | LAST_RELEASE
+        for version in versions_of(page)
+        if page != "pipelines"
+    ],
 )
-def test_the_examples_run(page, files, monkeypatch, request, vectors, rng):
-    if page.stem in NEEDS:
-        module, extra = NEEDS[page.stem]
+def test_the_examples_run(page, version, files, monkeypatch, request, vectors, rng):
+    if page in NEEDS:
+        module, extra = NEEDS[page]
         pytest.importorskip(module, reason=f"needs the {extra} extra")
     names = {"fs": fs, "vectors": vectors, "sentences": tagged(1000)[0]}
-    if page.stem == "transformers":  # a folder hides the Hub's model of the same name
+    if page == "transformers":  # a folder hides the Hub's model of the same name
         save_encoder("sentence-transformers/all-MiniLM-L6-v2")
-    if page.stem == "gpu":
+    if page == "gpu":
         request.getfixturevalue("simulated")
         monkeypatch.setattr("fastsub.models.classifier.paper.default_epochs", lambda _: 1)
         names |= {"texts": ["filler1", "filler2"], "labels": [0, 1]}
         names |= {name: rng.random((2, 2), "f") for name in "ESY"}
         names |= {"ids": [0, 1, -1], "offsets": [0, 1, 3]}
-    for language, code in examples(page):
+    for language, code in versions_of(page)[version]:
         if code.startswith("# mpiexec"):
             Path("train.py").write_text(code)
             run_command(code.splitlines()[0].removeprefix("# "), monkeypatch)
         elif language:
-            exec(compile(code, page.name, "exec"), names)
+            exec(compile(code, f"{page}.md", "exec"), names)
         else:
             for line in code.replace("\\\n", "").splitlines():
                 run_command(line, monkeypatch)
 
 
+@pytest.mark.parametrize(("old", "new"), UPGRADES.items(), ids=range(len(UPGRADES)))
+def test_the_changelog_has_the_step_for_a_released_example_that_no_longer_runs(old, new):
+    changelog = (ROOT / "CHANGELOG.md").read_text("utf-8")
+    assert old in RELEASED.read_text("utf-8")
+    assert old in changelog
+    assert new in changelog
+
+
+def test_the_changelog_starts_with_this_version():
+    changelog = (ROOT / "CHANGELOG.md").read_text("utf-8")
+    assert re.search(r"^## (\S+)", changelog, re.M)[1] == fs.__version__
+
+
 @pytest.mark.process
+@pytest.mark.parametrize("version", versions_of("pipelines"))
 @pytest.mark.parametrize(
     "engine", ["polars", "datasets", "dask", pytest.param("pyspark", marks=pytest.mark.large)]
 )
-def test_each_engine_labels_every_row(engine, classifier, tmp_path):
+def test_each_engine_labels_every_row(engine, version, classifier, tmp_path):
     """Each example is a program of its own, on this machine alone."""
     if not (find_spec(engine) and find_spec("pyarrow")):
         pytest.skip(f"needs the {'test-spark' if engine == 'pyspark' else 'test-all'} extra")
-    start, *others = (code for _, code in examples(PIPELINES))
+    start, *others = (code for _, code in versions_of("pipelines")[version])
     (example,) = (code for code in others if re.match(rf"(import|from) {engine}\b", code))
     texts = [None, *sentiment(2999)[0]]
     classifier.save(tmp_path / "model.safetensors")
@@ -158,7 +219,7 @@ def test_each_engine_labels_every_row(engine, classifier, tmp_path):
     assert labelled["label"].tolist() == classifier.predict(["", *texts[1:]]).tolist()
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.stem)
 def test_the_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         text = (page.parent / path if path else page).read_text("utf-8")
@@ -167,3 +228,7 @@ def test_the_links_lead_somewhere(page):
             "",
             *(re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles),
         ]
+
+
+if __name__ == "__main__":
+    freeze(CURRENT, fs.__version__)

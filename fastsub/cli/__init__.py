@@ -86,5 +86,5 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     elif len(rest) == 1 and rest[0][:1] != "-" and getattr(arguments, "file", "") in (None, "-"):
         arguments.file = rest[0]
     elif rest:
-        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+        arguments.parser.error(f"unrecognized arguments: {' '.join(rest)}")
     return arguments

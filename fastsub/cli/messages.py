@@ -25,9 +25,6 @@ class Messages(logging.Handler):
         actions, self._quiet = arguments.parser._actions, arguments.quiet
         self._flags = {action.dest: action for action in actions if action.option_strings}
         self._flags |= {flag: action for action in actions for flag in action.option_strings}
-        # The library's `format` is always that of the input.
-        if "input_format" in self._flags:
-            self._flags["format"] = self._flags["input_format"]
         logger = logging.getLogger("fastsub")
         logger.addHandler(self)
         try:

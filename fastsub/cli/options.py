@@ -72,14 +72,9 @@ def add_result_file(parser: Group) -> None:
     )
 
 
-def add_table_options(group: Group, owns_format: bool = True) -> None:
-    """`predict` gave --format to its output, so --input-format means the same everywhere."""
+def add_table_options(group: Group) -> None:
     group.add_argument(
-        *(["--format"] if owns_format else []),
-        "--input-format",
-        dest="input_format",
-        choices=FORMATS,
-        help="default: by suffix, and then by content",
+        "--input-format", dest="format", choices=FORMATS, help="default: by suffix, then by content"
     )
     group.add_argument(
         "--separator", type=separator, metavar="MARK", help=r"between the cells; a tab is '\t'"
@@ -93,8 +88,7 @@ def add_table_options(group: Group, owns_format: bool = True) -> None:
 
 
 def table_options(arguments: Arguments) -> dict[str, Any]:
-    options = given(arguments, "separator", "header", "sheet", "skip_bad_rows", "encoding")
-    return options | ({"format": arguments.input_format} if arguments.input_format else {})
+    return given(arguments, "format", "separator", "header", "sheet", "skip_bad_rows", "encoding")
 
 
 def add_layout_options(parser: Parser, has_label_lists: bool = False) -> None:

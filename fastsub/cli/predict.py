@@ -11,11 +11,11 @@ def add_commands(commands: Commands) -> None:
     example = "model.safetensors tweets.csv --keep-columns -o labelled.csv"
     parser = options.add_command(commands, "predict", predict, example)
     parser.add_argument("model", help="a classifier")
-    texts.add_text_options(parser, owns_format=False)
+    texts.add_text_options(parser)
     group = parser.add_argument_group("the output, which has a row for each text")
     options.add_result_file(group)
     group.add_argument(
-        "--format",
+        "--output-format",
         choices=["tsv", "csv", "jsonl", "parquet"],
         help="default: by suffix, or else tsv",
     )
@@ -29,10 +29,10 @@ def add_commands(commands: Commands) -> None:
 
 def predict(arguments: Arguments) -> None:
     """Print the label of each text."""
-    if arguments.json and arguments.format not in (None, "jsonl"):
-        raise ValueError(f"--json and --format {arguments.format} disagree")
+    if arguments.json and arguments.output_format not in (None, "jsonl"):
+        raise ValueError(f"--json and --output-format {arguments.output_format} disagree")
     # A model may take long to load, so the paths are checked first.
-    form = choose_format(arguments.output, arguments.format)
+    form = choose_format(arguments.output, arguments.output_format)
     if arguments.json and form == "parquet":
         raise ValueError(f"--json and the suffix of {arguments.output} disagree")
     check_output(arguments.output)

@@ -10,7 +10,7 @@ from fastsub.io.tables.batches import Batch, batch_size_for, open_texts, read_ba
 from fastsub.io.tables.layout import Layout
 
 
-def add_text_options(parser: Parser, owns_format: bool = True) -> None:
+def add_text_options(parser: Parser) -> None:
     parser.add_argument(
         "files", nargs="*", help="a text a line, or tables (default: standard input)"
     )
@@ -18,12 +18,11 @@ def add_text_options(parser: Parser, owns_format: bool = True) -> None:
     group.add_argument("--lines", action="store_true", help="a line is a text, whatever it holds")
     group.add_argument(
         "--text-column",
-        "--text-field",
         type=options.column,
         metavar="NAME",
         help="of a table: a name, or a position from 0",
     )
-    options.add_table_options(group, owns_format)
+    options.add_table_options(group)
     group.add_argument("--batch-size", type=int, metavar="N", help="1 answers each line at once")
 
 

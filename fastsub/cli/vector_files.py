@@ -63,16 +63,16 @@ def _load_fasttext_vectors(path: str, arguments: Arguments) -> "fs.WordVectors":
 
 def add_vector_format(parser: Parser) -> None:
     parser.add_argument(
-        "--format", choices=["fastsub", "binary", "text"], help="default: by suffix"
+        "--output-format", choices=["fastsub", "binary", "text"], help="default: by suffix"
     )
 
 
 def vector_writer(arguments: Arguments) -> Callable[["fs.WordVectors"], None]:
     """Checks the output before any work."""
     output = arguments.output
-    target = arguments.format or _FORMAT_OF_SUFFIX.get(format_suffix(output))
+    target = arguments.output_format or _FORMAT_OF_SUFFIX.get(format_suffix(output))
     if target is None:
-        raise ValueError(f"{output}: its suffix names no format; pass --format")
+        raise ValueError(f"{output}: its suffix names no format; pass --output-format")
     if target == "fastsub" and (is_compressed(output) or output == "-"):
         raise ValueError(f"{output}: only word2vec files can be compressed or piped")
     check_output(output)

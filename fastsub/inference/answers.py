@@ -55,5 +55,5 @@ def check_no_late_column(records: Iterable[dict[Key, Any]], columns: Collection[
     if late := {key for record in records for key in record}.difference(columns):
         raise ValueError(
             f"the column {late.pop()!r} is not in the first rows of the input, so the output "
-            "has no place for it; use `output_format='jsonl'` (--format)"
+            "has no place for it; use `output_format='jsonl'`"
         )

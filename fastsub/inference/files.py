@@ -109,7 +109,7 @@ def predict_files(
 
 def choose_format(output: StrPath, given: str | None) -> str:
     if given is not None:
-        check_choice("`output_format` (--format)", given, dict.fromkeys(FORMATS.values()))
+        check_choice("`output_format`", given, dict.fromkeys(FORMATS.values()))
     elif format_suffix(output) in (".xls", ".xlsx"):
         raise ValueError(f"{output}: predict writes .parquet, .tsv, .csv or .jsonl only")
     return given or FORMATS.get(format_suffix(output), "tsv")

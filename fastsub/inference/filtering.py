@@ -9,7 +9,7 @@ from pathlib import Path
 from threading import Event
 from typing import Any
 
-from fastsub import __version__
+import fastsub
 from fastsub._checks import warn_caller
 from fastsub.inference.filter_writers import Rule, open_filter_writer
 from fastsub.inference.pipeline import Pipeline, threads_for
@@ -155,7 +155,7 @@ class _Filter:
         """A digest of the version, the rule, the options of reading, and the model as saved."""
         options = {name: value for name, value in vars(self._layout).items() if name != "said"}
         digest = hashlib.sha256(
-            repr([__version__, self._rule.keep, self._rule.drop, options]).encode()
+            repr([fastsub.__version__, self._rule.keep, self._rule.drop, options]).encode()
         )
         with tempfile.TemporaryDirectory() as folder:
             self._predictor.save(path := Path(folder, "model"))

@@ -164,7 +164,7 @@ def test_wang2vec_vocabulary_files(run, write):
         ("predict tweets.txt", "not a file that fastsub saved"),
         ("predict model vectors", "a saved file, not text"),
         ("similar vectors unheard", "'unheard' has no vector"),
-        ("convert vectors out.xyz", "--format"),
+        ("convert vectors out.xyz", "--output-format"),
         ("wang2vec -train tweets.txt -output v -save-vocab v", "different files"),
         ("wang2vec -train tweets.txt -output test.tsv -read-vocab test.tsv", "is an input"),
         ("demo --data tweets.txt", "SHA-256"),

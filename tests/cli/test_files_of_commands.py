@@ -95,12 +95,12 @@ def test_notes_and_warnings_name_flags_that_settle_them(write, capsys):
 
 def test_options_of_the_input(run, write):
     write("1~negative1 negative2\n2~a~b\n3~positive1 positive2\n", "t.csv")
-    options = "--input-format csv --separator '~' --format csv"
+    options = "--input-format csv --separator '~' --output-format csv"
     assert "line 2: 3 columns" in run(f"predict model t.csv {options}", 1)
     assert run(f"predict model t.csv {options} --skip-bad-rows") == "negative\npositive\n"
     write("__label__a __label__b good day\n", "f")
     assert run("tokenize f") == "good day\n"
-    assert run("tokenize f --format lines --tokenizer whitespace").startswith("__label__a")
+    assert run("tokenize f --input-format lines --tokenizer whitespace").startswith("__label__a")
 
 
 def test_verbatim_output_has_the_texts_unchanged(run, write):
@@ -113,7 +113,7 @@ def test_verbatim_output_has_the_texts_unchanged(run, write):
     ("form", "cell"), [("csv", "a;=1+1"), ("csv", "a\t@b"), ("tsv", "a;=1+1"), ("tsv", "a, -1")]
 )
 def test_a_cell_that_another_separator_would_make_a_formula_is_quoted(run, write, form, cell):
-    printed = run(f"predict model {write(cell)} --lines --keep-columns --format {form}")
+    printed = run(f"predict model {write(cell)} --lines --keep-columns --output-format {form}")
     assert printed.startswith(f'"{cell}"')
 
 

@@ -170,6 +170,14 @@ def test_a_rerun_makes_again_whatever_is_stale(run, vectors):
     assert counts(run, options)["skipped"] == 0
 
 
+def test_another_version_of_fastsub_makes_every_shard_again(run, monkeypatch):
+    save("a/x.jsonl", RECORDS)
+    save("b/x.jsonl", RECORDS)
+    assert [counts(run)["skipped"] for _ in range(2)] == [0, 2]
+    monkeypatch.setattr(fs, "__version__", f"{fs.__version__}.post1")
+    assert [counts(run)["skipped"] for _ in range(2)] == [0, 2]
+
+
 def test_separate_runs_neither_collide_nor_leave_stale_files_in_silence(run, classifier):
     for name in ("a/x.jsonl", "a/y.jsonl", "b/x.jsonl"):
         save(name, RECORDS)

@@ -78,6 +78,8 @@ def test_help_describes_every_option_and_has_an_example_that_parses(capsys, name
         ("", 2, "train-tagger"),
         ("embed", 2, "required"),
         ("predict m --unheard", 2, "--unheard"),
+        ("predict m --format csv", 2, "[--output-format"),
+        ("tokenize --format csv", 2, "[--input-format"),
         ("info a b", 2, "unrecognized"),
     ],
 )

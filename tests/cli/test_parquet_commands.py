@@ -121,7 +121,7 @@ def test_json_values_are_never_changed_to_fit_a_column(run, write):
     rows = pq.read_table("out.parquet").drop_columns("label").to_pylist()
     assert rows[0] == {"text": "a \\ud83d", "n": 1, "x": 1.0, "o": '{"k": 1}', "none": None}
     assert rows[-1]["none"] == "2"
-    for late, problem in [('"n": 1.5', "'n' has 1.5"), ('"new": 1', "--format jsonl")]:
+    for late, problem in [('"n": 1.5', "'n' has 1.5"), ('"new": 1', "--output-format jsonl")]:
         write(first * 500 + f'{{"text": "c", {late}}}\n', "in.jsonl")
         assert problem in run("predict model in.jsonl --keep-columns -o out.parquet", 1)
 

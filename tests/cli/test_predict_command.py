@@ -125,16 +125,16 @@ def test_json_records_are_kept_whole(run, write, classifier):
         {"text": "=positive1 positive2 \ud83d", "label": None},
     ]
     write("\n".join(map(json.dumps, records)), "in.jsonl")
-    printed = run("predict model in.jsonl --text-field extended.full,text --keep-columns --json")
+    printed = run("predict model in.jsonl --text-column extended.full,text --keep-columns --json")
     assert list(map(json.loads, printed.splitlines())) == [
         records[0] | {"predicted_label": "negative"},
         records[1] | {"predicted_label": "positive"},
     ]
-    first = json.loads(run("predict model in.jsonl --format jsonl --proba").splitlines()[0])
+    first = json.loads(run("predict model in.jsonl --output-format jsonl --proba").splitlines()[0])
     assert (
         list(first["probabilities"].values()) == classifier.predict_proba(["filler1"])[0].tolist()
     )
-    assert cells(run("predict model in.jsonl --keep-columns --format csv"))[1][:3] == [
+    assert cells(run("predict model in.jsonl --keep-columns --output-format csv"))[1][:3] == [
         str(2**60),
         "filler1",
         '{"full": "negative1 negative2"}',
@@ -150,9 +150,11 @@ def test_a_column_that_comes_late_is_not_dropped(run, write):
 def test_a_spare_column_is_kept_if_any_row_fills_it(run, write, labels, header):
     start = header + f"1,{TEXTS[0]},\n" * 1100
     write(start, "in.csv")
-    assert cells(run("predict model in.csv --keep-columns --format csv"))[-1][2:] == labels[:1]
+    assert (
+        cells(run("predict model in.csv --keep-columns --output-format csv"))[-1][2:] == labels[:1]
+    )
     write(f"{start}2,{TEXTS[0]},May\n", "in.csv")
-    rows = cells(run("predict model in.csv --keep-columns --format csv"))
+    rows = cells(run("predict model in.csv --keep-columns --output-format csv"))
     assert rows[-2:] == [["1", TEXTS[0], "", labels[0]], ["2", TEXTS[0], "May", labels[0]]]
     assert set(map(len, rows)) == {4}
 
@@ -163,7 +165,7 @@ def test_nothing_that_is_written_runs_in_a_spreadsheet(run, vectors, write, form
     fs.NLSEClassifier(vectors, epochs=1).fit(["filler1"] * 3, ["=1+1", "-1", "-1+1"]).save("m")
     rows = [("=note", "text"), *((cell, cell) for cell in risky), ("-1.5", "-1.5"), ('"=A1"', "-")]
     write(csv_text(rows, quoting=csv.QUOTE_ALL), "in.csv")
-    printed = run(f"predict m in.csv --keep-columns --proba --format {form}")
+    printed = run(f"predict m in.csv --keep-columns --proba --output-format {form}")
     header, *rows = cells(printed, delimiter={"tsv": "\t", "csv": ","}[form])
     assert header == ["'=note", "text", "label", "-1", "'-1+1", "'=1+1"]
     assert [row[:2] for row in rows] == [
@@ -219,7 +221,7 @@ def test_the_likeliest_classes_are_those_of_predict_top(
     assert [
         [tuple(entry.values()) for entry in json.loads(row)["top"]] for row in printed
     ] == expected
-    header, *rows = cells(run(f"predict model in.txt {options} --format csv"))
+    header, *rows = cells(run(f"predict model in.txt {options} --output-format csv"))
     assert (header[:2], header[-1]) == (["label_1", "probability_1"], f"probability_{k}")
     flat = ([cell for label, p in pairs for cell in (label, f"{p:.4f}")] for pairs in expected)
     assert rows == [row + [""] * (2 * k - len(row)) for row in flat]

@@ -99,7 +99,7 @@ def _no_refusal():
 def predict(path):
     form, out = _choose(path, "csv", "tsv", "jsonl"), path.with_name("out")
     options = _choose(path, [], [], ["--no-header"], ["--text-column", "text"])
-    command = ["predict", str(_MODEL), str(path), "-o", str(out), "--format", form, *options]
+    command = ["predict", str(_MODEL), str(path), "-o", str(out), "--output-format", form, *options]
     arguments = _COMMANDS.parse_args([*command, "--keep-columns"])
     arguments.run(arguments)
     written = out.read_bytes().decode()

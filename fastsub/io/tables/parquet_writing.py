@@ -87,7 +87,7 @@ def as_column(key: Key, cells: Sequence[Any], kind: type) -> Any:
         odd = next(cell for cell in cells if not _fits([cell], kind))
         raise ValueError(
             f"the column {key!r} has {odd!r:.40}, which is not of the type of its first rows, "
-            f"{_TYPES[kind]}; use `output_format='jsonl'` (--format)"
+            f"{_TYPES[kind]}; use `output_format='jsonl'`"
         )
     return pa.array(cells, _TYPES[kind])
 
