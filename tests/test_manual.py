@@ -99,6 +99,8 @@ def files(tmp_path, monkeypatch, write, vectors, classifier):
         ),
         "topics.csv": "text,tags\n"
         + "".join(f"{t},{';'.join(y)}\n" for t, y in zip(*topics(60), strict=True)),
+        "reviews.csv": "author,text,label\n"
+        + "".join(map("{},{},{}\n".format, [*range(20)] * 3, texts, labels)),
         "tweets.csv": "id,tweet\n" + "".join(map("{},{}\n".format, range(60), texts)),
         "train.conll test.conll train.tags test.tags": tags,
         "train.txt": "(3 (2 filler1) (4 positive1))\n(1 (2 filler2) (0 negative1))\n",
