@@ -2,15 +2,13 @@
 
 import numpy as np
 import pytest
-from measure import THREADS, fastsub_command, race, run, seconds, wang2vec_flags
+from measure import THREADS, fastsub_command, race, run, wang2vec_flags
 from scipy.stats import spearmanr
 from vector_quality import EQUAL_WITHIN, HELD_OUT, compare, listed, vector_scores
 
 import fastsub as fs
 
 SOONEST = "--epochs", 3, "--learning-rate", 0.035  # as docs/embeddings.md gives them
-FOR_RARE_WORDS = {"window": 10, "sample": 1e-4}  # likewise
-RARE_WORDS_FLOOR = 28.3  # at the defaults, which trail fastText
 TURNS = 3  # each with its own seed
 
 pytestmark = pytest.mark.filterwarnings("ignore:only .* of the tokens")
@@ -49,32 +47,23 @@ def similarity_scores(data, vector_of):
 
 
 def test_subwords_beside_fasttext(benchmark, report, data, tokenised):
-    """Each at its own defaults, and then ours with the manual's settings for rare words."""
+    """Each at its defaults."""
     train_unsupervised = pytest.importorskip("fasttext").train_unsupervised
-    ours, tuned, theirs, tuned_times = [], [], [], []
+    ours, theirs = [], []
 
-    def train(runs, **settings):
-        model = fs.SkipGram(subwords=(3, 6), tokenizer="whitespace", n_threads=THREADS, **settings)
-        runs.append(model.set_params(random_state=len(runs)).fit(tokenised).vectors_.__getitem__)
+    def train():
+        model = fs.SkipGram(subwords=(3, 6), tokenizer="whitespace", n_threads=THREADS)
+        ours.append(model.set_params(random_state=len(ours)).fit(tokenised).vectors_.__getitem__)
 
     def train_theirs():
         theirs.append(train_unsupervised(str(tokenised), thread=THREADS, verbose=0).get_word_vector)
 
-    def time_tuned():
-        tuned_times.append(seconds(lambda: train(tuned, **FOR_RARE_WORDS)))
-
-    def mean_scores(runs):
-        return np.mean([similarity_scores(data, vector_of) for vector_of in runs], axis=0)
-
-    def gaps(what, times, runs):
-        scores = mean_scores(runs)
-        report.add_race(what, times, "fastText", their_times, chart=runs is ours)
-        report.add(f"{what}: Rare Words / MEN", listed(scores), "fastText", listed(target))
-        return target - scores
-
-    times, their_times = race(benchmark, lambda: train(ours), train_theirs, TURNS, time_tuned)
-    target = mean_scores(theirs)
-    _, men_gap = gaps("SkipGram with sub-words", times, ours)
-    tuned_gaps = gaps("The same, set for rare words", tuned_times, tuned)
-    assert max(men_gap, *tuned_gaps) <= EQUAL_WITHIN["MEN"]
-    assert mean_scores(ours)[0] >= RARE_WORDS_FLOOR
+    times, their_times = race(benchmark, train, train_theirs, TURNS)
+    scores, target = (
+        np.mean([similarity_scores(data, vector_of) for vector_of in runs], axis=0)
+        for runs in (ours, theirs)
+    )
+    what = "SkipGram with sub-words"
+    report.add_race(what, times, "fastText", their_times)
+    report.add(f"{what}: Rare Words / MEN", listed(scores), "fastText", listed(target))
+    assert max(target - scores) <= EQUAL_WITHIN["MEN"]

@@ -37,6 +37,9 @@ class Texts(RawTexts):
     def spans(self) -> list[tuple[int, int]]: ...
 
 def decode_words(utf8: NDArray[np.uint8], offsets: NDArray[np.int64]) -> list[str]: ...
+def hash_words(
+    utf8: NDArray[np.uint8], offsets: NDArray[np.int64], ids: NDArray[np.int64]
+) -> NDArray[np.uint64]: ...
 
 class WordIndex:
     def __init__(

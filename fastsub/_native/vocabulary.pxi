@@ -2,6 +2,7 @@ cdef extern from "text/vocabulary.h" nogil:
     enum:
         FS_HASH_VERSION, FS_WORD_SLACK
 
+    uint64_t fs_hash(const uint8_t *word, size_t length)
     int32_t fs_find_word(const fs_vocabulary *, const uint8_t *word, size_t length)
     int32_t fs_index_words(const fs_vocabulary *)
 
@@ -14,6 +15,15 @@ def decode_words(const uint8_t[::1] utf8, const int64_t[::1] offsets):
         PyUnicode_DecodeUTF8(<char *>&utf8[offsets[i]], offsets[i + 1] - offsets[i], NULL)
         for i in range(len(offsets) - 1)
     ]
+
+
+def hash_words(const uint8_t[::1] utf8, const int64_t[::1] offsets, const int64_t[::1] ids):
+    found = np.empty(len(ids), np.uint64)
+    cdef uint64_t[::1] hashes = found
+    cdef Py_ssize_t i
+    for i in range(len(ids)):
+        hashes[i] = fs_hash(&utf8[offsets[ids[i]]], offsets[ids[i] + 1] - offsets[ids[i]])
+    return found
 
 
 cdef class WordIndex:

@@ -15,11 +15,15 @@ from fastsub.text.tokenizer import Tokenizer
 _ARCHITECTURES = ["structured-skipgram", "skipgram", "cbow", "cwindow"]
 _SETTINGS = {
     "dim": (int, "the size of a vector (default: 100)"),
-    "window": (int, "words of context on each side (default: 5)"),
+    "window": (int, "words of context on each side (default: 5; 10 if skipgram with --subwords)"),
     "negative": (int, "noise words a prediction (default: 25 if structured-skipgram, else 5)"),
     "epochs": (int, "passes over the corpus (default: 5)"),
     "learning_rate": (float, "the starting rate (default: 0.025 for skip-grams, else 0.05)"),
-    "sample": (float, "thin out words more frequent than this; 0 for none (default: 0.001)"),
+    "sample": (
+        float,
+        "thin out words more frequent than this; 0 for none "
+        "(default: 0.001; 0.0001 if skipgram with --subwords)",
+    ),
     "min_count": (int, "leave out rarer words (default: 5)"),
 }
 _WORDS_TO_ENCODE = {

@@ -21,7 +21,7 @@ from fastsub.io.checksums import checksum, seal, unseal
 VERSIONS = {
     "corpus": 1,
     "vectors": 2,
-    "embedding model": 2,
+    "embedding model": 3,
     "classifier": 3,
     "tagger": 2,
     "mapper": 1,

@@ -37,7 +37,7 @@ _KEYS_IN_FILE = {"segment_size": "block_size", "n_segments": "n_blocks"}  # of a
 def write_model(
     path: StrPath, settings: Settings, matrices: Matrices, losses: list[float], **more: Any
 ) -> None:
-    params = {"settings": settings.to_params(), "tokenizer": describe_tokenizer(matrices.tokenizer)}
+    params = {"settings": asdict(settings), "tokenizer": describe_tokenizer(matrices.tokenizer)}
     write_container(path, KIND, {**params, "losses": losses, **more}, matrices.to_arrays())
 
 
@@ -55,6 +55,13 @@ def check_checkpoint(path: StrPath | None, seconds: float, resume: bool) -> None
             f"{path}: a file is there already; if it is this run's checkpoint, pass resume=True "
             "(--resume) to go on from it"
         )
+
+
+def settings_to_resume(path: StrPath | None) -> Settings | None:
+    if path is None or not os.path.exists(path):
+        return None
+    with open_container(path, KIND) as container:
+        return Settings(**container.params["settings"])
 
 
 def tokenizer_to_resume(path: StrPath | None, tokenizer: Tokenizer | str) -> Tokenizer:

@@ -2,26 +2,29 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import KW_ONLY, asdict, dataclass, fields
+from dataclasses import KW_ONLY, asdict, dataclass, fields, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
-from fastsub._checks import RandomState, check_random_state, draw_seed
+from fastsub._checks import RandomState, check_random_state, draw_seed, warn_caller
 from fastsub._progress import log
 from fastsub._threads import openmp_thread_count
 from fastsub.io.atomic import StrPath
 from fastsub.io.container import Container
 from fastsub.kernels.isa import instruction_set
+from fastsub.models.configurable import Configurable
 from fastsub.models.docstrings import with_shared_entries
 from fastsub.models.embeddings.checkpoint import (
     Checkpoint,
     check_checkpoint,
+    settings_to_resume,
     tokenizer_to_resume,
     write_model,
 )
 from fastsub.models.embeddings.matrices import Matrices
 from fastsub.models.embeddings.run import Position, Run, reported_losses
 from fastsub.models.embeddings.settings import Settings
+from fastsub.models.embeddings.word_counts import WordCounts
 from fastsub.text.corpus import Corpus, CorpusLike, as_corpus
 from fastsub.text.tokenizer import Tokenizer, as_tokenizer, with_rules_of
 
@@ -32,7 +35,7 @@ Model = TypeVar("Model", bound="EmbeddingModel")
 
 
 @dataclass(eq=False)
-class EmbeddingModel:
+class EmbeddingModel(Configurable):
     """Learns word vectors by negative sampling. `with_shared_entries` fills in the defaults.
 
     Parameters
@@ -51,7 +54,7 @@ class EmbeddingModel:
         Words that make up more than about this share of the tokens are thinned out at random.
         0 keeps them all.
     min_count : int, default=5
-        Rarer words are left out.
+        Rarer words get no vector.
     subwords : (int, int), optional
         The fewest and the most characters of the n-grams to learn, such as (3, 6). A word's vector
         is then a mean over its n-grams and itself, and `vectors_` has one for any word.
@@ -77,11 +80,11 @@ class EmbeddingModel:
 
     dim: int = 100
     _: KW_ONLY
-    window: int = 5
+    window: int | None = 5
     negative: int = 5
     epochs: int = 5
     learning_rate: float = 0.025
-    sample: float = 1e-3
+    sample: float | None = 1e-3
     min_count: int = 5
     subwords: tuple[int, int] | None = None
     tokenizer: Tokenizer | str = "tweet"
@@ -192,15 +195,23 @@ class EmbeddingModel:
             position = Position.at_start(settings, draw_seed(self.random_state))
             run = make_run(matrices, corpus, settings, position, n_threads)
             run.start_rows()
-        return self._train(run, [], saver, callback)
+        self._train(run, [], saver, callback)
+        if all(map(math.isnan, position.losses)):
+            raise ValueError(
+                "there was nothing to learn from: no sentence has two words left after min_count "
+                "and sample; lower min_count, set sample=0, or use more text"
+            )
+        if saver:
+            saver.save(run)
+        return self._finish(run, [])
 
     def partial_fit(
         self: Model, corpus: CorpusLike, *, callback: Callable[[Model], object] | None = None
     ) -> Model:
         """Trains on more text, for `epochs` epochs that start again from `learning_rate`.
 
-        Words that reach `min_count` in the new text are added, after the known ones. On a model
-        that is not fitted, this is `fit`.
+        A word's count adds up over the calls, and the word is added after the known ones once it
+        reaches `min_count`. The model need not be fitted.
 
         Parameters
         ----------
@@ -210,21 +221,42 @@ class EmbeddingModel:
         Returns
         -------
         self
-            The model, with new `vectors_`, and the new epochs added to `loss_`.
+            The model, with new `vectors_`, and the new epochs added to `loss_`. Text in which no
+            word has reached `min_count` is only counted.
         """
-        if not hasattr(self, "_matrices"):
-            return self.fit(corpus, callback=callback)
-        self._matrices.check_whole()
-        settings, n_threads = self._check(callback)
-        if settings.matrix_shape != self._settings.matrix_shape:
-            raise ValueError("dim, window and subwords cannot change between calls of partial_fit")
-        position = Position.at_start(settings, draw_seed(self.random_state) + len(self.loss_))
-        corpus = as_corpus(corpus, self._matrices.tokenizer, self.n_threads, self.verbose)
-        matrices = self._matrices.grown_for(corpus, settings)
+        earlier: Matrices | None = getattr(self, "_matrices", None)
+        settings, n_threads = self._check(callback, earlier=self._settings if earlier else None)
+        if earlier:
+            earlier.check_whole()
+            if settings.matrix_shape != self._settings.matrix_shape:
+                raise ValueError("dim, window and subwords cannot change once a model is fitted")
+        tokenizer = earlier.tokenizer if earlier else self.tokenizer
+        corpus = as_corpus(corpus, tokenizer, self.n_threads, self.verbose)
+        tokenizer = earlier.tokenizer if earlier else corpus.tokenizer
+        if with_rules_of(corpus.tokenizer, tokenizer) != tokenizer:
+            raise ValueError(f"the corpus has {corpus.tokenizer}, but the model {tokenizer}")
+        words = earlier.words if earlier else getattr(self, "_early_counts", WordCounts())
+        words = words.with_corpus(corpus, settings.min_count)
+        if words.vocabulary.ids_of(corpus._vocabulary).max() < 0:
+            return self._only_count(words)
+
+        losses = self.loss_ if earlier else []
+        position = Position.at_start(settings, draw_seed(self.random_state) + len(losses))
+        matrices = Matrices.for_words(words, tokenizer, settings, earlier=earlier)
         run = Run(matrices, corpus, settings, position, n_threads)
-        run.start_rows(first=len(self._matrices.outputs))
-        matrices.copy_weights(self._matrices)
-        return self._train(run, self.loss_, None, callback)
+        run.start_rows(first=len(earlier.outputs) if earlier else 0)
+        if earlier:
+            matrices.copy_weights(earlier)
+        self._train(run, losses, None, callback)
+        return self._finish(run, losses)
+
+    def _only_count(self: Model, words: WordCounts) -> Model:
+        if hasattr(self, "_matrices"):
+            self._matrices: Matrices = replace(self._matrices, words=words)
+        else:
+            warn_caller(f"there are no vectors_ until a word has occurred {self.min_count} times")
+            self._early_counts = words
+        return self
 
     def _check(
         self,
@@ -232,8 +264,12 @@ class EmbeddingModel:
         checkpoint: StrPath | None = None,
         checkpoint_seconds: float = 0,
         resume: bool = False,
+        earlier: Settings | None = None,
     ) -> tuple[Settings, int]:
-        """Finds every fault that can be found before the corpus is read."""
+        """Finds every fault that can be found before the corpus is read.
+
+        A run that goes on from a checkpoint, or from `earlier`, keeps what the model leaves unset.
+        """
         as_tokenizer(self.tokenizer)
         instruction_set()
         check_random_state(self.random_state)
@@ -241,7 +277,14 @@ class EmbeddingModel:
         if callback is not None and not callable(callback):
             raise TypeError(f"callback must be a function of the model, not {callback!r}")
         values = {f.name: getattr(self, f.name) for f in fields(Settings) if f.name != "name"}
+        for name, default in self._automatic_settings().items():
+            if values[name] is None:
+                values[name] = getattr(earlier or settings_to_resume(checkpoint), name, default)
         return Settings(self._name, **values), openmp_thread_count(self.n_threads)
+
+    def _automatic_settings(self) -> dict[str, Any]:
+        """What None stands for."""
+        return {"window": 5, "sample": 1e-3}
 
     def _train(
         self: Model,
@@ -249,7 +292,7 @@ class EmbeddingModel:
         earlier_losses: list[float],
         saver: Checkpoint | None,
         callback: Callable[[Model], object] | None,
-    ) -> Model:
+    ) -> None:
         settings, matrices = run.settings, run.matrices
 
         def after_epoch() -> bool:
@@ -267,13 +310,9 @@ class EmbeddingModel:
             if saver:
                 saver.save(run)
             raise
-        if all(map(math.isnan, run.position.losses)):
-            raise ValueError(
-                "there was nothing to learn from: no sentence has two words left after min_count "
-                "and sample; lower min_count, set sample=0, or use more text"
-            )
-        if saver:
-            saver.save(run)
+
+    def _finish(self: Model, run: Run, earlier_losses: list[float]) -> Model:
+        settings, matrices = run.settings, run.matrices
         matrices.drop_padding(settings.dim)
         self._adopt(settings, matrices, earlier_losses + run.position.losses)
         self.vectors_ = matrices.vectors(settings.dim)
@@ -281,7 +320,7 @@ class EmbeddingModel:
 
     def _adopt(self, settings: Settings, matrices: Matrices, losses: list[float]) -> None:
         self._settings: Settings = settings
-        self._matrices: Matrices = matrices
+        self._matrices = matrices
         self.loss_: list[float] = reported_losses(losses, settings)
 
     def save(self, path: StrPath) -> None:
@@ -297,40 +336,6 @@ class EmbeddingModel:
         self._matrices.check_whole()
         seed = self.random_state if type(self.random_state) is int else None
         write_model(path, self._settings, self._matrices, self.loss_, random_state=seed)
-
-    # Written out because importing scikit-learn takes longer than many training runs.
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """Gives the model's parameters, as scikit-learn's `clone` needs them.
-
-        Parameters
-        ----------
-        deep : bool, default=True
-            It has no effect, since no parameter is itself a model.
-
-        Returns
-        -------
-        dict
-            Each parameter's value, by name.
-        """
-        return {field.name: getattr(self, field.name) for field in fields(self)}
-
-    def set_params(self: Model, **params: Any) -> Model:
-        """Changes parameters. Their values are checked when training starts.
-
-        Parameters
-        ----------
-        **params : dict
-            New values, by name.
-
-        Returns
-        -------
-        self
-            The same model.
-        """
-        if unknown := params.keys() - self.get_params().keys():
-            raise ValueError(f"{type(self).__name__} has no parameter {min(unknown)!r}")
-        vars(self).update(params)
-        return self
 
 
 @with_shared_entries
@@ -348,9 +353,24 @@ class StructuredSkipGram(EmbeddingModel):
 @with_shared_entries
 @dataclass(eq=False, kw_only=True)
 class SkipGram(EmbeddingModel):
-    """Learns word vectors by predicting each word of a window of random size."""
+    """Learns word vectors by predicting each word of a window of random size.
+
+    Parameters
+    ----------
+    window : int, optional
+        The most words of context on each side: 5 unless it is given, or 10 with `subwords`.
+    sample : float, optional
+        Words that make up more than about this share of the tokens are thinned out at random.
+        0 keeps them all. It is 1e-3 unless it is given, or 1e-4 with `subwords`.
+    """
 
     _name = "skipgram"
+    window: int | None = None
+    sample: float | None = None
+
+    def _automatic_settings(self) -> dict[str, Any]:
+        """With sub-words, these give rare words better vectors, and train sooner."""
+        return {"window": 10, "sample": 1e-4} if self.subwords else super()._automatic_settings()
 
 
 @with_shared_entries

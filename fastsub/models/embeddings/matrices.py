@@ -14,9 +14,9 @@ from fastsub.io.container import Arrays, Container
 from fastsub.kernels.arrays import padded_width
 from fastsub.models.embeddings.ngram_index import NgramIndex
 from fastsub.models.embeddings.settings import Settings
+from fastsub.models.embeddings.word_counts import WordCounts
 from fastsub.text.corpus import Corpus
-from fastsub.text.tokenizer import Tokenizer, restore_tokenizer, with_rules_of
-from fastsub.text.vocabulary import Vocabulary
+from fastsub.text.tokenizer import Tokenizer, restore_tokenizer
 from fastsub.vectors import WordVectors
 
 if TYPE_CHECKING:
@@ -33,68 +33,47 @@ class Matrices:
     While they are trained, both are padded with zeros to a whole number of cache lines a row.
     """
 
-    vocabulary: Vocabulary
+    words: WordCounts
     tokenizer: Tokenizer
-    counts: NDArray[np.int64]
     inputs: NDArray[np.float32]
     outputs: NDArray[np.float32]
     slots: slice = field(default_factory=lambda: ALL_SLOTS)  # of the model's; a rank has some only
     ngrams: NgramIndex | None = None
 
     @classmethod
-    def _allocate(
+    def for_words(
         cls,
-        vocabulary: Vocabulary,
+        words: WordCounts,
         tokenizer: Tokenizer,
-        counts: NDArray[np.int64],
         settings: Settings,
         slots: slice = ALL_SLOTS,
         earlier: "Matrices | None" = None,
     ) -> "Matrices":
+        """Untouched matrices. The words of any `earlier` ones must come first."""
         ngrams = None
         if earlier and earlier.ngrams:
-            ngrams = earlier.ngrams.grown_for(vocabulary)
+            ngrams = earlier.ngrams.grown_for(words.vocabulary)
         elif settings.subwords:
-            ngrams = NgramIndex.for_words(vocabulary, settings.subwords)
+            ngrams = NgramIndex.for_words(words.vocabulary, settings.subwords)
         inputs, outputs = _zeros(
-            n_words=len(counts),
-            n_inputs=ngrams.n_rows if ngrams else len(counts),
+            n_words=len(words.counts),
+            n_inputs=ngrams.n_rows if ngrams else len(words.counts),
             n_slots=len(range(settings.n_slots)[slots]),
             width=padded_width(settings.dim),
             bytes_in_use=earlier.n_bytes if earlier else 0,
         )
-        return cls(vocabulary, tokenizer, counts, inputs, outputs, slots, ngrams)
+        return cls(words, tokenizer, inputs, outputs, slots, ngrams)
 
     @classmethod
     def for_corpus(cls, corpus: Corpus, settings: Settings, slots: slice = ALL_SLOTS) -> "Matrices":
         """Untouched matrices for the words that reach `min_count`."""
-        n_words = corpus._count_frequent(settings.min_count)
-        if not n_words:
+        words = WordCounts().with_corpus(corpus, settings.min_count)
+        if not len(words.counts):
             raise ValueError(
                 f"no word occurs min_count={settings.min_count} times (the commonest occurs "
                 f"{corpus.counts[0]}); lower min_count, or use more text"
             )
-        vocabulary, counts = corpus._vocabulary.first(n_words), corpus.counts[:n_words].copy()
-        return cls._allocate(vocabulary, corpus.tokenizer, counts, settings, slots)
-
-    @classmethod
-    def for_words(
-        cls, counts: dict[str, int], tokenizer: Tokenizer, settings: Settings
-    ) -> "Matrices":
-        values = np.array(list(counts.values()), np.int64)
-        return cls._allocate(Vocabulary.from_words(counts), tokenizer, values, settings)
-
-    def grown_for(self, corpus: Corpus, settings: Settings) -> "Matrices":
-        """Untouched matrices for these words, and after them the corpus's frequent new ones."""
-        if with_rules_of(corpus.tokenizer, self.tokenizer) != self.tokenizer:
-            raise ValueError(f"the corpus has {corpus.tokenizer}, but the model {self.tokenizer}")
-        rows = self.vocabulary.ids_of(corpus._vocabulary)
-        new = np.flatnonzero(rows[: corpus._count_frequent(settings.min_count)] < 0)
-        counts = np.concatenate([self.counts, corpus.counts[new]])
-        counts[rows[rows >= 0]] += corpus.counts[rows >= 0]
-        words = self.vocabulary.words + [corpus._vocabulary[i] for i in new.tolist()]
-        vocabulary = Vocabulary.from_words(words)
-        return self._allocate(vocabulary, self.tokenizer, counts, settings, earlier=self)
+        return cls.for_words(words, corpus.tokenizer, settings, slots)
 
     @property
     def n_bytes(self) -> int:
@@ -103,7 +82,7 @@ class Matrices:
     @cached_property
     def composition(self) -> "csr_array | None":
         """Each word's weight for each input row. None without sub-words."""
-        return self.ngrams.composition(self.vocabulary) if self.ngrams else None
+        return self.ngrams.composition(self.words.vocabulary) if self.ngrams else None
 
     def check_whole(self) -> None:
         if self.slots != ALL_SLOTS:
@@ -137,32 +116,31 @@ class Matrices:
 
     def _vectors_of(self, inputs: NDArray[np.float32]) -> WordVectors:
         if self.ngrams is None:
-            return WordVectors._from_parts(self.vocabulary, inputs, self.tokenizer)
+            return WordVectors._from_parts(self.words.vocabulary, inputs, self.tokenizer)
         subwords = self.ngrams.subwords(inputs)  # first, since it checks the rows
         assert self.composition is not None
         matrix = self.composition @ inputs
-        vectors = WordVectors._from_parts(self.vocabulary, matrix, self.tokenizer)
+        vectors = WordVectors._from_parts(self.words.vocabulary, matrix, self.tokenizer)
         return vectors._with_subwords(subwords)
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
-        arrays: Arrays = {"counts": self.counts, "inputs": self.inputs, "outputs": self.outputs}
+        arrays: Arrays = {"inputs": self.inputs, "outputs": self.outputs}
         ngrams = self.ngrams.to_arrays() if self.ngrams else {}
-        return {**arrays, **self.vocabulary.to_arrays(), **ngrams}
+        return {**arrays, **self.words.to_arrays(), **ngrams}
 
     @classmethod
     def from_container(cls, container: Container, settings: Settings) -> "Matrices":
-        vocabulary, lengths = Vocabulary.from_container(container), settings.subwords
-        n_words, width = len(vocabulary), padded_width(settings.dim)
+        words, lengths = WordCounts.from_container(container), settings.subwords
+        n_words, width = len(words.counts), padded_width(settings.dim)
         inputs = container.map("inputs", np.float32, None if lengths else n_words, None)
         matrices = cls(
-            vocabulary,
+            words,
             restore_tokenizer(container.params["tokenizer"]),
-            counts=container.read("counts", np.int64, n_words),
             inputs=inputs,
             outputs=container.map("outputs", np.float32, n_words, settings.n_slots, width),
             ngrams=lengths and NgramIndex.from_container(container, lengths, n_words, len(inputs)),
         )
-        if matrices.inputs.shape[1] not in (settings.dim, width) or matrices.counts.min() < 1:
+        if matrices.inputs.shape[1] not in (settings.dim, width):
             raise ValueError("its matrices are damaged")
         return matrices
 

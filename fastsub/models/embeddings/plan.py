@@ -47,8 +47,8 @@ def make_plan(
     n_threads: int,
 ) -> Plan:
     rows = _rows_of_corpus_words(matrices, corpus)
-    keep = _keep_probabilities(matrices.counts, settings.sample)
-    noise = matrices.counts**settings.architecture.noise_power
+    keep = _keep_probabilities(matrices.words.counts, settings.sample)
+    noise = matrices.words.counts**settings.architecture.noise_power
     noise /= noise.sum()
     n_draws, is_toy = settings.n_draws, noise.max() > TOY_NOISE_SHARE
     tile_size = _tile_size(settings, noise)
@@ -81,7 +81,7 @@ def make_plan(
     n_segments = -(-len(corpus._ids) // segment_size)
     kept = np.bincount(rows[rows >= 0], corpus.counts[: len(rows)][rows >= 0], len(keep)) * keep
     if not kept.any():
-        raise ValueError("no word of the corpus is in the model or reaches min_count")
+        raise ValueError("no word of the corpus is in the model's vocabulary")
     n_workers = 1 if is_toy else min(n_threads, n_segments)
     tokens = kept / kept.sum()
     if limits := rate_limits(settings, tokens, noise, tile_size, n_workers, matrices):
@@ -95,7 +95,7 @@ def make_plan(
 
 def _rows_of_corpus_words(matrices: Matrices, corpus: Corpus) -> NDArray[np.int32]:
     """Each corpus word's row in the matrices, or -1, as far as the last word that has one."""
-    rows = matrices.vocabulary.ids_of(corpus._vocabulary)
+    rows = matrices.words.vocabulary.ids_of(corpus._vocabulary)
     return rows[: len(rows) - int(np.argmax(rows[::-1] >= 0))].copy()
 
 

@@ -1,7 +1,7 @@
 """What decides the result of a training run, checked once."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from fastsub._checks import check_integer, check_number
@@ -86,10 +86,6 @@ class Settings:
             raise ValueError(
                 f"learning_rate={self.learning_rate:g} is too high; try a lower one, like 0.025"
             )
-
-    def to_params(self) -> dict[str, Any]:
-        """Without `subwords` if there are none, as version 1 of the file has them."""
-        return {name: value for name, value in asdict(self).items() if value is not None}
 
     @property
     def architecture(self) -> Architecture:

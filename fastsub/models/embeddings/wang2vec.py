@@ -7,7 +7,9 @@ from fastsub.io.word2vec import write_word2vec
 from fastsub.io.word_counts import read_word_counts, write_word_counts
 from fastsub.models.embeddings.estimators import EmbeddingModel
 from fastsub.models.embeddings.matrices import Matrices
+from fastsub.models.embeddings.word_counts import WordCounts
 from fastsub.text.corpus import Corpus
+from fastsub.text.vocabulary import Vocabulary
 
 LINE_END = "</s>"
 CAP = 50
@@ -45,7 +47,8 @@ def train_as_wang2vec(
     if output is None:
         return
 
-    matrices = Matrices.for_words(counts, corpus.tokenizer, settings)
+    trained = WordCounts(Vocabulary.from_words(counts), np.array(list(counts.values()), np.int64))
+    matrices = Matrices.for_words(trained, corpus.tokenizer, settings)
     matrix = model._fit_matrices(matrices, corpus, settings, n_threads).vectors_.matrix
     if cap:
         matrix.clip(-CAP, CAP, out=matrix)

@@ -304,8 +304,6 @@ def test_a_failed_partial_fit_leaves_the_model_as_it_was(corpus):
     outputs = fitted._matrices.outputs.copy()
     with pytest.raises(ValueError, match="Tokenizer"):
         fitted.partial_fit(fs.Corpus.from_texts(sentences(50), "whitespace"))
-    with pytest.raises(ValueError, match="no word"):
-        fitted.partial_fit(["all new words"])
     for change, message in (
         ({"learning_rate": 10}, "diverged"),
         ({"window": 3}, "window"),

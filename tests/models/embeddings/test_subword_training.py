@@ -169,6 +169,38 @@ def test_lengths_that_no_word_reaches_leave_plain_vectors(corpus):
     assert not vectors["fillers"].any()
 
 
+def settings_of(path):
+    model = fs.load(path)
+    return model.window, model.sample
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        ("--architecture skipgram --subwords 3 6", (10, 1e-4)),
+        ("--architecture skipgram --subwords 3 6 --window 5", (5, 1e-4)),
+        ("--architecture skipgram --subwords 3 6 --sample 0", (10, 0)),
+        ("--architecture skipgram", (5, 1e-3)),
+        ("--subwords 3 6", (5, 1e-3)),
+    ],
+)
+def test_the_skipgram_has_other_defaults_with_subwords(corpus, tmp_path, run, flags, expected):
+    corpus.save(tmp_path / "corpus")
+    files = f"{tmp_path}/corpus -o {tmp_path}/out --checkpoint {tmp_path}/run"
+    run(f"embed {files} --dim 4 --epochs 1 --seed 0 {flags}")
+    assert settings_of(tmp_path / "run") == expected
+
+
+def test_a_run_that_goes_on_keeps_the_settings_that_are_not_given(corpus, tmp_path):
+    path, settings = tmp_path / "run", {"epochs": 2, "subwords": (3, 6), "random_state": 0}
+    started = fs.SkipGram(4, window=5, sample=1e-3, **settings)
+    started.fit(corpus, checkpoint=path, callback=lambda _: True)
+    resumed = fs.SkipGram(4, **settings).fit(corpus, checkpoint=path, resume=True)
+    assert (len(resumed.loss_), settings_of(path)) == (2, (5, 1e-3))
+    resumed.partial_fit(corpus).save(path)
+    assert settings_of(path) == (5, 1e-3)
+
+
 def test_the_command(corpus, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     corpus.save("corpus")

@@ -19,7 +19,7 @@ class OutputSample:
     """Output rows of words at even steps through the distribution of the negatives."""
 
     def __init__(self, matrices: Matrices, noise_power: float, rank: int, n_ranks: int) -> None:
-        noise = np.cumsum(matrices.counts**noise_power)
+        noise = np.cumsum(matrices.words.counts**noise_power)
         self._outputs, self._places = matrices.outputs, np.arange(rank, SAMPLED_ROWS, n_ranks)
         self._words = noise.searchsorted(noise[-1] * (self._places + 0.5) / SAMPLED_ROWS)
         self._slots = np.arange(len(self._places)) % matrices.outputs.shape[1]
