@@ -7,9 +7,11 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from fastsub._native.affinity import unbind_this_thread
+
 CGROUP_ROOT = Path("/sys/fs/cgroup")
-OWN_CGROUPS = Path("/proc/self/cgroup")
-OWN_STATUS = Path("/proc/self/stat")
+PROCESS_CGROUPS = Path("/proc/self/cgroup")
+PROCESS_STATUS = Path("/proc/self/stat")
 
 _PF_FORKNOEXEC = 0x40
 
@@ -17,7 +19,7 @@ _PF_FORKNOEXEC = 0x40
 def is_forked_child() -> bool:
     """Whether Linux says that this process was forked, and has run no new program since."""
     with suppress(OSError):
-        fields_after_name = OWN_STATUS.read_bytes().rpartition(b")")[2].split()
+        fields_after_name = PROCESS_STATUS.read_bytes().rpartition(b")")[2].split()
         return bool(int(fields_after_name[6]) & _PF_FORKNOEXEC)
     return False
 
@@ -27,11 +29,12 @@ def _cgroup_limits(controller: str, *names: str) -> Iterator[list[int]]:
 
     `controller` is its name in version 1 of control groups, or "" for version 2.
     """
-    entries = OWN_CGROUPS.read_text().splitlines() if OWN_CGROUPS.exists() else []
+    entries = PROCESS_CGROUPS.read_text().splitlines() if PROCESS_CGROUPS.exists() else []
     for _, controllers, group in (entry.split(":", 2) for entry in entries):
         if controller in controllers.split(","):
-            own = Path(group.lstrip("/"))
-            for folder in (CGROUP_ROOT / controller / path for path in (own, *own.parents)):
+            innermost = Path(group.lstrip("/"))
+            for path in (innermost, *innermost.parents):
+                folder = CGROUP_ROOT / controller / path
                 with suppress(OSError, ValueError):  # no such file, or "max"
                     numbers = [
                         int(n) for name in names for n in (folder / name).read_text().split()
@@ -50,6 +53,7 @@ def _core_quota() -> float:
 
 
 def usable_cores() -> int:
+    unbind_this_thread()
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return int(min(cores or 1, _core_quota()))
 

@@ -13,6 +13,7 @@ from fastsub._lazy import import_extra
 from fastsub._limits import MAX_THREADS
 from fastsub._machine import is_forked_child, usable_cores
 from fastsub._native import kernels
+from fastsub._native.affinity import unbind_this_thread
 from fastsub._native.kernels import HAS_OPENMP
 
 Item = TypeVar("Item")
@@ -32,6 +33,7 @@ os.register_at_fork(after_in_child=_note_fork)
 def thread_count(n_threads: int | None) -> int:
     if n_threads is None:
         return min(usable_cores(), MAX_THREADS)
+    unbind_this_thread()  # or the threads that it starts would share its one core
     return check_integer("n_threads", n_threads, 1, MAX_THREADS)
 
 
@@ -75,7 +77,9 @@ def run_openmp(region: Callable[[], Result]) -> Result:
     each calling thread, so a fresh thread gets a fresh pool.
     """
     if not _forked:
-        return region()
+        result = region()
+        unbind_this_thread()  # OpenMP binds a thread as it starts its first region
+        return result
     from concurrent.futures import ThreadPoolExecutor  # slow to import, and seldom needed
 
     with ThreadPoolExecutor(1) as fresh:
@@ -85,7 +89,7 @@ def run_openmp(region: Callable[[], Result]) -> Result:
 def map_in_threads(
     function: Callable[[Item], Result], items: Iterable[Item], n_threads: int
 ) -> Iterator[Result]:
-    """As `map_ahead`, but that one thread is the caller's own."""
+    """As `map_ahead`, but with one thread it runs on the caller's."""
     return map(function, items) if n_threads == 1 else map_ahead(function, items, n_threads)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from fastsub.io.atomic import StrPath
 from fastsub.io.container import open_container, reporting_damage
 from fastsub.io.fasttext_model import ModelFile, is_fasttext_model, read_settings
+from fastsub.io.unpacking import Source, as_plain_file
 
 # Each is imported only if a file needs it.
 _LOADERS = {
@@ -19,20 +20,23 @@ _LOADERS = {
     "treelstm": ("models.treelstm", "TreeLSTMClassifier._from_container"),
     "vectors": ("vectors", "WordVectors._from_container"),
 }
-# These copy the vectors that they map, so they read all of their file.
-_COPYING_KINDS = ("parser", "treelstm")
+# A model of labels is always read, so that a server survives whatever happens to its file.
+_MAPPABLE_KINDS = ("vectors", "embedding model")
 
 
-def load(path: StrPath, *, verify: bool = False) -> Any:
+def load(path: Source, *, mmap: bool = False, verify: bool = False) -> Any:
     """Opens any file that a `save` wrote, a checkpoint, or a model that fastText trained.
 
     Parameters
     ----------
-    path : path
-        The file. What is read of it is compared with its checksums.
+    path : path, bytes or binary file
+        A file's name, or its content. A name that ends in .gz, .bz2, .xz or .zst is unpacked.
+    mmap : bool, default=False
+        Map saved vectors, or an embedding model, in place of reading them. They then open at once,
+        and processes share their memory, but the file must not be overwritten while they are in
+        use. A corpus is always mapped, and any other file is always read.
     verify : bool, default=False
-        Also check arrays of over 64 MiB that are only memory-mapped: those of a corpus, of vectors
-        and of an embedding model.
+        Compare mapped arrays with their checksums now, and not when all of one is first read.
 
     Returns
     -------
@@ -48,29 +52,33 @@ def load(path: StrPath, *, verify: bool = False) -> Any:
     ValueError
         If the file is damaged, of another kind, or of a newer version.
     """
-    return load_kind(path, None, verify=verify)
+    return load_kind(path, None, mmap=mmap, verify=verify)
 
 
-def load_kind(path: StrPath, kind: str | None, *, verify: bool = False) -> Any:
-    if is_fasttext_model(path):
-        return load_fasttext(path, kind)
-    with open_container(path, kind) as container:
-        if verify or container.kind in _COPYING_KINDS:
-            container.verify()
-        module, loader = _LOADERS[container.kind]
-        return attrgetter(loader)(import_module(f"fastsub.{module}"))(container)
+def load_kind(source: Source, kind: str | None, *, mmap: bool = False, verify: bool = False) -> Any:
+    with as_plain_file(source) as path:
+        if is_fasttext_model(path):
+            return load_fasttext(path, kind)
+        with open_container(path, kind) as container:
+            container.mmap = mmap and container.kind in _MAPPABLE_KINDS
+            module, loader = _LOADERS[container.kind]
+            loaded = attrgetter(loader)(import_module(f"fastsub.{module}"))(container)
+            if verify:
+                container.verify()
+            return loaded
 
 
-def kind_of(path: StrPath) -> str:
-    if is_fasttext_model(path):
-        with open(path, "rb") as file, reporting_damage(path):
-            return read_settings(file).kind
-    with open_container(path) as container:
-        return container.kind
+def kind_of(source: StrPath) -> str:
+    with as_plain_file(source) as path:
+        if is_fasttext_model(path):
+            with open(path, "rb") as file, reporting_damage(path):
+                return read_settings(file).kind
+        with open_container(path) as container:
+            return container.kind
 
 
 def load_fasttext(path: StrPath, kind: str | None, limit: int | None = None) -> Any:
-    """`limit` is the most words of its vectors to read."""
+    """From a plain file. `limit` is the most words of its vectors to read."""
     from fastsub.inference.fasttext import fold_fasttext
     from fastsub.text.fasttext_vectors import read_vectors
     from fastsub.text.tokenizer import TweetTokenizer
@@ -78,7 +86,7 @@ def load_fasttext(path: StrPath, kind: str | None, limit: int | None = None) -> 
 
     found = kind_of(path)
     if kind not in (None, found):
-        problem = f"it is a fastText model, where the kind {kind!r} is needed; its own is {found!r}"
+        problem = f"it is a fastText model of the kind {found!r}, where {kind!r} is needed"
         raise ValueError(f"{path}: {problem}")
     with open(path, "rb") as file, reporting_damage(path):
         if found == "classifier":

@@ -1,6 +1,5 @@
 """Word vectors: what training gives, and what classifiers are built on."""
 
-import os
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -11,8 +10,11 @@ from numpy.typing import ArrayLike, NDArray
 from fastsub._checks import all_finite, check_choice, check_integer
 from fastsub._limits import MAX_VECTOR_DIM
 from fastsub._native import text as native
+from fastsub.io import signatures
 from fastsub.io.atomic import StrPath
-from fastsub.io.container import Arrays, Container, is_container, write_container
+from fastsub.io.container import Arrays, Container, write_container
+from fastsub.io.mapped import check_mapped
+from fastsub.io.unpacking import kind_of_file
 from fastsub.io.word2vec import read_word2vec, write_word2vec
 from fastsub.text.normal_forms import NormalForms, find_normal_forms, keeping_case
 from fastsub.text.subwords import Subwords
@@ -115,7 +117,12 @@ class WordVectors:
     @property
     def matrix(self) -> NDArray[np.float32]:
         """The vectors themselves, not a copy: float32, of shape (n_words, dim)."""
+        self._check_file()
         return self._matrix
+
+    def _check_file(self) -> None:
+        """For whatever reads all the rows. Only a look-up of some words leaves the file unread."""
+        check_mapped(self._matrix, *[self._subwords.matrix] if self._subwords else [])
 
     @property
     def dim(self) -> int:
@@ -192,6 +199,10 @@ class WordVectors:
     def __repr__(self) -> str:
         return f"<WordVectors of {len(self):,} words, {self.dim} dimensions>"
 
+    def __getstate__(self) -> dict[str, Any]:
+        self._check_file()
+        return vars(self)
+
     def __sklearn_clone__(self) -> "WordVectors":
         """A grid search shares the vectors, and never copies them."""
         return self
@@ -262,7 +273,7 @@ class WordVectors:
         if not len(new := np.flatnonzero(counts)):
             return self
         vocabulary = self._vocabulary.followed_by(unknown.take(new))
-        return self._with_rows(vocabulary, np.vstack([self._matrix, rows[new]]))
+        return self._with_rows(vocabulary, np.vstack([self.matrix, rows[new]]))
 
     def _with_rows(self, vocabulary: Vocabulary, matrix: NDArray[np.float32]) -> "WordVectors":
         """Other words or rows, with this tokenizer and these sub-words."""
@@ -309,7 +320,7 @@ class WordVectors:
     @cached_property
     def _norms(self) -> NDArray[np.float32]:
         """A zero vector counts as length 1, so that its cosine with anything is 0."""
-        norms: NDArray[np.float32] = np.sqrt(np.einsum("ij,ij->i", self._matrix, self._matrix))
+        norms: NDArray[np.float32] = np.sqrt(np.einsum("ij,ij->i", self.matrix, self.matrix))
         norms[norms == 0] = 1
         return norms
 
@@ -347,6 +358,7 @@ class WordVectors:
         KeyError
             If a word is unknown, and has no known n-gram.
         """
+        self._check_file()
         check_integer("topn", topn, 1)
         if limit is not None:
             check_integer("limit", limit, 1)
@@ -438,15 +450,12 @@ class WordVectors:
         write_container(path, kind, params, arrays)
 
     @classmethod
-    def _from_container(cls, container: Container, *, mapped: bool = True) -> "WordVectors":
-        """Numbers that are not mapped are read, and so are checked."""
+    def _from_container(cls, container: Container) -> "WordVectors":
         vocabulary = Vocabulary.from_container(container)
-        fetch = container.map if mapped else container.read
-        matrix = fetch("matrix", np.float32, len(vocabulary), None)
-        subwords = Subwords.from_container(container, mapped=mapped)
-        if not mapped and not (
-            all_finite(matrix) and (not subwords or all_finite(subwords.matrix))
-        ):
+        matrix = container.read_or_map("matrix", np.float32, len(vocabulary), None)
+        subwords = Subwords.from_container(container)
+        weights = [matrix, subwords.matrix] if subwords else [matrix]
+        if not container.mmap and not all(map(all_finite, weights)):
             raise ValueError("its weights are damaged")
         tokenizer = restore_tokenizer(container.params["tokenizer"])
         vectors = cls._from_parts(vocabulary, matrix, tokenizer)._with_subwords(subwords)
@@ -489,7 +498,7 @@ class WordVectors:
         if limit is not None:
             check_integer("limit", limit, 1)
         check_choice("errors", errors, ["strict", "replace", "ignore", "backslashreplace"])
-        if os.path.isfile(path) and is_container(path):
+        if kind_of_file(path) == signatures.SAFETENSORS:
             raise ValueError(f"{path}: a saved file, not word2vec; open it with fastsub.load")
         return cls(*read_word2vec(path, limit, encoding, errors), tokenizer)
 
@@ -508,7 +517,7 @@ class WordVectors:
         ValueError
             If a word is empty, has ASCII white space, or is over 1 MiB.
         """
-        write_word2vec(path, self.words, self._matrix, binary)
+        write_word2vec(path, self.words, self.matrix, binary)
 
     @classmethod
     def from_gensim(
@@ -600,7 +609,7 @@ class WordVectors:
         from gensim.models import KeyedVectors
 
         keyed_vectors = KeyedVectors(self.dim)
-        keyed_vectors.add_vectors(self.words, self._matrix)
+        keyed_vectors.add_vectors(self.words, self.matrix)
         return keyed_vectors
 
 

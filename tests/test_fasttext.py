@@ -165,7 +165,7 @@ def test_real_word_vectors_are_refused_by_name(write, tmp_path):
     path = str(write("\n".join(sentiment(50)[0])))
     settings = {"dim": 2, "bucket": 9, "epoch": 1, "thread": 12, "loss": "hs", "verbose": 0}
     real.train_unsupervised(path, "cbow", **settings).save_model(str(tmp_path / "vectors.bin"))
-    with pytest.raises(ValueError, match="its own is 'vectors'"):
+    with pytest.raises(ValueError, match="'vectors', where"):
         fs.fasttext.load_model(tmp_path / "vectors.bin")
 
 

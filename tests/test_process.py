@@ -4,6 +4,7 @@ import pytest
 from toy import run_python, run_then_fork
 
 from fastsub import _machine
+from fastsub._native.kernels import HAS_OPENMP
 
 
 @pytest.mark.process
@@ -37,7 +38,7 @@ def test_a_forked_child_trains_and_predicts_on_all_threads(classifier, tmp_path)
 @pytest.mark.parametrize("imported_in", ["parent", "child"])
 def test_a_first_use_in_a_child_whose_parent_ran_torch(classifier, tmp_path, imported_in):
     pytest.importorskip("torch", reason="needs the torch extra")
-    if imported_in == "child" and not _machine.OWN_STATUS.exists():
+    if imported_in == "child" and not _machine.PROCESS_STATUS.exists():
         pytest.skip("only Linux tells a process that it was forked")
     classifier.save(tmp_path / "model")
     program = f"""
@@ -69,6 +70,35 @@ def test_a_process_that_was_not_forked_starts_no_extra_thread():
         print(run_openmp(threading.current_thread).name)
     """
     assert run_python(program).split() == ["MainThread"]
+
+
+@pytest.mark.process
+@pytest.mark.skipif(not hasattr(os, "sched_getaffinity"), reason="only Linux binds threads")
+@pytest.mark.parametrize("first", ["fastsub.loading", "sklearn.svm"])
+@pytest.mark.parametrize("binding", [{"OMP_PROC_BIND": "true"}, {"OMP_PLACES": "cores"}])
+def test_binding_openmp_leaves_every_core_in_use(classifier, tmp_path, binding, first):
+    """scikit-learn has an OpenMP runtime too, which binds the thread that imports it."""
+    if len(cores := os.sched_getaffinity(0)) < 2:
+        pytest.skip("needs two cores")
+    program = f"""
+        import {first}, fastsub.loading, sklearn.svm
+        import os, sys, fastsub as fs
+        from fastsub._threads import map_in_threads, thread_count
+
+        def cores_after_a_region(_):
+            fs.load(sys.argv[1]).predict(["positive1 positive2"] * 5000)
+            return len(os.sched_getaffinity(0))
+
+        print(thread_count(None), *map_in_threads(cores_after_a_region, range(2), 2))
+        before = set(os.listdir("/proc/self/task"))
+        cores_after_a_region(None)
+        workers = set(os.listdir("/proc/self/task")) - before
+        print(any(min(os.sched_getaffinity(int(w))) > {min(cores)} for w in workers))
+    """
+    classifier.save(path := tmp_path / "model")
+    *counts, is_spread = run_python(program, path, env=os.environ | binding).split()
+    assert list(map(int, counts)) == [_machine.usable_cores(), len(cores), len(cores)]
+    assert is_spread == "True" or not HAS_OPENMP or "OMP_PLACES" in binding  # a core may have both
 
 
 @pytest.mark.process
@@ -110,7 +140,7 @@ def test_container_limits(monkeypatch, tmp_path, write, groups, files):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         write(content, name)
     monkeypatch.setattr(_machine, "CGROUP_ROOT", tmp_path)
-    monkeypatch.setattr(_machine, "OWN_CGROUPS", write(groups))
+    monkeypatch.setattr(_machine, "PROCESS_CGROUPS", write(groups))
     monkeypatch.setattr(_machine, "_core_quota", _machine._core_quota.__wrapped__)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(64)), raising=False)
     assert (_machine.usable_cores(), _machine.usable_memory()) == (1, 4096)

@@ -255,7 +255,7 @@ def test_a_file_of_another_kind_is_named(tmp_path, capsys, name, kind):
         fs.WordVectors.from_word2vec(path)
     assert main(["convert", str(path), str(tmp_path / "out.txt")]) == 1
     # A command reads fastText's own file, and this one is only the start of a header.
-    problem = "cannot be opened: it is cut short" if name == "cc.bin" else kind
+    problem = "cannot be opened: it is cut short" if name.startswith("cc.bin") else kind
     assert f"{name}: {problem}" in capsys.readouterr().err
 
 

@@ -8,8 +8,10 @@ from fastsub._native.kernels import HAS_OPENMP
 from fastsub._threads import openmp_thread_count
 from fastsub.cli import options, output, vector_files
 from fastsub.cli.options import Arguments, Commands
+from fastsub.io.atomic import StrPath
 from fastsub.io.container import open_container
 from fastsub.io.fasttext_model import is_fasttext_model, read_settings
+from fastsub.io.unpacking import as_plain_file
 
 
 def add_commands(commands: Commands) -> None:
@@ -75,7 +77,7 @@ def _describe_installation() -> dict[str, Any]:
     }
 
 
-def _describe_format(path: str, verify: bool) -> dict[str, Any]:
+def _describe_format(path: StrPath, verify: bool) -> dict[str, Any]:
     if is_fasttext_model(path):
         with open(path, "rb") as file:
             settings = read_settings(file)
@@ -89,8 +91,8 @@ def _describe_format(path: str, verify: bool) -> dict[str, Any]:
 
 
 def _describe_file(path: str, verify: bool) -> dict[str, Any]:
-    loaded = fs.load(path, verify=verify)
-    facts = _describe_format(path, verify)
+    with as_plain_file(path) as plain:
+        loaded, facts = fs.load(plain, mmap=True, verify=verify), _describe_format(plain, verify)
     if facts["kind"] == "mapper":
         facts |= {"pairs": loaded.n_pairs_, "dim": loaded.n_features_in_}
         return facts | {

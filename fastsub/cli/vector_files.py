@@ -12,11 +12,11 @@ from fastsub.cli.options import (
     chosen_tokenizer,
     given,
     has_tokenizer_options,
-    is_saved,
 )
-from fastsub.io.fasttext_model import is_fasttext_model
+from fastsub.io import signatures
 from fastsub.io.streams import check_output, format_suffix, is_compressed
-from fastsub.loading import load_fasttext
+from fastsub.io.unpacking import as_plain_file, kind_of_file
+from fastsub.loading import kind_of, load_fasttext
 
 _FORMAT_OF_SUFFIX = {".safetensors": "fastsub", ".bin": "binary", ".txt": "text", ".vec": "text"}
 
@@ -34,14 +34,17 @@ def add_vector_options(parser: Parser) -> None:
 def load_vectors(
     path: str, arguments: Arguments, *, caller_applies_limit: bool = False
 ) -> "fs.WordVectors":
-    """One of our own files is opened whole, whatever --limit is."""
-    if is_fasttext_model(path):
+    """A file that fastsub saved is opened whole, whatever --limit is."""
+    kind = kind_of_file(path)
+    if kind == signatures.FASTTEXT_MODEL:
         return _load_fasttext_vectors(path, arguments)
-    if not is_saved(path):
+    if kind != signatures.SAFETENSORS:
         options = given(arguments, "limit", "errors")
         options["encoding"] = arguments.vector_encoding
         return fs.WordVectors.from_word2vec(path, chosen_tokenizer(arguments), **options)
-    loaded = fs.load(path, verify=True)
+    with as_plain_file(path) as plain:
+        # Most of an embedding model is its output tables, which are left unread.
+        loaded = fs.load(plain, mmap=kind_of(plain) == "embedding model")
     vectors = getattr(loaded, "vectors_", loaded)
     if not isinstance(vectors, fs.WordVectors):
         raise ValueError(f"{path}: holds a {type(loaded).__name__}, where vectors are needed")
@@ -55,7 +58,8 @@ def _load_fasttext_vectors(path: str, arguments: Arguments) -> "fs.WordVectors":
     """Its file names no tokenizer, so the options may give it one."""
     if arguments.limit is not None:
         check_integer("limit", arguments.limit, 1)
-    vectors: fs.WordVectors = load_fasttext(path, "vectors", arguments.limit)
+    with as_plain_file(path) as plain:
+        vectors: fs.WordVectors = load_fasttext(plain, "vectors", arguments.limit)
     if has_tokenizer_options(arguments):
         vectors.tokenizer = chosen_tokenizer(arguments)
     return vectors

@@ -6,7 +6,7 @@ Loading a model imports this, so what only writing needs is imported where it is
 import errno
 import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from fastsub.io.devices import check_device, is_device, open_device
@@ -26,7 +26,7 @@ def check_writable(path: StrPath) -> None:
     target = Path(path).resolve()
     if not target.parent.is_dir():
         raise FileNotFoundError(errno.ENOENT, "the output's folder is missing", os.fspath(path))
-    # A rename ignores the file's own mode, and `access` ignores it for root.
+    # A rename ignores the file's mode, and `access` ignores it for root.
     if target.exists() and not (os.access(target, os.W_OK) and target.stat().st_mode & _ANY_WRITER):
         raise PermissionError(errno.EACCES, "the output is read-only", os.fspath(path))
     if not os.access(target.parent, os.W_OK | os.X_OK):
@@ -61,16 +61,31 @@ def _renaming_to(path: StrPath) -> Iterator[Path]:
             draft = folder / Path(path).name
             draft.touch()
             # A writer may put a private file in its place; a new file's mode comes from the umask.
-            mode = (target if target.exists() else draft).stat().st_mode
+            mode = draft.stat().st_mode
             yield draft
             with draft.open("rb") as written:
                 os.fsync(written.fileno())
-            draft.chmod(mode)
+            if target.exists():
+                _copy_access(target, draft)
+            else:
+                draft.chmod(mode)
             draft.replace(target)
     except OSError as error:
         if error.errno in _NO_ROOM and error.filename is None:
             error.filename = os.fspath(path)
         raise
+
+
+def _copy_access(old: Path, new: Path) -> None:
+    """Its owner and group, as far as this user may give them, and its mode and access lists."""
+    import shutil
+
+    before, written = old.stat(), new.stat()
+    for owner, group in (-1, before.st_gid), (before.st_uid, -1):
+        with suppress(OSError):
+            os.chown(new, owner, group)
+    shutil.copystat(old, new)
+    os.utime(new, ns=(written.st_atime_ns, written.st_mtime_ns))
 
 
 @contextmanager

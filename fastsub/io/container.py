@@ -1,10 +1,8 @@
 """The one format that fastsub saves in: safetensors, with a JSON description in its metadata."""
 
 import json
-import mmap
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
 from io import BufferedReader
 from typing import Any, TypeVar
 
@@ -14,8 +12,10 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from fastsub._limits import MAX_HEADER_BYTES
+from fastsub.io import signatures
 from fastsub.io.atomic import StrPath, replacing
 from fastsub.io.checksums import checksum, seal, unseal
+from fastsub.io.mapped import MappedBytes, check_mapped
 
 # The newest format version of each kind of file.
 VERSIONS = {
@@ -33,7 +33,16 @@ _DESCRIPTION = "fastsub"
 _HEADER_LIMIT = f"a header of {MAX_HEADER_BYTES >> 20} MiB"
 _ROOM_FOR_ARRAYS = 1 << 14  # for their names and shapes
 _PIECE_BYTES = 1 << 18  # still in the cache when its checksum is taken
-_MAX_BYTES_CHECKED_UNASKED = 1 << 26  # of a mapped array: a few milliseconds
+_MAX_BYTES_CHECKED_UNASKED = 1 << 26  # of a mapped array, as it is opened: a few milliseconds
+_ADVICE = {
+    None: "; if it holds word vectors, read it with `WordVectors.from_word2vec`",
+    signatures.COMPRESSED: (
+        "; unpack it, or give a model the suffix .gz, .bz2, .xz or .zst; read word vectors with "
+        "`WordVectors.from_word2vec`"
+    ),
+    signatures.TAR: "; unpack it",
+    signatures.ZIP: "; unpack it",
+}
 _DTYPE_NAMES = {
     np.float32: "F32",
     np.float64: "F64",
@@ -51,6 +60,7 @@ Arrays = Mapping[str, NDArray[Any]]
 
 def write_container(path: StrPath, kind: str, params: Mapping[str, Any], arrays: Arrays) -> None:
     description = {"kind": kind, "version": VERSIONS[kind], "params": params}
+    check_mapped(*arrays.values())  # or damage would get a good checksum
     arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     checksums = {name: checksum([array]) for name, array in arrays.items()}
     # One key only: the library writes several in an order that changes from run to run.
@@ -67,7 +77,7 @@ def write_container(path: StrPath, kind: str, params: Mapping[str, Any], arrays:
 def fill_array(draft: StrPath, name: str, pieces: Iterable[NDArray[Any]]) -> None:
     """Overwrites an array of a new file with contiguous pieces, for one too large to hold."""
     with open(draft, "rb") as saved, open(draft, "r+b") as file:
-        container = Container(saved)
+        container = Container(saved, draft)
 
         def written(piece: NDArray[Any]) -> NDArray[Any]:
             file.write(piece.data)
@@ -84,17 +94,19 @@ def fill_array(draft: StrPath, name: str, pieces: Iterable[NDArray[Any]]) -> Non
 class Container:
     """An open file. Its arrays are of the file as it was opened, even if it is since replaced.
 
-    Each array is compared with its checksum as it is fetched, but for a large one that is mapped.
+    An array is compared with its checksum as it is read. A large one that is mapped is compared
+    later, by `check_mapped`.
     """
 
-    def __init__(self, file: BufferedReader) -> None:
-        self._file = file
+    def __init__(self, file: BufferedReader, path: StrPath) -> None:
+        self._file, self._path = file, path
+        self.mmap = False  # whether the user asked for vectors to be mapped
+        self._mapped: list[MappedBytes] = []
         header_size = int.from_bytes(file.read(8), "little")
         self._header = json.loads(file.read(header_size))
         self._data_start = 8 + header_size
         description = json.loads(self._header["__metadata__"][_DESCRIPTION])
         self._checksums = unseal(description, self._header.keys() - {"__metadata__"})
-        self._unchecked = set(self._checksums)
         self.has_checksums = bool(self._checksums)
         self.kind: str = description["kind"]
         self.version: int = description["version"]
@@ -122,24 +134,7 @@ class Container:
         self._check_shape(name, array.dtype.type, array.shape)
         flat = array.reshape(-1).view(np.uint8).data
         pieces = (flat[start:][:_PIECE_BYTES] for start in range(0, len(flat), _PIECE_BYTES))
-        self._read_and_check(name, pieces)
 
-    def map(self, name: str, dtype: type[Scalar], *shape: int | None) -> NDArray[Scalar]:
-        """Maps an array, read-only. Its pages are read when they are used."""
-        found, span = self._check_shape(name, dtype, shape), self._span(name)
-        if len(span) <= _MAX_BYTES_CHECKED_UNASKED:
-            self.verify(name)
-        array = np.frombuffer(self._mapping, dtype, int(np.prod(found)), span.start).reshape(found)
-        return array if array.flags.aligned else array.copy()
-
-    def verify(self, *names: str) -> None:
-        """Compares these arrays, or all of them, with their checksums, in constant memory."""
-        buffer = memoryview(bytearray(_PIECE_BYTES))
-        for name in sorted(self._unchecked.intersection(names or self._checksums)):
-            bytes_left = range(len(self._span(name)), 0, -_PIECE_BYTES)
-            self._read_and_check(name, (buffer[:n_bytes] for n_bytes in bytes_left))
-
-    def _read_and_check(self, name: str, pieces: Iterable[memoryview]) -> None:
         def filled(piece: memoryview) -> memoryview:
             if self._file.readinto(piece) != len(piece):
                 raise ValueError("it is cut short")
@@ -149,15 +144,30 @@ class Container:
         found = checksum(map(filled, pieces))
         if found != self._checksums.get(name, found):
             raise ValueError(f"it is damaged: its array {name!r} does not match its checksum")
-        self._unchecked.discard(name)
+
+    def map(self, name: str, dtype: type[Scalar], *shape: int | None) -> NDArray[Scalar]:
+        """Maps an array, read-only. Its pages are read when they are used."""
+        found, span = self._check_shape(name, dtype, shape), self._span(name)
+        if not span or span.start % np.dtype(dtype).alignment:
+            return self.read(name, dtype, *shape)
+        pages = MappedBytes(self._file, span, self._path, name, self._checksums.get(name))
+        self._mapped.append(pages)
+        if len(span) <= _MAX_BYTES_CHECKED_UNASKED:
+            pages.check()
+        return np.frombuffer(pages, dtype, offset=pages.start).reshape(found)
+
+    def read_or_map(self, name: str, dtype: type[Scalar], *shape: int | None) -> NDArray[Scalar]:
+        """Maps the array only if the user asked for that."""
+        return (self.map if self.mmap else self.read)(name, dtype, *shape)
+
+    def verify(self) -> None:
+        """Checks the arrays that have been mapped, in constant memory."""
+        for pages in self._mapped:
+            pages.check()
 
     def _span(self, name: str) -> range:
         """Where an array's bytes are in the file."""
         return range(*(self._data_start + offset for offset in self._header[name]["data_offsets"]))
-
-    @cached_property
-    def _mapping(self) -> mmap.mmap:
-        return mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ)
 
     def _check_shape(
         self, name: str, dtype: type[np.generic], shape: tuple[int | None, ...]
@@ -184,8 +194,12 @@ def open_container(path: StrPath, kind: str | None = None) -> Iterator[Container
     with open(path, "rb") as file:
         if not file.seekable():
             raise ValueError(f"{path}: a saved file cannot be read from a pipe")
-        start = file.peek(9)[:9]
-        if start[8:] == b"{" and int.from_bytes(start[:8], "little") > MAX_HEADER_BYTES:
+        start = file.peek(512)[:512]
+        if len(start) > 8 and start[8:9] != b"{":
+            found = signatures.kind_of(start)
+            what = f"{found}, " if found else ""
+            raise ValueError(f"{path}: {what}not a file that fastsub saved{_ADVICE.get(found, '')}")
+        if len(start) > 8 and int.from_bytes(start[:8], "little") > MAX_HEADER_BYTES:
             raise ValueError(f"{path}: not a file that fastsub saved: it exceeds {_HEADER_LIMIT}")
         try:
             with safe_open(path, "numpy") as validated:
@@ -197,7 +211,7 @@ def open_container(path: StrPath, kind: str | None = None) -> Iterator[Container
         if not is_ours:
             raise ValueError(f"{path}: a safetensors file, but not one that fastsub saved")
         with reporting_damage(path):
-            container = Container(file)
+            container = Container(file, path)
             is_newer = container.version > VERSIONS.get(container.kind, 0)
         if is_newer:
             raise ValueError(f"{path}: was saved by a newer fastsub; upgrade to open it")

@@ -23,6 +23,7 @@ from fastsub._limits import (
 )
 from fastsub.io import signatures
 from fastsub.io.atomic import StrPath
+from fastsub.io.unpacking import kind_of_file
 
 Floats = NDArray[np.float32]
 
@@ -38,11 +39,7 @@ _ENTRY_OR_REST = re.compile(rb"[^\0]*\0.{9}|.+", re.DOTALL)
 
 
 def is_fasttext_model(path: StrPath) -> bool:
-    """A pipe is left unread."""
-    if not os.path.isfile(path):
-        return False
-    with open(path, "rb") as file:
-        return signatures.kind_of(file.read(4)) == signatures.FASTTEXT_MODEL
+    return kind_of_file(path) == signatures.FASTTEXT_MODEL
 
 
 class Settings(NamedTuple):

@@ -20,7 +20,7 @@ _ASCII_SPACE = re.compile(r"\s", re.ASCII)
 _GLOVE_LAST_WORD = b"<unk>"  # GloVe writes it after the rows that its header counts
 _ADVICE = {
     signatures.COMPRESSED: "; unpack it, or name it .gz, .bz2, .xz or .zst",
-    signatures.FASTTEXT_MODEL: "; open it, uncompressed, with fastsub.load",
+    signatures.FASTTEXT_MODEL: "; open it with fastsub.load",
     signatures.PICKLE: "; open it with gensim, and use `WordVectors.from_gensim`",
     signatures.TAR: "; unpack it",
     signatures.ZIP: "; unpack it",

@@ -16,6 +16,7 @@ from fastsub._threads import thread_count
 from fastsub.io.atomic import StrPath, check_writable
 from fastsub.io.container import Arrays, Container, is_container, open_container, write_container
 from fastsub.io.devices import is_device
+from fastsub.io.mapped import check_mapped
 from fastsub.io.same_file import check_not_an_input
 from fastsub.io.streams import find_files
 from fastsub.io.tables.json_records import BAD_RECORD
@@ -77,6 +78,7 @@ class Corpus:
     @property
     def words(self) -> list[str]:
         """Every word, as a list: the commonest first, and ties in byte order."""
+        check_mapped(self._vocabulary.utf8, self._vocabulary.offsets)
         return self._vocabulary.words
 
     @property
@@ -87,6 +89,14 @@ class Corpus:
     def _count_frequent(self, min_count: int) -> int:
         """How many words reach `min_count`. They are the first."""
         return int(np.count_nonzero(self.counts >= min_count))
+
+    def _check_file(self) -> None:
+        """Finds damage to a saved corpus, or that its file was overwritten after it was opened."""
+        check_mapped(self._ids, self.counts, self._vocabulary.utf8, self._vocabulary.offsets)
+
+    def __getstate__(self) -> dict[str, object]:
+        self._check_file()
+        return vars(self)
 
     def __repr__(self) -> str:
         sizes = f"{self.n_sentences:,} sentences, {self.n_tokens:,} tokens"
@@ -295,12 +305,13 @@ def as_corpus(
     corpus: CorpusLike, tokenizer: Tokenizer | str, n_threads: int | None, verbose: bool
 ) -> Corpus:
     """A corpus from whatever `fit` was given. `tokenizer` is for text that is still raw."""
+    if isinstance(corpus, (str, os.PathLike)) and os.path.isfile(corpus) and is_container(corpus):
+        with open_container(corpus, "corpus") as container:
+            corpus = Corpus._from_container(container)
     if isinstance(corpus, Corpus):
+        corpus._check_file()
         return corpus
     if isinstance(corpus, (str, os.PathLike)):
-        if os.path.isfile(corpus) and is_container(corpus):
-            with open_container(corpus, "corpus") as container:
-                return Corpus._from_container(container)
         return Corpus.from_files(corpus, tokenizer, n_threads=n_threads, verbose=verbose)
     texts = iterate_texts(corpus)
     first = list(islice(texts, 3))

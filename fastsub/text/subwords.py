@@ -12,6 +12,7 @@ from fastsub._checks import check_integer
 from fastsub._limits import MAX_FASTTEXT_NGRAM, MAX_VECTOR_DIM
 from fastsub._native import text as native
 from fastsub.io.container import Container
+from fastsub.io.mapped import check_mapped
 from fastsub.text.vocabulary import Vocabulary
 
 Words = Vocabulary | Iterable[str]
@@ -74,6 +75,7 @@ class Subwords:
             raise ValueError("its n-grams do not fit their rows")
 
     def __reduce__(self) -> tuple[Any, ...]:
+        check_mapped(self.matrix)
         return type(self), (self.lengths, self.matrix, self.hashes, self.rows)
 
     @property
@@ -103,13 +105,12 @@ class Subwords:
         return {name: array for name, array in arrays.items() if array is not None}
 
     @classmethod
-    def from_container(cls, container: Container, *, mapped: bool = False) -> "Subwords | None":
+    def from_container(cls, container: Container) -> "Subwords | None":
         """None if the file has no sub-words."""
         if "ngram_lengths" not in container:
             return None
         shortest, longest = container.read("ngram_lengths", np.int32, 2).tolist()
-        fetch = container.map if mapped else container.read
-        matrix = fetch("ngram_matrix", np.float32, None, None)
+        matrix = container.read_or_map("ngram_matrix", np.float32, None, None)
         if "ngram_hashes" not in container:
             return cls((shortest, longest), matrix)
         hashes = container.read("ngram_hashes", np.uint32, None)

@@ -43,6 +43,7 @@ def encode_vocabulary(
     if texts is not None:
         if not isinstance(texts, Corpus):
             texts = Corpus.from_texts(texts, tokenizer, n_threads=n_threads, verbose=verbose)
+        texts._check_file()
         words = texts._vocabulary.first(texts._count_frequent(min_count)).words
         tokenizer = texts.tokenizer
     if limit == 0 and not words:

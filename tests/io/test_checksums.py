@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import zlib
 
 import numpy as np
@@ -10,6 +11,7 @@ from fuzz import saved_files
 from pinned import KINDS, PINNED_2, rewritten, saved
 from safetensors import safe_open
 from safetensors.numpy import load_file
+from toy import sentences, sentiment, tagged, with_subwords
 
 import fastsub as fs
 from fastsub.io import container
@@ -92,19 +94,84 @@ def test_a_file_that_has_lost_an_optional_array(renewed, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("kind", MAPPED)
-def test_a_large_mapped_array_is_checked_only_on_request(run, renewed, all_arrays_large, kind):
+def test_a_large_mapped_array_is_checked_on_request(run, renewed, all_arrays_large, kind):
     path = renewed(kind)
     assert json.loads(run(f"info {path} --verify --json"))["checksums"] == "match"
     assert "checksum" not in run(f"info {damage(path, MAPPED[kind])} --json")
     assert f"{MAPPED[kind]!r} does not match" in run(f"info {path} --verify", 1)
     with pytest.raises(ValueError, match="checksum"):
-        fs.load(path, verify=True)
+        fs.load(path, mmap=True, verify=True)
 
 
-@pytest.mark.parametrize("kind", ["tagger", "parser", "treelstm"])
-def test_large_vectors_that_a_model_copies_are_checked(renewed, all_arrays_large, kind):
-    with pytest.raises(ValueError, match="'matrix' does not match"):
-        fs.load(damage(renewed(kind), "matrix"))
+@pytest.mark.parametrize(
+    ("kind", "name", "mmap"),
+    [
+        ("vectors", "matrix", False),
+        ("embedding-model", "outputs", False),
+        ("embedding-model-2", "inputs", True),
+        *((kind, "matrix", True) for kind in ("tagger", "parser", "treelstm")),
+    ],
+)
+def test_large_arrays_that_loading_reads_are_checked(renewed, all_arrays_large, kind, name, mmap):
+    with pytest.raises(ValueError, match=f"{name!r} does not match"):
+        fs.load(damage(renewed(kind), name), mmap=mmap)
+
+
+READERS_OF_ALL = {
+    "save": lambda loaded, out: loaded.save(out),
+    "pickle": lambda loaded, _: pickle.dumps(loaded),
+    "fit": lambda corpus, _: fs.CBOW(2, min_count=1, epochs=1, n_threads=1).fit(corpus),
+    "partial_fit": lambda model, _: model.partial_fit(sentences(20)),
+    "to_word2vec": lambda vectors, out: vectors.to_word2vec(out),
+    "most_similar": lambda vectors, _: vectors.most_similar(vectors.words[0]),
+    "classifier": lambda vectors, _: fs.TextClassifier(vectors).fit(*sentiment(60)),
+    "nlse": lambda vectors, _: fs.NLSEClassifier(vectors).fit(*sentiment(60)),
+    "tagger": lambda vectors, _: fs.WindowTagger(vectors).fit(*tagged(20)),
+}
+
+
+@pytest.mark.parametrize("harm", ["flip", "empty", "overwrite"])
+@pytest.mark.parametrize(
+    ("kind", "name", "reader"),
+    [
+        *(("corpus", "ids", reader) for reader in ("save", "pickle", "fit")),
+        *(("model", "outputs", reader) for reader in ("save", "pickle", "partial_fit")),
+        *(("vectors", "ngram_matrix", reader) for reader in ("save", "nlse")),
+        *(("vectors", "matrix", reader) for reader in READERS_OF_ALL if "fit" not in reader),
+    ],
+)
+def test_whatever_reads_all_of_a_mapped_file_checks_it(
+    corpus, vectors, tmp_path, all_arrays_large, kind, name, reader, harm
+):
+    made = {"corpus": corpus, "vectors": with_subwords(vectors)}
+    made.get(kind, fs.load(saved("embedding-model"))).save(path := tmp_path / "file")
+    os.utime(path, (0, 0))  # the clock may not tick before the next write
+    loaded = fs.load(damage(path, name) if harm == "flip" else path, mmap=True)
+    if harm == "overwrite":
+        damage(path, name)
+    elif harm == "empty":
+        path.write_bytes(b"")
+    with pytest.raises(
+        ValueError, match="file: .*" + ("match" if harm == "flip" else "overwritten")
+    ):
+        READERS_OF_ALL[reader](loaded, tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_corpus_that_is_overwritten_during_training_is_an_error(corpus, tmp_path):
+    corpus.save(path := tmp_path / "corpus")
+    os.utime(path, (0, 0))
+    with pytest.raises(ValueError, match="overwritten"):
+        fs.CBOW(4, epochs=2, n_threads=1).fit(path, callback=lambda _: damage(path, "ids"))
+
+
+def test_a_mapped_file_may_be_touched_or_replaced(corpus, tmp_path):
+    corpus.save(path := tmp_path / "corpus")
+    mapped = fs.load(path)
+    os.utime(path, (0, 0))
+    fs.Corpus.from_texts(["another"]).save(path)
+    mapped.save(path)
+    assert fs.load(path).n_tokens == corpus.n_tokens
 
 
 @pytest.mark.parametrize("name", ["inputs", "outputs"])

@@ -1,12 +1,19 @@
 """Saved files: damaged ones are refused, and a failed save loses nothing."""
 
+import bz2
+import gzip
+import io
+import json
+import lzma
 import os
 import resource
 import stat
+import struct
 from contextlib import suppress
 
 import numpy as np
 import pytest
+from fasttext_twin import SKIPGRAM, TEXTS, Twin
 from pinned import KINDS, PINNED, pinned_parses, rewritten, saved
 from safetensors.numpy import save_file
 
@@ -126,8 +133,84 @@ def test_saving_follows_the_umask_and_links(vectors, tmp_path):
 def test_loaded_things_survive_their_files(classifier, vectors, tmp_path):
     classifier.save(tmp_path / "model")
     vectors.save(tmp_path / "vectors")
-    model, mapped = fs.load(tmp_path / "model"), fs.load(tmp_path / "vectors")
+    model, mapped = fs.load(tmp_path / "model"), fs.load(tmp_path / "vectors", mmap=True)
     (tmp_path / "model").write_bytes(b"")
     mapped.save(tmp_path / "vectors")
     assert model.predict(["positive1 positive2"]) == ["positive"]
     assert np.array_equal(mapped.matrix, vectors.matrix)
+
+
+@pytest.mark.parametrize("kind", ["vectors", "vectors-2", "embedding-model", "embedding-model-2"])
+def test_vectors_are_mapped_only_on_request(write, kind):
+    def vectors_in(path, **options):
+        return getattr(loaded := fs.load(path, **options), "vectors_", loaded)
+
+    path = write(saved(kind).read_bytes())
+    vectors, expected = vectors_in(path), vectors_in(saved(kind), mmap=True)
+    path.write_bytes(bytes(path.stat().st_size))
+    assert np.array_equal(vectors.matrix, expected.matrix)
+    assert np.array_equal(vectors.embed(PINNED["texts"]), expected.embed(PINNED["texts"]))
+    assert not fs.load(saved("vectors"), mmap=True).matrix.flags.writeable
+
+
+@pytest.mark.parametrize("maker", ["fastsub", "fasttext"])
+def test_a_model_opens_compressed_or_from_its_bytes(write, maker):
+    content = bytes(Twin()) if maker == "fasttext" else saved("classifier-3").read_bytes()
+    expected = fs.load(path := write(content)).predict_proba(TEXTS)
+    packers = {"a.gz": gzip, "a.bz2": bz2, "a.xz": lzma}
+    packed = [write(packer.compress(content), name) for name, packer in packers.items()]
+    for source in (*packed, content, memoryview(content), io.BytesIO(content), bytes(path)):
+        assert np.array_equal(fs.load(source).predict_proba(TEXTS), expected)
+
+
+def test_the_commands_take_compressed_models(write, run, tmp_path):
+    model = write(gzip.compress(bytes(Twin())), "model.bin.gz")
+    assert json.loads(run(f"info {model} --json"))["kind"] == "classifier"
+    for content in (bytes(Twin(**SKIPGRAM)), saved("vectors").read_bytes()):
+        run(f"convert {write(gzip.compress(content), 'v.gz')} {tmp_path}/out.safetensors")
+        assert fs.load(tmp_path / "out.safetensors").words == fs.load(content).words
+
+
+def test_errors_name_what_was_given_and_say_what_to_do(write):
+    content = bytes(Twin())
+    for source, message in [
+        (content[:-9], "^the bytes: .*cut short"),
+        (b"", "^the bytes: not a file"),
+        (gzip.compress(content), "^the bytes: compressed data.*unpack it"),
+        (write(gzip.compress(content[:-9]), "a.gz"), r"a\.gz: .*cut short"),
+        (write(gzip.compress(content)[:-9], "b.gz"), r"b\.gz: cannot be decompressed"),
+        (write(gzip.compress(content), "c.bin"), r"c\.bin: compressed data.*suffix \.gz"),
+        (write("2 1\na 0.5\nb 0.25\n", "d.vec"), r"d\.vec: .*from_word2vec"),
+        (write(gzip.compress(b"2 1\na 0.5\nb 0.25\n"), "e.gz"), r"e\.gz: .*from_word2vec"),
+        (write("version https://git-lfs.github.com/spec/v1\n", "f"), "Git LFS pointer"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            fs.load(source)
+    for source in (None, 3, io.StringIO("text")):
+        with pytest.raises(TypeError, match="a path, bytes or a binary file"):
+            fs.load(source)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+@pytest.mark.parametrize("method", ["save", "to_word2vec"])
+def test_saving_keeps_the_owner_the_group_and_the_mode(vectors, write, method):
+    os.chown(path := write("old"), 1234, 5678)
+    path.chmod(0o640)
+    os.utime(path, (0, 0))
+    getattr(vectors, method)(path)
+    status = path.stat()
+    assert (status.st_uid, status.st_gid, stat.S_IMODE(status.st_mode)) == (1234, 5678, 0o640)
+    assert status.st_mtime > 0
+
+
+def test_saving_keeps_an_access_list(vectors, write):
+    """Without the list, its mask would let the file's whole group read it."""
+    owner, user, group, mask, others = 1, 2, 4, 16, 32
+    entries = (owner, 6, -1), (user, 4, 1234), (group, 0, -1), (mask, 4, -1), (others, 0, -1)
+    access = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
+    try:
+        os.setxattr(path := write("old"), "system.posix_acl_access", access)
+    except (AttributeError, OSError):
+        pytest.skip("this file system has no access lists")
+    vectors.save(path)
+    assert os.getxattr(path, "system.posix_acl_access") == access

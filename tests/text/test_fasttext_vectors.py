@@ -90,7 +90,7 @@ def test_the_commands_take_them(write, run, tmp_path):
 
 def test_one_kind_of_model_is_not_taken_for_the_other(write, run):
     vectors, classifier = write(bytes(Twin(**SKIPGRAM)), "v.bin"), write(bytes(Twin()), "c.bin")
-    assert "'vectors' is needed; its own is 'classifier'" in run(f"similar {classifier} a", 1)
+    assert "'classifier', where 'vectors' is needed" in run(f"similar {classifier} a", 1)
     assert "limit must be" in run(f"convert {vectors} {vectors}.vec --limit 0", 1)
-    with pytest.raises(ValueError, match="'classifier' is needed; its own is 'vectors'"):
+    with pytest.raises(ValueError, match="'vectors', where 'classifier' is needed"):
         fs.fasttext.load_model(vectors)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from fastsub._machine import usable_memory
 from fastsub.io.container import Arrays, Container
+from fastsub.io.mapped import check_mapped
 from fastsub.kernels.arrays import padded_width
 from fastsub.models.embeddings.ngram_index import NgramIndex
 from fastsub.models.embeddings.settings import Settings
@@ -75,6 +76,10 @@ class Matrices:
             )
         return cls.for_words(words, corpus.tokenizer, settings, slots)
 
+    def __getstate__(self) -> dict[str, Any]:
+        check_mapped(self.inputs, self.outputs)
+        return vars(self)
+
     @property
     def n_bytes(self) -> int:
         return self.inputs.nbytes + self.outputs.nbytes
@@ -92,6 +97,7 @@ class Matrices:
             )
 
     def copy_weights(self, source: "Matrices") -> None:
+        check_mapped(source.inputs, source.outputs)
         n_words, width = len(source.outputs), source.inputs.shape[1]
         self.inputs[:n_words, :width] = source.inputs[:n_words]
         self.outputs[:n_words] = source.outputs
@@ -132,12 +138,13 @@ class Matrices:
     def from_container(cls, container: Container, settings: Settings) -> "Matrices":
         words, lengths = WordCounts.from_container(container), settings.subwords
         n_words, width = len(words.counts), padded_width(settings.dim)
-        inputs = container.map("inputs", np.float32, None if lengths else n_words, None)
+        inputs = container.read_or_map("inputs", np.float32, None if lengths else n_words, None)
+        container.verify()  # the vectors may be a copy of these
         matrices = cls(
             words,
             restore_tokenizer(container.params["tokenizer"]),
             inputs=inputs,
-            outputs=container.map("outputs", np.float32, n_words, settings.n_slots, width),
+            outputs=container.read_or_map("outputs", np.float32, n_words, settings.n_slots, width),
             ngrams=lengths and NgramIndex.from_container(container, lengths, n_words, len(inputs)),
         )
         if matrices.inputs.shape[1] not in (settings.dim, width):

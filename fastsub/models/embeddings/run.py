@@ -111,6 +111,7 @@ class Run:
                 while len(position.losses) == epoch:
                     with interrupts_held() as stop:
                         loss = self._advance(order, stop)
+                    self.corpus._check_file()  # before its work is saved or returned
                     if not math.isnan(loss):
                         shown = loss
                     bar.set_postfix_str(f"loss {shown:.4f}", refresh=False)

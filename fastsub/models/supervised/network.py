@@ -251,7 +251,7 @@ class NetworkModel(BaseEstimator):
     @classmethod
     def _from_container(cls: type[Self], container: Container) -> Self:
         """Maps nothing, so that a server survives its file being replaced."""
-        params, vectors = container.params, WordVectors._from_container(container, mapped=False)
+        params, vectors = container.params, WordVectors._from_container(container)
         model = cls(vectors, **params["settings"])
         model._check_params()
         model.vectors_, model._settings = vectors, saved_settings(model)

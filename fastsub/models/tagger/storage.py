@@ -49,7 +49,7 @@ def to_arrays(weights: Weights) -> dict[str, NDArray[Any]]:
 def read_tagger(container: Container) -> dict[str, Any]:
     """The attributes of a fitted `WindowTagger`. It checks all that C relies on, and maps nothing,
     so that a server survives its file being replaced."""
-    params, vectors = container.params, WordVectors._from_container(container, mapped=False)
+    params, vectors = container.params, WordVectors._from_container(container)
     settings = {name: params["settings"][name] for name in _SETTINGS}
     settings |= {
         name: params["settings"].get(name, value) for name, value in _LATER_SETTINGS.items()

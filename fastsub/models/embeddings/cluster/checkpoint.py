@@ -57,7 +57,7 @@ class ClusterCheckpoint(Checkpoint):
                 container.read_into("inputs", matrices.inputs)
                 shape = self._with_blank_outputs(matrices).outputs.shape
                 saved = container.map("outputs", np.float32, *shape)
-                container.verify("outputs")
+                container.verify()
         for rows in self._pieces(matrices.inputs):
             world.broadcast(matrices.inputs[rows])
         for words in self._pieces(matrices.outputs):
