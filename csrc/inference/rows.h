@@ -9,7 +9,7 @@ typedef enum {
     FS_KEEP_NOTHING,
     FS_KEEP_CELL,   /* the text, as a cell of TSV or CSV */
     FS_KEEP_STRING, /* an open JSON object, with the text as its "text" */
-    FS_KEEP_OBJECT, /* the record's own bytes, open again */
+    FS_KEEP_OBJECT, /* the record as it was written, without its closing brace */
 } fs_kept;
 
 typedef struct {

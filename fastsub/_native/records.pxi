@@ -26,7 +26,7 @@ cdef extern from "text/records.h" nogil:
 
     size_t fs_cut_lines(const uint8_t *, size_t length, size_t max_lines, size_t *n_lines)
     fs_scanned fs_scan_records(
-        const fs_record_format *, const uint8_t *block, size_t length, fs_record *, fs_odd_run *,
+        const fs_record_format *, const uint8_t *data, size_t length, fs_record *, fs_odd_run *,
         uint8_t *unescaped,
     )
 
@@ -54,11 +54,11 @@ MAX_NAMES, NO_RANK = FS_MAX_NAMES, FS_NO_RANK
 TAKEN, MAY_WRAP, ANNOTATIONS, DATA = FS_TAKEN, FS_MAY_WRAP, FS_ANNOTATIONS, FS_DATA
 
 
-def cut_lines(const uint8_t[::1] block, size_t max_lines):
+def cut_lines(const uint8_t[::1] data, size_t max_lines):
     """The length of the first `max_lines` lines, or of all, and how many those are."""
     cdef size_t length, n_lines
     with nogil:
-        length = fs_cut_lines(&block[0], block.shape[0], max_lines, &n_lines)
+        length = fs_cut_lines(&data[0], data.shape[0], max_lines, &n_lines)
     return length, n_lines
 
 
@@ -84,12 +84,12 @@ cdef class RecordFormat:
 
 @cython.final
 cdef class Records(RawTexts):
-    """The texts of the `n_lines` lines that `cut_lines` found in `block[:length]`, but the odd.
+    """The texts of the `n_lines` lines that `cut_lines` found in `data[:length]`, but the odd.
 
     `odd_runs` has the records and the lines before each run of those, and its start and end.
     """
 
-    cdef const uint8_t[::1] block
+    cdef const uint8_t[::1] data
     cdef Buffer memory
     cdef fs_record *records
     cdef int rules
@@ -98,14 +98,14 @@ cdef class Records(RawTexts):
     cdef readonly int64_t n_missing
 
     def __init__(
-        self, RecordFormat format not None, const uint8_t[::1] block, Py_ssize_t length,
+        self, RecordFormat format not None, const uint8_t[::1] data, Py_ssize_t length,
         size_t n_lines, int rules,
     ):
-        if not 0 < length < len(block) - FS_TEXT_SLACK or (
-            block[length - 1] != c"\n" and block[length] != c"\n"
+        if not 0 < length < len(data) - FS_TEXT_SLACK or (
+            data[length - 1] != c"\n" and data[length] != c"\n"
         ):
-            raise ValueError("a block needs a line feed at its end, and slack after that")
-        self.block, self.rules, self.is_json = block, rules, format.format.names != NULL
+            raise ValueError("a buffer needs a line feed at its end, and slack after that")
+        self.data, self.rules, self.is_json = data, rules, format.format.names != NULL
         self.memory = Buffer.__new__(Buffer)
         self.records = <fs_record *>self.memory.reserve(
             n_lines * (sizeof(fs_record) + sizeof(fs_odd_run))
@@ -115,7 +115,7 @@ cdef class Records(RawTexts):
         cdef fs_scanned found
         with nogil:
             found = fs_scan_records(
-                &format.format, &block[0], length, self.records, runs, <uint8_t *>(runs + n_lines)
+                &format.format, &data[0], length, self.records, runs, <uint8_t *>(runs + n_lines)
             )
         self.n_texts, self.n_bytes = found.n_records, found.n_text_bytes
         self.n_missing = found.n_missing
@@ -128,7 +128,7 @@ cdef class Records(RawTexts):
         return fs_tokenize(self.records[index].text, self.records[index].length, self.rules)
 
     def lines(self, const uint8_t[::1] is_kept):
-        """The kept records' own lines, end to end, and where each record starts among them."""
+        """The kept records' lines, end to end, and where each record starts among them."""
         if len(is_kept) != self.n_texts:
             raise ValueError("each record needs a flag")
         cdef Py_ssize_t i

@@ -162,7 +162,7 @@ MAY_WRAP: int
 ANNOTATIONS: int
 DATA: int
 
-def cut_lines(block: NDArray[np.uint8], max_lines: int) -> tuple[int, int]: ...
+def cut_lines(data: NDArray[np.uint8], max_lines: int) -> tuple[int, int]: ...
 
 class RecordFormat:
     def __init__(
@@ -173,7 +173,7 @@ class Records(RawTexts):
     odd_runs: list[tuple[int, int, int, int]]
     n_missing: int
     def __init__(
-        self, format: RecordFormat, block: NDArray[np.uint8], length: int, n_lines: int, rules: int
+        self, format: RecordFormat, data: NDArray[np.uint8], length: int, n_lines: int, rules: int
     ) -> None: ...
     def lines(self, is_kept: NDArray[np.uint8]) -> tuple[NDArray[np.uint8], NDArray[np.int64]]: ...
 

@@ -17,7 +17,7 @@ from fastsub.kernels.arrays import TrainingSet
 _MAX_GROUP, _MAX_GROUP_IF_WIDE, _WIDE = 8, 2, 5 * THREADS
 
 Floats = NDArray[np.float32]
-Rows = NDArray[np.integer]
+Indices = NDArray[np.integer]
 
 
 class Epochs(NamedTuple):
@@ -40,7 +40,7 @@ class Trainer:
         data: TrainingSet,
         models: Sequence[tuple[Floats, Floats]],
         rates: Sequence[float],
-        held_rows: Rows,
+        held_out: Indices,
     ) -> None:
         rows, ids = _used_rows(data)
         n_hidden = np.array([len(subspace) for subspace, _ in models], np.int32)
@@ -56,20 +56,20 @@ class Trainer:
         self._texts = list(map(queue.upload, texts))
         self._weights = list(map(queue.upload, weights))
         self._settings = list(map(queue.upload, (n_hidden, np.array(rates, np.float32))))
-        self._held_rows = queue.upload(held_rows.astype(np.int32))
+        self._held_out = queue.upload(held_out.astype(np.int32))
         self._has_bias = as_integer(bool(data.has_bias))
         self.bytes_an_epoch = subspaces.nbytes + classes.nbytes + 4 * len(models) * len(data.labels)
 
-    def train(self, orders: Rows, batch_size: int) -> Epochs:
-        """`orders` is (models, epochs, texts): the rows that each visits in turn. One launch."""
+    def train(self, orders: Indices, batch_size: int) -> Epochs:
+        """`orders` is (models, epochs, texts): the texts that each visits in turn. One launch."""
         queue, runs, (subspaces, classes, *_) = self._queue, orders.shape[:2], self._weights
         results = [
             queue.new(runs + subspaces.shape[1:]),
             queue.new(runs + classes.shape[1:]),
             queue.new(runs),
-            queue.new(runs + self._held_rows.shape[1:], np.int32),
+            queue.new(runs + self._held_out.shape[1:], np.int32),
         ]
-        plan = queue.upload(np.asarray(orders, np.int32)), self._held_rows, as_integer(batch_size)
+        plan = queue.upload(np.asarray(orders, np.int32)), self._held_out, as_integer(batch_size)
         arguments = *self._texts, self._has_bias, *self._weights, *self._settings, *plan, *results
         queue.launch(persistent.train(self._sizes), len(orders), 1, *arguments)
         return Epochs(*(result.owner.copy_to_host() for result in results))

@@ -89,7 +89,7 @@ def train(sizes: Sizes) -> Any:
         n_hiddens: Array,
         rates: Array,
         orders: Array,
-        held_rows: Array,
+        held_out: Array,
         batch_size: int,
         saved_subspaces: Array,
         saved_classes: Array,
@@ -113,8 +113,8 @@ def train(sizes: Sizes) -> Any:
                     losses[run, at(epoch)] = loss
                 copy_rows(S, saved_subspaces[run, at(epoch)])
                 copy_rows(Y, saved_classes[run, at(epoch)])
-                for i in range(held_rows.shape[1]):
-                    m = held_rows[run, at(i)]
+                for i in range(held_out.shape[1]):
+                    m = held_out[run, at(i)]
                     pool(E, S, n_hidden, ids, span_of(offsets, m), pool_scales[at(m)], room)
                     if warp_id() == 0:
                         best = likeliest_class(Y, n_hidden + 1, pooled)
