@@ -62,7 +62,7 @@ def are_flag_vectors(lists: Collection[Collection[Any]]) -> bool:
     flags = 0, 1, "0", "1", "0.0", "1.0"
     if len(widths := set(map(len, lists))) != 1 or min(widths) < 2:
         return False
-    is_all_flags = all(np.isscalar(cell) and cell in flags for own in lists for cell in own)
+    is_all_flags = all(np.isscalar(cell) and cell in flags for row in lists for cell in row)
     return is_all_flags and len(set(map(tuple, lists))) > 1
 
 

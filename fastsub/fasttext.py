@@ -1,4 +1,4 @@
-"""fastText's own calls for a trained classifier: `import fastsub.fasttext as fasttext`.
+"""fastText's interface for a trained classifier: `import fastsub.fasttext as fasttext`.
 
 They take fastText's arguments and return its types. `fastsub.load` gives a `Predictor` for the same
 file, which is faster still, as it makes no list and no array for each text.
@@ -61,7 +61,7 @@ class Model:
 
     def __init__(self, predictor: Predictor) -> None:
         self._predictor, prefix = predictor, predictor._head.label_prefix
-        self._labels = np.array([f"{prefix}{own}" for own in predictor.classes_.tolist()], object)
+        self._labels = np.array([f"{prefix}{name}" for name in predictor.classes_.tolist()], object)
 
     @property
     def labels(self) -> list[str]:

@@ -123,6 +123,13 @@ def test_a_word_with_no_known_ngram_is_an_unknown_word(vectors, run, tmp_path):
     assert fs.evaluation.word_similarity(vectors, pairs).coverage == 2 / 3
 
 
+def test_rows_cannot_change_under_a_search(royals):
+    royals.matrix[0] *= 2
+    assert royals.most_similar(royals["king"])[0] == ("king", pytest.approx(1))
+    with pytest.raises(ValueError, match="read-only"):
+        royals.matrix[0] *= 2
+
+
 def test_a_query_of_zeros_has_no_neighbours(royals):
     assert royals.most_similar("nothing") == []
     assert royals.most_similar(royals.embed(["unheard"])[0]) == []

@@ -45,7 +45,7 @@ cdef class ArrowChunk:
 
 @cython.final
 cdef class ArrowTexts(RawTexts):
-    """Texts in Arrow's own buffers, but for copies of those too near the end of one."""
+    """Texts in Arrow's buffers, but for copies of those too near the end of one."""
 
     cdef Buffer entries, copies
     cdef list chunks

@@ -42,20 +42,20 @@ cdef class Subwords:
         self, int shortest, int longest, const float[:, ::1] matrix, const uint32_t[::1] hashes,
         const int32_t[::1] rows,
     ):
-        cdef fs_subwords *own = &self.subwords
-        own.lengths, own.matrix = fs_ngram_lengths(shortest, longest), &matrix[0, 0]
-        own.n_rows, own.dim = matrix.shape[0], matrix.shape[1]
+        cdef fs_subwords *packed = &self.subwords
+        packed.lengths, packed.matrix = fs_ngram_lengths(shortest, longest), &matrix[0, 0]
+        packed.n_rows, packed.dim = matrix.shape[0], matrix.shape[1]
         cdef int64_t[::1] starts = None
         cdef Py_ssize_t i
         if hashes is not None:
             # Hashes are spread evenly, so their first bits leave two to four to search.
             n_bits = max(int(len(hashes)).bit_length() - 2, 1)
-            own.shift, starts = 32 - n_bits, np.zeros(2**n_bits + 1, np.int64)
+            packed.shift, starts = 32 - n_bits, np.zeros(2**n_bits + 1, np.int64)
             for i in range(len(hashes)):
-                starts[(hashes[i] >> own.shift) + 1] += 1
+                starts[(hashes[i] >> packed.shift) + 1] += 1
             for i in range(1, len(starts)):
                 starts[i] += starts[i - 1]
-            own.hashes, own.rows, own.starts = &hashes[0], &rows[0], &starts[0]
+            packed.hashes, packed.rows, packed.starts = &hashes[0], &rows[0], &starts[0]
         self.arrays = matrix, hashes, rows, starts
 
     def vectors(self, const uint8_t[::1] utf8, const int64_t[::1] offsets):

@@ -9,8 +9,8 @@ cdef extern from "text/word_vectors.h" nogil:
 
 
 cdef fs_word_vectors word_vectors(WordIndex index, const float[:, ::1] matrix, Subwords subwords):
-    cdef const fs_subwords *own = NULL if subwords is None else &subwords.subwords
-    return fs_word_vectors(index.words, &matrix[0, 0], matrix.shape[1], own)
+    cdef const fs_subwords *ngrams = NULL if subwords is None else &subwords.subwords
+    return fs_word_vectors(index.words, &matrix[0, 0], matrix.shape[1], ngrams)
 
 
 def mean_vectors(Source texts, WordIndex index, const float[:, ::1] matrix, Subwords subwords):

@@ -24,7 +24,7 @@ def checksum(pieces: Iterable[Any]) -> str:
 
 
 def seal(description: Mapping[str, Any], of_arrays: Mapping[str, str]) -> str:
-    """The description as JSON, with the arrays' checksums and its own."""
+    """The description as JSON, with checksums of the arrays and of itself."""
     sealed = json.loads(json.dumps({**description, _OF_ARRAYS: of_arrays}))  # as it will be read
     return json.dumps({**sealed, _OF_DESCRIPTION: _checksum_of(sealed)}, sort_keys=True)
 

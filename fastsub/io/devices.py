@@ -7,7 +7,7 @@ import re
 import sys
 from typing import BinaryIO
 
-_MAX_LINKS = 40  # Linux's own limit
+_MAX_LINKS = 40  # Linux's limit
 _DESCRIPTOR = r"(?:/dev|(/proc/\d+)(?:/task/\d+)?)/fd/(\d{1,9})"
 
 
@@ -20,10 +20,10 @@ def is_device(path: str | os.PathLike[str]) -> bool:
 def check_device(path: str | os.PathLike[str]) -> None:
     if not os.path.exists(path):
         raise OSError(errno.EBADF, "the output is not open", os.fspath(path))
-    if (own := _own_descriptor(path)) is None:
+    if (descriptor := _descriptor_of_this_process(path)) is None:
         is_writable = os.access(path, os.W_OK)
     else:
-        is_writable = fcntl.fcntl(own, fcntl.F_GETFL) & os.O_ACCMODE != os.O_RDONLY
+        is_writable = fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_ACCMODE != os.O_RDONLY
     if not is_writable:
         raise PermissionError(errno.EACCES, "the output is read-only", os.fspath(path))
 
@@ -31,14 +31,14 @@ def check_device(path: str | os.PathLike[str]) -> None:
 def open_device(path: str | os.PathLike[str]) -> BinaryIO:
     """Writes after what is there. Opening a descriptor again by name would lose its position."""
     check_device(path)
-    if (own := _own_descriptor(path)) is None:
+    if (descriptor := _descriptor_of_this_process(path)) is None:
         return open(path, "ab" if os.path.isfile(path) else "wb")
-    if printed := {1: sys.stdout, 2: sys.stderr}.get(own):
+    if printed := {1: sys.stdout, 2: sys.stderr}.get(descriptor):
         printed.flush()
-    return open(own, "wb", closefd=False)
+    return open(descriptor, "wb", closefd=False)
 
 
-def _own_descriptor(path: str | os.PathLike[str]) -> int | None:
+def _descriptor_of_this_process(path: str | os.PathLike[str]) -> int | None:
     found = _find_descriptor(path)
     return int(found[2]) if found and found[1] in (None, os.path.realpath("/proc/self")) else None
 

@@ -55,7 +55,7 @@ class Settings(NamedTuple):
 
     @property
     def kind(self) -> str:
-        """Of our own files, the one that holds the same."""
+        """The kind of saved file that holds the same."""
         return "classifier" if self.model == "supervised" else "vectors"
 
 
@@ -165,9 +165,9 @@ class QuantisedMatrix(Matrix):
 
 def _read_centroids(cursor: _Cursor, dim: int, what: str) -> Floats:
     """Of shape (pieces, centroids, width). A last piece that is narrower is padded."""
-    own_dim, n_pieces, dsub, last_width = cursor.unpack("4i", what)
+    stored_dim, n_pieces, dsub, last_width = cursor.unpack("4i", what)
     width = check_integer("its -dsub", min(dsub, dim), 1, MAX_FASTTEXT_PIECE)
-    if own_dim != dim or divmod(dim - 1, width) != (n_pieces - 1, last_width - 1):
+    if stored_dim != dim or divmod(dim - 1, width) != (n_pieces - 1, last_width - 1):
         raise ValueError(f"it is damaged: the centroids of {what} do not fit it")
     numbers = np.frombuffer(cursor.read(4 * _N_CENTROIDS * dim, what), "<f4")
     whole, last = np.split(numbers, [_N_CENTROIDS * (dim - last_width)])

@@ -48,7 +48,7 @@ def read_tagged(
     sentences : list of list of str
         The tokens of each.
     tags : list of list of str
-        One for each token, in its own letter case.
+        One for each token, in the letter case of the file.
     """
     layout = Layout(
         text_column=text_column,

@@ -39,7 +39,7 @@ def _without_none(texts: Iterable[Any]) -> Iterator[Any]:
 
 
 def _iterate_pandas(column: Any) -> Iterator[Any]:
-    """Its own export would import pyarrow, and copy or refuse a column of Python's objects."""
+    """Its export to Arrow would import pyarrow, and copy or refuse a column of Python objects."""
     if _has_arrow_strings(column.dtype):
         chunks = getattr(column, "array", column).__arrow_array__()
         if _exports_arrow(chunks):

@@ -271,8 +271,8 @@ def _report_on_files(files: list[str], found: dict[Place, Counted], layout: Layo
             remarks[source].bad_row(n_lines[source] + chunk.first_bad_line + 1, BAD_RECORD)
         n_lines[source] += chunk.n_lines
         n_not_utf8[source] += chunk.n_lines_not_utf8
-    for own in remarks:
-        own.tell_left_out()
+    for of_file in remarks:
+        of_file.tell_left_out()
     _report_records_without_text(found, remarks)
     if any(n_not_utf8):
         warnings.warn(
@@ -288,7 +288,7 @@ def _report_records_without_text(found: dict[Place, Counted], files: list[Remark
     lacking = [source for (source, _), chunk in sorted(found.items()) if chunk.n_records_without]
     if not lacking:
         return
-    remarks, n_without = files[lacking[0]], sum(own.n_records_without for own in found.values())
+    remarks, n_without = files[lacking[0]], sum(chunk.n_records_without for chunk in found.values())
     n_records = n_without + sum(chunk.n_records_with_text for chunk in found.values())
     field = remarks.layout.text_column
     wanted = "text" if field is None else f"string at `text_field={field!r}`"

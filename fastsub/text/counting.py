@@ -1,6 +1,6 @@
 """Counts sources on many threads, and numbers their tokens by rank.
 
-Each thread counts a chunk on its own, merges that into the total, and spills the chunk's ids to
+Each thread counts a chunk by itself, merges that into the total, and spills the chunk's ids to
 disk. Only when the counts are final can ids become ranks, in a second pass that also puts the
 chunks back in order. So the result does not depend on the threads.
 """
@@ -88,13 +88,13 @@ class Counting:
 
     def count_here(self, source: Source, report: Callable[[int], object]) -> None:
         """Reads on this thread alone, as a database cursor demands, and counts on the others."""
-        own = threading.local()
+        per_thread = threading.local()
 
         def count_chunk(numbered: tuple[int, Chunk]) -> int:
-            if not hasattr(own, "counter"):
-                own.counter = native.Counter(vector_lanes())
+            if not hasattr(per_thread, "counter"):
+                per_thread.counter = native.Counter(vector_lanes())
             number, chunk = numbered
-            return self._add((0, number), chunk(own.counter), own.counter).n_sentences
+            return self._add((0, number), chunk(per_thread.counter), per_thread.counter).n_sentences
 
         # If `report` raises, closing waits for the threads, which write to the spill file.
         with closing(map_ahead(count_chunk, enumerate(source), self._n_threads)) as counts:

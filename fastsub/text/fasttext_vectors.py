@@ -34,7 +34,7 @@ def read_vectors(model: ModelFile, limit: int | None) -> tuple[Vocabulary, Float
 
 
 def _average_with_ngrams(matrix: Floats, vocabulary: Vocabulary, subwords: Subwords) -> None:
-    """A word's own row counts as one more n-gram. The end of a line has no others."""
+    """A word's row counts as one more n-gram. The end of a line has no others."""
     is_spelled = np.arange(len(matrix)) != vocabulary.index.find(END_OF_LINE)
     step = _NUMBERS_AT_ONCE // subwords.dim
     for first in range(0, len(matrix), step):

@@ -58,15 +58,15 @@ def encode_vocabulary(
 def whole_words(pieces: Any, tokenizer: Tokenizer) -> list[str]:
     """The words in a transformer's tokenizer, in its order, and spelled as ours spells them.
 
-    WordPiece, BPE and SentencePiece each mark a word's start in their own way. In all of them, a
+    WordPiece, BPE and SentencePiece each mark a word's start differently. In all of them, a
     piece is a word if its text, after a space, is read as that one piece again.
     """
     ids = sorted(set(pieces.get_vocab().values()) - set(pieces.all_special_ids))
     texts = [text.strip() for text in pieces.batch_decode([[i] for i in ids])]
     read_back = pieces([f" {text}" for text in texts], add_special_tokens=False)["input_ids"]
     whole = [text for text, i, found in zip(texts, ids, read_back, strict=True) if found == [i]]
-    tokens = tokenizer.tokenize_many(whole)
-    return list(dict.fromkeys(own[0] for own in tokens if len(own) == 1))
+    tokenized = tokenizer.tokenize_many(whole)
+    return list(dict.fromkeys(tokens[0] for tokens in tokenized if len(tokens) == 1))
 
 
 def _load_encoder(library: Any, name: str, verbose: bool) -> Any:

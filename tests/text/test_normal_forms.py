@@ -38,6 +38,11 @@ def test_a_token_finds_its_word_or_else_the_first_that_normalises_to_it(cased, t
         assert np.array_equal(cased.embed(texts), expected)
 
 
+def test_text_that_is_not_unicode_keeps_its_other_words(cased):
+    assert np.array_equal(cased.embed(["\ud800 Paris a\udc80b \0"]), cased.matrix[:1])
+    assert np.array_equal(cased.embed([["\ud800", "", "Paris"]]), cased.matrix[:1])
+
+
 def test_one_user_does_not_answer_for_the_others(cased):
     assert "@john" in cased
     assert "@mary" not in cased
