@@ -158,7 +158,7 @@ class _ParquetFilterWriter(FilterWriter):
 @contextmanager
 def open_filter_writer(rule: Rule, opened: Input, output: StrPath) -> Iterator[FilterWriter]:
     if opened.format == "excel":
-        raise opened.remarks.refusal("a workbook cannot be filtered; save it as CSV")
+        raise opened.remarks.error("a workbook cannot be filtered; save it as CSV")
     if opened.format == "parquet":
         with refusing_damage(opened.remarks):
             from fastsub.io.tables.parquet_writing import codec_of, open_parquet

@@ -85,7 +85,7 @@ class Pipeline:
                 elif part:
                     write_range(part.start, part.stop)
             yield
-        reader.tell_missing()
+        reader.warn_of_missing()
 
     def _write(self, batch: Batch, writer: Writer) -> None:
         probabilities = self._predictor.predict_proba(batch.texts)

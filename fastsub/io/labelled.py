@@ -102,7 +102,7 @@ def read_labelled(
         has_lists |= examples.has_lists
     remarks = Remarks(files[0] + (f" and {len(files) - 1:,} more" if files[1:] else ""), layout)
     if not texts:
-        raise remarks.refusal("holds no labelled texts")
+        raise remarks.error("holds no labelled texts")
     rows = _respelled(rows, merge_labels, bool(files[1:]), remarks)
     _warn_of_slips(dict.fromkeys(chain.from_iterable(dict.fromkeys(rows))), remarks)
     labels = list(map(list, rows)) if has_lists else [label for (label,) in rows]
@@ -135,7 +135,7 @@ def _respelled(rows: list[Labels], merges: bool, has_files: bool, remarks: Remar
         f"{old!r} into {spelled[old]!r}" for old in ranked if spelled.get(old, old) != old
     ]:
         more = f", and {len(merged) - 3:,} more" if merged[3:] else ""
-        remarks.doubt(
+        remarks.warn(
             f"merged the label {', '.join(merged[:3])}{more}; to keep them apart, pass "
             "`merge_labels=False`"
         )
@@ -148,15 +148,15 @@ def _respelled(rows: list[Labels], merges: bool, has_files: bool, remarks: Remar
 
 def _warn_of_slips(classes: Iterable[Any], remarks: Remarks) -> None:
     if joined := find_separator(classes):
-        remarks.doubt(
+        remarks.warn(
             f"{joined[0]!r:.60} is one class; if it is several labels, pass "
             f"`label_separator={joined[1]!r}`"
         )
     names = {label.casefold(): label for label in classes if isinstance(label, str)}
     for name, label in names.items():
         if (bare := name.strip(".,;:!?'\"")) != name and bare in names:
-            remarks.doubt(f"{label!r} and {names[bare]!r} are two classes; is one a slip?")
+            remarks.warn(f"{label!r} and {names[bare]!r} are two classes; is one a slip?")
         elif name in ("na", "n/a", "#n/a", "nan", "null"):
-            remarks.doubt(f"{label!r} is a class; if it marks rows with no label, remove them")
+            remarks.warn(f"{label!r} is a class; if it marks rows with no label, remove them")
         elif name in ("label", "labels"):
-            remarks.doubt(f"{label!r} is a class; if it is from a header, remove that row")
+            remarks.warn(f"{label!r} is a class; if it is from a header, remove that row")

@@ -80,13 +80,13 @@ def read_tagged(
                 token, tag = (cells.get(at, "").strip(" ") for at in (token_at, tag_at))
                 if not (token and tag):
                     found = " ".join(cells.values()).strip()[:60]
-                    raise table.remarks.refusal(f"expected a token and a tag, not {found!r}", line)
+                    raise table.remarks.error(f"expected a token and a tag, not {found!r}", line)
                 sentences[-1].append(token)
                 tags[-1].append(tag)
     counts = Counter(chain.from_iterable(tags))
     if header is None and not table.has_names and counts[tags[0][0]] == 1 < counts.total() / 200:
         problem = f"only the first token has the tag {tags[0][0]!r}"
-        table.remarks.doubt(f"{problem}; if that row is a header, pass `header=True`")
+        table.remarks.warn(f"{problem}; if that row is a header, pass `header=True`")
     _warn_of_letter_case(counts, table.remarks)
     return list(filter(None, sentences)), list(filter(None, tags))
 
@@ -110,16 +110,16 @@ def _find_columns(table: TabularFile, layout: Layout) -> tuple[Key, Key]:
     if token_at is None and others:
         token_at = others.pop(0)
     if tag_at is None and len(others) > 1:
-        raise table.remarks.refusal("cannot tell which column has the tags; pass `label_column`")
+        raise table.remarks.error("cannot tell which column has the tags; pass `label_column`")
     if token_at is None or tag_at == token_at or (tag_at is None and not others):
         problem = "expected a token and a tag, in two columns"
-        raise table.remarks.refusal(problem, table.sample[0].number)
+        raise table.remarks.error(problem, table.sample[0].number)
     tag_at = others[0] if tag_at is None else tag_at
     if not table.has_names and layout.text_column is None:
         tokens, tags = ({*filter(None, table.sampled(at))} for at in (token_at, tag_at))
         if len(tags) > 2 * len(tokens) or (len(tokens) > 2 and all(map(str.isdecimal, tokens))):
             problem = f"column {token_at} seems not to hold tokens; pass `text_column`"
-            raise table.remarks.refusal(problem)
+            raise table.remarks.error(problem)
     return token_at, tag_at
 
 
@@ -136,5 +136,5 @@ def _warn_of_letter_case(tags: Iterable[str], remarks: Remarks) -> None:
     for tag in tags:
         if (other := seen.setdefault(tag.casefold(), tag)) != tag:
             problem = f"{other!r} and {tag!r} are two tags, which differ only in letter case"
-            remarks.doubt(problem)
+            remarks.warn(problem)
             return

@@ -272,7 +272,7 @@ def _report_on_files(files: list[str], found: dict[Place, Counted], layout: Layo
         n_lines[source] += chunk.n_lines
         n_not_utf8[source] += chunk.n_lines_not_utf8
     for of_file in remarks:
-        of_file.tell_left_out()
+        of_file.warn_of_skipped()
     _report_records_without_text(found, remarks)
     if any(n_not_utf8):
         warnings.warn(
@@ -293,8 +293,8 @@ def _report_records_without_text(found: dict[Place, Counted], files: list[Remark
     field = remarks.layout.text_column
     wanted = "text" if field is None else f"string at `text_field={field!r}`"
     if n_without == n_records and not any(chunk.n_sentences for chunk in found.values()):
-        raise remarks.refusal(f"no record has a {wanted}")
-    tell = remarks.doubt if 4 * n_without > n_records else remarks.note
+        raise remarks.error(f"no record has a {wanted}")
+    tell = remarks.warn if 4 * n_without > n_records else remarks.note
     tell(f"{n_without:,} of the corpus's {n_records:,} records have no {wanted}, and are skipped")
 
 

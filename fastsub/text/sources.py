@@ -82,7 +82,7 @@ def _json_field(opened: Input) -> str | None:
         check_texts(first, given)
         return given
     if given is not None or of_tweets is None:
-        raise first.remarks.refusal(
+        raise first.remarks.error(
             "this is JSON Lines; name the field of the text with `text_field`, such as 'text'"
         )
     return of_tweets if isinstance(of_tweets, str) else None
@@ -91,7 +91,7 @@ def _json_field(opened: Input) -> str | None:
 def _table_chunks(table: TabularFile, tokenizer: Tokenizer) -> Source:
     column, n_records, n_without = find_text(table), 0, 0
     table.needed.append(column)
-    table.remarks.tell_guesses()
+    table.remarks.log_guesses()
 
     def texts() -> Iterator[str]:
         nonlocal n_records, n_without
@@ -105,7 +105,7 @@ def _table_chunks(table: TabularFile, tokenizer: Tokenizer) -> Source:
                     and max(map(len, text.encode(errors="replace").split() or [b""]))
                     > MAX_TOKEN_BYTES
                 ):
-                    raise table.remarks.refusal(_too_long("white space"), record.number)
+                    raise table.remarks.error(_too_long("white space"), record.number)
                 yield text
 
     yield from text_source(texts(), tokenizer)
@@ -122,7 +122,7 @@ def _line_chunks(opened: Input, tokenizer: Tokenizer, fields: bytes | None) -> S
         if len(rest) + len(block) > MAX_TOKEN_BYTES:
             room = MAX_TOKEN_BYTES - (len(rest) - 1 - max(map(rest.rfind, breaks)))
             if len(block) > room and all(block.find(mark, 0, room + 1) < 0 for mark in breaks):
-                raise opened.remarks.refusal(_too_long("line break" if fields else "white space"))
+                raise opened.remarks.error(_too_long("line break" if fields else "white space"))
         ends_line = b"\n" in block
         if cut := 1 + (block.rfind(b"\n") if ends_line else max(map(block.rfind, breaks))):
             padded = b"".join([rest, memoryview(block)[:cut], _PADDING])

@@ -60,7 +60,7 @@ def read_batches(opened: Input, size: int, all_columns: bool = False) -> Iterato
         elif table.has_spare and _is_file(opened.remarks.path):
             table.columns += range(len(table.columns), _filled_width(opened.remarks))
         yield from texts.batches(table.records, size)
-        texts.tell_missing()
+        texts.warn_of_missing()
 
 
 def _is_file(path: StrPath) -> bool:
@@ -90,7 +90,7 @@ def arrow_batches(opened: Input, size: int, all_columns: bool) -> Iterator[Batch
         for start in range(0, len(whole), size):
             yield texts.of_arrow(whole.slice(start, size), n_read + start)
         n_read += len(whole)
-    texts.tell_missing()
+    texts.warn_of_missing()
 
 
 class TextColumn:
@@ -98,7 +98,7 @@ class TextColumn:
 
     def __init__(self, table: TabularFile) -> None:
         self.table, self.column, self.n_missing = table, find_text(table), 0
-        table.remarks.tell_guesses()
+        table.remarks.log_guesses()
         warn_of_a_hidden_header(table, self.column)
 
     def batches(self, records: Iterable[Record], size: int) -> Iterator[Batch]:
@@ -120,11 +120,11 @@ class TextColumn:
             rows = parquet.kept_rows(rows, [place in good for place in range(len(rows))])
         return batch._replace(records=None, arrow=rows)
 
-    def tell_missing(self) -> None:
+    def warn_of_missing(self) -> None:
         if self.n_missing:
             column = self.column
             wanted = "text" if callable(column) or "," in str(column) else repr(column)
-            self.table.remarks.doubt(
+            self.table.remarks.warn(
                 f"{self.n_missing:,} records have no {wanted}, and count as empty texts"
             )
 

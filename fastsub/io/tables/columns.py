@@ -24,7 +24,7 @@ def given_column(table: TabularFile, option: str, wanted: Key | None) -> Key | N
         return wanted
     elif alike := named_columns(table.columns, [plain(wanted)]):
         return alike[0]
-    raise table.remarks.refusal(f"`{option}={wanted!r}` is not among its columns")
+    raise table.remarks.error(f"`{option}={wanted!r}` is not among its columns")
 
 
 def group_column(table: TabularFile) -> Key | None:
@@ -48,7 +48,7 @@ def named_columns(columns: Iterable[Key], names: Sequence[str]) -> list[Key]:
 def choose(table: TabularFile, option: str, best: Key, rivals: Sequence[Key]) -> Key:
     if rivals:
         others = " or ".join(f"{rival!r:.40}" for rival in rivals[:5])
-        table.remarks.doubt(f"took `{option}={best!r}`, but it could be {others}; pass one")
+        table.remarks.warn(f"took `{option}={best!r}`, but it could be {others}; pass one")
     return best
 
 
@@ -69,7 +69,7 @@ def check_texts(table: TabularFile, column: Column) -> None:
     warn_of_printed_bytes(texts, table.remarks)
     pairs = zip(texts, table.sampled(tweet_column(table) or column), strict=True)
     if any(isinstance(text, str) and "…" in text[-30:] and text != whole for text, whole in pairs):
-        table.remarks.doubt(f"some tweets are cut short in {column!r}; leave `{option}` out")
+        table.remarks.warn(f"some tweets are cut short in {column!r}; leave `{option}` out")
 
 
 def _guess_text(table: TabularFile, label_column: Key | None) -> Key:
@@ -99,7 +99,7 @@ def _guess_text(table: TabularFile, label_column: Key | None) -> Key:
     is_nested = any(isinstance(cell, dict) for r in table.sample for cell in r.cells.values())
     if best is None or not texts[best] or (is_nested and best not in prose):
         problem = f"no column holds words; pass `{layout.text_option}` if one is the text"
-        raise table.remarks.refusal(problem)
+        raise table.remarks.error(problem)
     n_needed = len(texts[best]) / 2 if best in prose else 0  # labels of several words repeat
     rivals = [key for key in prose if key != best and len(texts[key]) >= n_needed]
     if not rivals:
@@ -115,7 +115,7 @@ def distinct_texts(cells: Iterable[Any]) -> set[str]:
 def warn_of_printed_bytes(texts: Iterable[Any], remarks: Remarks) -> None:
     odd = (text for text in texts if isinstance(text, str) and (text[:1] in "b " or "\\" in text))
     if any(_PRINTED_BYTES.match(text) or _PRINTED_UTF8.search(text) for text in odd):
-        remarks.doubt(
+        remarks.warn(
             "some texts are Python bytes as a script printed them, b'...', so escapes such as "
             r"\xe2 become words; decode them before saving, or with ast.literal_eval(text).decode()"
         )

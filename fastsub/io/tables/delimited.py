@@ -36,7 +36,7 @@ def trimmed_row(number: int, cells: list[str], remarks: Remarks) -> Row:
     while cells and not cells[-1].strip():
         cells.pop()
     if len(cells) > MAX_COLUMNS:
-        raise remarks.refusal(f"has more than {MAX_COLUMNS:,} columns", number)
+        raise remarks.error(f"has more than {MAX_COLUMNS:,} columns", number)
     return Row(number, cells, width - len(cells))
 
 
@@ -129,7 +129,7 @@ def _quoted_rows(
         remarks.bad_row(number, problem)
         n_again, farthest = n_again + len(in_row), max(farthest, number + len(in_row))
         if n_again > _MAX_READINGS * farthest:
-            raise remarks.refusal(problem, number)
+            raise remarks.error(problem, number)
         again.extendleft(reversed(in_row[1:]))
         number += 1
         in_row.clear()

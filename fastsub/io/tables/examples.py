@@ -56,9 +56,9 @@ def read_examples(
     if not table.sample:
         return Examples()
     if len(table.columns) < 2 and table.is_typed:
-        raise remarks.refusal("expected records that each have a text and a label")
+        raise remarks.error("expected records that each have a text and a label")
     if len(table.columns) < 2:
-        raise remarks.refusal(
+        raise remarks.error(
             "expected labels and texts, separated by a tab, comma or semicolon; for another "
             "mark, pass `separator`"
         )
@@ -70,9 +70,9 @@ def read_examples(
         named = [at for at in dict.fromkeys(found) if at is not None]
     text_at = find_text(table, named[0] if named else None)
     if text_at in named:
-        raise remarks.refusal("`text_column` and `label_column` are the same column")
+        raise remarks.error("`text_column` and `label_column` are the same column")
     if (group_at := group_column(table)) in [text_at, *named]:
-        raise remarks.refusal("`group_column` is also the column of the texts or the labels")
+        raise remarks.error("`group_column` is also the column of the texts or the labels")
     others = [at for at in candidate_columns(table) if at != text_at and export.may_be_label(at)]
     examples, columns = _gather(table, export, text_at, group_at, named or others)
 
@@ -104,7 +104,7 @@ def _gather(
         if not (cells := record.cells):
             continue
         if not export.counts(cells):
-            table.remarks.leave_out(record.number, "rejected or ignored")
+            table.remarks.skip(record.number, "rejected or ignored")
         elif table.is_typed and record.get(text_at) is None:
             table.remarks.bad_row(record.number, "the text is missing")
         elif isinstance(group := None if group_at is None else record.get(group_at), (dict, list)):
@@ -143,7 +143,7 @@ def _parsed(
         if type(cell) is str and cell in known:
             yield known[cell]
         elif export.passes_over_unlabelled and cell in (_ABSENT, None, ""):
-            remarks.leave_out(number, "unlabelled")
+            remarks.skip(number, "unlabelled")
             yield None
         elif all(map(_is_label, found := split_cell(export.labels_in(cell), separator))):
             labels = tuple(label.strip() if isinstance(label, str) else label for label in found)
@@ -176,14 +176,14 @@ def _check_lists(examples: Examples, remarks: Remarks) -> None:
     """Where no text has several labels, one with none has not been labelled yet."""
     distinct = set(examples.labels)
     if are_flag_vectors(distinct):
-        raise remarks.refusal(
+        raise remarks.error(
             "its labels are rows of 0 and 1; give lists of names, or a column for each"
         )
     lengths = set(map(len, distinct))
     if not examples.has_lists and lengths == {0, 1} and len(distinct) > 2:
         for place, number in enumerate(examples.numbers):
             if not examples.labels[place]:
-                remarks.leave_out(number, "unlabelled", "to keep them, pass `label_separator=','`")
+                remarks.skip(number, "unlabelled", "to keep them, pass `label_separator=','`")
                 examples.labels[place] = None
         examples.drop_unlabelled()
     else:
@@ -200,10 +200,10 @@ def _check_last_rows(examples: Examples, remarks: Remarks) -> None:
     for place in (place for place in range(start, len(labels)) if len(labels[place]) == 1):
         label, text, number = str(labels[place][0]), examples.texts[place], examples.numbers[place]
         if _FOOTER.fullmatch(label) or _FOOTER.fullmatch(text):
-            remarks.leave_out(number, "summary", f"{label!r:.40}")
+            remarks.skip(number, "summary", f"{label!r:.40}")
             labels[place] = None
         elif text and is_unusual and (None in labels[start:] or not distinct_texts([text])):
-            remarks.doubt(
+            remarks.warn(
                 f"only {remarks.unit} {number}, at the end, has the label {label!r:.40}; is it a "
                 "footer?"
             )
@@ -230,7 +230,7 @@ def _check_first_row(examples: Examples, remarks: Remarks) -> None:
     n_singles, is_single = list(counts.values()).count(1), next(iter(counts.values())) == 1
     is_alone = is_single and (n_singles == 1 or is_name(examples.texts[0]))
     if is_alone and n_singles < counts.total() > 4:
-        raise remarks.refusal(
+        raise remarks.error(
             f"no other row has the label {examples.labels[0][0]!r:.40}, so this may be a header or "
             "a title; pass `header=True` or `header=False`",
             examples.numbers[0],

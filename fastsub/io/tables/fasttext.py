@@ -42,7 +42,7 @@ def _separator(lines: list[str], remarks: Remarks) -> str | None:
     for mark in ",;|" if labels and not remarks.layout.format else "":
         if 2 * sum(mark in label for label in labels) > len(labels):
             example = next(label for label in labels if mark in label)
-            remarks.doubt(
+            remarks.warn(
                 f"each label is taken to end at {mark!r}, as in {example!r:.40}; to settle it, "
                 f"pass `separator={mark!r}`, or else `format='fasttext'`"
             )

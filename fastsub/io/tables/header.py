@@ -51,7 +51,7 @@ def warn_of_a_hidden_header(table: TabularFile, text_column: Column) -> None:
         is_odd = all(map(is_name, row.cells)) and 10 * sum(is_short[place:]) < len(rows) - place
         if is_odd and not _is_data(row, rows[place:], table.remarks.layout):
             problem = f"{table.remarks.unit} {row.number} is taken for data"
-            return table.remarks.doubt(
+            return table.remarks.warn(
                 f"{problem}; if it is a header or a title, name a column, or pass `header=True`"
             )
 
@@ -86,7 +86,7 @@ def _find_header(rows: list[Row], remarks: Remarks) -> Row | None:
         is_named = given <= set(map(plain, row.cells)) if given else _is_usual(rows, place, layout)
         if is_named and (len(row.cells) > 1 or width == 1):
             if any(_is_data(above, rows[place + 1 :], layout) for above in rows[:place]):
-                remarks.doubt(
+                remarks.warn(
                     f"the rows above the header in {remarks.unit} {row.number} are skipped, though "
                     "they look like data; if it is no header, pass `header=False`"
                 )
@@ -154,7 +154,7 @@ def _titles(rows: list[Row], remarks: Remarks) -> list[Row]:
     is_alone = len(titles) == sum(row.width == 1 for row in rows) < len(rows) - 1
     if not (titles and is_alone) or remarks.layout.header is False or remarks.layout.holds_words:
         return []
-    remarks.doubt(
+    remarks.warn(
         f"all up to {remarks.unit} {titles[-1].number} is skipped as a title; to keep it, pass "
         "`header=False`"
     )

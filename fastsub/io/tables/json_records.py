@@ -50,10 +50,10 @@ def _records(
     inner = unwrap(cells)
     if inner and remarks.refuses_wrappers:
         problem = "its records are wrapped in another, and cannot be copied unchanged"
-        raise remarks.refusal(f"{problem}; save one on each line", number)
+        raise remarks.error(f"{problem}; save one on each line", number)
     records = [cells] if inner is None else inner
     if any(len(record) > MAX_COLUMNS for record in records):
-        raise remarks.refusal(f"has more than {MAX_COLUMNS:,} columns", number)
+        raise remarks.error(f"has more than {MAX_COLUMNS:,} columns", number)
     if inner is not None:
         return [Record(number, record, len(source) // len(inner)) for record in inner]
     record = JsonRecord(number, cells, len(source))
@@ -92,7 +92,7 @@ class _Values:
                 while not self._take("]"):
                     yield self._value()
                     if not self._take(",") and self._next_character() not in ("]", ""):
-                        raise self._refusal("expected a comma", self._at)
+                        raise self._error("expected a comma", self._at)
         except EOFError:
             self._remarks.bad_row(self._n_values + 1, "the file is cut short")
 
@@ -100,7 +100,7 @@ class _Values:
         """A long value doubles the buffer, so that it is parsed in linear time."""
         rest = self._buffer[self._at :]
         if len(rest) >= MAX_LINE_CHARACTERS:
-            raise self._refusal(
+            raise self._error(
                 f"a record must be under {MAX_LINE_CHARACTERS:,} characters", self._at
             )
         room = min(max(_BUFFER_CHARACTERS, len(rest)), MAX_LINE_CHARACTERS - len(rest))
@@ -127,19 +127,19 @@ class _Values:
             except json.JSONDecodeError as error:
                 is_open = error.msg.startswith("Unterminated")
                 if not is_open and error.pos < len(self._buffer) - _LONGEST_WORD:
-                    raise self._refusal(error.msg, error.pos) from None
+                    raise self._error(error.msg, error.pos) from None
                 if self._read_on():
                     continue
                 if not is_open and self._buffer[error.pos :].rstrip().endswith(("}", "]")):
-                    raise self._refusal(error.msg, error.pos) from None
+                    raise self._error(error.msg, error.pos) from None
                 raise EOFError from None
             except (ValueError, RecursionError):
-                raise self._refusal(BAD_RECORD, self._at) from None
+                raise self._error(BAD_RECORD, self._at) from None
             else:
                 source, self._at = self._buffer[self._at : end], end
                 self._n_values += 1
                 return value, source
 
-    def _refusal(self, problem: str, at: int) -> ValueError:
+    def _error(self, problem: str, at: int) -> ValueError:
         line = self._n_lines + self._buffer.count("\n", 0, at) + 1
-        return self._remarks.refusal(f"bad JSON on line {line}: {problem}", self._n_values + 1)
+        return self._remarks.error(f"bad JSON on line {line}: {problem}", self._n_values + 1)

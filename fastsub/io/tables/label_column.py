@@ -15,7 +15,7 @@ from fastsub.io.tables.label_lists import flag_of
 from fastsub.io.tables.layout import Key, plain
 from fastsub.io.tables.records import TabularFile
 
-# Too vague to be taken on trust, but good enough to raise a doubt.
+# Too vague to be taken on trust, but good enough for a warning.
 _RIVAL_NAMES = (
     *("target", "y", "gold", "gold label", "truth", "tag", "tags", "topic", "intent", "emotion"),
     *("stance", "rating", "stars", "score", "categories", "classification", "annotation"),
@@ -59,7 +59,7 @@ def guess_label_column(table: TabularFile, columns: Mapping[Key, Sequence[Any]])
     wordy = [at for at, cells in columns.items() if not repeating and distinct_texts(cells)]
     flags = [at for at, cells in columns.items() if values[at] and None not in map(flag_of, cells)]
     if table.has_names and len(flags) >= _SURE_FLAG_COLUMNS and {*repeating} <= {*flags}:
-        table.remarks.doubt(
+        table.remarks.warn(
             f"each of {flags!r:.200} is taken for a label; to choose, pass `label_columns` or "
             "`label_column`"
         )
@@ -73,6 +73,6 @@ def guess_label_column(table: TabularFile, columns: Mapping[Key, Sequence[Any]])
         return choose(table, "label_column", wordy[0], codes)
     among = f" of {repeating or wordy!r:.200}" if repeating or wordy else " column"
     advice = f", or `label_columns` if each of {flags!r:.200} is a label" if flags[1:] else ""
-    raise table.remarks.refusal(
+    raise table.remarks.error(
         f"cannot tell which{among} holds the labels; pass `label_column`{advice}"
     )

@@ -101,9 +101,9 @@ class LineBufferReader:
         if self._texts:
             self._texts.n_missing += records.n_missing
 
-    def tell_missing(self) -> None:
+    def warn_of_missing(self) -> None:
         if self._texts:
-            self._texts.tell_missing()
+            self._texts.warn_of_missing()
 
     def _first_lines(self) -> Iterator[str]:
         file = self._opened.file

@@ -49,7 +49,7 @@ class Input:
 
             return self.resources.enter_context(closing(read_sheet(self.file, self.remarks)))
         if self.format in ("json", "jsonl", "parquet", "lines"):
-            raise self.remarks.refusal(f"expected rows of cells, not the format {self.format!r}")
+            raise self.remarks.error(f"expected rows of cells, not the format {self.format!r}")
         return split_rows(self.lines(), self.format, self.remarks, self.sources)
 
     def preview_json(self) -> TabularFile | None:
@@ -88,7 +88,7 @@ def open_input(path: StrPath, layout: Layout, n_sampled: int = SAMPLE_ROWS) -> I
         signature = file.peek(_SIGNATURE_BYTES)  # type: ignore[attr-defined]
         if found := binary_format(signature, remarks):
             if not file.seekable():
-                raise remarks.refusal(f"the format {found!r} cannot be read from a pipe")
+                raise remarks.error(f"the format {found!r} cannot be read from a pipe")
             yield Input(found, remarks, file, [], n_sampled, stack)
         else:
             if is_file:
@@ -97,8 +97,8 @@ def open_input(path: StrPath, layout: Layout, n_sampled: int = SAMPLE_ROWS) -> I
             lines = _first_lines(start, remarks)
             rewound = stack.enter_context(io.BufferedReader(_Rewound(start, file, is_file)))
             yield Input(text_format(lines, remarks), remarks, rewound, lines, n_sampled, stack)
-    remarks.tell_guesses()
-    remarks.tell_left_out()
+    remarks.log_guesses()
+    remarks.warn_of_skipped()
 
 
 def _read_start(file: BinaryIO, n_lines: int) -> bytes:

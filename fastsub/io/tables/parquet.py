@@ -37,7 +37,7 @@ def read_arrow(file: BinaryIO, remarks: Remarks, names: list[str] | None = None)
     with refusing_damage(remarks):
         for batch in _batches(file, remarks, names):
             if (room := room - batch.nbytes) < 0:
-                raise remarks.refusal(f"it unpacks to more than {MAX_EXPANSION:,} times its size")
+                raise remarks.error(f"it unpacks to more than {MAX_EXPANSION:,} times its size")
             if batch.nbytes >= MAX_LINE_CHARACTERS:
                 _check_row(max(batch.slice(i, 1).nbytes for i in range(len(batch))), remarks)
             yield batch
@@ -98,7 +98,7 @@ def refusing_damage(remarks: Remarks) -> Iterator[Any]:
     except MemoryError:
         raise
     except (arrow.ArrowException, OSError, UnicodeError, OverflowError) as error:
-        raise remarks.refusal(f"not Parquet, or damaged: {error!a:.200}") from error
+        raise remarks.error(f"not Parquet, or damaged: {error!a:.200}") from error
 
 
 def _values(column: Any, arrow: Any) -> list[Any]:
@@ -112,7 +112,7 @@ def _batches(file: BinaryIO, remarks: Remarks, names: list[str] | None = None) -
 
     parquet = ParquetFile(file, buffer_size=_BATCH_BYTES // 8, pre_buffer=False)
     if parquet.metadata.num_columns > MAX_COLUMNS:
-        raise remarks.refusal(f"has more than {MAX_COLUMNS:,} columns")
+        raise remarks.error(f"has more than {MAX_COLUMNS:,} columns")
     for number in range(parquet.metadata.num_row_groups):
         group = parquet.metadata.row_group(number)
         chunks = column_chunks(parquet, number)
@@ -159,4 +159,4 @@ def _longest_shared_values(file: BinaryIO, metadata: Any, group: int, chunks: li
 
 def _check_row(n_bytes: int, remarks: Remarks) -> None:
     if n_bytes >= MAX_LINE_CHARACTERS:
-        raise remarks.refusal(f"a row must be under {MAX_LINE_CHARACTERS:,} bytes")
+        raise remarks.error(f"a row must be under {MAX_LINE_CHARACTERS:,} bytes")

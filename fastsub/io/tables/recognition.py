@@ -61,7 +61,7 @@ def text_format(first_lines: list[str], remarks: Remarks) -> str:
     if has_tabs or has_cells(lines):
         if any(_is_header(line, remarks) for line in lines[:MAX_TITLE_ROWS]):
             return DELIMITED
-        remarks.doubt(
+        remarks.warn(
             "each whole line is taken for a text, but it looks like a table; pass "
             f"`format={'tsv' if has_tabs else 'csv'!r}` to read its texts only, or `format='lines'`"
         )

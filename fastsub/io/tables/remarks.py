@@ -1,4 +1,4 @@
-"""All that a reader tells of one file: what it guessed, doubts, left out, or refuses."""
+"""A reader's messages about one file: its guesses, warnings, skipped rows and errors."""
 
 import logging
 import warnings
@@ -15,13 +15,13 @@ class Remarks:
         self.columns = ""  # described, once they are known
         self.refuses_wrappers = False  # their records have no source of their own
         self._guesses: list[str] = []
-        self._n_left_out, self._first_left_out = Counter[str](), dict[str, str]()
+        self._n_skipped, self._first_skipped = Counter[str](), dict[str, str]()
 
     def guess(self, option: str, value: object) -> None:
         """The content left one good choice."""
         self._guesses.append(f"`{option}={value!r:.200}`")
 
-    def tell_guesses(self) -> None:
+    def log_guesses(self) -> None:
         if self._guesses:
             self.note(f"guessed {', '.join(self._guesses)}")
         self._guesses.clear()
@@ -31,7 +31,7 @@ class Remarks:
         if self._is_news(message):
             logging.getLogger("fastsub").warning("%s: %s", self.path, message)
 
-    def doubt(self, message: str) -> None:
+    def warn(self, message: str) -> None:
         """The reading may well be wrong."""
         if self._is_news(message):
             warnings.warn(f"{self.path}: {message}", stacklevel=2)
@@ -41,7 +41,7 @@ class Remarks:
         self.layout.said.add(message)
         return is_news
 
-    def refusal(self, problem: str, number: int | None = None) -> ValueError:
+    def error(self, problem: str, number: int | None = None) -> ValueError:
         place = self.path if number is None else f"{self.path}, {self.unit} {number}"
         return ValueError(f"{place}: {problem}{self.columns and '. Its columns: '}{self.columns}")
 
@@ -49,16 +49,16 @@ class Remarks:
         """Returns only if such rows are to be skipped."""
         if not self.layout.skip_bad_rows:
             advice = "" if self.layout.holds_words else "; `skip_bad_rows=True` skips such rows"
-            raise self.refusal(problem + advice, number)
-        self.leave_out(number, "bad", problem)
+            raise self.error(problem + advice, number)
+        self.skip(number, "bad", problem)
 
-    def leave_out(self, number: int, reason: str, detail: str = "") -> None:
-        self._n_left_out[reason] += 1
-        self._first_left_out.setdefault(reason, f"{self.unit} {number}{detail and ': '}{detail}")
+    def skip(self, number: int, reason: str, detail: str = "") -> None:
+        self._n_skipped[reason] += 1
+        self._first_skipped.setdefault(reason, f"{self.unit} {number}{detail and ': '}{detail}")
 
-    def tell_left_out(self) -> None:
-        for reason, count in self._n_left_out.items():
+    def warn_of_skipped(self) -> None:
+        for reason, count in self._n_skipped.items():
             rows = f"{count:,} {reason} row{'s' * (count > 1)}"
-            first = self._first_left_out[reason]
+            first = self._first_skipped[reason]
             if self._is_news(message := f"{self.path}: skipped {rows}, from {first}"):
                 warnings.warn(message, stacklevel=2)

@@ -48,7 +48,7 @@ def find_separator(sample: list[str], form: str, remarks: Remarks) -> str:
         as_regular = (m for m in good if m != best and good[m].regular_share >= regular_share)
         rivals = [m for m in as_regular if good[m].is_tight >= good[best].is_tight or m == named]
     if best != named and rivals:
-        remarks.doubt(f"took `separator={best!r}`, but it could be {rivals[0]!r}; pass one")
+        remarks.warn(f"took `separator={best!r}`, but it could be {rivals[0]!r}; pass one")
     elif lines and best != named and not at_spaces:
         remarks.guess("separator", best)
     return best

@@ -45,14 +45,14 @@ def read_sheet(file: BinaryIO, remarks: Remarks) -> Generator[Row, None, None]:
                     yield from (trimmed_row(number, cells, remarks) for number, cells in content)
                 elif kind == "sheets":
                     others = f"{content[1:]!r:.200}"
-                    remarks.doubt(f"took `sheet={content[0]!r}`, but it has {others} too; pass one")
+                    remarks.warn(f"took `sheet={content[0]!r}`, but it has {others} too; pass one")
                 elif kind == "refusal":
-                    raise remarks.refusal(*content)
+                    raise remarks.error(*content)
         except BaseException:
             printer.kill()
             raise
     if printer.returncode:
-        raise remarks.refusal(
+        raise remarks.error(
             f"it is damaged, or a sheet needs more than {MAX_SHEET_BYTES >> 20:,} MiB of memory, "
             "as one does with a stray cell far from the rest; save the table as CSV"
         )
@@ -61,4 +61,4 @@ def read_sheet(file: BinaryIO, remarks: Remarks) -> Generator[Row, None, None]:
 def _check_unpacked_size(file: BinaryIO, remarks: Remarks) -> None:
     with suppress(zipfile.BadZipFile, NotImplementedError, UnicodeError, OSError):  # an .xls
         if sum(part.file_size for part in zipfile.ZipFile(file).infolist()) > MAX_WORKBOOK_BYTES:
-            raise remarks.refusal(f"it unpacks to more than {MAX_WORKBOOK_BYTES >> 20:,} MiB")
+            raise remarks.error(f"it unpacks to more than {MAX_WORKBOOK_BYTES >> 20:,} MiB")
