@@ -1,7 +1,6 @@
 """What mappers share: checking arrays, completing a set of vectors, and files."""
 
 import math
-import warnings
 from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeVar
 
@@ -145,7 +144,8 @@ class Mapper(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # ty
         Raises
         ------
         ValueError
-            If no word has both moved and reached `min_pair_count`.
+            If no word has both moved and reached `min_pair_count`, or if every word has moved and
+            there are no `counts`.
         """
         self._check_params()
         check_vectors(initial)
@@ -161,6 +161,12 @@ class Mapper(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # ty
         initial_ids, words = max(matches, key=lambda ids: np.sum(ids >= 0)), trained.words
         shared, new = np.flatnonzero(initial_ids >= 0), np.flatnonzero(initial_ids < 0)
         moved = shared[_has_moved(initial.matrix[initial_ids[shared]], trained.matrix[shared])]
+        # Weight decay moves every row but one of zeros.
+        if counts is None and len(moved) >= max(1, initial.matrix.any(axis=1).sum()):
+            raise ValueError(
+                "training moved every word, as weight decay does, so the unseen ones cannot be "
+                "told apart; pass the words' `counts` in the training data (--counts or --text)"
+            )
         uses = np.array([1 if counts is None else counts.get(words[i], 0) for i in moved])
         fitted = fit_on_pairs(self, initial.matrix[initial_ids[moved]], trained.matrix[moved], uses)
         if fitted.mapper is None:
@@ -170,12 +176,6 @@ class Mapper(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # ty
                 f"min_pair_count={self.min_pair_count}"
             )
         matrix, kept = self.transform(initial.matrix), moved[fitted.is_kept]
-        if len(kept) == len(initial):
-            warnings.warn(
-                "no word was mapped, since every one counts as seen; if training moved the unseen "
-                "words too, as weight decay does, pass the words' counts",
-                stacklevel=2,
-            )
         matrix[initial_ids[kept]] = trained.matrix[kept]
         all_words = initial.words + [words[i] for i in new]
         return WordVectors(all_words, np.vstack([matrix, trained.matrix[new]]), initial.tokenizer)
@@ -219,6 +219,13 @@ class Mapper(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # ty
         if not all(array.size and all_finite(array) for array in mapper._weights.values()):
             raise ValueError("its weights are damaged")
         return mapper
+
+
+def first_copies(initial: Floats, trained: Floats) -> NDArray[np.int64]:
+    """For each pair, the first that equals it. None may be held out while its copy is learned."""
+    rows = np.hstack([initial, trained])
+    _, firsts, groups = np.unique(rows, axis=0, return_index=True, return_inverse=True)
+    return firsts[groups.ravel()]
 
 
 def _as_matrix(name: str, values: ArrayLike, ensure_2d: bool = True) -> Floats:

@@ -5,7 +5,7 @@ from sklearn.preprocessing import normalize
 
 from fastsub._checks import RandomState, check_integer
 from fastsub.io.container import Container
-from fastsub.models.mapper.base import ROWS_AT_ONCE, HeldOut, Mapper
+from fastsub.models.mapper.base import ROWS_AT_ONCE, HeldOut, Mapper, first_copies
 from fastsub.models.optimizers import Floats, Weights
 
 
@@ -66,12 +66,14 @@ class NeighbourMapper(Mapper):
         if initial.shape != trained.shape:
             raise ValueError("to shift a vector, initial and trained must have one dimension")
         self._weights = {"directions": normalize(initial), "shifts": trained - initial}
-        n_others = len(initial) - 1
+        words = first_copies(initial, trained)
+        n_others = len(words) - int(np.bincount(words).max())
         if not n_others:
             return HeldOut(np.arange(0), initial[:0])
-        held = np.linspace(0, n_others, min(len(initial), ROWS_AT_ONCE)).round().astype(np.int64)
+        places = np.linspace(0, len(words) - 1, min(len(words), ROWS_AT_ONCE))
+        held = places.round().astype(np.int64)
         closeness = initial[held] @ self._weights["directions"].T
-        closeness[np.arange(len(held)), held] = -np.inf
+        closeness[words[held, None] == words] = -np.inf
         shifts = self._mean_shift(closeness, min(self.n_neighbours, n_others))
         return HeldOut(held, initial[held] + shifts)
 

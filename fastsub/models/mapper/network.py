@@ -14,7 +14,7 @@ from fastsub._checks import (
 from fastsub._limits import MAX_UNITS
 from fastsub._progress import progress_bar
 from fastsub.io.container import Container
-from fastsub.models.mapper.base import HeldOut, Mapper
+from fastsub.models.mapper.base import HeldOut, Mapper, first_copies
 from fastsub.models.mapper.objective import Flat, Objective, forward, weight_shapes
 from fastsub.models.optimizers import Floats, Weights
 
@@ -118,8 +118,11 @@ class EmbeddingMapper(Mapper):
         in_scale, out_scale = _root_mean_square(initial) or 1, _root_mean_square(targets)
         inputs, targets = initial / in_scale, targets / (out_scale or 1)
         rng = np.random.default_rng(draw_seed(self.random_state))
-        n_held = int(self.validation_fraction * len(inputs))
-        held, fitted = np.split(rng.permutation(len(inputs)), [n_held])
+        words = first_copies(initial, trained)
+        distinct = rng.permutation(np.unique(words))
+        n_held = int(self.validation_fraction * len(distinct))
+        is_held = np.isin(words, distinct[:n_held])
+        held, fitted = np.flatnonzero(is_held), np.flatnonzero(~is_held)
         shape = self.hidden_dim, float(self.loss_l1_ratio)
         objective = Objective(inputs[fitted], targets[fitted], *shape, self.l1, self.l2)
         held_loss = Objective(inputs[held], targets[held], *shape, 0, 0) if n_held else None

@@ -141,14 +141,30 @@ def test_which_words_are_learned_from_and_which_are_mapped(thresholds, expected)
     assert complete.matrix.tolist() == [*expected, [7, 7]]
 
 
-def test_rounding_is_not_training_and_mapping_nothing_is_reported(rng):
+def test_rounding_is_not_training(rng):
     words, matrix = list(map(str, range(60))), rng.normal(size=(60, 300)) / 60
     initial, moves = fs.WordVectors(words, matrix), np.arange(60)[:, None] < 10
     mapper = fs.NeighbourMapper()
     mapper.complete(initial, fs.WordVectors(words, (matrix + moves).round(4)))
     assert mapper.n_pairs_ == 10
-    with pytest.warns(UserWarning, match="no word was mapped"):
-        mapper.complete(initial, fs.WordVectors(words, matrix * 0.99))
+
+
+@pytest.mark.parametrize("n_padding", [0, 1])
+def test_weight_decay_needs_counts(rng, n_padding):
+    words, matrix = list(map(str, range(60))), rng.normal(size=(60, 8))
+    matrix[60 - n_padding :] = 0
+    is_seen = np.arange(60)[:, None] < 10
+    pair = fs.WordVectors(words, matrix), fs.WordVectors(words, 0.99 * matrix + is_seen)
+    with pytest.raises(ValueError, match="counts"):
+        fs.NeighbourMapper().complete(*pair)
+    complete = fs.NeighbourMapper().complete(*pair, dict.fromkeys(words[:10], 1))
+    np.testing.assert_allclose(complete.matrix, matrix + 1, atol=0.05)
+
+
+@pytest.mark.parametrize("mapper", [fs.NeighbourMapper(), fs.EmbeddingMapper(random_state=0)])
+def test_copies_of_a_word_are_held_out_together(rng, mapper):
+    initial, noise = rng.normal(size=(2, 60, 20)).repeat(4, axis=1)
+    assert mapper.fit(initial, initial + noise).explained_shift_ < 0.1
 
 
 @pytest.mark.parametrize(
