@@ -10,6 +10,14 @@ from measure import seconds
 
 import fastsub as fs
 
+# The tagger of the mapper's experiments, which is smaller and quicker than the default.
+SMALL_TAGGER = {
+    "subspace_dim": 50,
+    "epochs": 10,
+    "dropout": 0.3,
+    "word_dropout": 0,
+    "spelling_dropout": 0,
+}
 CONDITIONS = ("no mapping", "baseline", "mapper")
 
 

@@ -18,13 +18,6 @@ from tasks import ark, semeval, semeval_scores, wnut
 import fastsub as fs
 
 SEEDS = range(3)
-THOROUGH_TAGGER = {  # as docs/tagging.md gives it
-    "subspace_dim": 100,
-    "epochs": 25,
-    "dropout": 0.4,
-    "word_dropout": 0.1,
-    "spelling_dropout": 0.5,
-}
 
 pytestmark = pytest.mark.filterwarnings("ignore:only .* of the tokens")
 
@@ -123,28 +116,23 @@ def test_tagger(report, data, tweet_vectors):
     assert reaches(accuracies, 90.6, 0.1)
 
 
-def subword_taggers(tweet_vectors, name):
-    settings = THOROUGH_TAGGER if name == "thorough" else {}
+def subword_taggers(tweet_vectors):
     vectors = tweet_vectors(200, subwords=(3, 6))
-    return (fs.WindowTagger(vectors, **settings, random_state=seed) for seed in SEEDS)
+    return (fs.WindowTagger(vectors, random_state=seed) for seed in SEEDS)
 
 
-@pytest.mark.parametrize(("name", "recorded"), [("default", 91.0), ("thorough", 91.2)])
-def test_tagger_with_subwords(report, data, tweet_vectors, name, recorded):
+def test_tagger_with_subwords(report, data, tweet_vectors):
     train, test = ark(data, "train"), ark(data, "test")
-    taggers = subword_taggers(tweet_vectors, name)
+    taggers = subword_taggers(tweet_vectors)
     accuracies = [100 * tagger.fit(*train).score(*test) for tagger in taggers]
-    report.add(f"WindowTagger with sub-words, {name}: accuracy", spread(accuracies))
-    assert reaches(accuracies, recorded, 0.1)
+    report.add("WindowTagger with sub-words: accuracy", spread(accuracies))
+    assert reaches(accuracies, 91.2, 0.1)
 
 
-@pytest.mark.parametrize(
-    ("name", "recorded"), [("default", (22.8, 1.8)), ("thorough", (27.6, 0.5))]
-)
-def test_entities_with_subwords(report, data, tweet_vectors, name, recorded):
+def test_entities_with_subwords(report, data, tweet_vectors):
     train, (sentences, gold) = wnut(data, "train"), wnut(data, "test")
-    taggers = subword_taggers(tweet_vectors, name)
+    taggers = subword_taggers(tweet_vectors)
     found = (tagger.fit(*train).predict(sentences) for tagger in taggers)
     scores = [100 * fs.evaluation.entity_scores(gold, tags)["entity_f1"] for tags in found]
-    report.add(f"WindowTagger with sub-words, {name}: entity F1 on WNUT-17", spread(scores))
-    assert reaches(scores, *recorded)
+    report.add("WindowTagger with sub-words: entity F1 on WNUT-17", spread(scores))
+    assert reaches(scores, 27.6, 0.5)

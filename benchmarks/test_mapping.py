@@ -7,7 +7,7 @@ from statistics import median
 import numpy as np
 import pytest
 from figures import reaches, spread
-from parsing import CONDITIONS, Trained, gain_interval, genre, right_heads
+from parsing import CONDITIONS, SMALL_TAGGER, Trained, gain_interval, genre, right_heads
 from tasks import ewt, semeval, semeval_scores, sst
 
 import fastsub as fs
@@ -139,7 +139,7 @@ def tagged_reviews(data, vectors):
     sentences = {
         part: [tree.words for tree in sst(data, part)] for part in ("train", "dev", "test")
     }
-    tagger = fs.WindowTagger(vectors, epochs=4, random_state=0)
+    tagger = fs.WindowTagger(vectors, **SMALL_TAGGER | {"epochs": 4}, random_state=0)
     tags = {}
     for column in ("upos", "xpos"):
         tagger.fit([s.words for s in train], [getattr(s, column) for s in train])

@@ -12,14 +12,14 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 from figures import reaches, spread
-from parsing import CONDITIONS, gain_interval
+from parsing import CONDITIONS, SMALL_TAGGER, gain_interval
 from tasks import ark, ewt
 
 import fastsub as fs
 
 SEEDS = range(3)
 SCALES = 1, 0.3, 0.1, 0.03
-UPDATED = {"update_embeddings": "all", "rescale": False}
+UPDATED = SMALL_TAGGER | {"update_embeddings": "all", "rescale": False}
 # What makes each model, and its settings.
 RECIPES = {
     "parser": (fs.DependencyParser.paper, {}),
@@ -91,7 +91,8 @@ def run(task, vectors, recipe, scale, seed):
 
 
 def score_of_default(task, vectors, kind, seed):
-    model = kind(vectors, random_state=seed, n_threads=1)
+    settings = SMALL_TAGGER if kind is fs.WindowTagger else {}
+    model = kind(vectors, **settings, random_state=seed, n_threads=1)
     task.fit(model, seed)
     return 100 * task.right(model).mean()
 
@@ -134,5 +135,7 @@ def test_gain_against_distance(report, figures, data, vectors, recipe):
 def test_the_default_model_without_mapping(report, data, vectors, kind):
     task = Parsing(data) if kind is fs.DependencyParser else Tagging(data)
     scores = [score_of_default(task, vectors, kind, seed) for seed in SEEDS]
-    report.add(f"{kind.__name__} at its defaults, on the same data", spread(scores, digits=2))
+    report.add(
+        f"{kind.__name__} with its default updates, on the same data", spread(scores, digits=2)
+    )
     assert reaches(scores, *RECORDED_DEFAULTS[kind])

@@ -16,7 +16,7 @@ _LOADERS = {
     "embedding model": ("models.embeddings", "load_model"),
     "mapper": ("models.mapper", "load_mapper"),
     "parser": ("models.parser", "DependencyParser._from_container"),
-    "tagger": ("models.tagger.loaded", "load_tagger"),
+    "tagger": ("models.tagger", "WindowTagger._from_container"),
     "treelstm": ("models.treelstm", "TreeLSTMClassifier._from_container"),
     "vectors": ("vectors", "WordVectors._from_container"),
 }

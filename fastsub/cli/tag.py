@@ -15,7 +15,7 @@ _SETTINGS = {
     "window": (int, "tokens seen on each side"),
     "dropout": (float, "the share of units that a step leaves out"),
     "word_dropout": (float, "the share of words that a step treats as unknown"),
-    "spelling_dropout": (float, "the share of tokens whose spelling a step hides"),
+    "spelling_dropout": (float, "the share of tokens whose orthographic features a step hides"),
     "epochs": (int, "passes over the sentences"),
     "learning_rate": (float, "the optimizer's rate"),
     "batch_size": (int, "sentences in one step"),
@@ -29,7 +29,7 @@ def add_commands(commands: Commands) -> None:
     training.add_training_options(parser, _SETTINGS)
     training.add_optimizer(parser)
     parser.add_argument(
-        "--spelling", action=argparse.BooleanOptionalAction, help="learn from letters"
+        "--spelling", action=argparse.BooleanOptionalAction, help="use orthographic features"
     )
     options.add_layout_options(parser)
     vector_files.add_vector_options(parser)

@@ -47,7 +47,7 @@ def test_what_cannot_be_scored_is_refused():
 def test_evaluate_scores_entities_if_the_tags_are_bio(vectors, write, run, tmp_path, is_bio):
     sentences, kinds = tagged(200)
     tags = [["O", f"B-{own[2]}", f"I-{own[2]}", "O", "O" if is_bio else "N"] for own in kinds]
-    tagger = fs.WindowTagger(vectors, random_state=0).fit(sentences, tags)
+    tagger = fs.WindowTagger(vectors, epochs=10, random_state=0, n_threads=1).fit(sentences, tags)
     tagger.save(tmp_path / "tagger")
     gold = [*tags[:9], ["O", "B-new", "O", "B-new", tags[0][-1]]]
     lines = ("".join(map("{}\t{}\n".format, *pair)) for pair in zip(sentences, gold, strict=False))

@@ -84,7 +84,7 @@ def test_tags_match_as_labels_do_and_keep_their_case(vectors):
     sentences, tags = tagged(60)
     tags = [[*own[:3], "CUE", "filler"] for own in tags]
     loud = [[tag if tag == "cue" else tag.upper() for tag in own] for own in tags]
-    model = fs.WindowTagger(vectors, random_state=0)
+    model = fs.WindowTagger(vectors, epochs=10, random_state=0, n_threads=1)
     model.fit(sentences, tags, validation=(sentences, loud))
     assert model.score(sentences, loud) == max(model.validation_scores_) > 0.95
     assert model.score(sentences, [list(map(str.swapcase, own)) for own in tags]) <= 0.6

@@ -13,7 +13,8 @@ from fastsub.models.optimizers import Dropout, Shapes, Weights
 from fastsub.models.params import takes_x_and_y
 from fastsub.models.parser.inventory import COLUMNS, Inventory
 from fastsub.models.parser.transitions import N_NODE_FEATURES, N_RELATION_FEATURES
-from fastsub.models.supervised.network import Indices, Step, Task, TorchModel
+from fastsub.models.supervised.network import Indices, Step, Task
+from fastsub.models.supervised.torch_model import TorchModel
 from fastsub.models.supervised.updates import MapUnseen
 from fastsub.vectors import WordVectors
 
@@ -44,7 +45,7 @@ class DependencyParser(TorchModel):
     Parameters
     ----------
     vectors : WordVectors
-        Train them with `split_contractions=True`, as treebanks are cut.
+        Words are looked up as the treebank has them, such as "do" and "n't".
     hidden_dim : int, default=400
         The hidden units.
     activation : {"relu", "cube"}, default="relu"
@@ -129,6 +130,7 @@ class DependencyParser(TorchModel):
         train = check_treebank(treebank, parsed=True)
         held = [] if validation is None else check_treebank(validation, parsed=True)
         inventory = Inventory.of(train, self.pos)
+        inventory.check_tags(held)
         words = self._encode([s.words for s in train], [s.words for s in held])
         data = EncodedTreebank(train + held, words.examples, inventory, self.activation)
         nodes, relations, moves = data.oracle_steps(len(train))
@@ -145,7 +147,8 @@ class DependencyParser(TorchModel):
             return attachment_scores(held, data.parse(weights, len(train)))["uas"]
 
         rows = np.arange(len(moves))
-        self._train(words, Task(self._shapes(inventory), rows, step, score if held else None))
+        task = Task(self._shapes(inventory), rows, moves, step, score if held else None)
+        self._train(words, task)
         self._inventory = inventory
         return self
 
@@ -167,6 +170,7 @@ class DependencyParser(TorchModel):
 
         sentences = check_treebank(treebank)
         weights, examples = self._look_up([sentence.words for sentence in sentences])
+        self._inventory.check_tags(sentences)
         data = EncodedTreebank(sentences, examples, self._inventory, self._settings["activation"])
         with self._limit_threads():
             return data.parse(weights)

@@ -1,6 +1,6 @@
 """The tags and the relations that a parser knows, and their numbers."""
 
-import warnings
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsub._checks import warn_caller
 from fastsub._limits import MAX_RELATIONS
 from fastsub.io.conllu import Sentence
 from fastsub.models.parser.transitions import NOTHING, ROOT
@@ -38,11 +39,16 @@ class Inventory:
     @classmethod
     def of(cls, treebank: Sequence[Sentence], pos: str) -> "Inventory":
         """Leaves out a column that the treebank does not fill."""
-        found = {column: set(_flat(treebank, column)) for column in COLUMNS[pos]}
-        tags = {column: sorted(names) for column, names in found.items() if names != {"_"}}
-        if found and not tags and treebank:
-            problem = f"the treebank has no tags for pos={pos!r}, so the parser will read none"
-            warnings.warn(f"{problem}; choose another `pos`", stacklevel=3)
+        found = {column: set(_flat(treebank, column)) for column in COLUMNS["both"]}
+        filled = [column for column, names in found.items() if names != {"_"}]
+        tags = {column: sorted(found[column]) for column in COLUMNS[pos] if column in filled}
+        if pos != "none" and not tags:
+            if filled:
+                raise ValueError(
+                    f"the treebank has no {pos.upper()} tags; pass pos={filled[0]!r} (--pos "
+                    f"{filled[0]}) to read those that it has, or pos='none'"
+                )
+            warn_caller("the treebank has no tags, so the parser will read only the words")
         arcs = set(zip(_flat(treebank, "relations"), _flat(treebank, "heads"), strict=True))
         to_words, to_root = {r for r, head in arcs if head}, {r for r, head in arcs if not head}
         return cls(tags, sorted(to_words), sorted(to_root))
@@ -56,21 +62,31 @@ class Inventory:
         tags = {column: list(saved[column]) for column in COLUMNS["both"] if column in saved}
         return cls(tags, *(list(map(str, names)) for names in params["relations"]))
 
-    def node_tags(self, treebank: Sequence[Sentence]) -> NDArray[np.int32]:
-        """A row for each column of tags, with an entry for each node."""
-        rows, first = [], _FIRST_TAG
+    def check_tags(self, treebank: Sequence[Sentence]) -> None:
+        """Without the tags that it was trained on, a parser gives wrong trees."""
         for column, known in self.tags.items():
-            tags, ids = _flat(treebank, column), {tag: first + i for i, tag in enumerate(known)}
             untagged = (s for s in treebank if set(getattr(s, column)) == {"_"})
-            if "_" not in ids and (sentence := next(untagged, None)):
+            if "_" not in known and (sentence := next(untagged, None)):
                 raise ValueError(
                     f"the parser reads {column.upper()} tags, and {sentence!r} has none; tag it "
                     "first, or train with another `pos`"
                 )
-            rows.append([ids.get(tag, _UNKNOWN_TAG) for tag in tags])
-            if 2 * rows[-1].count(_UNKNOWN_TAG) > len(tags):
-                problem = f"most of these {column.upper()} tags are new to the parser"
-                warnings.warn(f"{problem}, which knows tags such as {known[:5]}", stacklevel=5)
+            counts = Counter(_flat(treebank, column))
+            new = sorted(counts.keys() - known)
+            n_new = sum(counts[tag] for tag in new)
+            # A short sentence may just have rare tags, so it is refused only if all are new.
+            if n_new == counts.total() >= 3 or n_new > max(10, counts.total() / 2):
+                raise ValueError(
+                    f"most of these {column.upper()} tags, such as {new[:5]}, are new to the "
+                    f"parser, which knows tags such as {known[:5]}; tag the sentences with those"
+                )
+
+    def node_tags(self, treebank: Sequence[Sentence]) -> NDArray[np.int32]:
+        """A row for each column of tags, with an entry for each node."""
+        rows, first = [], _FIRST_TAG
+        for column, known in self.tags.items():
+            ids = {tag: first + i for i, tag in enumerate(known)}
+            rows.append([ids.get(tag, _UNKNOWN_TAG) for tag in _flat(treebank, column)])
             first += len(known)
         rows = rows or [[_UNKNOWN_TAG] * sum(map(len, treebank))]
         return np.array([[NOTHING, ROOT, *row] for row in rows], np.int32)

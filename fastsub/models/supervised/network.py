@@ -1,15 +1,17 @@
-"""What the tagger, the parser and the TreeLSTM share: epochs of mini-batches, and their files."""
+"""What the tagger, the parser and the TreeLSTM share: epochs of mini-batches, and their files.
+
+A loaded tagger must not import scikit-learn, so what only training needs is imported by training.
+"""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted
 
 from fastsub._checks import (
+    RandomState,
     all_finite,
     check_choice,
     check_integer,
@@ -19,10 +21,8 @@ from fastsub._checks import (
 )
 from fastsub._limits import MAX_UNITS
 from fastsub._progress import count_epoch, progress_bar
-from fastsub._threads import limit_torch_threads
 from fastsub.io.atomic import StrPath
 from fastsub.io.container import Arrays, Container
-from fastsub.models.mapper.rule import fit_on_pairs
 from fastsub.models.optimizers import (
     OPTIMIZERS,
     Dropout,
@@ -32,12 +32,13 @@ from fastsub.models.optimizers import (
     start_weights,
 )
 from fastsub.models.params import check_vectors, saved_settings
-from fastsub.models.supervised.coverage import measure_coverage
-from fastsub.models.supervised.dataset import Dataset, Examples
-from fastsub.models.supervised.lexicon import Lexicon
-from fastsub.models.supervised.updates import check_updates, new_mapper
+from fastsub.models.supervised.updates import MapUnseen, check_updates, new_mapper
 from fastsub.text.tokenizer import Text
 from fastsub.vectors import WordVectors
+
+if TYPE_CHECKING:
+    from fastsub.models.supervised.dataset import Examples
+    from fastsub.models.supervised.lexicon import Lexicon
 
 _TYPICAL_ENTRY = 0.7  # the root mean square of rescaled vectors' numbers
 
@@ -49,8 +50,8 @@ Step = tuple[float, int, Mapping[str, Any]]  # a mean loss, what it is the mean 
 class EncodedWords(NamedTuple):
     """The training sentences and then the held-out ones, as rows of a lexicon."""
 
-    lexicon: Lexicon
-    examples: Examples
+    lexicon: "Lexicon"
+    examples: "Examples"
     coverage: float
     scale: float  # multiplies E
 
@@ -58,11 +59,12 @@ class EncodedWords(NamedTuple):
 class Task(NamedTuple):
     shapes: Shapes  # of all the weights but E
     rows: Indices  # the examples that batches are drawn from
+    targets: NDArray[np.integer]  # the rows of Y that they should score highest, in their order
     step: Callable[[Weights, Indices, Dropout], Step]
     score: Callable[[Weights], float] | None  # on the validation set
 
 
-class NetworkModel(BaseEstimator):
+class NetworkModel:
     """Trains a network on word vectors. `with_shared_entries` copies these entries to each.
 
     Parameters
@@ -104,6 +106,27 @@ class NetworkModel(BaseEstimator):
 
     _KIND: ClassVar[str]
     _PAPER: ClassVar[Mapping[str, Any]]
+    # What a model was trained with, if its file is from before the parameter existed.
+    _UNRECORDED: ClassVar[Mapping[str, Any]] = {"min_update_count": 1, "map_unseen": False}
+
+    vectors: WordVectors
+    hidden_dim: int
+    dropout: float
+    word_dropout: float
+    epochs: int
+    optimizer: str
+    learning_rate: float
+    batch_size: int
+    rescale: bool
+    update_embeddings: str
+    min_update_count: int
+    map_unseen: MapUnseen
+    random_state: RandomState
+    n_threads: int | None
+    verbose: bool
+
+    def __init__(self, vectors: WordVectors, **params: Any) -> None:
+        raise NotImplementedError
 
     def _limit_threads(self) -> AbstractContextManager[Any]:
         raise NotImplementedError
@@ -146,6 +169,10 @@ class NetworkModel(BaseEstimator):
         check_updates(self)
 
     def _encode(self, train: list[Text], held: list[Text]) -> EncodedWords:
+        from fastsub.models.supervised.coverage import measure_coverage
+        from fastsub.models.supervised.dataset import Dataset
+        from fastsub.models.supervised.lexicon import Lexicon
+
         updates = self.update_embeddings, self.min_update_count
         vectors = self.vectors._for_tokenizer()
         dataset = Dataset.tokenize(vectors.tokenizer, train, held)
@@ -162,6 +189,7 @@ class NetworkModel(BaseEstimator):
         """Keeps the best epoch if there is a validation set, and else the last."""
         rng, lexicon = np.random.default_rng(draw_seed(self.random_state)), words.lexicon
         weights = start_weights(task.shapes, rng) | {"E": lexicon.rows * words.scale}
+        weights["Y"] = weights["Y"][_ranks_by_first_use(task.targets, len(weights["Y"]))]
         losses, scores = [], []
         with (
             self._limit_threads(),
@@ -197,7 +225,9 @@ class NetworkModel(BaseEstimator):
             check_converging(total / n_terms, weights.values(), self.learning_rate)
             yield total / n_terms
 
-    def _trained_vectors(self, lexicon: Lexicon) -> WordVectors:
+    def _trained_vectors(self, lexicon: "Lexicon") -> WordVectors:
+        from fastsub.models.mapper.rule import fit_on_pairs
+
         vectors = (
             lexicon.vectors_with(lexicon.rows)
             if lexicon.is_trained
@@ -215,21 +245,22 @@ class NetworkModel(BaseEstimator):
             vectors.matrix[lexicon.used[kept]] = lexicon.rows[kept]
         return vectors
 
-    def _look_up(self, sentences: list[Text]) -> tuple[Weights, Examples]:
-        """The fitted weights, with the E that these sentences' ids are rows of."""
-        check_is_fitted(self, "vectors_")
-        # A lexicon would take time in step with the vocabulary, even for one sentence.
-        dataset = Dataset.tokenize(self.vectors_.tokenizer, sentences, [])
-        rows = self.vectors_._rows_of(dataset.vocabulary)
-        return self._weights | {"E": rows * self._scale}, dataset.tokens
+    def _check_fitted(self) -> None:
+        if not hasattr(self, "vectors_"):
+            from sklearn.exceptions import NotFittedError
+
+            raise NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")
 
     def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.two_d_array = False
-        return tags
+        from sklearn.utils import InputTags, Tags, TargetTags
+
+        return Tags(None, TargetTags(required=False), input_tags=InputTags(two_d_array=False))
 
     def _pack(self, weights: Weights) -> Arrays:
         return weights
+
+    def _unpack(self, container: Container, shapes: Shapes) -> Weights:
+        return container.read_floats(shapes)
 
     def save(self, path: StrPath) -> None:
         """Saves the model with its trained vectors. `fastsub.load` gives back the same class.
@@ -239,7 +270,7 @@ class NetworkModel(BaseEstimator):
         path : path
             An old file is replaced only once the new one is whole.
         """
-        check_is_fitted(self, "vectors_")
+        self._check_fitted()
         params = {
             "settings": self._settings,
             "scale": self._scale,
@@ -252,19 +283,23 @@ class NetworkModel(BaseEstimator):
     def _from_container(cls: type[Self], container: Container) -> Self:
         """Maps nothing, so that a server survives its file being replaced."""
         params, vectors = container.params, WordVectors._from_container(container)
-        model = cls(vectors, **params["settings"])
+        settings = {**cls._UNRECORDED, **params["settings"]}
+        model = cls(vectors, **settings)
         model._check_params()
-        model.vectors_, model._settings = vectors, saved_settings(model)
+        model.vectors_, model._settings = (
+            vectors,
+            {name: settings[name] for name in saved_settings(model)},
+        )
         model._scale = check_number("scale", params["scale"])
         model.coverage_, model.loss_, model.validation_scores_ = params["history"]
-        model._weights = container.read_floats(model._restore_labels(params))
+        model._weights = model._unpack(container, model._restore_labels(params))
         if not all(map(all_finite, model._weights.values())):
             raise ValueError("its weights are damaged")
         return model
 
 
-class TorchModel(NetworkModel):
-    """A network whose gradients come from PyTorch."""
-
-    def _limit_threads(self) -> AbstractContextManager[Any]:
-        return limit_torch_threads(self.n_threads)
+def _ranks_by_first_use(targets: NDArray[np.integer], n_classes: int) -> Indices:
+    """Classes are numbered by name. Starting weights dealt in this order ignore the names."""
+    first_uses = np.full(n_classes, len(targets))
+    np.minimum.at(first_uses, targets, np.arange(len(targets)))
+    return first_uses.argsort().argsort()

@@ -1,33 +1,32 @@
-"""The tagger that users hold."""
+"""The tagger that users hold. Only training imports scikit-learn and SciPy."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
+from copy import copy
 from itertools import chain
+from operator import is_
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
-from fastsub._checks import RandomState, check_share
+from fastsub._checks import RandomState, check_choice, check_integer, check_share
+from fastsub._limits import MAX_TAGGER_WINDOW, MAX_UNITS
 from fastsub._threads import thread_count
-from fastsub.inference.tagger import weight_shapes
-from fastsub.io.container import Arrays
+from fastsub.inference.head import restore_classes
+from fastsub.inference.tagger import FoldedTagger, weight_shapes
+from fastsub.io.container import Arrays, Container
+from fastsub.kernels.arrays import as_ids
+from fastsub.models.configurable import Configurable
 from fastsub.models.docstrings import with_shared_entries
-from fastsub.models.optimizers import Dropout, Weights
+from fastsub.models.optimizers import Dropout, Shapes, Weights
 from fastsub.models.params import check_pair, takes_x_and_y
 from fastsub.models.supervised.network import Indices, NetworkModel, Step, Task
-from fastsub.models.supervised.targets import class_ids, find_classes, match_labels
 from fastsub.models.supervised.updates import MapUnseen
-from fastsub.models.tagger.network import Batch, ForwardPass
-from fastsub.models.tagger.sentences import Sentences, Tags, as_typed, check_tags
-from fastsub.models.tagger.storage import check_sizes, to_arrays
-from fastsub.models.tagger.tagging import Tagging
 from fastsub.text.tokenizer import Text
 from fastsub.vectors import WordVectors
 
-_TOKENS_AT_ONCE = 8192
+Tags = Iterable[Sequence[Any]]
 
 # TRAIN-OOV in section 6.2 of the paper, which does not give the number of epochs.
 PAPER = {
@@ -50,25 +49,25 @@ PAPER = {
 
 
 @with_shared_entries
-class WindowTagger(Tagging, NetworkModel):
+class WindowTagger(NetworkModel, Configurable):
     """Tags each token from a window of word vectors around it, through one hidden layer.
 
     Parameters
     ----------
     vectors : WordVectors
-        Strings are cut with their tokenizer.
-    subspace_dim : int, default=50
+        Strings are cut with their tokenizer, but contractions are split as in the training data.
+    subspace_dim : int, default=100
         The rows of S, which projects each vector; 0 for no projection.
     hidden_dim : int, default=200
         The tanh units.
     window : int, default=1
         The tokens that it sees on each side.
     spelling : bool, default=True
-        Also learn from each token's capitals, digits, first letters and last letters.
-    dropout : float, default=0.3
+        Also learn from orthographic features: a token's capitals, digits, prefixes and suffixes.
+    dropout : float, default=0.4
         The share of the inputs and of the hidden units that each step leaves out.
-    spelling_dropout : float, default=0.0
-        The share of the tokens whose spelling each step hides.
+    spelling_dropout : float, default=0.5
+        The share of the tokens whose orthographic features each step hides.
     batch_size : int, default=16
         The sentences in one step.
     n_threads : int, optional
@@ -86,19 +85,22 @@ class WindowTagger(Tagging, NetworkModel):
     """
 
     _KIND, _PAPER = "tagger", PAPER
+    _UNRECORDED = {**NetworkModel._UNRECORDED, "word_dropout": 0.0, "spelling_dropout": 0.0}  # noqa: RUF012
+    # The network that tags, made when it is first needed, and what it was made from.
+    _folded: tuple[FoldedTagger, tuple[object, ...]] | None = None
 
     def __init__(
         self,
         vectors: WordVectors,
         *,
-        subspace_dim: int = 50,
+        subspace_dim: int = 100,
         hidden_dim: int = 200,
         window: int = 1,
         spelling: bool = True,
-        dropout: float = 0.3,
-        word_dropout: float = 0.0,
-        spelling_dropout: float = 0.0,
-        epochs: int = 10,
+        dropout: float = 0.4,
+        word_dropout: float = 0.1,
+        spelling_dropout: float = 0.5,
+        epochs: int = 25,
         optimizer: str = "adam",
         learning_rate: float = 0.003,
         batch_size: int = 16,
@@ -155,48 +157,73 @@ class WindowTagger(Tagging, NetworkModel):
         self
             The fitted tagger.
         """
+        from fastsub.models.supervised.targets import class_ids, find_classes, match_labels
+        from fastsub.models.tagger.network import ForwardPass
+        from fastsub.models.tagger.sentences import Sentences, as_typed, check_tags, tokenizer_for
+
         self._check_params()
         train, held = as_typed(sentences, self.vectors.tokenizer), []
         labels = check_tags(train, tags)
+        tokenizer = tokenizer_for(train, self.vectors.tokenizer)
         classes = find_classes(labels)
         targets = held_targets = class_ids(labels, classes)
         if validation is not None:
-            held = as_typed(check_pair(validation)[0], self.vectors.tokenizer)
+            held = as_typed(check_pair(validation)[0], tokenizer)
             held_targets = match_labels(check_tags(held, validation[1]), classes)
         words = self._encode(train, held)
         data = Sentences.of(words.examples, train + held)
 
         def step(weights: Weights, rows: Indices, dropout: Dropout) -> Step:
             batch, places = data.batch(rows)
-            forward = ForwardPass(weights, self._drop_inputs(batch, dropout.rng), dropout)
+            # So that the network learns to tag from the vector alone, and from the spelling alone.
+            batch = batch._replace(words=self._drop_words(batch.words, dropout.rng))
+            is_shown = dropout.rng.random((len(places), 1)) >= self.spelling_dropout
+            forward = ForwardPass(weights, batch._replace(shows_orthography=is_shown), dropout)
             loss, gradients = forward.gradients(targets[places], words.lexicon.first_trained)
             return loss, len(places), gradients
 
         def score(weights: Weights) -> float:
-            return float(np.mean(_best_tags(weights, data, len(train)) == held_targets))
+            return float(np.mean(data.best_tags(weights, len(train)) == held_targets))
 
         rows = np.flatnonzero(words.examples.lengths[: len(train)])
-        shapes = weight_shapes(self.vectors.dim, *check_sizes(vars(self)), len(classes))
-        self._train(words, Task(shapes, rows, step, score if held else None))
+        task = Task(self._shapes(len(classes)), rows, targets, step, score if held else None)
+        self._train(words, task)
         self.classes_ = classes
+        if tokenizer != self.vectors_.tokenizer:
+            self.vectors_ = copy(self.vectors_)
+            self.vectors_.tokenizer = tokenizer
         return self
 
-    def _drop_inputs(self, batch: Batch, rng: np.random.Generator) -> Batch:
-        """Teaches the network to tag from the vector alone, and from the orthography alone."""
-        if self.word_dropout:
-            batch = batch._replace(words=self._drop_words(batch.words, rng))
-        if self.spelling_dropout:
-            is_kept = rng.random((len(batch.words), 1)) >= self.spelling_dropout
-            batch = batch._replace(shows_orthography=is_kept)
-        return batch
+    @takes_x_and_y
+    def predict(self, sentences: Iterable[Text]) -> list[list[Any]]:
+        """Gives each token its likeliest tag.
 
-    def _limit_threads(self) -> AbstractContextManager[Any]:
-        return threadpool_limits(thread_count(self.n_threads), "blas")  # type: ignore[no-any-return]
+        Parameters
+        ----------
+        sentences
+            As for `fit`.
 
-    def _check_params(self) -> None:
-        super()._check_params()
-        check_share("spelling_dropout", self.spelling_dropout)
-        check_sizes(vars(self))
+        Returns
+        -------
+        list of lists
+            For each sentence, a tag from `classes_` for each token.
+        """
+        return self._tag(sentences, with_tokens=False)
+
+    def tag(self, texts: Iterable[Text]) -> list[list[tuple[str, Any]]]:
+        """Cuts texts into tokens, and tags them.
+
+        Parameters
+        ----------
+        texts : iterable of texts
+            Each is a string or a list of tokens.
+
+        Returns
+        -------
+        list of lists of (str, tag)
+            Each text's tokens, as they were typed, each with its tag.
+        """
+        return self._tag(texts, with_tokens=True)
 
     @takes_x_and_y
     def score(self, sentences: Iterable[Text], tags: Tags) -> float:
@@ -213,26 +240,65 @@ class WindowTagger(Tagging, NetworkModel):
         float
             The share of the tokens that get their given tag.
         """
+        from fastsub.models.supervised.targets import match_labels
+        from fastsub.models.tagger.sentences import as_typed, check_tags
+
         self._check_fitted()
         sentences = as_typed(sentences, self.vectors_.tokenizer)
         true = match_labels(check_tags(sentences, tags), self.classes_)
         ids = self._tag(sentences, with_tokens=False, labels=list(range(len(self.classes_))))
         return float(np.mean(true == np.fromiter(chain.from_iterable(ids), int)))
 
-    def _check_fitted(self) -> None:
-        if not hasattr(self, "vectors_"):  # scikit-learn's check takes longer than a sentence does
-            check_is_fitted(self, "vectors_")
+    def _tag(
+        self, texts: Iterable[Text], with_tokens: bool, labels: list[Any] | None = None
+    ) -> list[list[Any]]:
+        self._check_fitted()
+        vectors, folded = self.vectors_, self._folded
+        sources = vectors, vectors.tokenizer, self._weights
+        if folded is None or not all(map(is_, sources, folded[1])):
+            words = vectors.tokenizer, vectors._vocabulary, vectors.matrix
+            network = FoldedTagger(*words, self._scale, self._weights, vectors._subwords)
+            folded = self._folded = network, sources
+        return folded[0].tag(texts, labels or self.classes_.tolist(), self.n_threads, with_tokens)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in super().__getstate__().items() if name != "_folded"}
+        return {name: value for name, value in vars(self).items() if name != "_folded"}
+
+    def _limit_threads(self) -> AbstractContextManager[Any]:
+        return threadpool_limits(thread_count(self.n_threads), "blas")  # type: ignore[no-any-return]
+
+    def _check_params(self) -> None:
+        super()._check_params()
+        check_integer("subspace_dim", self.subspace_dim, 0, MAX_UNITS)
+        check_integer("window", self.window, 0, MAX_TAGGER_WINDOW)
+        check_choice("spelling", self.spelling, [True, False])
+        check_share("spelling_dropout", self.spelling_dropout)
+
+    def _shapes(self, n_tags: int) -> Shapes:
+        sizes = int(self.subspace_dim), bool(self.spelling), int(self.window), int(self.hidden_dim)
+        return weight_shapes(self.vectors.dim, *sizes, n_tags)
 
     def _describe_labels(self) -> dict[str, Any]:
         return {"classes": self.classes_.tolist()}
 
+    def _restore_labels(self, params: Mapping[str, Any]) -> Shapes:
+        self.classes_ = restore_classes(params["classes"])
+        return self._shapes(len(self.classes_))
+
     def _pack(self, weights: Weights) -> Arrays:
-        return to_arrays(weights)
+        """Leaves out the orthographic buckets that training never used."""
+        if "spelling" not in weights:
+            return weights
+        used = np.flatnonzero(weights["spelling"].any(axis=1))
+        return {**weights, "spelling": weights["spelling"][used], "spelling_buckets": used}
 
-
-def _best_tags(weights: Weights, data: Sentences, first: int) -> NDArray[np.int64]:
-    batches = (data.batch(rows)[0] for rows in data.examples.batches_from(first, _TOKENS_AT_ONCE))
-    return np.concatenate([ForwardPass(weights, batch).logits.argmax(axis=1) for batch in batches])
+    def _unpack(self, container: Container, shapes: Shapes) -> Weights:
+        weights = container.read_floats(
+            {name: shapes[name] for name in shapes if name != "spelling"}
+        )
+        if "spelling" in shapes:
+            matrix = weights["spelling"] = np.zeros(shapes["spelling"], np.float32)
+            saved = container.read("spelling_buckets", np.int64, None)
+            used = as_ids("its spelling buckets", saved, (None,), 0, len(matrix) - 1)
+            matrix[used] = container.read("spelling", np.float32, len(used), matrix.shape[1])
+        return weights

@@ -1,7 +1,7 @@
 """Sentences and their tags, checked and turned into arrays."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
@@ -9,23 +9,33 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsub._native.text import orthographic_ids
+from fastsub.models.optimizers import Weights
 from fastsub.models.supervised.dataset import Examples
 from fastsub.models.supervised.targets import check_labels
-from fastsub.models.tagger.network import Batch, Places
-from fastsub.text.tokenizer import Text, Tokenizer, iterate_texts
+from fastsub.models.tagger.network import Batch, ForwardPass, Places
+from fastsub.text.tokenizer import Text, Tokenizer, TweetTokenizer, iterate_texts
 
-Tags = Iterable[Sequence[Any]]
+_TOKENS_AT_ONCE = 8192
 
 
 def as_typed(texts: Iterable[Text], tokenizer: Tokenizer) -> list[Text]:
-    """Cuts strings into their tokens as they were typed, since capitals are clues."""
+    """Cuts strings into their tokens as they were typed, since capitals are features."""
     return [
         [text[start:end] for start, end in tokenizer.spans(text)] if isinstance(text, str) else text
         for text in iterate_texts(texts)
     ]
 
 
-def check_tags(sentences: list[Text], tags: Tags) -> list[Any]:
+def tokenizer_for(sentences: list[Text], tokenizer: Tokenizer) -> Tokenizer:
+    """A tagger that has only seen "do" and "n't", as treebanks have them, cannot tag "don't"."""
+    tokens = (str(token).lower() for sentence in sentences for token in sentence)
+    is_split = [len(token) == 3 for token in tokens if token.endswith(("n't", "n’t"))]
+    if not is_split or not isinstance(tokenizer, TweetTokenizer):
+        return tokenizer
+    return replace(tokenizer, split_contractions=2 * sum(is_split) > len(is_split))
+
+
+def check_tags(sentences: list[Text], tags: Iterable[Sequence[Any]]) -> list[Any]:
     """Returns the tags of all the sentences, end to end."""
     tags = list(tags)
     if len(tags) != len(sentences):
@@ -53,3 +63,10 @@ class Sentences:
         """Returns these sentences, and where their tokens are among all."""
         places, lengths = self.examples.places(rows)
         return Batch(self.examples.ids[places], self.orthography[places], lengths), places
+
+    def best_tags(self, weights: Weights, first: int) -> NDArray[np.int64]:
+        """Of each token of the sentences from `first` on."""
+        batches = (
+            self.batch(rows)[0] for rows in self.examples.batches_from(first, _TOKENS_AT_ONCE)
+        )
+        return np.concatenate([ForwardPass(weights, x).logits.argmax(axis=1) for x in batches])

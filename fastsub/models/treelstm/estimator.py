@@ -17,8 +17,9 @@ from fastsub.models.optimizers import Dropout, Floats, Shapes, Weights
 from fastsub.models.params import check_pair, takes_x_and_y
 from fastsub.models.supervised.dataset import Examples
 from fastsub.models.supervised.forest import Forest
-from fastsub.models.supervised.network import Indices, Step, Task, TorchModel
+from fastsub.models.supervised.network import Indices, Step, Task
 from fastsub.models.supervised.targets import check_labels, class_ids, find_classes, match_labels
+from fastsub.models.supervised.torch_model import TorchModel
 from fastsub.models.supervised.updates import MapUnseen
 from fastsub.models.treelstm.labels import check_labelled, node_labels
 from fastsub.vectors import WordVectors
@@ -170,7 +171,10 @@ class TreeLSTMClassifier(TorchModel):
             return float(np.mean(logits.argmax(axis=1) == held_targets))
 
         rows = np.arange(len(train))
-        self._train(words, Task(self._shapes(len(classes)), rows, step, score if held else None))
+        task = Task(
+            self._shapes(len(classes)), rows, targets[has_label], step, score if held else None
+        )
+        self._train(words, task)
         self.classes_ = classes
         return self
 

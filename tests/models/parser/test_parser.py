@@ -87,7 +87,6 @@ def test_a_sentence_is_parsed_alike_alone_and_in_any_batch(parser, monkeypatch):
     assert parser.predict([]) == []
 
 
-@pytest.mark.filterwarnings("ignore:most of these UPOS")
 def test_only_heads_and_relations_change(parser, write):
     def other_columns(sentences):
         rows = [line.split("\t") for s in sentences for line in str(s).splitlines()]
@@ -119,14 +118,45 @@ def test_a_seed_fixes_it_and_pytorch_is_left_as_it_was(parser, request):
     assert torch.get_num_threads() == 3
 
 
+def test_tags_of_another_set_are_refused_but_a_rare_tag_is_not(parser):
+    words, heads, relations = ["filler1"] * 3, [2, 0, 2], ["nsubj", "root", "obj"]
+    penn = [
+        fs.io.Sentence.from_words(words, ["PRP", "VBP", "NN"], heads=heads, relations=relations)
+    ]
+    with pytest.raises(ValueError, match=r"'PRP'.*new to the parser"):
+        parser.predict(penn)
+    with pytest.raises(ValueError, match="new to the parser"):
+        clone(parser).fit(TRAIN, validation=penn * 10 + TEST[:1])
+    assert is_tree(parser.predict([fs.io.Sentence.from_words(["wow"], ["INTJ"])])[0].heads)
+
+
+def rebuilt(sentence, upos, relations):
+    return fs.io.Sentence.from_words(
+        sentence.words, upos, heads=sentence.heads, relations=relations
+    )
+
+
+def test_an_empty_column_of_tags_is_refused_if_the_other_is_filled(parser):
+    with pytest.raises(ValueError, match=r"no XPOS tags.*pos='upos'"):
+        clone(parser).set_params(pos="xpos").fit(TRAIN)
+    untagged = [rebuilt(sentence, None, sentence.relations) for sentence in TRAIN]
+    with pytest.warns(UserWarning, match="only the words"):
+        model = clone(parser).set_params(epochs=1).fit(untagged)
+    assert is_tree(model.predict(untagged)[0].heads)
+
+
+def test_the_names_of_tags_and_relations_do_not_matter(parser):
+    backwards = [
+        rebuilt(s, [x[::-1] for x in s.upos], [x[::-1] for x in s.relations]) for s in TRAIN
+    ]
+    model = clone(parser).set_params(epochs=1)
+    assert model.fit(backwards).loss_ == pytest.approx(clone(model).fit(TRAIN).loss_, rel=1e-4)
+
+
 def test_bad_input(vectors, parser):
     bare = [fs.io.Sentence.from_words(["filler1", "filler2"])]
     with pytest.raises(ValueError, match="tag it first"):
         parser.predict(TEST + bare)
-    with pytest.warns(UserWarning, match="new to the parser"):
-        parser.predict([fs.io.Sentence.from_words(["wow"], ["INTJ"])])
-    with pytest.warns(UserWarning, match="no tags for pos='xpos'"):
-        clone(parser).set_params(pos="xpos", epochs=1).fit(TRAIN)
     assert is_tree(clone(parser).set_params(pos="none").fit(TRAIN).predict(bare)[0].heads)
     for not_a_treebank in ("train.conllu", [["a", "b"]], TEST[0]):
         with pytest.raises(TypeError, match="read_conllu"):

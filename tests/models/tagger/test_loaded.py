@@ -1,4 +1,4 @@
-"""A loaded tagger needs no scikit-learn, and is still a `WindowTagger`."""
+"""A loaded tagger is a `WindowTagger`, and needs no scikit-learn to tag."""
 
 import copy
 import pickle
@@ -6,13 +6,10 @@ import pickle
 import numpy as np
 import pytest
 from pinned import PINNED, rewritten, saved
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import clone
 from toy import run_python, run_then_fork, tagged
 
 import fastsub as fs
-from fastsub.io.container import open_container
-from fastsub.models.tagger.loaded import LoadedTagger
-from fastsub.models.tagger.storage import read_tagger
 
 TRAIN = tagged(60)
 
@@ -24,29 +21,27 @@ def fitted(vectors):
 
 @pytest.fixture
 def loaded(fitted, tmp_path):
-    """As `load` gives it in a process that has not imported scikit-learn, after some use."""
+    """After some use."""
     fitted.save(tmp_path / "tagger")
-    with open_container(tmp_path / "tagger") as container:
-        vars(tagger := LoadedTagger()).update(read_tagger(container))
+    tagger = fs.load(tmp_path / "tagger")
     assert tagger.predict(X=TRAIN[0]) == fitted.predict(TRAIN[0])
     return tagger
 
 
 @pytest.mark.process
-def test_tagging_imports_nothing_heavy_until_the_estimator_is_needed(write):
+def test_tagging_imports_nothing_heavy(write):
     program = """
         import sys, fastsub as fs
         from fastsub.cli import main
         tagger = fs.load(sys.argv[1])
         tagger.n_threads = 1
-        assert not isinstance(tagger, fs.Predictor)
+        assert type(tagger) is fs.WindowTagger
         assert tagger.tag(["best day"])[0][1][1] in tagger.classes_
         assert main(["tag", "--json", *sys.argv[1:]]) == 0
         print(sorted({"sklearn", "scipy"} & set(sys.modules)))
-        print(isinstance(tagger, fs.WindowTagger), tagger.get_params()["n_threads"])
     """
     printed = run_python(program, saved("tagger"), write("best day\n")).splitlines()
-    assert printed[1:] == ["[]", "True 1"]
+    assert printed[1:] == ["[]"]
 
 
 @pytest.mark.process
@@ -62,18 +57,16 @@ def test_a_forked_child_tags_on_all_threads():
     assert run_then_fork(program, saved("tagger")).split() == ["True"] * 2
 
 
-def test_with_scikit_learn_at_hand_it_loads_as_its_class():
+def test_an_old_file_keeps_the_settings_that_it_does_not_record():
     tagger = fs.load(saved("tagger"))
-    assert type(tagger) is fs.WindowTagger
-    assert (tagger.min_update_count, tagger.map_unseen) == (1, False)  # the file has neither
+    assert (tagger.min_update_count, tagger.map_unseen) == (1, False)
+    assert (tagger.word_dropout, tagger.spelling_dropout) == (0, 0)
 
 
 def test_it_has_every_attribute_of_the_fitted_tagger(fitted, loaded):
     assert vars(loaded).keys() == vars(fitted).keys()
     assert (loaded.loss_, loaded.coverage_) == (fitted.loss_, fitted.coverage_)
     assert np.array_equal(loaded.vectors_.matrix, fitted.vectors_.matrix)
-    assert type(loaded) is LoadedTagger
-    assert all(isinstance(loaded, kind) for kind in (fs.WindowTagger, BaseEstimator))
 
 
 @pytest.mark.parametrize(
@@ -85,14 +78,10 @@ def test_it_has_every_attribute_of_the_fitted_tagger(fitted, loaded):
         lambda model: pickle.loads(pickle.dumps(model)).tag(TRAIN[0]),
         lambda model: copy.copy(model).tag(TRAIN[0]),
         lambda model: copy.deepcopy(model).tag(TRAIN[0]),
-        lambda model: repr(model).startswith("WindowTagger(epochs=2"),
-        lambda model: "fit" in dir(model),
-        lambda model: hasattr(model, "predict_proba"),
     ],
 )
-def test_any_other_use_makes_it_the_estimator(fitted, loaded, use):
+def test_it_does_what_the_fitted_tagger_does(fitted, loaded, use):
     assert use(loaded) == use(fitted)
-    assert type(loaded) is fs.WindowTagger
 
 
 def test_it_saves_the_file_that_it_came_from(loaded, tmp_path):

@@ -5,6 +5,7 @@ import pytest
 from problems import assert_close, finite_differences
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV
 from toy import tagged
 
 import fastsub as fs
@@ -201,3 +202,39 @@ def test_bad_examples(vectors, sentences, tags, message):
 def test_bad_settings(vectors, params):
     with pytest.raises(ValueError, match=next(iter(params))):
         fs.WindowTagger(vectors, **params).fit(*TRAIN)
+
+
+def test_the_defaults_are_those_that_the_benchmarks_chose(vectors):
+    chosen = {"subspace_dim": 100, "epochs": 25, "dropout": 0.4, "word_dropout": 0.1}
+    assert fs.WindowTagger(vectors).get_params().items() >= chosen.items()
+    assert fs.WindowTagger(vectors).spelling_dropout == 0.5
+
+
+@pytest.mark.parametrize("vectors_split", [False, True])
+@pytest.mark.parametrize("tokens", [["do", "n't"], ["don't"]])
+def test_contractions_are_cut_as_in_the_training_data(vectors, tmp_path, vectors_split, tokens):
+    tokenizer = fs.TweetTokenizer(split_contractions=vectors_split)
+    given = fs.WordVectors(vectors.words, vectors.matrix, tokenizer)
+    model = fs.WindowTagger(given, **QUICK).fit(TRAIN[0] + [tokens] * 50, TRAIN[1] + [tokens] * 50)
+    model.save(tmp_path / "tagger")
+    for copy in (model, fs.load(tmp_path / "tagger")):
+        assert copy.tag(["don't"]) == [[(token, token) for token in tokens]]
+    assert given.tokenizer == tokenizer
+
+
+def test_the_names_of_the_tags_do_not_matter(vectors, tagger):
+    backwards = [[tag[::-1] for tag in tags] for tags in TRAIN[1]]
+    model = clone(tagger).fit(TRAIN[0], backwards)
+    assert [tag[::-1] for tag in model.classes_] != tagger.classes_.tolist()
+    assert model.loss_ == pytest.approx(tagger.loss_, rel=1e-4)
+
+
+def test_a_search_sets_the_parameters_of_the_tagger_and_of_its_mapper(vectors):
+    settings = {"epochs": 1, "update_embeddings": "all", "map_unseen": fs.NeighbourMapper()}
+    grid = {"learning_rate": [1e-6, 0.01], "map_unseen__n_neighbours": [2]}
+    search = GridSearchCV(fs.WindowTagger(vectors, **QUICK | settings), grid, cv=2).fit(*TRAIN)
+    best = search.best_estimator_
+    assert (best.learning_rate, best.map_unseen.n_neighbours) == (0.01, 2)
+    assert "hidden_dim=20, epochs=1" in repr(best)
+    with pytest.raises(ValueError, match="no parameter 'map_unseen__depth'"):
+        best.set_params(map_unseen__depth=1)
