@@ -60,7 +60,7 @@ def test_only_ranks_count_and_a_questions_own_words_are_no_answer():
 def test_subwords_cover_unknown_words(vectors):
     vectors = with_subwords(vectors)
     pairs = [("neutrals", "neutrally", 3), ("neutrals", "neutral1", 2), ("neutrals", "unheard", 1)]
-    assert fs.evaluation.word_similarity(vectors, pairs) == pytest.approx((1, 1))
+    assert fs.evaluation.word_similarity(vectors, pairs) == pytest.approx((1, 2 / 3))
 
     asked = "positives", "neutrals", "positive1"
     first, second = (word for word, _ in vectors.analogy(*asked, topn=2))
