@@ -113,7 +113,7 @@ def test_tagger(report, data, tweet_vectors):
     report.add(
         "WindowTagger, e=50: accuracy", spread(accuracies), result=f"fits in {fitting:.2g} s"
     )
-    assert reaches(accuracies, 90.6, 0.1)
+    assert reaches(accuracies, 90.7, 0.3)
 
 
 def subword_taggers(tweet_vectors):

@@ -140,7 +140,7 @@ def run_command(line, monkeypatch):
 
 
 @pytest.mark.process
-@pytest.mark.filterwarnings("ignore:only .* of the tokens", "ignore:most of these")
+@pytest.mark.filterwarnings("ignore:only .* of the tokens")
 @pytest.mark.parametrize(
     ("page", "version"),
     [

@@ -18,7 +18,7 @@ from fastsub.text.tokenizer import as_tokenizer
 
 
 def as_examples(lists):
-    return Examples.joined((np.int32(own), np.int64([len(own)])) for own in lists)
+    return Examples.joined((np.int32(ids), np.int64([len(ids)])) for ids in lists)
 
 
 def random_targets(rng, n_texts, n_classes, is_multilabel):
@@ -53,14 +53,16 @@ def svm_problem(rng, n_classes, is_multilabel):
     logits = table.compiled.predict(dataset.texts(np.arange(70)), "logits", 1)
 
     known, counts = part._features[0].vocabulary.words, []
-    terms = [[x for x in twins.terms(own) if isinstance(x, tuple) or x in known] for own in texts]
-    for found in (terms, [twins.spellings(own, ()) for own in texts]):
-        names = twins.distinct(x for own in found for x in own)
-        counts.append(np.array([[own.count(name) for name in names] for own in found]))
+    terms = [
+        [x for x in twins.terms(tokens) if isinstance(x, tuple) or x in known] for tokens in texts
+    ]
+    for found in (terms, [twins.spellings(tokens, ()) for tokens in texts]):
+        names = twins.distinct(x for features in found for x in features)
+        counts.append(np.array([[features.count(name) for name in names] for features in found]))
 
     def values(k):
         return np.hstack(
-            [*(twins.svm_values(own, rows, truth[:, k]) for own in counts), np.ones((70, 1))]
+            [*(twins.svm_values(matrix, rows, truth[:, k]) for matrix in counts), np.ones((70, 1))]
         )
 
     return logits, values, truth, ngrams.COST * task.training_weights
@@ -136,7 +138,7 @@ def test_the_window_twins_gradient_is_that_of_its_loss(rng, is_multilabel):
     E, S, Y = rng.normal(size=(9, 2)), rng.normal(size=(3, 6)), rng.normal(size=(3, 5))
     given = [[0, 1, -1, 2], [3], []], np.eye(3), [1, 2, 3], is_multilabel, (0.2, 0.2), 1
     _, dS, dY = twins.window_gradient(E, S, Y, *given)
-    up, across = (1e-6 * rng.normal(size=own.shape) for own in (S, Y))
+    up, across = (1e-6 * rng.normal(size=matrix.shape) for matrix in (S, Y))
     losses = [twins.window_gradient(E, S + s * up, Y + s * across, *given)[0] for s in (1, -1)]
     assert (losses[0] - losses[1]) / 6 == pytest.approx(np.sum(dS * up) + np.sum(dY * across))
 
@@ -150,13 +152,13 @@ def test_the_subspace_kernel_on_lists_of_labels(isa, rng):
         isa_rank(), E, words.ids, words.offsets, labels.ids, label_offsets=labels.offsets
     )
     model = pad_rows(S, 6), np.pad(Y, [(0, 0), (0, 1)])
-    dS, dY = (np.zeros_like(own) for own in model)
+    dS, dY = (np.zeros_like(matrix) for matrix in model)
     found = messages.backward(*model, np.arange(4), 1, dS, dY)
 
     expected = [0, 0, 0]
-    for ids, own in zip(texts, truth, strict=True):
+    for ids, labels in zip(texts, truth, strict=True):
         hidden = twins.expit(E[ids].astype(float) @ S.T)
-        loss, errors = twins.loss_and_errors(Y @ hidden.sum(axis=0), own, True)
+        loss, errors = twins.loss_and_errors(Y @ hidden.sum(axis=0), labels, True)
         back = (errors @ Y * hidden * (1 - hidden)).T @ E[ids]
         terms = loss, back, np.outer(errors, hidden.sum(axis=0))
         expected = [total + term for total, term in zip(expected, terms, strict=True)]

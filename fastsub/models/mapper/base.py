@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -10,7 +11,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 from threadpoolctl import threadpool_limits
 
-from fastsub._checks import all_finite, check_integer
+from fastsub._checks import RandomState, all_finite, check_integer
 from fastsub._progress import log
 from fastsub._threads import thread_count
 from fastsub.io.atomic import StrPath
@@ -34,8 +35,14 @@ class HeldOut(NamedTuple):
 
 
 # With no feature names, scikit-learn's wrapper of `transform` would only hide its argument's name.
+@dataclass(eq=False, repr=False, kw_only=True)
 class Mapper(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
-    _weights: Weights
+    min_pair_count: int = 1
+    min_keep_count: int = 1
+    random_state: RandomState = None
+    n_threads: int | None = None
+    verbose: bool = False
+    _weights: Weights = field(init=False)
 
     def _fit(self, initial: Floats, trained: Floats) -> HeldOut:
         """Sets `_weights`."""

@@ -1,14 +1,17 @@
 """The paper's baseline for mapping unseen words."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from sklearn.preprocessing import normalize
 
-from fastsub._checks import RandomState, check_integer
+from fastsub._checks import check_integer
 from fastsub.io.container import Container
 from fastsub.models.mapper.base import ROWS_AT_ONCE, HeldOut, Mapper, first_copies
 from fastsub.models.optimizers import Floats, Weights
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class NeighbourMapper(Mapper):
     """Shifts a word by the mean shift of the trained words nearest it by cosine.
 
@@ -41,22 +44,7 @@ class NeighbourMapper(Mapper):
         lowers it, so it can be under 0 where mapping still helps a task.
     """
 
-    def __init__(
-        self,
-        *,
-        n_neighbours: int = 3,
-        min_pair_count: int = 1,
-        min_keep_count: int = 1,
-        random_state: RandomState = None,
-        n_threads: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.n_neighbours = n_neighbours
-        self.min_pair_count = min_pair_count
-        self.min_keep_count = min_keep_count
-        self.random_state = random_state
-        self.n_threads = n_threads
-        self.verbose = verbose
+    n_neighbours: int = 3
 
     def _check_params(self) -> None:
         super()._check_params()

@@ -1,10 +1,11 @@
 """The neural mapper that users hold."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.optimize import OptimizeResult, minimize
 
 from fastsub._checks import (
-    RandomState,
     check_choice,
     check_integer,
     check_number,
@@ -21,6 +22,7 @@ from fastsub.models.optimizers import Floats, Weights
 _PATIENCE = 20  # iterations without a better held-out loss
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class EmbeddingMapper(Mapper):
     """Learns where a task's training moves word vectors, so as to move the words it never saw.
 
@@ -73,34 +75,13 @@ class EmbeddingMapper(Mapper):
         The iterations that `fit` ran. It is not saved.
     """
 
-    def __init__(
-        self,
-        *,
-        hidden_dim: int = 400,
-        loss_l1_ratio: float = 0.5,
-        l1: float = 0.0,
-        l2: float = 1.0,
-        residual: bool = True,
-        max_iter: int = 300,
-        validation_fraction: float = 0.1,
-        min_pair_count: int = 1,
-        min_keep_count: int = 1,
-        random_state: RandomState = None,
-        n_threads: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.hidden_dim = hidden_dim
-        self.loss_l1_ratio = loss_l1_ratio
-        self.l1 = l1
-        self.l2 = l2
-        self.residual = residual
-        self.max_iter = max_iter
-        self.validation_fraction = validation_fraction
-        self.min_pair_count = min_pair_count
-        self.min_keep_count = min_keep_count
-        self.random_state = random_state
-        self.n_threads = n_threads
-        self.verbose = verbose
+    hidden_dim: int = 400
+    loss_l1_ratio: float = 0.5
+    l1: float = 0.0
+    l2: float = 1.0
+    residual: bool = True
+    max_iter: int = 300
+    validation_fraction: float = 0.1
 
     def _check_params(self) -> None:
         super()._check_params()

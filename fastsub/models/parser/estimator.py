@@ -1,11 +1,12 @@
 """The parser that users hold. It imports PyTorch only to train or to parse."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from fastsub._checks import RandomState, check_choice
+from fastsub._checks import check_choice
 from fastsub.evaluation import attachment_scores
 from fastsub.io.conllu import Sentence, check_treebank
 from fastsub.models.docstrings import with_shared_entries
@@ -15,8 +16,6 @@ from fastsub.models.parser.inventory import COLUMNS, Inventory
 from fastsub.models.parser.transitions import N_NODE_FEATURES, N_RELATION_FEATURES
 from fastsub.models.supervised.network import Indices, Step, Task
 from fastsub.models.supervised.torch_model import TorchModel
-from fastsub.models.supervised.updates import MapUnseen
-from fastsub.vectors import WordVectors
 
 LABEL_DIM = 32  # of the embeddings of tags and relations
 
@@ -39,6 +38,7 @@ PAPER = {
 
 
 @with_shared_entries
+@dataclass(eq=False, repr=False, kw_only=True)
 class DependencyParser(TorchModel):
     """Parses greedily with arc-standard moves, which one hidden layer chooses. Needs PyTorch.
 
@@ -66,44 +66,15 @@ class DependencyParser(TorchModel):
 
     _KIND, _PAPER = "parser", PAPER
 
-    def __init__(
-        self,
-        vectors: WordVectors,
-        *,
-        hidden_dim: int = 400,
-        activation: str = "relu",
-        pos: str = "upos",
-        dropout: float = 0.3,
-        word_dropout: float = 0.1,
-        epochs: int = 7,
-        optimizer: str = "adam",
-        learning_rate: float = 0.002,
-        batch_size: int = 512,
-        rescale: bool = True,
-        update_embeddings: str = "all",
-        min_update_count: int = 1,
-        map_unseen: MapUnseen = False,
-        random_state: RandomState = None,
-        n_threads: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.vectors = vectors
-        self.hidden_dim = hidden_dim
-        self.activation = activation
-        self.pos = pos
-        self.dropout = dropout
-        self.word_dropout = word_dropout
-        self.epochs = epochs
-        self.optimizer = optimizer
-        self.learning_rate = learning_rate
-        self.batch_size = batch_size
-        self.rescale = rescale
-        self.update_embeddings = update_embeddings
-        self.min_update_count = min_update_count
-        self.map_unseen = map_unseen
-        self.random_state = random_state
-        self.n_threads = n_threads
-        self.verbose = verbose
+    hidden_dim: int = 400
+    activation: str = "relu"
+    pos: str = "upos"
+    dropout: float = 0.3
+    word_dropout: float = 0.1
+    epochs: int = 7
+    learning_rate: float = 0.002
+    batch_size: int = 512
+    update_embeddings: str = "all"
 
     @takes_x_and_y
     def fit(

@@ -5,6 +5,7 @@ A loaded tagger must not import scikit-learn, so what only training needs is imp
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
+from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
@@ -64,6 +65,7 @@ class Task(NamedTuple):
     score: Callable[[Weights], float] | None  # on the validation set
 
 
+@dataclass(eq=False, repr=False)
 class NetworkModel:
     """Trains a network on word vectors. `with_shared_entries` copies these entries to each.
 
@@ -110,23 +112,21 @@ class NetworkModel:
     _UNRECORDED: ClassVar[Mapping[str, Any]] = {"min_update_count": 1, "map_unseen": False}
 
     vectors: WordVectors
+    _: KW_ONLY
     hidden_dim: int
     dropout: float
     word_dropout: float
     epochs: int
-    optimizer: str
+    optimizer: str = "adam"
     learning_rate: float
     batch_size: int
-    rescale: bool
+    rescale: bool = True
     update_embeddings: str
-    min_update_count: int
-    map_unseen: MapUnseen
-    random_state: RandomState
-    n_threads: int | None
-    verbose: bool
-
-    def __init__(self, vectors: WordVectors, **params: Any) -> None:
-        raise NotImplementedError
+    min_update_count: int = 1
+    map_unseen: MapUnseen = False
+    random_state: RandomState = None
+    n_threads: int | None = None
+    verbose: bool = False
 
     def _limit_threads(self) -> AbstractContextManager[Any]:
         raise NotImplementedError

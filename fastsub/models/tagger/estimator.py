@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from copy import copy
+from dataclasses import dataclass, field
 from itertools import chain
 from operator import is_
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from fastsub._checks import RandomState, check_choice, check_integer, check_share
+from fastsub._checks import check_choice, check_integer, check_share
 from fastsub._limits import MAX_TAGGER_WINDOW, MAX_UNITS
 from fastsub._threads import thread_count
 from fastsub.inference.head import restore_classes
@@ -22,9 +23,7 @@ from fastsub.models.docstrings import with_shared_entries
 from fastsub.models.optimizers import Dropout, Shapes, Weights
 from fastsub.models.params import check_pair, takes_x_and_y
 from fastsub.models.supervised.network import Indices, NetworkModel, Step, Task
-from fastsub.models.supervised.updates import MapUnseen
 from fastsub.text.tokenizer import Text
-from fastsub.vectors import WordVectors
 
 Tags = Iterable[Sequence[Any]]
 
@@ -49,6 +48,7 @@ PAPER = {
 
 
 @with_shared_entries
+@dataclass(eq=False, repr=False, kw_only=True)
 class WindowTagger(NetworkModel, Configurable):
     """Tags each token from a window of word vectors around it, through one hidden layer.
 
@@ -87,50 +87,19 @@ class WindowTagger(NetworkModel, Configurable):
     _KIND, _PAPER = "tagger", PAPER
     _UNRECORDED = {**NetworkModel._UNRECORDED, "word_dropout": 0.0, "spelling_dropout": 0.0}  # noqa: RUF012
     # The network that tags, made when it is first needed, and what it was made from.
-    _folded: tuple[FoldedTagger, tuple[object, ...]] | None = None
+    _folded: tuple[FoldedTagger, tuple[object, ...]] | None = field(default=None, init=False)
 
-    def __init__(
-        self,
-        vectors: WordVectors,
-        *,
-        subspace_dim: int = 100,
-        hidden_dim: int = 200,
-        window: int = 1,
-        spelling: bool = True,
-        dropout: float = 0.4,
-        word_dropout: float = 0.1,
-        spelling_dropout: float = 0.5,
-        epochs: int = 25,
-        optimizer: str = "adam",
-        learning_rate: float = 0.003,
-        batch_size: int = 16,
-        rescale: bool = True,
-        update_embeddings: str = "none",
-        min_update_count: int = 1,
-        map_unseen: MapUnseen = False,
-        random_state: RandomState = None,
-        n_threads: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.vectors = vectors
-        self.subspace_dim = subspace_dim
-        self.hidden_dim = hidden_dim
-        self.window = window
-        self.spelling = spelling
-        self.dropout = dropout
-        self.word_dropout = word_dropout
-        self.spelling_dropout = spelling_dropout
-        self.epochs = epochs
-        self.optimizer = optimizer
-        self.learning_rate = learning_rate
-        self.batch_size = batch_size
-        self.rescale = rescale
-        self.update_embeddings = update_embeddings
-        self.min_update_count = min_update_count
-        self.map_unseen = map_unseen
-        self.random_state = random_state
-        self.n_threads = n_threads
-        self.verbose = verbose
+    subspace_dim: int = 100
+    hidden_dim: int = 200
+    window: int = 1
+    spelling: bool = True
+    dropout: float = 0.4
+    word_dropout: float = 0.1
+    spelling_dropout: float = 0.5
+    epochs: int = 25
+    learning_rate: float = 0.003
+    batch_size: int = 16
+    update_embeddings: str = "none"
 
     @takes_x_and_y
     def fit(

@@ -1,13 +1,14 @@
 """The TreeLSTM that users hold. It imports PyTorch only to train or to predict."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from fastsub._checks import RandomState, check_choice, check_number
+from fastsub._checks import check_choice, check_number
 from fastsub._labels import ClassIndex
 from fastsub.inference.head import restore_classes
 from fastsub.io.conllu import Sentence, check_treebank
@@ -20,9 +21,7 @@ from fastsub.models.supervised.forest import Forest
 from fastsub.models.supervised.network import Indices, Step, Task
 from fastsub.models.supervised.targets import check_labels, class_ids, find_classes, match_labels
 from fastsub.models.supervised.torch_model import TorchModel
-from fastsub.models.supervised.updates import MapUnseen
 from fastsub.models.treelstm.labels import check_labelled, node_labels
-from fastsub.vectors import WordVectors
 
 _TOKENS_AT_ONCE = 8192
 
@@ -44,6 +43,7 @@ PAPER = {
 
 
 @with_shared_entries
+@dataclass(eq=False, repr=False, kw_only=True)
 class TreeLSTMClassifier(TorchModel):
     """Classifies a sentence by composing its words up its dependency parse. Needs PyTorch.
 
@@ -76,44 +76,15 @@ class TreeLSTMClassifier(TorchModel):
 
     _KIND, _PAPER = "treelstm", PAPER
 
-    def __init__(
-        self,
-        vectors: WordVectors,
-        *,
-        binary: bool = False,
-        hidden_dim: int = 168,
-        dropout: float = 0.5,
-        word_dropout: float = 0.2,
-        l2: float = 1e-5,
-        epochs: int = 8,
-        optimizer: str = "adam",
-        learning_rate: float = 0.003,
-        batch_size: int = 25,
-        rescale: bool = True,
-        update_embeddings: str = "all",
-        min_update_count: int = 1,
-        map_unseen: MapUnseen = False,
-        random_state: RandomState = None,
-        n_threads: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.vectors = vectors
-        self.binary = binary
-        self.hidden_dim = hidden_dim
-        self.dropout = dropout
-        self.word_dropout = word_dropout
-        self.l2 = l2
-        self.epochs = epochs
-        self.optimizer = optimizer
-        self.learning_rate = learning_rate
-        self.batch_size = batch_size
-        self.rescale = rescale
-        self.update_embeddings = update_embeddings
-        self.min_update_count = min_update_count
-        self.map_unseen = map_unseen
-        self.random_state = random_state
-        self.n_threads = n_threads
-        self.verbose = verbose
+    binary: bool = False
+    hidden_dim: int = 168
+    dropout: float = 0.5
+    word_dropout: float = 0.2
+    l2: float = 1e-5
+    epochs: int = 8
+    learning_rate: float = 0.003
+    batch_size: int = 25
+    update_embeddings: str = "all"
 
     @takes_x_and_y
     def fit(

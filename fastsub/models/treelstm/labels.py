@@ -28,7 +28,7 @@ def check_labelled(
         if differ or len(parse) != len(tree.words):
             raise ValueError(
                 f"parse {number}, {parse!r}, is not of its tree's {len(tree.words)} words; parse "
-                "the trees' own words, in their order"
+                "the trees' words, in their order"
             )
     if binary:
         if odd := {label for tree in trees for label in tree.phrases.values()} - _POLARITY.keys():
