@@ -3,7 +3,7 @@
 
 #include "patterns.h"
 
-enum { LONGEST_HOST = 128, LONGEST_MAILBOX = 64, TWITTER_CODE = 10 };
+enum { LONGEST_HOST = 128, LONGEST_MAILBOX = 64, TWITTER_CODE = 10, FIRST_OTHER_SCRIPT = 0x370 };
 
 typedef struct {
     const uint8_t *previous_label;
@@ -46,11 +46,18 @@ static bool is_bare_link(host name, const fs_text *text) {
     return has_path || fs_is_listed(name.previous_label, name.last_label - 1, national);
 }
 
+/* Other scripts than Latin run straight on from a link, and from version 3 are no part of it. That
+ * includes the full-width forms, which are read as ASCII. */
+static bool starts_other_script(const uint8_t *p, fs_char c, const fs_text *text) {
+    return text->version >= 3 && (c.code >= FIRST_OTHER_SCRIPT || *p >= 0xE0);
+}
+
 /* The rest of a link, less the punctuation of the sentence around it. */
 static const uint8_t *skip_link_body(const uint8_t *p, const fs_text *text) {
     const uint8_t *link_end = p;
     int open_brackets = 0;
     for (fs_char c; (c = fs_read_in(p, text)).kind != FS_SPACE; p = c.next) {
+        if (starts_other_script(p, c, text)) break;
         if (fs_is_alnum(c)) {
             link_end = c.next;
             continue;
@@ -100,7 +107,8 @@ static const uint8_t *find_known_host(const uint8_t *p, host name, const fs_text
 
 static bool word_goes_on(host name, const fs_text *text) {
     fs_char after = fs_read_in(name.end, text);
-    return fs_is_alnum(after) || after.kind == FS_MARK;
+    return (fs_is_alnum(after) || after.kind == FS_MARK) &&
+           !starts_other_script(name.end, after, text);
 }
 
 const uint8_t *fs_find_glued_link(const uint8_t *p, const uint8_t *dot, const fs_text *text) {
@@ -153,7 +161,7 @@ const uint8_t *fs_match_mention(const uint8_t *p, const fs_text *text) {
         c = fs_read_in(p, text);
         if (!fs_is_alnum(c) && c.kind != FS_MARK && c.code != '_') break;
         /* Scripts without spaces run straight on from a name. */
-        if (c.code >= 0x370 || fs_starts_scheme(p, text)) break;
+        if (c.code >= FIRST_OTHER_SCRIPT || fs_starts_scheme(p, text)) break;
         has_name |= fs_is_alnum(c);
     }
     return has_name ? p : NULL;

@@ -16,7 +16,7 @@ PAGE = 128
 
 # These mirror fs_kind and the property bits of unicode.h.
 SPACE, INVISIBLE, JOINER, LETTER, DIGIT, MARK, EMOJI, FLAG_HALF, CURRENCY, SYMBOL = range(10)
-HAS_LOWER, DECOMPOSES, COMBINES = 16, 32, 64
+HAS_LOWER, DECOMPOSES, COMBINES, IS_VARIANT = 16, 32, 64, 128
 
 # Unassigned code points count as letters, which most of them become.
 KIND_OF_CATEGORY = {
@@ -26,6 +26,8 @@ KIND_OF_CATEGORY = {
 JOINERS = [0x200C, 0x200D, *range(0xFE00, 0xFE10), *range(0xE0020, 0xE0080)]
 SPACES = [0x200B, 0xFFFC, 0xFFFD]
 HANGUL_VOWELS_AND_TAILS = [*range(0x1161, 0x1176), *range(0x11A8, 0x11C3)]
+VARIANT_TAGS = "<wide>", "<narrow>", "<font>", "<initial>", "<medial>", "<final>", "<isolated>"
+LIGATURES = [*range(0xFB00, 0xFB07), *range(0xFEF5, 0xFEFD)]  # Latin, and Arabic's lam with alef
 
 
 def records(path: Path) -> Iterator[list[str]]:
@@ -56,6 +58,19 @@ def character_kinds(ucd: Path) -> list[int]:
     return kinds
 
 
+def plain_forms(characters: dict[int, list[str]], kinds: list[int]) -> dict[int, int]:
+    """What each variant stands for: a code, and above it any second one."""
+    forms = {}
+    for code, record in characters.items():
+        tag, *parts = record[5].split() or [""]
+        if code in LIGATURES:
+            first, *_, last = (int(part, 16) for part in parts)
+            forms[code] = last << 32 | (0xFB00 if len(parts) == 3 else first)  # "ff" is one too
+        elif tag in VARIANT_TAGS and len(parts) == 1 and kinds[code] != EMOJI:
+            forms[code] = int(parts[0], 16)
+    return forms
+
+
 def print_array(declaration: str, items: Iterable[object]) -> None:
     body = textwrap.fill(" ".join(f"{item}," for item in items), 200).replace(", ", ",")
     print(f"\nstatic const {declaration} = {{\n{body}\n}};")
@@ -81,7 +96,9 @@ def main(ucd: Path) -> None:
 
     properties = character_kinds(ucd)
     combining = [*order, *(second for _, second in composing.values()), *HANGUL_VOWELS_AND_TAILS]
-    for bit, codes in (HAS_LOWER, lower), (DECOMPOSES, parts), (COMBINES, combining):
+    forms = plain_forms(characters, properties)
+    bits = (HAS_LOWER, lower), (DECOMPOSES, parts), (COMBINES, combining), (IS_VARIANT, forms)
+    for bit, codes in bits:
         for code in codes:
             properties[code] |= bit
     pages = [tuple(properties[start : start + PAGE]) for start in range(0, N_CODES, PAGE)]
@@ -95,6 +112,7 @@ def main(ucd: Path) -> None:
     print_map("combining_order", order)
     print_map("decomposition", {code: a << 32 | b for code, (a, b) in parts.items()})
     print_map("composition", {a << 32 | b: code for code, (a, b) in composing.items()})
+    print_map("plain_form_runs", {c: to for c, to in forms.items() if forms.get(c - 1) != to - 1})
 
 
 if __name__ == "__main__":

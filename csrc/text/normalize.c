@@ -7,6 +7,7 @@ typedef struct {
     uint8_t *out;
     bool lowercase;
     bool keep_digits;
+    int version;
     uint32_t last_written;
     size_t repeats;
     /* A base and its marks in canonical order, held back because more marks may follow. */
@@ -63,16 +64,25 @@ static void add_combining(writer *w, uint32_t code) {
     w->cluster[i] = code;
 }
 
+/* The Turkish capital İ decomposes into I and a dot, which a small i has already. */
+static bool is_second_dot_of_i(const writer *w, uint32_t code) {
+    enum { DOT_ABOVE = 0x307 };
+    return code == DOT_ABOVE && w->version >= 3 && w->lowercase && w->held && w->cluster[0] == 'i';
+}
+
 static void add(writer *w, uint32_t code) {
     uint8_t properties = code < 0x80 ? 0 : fs_properties(code);
-    if (properties & FS_DECOMPOSES) {
-        uint32_t first;
-        uint32_t second;
+    uint32_t first;
+    uint32_t second;
+    if (properties & FS_IS_VARIANT && w->version >= 3) {
+        add(w, fs_plain_form(code, &second));
+        if (second) add(w, second);
+    } else if (properties & FS_DECOMPOSES) {
         fs_decompose(code, &first, &second);
         add(w, first);
         if (second) add(w, second);
     } else if (properties & FS_COMBINES) {
-        add_combining(w, code);
+        if (!is_second_dot_of_i(w, code)) add_combining(w, code);
     } else {
         flush_cluster(w);
         w->cluster[w->held++] = w->lowercase ? fs_lower(code) : code;
@@ -85,7 +95,7 @@ uint8_t *fs_normalize(const uint8_t *p, const uint8_t *end, const fs_text *text,
                       bool keep_digits, uint8_t *out) {
     enum { CAPITAL_SIGMA = 0x3A3, FINAL_SIGMA = 0x3C2 };
     writer w;
-    w.out = out, w.lowercase = lowercase, w.keep_digits = keep_digits;
+    w.out = out, w.lowercase = lowercase, w.keep_digits = keep_digits, w.version = text->version;
     w.last_written = 0, w.repeats = 0, w.held = 0;
     /* A short cut while no mark can follow. */
     for (; p < end && is_plain_ascii(*p) && (p + 1 == end || is_plain_ascii(p[1])); p++)

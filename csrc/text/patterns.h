@@ -21,6 +21,7 @@ const uint8_t *fs_match_mention(const uint8_t *p, const fs_text *text);
 
 /* words.c */
 const uint8_t *fs_match_abbreviation(const uint8_t *p, const fs_text *text);
+const uint8_t *fs_match_lone_character(const uint8_t *p, const fs_text *text);
 const uint8_t *fs_match_hashtag(const uint8_t *p, const fs_text *text);
 const uint8_t *fs_match_clitic(const uint8_t *p, const fs_text *text);
 const uint8_t *fs_match_word(const uint8_t *p, const fs_text *text, bool after_space);

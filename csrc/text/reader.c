@@ -39,6 +39,11 @@ static fs_char decode(const uint8_t *p, const fs_text *text) {
 fs_char fs_read_unusual(const uint8_t *p, const fs_text *text) {
     fs_char c = decode(p, text);
     if (text->version == 1 || c.kind == FS_EMOJI) return c;
+    if (text->version >= 3 && fs_properties(c.code) & FS_IS_VARIANT) {
+        uint32_t second;
+        uint32_t plain = fs_plain_form(c.code, &second);
+        if (!second) c = character(plain, c.next); /* fs_normalize spells ligatures out */
+    }
     if (fs_is_style(c.code)) c.kind = FS_INVISIBLE;
     return fs_stands_for_apostrophe(p, c, text) ? character('\'', c.next) : c;
 }

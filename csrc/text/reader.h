@@ -1,5 +1,5 @@
-/* Reads a tweet as its author saw it: HTML entities decoded, quotes and apostrophes straightened.
- */
+/* Reads a tweet as its author saw it: HTML entities decoded, quotes and apostrophes straightened,
+ * and full-width or styled characters made plain. */
 #ifndef FS_READER_H
 #define FS_READER_H
 
@@ -39,6 +39,13 @@ static inline fs_char fs_read(const uint8_t *p, const uint8_t *end) {
 }
 
 static inline bool fs_is_alnum(fs_char c) { return c.kind == FS_LETTER || c.kind == FS_DIGIT; }
+
+/* A Chinese or Japanese character, which from version 3 is a token by itself. */
+static inline bool fs_stands_alone(fs_char c, const fs_text *text) {
+    if (c.code < 0x3000 || c.kind != FS_LETTER || text->version < 3) return false;
+    return c.code < 0x3100 || (0x31F0 <= c.code && c.code < 0xA000) || c.code - 0xF900 < 0x200 ||
+           c.code - 0x20000 < 0x20000;
+}
 
 static inline bool fs_is_one_of(uint32_t code, const char *ascii) {
     for (; *ascii; ascii++)

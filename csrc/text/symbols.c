@@ -44,7 +44,7 @@ const uint8_t *fs_match_emoji(const uint8_t *p, const fs_text *text) {
 
 static const uint8_t *unless_word_follows(const uint8_t *p, const fs_text *text) {
     fs_char c = fs_read_in(p, text);
-    return fs_is_alnum(c) || c.kind == FS_MARK ? NULL : p;
+    return (fs_is_alnum(c) && !fs_stands_alone(c, text)) || c.kind == FS_MARK ? NULL : p;
 }
 
 /* :)  ;-P  :'(  >:(  =]]] */

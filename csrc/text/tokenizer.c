@@ -22,6 +22,7 @@ static match match_token(const uint8_t *p, const fs_text *text, bool after_space
         if ((found = fs_match_link(p, text))) return (match){found, LINK};
         if ((found = fs_match_abbreviation(p, text))) return (match){found, PLAIN};
     } else {
+        if ((found = fs_match_lone_character(p, text))) return (match){found, PLAIN};
         if ((found = fs_match_mention(p, text))) return (match){found, MENTION};
         if ((found = fs_match_hashtag(p, text))) return (match){found, PLAIN};
         if ((found = fs_skip_prefix(p, text, "<user>"))) return (match){found, MENTION};

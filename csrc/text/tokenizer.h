@@ -6,13 +6,15 @@
  * No rule may look across ASCII white space: chunks.h relies on that.
  *
  * Version 2 reads more marks as apostrophes, parts a link from the word that it is glued to, and
- * drops the variation selectors of emoji. */
+ * drops the variation selectors of emoji. Version 3 makes each Chinese or Japanese character a
+ * token, ends a link at another script, reads full-width and styled characters as plain ones, and
+ * lowers İ to i. */
 #ifndef FS_TOKENIZER_H
 #define FS_TOKENIZER_H
 
 #include "unicode.h"
 
-enum { FS_RULES_VERSION = 2 };
+enum { FS_RULES_VERSION = 3 };
 
 /* Rules, as bits. Without FS_TWEET, text is split at ASCII white space and left unchanged. */
 enum { FS_TWEET = 1, FS_LOWERCASE = 2, FS_SPLIT_CONTRACTIONS = 4 };

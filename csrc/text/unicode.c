@@ -9,15 +9,21 @@ typedef struct {
 
 #include "unicode_tables.h"
 
-#define LOOK_UP(table, key) look_up(table, sizeof table / sizeof *table, key)
+#define FLOOR(table, key) floor_of(table, sizeof table / sizeof *table, key)
+#define LOOK_UP(table, key) value_of(FLOOR(table, key), key)
 
-static uint64_t look_up(const fs_mapping *sorted, size_t size, uint64_t key) {
+static uint64_t value_of(fs_mapping found, uint64_t key) {
+    return found.key == key ? found.value : 0;
+}
+
+/* The last mapping whose key is at most this one. */
+static fs_mapping floor_of(const fs_mapping *sorted, size_t size, uint64_t key) {
     while (size > 1) {
         size_t half = size / 2;
         sorted += sorted[half].key <= key ? half : 0;
         size -= half;
     }
-    return sorted->key == key ? sorted->value : 0;
+    return *sorted;
 }
 
 uint8_t fs_properties(uint32_t code) {
@@ -37,6 +43,12 @@ void fs_decompose(uint32_t code, uint32_t *first, uint32_t *second) {
     uint64_t pair = LOOK_UP(decomposition, code);
     *first = (uint32_t)(pair >> 32);
     *second = (uint32_t)pair;
+}
+
+uint32_t fs_plain_form(uint32_t code, uint32_t *second) {
+    fs_mapping run = FLOOR(plain_form_runs, code);
+    *second = (uint32_t)(run.value >> 32);
+    return (uint32_t)(run.value + code - run.key);
 }
 
 uint32_t fs_compose(uint32_t first, uint32_t second) {

@@ -20,6 +20,7 @@ typedef enum {
 } fs_kind;
 
 enum { FS_KIND_BITS = 15, FS_HAS_LOWER = 16, FS_DECOMPOSES = 32, FS_COMBINES = 64 };
+enum { FS_IS_VARIANT = 128 }; /* another width, font or joined shape of a plain character */
 enum { FS_REPLACEMENT = 0xFFFD };
 
 typedef struct {
@@ -33,6 +34,8 @@ uint32_t fs_lower(uint32_t code);
 uint32_t fs_combining_order(uint32_t code);
 /* One step of canonical decomposition of a code with FS_DECOMPOSES; `second` may come out 0. */
 void fs_decompose(uint32_t code, uint32_t *first, uint32_t *second);
+/* The plain form of a code with FS_IS_VARIANT; `second` is 0 but for a ligature. */
+uint32_t fs_plain_form(uint32_t code, uint32_t *second);
 /* The canonical composite of two codes, or 0. */
 uint32_t fs_compose(uint32_t first, uint32_t second);
 

@@ -5,7 +5,8 @@
 /* A keycap emoji starts with a digit, and a link may follow a word with no space. */
 static inline bool is_part_of_word(fs_char c, const uint8_t *p, const fs_text *text) {
     if (c.kind == FS_DIGIT) return !fs_match_emoji(p, text);
-    return c.kind == FS_MARK || (c.kind == FS_LETTER && !fs_starts_scheme(p, text));
+    if (c.kind == FS_LETTER) return !fs_starts_scheme(p, text) && !fs_stands_alone(c, text);
+    return c.kind == FS_MARK;
 }
 
 static bool continues_word(const uint8_t *p, const fs_text *text) {
@@ -57,6 +58,14 @@ const uint8_t *fs_match_word(const uint8_t *start, const fs_text *text, bool aft
     if (last == FS_DIGIT && after.code == '%') return after.next;
     if (last == FS_LETTER && after.code == '$') return fs_skip_run(p, text, '$');
     return fs_skip_prefix(start, text, "w/") == after.next ? after.next : p;
+}
+
+const uint8_t *fs_match_lone_character(const uint8_t *p, const fs_text *text) {
+    fs_char c = fs_read_in(p, text);
+    if (!fs_stands_alone(c, text)) return NULL;
+    do p = c.next;
+    while ((c = fs_read_in(p, text)).kind == FS_MARK);
+    return p;
 }
 
 const uint8_t *fs_match_hashtag(const uint8_t *p, const fs_text *text) {

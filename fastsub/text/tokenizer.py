@@ -90,7 +90,7 @@ class TweetTokenizer(Tokenizer):
     """Splits tweets as the ARK Twitter data does, and normalises each token.
 
     Mentions become `<user>` and links `<url>`. A character other than a digit is cut to three in a
-    row.
+    row. Each Chinese or Japanese character is a token.
 
     Parameters
     ----------
@@ -98,9 +98,9 @@ class TweetTokenizer(Tokenizer):
         Put tokens in lower case.
     split_contractions : bool, default=False
         Cut "don't" into "do" and "n't", as treebanks do.
-    rules_version : {1, 2}, default=2
-        1 gives the tokens of the first release, for word2vec files exported with it. Saved files
-        name their own version.
+    rules_version : {1, 2, 3}, default=3
+        An older version suits a word2vec file that was exported with it. Our saved files record
+        their version.
     """
 
     lowercase: bool = True
@@ -110,10 +110,6 @@ class TweetTokenizer(Tokenizer):
 
     def __post_init__(self) -> None:
         check_integer("rules_version", self.rules_version, 1, native.RULES_VERSION)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """A pickle that names no version is from when there was only one."""
-        vars(self).update({"rules_version": 1, **state})
 
     @property
     def _rules(self) -> int:
@@ -144,7 +140,7 @@ def as_tokenizer(tokenizer: Tokenizer | str) -> Tokenizer:
 
 
 def with_rules_of(tokenizer: Tokenizer, saved: Tokenizer) -> Tokenizer:
-    """With its own options, and the other's version of the rules.
+    """With the saved one's version of the rules, and its options unchanged.
 
     Compare this with `saved`: a program that makes a tokenizer must still agree with its old files.
     """

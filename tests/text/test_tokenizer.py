@@ -18,6 +18,10 @@ PIECES = [
     ".com",
     "n't",
     "´",
+    "中",
+    "Ａ",
+    "ﬃ",
+    "İ",
     "www.",
     "pic.twitter.com",
 ]
@@ -46,11 +50,24 @@ any_text = tweet_like | st.text(max_size=30)
         ("\u00c9 E\u0301", "é é"),
         ("one\0two \ud800three\u00a0four", "one two three four"),
         ("<user> <url>", "<user> <url>"),
+        ("看https://t.co/Ab12这个很好", "看 <url> 这 个 很 好"),
+        ("见www.example.com和bit.ly/x，好", "见 <url> 和 <url> , 好"),
+        ("http://t.co/Ab12ดีมาก http://t.co/x좋아 a.com/bэто", "<url> ดีมาก <url> 좋아 <url> это"),
+        ("新iPhone15の写真:D好", "新 iphone15 の 写 真 :d 好"),
+        ("ＧＯＯＤ １２ ｶﾀｶﾅ ｶﾞ", "good 12 カ タ カ ナ ガ"),
+        ("𝐆𝐨𝐨𝐝 ﬁne oﬃce ﻻ ﻣﺮﺣﺒﺎ ℹ", "good fine office لا مرحبا ℹ"),
+        ("İstanbul İYİ I\u0307 i\u0307", "istanbul iyi i i"),
         ("", ""),
     ],
 )
 def test_tokens(text, expected):
     assert tweet(text) == expected.split()
+
+
+@given(st.text("ab Z12,!?#@:)(<3$%-", max_size=12))
+def test_full_width_text_gives_the_tokens_of_ascii(text):
+    wide = "".join(c if c == " " else chr(ord(c) + 0xFEE0) for c in text)
+    assert tweet(wide) == tweet(text)
 
 
 def test_options():
@@ -77,7 +94,7 @@ def test_marks_that_are_apostrophes_anywhere(mark):
 
 @pytest.mark.parametrize(
     "text",
-    ["`code` and `s` or (`d`)", "`` Gangs ''", "```py", "5′10″ 6′ 5′UTR f′(x)", "用`ls`看", "`"],
+    ["`code` and `s` or (`d`)", "`` Gangs ''", "```py", "5′10″ 6′ 5′UTR f′(x)", "ใช้`ls`ดู", "`"],
 )
 def test_a_backtick_or_a_prime_used_as_itself_stays(text):
     first = fs.TweetTokenizer(rules_version=1)
@@ -119,9 +136,9 @@ def test_a_variation_selector_changes_no_token(shape, style):
     assert tweet([styled]) == [plain]
 
 
-@pytest.mark.parametrize("version", [0, 3, "1", True])
+@pytest.mark.parametrize("version", [0, 4, "1", True])
 def test_an_unknown_version_of_the_rules(version):
-    with pytest.raises(ValueError, match="rules_version must be an integer from 1 to 2"):
+    with pytest.raises(ValueError, match="rules_version must be an integer from 1 to 3"):
         fs.TweetTokenizer(rules_version=version)
 
 
