@@ -36,7 +36,7 @@ class ClassIndex:
 
     def __init__(self, classes: Sequence[Any]) -> None:
         self.classes = classes
-        self._exact = {own: k for k, label in enumerate(classes) for own in (str(label), label)}
+        self._exact = {key: k for k, label in enumerate(classes) for key in (str(label), label)}
 
     @cached_property
     def _folded(self) -> dict[str, list[int]]:
@@ -49,6 +49,14 @@ class ClassIndex:
         """The place of each among the classes, or -1."""
         places = {label: self._place(label) for label in dict.fromkeys(labels)}
         return np.fromiter(map(places.__getitem__, labels), np.int32, len(labels))
+
+    def find_some(self, labels: Sequence[Any]) -> NDArray[np.int32]:
+        """As `find`, but if no label has a class, these are the labels of some other task."""
+        places = self.find(labels)
+        if len(places) and places.max() < 0:
+            first = f"{labels[0]!r:.60}"
+            raise ValueError(f"no label is a class: the first is {first}; the model has {self}")
+        return places
 
     def require(self, labels: Sequence[Any], problem: str) -> NDArray[np.int32]:
         """As `find`, but a label with no class is an error: `problem`, with the label for {}."""

@@ -96,12 +96,12 @@ def _label_lists(labels: Any) -> list[list[Any]] | None:
         return None
     if not any(issubclass(kind, _LISTS) for kind in set(map(type, labels))):
         return None
-    is_list = [isinstance(own, _LISTS) for own in labels]
+    is_list = [isinstance(label, _LISTS) for label in labels]
     if not all(is_list):
         raise ValueError(f"label {is_list.index(False)} is no list, but others are")
     if are_flag_vectors(labels):
         raise ValueError("for a column of 0 and 1 for each label, pass an array or a DataFrame")
-    return [list(dict.fromkeys(own)) for own in labels]
+    return [list(dict.fromkeys(listed)) for listed in labels]
 
 
 def _polar_classes(classes: list[Any]) -> list[int]:
@@ -109,9 +109,3 @@ def _polar_classes(classes: list[Any]) -> list[int]:
     names = [fold_label(str(label)) for label in classes]
     polar = [k for k, name in enumerate(names) if name in ("negative", "positive")]
     return polar if len(polar) == len({names[k] for k in polar}) == 2 else []
-
-
-def _scored_classes(classes: NDArray[Any]) -> NDArray[np.int64]:
-    """Those whose mean F1 is the score: all, but for the neutral one of three sentiments."""
-    polar = _polar_classes(classes.tolist()) if len(classes) == 3 else []
-    return np.array(polar) if polar else np.arange(len(classes))

@@ -93,21 +93,22 @@ def classifier(vectors):
 
 @pytest.fixture
 def fit_weights(monkeypatch):
-    """Fits one of the paper's classifiers, and returns its weights as training left them."""
+    """Fits one of the paper's classifiers, uncalibrated, and returns its weights as trained."""
     from fastsub.models.classifier import paper
 
     def fit_weights(model, texts, labels):
         fold, calls = paper.fold, []
         monkeypatch.setattr(paper, "fold", lambda *given: calls.append(given) or fold(*given))
-        model.fit(texts, labels)
+        model.set_params(calibrate=False).fit(texts, labels)
+        order = np.unique(labels, return_index=True)[1].argsort().argsort()  # of their first texts
         ((members, lexicon, scales, *_),) = calls
         subspaces, classes, _ = zip(*members, strict=True)
         S, dim = np.vstack(subspaces), lexicon.rows.shape[1]
         return SimpleNamespace(
             S=S[:, :dim] * scales.embedding,
             hidden_bias=S[:, dim],
-            Y=np.hstack([Y[:, :-1] for Y in classes]) * scales.pool / len(members),
-            intercept=np.mean([Y[:, -1] for Y in classes], axis=0),
+            Y=np.hstack([Y[:, :-1] for Y in classes])[order] * scales.pool / len(members),
+            intercept=np.mean([Y[:, -1] for Y in classes], axis=0)[order],
         )
 
     return fit_weights

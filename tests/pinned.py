@@ -11,6 +11,7 @@ SAVED = Path(__file__).with_name("saved")
 PINNED = json.loads((SAVED / "pinned.json").read_text(encoding="utf-8"))
 PINNED_2 = json.loads((SAVED / "pinned-2.json").read_text(encoding="utf-8"))
 PINNED_3 = json.loads((SAVED / "pinned-3.json").read_text(encoding="utf-8"))
+PINNED_4 = json.loads((SAVED / "pinned-4.json").read_text(encoding="utf-8"))
 KINDS = [
     "corpus",
     "second-rules-corpus",
@@ -27,6 +28,7 @@ KINDS = [
     "parser",
     "treelstm",
     *PINNED_2,
+    *PINNED_4,
 ]
 
 

@@ -1,4 +1,4 @@
-"""What a release promises: its files open as they did, and its names stay.
+"""What a release promises: its files open as they did.
 
 Nothing in `saved/` is ever changed or removed. New files and new lines may join it.
 """
@@ -10,7 +10,7 @@ from itertools import chain, product
 
 import numpy as np
 import pytest
-from pinned import KINDS, PINNED, PINNED_2, PINNED_3, SAVED, pinned_parses, saved
+from pinned import KINDS, PINNED, PINNED_2, PINNED_3, PINNED_4, SAVED, pinned_parses, saved
 from sklearn.base import clone
 
 import fastsub as fs
@@ -35,6 +35,13 @@ def disputed_texts():
         *"asé中7 .-#@`´ʼ′\ufe0e\ufe0f\u200d\u20e3❤★🏽🇫",
         *("n`t", "pic.twitter.com", "bit.ly/x", "t.co/Ab12Cd34Ef", "t.co/Ab1", "www.", "a.com"),
     ]
+    for text in map("".join, product(pieces, repeat=3)):
+        yield from (text, [text])
+
+
+def texts_of_other_scripts():
+    """Likewise, of what the third version reads otherwise."""
+    pieces = [*"aİ中カｶﾞＡ１，：）ﬃ𝐚ดé \u0307\u3099#@", "http://t.co/x", "a.com", ":D"]
     for text in map("".join, product(pieces, repeat=3)):
         yield from (text, [text])
 
@@ -68,6 +75,17 @@ def test_each_version_keeps_its_side_of_where_they_differ(tokenizer, checksum):
     assert checksum_of(tokenizer, chain(awkward_texts(), disputed_texts())) == checksum
 
 
+@pytest.mark.filterwarnings("ignore:a text that is a list")
+def test_only_the_third_version_reads_other_scripts_its_way():
+    for version in 1, 2:
+        tokenizer = fs.TweetTokenizer(rules_version=version)
+        assert checksum_of(tokenizer, texts_of_other_scripts()) == 0x13D8EA57
+    texts = [*awkward_texts(), *disputed_texts(), *texts_of_other_scripts()]
+    cased = fs.TweetTokenizer(lowercase=False, split_contractions=True, rules_version=3)
+    assert checksum_of(fs.TweetTokenizer(rules_version=3), texts) == 0x1E0BD997
+    assert checksum_of(cased, texts) == 0x03DD5053
+
+
 def test_a_file_of_the_second_rules_keeps_them():
     corpus = fs.load(saved("second-rules-corpus"))
     assert corpus.tokenizer == fs.TweetTokenizer(rules_version=2)
@@ -89,14 +107,6 @@ def test_what_is_built_on_an_old_file_has_its_rules():
     assert clone(fs.load(saved("embedding-model"))).tokenizer == first
     model = clone(fs.LogLinearClassifier(fs.load(saved("vectors")), verbose=False))
     assert model.fit(["best", "<user>"] * 10, [0, 1] * 10).predictor_.tokenizer == first
-
-
-def test_a_tokenizer_pickled_by_the_first_release_keeps_its_rules():
-    pickled = (
-        b"ccopy_reg\n_reconstructor\n(cfastsub.text.tokenizer\nTweetTokenizer\nc__builtin__\n"
-        b"object\nNtR(dVlowercase\nI00\nsVsplit_contractions\nI00\nsb."
-    )
-    assert pickle.loads(pickled) == fs.TweetTokenizer(lowercase=False, rules_version=1)
 
 
 @pytest.mark.parametrize("kind", ["log-linear-classifier", "many-class-classifier"])
@@ -152,9 +162,9 @@ def test_a_saved_classifier_negates_the_same_words():
     np.testing.assert_allclose(probabilities, PINNED["negating probabilities"], rtol=1e-9)
 
 
-@pytest.mark.parametrize("name", PINNED_2 | PINNED_3)
+@pytest.mark.parametrize("name", PINNED_2 | PINNED_3 | PINNED_4)
 def test_a_saved_table_of_blocks_gives_the_same_answers(name):
-    model, expected = fs.load(saved(name)), (PINNED_2 | PINNED_3)[name]
+    model, expected = fs.load(saved(name)), (PINNED_2 | PINNED_3 | PINNED_4)[name]
     found = model.predict_proba(expected["texts"])
     np.testing.assert_allclose(found, expected["probabilities"], rtol=1e-6)
     assert [label for label, _ in model.predict_stream(expected["texts"])] == expected["labels"]

@@ -22,7 +22,7 @@ def ngrams(word):
     return [piece for piece in pieces if 2 <= sum(1 + (ord(c) >= 0x2E80) for c in piece) <= 5]
 
 
-def spellings(tokens, words):
+def char_ngrams(tokens, words):
     """A word is a tuple of one, which tells it from an n-gram."""
     return [x for word in distinct(tokens) for x in ([(word,)] if word in words else ngrams(word))]
 

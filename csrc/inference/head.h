@@ -22,11 +22,11 @@ FS_DEFINE_SOFTMAX(fs_softmaxf, float, expf)
 
 /* Turns logits into the gradient of the cross-entropy, and returns that loss. */
 static inline float fs_softmax_errors(float *logits, int n, int label) {
-    float own = logits[label];
+    float logit = logits[label];
     float largest;
     float total = fs_softmaxf(logits, n, &largest);
     logits[label] -= 1;
-    return logf(total) - (own - largest);
+    return logf(total) - (logit - largest);
 }
 
 /* The first class whose logit, plus its shift if there are any, is the largest. */
@@ -34,9 +34,9 @@ static inline int32_t fs_likeliest(const double *logits, const double *shifts, i
     int32_t best = 0;
     double top = -INFINITY;
     for (int k = 0; k < n; k++) {
-        double own = shifts ? logits[k] + shifts[k] : logits[k];
-        best += (k - best) & -(own > top);
-        top = own > top ? own : top;
+        double logit = shifts ? logits[k] + shifts[k] : logits[k];
+        best += (k - best) & -(logit > top);
+        top = logit > top ? logit : top;
     }
     return best;
 }
@@ -46,7 +46,7 @@ static inline void fs_sigmoids(double *logits, int n) {
 }
 
 /* A hierarchical softmax, in place. Each of the n - 1 splits is a giver and a taker: the taker gets
- * the sigmoid of its own logit, as a share of the giver's probability. The first giver has all. */
+ * the sigmoid of its logit, as a share of the giver's probability. The first giver has all. */
 static inline void fs_tree_softmax(double *logits, int n, const int32_t *splits) {
     fs_sigmoids(logits, n);
     logits[splits[0]] = 1;

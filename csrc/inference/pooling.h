@@ -4,7 +4,7 @@
 #include "../kernels/vector.h"
 #include "table.h"
 
-enum { NARROW = 4 }; /* columns: so few have a loop of their own, with each sum in a register */
+enum { NARROW = 4 }; /* columns: so few have a loop of their source, with each sum in a register */
 enum { CACHE_LINE = 64 };
 enum { NARROW_ROWS_AHEAD = 96, WIDE_ROWS_AHEAD = 8, MOST_BYTES_AHEAD = 2048 };
 enum { STRIP = LANES == 16 ? 6 : 4 }; /* vectors of a window's units that stay in registers */
@@ -36,13 +36,14 @@ INLINE row row_of(const fs_block *block, int width, bool is_bytes, int32_t id) {
     return (row){values, is_bytes ? block->scales[(uint8_t)values[width]] : 1};
 }
 
-INLINE float value_at(row own, bool is_bytes, int j) {
-    return is_bytes ? ((const int8_t *)own.values)[j] * own.scale : ((const float *)own.values)[j];
+INLINE float value_at(row source, bool is_bytes, int j) {
+    return is_bytes ? ((const int8_t *)source.values)[j] * source.scale
+                    : ((const float *)source.values)[j];
 }
 
-INLINE vec values_at(row own, bool is_bytes, int j) {
-    if (!is_bytes) return load((const float *)own.values + j);
-    const int8_t *bytes = (const int8_t *)own.values + j;
+INLINE vec values_at(row source, bool is_bytes, int j) {
+    if (!is_bytes) return load((const float *)source.values + j);
+    const int8_t *bytes = (const int8_t *)source.values + j;
 #if LANES == 16
     ivec whole = (ivec)_mm512_cvtepi8_epi32(_mm_loadu_si128((const void *)bytes));
 #elif LANES == 8
@@ -50,7 +51,7 @@ INLINE vec values_at(row own, bool is_bytes, int j) {
 #else
     ivec whole = __builtin_convertvector(*(const byte_lanes *)bytes, ivec);
 #endif
-    return __builtin_convertvector(whole, vec) * own.scale;
+    return __builtin_convertvector(whole, vec) * source.scale;
 }
 
 INLINE void prefetch_row(const fs_block *block, bool is_bytes, const int32_t *id, span text) {
@@ -67,8 +68,8 @@ INLINE void sum_narrow_rows(const fs_block *block, int width, bool is_bytes, spa
     for (const int32_t *id = text.ids; id < text.end; id++) {
         if (text.end_of_run - id > NARROW_ROWS_AHEAD)
             __builtin_prefetch(address_of(block, width, is_bytes, id[NARROW_ROWS_AHEAD]));
-        row own = row_of(block, width, is_bytes, *id);
-        for (int j = 0; j < width; j++) sums[j] += value_at(own, is_bytes, j);
+        row source = row_of(block, width, is_bytes, *id);
+        for (int j = 0; j < width; j++) sums[j] += value_at(source, is_bytes, j);
     }
     for (int j = 0; j < width; j++) out[j] = sums[j];
 }
@@ -104,8 +105,8 @@ INLINE void sum_dense_rows(const fs_block *block, bool is_bytes, span text, doub
     memset(sums, 0, (size_t)width * sizeof *sums);
     for (const int32_t *id = text.ids; id < text.end; id++) {
         prefetch_row(block, is_bytes, id, text);
-        row own = row_of(block, width, is_bytes, *id);
-        for (int j = 0; j < width; j++) sums[j] += value_at(own, is_bytes, j);
+        row source = row_of(block, width, is_bytes, *id);
+        for (int j = 0; j < width; j++) sums[j] += value_at(source, is_bytes, j);
     }
 }
 
@@ -149,15 +150,15 @@ INLINE void pool_strip(const fs_block *block, bool is_bytes, span text, int firs
     }
     for (const int32_t *id = text.ids; id < text.end; id++) {
         if (first == 0) prefetch_row(block, is_bytes, id, text);
-        row own = row_of(block, block->width, is_bytes, *id);
+        row source = row_of(block, block->width, is_bytes, *id);
         UNROLL
         for (int v = 0; v < n_vectors; v++) {
             int j = first + v * LANES;
-            vec whole = max_vec(around[v] + values_at(own, is_bytes, 2 * n_units + j), splat(0));
+            vec whole = max_vec(around[v] + values_at(source, is_bytes, 2 * n_units + j), splat(0));
             sums[v] += whole;
             largest[v] = max_vec(whole, largest[v]);
-            around[v] = after[v] + values_at(own, is_bytes, n_units + j);
-            after[v] = values_at(own, is_bytes, j);
+            around[v] = after[v] + values_at(source, is_bytes, n_units + j);
+            after[v] = values_at(source, is_bytes, j);
         }
     }
     float results[2][STRIP * LANES];
@@ -181,12 +182,12 @@ INLINE void pool_one_unit(const fs_block *block, bool is_bytes, span text, int j
     float largest = 0;
     float sum = 0;
     for (const int32_t *id = text.ids; id < text.end; id++) {
-        row own = row_of(block, block->width, is_bytes, *id);
-        float whole = max_float(around + value_at(own, is_bytes, 2 * n_units + j), 0);
+        row source = row_of(block, block->width, is_bytes, *id);
+        float whole = max_float(around + value_at(source, is_bytes, 2 * n_units + j), 0);
         sum += whole;
         largest = max_float(whole, largest);
-        around = after + value_at(own, is_bytes, n_units + j);
-        after = value_at(own, is_bytes, j);
+        around = after + value_at(source, is_bytes, n_units + j);
+        after = value_at(source, is_bytes, j);
     }
     pooled[j] = max_float(around, largest);
     sum += max_float(around, 0);
@@ -235,14 +236,14 @@ INLINE double dot(const double *inputs, const float *weights, int n) {
 INLINE void add_pooled(const fs_block *block, const double *pooled, double scale, int n_classes,
                        double *restrict logits) {
     int n_pooled = block->n_pooled;
-    if (!block->last_step) {
+    if (!block->output_layer) {
         for (int k = 0; k < n_classes; k++) logits[k] += scale * pooled[k];
     } else if (n_classes < n_pooled) {
         for (ptrdiff_t k = 0; k < n_classes; k++)
-            logits[k] += scale * dot(pooled, block->last_step + k * n_pooled, n_pooled);
+            logits[k] += scale * dot(pooled, block->output_layer + k * n_pooled, n_pooled);
     } else {
         for (ptrdiff_t j = 0; j < n_pooled; j++) {
-            const float *weights = block->last_step + j * n_classes;
+            const float *weights = block->output_layer + j * n_classes;
             double input = scale * pooled[j];
             for (int k = 0; k < n_classes; k++) logits[k] += input * weights[k];
         }

@@ -1,5 +1,7 @@
 #include "table.h"
 
+#include "../text/evidence.h"
+
 extern fs_add_logits fs_add_logits_avx512, fs_add_logits_avx2, fs_add_logits_portable;
 
 fs_add_logits *fs_pooling_for(int n_lanes) {
@@ -25,6 +27,19 @@ size_t fs_scratch_bytes(const fs_scratch *scratch) {
     return n_bytes;
 }
 
+static void shrink_to_prior(const fs_table *table, const fs_scratch *scratch, int text,
+                            double *logits) {
+    double evidence = 0;
+    for (int i = 0; i < table->n_blocks; i++) {
+        double found = fs_evidence(&table->blocks[i].features, &scratch->run, scratch->lists + i,
+                                   text, table->any_token_counts);
+        if (found == 1) return;
+        evidence = found > evidence ? found : evidence;
+    }
+    for (int k = 0; k < table->n_classes; k++)
+        logits[k] = table->prior[k] + evidence * (logits[k] - table->prior[k]);
+}
+
 bool fs_logits(const fs_table *table, fs_scratch *scratch, int n_texts, double *logits) {
     int n_classes = table->n_classes;
     if (!scratch->lists) {
@@ -43,5 +58,7 @@ bool fs_logits(const fs_table *table, fs_scratch *scratch, int n_texts, double *
             return false;
         table->add_logits(block, scratch->lists + i, n_texts, n_classes, pooled, logits);
     }
+    for (int i = 0; table->prior && i < n_texts; i++)
+        shrink_to_prior(table, scratch, i, logits + (ptrdiff_t)i * n_classes);
     return true;
 }

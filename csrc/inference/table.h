@@ -1,4 +1,5 @@
-/* A folded classifier: blocks of rows, each pooled over a text's features, whose logits add. */
+/* A folded classifier: blocks of rows, each pooled over a text's features, whose logits add.
+ * `inference/table.py` gives the formula. */
 #ifndef FS_TABLE_H
 #define FS_TABLE_H
 
@@ -30,7 +31,7 @@ typedef struct {
     const int32_t *columns; /* of those values */
     /* [n_pooled][n_classes], or NULL if what is pooled is logits already. If there are fewer
      * classes than that, it is transposed, so that its rows are the longer way. */
-    const float *last_step;
+    const float *output_layer;
 } fs_block;
 
 /* Adds a block's logits to those of each text of a run. `pooled` has room for `width`. */
@@ -45,6 +46,8 @@ typedef struct {
     int n_blocks;
     int n_classes;
     const float *intercept;
+    const float *prior; /* the logits of a text with no evidence, or NULL if evidence is ignored */
+    bool any_token_counts; /* as evidence */
     fs_add_logits *add_logits;
 } fs_table;
 

@@ -83,12 +83,13 @@ static inline bool are_equal(const key *a, const key *b) {
 
 /* Returns the end of its tokens, or -1. */
 static __attribute__((noinline)) int64_t read_new_chunk(fs_tokens *run, const uint8_t *const *edges,
-                                                        const key *own, entry *cached, int64_t at) {
+                                                        const key *sought, entry *cached,
+                                                        int64_t at) {
     fs_tokenizer chunk = fs_tokenize(edges[0], (size_t)(edges[1] - edges[0]), run->cache.rules);
     run->cache.n_tokenised++;
     int64_t end = fs_cut_tokens(run, &chunk, at, (MOST_TOKENS + 1) * MOST_CHUNKS);
     if (end >= 0 && edges[1] - edges[0] <= KEY_BYTES && end - at <= MOST_TOKENS) {
-        cached->key = *own;
+        cached->key = *sought;
         cached->types[0] = run->tokens[at];
         for (int64_t i = 1; i < end - at; i++) cached->types[i] = run->tokens[at + i];
         cached->n_types = (int32_t)(end - at);

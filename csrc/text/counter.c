@@ -105,6 +105,8 @@ bool fs_count_texts(fs_counter *c, const fs_tokenizer *texts, int n_texts, bool 
     if (!words) return false;
     memset(words + run->first_new, 0, (size_t)(run->n_types - run->first_new) * sizeof *words);
     int32_t *tokens = run->tokens;
+    for (int64_t i = 0; run->reads_surface && i < run->offsets[n_texts]; i++)
+        tokens[i] ^= tokens[i] >> 31; /* its features are counted as words */
     for (int64_t at = 0, n; (n = run->offsets[n_texts] - at) > 0; at += n) {
         n = n < TOKENS_AT_ONCE ? n : TOKENS_AT_ONCE;
         if (!find_words(c, tokens + at, (int)n, keeps_empty)) return false;

@@ -39,15 +39,15 @@ static subwords *list_subwords(fs_features *features, const uint8_t *word, size_
     if (room > INT32_MAX) return NULL;
     out->parts = fs_reserve(&out->part_memory, room * sizeof *out->parts + sizeof(subwords));
     if (!out->parts) return NULL;
-    subwords *own = (subwords *)(out->parts + out->n_parts);
-    int32_t *end = fs_list_subwords(&features->fasttext, word, length, own->ids);
+    subwords *listed = (subwords *)(out->parts + out->n_parts);
+    int32_t *end = fs_list_subwords(&features->fasttext, word, length, listed->ids);
     int32_t n_ids = 0;
-    for (int32_t *bucket = own->ids; bucket < end; bucket++) {
-        own->ids[n_ids] = bucket_id(features, *bucket);
-        n_ids += own->ids[n_ids] >= 0;
+    for (int32_t *bucket = listed->ids; bucket < end; bucket++) {
+        listed->ids[n_ids] = bucket_id(features, *bucket);
+        n_ids += listed->ids[n_ids] >= 0;
     }
-    *own = (subwords){fs_fasttext_hash(word, length), 0, n_ids};
-    return own;
+    *listed = (subwords){fs_fasttext_hash(word, length), 0, n_ids};
+    return listed;
 }
 
 bool fs_sum_subwords(fs_features *features, float *rows, int width) {
@@ -57,12 +57,12 @@ bool fs_sum_subwords(fs_features *features, float *rows, int width) {
     int32_t id = 0;
     for (; id < n_words; id++) {
         if (id == features->fasttext.end_of_line) continue;
-        subwords *own =
+        subwords *listed =
             list_subwords(features, v->bytes + v->offsets[id], fs_word_length(v, id), &list);
-        if (!own) break;
-        for (int32_t i = 0; i < own->n_ids; i++)
+        if (!listed) break;
+        for (int32_t i = 0; i < listed->n_ids; i++)
             for (ptrdiff_t j = 0, wide = width; j < wide; j++)
-                rows[id * wide + j] += rows[own->ids[i] * wide + j];
+                rows[id * wide + j] += rows[listed->ids[i] * wide + j];
     }
     fs_free_feature_list(&list);
     return id == n_words;
@@ -83,11 +83,11 @@ bool fs_find_fasttext_meaning(fs_features *features, const uint8_t *token, fs_ty
         meaning->detail = fs_fasttext_hash(token, type.length);
         return true;
     }
-    subwords *own = list_subwords(features, token, type.length, out);
-    if (!own) return false;
-    if (type.word >= 0) *own = (subwords){own->hash, own->n_ids, 0};
+    subwords *listed = list_subwords(features, token, type.length, out);
+    if (!listed) return false;
+    if (type.word >= 0) *listed = (subwords){listed->hash, listed->n_ids, 0};
     meaning->detail = (int32_t)out->n_parts;
-    out->n_parts = own->ids + own->n_ids - out->parts;
+    out->n_parts = listed->ids + listed->n_ids - out->parts;
     return true;
 }
 
@@ -121,14 +121,14 @@ bool fs_find_fasttext(fs_features *features, token_span text, fs_feature_list *o
     int64_t n_words = 0;
     int64_t n_summed = 0;
     for (int64_t i = 0; i < text.length; i++) {
-        fs_meaning own = out->meanings[text.types[i]];
-        if (own.word == END_OF_LINE) break;
-        if (own.word == LABEL) continue;
-        *ids = id_or_place(out, own.word, i);
-        ids += own.word >= 0;
-        int32_t hash = own.detail;
+        fs_meaning meaning = out->meanings[text.types[i]];
+        if (meaning.word == END_OF_LINE) break;
+        if (meaning.word == LABEL) continue;
+        *ids = id_or_place(out, meaning.word, i);
+        ids += meaning.word >= 0;
+        int32_t hash = meaning.detail;
         if (rules.maxn) {
-            const subwords *parts = (const subwords *)(out->parts + own.detail);
+            const subwords *parts = (const subwords *)(out->parts + meaning.detail);
             out->n_ids = ids - out->ids;
             if (!(ids = make_room(out, parts->n_ids + room))) return false;
             for (int32_t j = 0; j < parts->n_ids; j++) *ids++ = id_or_place(out, parts->ids[j], i);

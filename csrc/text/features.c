@@ -58,10 +58,10 @@ static bool find_words(const fs_features *features, token_span text, fs_feature_
     int32_t n_words = features->words.n_words;
     int32_t n_negated = 0;                      /* left in the scope that is open */
     for (int64_t i = 0; i < text.length; i++) { /* masks, since no branch here could be foreseen */
-        fs_meaning own = meanings[text.types[i]];
-        int32_t is_negated = (own.detail & -n_negated) >> 31;
-        ids[i] = own.word + (n_words & is_negated & ~(own.word >> 31));
-        n_negated = ((n_negated - 1) & is_negated) | (own.detail > 0 ? own.detail : 0);
+        fs_meaning meaning = meanings[text.types[i]];
+        int32_t is_negated = (meaning.detail & -n_negated) >> 31;
+        ids[i] = meaning.word + (n_words & is_negated & ~(meaning.word >> 31));
+        n_negated = ((n_negated - 1) & is_negated) | (meaning.detail > 0 ? meaning.detail : 0);
     }
     for (int32_t i = 0; out->wants_places && i < text.length; i++) ids[i] = i;
     out->n_ids += text.length;
@@ -76,8 +76,10 @@ static inline uint64_t pair_key(const uint64_t *hashes, const int32_t *second) {
 
 static bool find_terms(fs_features *features, const fs_tokens *run, token_span text,
                        fs_feature_list *out) {
-    hash_set seen = empty_set(out, 2 * text.length);
-    int32_t *ids = make_room(out, 2 * text.length);
+    const int64_t *ends = run->surface_offsets + text.number;
+    int64_t n_surface = features->reads_surface ? ends[1] - ends[0] : 0;
+    hash_set seen = empty_set(out, 2 * text.length + n_surface);
+    int32_t *ids = make_room(out, 2 * text.length + n_surface);
     if (!seen.slots || !ids) return false;
     const uint64_t *hashes = run->hashes;
     for (int64_t i = 0; i < text.length; i++) {
@@ -88,14 +90,25 @@ static bool find_terms(fs_features *features, const fs_tokens *run, token_span t
         if (i + PAIRS_AHEAD < text.n_left_in_run)
             fs_prefetch_key(&features->keys, pair_key(hashes, text.types + i + PAIRS_AHEAD));
         uint64_t key = pair_key(hashes, text.types + i);
-        *ids = id_or_place(out, keyed_id(features, key), i);
+        *ids = id_or_place(out, keyed_id(features, key), ~i);
+        ids += is_new(seen, key);
+    }
+    uint64_t n_shouted = 0;
+    for (int64_t i = 0; i < n_surface; i++) {
+        /* So that an acronym is told from a whole text in capitals, 1, 2, 4, ... words are a term.
+         */
+        fs_surface_feature found = run->surface[ends[0] + i];
+        bool is_host = run->types[found.type].length > 1;
+        n_shouted += !is_host;
+        uint64_t key = fs_key(is_host ? hashes[found.type] : (uint64_t)__builtin_clzll(n_shouted));
+        *ids = id_or_place(out, keyed_id(features, key), found.place);
         ids += is_new(seen, key);
     }
     out->n_ids = ids - out->ids;
     return true;
 }
 
-/* Spellings. The detail of an unknown word is where its n-grams are among the parts. */
+/* Character n-grams. The detail of an unknown word is where its n-grams are among the parts. */
 
 /* `recent` holds the last characters, newest first, and zeros before the word's start. */
 static inline uint64_t *add_keys_ending_in(uint32_t code, uint32_t *recent, uint64_t *keys) {
@@ -139,18 +152,18 @@ static int32_t list_ngrams(fs_features *features, const uint8_t *p, size_t lengt
     return (int32_t)start;
 }
 
-static bool find_spellings(const uint64_t *hashes, token_span text, fs_feature_list *out) {
+static bool find_char_ngrams(const uint64_t *hashes, token_span text, fs_feature_list *out) {
     hash_set seen = empty_set(out, text.length);
     int32_t *ids = make_room(out, text.length);
     if (!seen.slots || !ids) return false;
     for (int64_t i = 0; i < text.length; i++) {
-        fs_meaning own = out->meanings[text.types[i]];
+        fs_meaning meaning = out->meanings[text.types[i]];
         bool is_first = is_new(seen, hashes[text.types[i]]);
-        if (own.word >= 0) {
-            *ids = id_or_place(out, own.word, i);
+        if (meaning.word >= 0) {
+            *ids = id_or_place(out, meaning.word, i);
             ids += is_first;
         } else if (is_first) {
-            const int32_t *parts = out->parts + own.detail + 1;
+            const int32_t *parts = out->parts + meaning.detail + 1;
             out->n_ids = ids - out->ids;
             if (!(ids = make_room(out, parts[-1] + text.length - i))) return false;
             for (int32_t j = 0; j < parts[-1]; j++) ids[j] = id_or_place(out, parts[j], i);
@@ -177,7 +190,7 @@ static bool find_meanings(fs_features *features, fs_tokens *run, int64_t n_token
         int32_t detail = 0;
         if (features->kind == FS_WORDS)
             detail = role_in_negation(features, fs_bytes_of(run, i), type);
-        if (features->kind == FS_SPELLINGS && type.word < 0 &&
+        if (features->kind == FS_CHAR_NGRAMS && type.word < 0 &&
             (detail = list_ngrams(features, fs_bytes_of(run, i), type.length, out)) < 0)
             return false;
         out->meanings[i] = (fs_meaning){type.word, detail};
@@ -193,7 +206,7 @@ static bool find_in_text(fs_features *features, const fs_tokens *run, token_span
     switch (features->kind) {
     case FS_WORDS: return find_words(features, text, out);
     case FS_TERMS: return find_terms(features, run, text, out);
-    case FS_SPELLINGS: return find_spellings(run->hashes, text, out);
+    case FS_CHAR_NGRAMS: return find_char_ngrams(run->hashes, text, out);
     case FS_FASTTEXT: return fs_find_fasttext(features, text, out);
     }
     return false;
@@ -209,9 +222,9 @@ bool fs_find_features(fs_features *features, fs_tokens *run, int n_texts, fs_fea
     out->n_ids = 0;
     for (int i = 0; i < n_texts; i++) {
         int64_t start = run->offsets[i];
-        token_span own = {run->tokens + start, run->offsets[i + 1] - start,
-                          run->offsets[n_texts] - start, i};
-        if (!find_in_text(features, run, own, out)) return false;
+        token_span text = {run->tokens + start, run->offsets[i + 1] - start,
+                           run->offsets[n_texts] - start, i};
+        if (!find_in_text(features, run, text, out)) return false;
         out->offsets[i + 1] = out->n_ids;
     }
     return true;

@@ -1,7 +1,8 @@
 /* Turns tokens into feature ids, for training and for prediction alike.
  *
  * Every kind has one space of ids: -1 is unknown, the vocabulary's words come next, and then the
- * kind's own range. Saved classifiers depend on these rules: a change needs a new format version.
+ * ids that the kind adds. Saved classifiers depend on these rules: a change needs a new format
+ * version.
  *
  * A kind has two steps: what a type means wherever it stands, and what a text's tokens then give.
  */
@@ -13,10 +14,10 @@
 #include "tokens.h"
 
 typedef enum {
-    FS_WORDS,     /* an id for each token; its own range is the words again, as negated */
-    FS_TERMS,     /* the distinct words; its own range is the distinct pairs of neighbours */
-    FS_SPELLINGS, /* the distinct words; an unknown one gives its character n-grams instead */
-    FS_FASTTEXT,  /* the known words and the end of the line; its own range is buckets of n-grams */
+    FS_WORDS,       /* an id for each token; then the words again, as negated */
+    FS_TERMS,       /* the distinct words; then the distinct pairs of neighbours */
+    FS_CHAR_NGRAMS, /* the distinct words; an unknown one gives its character n-grams instead */
+    FS_FASTTEXT,    /* the known words and the end of the line; then buckets of n-grams */
 } fs_feature_kind;
 
 typedef struct {
@@ -24,12 +25,13 @@ typedef struct {
     fs_vocabulary words;
     const uint8_t *scopes; /* [n_words]: the tokens that each word negates; NULL if none does */
     fs_keys keys;          /* of the pairs or the n-grams; of the buckets, if they are pruned */
+    bool reads_surface;    /* FS_TERMS then has keys for surface features too */
     fs_fasttext_rules fasttext;
 } fs_features;
 
 typedef struct {
     int32_t word;   /* or -1 */
-    int32_t detail; /* the kind's own */
+    int32_t detail; /* its meaning depends on the kind */
 } fs_meaning;
 
 /* The features of a run of texts. It belongs to one `fs_features` and one `fs_tokens`, must see
@@ -38,7 +40,8 @@ typedef struct {
     int32_t *ids;
     int64_t n_ids;
     int64_t offsets[FS_MAX_RUN + 1]; /* of each text's ids */
-    bool wants_places; /* in place of each id, the place of its token; of an n-gram's last */
+    /* Instead of each id, the place of its token; for a pair, the complement of its second's. */
+    bool wants_places;
     bool wants_counts; /* in place of unknown ids that only count towards a mean, how many */
     int64_t n_left_out[FS_MAX_RUN];
 

@@ -1,5 +1,7 @@
 #include "tokens.h"
 
+#include "surface.h"
+
 /* These bound a thread's memory, but for one long text. */
 enum { MAX_TYPES = 1 << 19, MAX_TYPE_BYTES = 1 << 22 };
 enum { LOOK_UPS_AT_ONCE = 256 };
@@ -7,6 +9,7 @@ enum { LOOK_UPS_AT_ONCE = 256 };
 void fs_free_tokens(fs_tokens *run) {
     free(run->cache.entries);
     free(run->token_memory.data);
+    free(run->surface_memory.data);
     free(run->type_memory.data);
     free(run->hash_memory.data);
     free(run->byte_memory.data);
@@ -57,10 +60,15 @@ int64_t fs_cut_tokens(fs_tokens *run, fs_tokenizer *text, int64_t at, int64_t n_
     run->tokens = fs_reserve(&run->token_memory, most_tokens * sizeof *run->tokens);
     run->bytes = bytes;
     if (!bytes || !run->tokens) return -1;
+    bool reads_surface = run->reads_surface && text->rules & FS_TWEET;
     while (text->token_end < text->end) {
-        ptrdiff_t length = fs_next_token(text, bytes + run->n_bytes);
+        uint8_t *token = bytes + run->n_bytes;
+        ptrdiff_t length = fs_next_token(text, token);
         if (length < 0) break;
         if ((run->tokens[at++] = find_type(run, (size_t)length)) < 0) return -1;
+        if (!reads_surface) continue;
+        size_t n = fs_spell_surface_feature(text, token, (size_t)length, bytes + run->n_bytes);
+        if (n && (run->tokens[at++] = ~find_type(run, n)) >= 0) return -1;
     }
     return at;
 }
@@ -70,7 +78,7 @@ bool fs_recall_tokens(fs_tokens *run, const fs_vocabulary *v, const int32_t *ids
     if (!run->tokens || !make_room_for_types(run, n_ids)) return false;
     for (int32_t i = 0; i < n_ids; i++) {
         size_t length = fs_word_length(v, ids[i]);
-        run->tokens[i] = i;
+        run->tokens[i] = length && v->bytes[v->offsets[ids[i]]] == FS_SURFACE_MARK ? ~i : i;
         run->types[i] = (fs_type){v->offsets[ids[i]], (uint32_t)length, ids[i]};
         run->hashes[i] = fs_hash(v->bytes + v->offsets[ids[i]], length);
     }
@@ -79,6 +87,26 @@ bool fs_recall_tokens(fs_tokens *run, const fs_vocabulary *v, const int32_t *ids
     run->bytes = v->bytes;
     run->n_bytes = SIZE_MAX; /* too many, so that raw texts start by forgetting these types */
     run->looked_up_in = v->slots;
+    return true;
+}
+
+bool fs_set_surface_aside(fs_tokens *run, int n_texts) {
+    size_t room = (size_t)run->offsets[n_texts] + 1;
+    fs_surface_feature *surface = fs_reserve(&run->surface_memory, room * sizeof *surface);
+    if (!(run->surface = surface)) return false;
+    int32_t *tokens = run->tokens;
+    int64_t n_tokens = 0;
+    for (int64_t i = 0, at = 0; i < n_texts; i++) {
+        int64_t start = n_tokens;
+        for (int64_t end = run->offsets[i + 1]; at < end; at++) { /* no branch could be foreseen */
+            int32_t type = tokens[at];
+            surface[at - n_tokens] = (fs_surface_feature){~type, (int32_t)(n_tokens - start - 1)};
+            tokens[n_tokens] = type;
+            n_tokens += type >= 0;
+        }
+        run->offsets[i + 1] = n_tokens;
+        run->surface_offsets[i + 1] = at - n_tokens;
+    }
     return true;
 }
 

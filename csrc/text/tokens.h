@@ -23,6 +23,11 @@ typedef struct {
     int32_t type;
 } fs_recent_type;
 
+typedef struct {
+    int32_t type;
+    int32_t place; /* in its text, of the token that it describes */
+} fs_surface_feature;
+
 /* See chunks.h. */
 enum { FS_ENTRY_BYTES = 64 };
 typedef struct {
@@ -41,6 +46,10 @@ typedef struct {
     int64_t
         offsets[FS_MAX_RUN + 1]; /* text i has tokens[offsets[i]] up to tokens[offsets[i + 1]] */
 
+    bool reads_surface; /* set before the first run, to get what surface.h describes */
+    fs_surface_feature *surface;
+    int64_t surface_offsets[FS_MAX_RUN + 1];
+
     fs_type *types;
     uint64_t *hashes;
     const uint8_t *bytes;
@@ -53,6 +62,7 @@ typedef struct {
     fs_chunk_cache cache;
     fs_recent_type recent[FS_RECENT_TYPES]; /* by hash */
     fs_buffer token_memory;
+    fs_buffer surface_memory;
     fs_buffer type_memory;
     fs_buffer hash_memory;
     fs_buffer byte_memory;
@@ -60,10 +70,14 @@ typedef struct {
 
 void fs_free_tokens(fs_tokens *);
 
-/* Each of these starts a run, and returns false when memory runs out. */
+/* Each of these starts a run, and returns false when memory runs out. A surface feature follows its
+ * token, as the complement of its type's number. */
 bool fs_read_texts(fs_tokens *, const fs_tokenizer *texts, int n_texts);
 /* One text, of a data set that was tokenised before. */
 bool fs_recall_tokens(fs_tokens *, const fs_vocabulary *, const int32_t *ids, int64_t n_ids);
+
+/* Moves a new run's surface features from among its tokens to `surface`. False is as above. */
+bool fs_set_surface_aside(fs_tokens *, int n_texts);
 
 /* Sets the `word` of each new type. */
 void fs_look_up_words(fs_tokens *, const fs_vocabulary *);

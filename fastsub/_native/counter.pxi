@@ -39,8 +39,8 @@ cdef class Counter:
     cdef Buffer scratch
     cdef object id_array
 
-    def __init__(self, int n_lanes=0):
-        self.counter.run.n_lanes = n_lanes
+    def __init__(self, int n_lanes=0, bint reads_surface=False):
+        self.counter.run.n_lanes, self.counter.run.reads_surface = n_lanes, reads_surface
         self.scratch, self.id_array = Buffer.__new__(Buffer), np.empty(0, np.int32)
 
     def __dealloc__(self):

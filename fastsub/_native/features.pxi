@@ -3,7 +3,7 @@ cdef extern from "text/features.h" nogil:
         FS_MAX_KEYS, FS_KEY_ID_BITS, FS_NUL_IS_SPACE
 
     ctypedef enum fs_feature_kind:
-        FS_WORDS, FS_TERMS, FS_SPELLINGS, FS_FASTTEXT
+        FS_WORDS, FS_TERMS, FS_CHAR_NGRAMS, FS_FASTTEXT
 
     ctypedef struct fs_keys:
         uint64_t *slots
@@ -19,6 +19,7 @@ cdef extern from "text/features.h" nogil:
         fs_vocabulary words
         const uint8_t *scopes
         fs_keys keys
+        bint reads_surface
         fs_fasttext_rules fasttext
 
     ctypedef struct fs_feature_list:
@@ -36,10 +37,19 @@ cdef extern from "text/features.h" nogil:
     void fs_free_tokens(fs_tokens *)
 
 
+cdef extern from "text/evidence.h" nogil:
+    double fs_evidence(const fs_features *, const fs_tokens *, const fs_feature_list *, int, bint)
+
+
+cdef extern from "text/surface.h":
+    enum:
+        FS_SURFACE_MARK
+
+
 FEATURE_KINDS = {
-    "words": FS_WORDS, "terms": FS_TERMS, "spellings": FS_SPELLINGS, "fasttext": FS_FASTTEXT
+    "words": FS_WORDS, "terms": FS_TERMS, "char n-grams": FS_CHAR_NGRAMS, "fasttext": FS_FASTTEXT
 }
-NUL_IS_SPACE = FS_NUL_IS_SPACE
+NUL_IS_SPACE, SURFACE_MARK = FS_NUL_IS_SPACE, FS_SURFACE_MARK
 
 
 @cython.final
@@ -56,7 +66,11 @@ cdef class TokenizedTexts(Source):
 
     cdef bint read(self, Py_ssize_t first, int n_texts, fs_tokens *out) noexcept nogil:
         cdef const int64_t *span = &self.offsets[self.rows[first]]
-        return fs_recall_tokens(out, &self.index.words, &self.ids[span[0]], span[1] - span[0])
+        cdef const int32_t *ids = &self.ids[span[0]]
+        return (
+            fs_recall_tokens(out, &self.index.words, ids, span[1] - span[0])
+            and fs_set_surface_aside(out, 1)
+        )
 
 
 @cython.final
@@ -68,7 +82,7 @@ cdef class Features:
 
     def __init__(
         self, kind, WordIndex index, const uint8_t[::1] scopes, const uint64_t[::1] keys,
-        Py_ssize_t room=0, fasttext=None,
+        Py_ssize_t room=0, fasttext=None, bint reads_surface=False,
     ):
         cdef Py_ssize_t i, capacity = len(keys) + room
         if capacity > FS_MAX_KEYS or (scopes is not None and len(scopes) != index.words.n_words):
@@ -78,14 +92,15 @@ cdef class Features:
         cdef uint64_t[::1] slots = self.slots
         self.features.kind, self.features.words = FEATURE_KINDS[kind], index.words
         self.features.keys = fs_keys(&slots[0], len(slots) - 1, 0, capacity)
+        self.features.reads_surface = reads_surface
         if scopes is not None:
             self.features.scopes = &scopes[0]
         for i in range(len(keys)):
             if fs_key_id(&self.features.keys, keys[i]) != i:
                 raise ValueError("its features are damaged")
-        cdef fs_fasttext_rules *own = &self.features.fasttext
+        cdef fs_fasttext_rules *rules = &self.features.fasttext
         if self.features.kind == FS_FASTTEXT:
-            own.word_ngrams, own.minn, own.maxn, own.n_buckets, own.n_labels = fasttext
+            rules.word_ngrams, rules.minn, rules.maxn, rules.n_buckets, rules.n_labels = fasttext
             fs_prepare_fasttext(&self.features)
 
     def sum_subwords(self, float[:, ::1] rows):
@@ -100,8 +115,13 @@ cdef class Features:
         keys[(used & np.uint64(FS_MAX_KEYS)) - np.uint64(1)] = used >> np.uint64(FS_KEY_ID_BITS)
         return keys
 
-    def encode(self, Source texts, bint places=False):
-        """Returns each text's ids, or else their tokens' places, end to end; and offsets."""
+    def encode(
+        self, Source texts, bint places=False, double[::1] evidence=None, bint any_token_counts=False
+    ):
+        """Returns each text's ids, or else their tokens' places, end to end; and offsets.
+
+        It fills in any `evidence`, which has a number for each text.
+        """
         offset_array = np.zeros(texts.n_texts + 1, np.int64)
         cdef int64_t[::1] offsets = offset_array
         cdef Buffer memory = Buffer.__new__(Buffer)
@@ -111,7 +131,7 @@ cdef class Features:
         cdef Py_ssize_t i, n, first = 0
         memset(&run, 0, sizeof(run))
         memset(&found, 0, sizeof(found))
-        found.wants_places = places
+        found.wants_places, run.reads_surface = places, self.features.reads_surface
         with nogil:
             while (n := min(texts.run_length(), texts.n_texts - first)) > 0:
                 if not texts.read(first, n, &run):
@@ -120,6 +140,10 @@ cdef class Features:
                     break
                 for i in range(1, n + 1):
                     offsets[first + i] = offsets[first] + found.offsets[i]
+                for i in range(0 if evidence is None else n):
+                    evidence[first + i] = fs_evidence(
+                        &self.features, &run, &found, i, any_token_counts
+                    )
                 out = <int32_t *>fs_reserve(&memory.memory, offsets[first + n] * sizeof(int32_t))
                 if out == NULL:
                     break

@@ -18,9 +18,11 @@ cdef extern from "text/tokens.h" nogil:
         int32_t *tokens
         int64_t *offsets
         int n_lanes
+        bint reads_surface
 
     fs_tokenizer fs_tokenize(const uint8_t *text, size_t length, int rules)
     bint fs_read_texts(fs_tokens *, const fs_tokenizer *texts, int n_texts)
+    bint fs_set_surface_aside(fs_tokens *, int n_texts)
 
 
 cdef enum:
@@ -62,4 +64,6 @@ cdef class RawTexts(Source):
     cdef bint read(self, Py_ssize_t first, int n_texts, fs_tokens *out) noexcept nogil:
         cdef fs_tokenizer texts[FS_MAX_RUN]
         self.open_run(first, n_texts, texts)
-        return fs_read_texts(out, texts, n_texts)
+        return fs_read_texts(out, texts, n_texts) and (
+            not out.reads_surface or fs_set_surface_aside(out, n_texts)
+        )

@@ -22,8 +22,8 @@ cdef class Machines:
         cdef float[::1] bias = self.bias
         self.kernels, self.arrays = fs_available_kernels(isa), [problem, positives, state, uses]
         cdef fs_svm *svm = &self.svm
-        svm.terms, svm.ngram_groups = as_lists(problem.terms), as_lists(problem.spellings)
-        svm.group_ngrams = as_lists(problem.spelled_with)
+        svm.terms, svm.ngram_groups = as_lists(problem.terms), as_lists(problem.ngram_groups)
+        svm.group_ngrams = as_lists(problem.group_ngrams)
         svm.scales, svm.costs, svm.positives = &scales[0, 0], &costs[0], &positives[0]
         svm.width, svm.bias, svm.uses = width, &bias[0], &uses[0]
         svm.duals, svm.curvatures = &state[0, 0, 0], &state[1, 0, 0]

@@ -14,7 +14,7 @@ cdef extern from "inference/table.h" nogil:
         const float *scales
         const int64_t *starts
         const int32_t *columns
-        const float *last_step
+        const float *output_layer
 
     ctypedef void fs_add_logits(
         const fs_block *, const fs_feature_list *, int n_texts, int n_classes, double *, double *
@@ -24,6 +24,8 @@ cdef extern from "inference/table.h" nogil:
         fs_block *blocks
         int n_blocks, n_classes
         const float *intercept
+        const float *prior
+        bint any_token_counts
         fs_add_logits *add_logits
 
     ctypedef struct fs_scratch:
@@ -81,23 +83,28 @@ cdef class Table:
     cdef Buffer blocks
     cdef list arrays
     cdef int n_lanes
+    cdef bint reads_surface
     cdef list spare  # of scratches, whose caches stay warm from call to call
     cdef public const int32_t[:, ::1] splits  # of a hierarchical softmax, which "tree" needs
 
-    def __init__(self, const float[::1] intercept, int n_lanes):
-        self.blocks, self.arrays, self.spare = Buffer.__new__(Buffer), [intercept], []
+    def __init__(
+        self, const float[::1] intercept, const float[::1] prior, bint any_token_counts, int n_lanes
+    ):
+        self.blocks, self.arrays, self.spare = Buffer.__new__(Buffer), [intercept, prior], []
+        if prior is not None:
+            self.table.prior, self.table.any_token_counts = &prior[0], any_token_counts
         self.table.intercept, self.table.n_classes = &intercept[0], len(intercept)
         self.table.add_logits, self.n_lanes = fs_pooling_for(n_lanes), n_lanes
 
     def add_block(
-        self, Features features, pooling, int width, int n_pooled, last_step,
+        self, Features features, pooling, int width, int n_pooled, output_layer,
         const uint8_t[::1] values, const float[::1] scales=None, const int64_t[::1] starts=None,
         const int32_t[::1] columns=None,
     ):
         """`values` are the rows' bytes: 8-bit ones with `scales`, sparse ones with `starts`."""
-        cdef const float[:, ::1] weights = last_step
-        if last_step is not None and self.table.n_classes < n_pooled:
-            weights = last_step.T.copy()
+        cdef const float[:, ::1] weights = output_layer
+        if output_layer is not None and self.table.n_classes < n_pooled:
+            weights = output_layer.T.copy()
         self.arrays += features, weights, values, scales, starts, columns
         self.table.blocks = <fs_block *>self.blocks.reserve(
             (self.table.n_blocks + 1) * sizeof(fs_block)
@@ -106,12 +113,13 @@ cdef class Table:
         memset(block, 0, sizeof(fs_block))
         block.features, block.pooling = features.features, POOLINGS[pooling]
         block.width, block.n_pooled, block.values = width, n_pooled, &values[0]
+        self.reads_surface |= features.features.reads_surface
         if scales is not None:
             block.row_type, block.scales = FS_BYTES, &scales[0]
         if starts is not None:
             block.row_type, block.starts, block.columns = FS_SPARSE, &starts[0], &columns[0]
-        if last_step is not None:
-            block.last_step = &weights[0, 0]
+        if output_layer is not None:
+            block.output_layer = &weights[0, 0]
         self.table.n_blocks += 1
 
     def predict(self, Source texts, kind, int n_threads):
@@ -133,17 +141,17 @@ cdef class Table:
         cdef list scratches = [
             self.spare.pop() if self.spare else Scratch.__new__(Scratch) for _ in range(n_threads)
         ]
-        cdef PyObject **own = PySequence_Fast_ITEMS(scratches)
+        cdef PyObject **by_thread = PySequence_Fast_ITEMS(scratches)
         cdef Py_ssize_t first, n_texts = texts.n_texts
         cdef int length = min(texts.run_length(), 1 + LOGITS_A_RUN // self.table.n_classes)
         job.run_length = length
         with nogil:
             if n_threads == 1:
                 for first from 0 <= first < n_texts by length:
-                    self.answer(texts, first, &job, <Scratch>own[0])
+                    self.answer(texts, first, &job, <Scratch>by_thread[0])
             else:
                 for first in prange(0, n_texts, length, num_threads=n_threads, schedule="dynamic"):
-                    self.answer(texts, first, &job, <Scratch>own[threadid()])
+                    self.answer(texts, first, &job, <Scratch>by_thread[threadid()])
         cdef Scratch scratch
         for scratch in scratches:
             if scratch.has_failed:
@@ -152,23 +160,25 @@ cdef class Table:
                 self.spare.append(scratch)
         return 0
 
-    cdef void answer(self, Source texts, Py_ssize_t first, Job *job, Scratch own) noexcept nogil:
+    cdef void answer(
+        self, Source texts, Py_ssize_t first, Job *job, Scratch scratch
+    ) noexcept nogil:
         cdef int n_classes = self.table.n_classes
         cdef int n_texts = min(job.run_length, texts.n_texts - first)
         cdef int i
         cdef double largest
         cdef double *row
         if job.output == CHOICES:
-            row = <double *>fs_reserve(&own.logits, n_texts * n_classes * sizeof(double))
+            row = <double *>fs_reserve(&scratch.logits, n_texts * n_classes * sizeof(double))
         else:
             row = job.rows + first * n_classes
-        own.room.run.n_lanes = self.n_lanes
-        own.has_failed = own.has_failed or not (
+        scratch.room.run.n_lanes, scratch.room.run.reads_surface = self.n_lanes, self.reads_surface
+        scratch.has_failed = scratch.has_failed or not (
             row != NULL
-            and texts.read(first, n_texts, &own.room.run)
-            and fs_logits(&self.table, &own.room, n_texts, row)
+            and texts.read(first, n_texts, &scratch.room.run)
+            and fs_logits(&self.table, &scratch.room, n_texts, row)
         )
-        for i in range(0 if own.has_failed else n_texts):
+        for i in range(0 if scratch.has_failed else n_texts):
             if job.output == CHOICES:
                 job.choices[first + i] = fs_likeliest(row, job.shifts, n_classes)
             elif job.output == SOFTMAX:

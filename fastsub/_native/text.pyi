@@ -14,6 +14,7 @@ TEXT_SLACK: int
 HASH_VERSION: int
 WORD_SLACK: int
 PRUNED: int
+SURFACE_MARK: int
 FEATURE_KINDS: dict[str, int]
 POOLINGS: dict[str, int]
 
@@ -34,6 +35,7 @@ class Texts(RawTexts):
         quiet: bool = False,
     ) -> None: ...
     def tokens(self) -> list[list[str]]: ...
+    def fingerprints(self) -> NDArray[np.uint64]: ...
     def spans(self) -> list[tuple[int, int]]: ...
 
 def decode_words(utf8: NDArray[np.uint8], offsets: NDArray[np.int64]) -> list[str]: ...
@@ -74,7 +76,7 @@ def mean_vectors(
 def renumber(ids: NDArray[np.int32], new_ids: NDArray[np.int32]) -> None: ...
 
 class Counter:
-    def __init__(self, n_lanes: int = 0) -> None: ...
+    def __init__(self, n_lanes: int = 0, reads_surface: bool = False) -> None: ...
     def __len__(self) -> int: ...
     def count_lines(
         self, chunk: bytes, rules: int, fields: bytes | None, mid_sentence: bool
@@ -106,23 +108,34 @@ class Features:
         keys: NDArray[np.uint64],
         room: int = 0,
         fasttext: tuple[int, ...] | None = None,
+        reads_surface: bool = False,
     ) -> None: ...
     def sum_subwords(self, rows: NDArray[np.float32]) -> None: ...
     def keys(self) -> NDArray[np.uint64]: ...
     def encode(
-        self, texts: Source, places: bool = False
+        self,
+        texts: Source,
+        places: bool = False,
+        evidence: NDArray[np.float64] | None = None,
+        any_token_counts: bool = False,
     ) -> tuple[NDArray[np.int32], NDArray[np.int64]]: ...
 
 class Table:
     splits: NDArray[np.int32] | None
-    def __init__(self, intercept: NDArray[np.float32], n_lanes: int) -> None: ...
+    def __init__(
+        self,
+        intercept: NDArray[np.float32],
+        prior: NDArray[np.float32] | None,
+        any_token_counts: bool,
+        n_lanes: int,
+    ) -> None: ...
     def add_block(
         self,
         features: Features,
         pooling: str,
         width: int,
         n_pooled: int,
-        last_step: NDArray[np.float32] | None,
+        output_layer: NDArray[np.float32] | None,
         values: NDArray[np.uint8],
         scales: NDArray[np.float32] | None = None,
         starts: NDArray[np.int64] | None = None,

@@ -22,6 +22,13 @@ cdef extern from "text/tokenizer.h" nogil:
     ptrdiff_t fs_next_token(fs_tokenizer *tokenizer, uint8_t *out)
 
 
+cdef extern from "text/fingerprint.h" nogil:
+    ctypedef struct fs_fingerprint:
+        pass
+
+    fs_fingerprint fs_take_fingerprint(fs_tokenizer text, uint8_t *token)
+
+
 RULES_VERSION, VERSION_SHIFT = FS_RULES_VERSION, FS_VERSION_SHIFT
 TWEET, LOWERCASE, SPLIT_CONTRACTIONS = FS_TWEET, FS_LOWERCASE, FS_SPLIT_CONTRACTIONS
 TEXT_SLACK = FS_TEXT_SLACK
@@ -135,6 +142,17 @@ cdef class Texts(RawTexts):
             if was_collecting:
                 PyGC_Enable()
         return texts
+
+    def fingerprints(self):
+        """A row for each text, with the four fields of an `fs_fingerprint`."""
+        cdef Buffer token = self.token_buffer()
+        array = np.empty((self.n_texts, 4), np.uint64)
+        cdef uint64_t[:, ::1] rows = array
+        cdef Py_ssize_t i
+        with nogil:
+            for i in range(self.n_texts):
+                (<fs_fingerprint *>&rows[i, 0])[0] = fs_take_fingerprint(self.open(i), token.data)
+        return array
 
     def spans(self):
         """Where the tokens of the first text are, in characters."""

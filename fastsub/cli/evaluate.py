@@ -63,7 +63,7 @@ def _score_tagger(arguments: Arguments) -> dict[str, Any]:
     spelling = {tag: index.classes[k] if k >= 0 else tag for tag, k in pairs}
     if not are_bio([*index.classes, *spelling.values()]):
         return scores
-    gold = [[spelling[tag] for tag in own] for own in tags]
+    gold = [[spelling[tag] for tag in sentence] for sentence in tags]
     return scores | fs.evaluation.entity_scores(gold, tagger.predict(sentences))
 
 

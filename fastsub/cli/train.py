@@ -17,7 +17,7 @@ _NUMBERS = {
     "learning_rate": (float, "the rate of gradient descent"),
     "batch_size": (int, "texts in one step"),
 }
-_PAPER_SETTINGS = (*_NUMBERS, "pooling", "fit_intercept", "device")
+_PAPER_SETTINGS = (*_NUMBERS, "pooling", "fit_intercept", "calibrate", "device")
 
 
 def add_commands(commands: Commands) -> None:
@@ -25,7 +25,14 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("file", help="labelled texts: a table of any format, or a glob")
     parser.add_argument("files", nargs="*", help="more of them")
     training.add_files(parser, required=False)
-    parser.add_argument("--class-weight", choices=["f1", "balanced", "none"], help="default: f1")
+    parser.add_argument(
+        "--class-weight",
+        choices=["f1", "balanced", "none"],
+        help="default: none, the likeliest class",
+    )
+    parser.add_argument(
+        "--group-column", type=options.column, metavar="NAME", help="keep each group in one fold"
+    )
     options.add_numbers(
         parser,
         {
@@ -40,7 +47,8 @@ def add_commands(commands: Commands) -> None:
 
     group = parser.add_argument_group(
         "the paper's models, which need --vectors",
-        "Any of these trains an NLSEClassifier, or its baseline, in place of a TextClassifier.",
+        "--nlse, --log-linear or --paper trains one in place of a TextClassifier. The other flags\n"
+        "here need one of those three.",
     )
     group.add_argument("--nlse", action="store_true", help="the sub-space model, at its defaults")
     group.add_argument("--log-linear", action="store_true", help="the baseline: no sub-space")
@@ -51,6 +59,7 @@ def add_commands(commands: Commands) -> None:
     group.add_argument("--pooling", choices=["sum", "mean"], help="over a text's words")
     group.add_argument("--device", choices=["cpu", "cuda", "auto"], help="default: cpu")
     group.add_argument("--fit-intercept", action=argparse.BooleanOptionalAction, help="add biases")
+    group.add_argument("--calibrate", action=argparse.BooleanOptionalAction, help="default: on")
     options.add_layout_options(parser, has_label_lists=True)
     vector_files.add_vector_options(parser)
 
@@ -58,19 +67,22 @@ def add_commands(commands: Commands) -> None:
 def train(arguments: Arguments) -> None:
     """Fit a classifier to labelled texts."""
     _check_outputs(arguments)
+    _check_model_flags(arguments)
     layout, held = options.labelled_layout(arguments), arguments.validation
-    texts, labels = fs.io.read_labelled([arguments.file, *arguments.files], **layout)
+    files, grouping = [arguments.file, *arguments.files], given(arguments, "group_column")
+    texts, labels, *rest = fs.io.read_labelled(files, **layout, **grouping)
+    groups = rest[0] if grouping else None
     validation = fs.io.read_labelled(held, **layout) if held else None
     model, facts = _make_model(arguments), {}
     if arguments.folds is not None:
         folding = given(arguments, "folds", "random_state")
-        report = fs.evaluation.cross_validate(model, texts, labels, **folding)
+        report = fs.evaluation.cross_validate(model, texts, labels, groups=groups, **folding)
         facts = reports.show_report(report, arguments)
     if not arguments.output:
         output.print_facts(facts, arguments)
         return
     texts.reverse()  # each is freed as soon as it is tokenised
-    model.fit((texts.pop() for _ in labels), labels, validation=validation)
+    model.fit((texts.pop() for _ in labels), labels, validation=validation, groups=groups)
     predictor = model.predictor_
     if arguments.compress or arguments.max_bytes is not None:
         predictor = predictor.compress(**given(arguments, "max_bytes"))
@@ -103,12 +115,25 @@ def _check_outputs(arguments: Arguments) -> None:
             raise ValueError("--report and -o must be different files")
 
 
+def _names_paper_model(arguments: Arguments) -> bool:
+    return bool(arguments.nlse or arguments.paper or arguments.log_linear)
+
+
+def _check_model_flags(arguments: Arguments) -> None:
+    names = given(arguments, *_PAPER_SETTINGS, *training.UPDATE_SETTINGS, "negators")
+    if names and not _names_paper_model(arguments):
+        flags = " or ".join(f"--{name.replace('_', '-')}" for name in names)
+        raise ValueError(
+            f"the default classifier takes no {flags}; leave that out, or train one of the paper's "
+            "models with --nlse or --log-linear"
+        )
+
+
 def _make_model(arguments: Arguments) -> Any:
     settings = given(arguments, "validation_fraction", "class_weight")
     if arguments.class_weight == "none":
         settings["class_weight"] = None
-    flags = given(arguments, *_PAPER_SETTINGS, *training.UPDATE_SETTINGS, "negators")
-    if flags or arguments.nlse or arguments.paper or arguments.log_linear:
+    if _names_paper_model(arguments):
         return _make_paper_model(arguments, settings | given(arguments, *_PAPER_SETTINGS))
     if arguments.vectors:
         return training.make_model(fs.TextClassifier, arguments, settings)

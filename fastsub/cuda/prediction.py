@@ -10,9 +10,9 @@ from fastsub.cuda.device.basics import WARPS
 from fastsub.cuda.device.table import look_up
 from fastsub.cuda.launching import Argument, Queue, as_integer
 from fastsub.cuda.runtime import cuda
+from fastsub.inference.matrix import QuantizedMatrix
 from fastsub.inference.predictor import Predictor, as_predictor
-from fastsub.inference.rows import ByteRows
-from fastsub.inference.table import Block
+from fastsub.inference.table import Block, Floats, Table
 
 _uploads: WeakKeyDictionary[Predictor, dict[int, list[Argument]]] = WeakKeyDictionary()
 
@@ -52,22 +52,37 @@ def predict(
 
     uploads, device = _uploads.setdefault(predictor, {}), queue.gpu.number
     if device not in uploads:
-        Y = np.zeros((1, 1), np.float32) if block.last_step is None else block.last_step.T.copy()
-        uploads[device] = list(map(queue.upload, (block.rows, Y, predictor.intercept_)))
+        Y = (
+            np.zeros((1, 1), np.float32)
+            if block.output_layer is None
+            else block.output_layer.T.copy()
+        )
+        table = predictor._table
+        arrays = block.rows, Y, table.intercept, table.empty_logits, _evidence_of_rows(table)
+        uploads[device] = list(map(queue.upload, arrays))
         cuda.synchronize()  # other streams do not wait for the copy
     messages = ids, offsets, as_integer(block.pooling == "mean")
     queue.launch(look_up, n_messages, WARPS, *uploads[device], *messages, probabilities)
     return out
 
 
+def _evidence_of_rows(table: Table) -> Floats:
+    if not table.prior:
+        return np.empty(0, np.float32)
+    features = table.blocks[0].features
+    words = features.vocabulary.as_texts(np.arange(len(features.vocabulary)))
+    evidence = features.evidence(words, table.prior.any_token_counts)
+    return np.append(0, np.tile(evidence, features.n_forms)).astype(np.float32)
+
+
 def _only_block(predictor: Predictor) -> Block:
     block, *others = predictor._table.blocks
     if block.features.fasttext:
         raise ValueError("a model that fastText trained predicts on the CPU only")
-    if isinstance(block.rows, ByteRows):
+    if isinstance(block.rows, QuantizedMatrix):
         raise ValueError("a compressed model predicts on the CPU only")
     is_plain = block.pooling in ("sum", "mean") and isinstance(block.rows, np.ndarray)
-    fits = is_plain and (block.last_step is None or block.width < len(predictor.classes_))
+    fits = is_plain and (block.output_layer is None or block.width < len(predictor.classes_))
     if others or not fits or predictor._head.is_multilabel:
         raise ValueError(
             "a TextClassifier predicts on the CPU only; for a GPU, train an NLSEClassifier (--nlse)"

@@ -40,6 +40,7 @@ class Trainer:
         data: TrainingSet,
         models: Sequence[tuple[Floats, Floats]],
         rates: Sequence[float],
+        n_texts: Sequence[int],
         held_out: Indices,
     ) -> None:
         rows, ids = _used_rows(data)
@@ -55,13 +56,14 @@ class Trainer:
         self._queue = queue = Queue()
         self._texts = list(map(queue.upload, texts))
         self._weights = list(map(queue.upload, weights))
-        self._settings = list(map(queue.upload, (n_hidden, np.array(rates, np.float32))))
+        settings = n_hidden, np.array(rates, np.float32), np.array(n_texts, np.int32)
+        self._settings = list(map(queue.upload, settings))
         self._held_out = queue.upload(held_out.astype(np.int32))
         self._has_bias = as_integer(bool(data.has_bias))
         self.bytes_an_epoch = subspaces.nbytes + classes.nbytes + 4 * len(models) * len(data.labels)
 
     def train(self, orders: Indices, batch_size: int) -> Epochs:
-        """`orders` is (models, epochs, texts): the texts that each visits in turn. One launch."""
+        """`orders` is (models, epochs, texts): a model visits its first `n_texts`. One launch."""
         queue, runs, (subspaces, classes, *_) = self._queue, orders.shape[:2], self._weights
         results = [
             queue.new(runs + subspaces.shape[1:]),

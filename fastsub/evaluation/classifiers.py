@@ -5,14 +5,17 @@ from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fastsub._checks import RandomState, check_integer, check_label_lengths, draw_seed
-from fastsub._labels import label_array
-from fastsub._limits import MAX_FOLDS
+from fastsub._labels import ClassIndex, label_array
+from fastsub._limits import MAX_CLASSES, MAX_FOLDS
+from fastsub.evaluation.folds import deal_folds, join_groups, number_groups
 from fastsub.evaluation.report import Report
 from fastsub.evaluation.tally import DetailedTally, Tally
 from fastsub.inference.predictor import Predictor, as_predictor
 from fastsub.metrics import _label_lists
+from fastsub.text.copies import originals_of
 from fastsub.text.tokenizer import Text, iterate_texts
 
 AnyTally = TypeVar("AnyTally", bound=Tally)
@@ -38,12 +41,13 @@ def score_classifier(
     dict of str to float
         "accuracy", which is of whole lists if the model is multi-label, and "macro_f1", over the
         classes that some text has or is given. Then "micro_f1" if it is multi-label, or else
-        "semeval_f1" if the labels include both "positive" and "negative".
+        "semeval_f1" if the labels include both "positive" and "negative". If some labels are none
+        of the model's classes, they are misses, and "unknown_labels" counts them.
 
     Raises
     ------
     ValueError
-        If a label is none of the model's classes.
+        If no label is one of the model's classes.
     """
     return _tally(Tally, model, texts, labels).scores()
 
@@ -70,9 +74,12 @@ def cross_validate(
     labels: Sequence[Any],
     folds: int = 5,
     *,
+    groups: ArrayLike | None = None,
     random_state: RandomState = None,
 ) -> Report:
     """Judges each text by a copy of a classifier that was fitted to the other folds.
+
+    Copies of a text, such as its retweets, stay in one fold.
 
     Parameters
     ----------
@@ -84,6 +91,8 @@ def cross_validate(
         In a form that the model's `fit` takes.
     folds : int, default=5
         From 2 to the number of texts, and at most 1,000. Each gets its share of each class.
+    groups : array-like of shape (n_texts,), optional
+        Texts of one group, such as an author, stay in one fold too. Each fit is given its groups.
     random_state : int, numpy Generator or RandomState, optional
         Seeds the folds. The fits have the model's own `random_state`.
 
@@ -91,6 +100,11 @@ def cross_validate(
     -------
     Report
         One, on all the texts.
+
+    Raises
+    ------
+    ValueError
+        If there are fewer groups, or texts that are not copies, than folds.
     """
     from sklearn.base import clone
 
@@ -98,14 +112,16 @@ def cross_validate(
         raise TypeError(f"model must be one of fastsub's classifiers of texts, not {model!r:.60}")
     texts, given, is_multilabel = _check_lengths(texts, labels)
     check_integer("folds", folds, 2, min(MAX_FOLDS, max(2, len(texts))))
-    shuffled = np.random.default_rng(draw_seed(random_state)).permutation(len(texts)).tolist()
-    names = [sorted(map(str, own)) if is_multilabel else str(own) for own in given]
-    by_label = sorted(shuffled, key=names.__getitem__)
-    fold_of = np.argsort(by_label) % folds
+    numbers, rng = number_groups(groups, len(texts)), np.random.default_rng(draw_seed(random_state))
+    names = [str(sorted(map(str, label)) if is_multilabel else label) for label in given]
+    # Numbered by their first texts, so that the folds do not depend on what classes are called.
+    strata = number_groups(names, len(names))
+    fold_of = deal_folds(strata, join_groups(originals_of(texts), numbers), folds, rng)
     tally = None
     for fold in range(folds):
         held, rest = np.flatnonzero(fold_of == fold), np.flatnonzero(fold_of != fold)
-        fitted = clone(model).fit([texts[i] for i in rest], [given[i] for i in rest])
+        training = [texts[i] for i in rest], [given[i] for i in rest]
+        fitted = clone(model).fit(*training, groups=numbers[rest])
         # Only now, when `fit` has said what is wrong with any label.
         tally = tally or DetailedTally(_classes_of(given, is_multilabel), is_multilabel)
         tally.add(fitted.predictor_, [texts[i] for i in held], [given[i] for i in held])
@@ -121,9 +137,17 @@ def _classes_of(labels: list[Any], are_lists: bool) -> list[Any]:
 def _tally(kind: type[AnyTally], model: Any, texts: Iterable[Text], labels: Any) -> AnyTally:
     predictor = as_predictor(model)
     texts, labels, are_lists = _check_lengths(texts, labels)
-    tally = kind(predictor.classes_.tolist(), predictor._head.is_multilabel)
+    classes = predictor.classes_.tolist()
+    distinct = list(dict.fromkeys(chain.from_iterable(labels) if are_lists else labels))
+    places = ClassIndex(classes).find_some(distinct)
+    unknown = [label for label, place in zip(distinct, places, strict=True) if place < 0]
+    if len(unknown) > MAX_CLASSES:
+        raise ValueError(
+            f"{len(unknown):,} of the labels, such as {unknown[0]!r:.60}, are no class"
+        )
+    tally = kind(classes, predictor._head.is_multilabel, unknown)
     if are_lists != tally.is_multilabel:
-        labels = [_only_label(own) if are_lists else [own] for own in labels]
+        labels = [_only_label(label) if are_lists else [label] for label in labels]
     tally.add(predictor, texts, labels)
     return tally
 

@@ -15,6 +15,7 @@ from fastsub.text.tokenizer import Text
 
 N_BINS = 10
 N_MISTAKES = 20
+_FLAGS_AT_ONCE = 1 << 23
 
 Doubles = NDArray[np.float64]
 
@@ -41,11 +42,14 @@ class Batch(NamedTuple):
 
 
 class Tally:
-    """What the scores need."""
+    """What the scores need. The `unknown` labels are classes that the model can never give."""
 
-    def __init__(self, classes: list[Any], is_multilabel: bool) -> None:
-        self.classes, self.is_multilabel, self._index = classes, is_multilabel, ClassIndex(classes)
-        self.counts = _Counts(*np.zeros((3, len(classes)), np.int64))
+    def __init__(
+        self, classes: list[Any], is_multilabel: bool, unknown: Sequence[Any] = ()
+    ) -> None:
+        self.classes, self.is_multilabel = [*classes, *unknown], is_multilabel
+        self._index, self._n_known = ClassIndex(self.classes), len(classes)
+        self.counts = _Counts(*np.zeros((3, len(self.classes)), np.int64))
         self._is_right: list[NDArray[np.bool_]] = []
 
     @property
@@ -55,8 +59,9 @@ class Tally:
     def add(self, model: Predictor, texts: Sequence[Text], labels: Sequence[Any]) -> None:
         """Takes a label a text or, if multi-label, a list. The model may lack some classes."""
         columns = self._places(model.classes_.tolist())
-        for start in range(0, len(texts), model._batch_size):
-            rows = slice(start, start + model._batch_size)
+        size = min(model._batch_size, 1 + _FLAGS_AT_ONCE // len(self.classes))
+        for start in range(0, len(texts), size):
+            rows = slice(start, start + size)
             true, probabilities = self._truth(labels[rows]), model.predict_proba(texts[rows])
             chosen = model._head.choose(probabilities)
             given = self._widened(chosen, columns) if self.is_multilabel else columns[chosen]
@@ -69,6 +74,8 @@ class Tally:
             scores["micro_f1"] = counts.micro_f1()
         elif polar and counts.support[polar].all():
             scores["semeval_f1"] = float(counts.f1()[polar].mean())
+        if n_unknown := int(counts.support[self._n_known :].sum()):
+            scores["unknown_labels"] = n_unknown
         return scores
 
     def _places(self, labels: Sequence[Any]) -> NDArray[np.int32]:
@@ -89,16 +96,18 @@ class Tally:
         return wide
 
     def _count(self, batch: Batch) -> None:
-        own = _Counts.of(batch.true, batch.given, len(self.classes))
-        self.counts = _Counts(*np.add(self.counts, own))
+        more = _Counts.of(batch.true, batch.given, len(self.classes))
+        self.counts = _Counts(*np.add(self.counts, more))
         self._is_right.append((batch.true == batch.given).reshape(len(batch.true), -1).all(axis=1))
 
 
 class DetailedTally(Tally):
     """What a report needs too."""
 
-    def __init__(self, classes: list[Any], is_multilabel: bool) -> None:
-        super().__init__(classes, is_multilabel)
+    def __init__(
+        self, classes: list[Any], is_multilabel: bool, unknown: Sequence[Any] = ()
+    ) -> None:
+        super().__init__(classes, is_multilabel, unknown)
         self.confusions: Counter[tuple[int, int]] = Counter()  # of a true class with another
         self.bins = np.zeros((3, N_BINS))  # by probability: how many, their sum, and how many true
         self.confidences: list[Doubles] = []  # that each text's whole answer is right
@@ -144,10 +153,12 @@ class DetailedTally(Tally):
         """`direction` says how each of the model's logits counts towards the wrong decision."""
         model, text = batch.model, batch.texts[i]
         pushes = (model._explain(text)[1] @ direction).tolist()
-        tokens = [(*own, push) for own, push in zip(_as_typed(model, text), pushes, strict=True)]
+        tokens = [
+            (*typed, push) for typed, push in zip(_as_typed(model, text), pushes, strict=True)
+        ]
         true, given = (
-            [self.classes[k] for k in (np.flatnonzero(own) if self.is_multilabel else [own])]
-            for own in (batch.true[i], batch.given[i])
+            [self.classes[k] for k in (np.flatnonzero(row) if self.is_multilabel else [row])]
+            for row in (batch.true[i], batch.given[i])
         )
         self.mistakes.append(Mistake(float(certainty), text, true, given, tokens))
 

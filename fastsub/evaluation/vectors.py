@@ -71,13 +71,13 @@ def analogy_accuracy(vectors: WordVectors, questions: Sequence[Sequence[str]]) -
         The accuracy, over the questions that are covered. With sub-words, only d need be in the
         vocabulary.
     """
-    covered = [own for own in questions if all(map(vectors._answers, own)) and own[3] in vectors]
+    covered = [q for q in questions if all(map(vectors._answers, q)) and q[3] in vectors]
     if not covered:
         raise ValueError("no question has vectors for all four words")
     n_right, step = 0, max(1, _COSINES_AT_ONCE // len(vectors))
     for first in range(0, len(covered), step):
         ids, rows = vectors._look_up(
-            [word for own in covered[first : first + step] for word in own]
+            [word for question in covered[first : first + step] for word in question]
         )
         lengths = np.linalg.norm(rows, axis=1, keepdims=True)
         units, ids = rows / np.where(lengths > 0, lengths, 1), ids.reshape(-1, 4)

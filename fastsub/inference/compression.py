@@ -5,7 +5,6 @@ would stand in for it. Words are taken to follow Zipf's law in the order of thei
 pair or an n-gram, the last column is its IDF, which tells how rare it is.
 """
 
-import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -13,13 +12,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsub.inference.rows import ByteRows, Floats, Rows, SparseRows
+from fastsub.inference.matrix import Floats, QuantizedMatrix, SparseMatrix
 from fastsub.inference.table import Block, Doubles, Table
 from fastsub.text.vocabulary import Vocabulary
 
 Ids = NDArray[np.int64]
 
-_PRUNED_KINDS = ("words", "terms", "spellings")
+_PRUNED_KINDS = ("words", "terms", "char n-grams")
 _ZIPF_EXPONENT = 1.2
 _RAREST_IDF = 10  # its scale is lost in 8 bits; this is that of 16,000 texts
 _NUMBER_BYTES = 8  # of a key, a word's offset, a sparse row's start, and a sparse entry
@@ -35,17 +34,19 @@ class _Candidates(NamedTuple):
 
 def compress(table: Table, max_bytes: float) -> Table:
     """`max_bytes` is for the arrays of its blocks."""
-    blocks = [replace(block, rows=_narrowed(block)) for block in table.blocks]
+    blocks = list(map(_quantized, table.blocks))
     if _size(blocks) > max_bytes:
         _prune(blocks, _size(blocks) - max_bytes)
     if (excess := _size(blocks) - max_bytes) > 0:
-        problem = f"the model is up to {excess:,.0f} bytes over `max_bytes`"
-        warnings.warn(f"{problem}, and has nothing more that can be pruned", stacklevel=3)
-    return Table(blocks, table.intercept)
+        raise ValueError(
+            f"the model is up to {excess:,.0f} bytes over `max_bytes`, and has nothing more that "
+            "can be pruned; raise it, or pass None for 8-bit rows alone"
+        )
+    return Table(blocks, table.intercept, table.prior)
 
 
 def _size(blocks: list[Block]) -> int:
-    of_words = sum(own.utf8.nbytes + own.offsets.nbytes for own in _vocabularies(blocks))
+    of_words = sum(words.utf8.nbytes + words.offsets.nbytes for words in _vocabularies(blocks))
     return of_words + sum(map(_array_bytes, blocks))
 
 
@@ -57,7 +58,7 @@ def _prune(blocks: list[Block], spare: float) -> None:
     for vocabulary in _vocabularies(pruned):
         groups[vocabulary] = _words([b for b in pruned if b.features.vocabulary is vocabulary])
     kept = dict(zip(groups, _choose(list(groups.values()), spare), strict=True))
-    smaller = {own: own.take(ids) for own, ids in kept.items() if isinstance(own, Vocabulary)}
+    smaller = {key: key.take(ids) for key, ids in kept.items() if isinstance(key, Vocabulary)}
     for place, block in enumerate(blocks):
         if block in kept:
             words = block.features.vocabulary
@@ -70,20 +71,21 @@ def _vocabularies(blocks: list[Block]) -> list[Vocabulary]:
 
 def _array_bytes(block: Block) -> int:
     rows = [block.rows] if isinstance(block.rows, np.ndarray) else block.rows
-    arrays = *rows, block.features.keys, block.features.scopes, block.last_step
+    arrays = *rows, block.features.keys, block.features.scopes, block.output_layer
     return sum(array.nbytes for array in arrays if isinstance(array, np.ndarray))
 
 
-def _narrowed(block: Block) -> Rows:
-    """In 8 bits, unless they are sparse and that would be larger."""
+def _quantized(block: Block) -> Block:
+    """In 8 bits, unless its rows are sparse and that would be larger."""
     rows, n_rows = block.rows, 1 + len(block.features)
-    is_smaller = not isinstance(rows, SparseRows) or (
+    is_smaller = not isinstance(rows, SparseMatrix) or (
         n_rows * (rows.width + 1) < _NUMBER_BYTES * (n_rows + len(rows.values))
     )
-    if isinstance(rows, ByteRows) or not is_smaller:
-        return rows
-    factors = _balance(block) if block.pooling == "unit length" else np.float32(1)
-    return ByteRows(np.vstack([ByteRows.of(own * factors).codes for own in _pieces(block)]))
+    if isinstance(rows, QuantizedMatrix) or not is_smaller:
+        return block
+    factors = _balance(block) if block.pooling == "unit length" else np.ones(1, np.float32)
+    codes = np.vstack([QuantizedMatrix.of(piece * factors).codes for piece in _pieces(block)])
+    return replace(block, rows=QuantizedMatrix(codes))
 
 
 def _balance(block: Block) -> Floats:
@@ -116,7 +118,7 @@ def _squared_distances(block: Block) -> Doubles:
 
 
 def _row_bytes(block: Block) -> Doubles:
-    if isinstance(block.rows, SparseRows):
+    if isinstance(block.rows, SparseMatrix):
         return _NUMBER_BYTES * (1.0 + np.diff(block.rows.starts)[1:])
     return np.full(len(block.features), block.width + 1.0)
 
@@ -127,12 +129,12 @@ def _shares(worths: Doubles) -> Doubles:
 
 
 def _keys(block: Block) -> _Candidates:
-    own = slice(len(block.features) - len(block.features.keys), None)
-    worths = _squared_distances(block)[own]
+    keyed = slice(len(block.features) - len(block.features.keys), None)
+    worths = _squared_distances(block)[keyed]
     if block.pooling == "unit length" and len(worths):
-        idf = _of_each_row(block, lambda rows: rows[:, -1])[own]
+        idf = _of_each_row(block, lambda rows: rows[:, -1])[keyed]
         worths *= np.exp(-_RAREST_IDF * np.clip(idf / (idf.max() or 1), 0, 1))
-    return _Candidates(_shares(worths), _row_bytes(block)[own] + _NUMBER_BYTES)
+    return _Candidates(_shares(worths), _row_bytes(block)[keyed] + _NUMBER_BYTES)
 
 
 def _words(blocks: list[Block]) -> _Candidates:
@@ -142,12 +144,13 @@ def _words(blocks: list[Block]) -> _Candidates:
     worths, costs = np.zeros(n_words), np.diff(vocabulary.offsets) + float(_NUMBER_BYTES)
     for block in blocks:
         forms, scopes = (block.features.n_forms, n_words), block.features.scopes
-        own = slice(forms[0] * n_words)
-        worths += _shares(frequencies * _squared_distances(block)[own].reshape(forms).sum(axis=0))
-        costs += _row_bytes(block)[own].reshape(forms).sum(axis=0) + (scopes is not None)
+        of_words = slice(forms[0] * n_words)
+        worths += _shares(
+            frequencies * _squared_distances(block)[of_words].reshape(forms).sum(axis=0)
+        )
+        costs += _row_bytes(block)[of_words].reshape(forms).sum(axis=0) + (scopes is not None)
         if scopes is not None:
             worths[scopes > 0] = np.inf  # a negator acts on other words' rows
-    worths[0] = np.inf  # no vocabulary may be empty
     return _Candidates(worths, costs)
 
 

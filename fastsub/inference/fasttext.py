@@ -25,17 +25,17 @@ def fold_fasttext(model: ModelFile) -> Predictor:
     features, is_word_kept = _features_of(model)
     with np.errstate(all="ignore"):  # damage shows in the result
         weights = _class_weights(model)
-        projection, last_step = _factors(weights, head)
+        projection, output_layer = _factors(weights, head)
         rows = _fold_rows(model, features, is_word_kept, projection)
     if not (all_finite(weights) and all_finite(rows)):
         raise ValueError("its weights are damaged")
     intercept = np.zeros(len(head.classes), np.float32)
-    table = Table([Block(features, "mean", rows, last_step)], intercept)
+    table = Table([Block(features, "mean", rows, output_layer)], intercept)
     return Predictor._from_parts(FastTextTokenizer(), table, head)
 
 
 def _head_of(model: ModelFile) -> Head:
-    labels = [label.decode(errors="backslashreplace") for label in _spellings(model.labels)]
+    labels = [label.decode(errors="backslashreplace") for label in _names(model.labels)]
     if len(set(labels)) < len(labels):
         raise ValueError("it is damaged: it has a label twice")
     prefix = LABEL_PREFIX if all(label.startswith(LABEL_PREFIX) for label in labels) else ""
@@ -55,14 +55,14 @@ def _tree_of(model: ModelFile) -> Splits:
     return huffman_splits(model.labels.counts.tolist())
 
 
-def _spellings(entries: Entries) -> list[bytes]:
+def _names(entries: Entries) -> list[bytes]:
     return [entries.utf8[start:end].tobytes() for start, end in pairwise(entries.offsets)]
 
 
 def _features_of(model: ModelFile) -> tuple[Features, NDArray[np.bool_]]:
     """And which words they keep. No text has a token that is not UTF-8, so such words go."""
     words, settings, kept = model.words, model.settings, model.kept_buckets
-    labels = [own for own in _spellings(model.labels) if not own.startswith(LABEL_PREFIX.encode())]
+    labels = [name for name in _names(model.labels) if not name.startswith(LABEL_PREFIX.encode())]
     tail = np.frombuffer(b"".join(labels) + bytes(native.WORD_SLACK), np.uint8)
     ends = words.offsets[-1] + np.cumsum(list(map(len, labels)), dtype=np.int64)
     vocabulary = Vocabulary(np.append(words.utf8, tail), np.append(words.offsets, ends))

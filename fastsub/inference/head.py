@@ -1,6 +1,6 @@
 """From logits to probabilities, and from those to labels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -53,6 +53,11 @@ class Head:
         """With these added, the largest logit is that of the class that a softmax chooses."""
         with np.errstate(divide="ignore"):
             return None if self.class_weight is None else np.log(self.class_weight)
+
+    def reordered(self, order: NDArray[np.int64]) -> "Head":
+        """With the classes in that order."""
+        arrays = {name: getattr(self, name) for name in ("classes", "class_weight", "thresholds")}
+        return replace(self, **{name: a[order] for name, a in arrays.items() if a is not None})
 
     def choose(self, probabilities: Doubles) -> NDArray[Any]:
         """The number of each text's class or, if multi-label, whether it has each class."""

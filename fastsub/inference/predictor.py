@@ -84,7 +84,7 @@ class Predictor:
 
         To a model of fastText's, even an empty text has the token `</s>`, which is left out here.
         """
-        return self._head.baseline(self._table.intercept)
+        return self._head.baseline(self._table.empty_logits)
 
     @property
     def class_weight_(self) -> NDArray[np.float64] | None:
@@ -144,7 +144,7 @@ class Predictor:
             batches = self._batches(texts)
             answers = [head.answer(self._probabilities(batch)) for batch in batches]
             if head.is_multilabel:
-                return [own for answer in answers for own in answer]
+                return [labels for answer in answers for labels in answer]
             return np.concatenate([self.classes_[:0], *answers])
         choose, shifts = self._table.compiled.choose, head.logit_shifts
         if type(texts) is list and len(texts) < _TEXTS_A_THREAD:  # batching would double its time
@@ -256,8 +256,8 @@ class Predictor:
     def _explain(self, text: Text) -> tuple[list[str], NDArray[np.float64]]:
         """Of the tokens that the text itself has."""
         tokens, logits = self._explain_all(text)
-        n_own = len(tokens) - len(self._table.blocks[0].features.closing_tokens)
-        return tokens[:n_own], logits[:n_own]
+        n_typed = len(tokens) - len(self._table.blocks[0].features.closing_tokens)
+        return tokens[:n_typed], logits[:n_typed]
 
     def _explain_all(self, text: Text) -> tuple[list[str], NDArray[np.float64]]:
         packed = native.Texts([text], self.tokenizer._rules)
@@ -276,7 +276,7 @@ class Predictor:
             The most words for a class.
         limit : int, optional
             Look at only this many of the first words, which in most vectors are the commonest. A
-            `TextClassifier` with n-grams has the words of its training texts, commonest first.
+            `TextClassifier` has the words that its training texts share.
 
         Returns
         -------
@@ -291,7 +291,8 @@ class Predictor:
         words = np.arange(min(n_words, self._table.blocks[0].features.n_words))
         for batch in np.split(words, words[self._batch_size :: self._batch_size]):
             logits = self._table.compiled.predict(vocabulary.as_texts(batch), "logits", 1)
-            values = np.hstack([values, self._head.centred(logits - self._table.intercept).T])
+            added = self._head.centred(logits - self._table.empty_logits)
+            values = np.hstack([values, added.T])
             best = np.hstack([best, np.broadcast_to(batch, (n_classes, len(batch)))])
             kept = np.argsort(-values, kind="stable")[:, :topn]
             best, values = np.take_along_axis(best, kept, 1), np.take_along_axis(values, kept, 1)
@@ -310,13 +311,17 @@ class Predictor:
         Parameters
         ----------
         max_bytes : int or None, default=8000000
-            The size of its file. Rows are pruned only to fit it, and with `None`, not at all. A
-            warning says if it cannot be met.
+            The size of its file. Rows are pruned only to fit it, and with `None`, not at all.
 
         Returns
         -------
         Predictor
             This one is left as it is.
+
+        Raises
+        ------
+        ValueError
+            If it cannot be made that small.
         """
         from fastsub.inference.compression import compress
 

@@ -11,8 +11,8 @@ from fastsub._checks import all_finite, check_choice, check_integer
 from fastsub._limits import MAX_BLOCKS, MAX_CLASSES
 from fastsub._native import text as native
 from fastsub.inference.head import Head, restore_classes
-from fastsub.inference.rows import ByteRows, Floats, Rows, SparseRows
-from fastsub.inference.table import Block, Table
+from fastsub.inference.matrix import Floats, Matrix, QuantizedMatrix, SparseMatrix
+from fastsub.inference.table import Block, Prior, Table
 from fastsub.inference.tree import check_splits
 from fastsub.io.atomic import StrPath
 from fastsub.io.container import Container, write_container
@@ -28,6 +28,7 @@ def write_classifier(path: StrPath, tokenizer: Tokenizer, table: Table, head: He
     vocabularies = list(dict.fromkeys(block.features.vocabulary for block in table.blocks))
     arrays: dict[str, NDArray[Any] | None] = {
         "intercept": table.intercept,
+        "prior": table.prior.logits if table.prior else None,
         "class_weight": head.class_weight,
         "thresholds": head.thresholds,
         "splits": head.splits,
@@ -35,8 +36,8 @@ def write_classifier(path: StrPath, tokenizer: Tokenizer, table: Table, head: He
     }
     # Beside 8-bit or sparse rows, a hash table would be much of the file, and is soon built again.
     of_floats = {b.features.vocabulary for b in table.blocks if isinstance(b.rows, np.ndarray)}
-    for number, own in enumerate(vocabularies):
-        arrays |= own.to_arrays(with_slots=own in of_floats, prefix=f"vocabulary{number}.")
+    for number, words in enumerate(vocabularies):
+        arrays |= words.to_arrays(with_slots=words in of_floats, prefix=f"vocabulary{number}.")
     for number, block in enumerate(table.blocks):
         arrays |= {f"block{number}.{name}": a for name, a in _arrays_of(block).items()}
     blocks = [
@@ -45,6 +46,7 @@ def write_classifier(path: StrPath, tokenizer: Tokenizer, table: Table, head: He
             "vocabulary": vocabularies.index(block.features.vocabulary),
             "pooling": block.pooling,
             "width": block.width,
+            "reads_surface": block.features.reads_surface,
         }
         | ({"fasttext": block.features.fasttext._asdict()} if block.features.fasttext else {})
         for block in table.blocks
@@ -56,6 +58,8 @@ def write_classifier(path: StrPath, tokenizer: Tokenizer, table: Table, head: He
         "tokenizer": _FASTTEXT_TOKENIZER if splits_as_fasttext else describe_tokenizer(tokenizer),
         "hash_version": native.HASH_VERSION,
     }
+    if table.prior:
+        params["any_token_counts"] = table.prior.any_token_counts
     if head.class_counts is not None:
         params |= {"has_sigmoids": head.has_sigmoids, "label_prefix": head.label_prefix}
     present = {name: array for name, array in arrays.items() if array is not None}
@@ -70,18 +74,22 @@ def header_bytes(table: Table, head: Head) -> int:
 
 def _arrays_of(block: Block) -> dict[str, NDArray[Any] | None]:
     features, rows = block.features, block.rows
-    arrays = {"scopes": features.scopes, "keys": features.keys, "last_step": block.last_step}
-    if isinstance(rows, SparseRows):
+    arrays = {"scopes": features.scopes, "keys": features.keys, "output_layer": block.output_layer}
+    if isinstance(rows, SparseMatrix):
         return arrays | {"values": rows.values, "starts": rows.starts, "columns": rows.columns}
-    return arrays | ({"codes": rows.codes} if isinstance(rows, ByteRows) else {"rows": rows})
+    return arrays | ({"codes": rows.codes} if isinstance(rows, QuantizedMatrix) else {"rows": rows})
 
 
 def read_classifier(container: Container) -> tuple[Tokenizer, Table, Head]:
     """Reads everything and maps nothing, so that a server survives its file being replaced."""
     classes = restore_classes(container.params["classes"])
-    read_blocks = container.reader({1: _read_version_1, 2: _read_blocks, 3: _read_blocks})
-    blocks = read_blocks(container, len(classes))
-    table = Table(blocks, _read_weights(container, "intercept", len(classes)))
+    readers = {1: _read_version_1, 2: _read_versions_2_and_3, 3: _read_versions_2_and_3}
+    blocks = container.reader(readers | {4: _read_version_4})(container, len(classes))
+    prior = None
+    if "prior" in container:
+        logits = _read_weights(container, "prior", len(classes))
+        prior = Prior(logits, bool(container.params["any_token_counts"]))
+    table = Table(blocks, _read_weights(container, "intercept", len(classes)), prior)
     decisions: dict[str, Any] = {
         name: container.read(name, np.float64, len(classes))
         for name in ("class_weight", "thresholds")
@@ -117,23 +125,44 @@ def _read_version_1(container: Container, n_classes: int) -> list[Block]:
     Y = _read_weights(container, "Y", n_classes, None)
     rows = _read_weights(container, "table", 1 + len(features), min(Y.shape))
     check_choice("pooling", container.params["pooling"], ["sum", "mean"])
-    last_step = Y.T.copy() if rows.shape[1] < n_classes else None
-    return [Block(features, container.params["pooling"], rows, last_step)]
+    output_layer = Y.T.copy() if rows.shape[1] < n_classes else None
+    return [Block(features, container.params["pooling"], rows, output_layer)]
 
 
-def _read_blocks(container: Container, n_classes: int) -> list[Block]:
-    """Version 3 only adds kinds of feature, of row and of head to version 2."""
-    descriptions = container.params["blocks"]
+def _read_versions_2_and_3(container: Container, n_classes: int) -> list[Block]:
+    """They have no prior and no surface features, and other names for two things."""
+    descriptions = [
+        {**block, "reads_surface": False}
+        | ({"features": "char n-grams"} if block["features"] == "spellings" else {})
+        for block in container.params["blocks"]
+    ]
+    return _read_blocks(container, descriptions, "last_step", n_classes)
+
+
+def _read_version_4(container: Container, n_classes: int) -> list[Block]:
+    return _read_blocks(container, container.params["blocks"], "output_layer", n_classes)
+
+
+def _read_blocks(
+    container: Container, descriptions: list[dict[str, Any]], layer_name: str, n_classes: int
+) -> list[Block]:
     check_integer("the number of blocks", len(descriptions), 1, MAX_BLOCKS)
     vocabularies = {
-        number: Vocabulary.from_container(container, prefix=f"vocabulary{number}.")
+        number: Vocabulary.from_container(container, prefix=f"vocabulary{number}.", least=0)
         for number in {description["vocabulary"] for description in descriptions}
     }
     blocks = []
     for number, description in enumerate(descriptions):
         prefix, vocabulary = f"block{number}.", vocabularies[description["vocabulary"]]
         features = _read_features(container, prefix, description, vocabulary)
-        blocks.append(_read_block(container, prefix, description, features, n_classes))
+        block = _read_block(container, prefix, description, features)
+        if prefix + layer_name in container:
+            layer = _read_weights(container, prefix + layer_name, None, n_classes)
+            block = replace(block, output_layer=layer)
+        n_inputs = n_classes if block.output_layer is None else len(block.output_layer)
+        if block.n_pooled != n_inputs or (block.pooling == "window" and block.width % 3):
+            raise ValueError("its weights do not fit its classes")
+        blocks.append(block)
     return blocks
 
 
@@ -147,40 +176,29 @@ def _read_features(
         rules.check(len(vocabulary))
     if kind != "words":
         keys = container.read(f"{prefix}keys", np.uint64, None)
-        return Features(kind, vocabulary, keys=keys, fasttext=rules)
+        return Features(kind, vocabulary, None, keys, rules, bool(description["reads_surface"]))
     if f"{prefix}scopes" not in container:
         return Features(kind, vocabulary)
     return Features(kind, vocabulary, container.read(f"{prefix}scopes", np.uint8, len(vocabulary)))
 
 
 def _read_block(
-    container: Container,
-    prefix: str,
-    description: dict[str, Any],
-    features: Features,
-    n_classes: int,
+    container: Container, prefix: str, description: dict[str, Any], features: Features
 ) -> Block:
     pooling, n_rows = description["pooling"], 1 + len(features)
     check_choice("pooling", pooling, native.POOLINGS)
     width = check_integer("a block's width", description["width"], 1, MAX_CLASSES + 1)
-    rows: Rows
+    rows: Matrix
     if f"{prefix}codes" in container:
-        rows = ByteRows(container.read(f"{prefix}codes", np.uint8, n_rows, width + 1))
+        rows = QuantizedMatrix(container.read(f"{prefix}codes", np.uint8, n_rows, width + 1))
     elif f"{prefix}rows" in container or pooling == "window":
         rows = _read_weights(container, f"{prefix}rows", n_rows, width)
     else:
         rows = _read_sparse_rows(container, prefix, n_rows, width)
-    last_step = None
-    if f"{prefix}last_step" in container:
-        last_step = _read_weights(container, f"{prefix}last_step", None, n_classes)
-    block = Block(features, pooling, rows, last_step)
-    is_ragged = pooling == "window" and width % 3
-    if is_ragged or block.n_pooled != (n_classes if last_step is None else len(last_step)):
-        raise ValueError("its weights do not fit its classes")
-    return block
+    return Block(features, pooling, rows)
 
 
-def _read_sparse_rows(container: Container, prefix: str, n_rows: int, width: int) -> SparseRows:
+def _read_sparse_rows(container: Container, prefix: str, n_rows: int, width: int) -> SparseMatrix:
     values = _read_weights(container, f"{prefix}values", None)
     starts = container.read(f"{prefix}starts", np.int64, n_rows + 1)
     columns = container.read(f"{prefix}columns", np.int32, len(values))
@@ -191,7 +209,7 @@ def _read_sparse_rows(container: Container, prefix: str, n_rows: int, width: int
         and 0 <= columns.min(initial=0) <= columns.max(initial=0) < width
     ):
         raise ValueError("its sparse rows are damaged")
-    return SparseRows(width, values, starts, columns)
+    return SparseMatrix(width, values, starts, columns)
 
 
 def _read_weights(container: Container, name: str, *shape: int | None) -> Floats:

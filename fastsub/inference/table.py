@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsub._isa import vector_lanes
 from fastsub._native import text as native
-from fastsub.inference.rows import ByteRows, Rows, SparseRows, native_arrays
+from fastsub.inference.matrix import Matrix, QuantizedMatrix, SparseMatrix, native_arrays
 from fastsub.text.features import Features
 
 Floats = NDArray[np.float32]
@@ -18,19 +18,19 @@ Doubles = NDArray[np.float64]
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """A text's logits are `pool(rows[1 + ids]) @ last_step`, so row 0 is for unknown features.
+    """A text's logits are `pool(rows[1 + ids]) @ output_layer`, so row 0 is for unknown features.
 
     | pooling       | Gives                                                                     |
     | "sum", "mean" | that of the rows                                                          |
     | "unit length" | their sum, over the root of its last column, which is a squared length    |
     | "window"      | the maximum and then the mean, over the tokens, of ReLU(the first third   |
-    |               | of the row before + the second of its own + the last of the row after)    |
+    |               | of the row before + the second of this one + the last of the row after)   |
     """
 
     features: Features
     pooling: str
-    rows: Rows
-    last_step: Floats | None = None  # without it, what is pooled is logits already
+    rows: Matrix
+    output_layer: Floats | None = None  # without it, what is pooled is logits already
 
     @property
     def width(self) -> int:
@@ -41,29 +41,29 @@ class Block:
         sizes = {"unit length": self.width - 1, "window": self.width // 3 * 2}
         return sizes.get(self.pooling, self.width)
 
-    def scaled(self, factors: Floats) -> "Block":
-        """With each class's logits times its factor."""
-        if self.last_step is not None:
-            return replace(self, last_step=self.last_step * factors)
-        rows, factors = (
-            self.rows,
-            np.pad(factors, (0, self.width - len(factors)), constant_values=1),
-        )
-        if isinstance(rows, SparseRows):
-            return replace(self, rows=rows._replace(values=rows.values * factors[rows.columns]))
-        assert not isinstance(rows, ByteRows)  # compressing comes last
-        return replace(self, rows=rows * factors)
+    def scaled(self, factors: Floats, order: NDArray[np.int64]) -> "Block":
+        """With each class's logits times its factor, and then the classes in that order."""
+        if self.output_layer is not None:
+            return replace(self, output_layer=(self.output_layer * factors).take(order, axis=1))
+        rows, order = self.rows, np.append(order, np.arange(len(order), self.width))
+        factors = np.pad(factors, (0, self.width - len(factors)), constant_values=1)
+        if isinstance(rows, SparseMatrix):
+            columns = order.argsort().astype(np.int32)[rows.columns]
+            values = rows.values * factors[rows.columns]
+            return replace(self, rows=rows._replace(values=values, columns=columns))
+        assert not isinstance(rows, QuantizedMatrix)  # compressing comes last
+        reordered = rows.take(order, axis=1)
+        reordered *= factors[order]
+        return replace(self, rows=reordered)
 
     def token_logits(self, text: native.Source, n_tokens: int) -> Doubles:
-        """What each token of one text adds. The two words of a pair get half of it each."""
+        """What each token of one text adds."""
         (ids, _), places = self.features.encode(text), self.features.places(text)
         shares = _SHARES[self.pooling](self.rows.take(ids + 1, axis=0).astype(float))
-        is_pair = self.features.is_pair(ids)
-        shares[is_pair] /= 2
         pooled = np.zeros((n_tokens, self.n_pooled))
-        np.add.at(pooled, places, shares)
-        np.add.at(pooled, places[is_pair] - 1, shares[is_pair])
-        return pooled if self.last_step is None else pooled @ self.last_step
+        for ends in places:  # so the two words of a pair get half of it each
+            np.add.at(pooled, ends, shares / 2)
+        return pooled if self.output_layer is None else pooled @ self.output_layer
 
 
 def _unit_length_shares(rows: Doubles) -> Doubles:
@@ -73,8 +73,8 @@ def _unit_length_shares(rows: Doubles) -> Doubles:
 
 def _window_shares(rows: Doubles) -> Doubles:
     """A window's share goes to its middle token, and a unit's maximum to the first that has it."""
-    before, own, after = np.hsplit(np.pad(rows, [(1, 1), (0, 0)]), 3)
-    units = np.maximum(before[:-2] + own[1:-1] + after[2:], 0)
+    before, middle, after = np.hsplit(np.pad(rows, [(1, 1), (0, 0)]), 3)
+    units = np.maximum(before[:-2] + middle[1:-1] + after[2:], 0)
     is_largest = units == units.max(axis=0, initial=0)
     return np.hstack([units * is_largest * (is_largest.cumsum(axis=0) == 1), units / len(rows)])
 
@@ -88,28 +88,52 @@ _SHARES = {
 }
 
 
-class Table:
-    """Blocks, whose logits add to an intercept."""
+class Prior(NamedTuple):
+    """What a table answers when it knows nothing of a text."""
 
-    def __init__(self, blocks: Sequence[Block], intercept: Floats) -> None:
-        self.blocks, self.intercept = list(blocks), intercept
-        self.compiled = native.Table(intercept, vector_lanes())
+    logits: Floats
+    any_token_counts: bool  # as evidence; if not, punctuation, mentions and links do not
+
+
+class Table:
+    """Blocks, whose logits add to an intercept.
+
+    That alone would judge a text with no known word by the intercept, which favours the class with
+    the shortest texts. So with a prior, the logits are `prior + evidence * (their sum - prior)`.
+    The evidence is the most that any block has, and is 1 for a text with a known word.
+    """
+
+    def __init__(
+        self, blocks: Sequence[Block], intercept: Floats, prior: Prior | None = None
+    ) -> None:
+        self.blocks, self.intercept, self.prior = list(blocks), intercept, prior
+        logits, any_token_counts = prior or (None, False)
+        self.compiled = native.Table(intercept, logits, any_token_counts, vector_lanes())
         for block in blocks:
             self.compiled.add_block(
                 block.features.compiled,
                 block.pooling,
                 block.width,
                 block.n_pooled,
-                block.last_step,
+                block.output_layer,
                 **native_arrays(block.rows),
             )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.blocks, self.intercept)
+        return type(self), (self.blocks, self.intercept, self.prior)
+
+    @property
+    def empty_logits(self) -> Floats:
+        return self.intercept if self.prior is None else self.prior.logits
 
     def token_logits(self, text: native.Source, n_tokens: int) -> Doubles:
-        """A row for each token of one text. With the intercept, they sum to its logits."""
+        """A row for each token of one text. With `empty_logits`, they sum to its logits."""
         logits = np.zeros((n_tokens, len(self.intercept)))
         for block in self.blocks:
             logits += block.token_logits(text, n_tokens)
+        if self.prior and n_tokens:
+            logits += (self.intercept.astype(float) - self.prior.logits) / n_tokens
+            logits *= max(
+                b.features.evidence(text, self.prior.any_token_counts) for b in self.blocks
+            )
         return logits

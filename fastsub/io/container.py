@@ -22,7 +22,7 @@ VERSIONS = {
     "corpus": 1,
     "vectors": 2,
     "embedding model": 3,
-    "classifier": 3,
+    "classifier": 4,
     "tagger": 2,
     "mapper": 1,
     "parser": 2,

@@ -1,7 +1,7 @@
 """Which ids a text's tokens give. `csrc/text/features.c` applies the rules."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,17 +13,20 @@ from fastsub.text.fasttext import END_OF_LINE, FastTextRules
 from fastsub.text.vocabulary import Vocabulary
 
 Ids = NDArray[np.int32]
+Weights = NDArray[np.float64] | None
 
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """One space of ids: -1 is unknown, the vocabulary's words come next, and then the kind's own.
+    """One space of ids: -1 is unknown, the vocabulary's words come next, and then the kind's.
 
-    | kind        | A text gives                            | Its own ids           |
-    | "words"     | an id for each token                    | the words, as negated |
-    | "terms"     | its distinct words and pairs of words   | pairs                 |
-    | "spellings" | its distinct words, or else their parts | character n-grams     |
-    | "fasttext"  | its known words, its end, its n-grams   | buckets of n-grams    |
+    | kind           | A text gives                              | The kind's ids        |
+    | "words"        | an id for each token                      | the words, as negated |
+    | "terms"        | its distinct words and pairs of words     | pairs                 |
+    | "char n-grams" | its distinct words, or else their n-grams | character n-grams     |
+    | "fasttext"     | its known words, its end, its n-grams     | buckets of n-grams    |
+
+    With `reads_surface`, the terms include the hosts of links, and how many words are in capitals.
 
     In "fasttext", `keys` are the buckets that pruning kept. A known word's character n-grams are
     summed into its row, and each gives -1, so that a mean still counts it.
@@ -34,18 +37,22 @@ class Features:
     scopes: NDArray[np.uint8] | None = None  # the tokens that each word negates, if any word does
     keys: NDArray[np.uint64] = field(default_factory=lambda: np.empty(0, np.uint64))  # hashes
     fasttext: FastTextRules | None = None
+    reads_surface: bool = False
 
     def __len__(self) -> int:
         n_buckets = self.fasttext.n_buckets if self.fasttext else 0
         return self.n_forms * len(self.vocabulary) + (len(self.keys) or n_buckets)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.kind, self.vocabulary, self.scopes, self.keys, self.fasttext)
+        return type(self), tuple(getattr(self, each.name) for each in fields(self))
 
     @cached_property
     def compiled(self) -> native.Features:
-        index = self.vocabulary.index
-        return native.Features(self.kind, index, self.scopes, self.keys, fasttext=self.fasttext)
+        return self._compile(self.keys, room=0)
+
+    def _compile(self, keys: NDArray[np.uint64], room: int) -> native.Features:
+        rules = self.fasttext, self.reads_surface
+        return native.Features(self.kind, self.vocabulary.index, self.scopes, keys, room, *rules)
 
     @property
     def closing_tokens(self) -> list[str]:
@@ -71,20 +78,42 @@ class Features:
         """Views of a table's rows: those of the plain words, and then of any negated ones."""
         return np.split(rows[1 : 1 + self.n_forms * len(self.vocabulary)], self.n_forms)
 
-    def is_pair(self, ids: Ids) -> NDArray[np.bool_]:
-        return (ids >= len(self.vocabulary)) & (self.kind == "terms")
-
     def encode(self, texts: native.Source) -> tuple[Ids, NDArray[np.int64]]:
         """Text `i` gives `ids[offsets[i]:offsets[i + 1]]`."""
         return self.compiled.encode(texts)
 
-    def places(self, texts: native.Source) -> Ids:
-        """For each of those ids, the place in its text of the token that gave it."""
-        return self.compiled.encode(texts, places=True)[0]
+    def places(self, texts: native.Source) -> tuple[Ids, Ids]:
+        """For each of those ids, the places in its text of its first token and of its last."""
+        coded = self.compiled.encode(texts, places=True)[0]
+        last = np.where(coded < 0, ~coded, coded)
+        return last - (coded < 0), last
 
-    def learn(self, batches: Iterable[native.Source], limit: int) -> "Features":
-        """With the first `limit` pairs or n-grams that the texts have."""
-        learner = native.Features(self.kind, self.vocabulary.index, None, self.keys, limit)
-        for texts in batches:
-            learner.encode(texts)
-        return replace(self, keys=learner.keys())
+    def evidence(self, texts: native.Source, any_token_counts: bool) -> NDArray[np.float64]:
+        """How much of each text they know, from 0 to 1. `csrc/text/evidence.h` has the rule."""
+        evidence = np.empty(len(texts))
+        self.compiled.encode(texts, False, evidence, any_token_counts)
+        return evidence
+
+    def learn(self, batches: Iterable[tuple[native.Source, Weights]], limit: int) -> "Features":
+        """With the `limit` commonest pairs or n-grams, in the order that they were first met.
+
+        Each batch comes with what its texts count for, or None for 1, and should give at most
+        `limit / 2` ids. To bound the memory, the rarest keys are forgotten whenever there are half
+        as many again as the limit, so the texts should come in a random order.
+        """
+        keys, counts, n_words = np.empty(0, np.uint64), np.zeros(2 * limit), len(self.vocabulary)
+        learner, n_keys = self._compile(keys, max(0, 2 * limit - 1)), 0
+
+        def commonest() -> NDArray[np.int64]:
+            return np.sort(np.argsort(-counts[:n_keys], kind="stable")[:limit])
+
+        for texts, weights in batches:
+            if 2 * n_keys > 3 * limit:
+                keys, counts[:limit] = learner.keys()[kept := commonest()], counts[kept]
+                learner, n_keys, counts[limit:] = self._compile(keys, limit - 1), limit, 0
+            ids, offsets = learner.encode(texts)
+            is_keyed = ids >= n_words
+            each = 1.0 if weights is None else weights.repeat(np.diff(offsets))[is_keyed]
+            np.add.at(counts, ids[is_keyed] - n_words, each)
+            n_keys = max(n_keys, 1 + int(ids.max(initial=-1)) - n_words)
+        return replace(self, keys=learner.keys()[commonest()])

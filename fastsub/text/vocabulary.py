@@ -122,7 +122,7 @@ class Vocabulary:
 
     @classmethod
     def from_container(
-        cls, container: Container, *, mapped: bool = False, prefix: str = ""
+        cls, container: Container, *, mapped: bool = False, prefix: str = "", least: int = 1
     ) -> "Vocabulary":
         """Checks all that C relies on, so that a damaged file cannot lead it out of bounds."""
         fetch, slots_name = container.map if mapped else container.read, f"{prefix}word_slots"
@@ -130,7 +130,7 @@ class Vocabulary:
         offsets = fetch(f"{prefix}word_offsets", np.int64, None)
         n_words = len(offsets) - 1
         if not (
-            n_words > 0
+            n_words >= least
             and offsets[0] == 0
             and offsets[-1] == len(utf8) - native.WORD_SLACK
             and np.all(offsets[:-1] <= offsets[1:])
@@ -143,7 +143,7 @@ class Vocabulary:
         if not (
             len(slots).bit_count() == 1
             and len(slots) > len(used) == n_words
-            and 1 <= used.min() <= used.max() <= n_words
+            and np.all((used >= 1) & (used <= n_words))
         ):
             raise ValueError("its hash table is damaged")
         return cls(utf8, offsets, slots)

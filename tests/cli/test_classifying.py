@@ -41,9 +41,9 @@ def test_train_gives_what_python_gives(run, vectors, flags, params):
     assert facts.get("coverage", 0) == model.coverage_
 
 
-@pytest.mark.parametrize("flag", ["--nlse", "--pooling mean", "--rescale", "--negators english"])
-def test_any_flag_of_the_papers_models_trains_one(run, vectors, flag):
-    run(f"train train.tsv --vectors vectors -o m --seed 0 {flag}")
+@pytest.mark.parametrize("flag", ["", "--pooling mean", "--calibrate", "--negators english"])
+def test_nlse_takes_the_flags_of_the_papers_models(run, vectors, flag):
+    run(f"train train.tsv --vectors vectors -o m --seed 0 --nlse {flag}")
     fs.NLSEClassifier(vectors, random_state=0).fit(*sentiment(150)).save("expected")
     assert Path("m").read_bytes() == Path("expected").read_bytes()
 
@@ -76,6 +76,28 @@ def test_folds_need_no_test_file(run):
     assert (facts["output"], facts["accuracy"]) == ("m", expected.scores["accuracy"])
     model.fit(*data).save("expected")
     assert Path("m").read_bytes() == Path("expected").read_bytes()
+
+
+def test_a_group_stays_in_one_fold(run, write, rng):
+    """Each author has a label by chance, and signs every text."""
+    labels = rng.integers(2, size=60)
+    rows = (f"a{i % 60},text {i} by name{i % 60}x,{labels[i % 60]}\n" for i in range(600))
+    write("author,text,label\n" + "".join(rows), "authors.csv")
+    command = "train authors.csv --folds 5 --seed 0 -o m --json"
+    assert json.loads(run(command))["accuracy"] > 0.9
+    facts = json.loads(run(f"{command} --group-column author"))
+    assert facts["accuracy"] < 0.7
+    assert facts["validation_score"] < 0.7
+
+
+def test_evaluate_counts_labels_that_the_model_lacks(run, write):
+    run("train train.tsv -o m --seed 0")
+    write("positive\tpositive1 filler1\n" * 3 + "angry\tnegative1 filler1\n", "new.tsv")
+    facts = json.loads(run("evaluate m new.tsv --json --report page.html"))
+    assert (facts["accuracy"], facts["unknown_labels"]) == (0.75, 1)
+    assert facts["confusions"] == [{"true": "angry", "predicted": "negative", "count": 1}]
+    write("angry\tnegative1 filler1\nglad\tpositive1 filler1\n", "new.tsv")
+    assert "no label is a class" in run("evaluate m new.tsv", status=1)
 
 
 def test_explain(run, write):
@@ -122,7 +144,7 @@ def test_a_cell_of_several_labels_stays_text_and_can_be_split(run, write, labels
 
 def test_predict_follows_the_class_weights(run, write):
     model = fs.TextClassifier(class_weight={"b": 9}, random_state=0)
-    model.fit(["x"] * 200, ["a", "a", "a", "b"] * 50).save("m")
+    model.fit([f"x {i // 4}" for i in range(200)], ["a", "a", "a", "b"] * 50).save("m")
     label, of_a, _ = run(f"predict m {write('x')} --proba").splitlines()[1].split("\t")
     assert (label, float(of_a)) == ("b", pytest.approx(0.75, abs=0.02))
 
@@ -131,7 +153,10 @@ def test_predict_follows_the_class_weights(run, write):
     ("command", "message"),
     [
         ("train train.tsv", "-o"),
-        ("train train.tsv -o m --epochs 3", "need --vectors"),
+        ("train train.tsv -o m --nlse", "need --vectors"),
+        ("train train.tsv --vectors vectors -o m --epochs 3", "takes no --epochs"),
+        ("train train.tsv --vectors vectors -o m --device cpu", "takes no --device"),
+        ("train train.tsv --vectors vectors -o m --no-rescale", "takes no --rescale"),
         ("train train.tsv -o m --report page.html", "needs --folds"),
         ("train train.tsv --folds 1", "folds must be"),
         ("train train.tsv --folds 2 --validation test.tsv", "takes no --validation"),

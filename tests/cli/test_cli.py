@@ -66,7 +66,8 @@ def test_train_with_the_paper_recipe(run, vectors):
 )
 def test_train_with_own_negators(run, vectors, flag, negators):
     run(
-        f"train train.tsv --vectors vectors -o m --negators {flag} --class-weight balanced --seed 1"
+        f"train train.tsv --vectors vectors -o m --nlse --negators {flag} "
+        "--class-weight balanced --seed 1"
     )
     expected = fs.NLSEClassifier(
         vectors, negators=negators, class_weight="balanced", random_state=1

@@ -10,7 +10,6 @@ from mock_driver import MockDriver
 from toy import sentiment
 
 import fastsub as fs
-from fastsub.models.classifier import device as choice
 
 mock = MockDriver()
 
@@ -118,7 +117,6 @@ def test_auto_leaves_a_gpu_that_cannot_run_the_kernels(
     vectors, monkeypatch, setting, value, message
 ):
     set_mock(monkeypatch, setting, value)
-    monkeypatch.setattr(choice, "CPU_PRODUCTS_A_SECOND", 1)
     model = fs.NLSEClassifier(vectors, n_models=1, epochs=1, random_state=0, device="auto")
     assert not fs.cuda.is_available()
     assert model.fit(*sentiment(15)).device_ == "cpu"

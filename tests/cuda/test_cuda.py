@@ -201,7 +201,7 @@ def test_removing_any_block_barrier_is_noticed(simulated, monkeypatch, rng):
     data = TrainingSet(E, ids, offsets, labels, *np.ones((2, 3), np.float32), True, len(E))
 
     def train():
-        trainer = Trainer(data, [(S, Y)], [0.01], np.empty((1, 0), int))
+        trainer = Trainer(data, [(S, Y)], [0.01], [4], np.empty((1, 0), int))
         return trainer.train(np.array([[[0, 2, 0, 1]] * 2]), 1)
 
     def run_training():

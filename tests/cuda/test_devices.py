@@ -5,18 +5,16 @@ import subprocess
 import numpy as np
 import pytest
 import simulator
+from sklearn.metrics import f1_score
 from toy import negated_sentiment, python_command, sentiment, unseen_sentiment, with_words
 
 import fastsub as fs
 from fastsub._checks import draw_seed
 from fastsub.cli import main
+from fastsub.evaluation.folds import held_out_folds, number_by_appearance
 from fastsub.kernels import reference
-from fastsub.kernels.arrays import TrainingSet
-from fastsub.models.classifier import device as choice
 from fastsub.models.classifier import training
-from fastsub.models.classifier.subspace import Subspace
 from fastsub.models.supervised.dataset import Dataset
-from fastsub.models.supervised.splits import stratified_split
 from fastsub.text.features import Features
 
 TEXTS, LABELS = sentiment(15)
@@ -34,8 +32,9 @@ def test_the_paper_recipe_step_by_step(device, vectors, batch_size):
     rng = np.random.default_rng(draw_seed(3)).spawn(1)[0]
     dataset = Dataset.tokenize(vectors.tokenizer, texts, [])
     E, examples = vectors.matrix, dataset.encode(Features("words", vectors._vocabulary))
-    y = model.classes_.searchsorted(LABELS)
-    train, held = stratified_split(y, 0.2, rng)
+    y, everything = number_by_appearance(LABELS), np.arange(len(texts))
+    held = next(held_out_folds(y, everything, 0.2, len(texts), rng))
+    train = np.delete(everything, held)
     Y = rng.uniform(-1, 1, (3, 10)) * np.sqrt(6 / (3 + 10))
     S = rng.uniform(-1, 1, (10, 20)) * np.sqrt(6 / (10 + 20))
     losses, scores, outputs = np.zeros(8), [], []
@@ -47,14 +46,14 @@ def test_the_paper_recipe_step_by_step(device, vectors, batch_size):
             S, Y = S - 0.01 * dS / len(batch), Y - 0.01 * dY / len(batch)
             losses[epoch] += loss / len(train)
         outputs.append(reference.nlse_forward(E, S, Y, examples.ids, examples.offsets))
-        predicted = model.classes_[outputs[-1].argmax(axis=1)]
-        scores.append(fs.metrics.semeval_f1(np.array(LABELS)[held], predicted[held]))
+        scores.append(f1_score(y[held], outputs[-1].argmax(axis=1)[held], average="macro"))
 
     assert model.device_ == device
     assert model.loss_ == pytest.approx(losses, rel=1e-4)
     assert model.validation_scores_ == pytest.approx(scores)
     best = max(range(8), key=lambda epoch: (scores[epoch], epoch))
-    np.testing.assert_allclose(model.predict_proba(texts), outputs[best], atol=1e-4)
+    order = np.argsort(list(dict.fromkeys(LABELS)))
+    np.testing.assert_allclose(model.predict_proba(texts), outputs[best][:, order], atol=1e-4)
 
 
 def test_it_learns_words_that_no_label_showed(device, vectors):
@@ -99,8 +98,9 @@ def test_a_saved_model_needs_no_numba(device, vectors, tmp_path):
     ("params", "options"),
     [
         ({"n_models": 3}, {}),
+        ({"n_models": 3, "batch_size": 4}, {"groups": [0] * 4 + [1] * 3 + [None] * 10}),
         ({"pooling": "mean", "batch_size": 4}, {"sample_weight": np.arange(17)}),
-        ({"subspace_dim": 33, "epochs": 1}, {"validation": sentiment(3)}),
+        ({"subspace_dim": 33, "epochs": 1}, {"validation": sentiment(3, seed=1)}),
     ],
 )
 def test_the_gpu_trains_the_model_that_the_cpu_does(gpu, vectors, params, options):
@@ -121,6 +121,7 @@ def test_negation_on_the_gpu(gpu, vectors):
         fs.NLSEClassifier(vectors, **QUICK, device=device).fit(texts, labels)
         for device in ("cpu", "cuda")
     )
+    texts += ["", "unheard"]  # these get the prior
     probabilities = fs.cuda.predict(on_gpu, *on_gpu.predictor_.encode(texts)).copy_to_host()
     np.testing.assert_allclose(probabilities, on_cpu.predict_proba(texts), atol=1e-4)
 
@@ -134,13 +135,7 @@ def test_a_sweep_is_one_launch_unless_its_records_are_too_large(simulated, vecto
     assert simulated.events.count("train_models") == 3
 
 
-@pytest.fixture
-def slow_cpu(monkeypatch):
-    """So that "auto" wants a GPU for a job small enough to simulate."""
-    monkeypatch.setattr(choice, "CPU_PRODUCTS_A_SECOND", 1)
-
-
-def test_auto_takes_the_gpu_for_a_long_job_that_it_has_room_for(simulated, slow_cpu, vectors):
+def test_auto_takes_the_gpu_for_a_job_that_it_has_room_for(simulated, vectors):
     model = fs.NLSEClassifier(vectors, **QUICK, device="auto")
     assert model.fit(TEXTS, LABELS).device_ == "cuda"
     assert "train_models" in simulated.events
@@ -150,36 +145,8 @@ def test_auto_takes_the_gpu_for_a_long_job_that_it_has_room_for(simulated, slow_
     assert model.set_params(update_embeddings="all").fit(TEXTS, LABELS).device_ == "cpu"
 
 
-def test_auto_never_starts_the_gpu_for_a_short_job(simulated, vectors):
-    model = fs.NLSEClassifier(vectors, **QUICK | {"n_models": 128}, device="auto")
-    assert model.fit(TEXTS, LABELS).device_ == "cpu"
-    assert not simulated.built
-
-
-def test_auto_counts_compiling_only_if_it_is_still_to_do(simulated, vectors, monkeypatch):
-    monkeypatch.setattr(choice, "cpu_seconds", lambda *_: 10)
-    model = fs.NLSEClassifier(vectors, **QUICK, device="auto")
-    assert model.fit(TEXTS, LABELS).device_ == "cpu"
-    model.set_params(device="cuda").fit(TEXTS, LABELS)
-    assert model.set_params(device="auto").fit(TEXTS, LABELS).device_ == "cuda"
-    assert model.set_params(subspace_dim=4).fit(TEXTS, LABELS).device_ == "cpu"
-
-
-@pytest.mark.parametrize(
-    ("n_models", "epochs", "n_threads", "expected"),
-    [(128, 8, 1, "cuda"), (128, 8, 64, "cpu"), (5, 8, 1, "cpu"), (5, 8000, 2, "cpu")],
-)
-def test_auto_at_the_papers_sizes(simulated, rng, n_models, epochs, n_threads, expected):
-    """However long a few models take, a core for each is no slower than a block."""
-    n, E = 8000, np.zeros((1, 600), "f")
-    texts = np.zeros(16 * n, np.int32), np.arange(n + 1) * 16, np.zeros(n, np.int32)
-    data = TrainingSet(E, *texts, *np.ones((2, n), "f"), True, len(E))
-    model = Subspace.start(data, 10, 3, (np.arange(n), np.arange(0)), 0.01, rng)
-    assert choice.faster_device([model] * n_models, epochs, n_threads) == expected
-
-
 @pytest.mark.parametrize("missing", ["numba-cuda, which is missing", "GPU, and none was found"])
-def test_what_is_missing_is_named(slow_cpu, vectors, write, capsys, missing):
+def test_what_is_missing_is_named(vectors, write, capsys, missing):
     cuda = None if "numba" in missing else simulator.Cuda()
     with simulator.in_place_of_numba(cuda):
         if cuda:
@@ -195,12 +162,13 @@ def test_what_is_missing_is_named(slow_cpu, vectors, write, capsys, missing):
 
         labelled, saved = write("a\tfiller1\nb\tfiller2\n"), write("", "vectors")
         vectors.save(saved)
-        arguments = ["train", labelled, "--vectors", saved, "-o", f"{saved}2", "--device", "cuda"]
+        arguments = ["train", labelled, "--vectors", saved, "-o", f"{saved}2", "--nlse"]
+        arguments += "--device", "cuda"
         assert main(list(map(str, arguments))) == 1
         assert missing in capsys.readouterr().err
 
 
-def test_sizes_that_the_gpu_cannot_take(simulated, slow_cpu, vectors):
+def test_sizes_that_the_gpu_cannot_take(simulated, vectors):
     model = fs.NLSEClassifier(vectors, subspace_dim=65, epochs=1, random_state=0, device="auto")
     assert model.fit(TEXTS, LABELS).device_ == "cpu"
     with pytest.raises(ValueError, match="sub-space 64"):

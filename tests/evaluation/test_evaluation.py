@@ -33,7 +33,7 @@ def test_score_classifier(classifier):
             "semeval_f1": fs.metrics.semeval_f1(labels, predicted),
         }
     )
-    with pytest.raises(ValueError, match="no class 'angry'"):
+    with pytest.raises(ValueError, match="no label is a class: the first is 'angry'"):
         fs.evaluation.score_classifier(classifier, ["a"], ["angry"])
 
 

@@ -6,6 +6,7 @@ first two kinds of edit, which would otherwise reach nothing behind them.
 """
 
 import json
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -23,7 +24,7 @@ _TEXTS = ["best day not win :-) @a", "don't go", ""] * 2
 _VALUES = [
     *(None, True, False, 0, 1, 2, 3, -1, 17, 4096, 2**31, 2**63, 10**400, 0.5, 1e300, float("nan")),
     *("", "a", "\ud800", "tweet", "whitespace", "sum", "all", "cbow", "cwindow", "both", "cube"),
-    *("words", "terms", "spellings", "fasttext", "mean", "unit length", "window"),
+    *("words", "terms", "char n-grams", "fasttext", "mean", "unit length", "window"),
     *("corpus", "vectors", "classifier", "tagger", "mapper", "parser", "embedding model"),
     *([], [0], [[]], [1, "a"], ["a", "a"], [0, 0], [1, 2, 3], {}, {"a": 1}),
 ]
@@ -90,7 +91,9 @@ def use(path):
     loaded = fs.load(path)
     if isinstance(loaded, fs.Predictor):
         loaded.predict(_TEXTS), loaded.explain(_TEXTS[0]), loaded.top_words(2)
-        loaded.predict_top(_TEXTS, 2), loaded.compress(2000).predict(_TEXTS)
+        loaded.predict_top(_TEXTS, 2), loaded.compress(None).predict(_TEXTS)
+        with suppress(ValueError):  # it may not go so small
+            loaded.compress(6000).predict(_TEXTS)
     elif isinstance(loaded, fs.Corpus):
         fs.StructuredSkipGram(2, min_count=1, sample=0, epochs=1, n_threads=1).fit(loaded)
     elif isinstance(loaded, fs.WordVectors):

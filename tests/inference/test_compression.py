@@ -67,7 +67,7 @@ def test_idle_and_rare_words_go_first_and_negators_stay():
     assert len(kept) == pytest.approx(100, abs=10)  # 19 bytes each, beside 2 KB of header
     assert kept == [*words[:5], *words[6 : len(kept) - 1], "w900", "w999"]
     assert small.predict(["w1", "w999 w1 w1", "w900 w999 w1"]).tolist() == [0, 1, 0]
-    with pytest.warns(UserWarning, match="over `max_bytes`"):
+    with pytest.raises(ValueError, match="over `max_bytes`"):
         model.compress(10)
     with pytest.raises(ValueError, match="max_bytes"):
         model.compress(0)

@@ -171,4 +171,4 @@ def test_the_commands_take_its_file(run, write, tmp_path, loss):
     assert "\n</s>\t" in run(f"explain {path} --text good")
     facts = json.loads(run(f"info {path} --json --verify"))
     assert (facts["format"], facts["loss"], facts["classes"]) == ("fastText", loss, ["0", "1", "2"])
-    assert "a fastText model, where the kind 'tagger'" in run(f"tag {path} {labelled}", 1)
+    assert "where 'tagger' is needed" in run(f"tag {path} {labelled}", 1)

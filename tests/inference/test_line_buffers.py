@@ -199,7 +199,7 @@ def test_many_labels_a_text_are_written_alike(classifier, write, caplog, rng):
     plain = classifier.predictor_
     (block,) = plain._table.blocks
     steps = rng.standard_normal((block.n_pooled, 70), np.float32)
-    table = Table([replace(block, last_step=steps)], np.zeros(70, np.float32))
+    table = Table([replace(block, output_layer=steps)], np.zeros(70, np.float32))
     head = Head(np.arange(70), thresholds=np.full(70, 0.6))
     model = fs.Predictor._from_parts(plain.tokenizer, table, head)
     _, rows = check_agree(predict_files, model, write("\n".join(sentiment(300)[0])), caplog)

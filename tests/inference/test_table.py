@@ -11,8 +11,8 @@ from scipy.special import expit, softmax
 import fastsub as fs
 from fastsub._native.text import Texts, TokenizedTexts
 from fastsub.inference.head import Head
-from fastsub.inference.rows import ByteRows, SparseRows
-from fastsub.inference.table import Block, Table
+from fastsub.inference.matrix import QuantizedMatrix, SparseMatrix
+from fastsub.inference.table import Block, Prior, Table
 from fastsub.text.features import Features
 from fastsub.text.tokenizer import as_tokenizer
 from fastsub.text.vocabulary import Vocabulary
@@ -27,8 +27,8 @@ LAYOUTS = [
     ("terms", "unit length", 1, "floats"),
     ("terms", "unit length", 3, "sparse"),
     ("terms", "mean", 1, "floats"),
-    ("spellings", "unit length", 3, "floats"),
-    ("spellings", "sum", 9, "sparse"),
+    ("char n-grams", "unit length", 3, "floats"),
+    ("char n-grams", "sum", 9, "sparse"),
     ("words", "sum", 21, "floats"),
     ("words", "sum", 150, "floats"),
     ("words", "mean", 2, "bytes"),
@@ -42,21 +42,23 @@ def random_block(rng, texts, kind, pooling, n_pooled, row_type):
     """Returns it with its rows, dense."""
     features = Features(kind, Vocabulary.from_words(WORDS), np.uint8([4, 0, 0, 0]))
     if kind != "words":
-        features = Features(kind, features.vocabulary).learn([Texts(texts[:9], 0)], 30)
+        features = Features(kind, features.vocabulary).learn(
+            [(Texts([t], 0), None) for t in texts[:9]], 30
+        )
     width = {"window": n_pooled // 2 * 3, "unit length": n_pooled + 1}.get(pooling, n_pooled)
     rows = dense = rng.normal(size=(1 + len(features), width)).astype("f")
     if pooling == "unit length":
         dense[:, -1] = np.abs(dense[:, -1]) * (np.arange(len(dense)) > 0)
     if row_type == "bytes":
-        rows = ByteRows.of(dense)
+        rows = QuantizedMatrix.of(dense)
         dense, exact = rows.take(np.arange(len(dense)), 0), dense
         assert np.all(np.abs(dense - exact) <= np.abs(exact).max(axis=1, keepdims=True) / 200)
     if row_type == "sparse":
         dense *= rng.random(dense.shape) < 0.6
         matrix = sparse.csr_matrix(dense)
-        rows = SparseRows(width, matrix.data, matrix.indptr.astype(np.int64), matrix.indices)
-    last_step = None if n_pooled == 3 else rng.normal(size=(n_pooled, 3)).astype("f") / n_pooled
-    return Block(features, pooling, rows, last_step), dense
+        rows = SparseMatrix(width, matrix.data, matrix.indptr.astype(np.int64), matrix.indices)
+    output_layer = None if n_pooled == 3 else rng.normal(size=(n_pooled, 3)).astype("f") / n_pooled
+    return Block(features, pooling, rows, output_layer), dense
 
 
 @pytest.fixture
@@ -64,8 +66,8 @@ def texts(rng):
     return [rng.choice([*WORDS, "odd", "中", ","], n).tolist() for n in [5, *range(12), 70]]
 
 
-def predictor_of(blocks, rng, **decisions):
-    table = Table(blocks, rng.normal(size=3).astype("f"))
+def predictor_of(blocks, rng, prior=None, **decisions):
+    table = Table(blocks, rng.normal(size=3).astype("f"), prior)
     head = Head(np.array(["a", "b", "c"]), **decisions)
     return fs.Predictor._from_parts(as_tokenizer("whitespace"), table, head)
 
@@ -73,17 +75,26 @@ def predictor_of(blocks, rng, **decisions):
 @pytest.mark.parametrize("layout", LAYOUTS, ids=str)
 def test_a_block_matches_the_twin_and_scales(isa, rng, texts, layout):
     block, dense = random_block(rng, texts, *layout)
-    factors = np.float32([0.5, 2, 3]) if layout[-1] != "bytes" else 1
-    model = predictor_of([block.scaled(factors) if layout[-1] != "bytes" else block], rng)
+    factors, order = np.float32([0.5, 2, 3]), np.array([1, 2, 0])
+    if layout[-1] == "bytes":
+        factors, order, model = 1, slice(None), predictor_of([block], rng)
+    else:
+        model = predictor_of([block.scaled(factors, order)], rng)
     for tokens, found in zip(texts, model.predict_proba(texts), strict=True):
         pooled = twins.pool(dense[1 + model.encode([tokens])[0]].astype(float), block.pooling)
-        logits = pooled if block.last_step is None else pooled @ block.last_step
-        np.testing.assert_allclose(found, softmax(factors * logits + model.intercept_), atol=1e-5)
+        logits = pooled if block.output_layer is None else pooled @ block.output_layer
+        expected = softmax((factors * logits)[order] + model.intercept_)
+        np.testing.assert_allclose(found, expected, atol=1e-5)
 
 
 @pytest.mark.parametrize(
     "decisions",
-    [{}, {"class_weight": np.array([1, 9, 0.1])}, {"thresholds": np.array([0.2, 0.5, 0.9])}],
+    [
+        {},
+        {"prior": Prior(np.float32([1, 0, -1]), False)},
+        {"class_weight": np.array([1, 9, 0.1])},
+        {"thresholds": np.array([0.2, 0.5, 0.9])},
+    ],
 )
 def test_all_blocks_together_explain_decide_and_survive_a_file(rng, texts, tmp_path, decisions):
     model = predictor_of([random_block(rng, texts, *own)[0] for own in LAYOUTS], rng, **decisions)
@@ -109,9 +120,26 @@ def test_all_blocks_together_explain_decide_and_survive_a_file(rng, texts, tmp_p
         assert len(copy.predict(iter([]))) == 0
 
 
+@pytest.mark.parametrize("any_token_counts", [False, True])
+def test_a_prior_takes_over_as_evidence_runs_out(isa, rng, any_token_counts):
+    words = Vocabulary.from_words(["good", "!", ":(", "<user>"])
+    ngrams = Features("char n-grams", words).learn([(Texts(["abc"], 0), None)], 99)
+    block = Block(ngrams, "sum", rng.normal(size=(1 + len(ngrams), 3)).astype("f"))
+    intercept, prior = np.float32([3, 1, 0]), Prior(np.float32([0, 1, 2]), any_token_counts)
+    # Of the ten n-grams of "abd", " a", "ab" and " ab" are known.
+    evidence = {"": 0, "xyz": 0, "abd": 0.3, "abd abx": 0.6, "xyz good": 1, ":(": 1, "abc abd": 1}
+    evidence["<user> ! xyz"] = any_token_counts
+    plain, shrunk = (
+        Table([block], intercept, given).compiled.predict(Texts(evidence, 0), "logits", 1)
+        for given in (None, prior)
+    )
+    shares = np.array([[share] for share in evidence.values()])
+    np.testing.assert_allclose(shrunk, prior.logits + shares * (plain - prior.logits), atol=1e-6)
+
+
 def test_a_pair_is_shared_by_its_words_and_a_window_goes_to_its_middle(rng):
     words = Vocabulary.from_words(WORDS)
-    pairs = Features("terms", words).learn([Texts(["not good"], 0)], 1)
+    pairs = Features("terms", words).learn([(Texts(["not good"], 0), None)], 1)
     rows = np.zeros((6, 3), "f")
     rows[-1] = 6, 0, -6
     explanation = predictor_of([Block(pairs, "sum", rows)], rng).explain("day not good")

@@ -10,8 +10,8 @@ from fastsub._native.kernels import Messages, WindowTrainer
 from fastsub.kernels.arrays import pad_rows
 from fastsub.kernels.isa import isa_rank
 from fastsub.models.classifier.parts import ngrams
-from fastsub.models.classifier.parts.base import Task
 from fastsub.models.classifier.parts.window import Network
+from fastsub.models.classifier.task import Task
 from fastsub.models.supervised.dataset import Dataset, Examples
 from fastsub.models.supervised.targets import Targets
 from fastsub.text.tokenizer import as_tokenizer
@@ -47,7 +47,7 @@ def svm_problem(rng, n_classes, is_multilabel):
         Dataset.tokenize(as_tokenizer("whitespace"), texts[:60], texts[60:]),
         np.arange(50),
     )
-    task = Task(dataset, targets, rng.uniform(0.5, 2, 70).astype("f"))
+    task = Task(dataset, targets, rng.uniform(0.5, 2, 70).astype("f"), 1, np.arange(60))
     part = ngrams.NgramPart(task, InOrder())
     table = part.fold([job(lambda: None) for job in part.jobs(rows, InOrder())], is_final=True)
     logits = table.compiled.predict(dataset.texts(np.arange(70)), "logits", 1)
@@ -56,7 +56,7 @@ def svm_problem(rng, n_classes, is_multilabel):
     terms = [
         [x for x in twins.terms(tokens) if isinstance(x, tuple) or x in known] for tokens in texts
     ]
-    for found in (terms, [twins.spellings(tokens, ()) for tokens in texts]):
+    for found in (terms, [twins.char_ngrams(tokens, ()) for tokens in texts]):
         names = twins.distinct(x for features in found for x in features)
         counts.append(np.array([[features.count(name) for name in names] for features in found]))
 
@@ -65,7 +65,7 @@ def svm_problem(rng, n_classes, is_multilabel):
             [*(twins.svm_values(matrix, rows, truth[:, k]) for matrix in counts), np.ones((70, 1))]
         )
 
-    return logits, values, truth, ngrams.COST * task.training_weights
+    return logits, values, truth, ngrams.COST * task.balanced_weights
 
 
 @pytest.mark.parametrize(

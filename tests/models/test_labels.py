@@ -62,9 +62,8 @@ def test_two_spellings_in_a_list_are_one_label():
 def test_labels_with_no_class(classifier):
     texts = ["positive1 positive2"] * 2
     assert classifier.score(texts, ["Positive", "other"]) == 0.5
-    with pytest.warns(UserWarning, match="no label is a class: the first is 'pos'") as caught:
-        assert classifier.score(texts, ["pos", "neg"]) == 0
-    assert caught[0].filename == __file__
+    with pytest.raises(ValueError, match="no label is a class: the first is 'pos'"):
+        classifier.score(texts, ["pos", "neg"])
 
 
 def test_labels_that_numpy_would_cut_keep_their_values():

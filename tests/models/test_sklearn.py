@@ -88,7 +88,7 @@ def test_metadata_is_routed_to_fit_and_score(vectors):
     with config_context(enable_metadata_routing=True):
         model = fs.NLSEClassifier(vectors, random_state=0).set_fit_request(sample_weight="fitting")
         search = GridSearchCV(model.set_score_request(sample_weight=True), {"epochs": [3]}, cv=2)
-        search.fit(X=texts, y=labels, fitting=1.0 * is_neutral, sample_weight=1.0 * ~is_neutral)
+        search.fit(X=texts, y=labels, fitting=1e-6 + is_neutral, sample_weight=1.0 * ~is_neutral)
     assert (set(search.predict(texts)), search.best_score_) == ({"neutral"}, 0)
 
 

@@ -82,8 +82,8 @@ def test_saved_networks_give_unknown_words_the_same_answers():
 
 def test_oov_trains_unknown_words_from_their_subwords_vectors(spelled):
     settings = QUICK | {"learning_rate": 1e-4, "update_embeddings": "oov"}
-    sentences = [["neutrally", "neutral1", "unheard"]]
-    trained = fs.WindowTagger(spelled, **settings).fit(sentences, [list("aab")]).vectors_
+    sentences = [["neutrally", word, "unheard"] for word in ("neutralish", "once")]
+    trained = fs.WindowTagger(spelled, **settings).fit(sentences, [list("aab")] * 2).vectors_
     assert trained.words == [*spelled.words, "neutrally", "unheard"]
     assert np.array_equal(trained.matrix[: len(spelled)], spelled.matrix)
     moves = np.abs(trained[trained.words[-2:]] - spelled[trained.words[-2:]]).max(axis=1)
@@ -106,14 +106,17 @@ def test_mapping_keeps_the_subwords(spelled):
         fs.LogLinearClassifier,
     ],
 )
-def test_a_classifier_has_a_row_for_each_word_of_its_texts(spelled, make):
+def test_a_classifier_has_a_row_for_each_word_that_its_texts_share(spelled, make):
     """So it is the model of plain vectors that list those words."""
     texts, labels = sentiment(300)
-    texts = [misspelled(text, "xy"[i >= 200]) + " unheard" for i, text in enumerate(texts)]
+    texts = [misspelled(text) + " unheard" for text in texts]
+    texts[0] += " neutrally"
+    texts[-1] += " neutralish"
     training, held = (texts[:200], labels[:200]), (texts[200:], labels[200:])
     model = make(spelled, random_state=0).fit(*training, validation=held)
     words = model.predictor_._table.blocks[-1].features.vocabulary.words
-    new = {word for text in texts for word in text.split() if word not in spelled} - {"unheard"}
+    new = {word for text in texts for word in text.split() if word not in spelled}
+    new -= {"unheard", "neutrally", "neutralish"}
     assert set(words) - {"unheard"} == {*spelled.words, *new}
 
     words = [word for word in words if word != "unheard"]
@@ -126,7 +129,7 @@ def test_a_classifier_has_a_row_for_each_word_of_its_texts(spelled, make):
 def test_words_past_the_served_ones_keep_their_own_vectors(spelled, monkeypatch):
     monkeypatch.setattr(part_words, "MAX_OTHER_WORDS", 2)
     used = [spelled.words[-1], "neutrally"]
-    dataset = part_words.Dataset.tokenize(spelled.tokenizer, [used], [])
+    dataset = part_words.Dataset.tokenize(spelled.tokenizer, [used, used[::-1]], [])
     words = part_words.Words.of(spelled, dataset)
     assert (words.used.words, words.served.words) == (used, spelled.words[:2] + used)
     assert np.array_equal(words.used.matrix, spelled[used])

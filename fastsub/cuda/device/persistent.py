@@ -45,13 +45,13 @@ def run_epoch(sizes: Sizes) -> Any:
 
     @inline
     def run(
-        texts: Any, model: Any, pending: Any, order: Array, rate: Any, batch_size: int, room: Any
+        texts: Any, model: Any, pending: Any, plan: Any, rate: Any, batch_size: int, room: Any
     ) -> Any:
         """Steps go straight into the model where they may, and else wait for the batch's end."""
         E, ids, offsets, labels, weights, pool_scales = texts
-        loss, first = ZERO, 0
-        while first < order.size:
-            n, is_direct = min(batch_size, order.size - first), False
+        (order, n_texts), loss, first = plan, ZERO, 0
+        while first < n_texts:
+            n, is_direct = min(batch_size, n_texts - first), False
             for i in range(first, first + n):
                 m = order[at(i)]
                 span, weight = span_of(offsets, m), weights[at(m)]
@@ -88,6 +88,7 @@ def train(sizes: Sizes) -> Any:
         pending_classes: Array,
         n_hiddens: Array,
         rates: Array,
+        n_texts: Array,
         orders: Array,
         held_out: Array,
         batch_size: int,
@@ -107,8 +108,8 @@ def train(sizes: Sizes) -> Any:
             if cuda.threadIdx.x == 0:
                 pooled[at(n_hidden)] = ONE if has_bias else ZERO
             for epoch in range(orders.shape[1]):
-                order = orders[run, at(epoch)]
-                loss = epoch_of(texts, model, pending, order, rates[run], batch_size, room)
+                plan = orders[run, at(epoch)], np.int64(n_texts[run])
+                loss = epoch_of(texts, model, pending, plan, rates[run], batch_size, room)
                 if cuda.threadIdx.x == 0:
                     losses[run, at(epoch)] = loss
                 copy_rows(S, saved_subspaces[run, at(epoch)])

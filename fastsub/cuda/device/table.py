@@ -30,9 +30,20 @@ _, write_probabilities = softmax_of(stored_logit)
 
 @kernel()
 def look_up(
-    table: Array, Y: Array, intercept: Array, ids: Array, offsets: Array, mean: int, out: Array
+    table: Array,
+    Y: Array,
+    intercept: Array,
+    prior: Array,
+    evidence: Array,
+    ids: Array,
+    offsets: Array,
+    mean: int,
+    out: Array,
 ) -> None:
-    """A table with fewer columns than there are classes holds activations, and Y comes last."""
+    """A table with fewer columns than there are classes holds activations, and Y comes last.
+
+    `evidence` has 0 or 1 for each row, and is empty if the model has no prior.
+    """
     lane, width, n_classes = lane_id(), table.shape[1], out.shape[1]
     m = cuda.blockIdx.x * WARPS + warp_id()
     while m < out.shape[0]:
@@ -52,5 +63,11 @@ def look_up(
                         logits[at(k)] += Y[at(k), at(first + j)] * pooled
             elif column < width:
                 logits[at(column)] += total
+        has_evidence, i = evidence.size == 0, start
+        while i < end and not has_evidence:
+            has_evidence, i = evidence[at(ids[at(i)] + 1)] > ZERO, i + 1
+        if not has_evidence:
+            for k in range(lane, n_classes, WARP):
+                logits[at(k)] = prior[at(k)]
         write_probabilities(logits, 0, logits, logits)
         m += cuda.gridDim.x * WARPS

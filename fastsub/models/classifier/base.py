@@ -11,12 +11,14 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from fastsub._labels import ClassIndex
+from fastsub.inference.head import Head
 from fastsub.inference.predictor import Predictor
+from fastsub.inference.table import Table
 from fastsub.io.atomic import StrPath
 from fastsub.metrics import _label_lists
 from fastsub.models.params import takes_x_and_y
 from fastsub.models.supervised.targets import check_labels, match_labels, sample_weights
-from fastsub.text.tokenizer import Text
+from fastsub.text.tokenizer import Text, Tokenizer
 
 
 class FoldedClassifier(ClassifierMixin, BaseEstimator):
@@ -24,6 +26,10 @@ class FoldedClassifier(ClassifierMixin, BaseEstimator):
 
     Parameters
     ----------
+    class_weight : {"f1", "balanced"}, dict or None, default=None
+        With None, `predict` gives the likeliest class. The others move its choices, and never the
+        probabilities: "f1" favours the mean F1 of the classes, and "balanced" their mean recall. A
+        dict has weights by label, and 1 for any that it lacks.
     random_state : int, numpy Generator or RandomState, optional
         The same seed gives the same model, on any number of threads.
     n_threads : int, optional
@@ -106,7 +112,7 @@ class FoldedClassifier(ClassifierMixin, BaseEstimator):
             Each is a string or a list of tokens.
         y : array-like of shape (n_texts,)
             The true labels, in a form that `fit` takes. They match the classes as in
-            `evaluation.score_classifier`, but one that the model lacks is just a miss.
+            `evaluation.score_classifier`.
         sample_weight : array-like of shape (n_texts,), optional
             How much each text counts.
 
@@ -116,7 +122,7 @@ class FoldedClassifier(ClassifierMixin, BaseEstimator):
             The share of the texts whose label, or whole list of labels, is right.
         """
         if self._predictor()._head.is_multilabel:
-            return self._score_lists(X, _label_lists(y) or [[own] for own in y], sample_weight)
+            return self._score_lists(X, _label_lists(y) or [[label] for label in y], sample_weight)
         labels = check_labels(column_or_1d(np.asarray(y, object)).tolist())
         given = ClassIndex(self.classes_.tolist()).find(self.predict(X).tolist())
         true = match_labels(labels, self.classes_)
@@ -126,12 +132,10 @@ class FoldedClassifier(ClassifierMixin, BaseEstimator):
         self, texts: Iterable[Text], lists: list[list[Any]], sample_weight: ArrayLike | None
     ) -> float:
         index = ClassIndex(self.classes_.tolist())
-        ids = index.find(list(chain.from_iterable(lists)))
-        if len(ids) and ids.max() < 0:
-            raise ValueError(f"none of the labels is among {index}")
+        ids = index.find_some(list(chain.from_iterable(lists)))
         names = (index.classes[k] if k >= 0 else None for k in ids.tolist())
         pairs = zip(lists, self.predict(texts), strict=True)
-        is_right = [set(islice(names, len(own))) == set(given) for own, given in pairs]
+        is_right = [set(islice(names, len(true))) == set(given) for true, given in pairs]
         return float(np.average(is_right, weights=sample_weights(sample_weight, len(lists))))
 
     def explain(self, text: Text) -> list[tuple[str, dict[Any, float]]]:
@@ -177,6 +181,10 @@ class FoldedClassifier(ClassifierMixin, BaseEstimator):
             An old file is replaced only once the new one is whole.
         """
         self._predictor().save(path)
+
+    def _adopt(self, tokenizer: Tokenizer, table: Table, head: Head) -> None:
+        self.predictor_ = Predictor._from_parts(tokenizer, table, head, self.n_threads)
+        self.classes_ = head.classes
 
     def _predictor(self) -> Predictor:
         check_is_fitted(self, "predictor_")

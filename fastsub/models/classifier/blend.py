@@ -1,25 +1,38 @@
-"""Weighs the parts by their log loss on held-out texts, which also calibrates their sum."""
+"""Weighs a classifier's parts by their log loss on held-out texts, which calibrates their sum.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+The paper's classifiers have one part, and are calibrated in the same way.
+"""
+
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit, log_softmax
 
-from fastsub.inference.table import Doubles, Floats
+from fastsub.inference.table import Doubles, Floats, Prior, Table
+from fastsub.models.classifier.task import Task
+from fastsub.models.supervised.dataset import Indices
 
 # Standard deviations of the priors, which decide where held-out texts are few.
-WEIGHT_SPREAD = 1.0  # of the logarithm of a part's weight, about its usual one
+WEIGHT_SPREAD = 2.0  # of the logarithm of a part's weight, about its usual one
 CLASS_SPREAD, LABEL_SPREAD = 0.1, 0.3  # likewise of one class's, or one label's, about the part's
 SHARED_BIAS_SPREAD = 1.0  # of the factor on the classes' prior logits, and of one offset for all
-OWN_BIAS_SPREAD = 0.3  # of each class's own offset
+CLASS_BIAS_SPREAD = 0.3  # of each class's offset
 
 LEAST_GAIN = 0.002  # the share of the loss that a part must save, to be worth its place
 FEWEST_TO_DROP = 200  # held-out texts; fewer would drop useful parts by chance
+
+TIE_BREAK = 1e-6  # between classes that are as common, for the one that came first
+
+
+class Judged(NamedTuple):
+    """What one part makes of the held-out texts."""
+
+    logits: Floats
+    evidence: Doubles
+    usual_weight: float
 
 
 class Blend(NamedTuple):
@@ -31,25 +44,43 @@ class Blend(NamedTuple):
     probabilities: Doubles  # of those texts
 
 
-@dataclass
 class HeldOut:
-    logits: Sequence[Floats]  # of each part
-    usual_weights: Sequence[float]
-    truth: NDArray[np.bool_]  # whether each text has each class
-    text_weights: Floats
-    prior_logits: Doubles
-    is_multilabel: bool
+    """The held-out texts, as each part judged them."""
+
+    def __init__(self, task: Task, rows: Indices, parts: Sequence[Judged]) -> None:
+        self.parts, self.is_multilabel = parts, task.targets.is_multilabel
+        self.truth = task.targets.indicators(rows)  # whether each text has each class
+        self.n_distinct = task.n_distinct(rows)
+        # Copies count towards the classes' shares, but are no more proof than one text.
+        self.text_weights = task.weights[rows] * (self.n_distinct / max(1, len(rows)))
+        self.prior_logits = task.prior_logits(task.training, task.weights)
+        self.empty_logits, self._any_token_counts = task.empty_logits, task.any_token_counts
+        self.imbalance = self.prior_logits - task.prior_logits(task.training, task.balanced_weights)
 
     def best_blend(self) -> Blend:
-        """Drops the part that helps least, for as long as there is one that hardly helps."""
-        best = self.blend(range(len(self.logits)))
-        while len(best.weights) > 1 and len(self.truth) >= FEWEST_TO_DROP:
-            smaller = (self.blend([i for i in best.weights if i != out]) for out in best.weights)
+        """Drops the part that helps least, for as long as there is one that hardly helps.
+
+        The first part always stays. On a hard task, chance could let a useless one stand in for it.
+        """
+        best = self.blend(range(len(self.parts)))
+        while len(best.weights) > 1 and self.n_distinct >= FEWEST_TO_DROP:
+            kept = list(best.weights)
+            smaller = (self.blend([i for i in kept if i != out]) for out in kept[1:])
             rival = min(smaller, key=lambda blend: blend.loss)
             if rival.loss > (1 + LEAST_GAIN) * best.loss:
                 break
             best = rival
         return best
+
+    def table(self, blend: Blend, tables: Iterable[Table], order: Indices) -> Table:
+        """From those of the parts that the blend keeps, with the classes in that order."""
+        blocks, intercept = [], blend.bias
+        for weights, table in zip(blend.weights.values(), tables, strict=True):
+            blocks += [block.scaled(weights.astype(np.float32), order) for block in table.blocks]
+            intercept = intercept + weights * table.intercept
+        logits = (self.empty_logits - TIE_BREAK * np.arange(len(order)))[order].astype(np.float32)
+        prior = Prior(logits, self._any_token_counts)
+        return Table(blocks, intercept[order].astype(np.float32), prior)
 
     def blend(self, parts: Sequence[int]) -> Blend:
         """The likeliest one of these parts, given the priors."""
@@ -76,31 +107,32 @@ class _Problem:
 
     def __init__(self, held: HeldOut, parts: Sequence[int]) -> None:
         self._held, self._parts, n_classes = held, parts, len(held.prior_logits)
-        self._usual = np.array([[held.usual_weights[i]] for i in parts])
+        self._usual = np.array([[held.parts[i].usual_weight] for i in parts])
         self._spread = LABEL_SPREAD if held.is_multilabel else CLASS_SPREAD
         self._shared = SHARED_BIAS_SPREAD * np.array([held.prior_logits, np.ones(n_classes)])
         *self._cuts, self.n_unknowns = np.cumsum([len(parts), len(parts) * n_classes, 2, n_classes])
-        sums = [held.logits[i].sum(axis=0, dtype=float) for i in parts]
+        sums = [held.parts[i].logits.sum(axis=0, dtype=float) for i in parts]
         self.means = np.array(sums) / max(1, len(held.truth))
+        self._evidence = np.max([held.parts[i].evidence for i in parts], axis=0)[:, None]
 
     @cached_property
     def _centred(self) -> Floats:
-        return np.array([self._held.logits[i] for i in self._parts]) - np.float32(
-            self.means[:, None]
-        )
+        logits = np.array([self._held.parts[i].logits for i in self._parts])
+        return logits - np.float32(self.means[:, None])
 
     def unpack(self, x: Doubles) -> tuple[Doubles, Doubles, Doubles]:
         """The weight of each part; of each class in each part; and the bias of centred logits."""
         of_parts, of_classes, factors, offsets = np.split(x, self._cuts)
         overall = self._usual * np.exp(WEIGHT_SPREAD * of_parts[:, None])
         weights = overall * np.exp(self._spread * of_classes.reshape(self.means.shape))
-        bias = factors @ self._shared + OWN_BIAS_SPREAD * offsets
+        bias = self._held.imbalance + factors @ self._shared + CLASS_BIAS_SPREAD * offsets
         return overall, weights, bias + (overall * self.means).sum(axis=0)
 
     def loss(self, x: Doubles) -> tuple[float, Doubles]:
         """The summed weighted log loss, and the probabilities."""
         (_, weights, bias), held = self.unpack(x), self._held
         logits = bias + np.einsum("pk,pik->ik", weights, self._centred)
+        logits = held.empty_logits + self._evidence * (logits - held.empty_logits)
         if held.is_multilabel:
             probabilities = expit(logits)
             likelihoods = np.where(held.truth, probabilities, 1 - probabilities)
@@ -113,6 +145,7 @@ class _Problem:
     def gradient(self, x: Doubles, probabilities: Doubles) -> Doubles:
         overall, weights, _ = self.unpack(x)
         errors = (probabilities - self._held.truth) * self._held.text_weights[:, None]
+        errors *= self._evidence
         of_bias, of_logs = (
             errors.sum(axis=0),
             weights * np.einsum("ik,pik->pk", errors, self._centred),
@@ -123,6 +156,6 @@ class _Problem:
                 WEIGHT_SPREAD * of_parts,
                 self._spread * of_logs.ravel(),
                 self._shared @ of_bias,
-                OWN_BIAS_SPREAD * of_bias,
+                CLASS_BIAS_SPREAD * of_bias,
             ]
         )

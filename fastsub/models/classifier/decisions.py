@@ -1,49 +1,49 @@
 """Where `class_weight` acts: on the choice of labels, and never on the probabilities."""
 
+from collections.abc import Mapping
+
 import numpy as np
-from numpy.typing import NDArray
 
 from fastsub.inference.head import Head
 from fastsub.inference.table import Doubles
 from fastsub.models.classifier.blend import HeldOut
-from fastsub.models.classifier.parts.base import Task
-from fastsub.models.supervised.targets import ClassWeight, class_weights
+from fastsub.models.classifier.task import Task
+from fastsub.models.supervised.targets import ClassWeight, given_weights
 
-LEAST_NEUTRAL = 0.45  # times a sentiment's weight: the best ratio if its F1 is about 0.6
 LOWEST_THRESHOLD = 0.1  # or a label that is hardly learned would be given to most texts
+
+
+def single_label_head(class_weight: ClassWeight, task: Task) -> Head:
+    classes = task.targets.classes
+    if class_weight is None:
+        return Head(classes)
+    if isinstance(class_weight, Mapping):
+        return Head(classes, given_weights(class_weight, classes))
+    balanced = 1 / (len(classes) * _shares(task))
+    # Full balance overshoots the best F1.
+    return Head(classes, np.sqrt(balanced) if class_weight == "f1" else balanced)
 
 
 def choose_head(
     class_weight: ClassWeight, task: Task, held: HeldOut, probabilities: Doubles
 ) -> Head:
     """`probabilities` are those of the held-out texts."""
-    classes, rows = task.targets.classes, np.arange(task.dataset.n_training)
-    totals = task.targets.totals(rows, task.weights)
-    totals = np.where(totals > 0, totals, totals.max(initial=1))
-    weights = class_weights(class_weight, classes, totals, _f1_decision_weights)
+    classes = task.targets.classes
     if not task.targets.is_multilabel:
-        return Head(classes, class_weight=None if class_weight is None else weights)
+        return single_label_head(class_weight, task)
     if class_weight == "f1":
         return Head(classes, thresholds=_f1_thresholds(held, probabilities))
     if class_weight == "balanced":
-        shares = totals / task.weights[rows].sum(dtype=float)
-        return Head(classes, thresholds=np.where(np.isclose(shares, 1), 0.5, shares))
-    return Head(classes, thresholds=1 / (1 + weights))
+        shares = _shares(task)
+        is_constant = np.isclose(shares, 1) | (shares == 0)
+        return Head(classes, thresholds=np.where(is_constant, 0.5, shares))
+    assert not isinstance(class_weight, str)
+    return Head(classes, thresholds=1 / (1 + given_weights(class_weight or {}, classes)))
 
 
-def _f1_decision_weights(balanced: Doubles, is_scored: NDArray[np.bool_]) -> Doubles:
-    """Full balance overshoots the best F1.
-
-    A neutral class that has more than its share of the texts crowds out the two sentiments, and is
-    held back further. One that has not is left alone, since its own F1 would pay for it.
-    """
-    weights = np.sqrt(balanced)
-    for neutral in np.flatnonzero(~is_scored & (balanced < 1)):
-        own = weights[neutral]
-        least = min(own, LEAST_NEUTRAL * weights[is_scored].min())
-        weights[neutral] = max(least, own * balanced[neutral] ** 2)
-        weights = np.minimum(weights, weights[neutral] / LEAST_NEUTRAL)
-    return weights
+def _shares(task: Task) -> Doubles:
+    total = float(task.weights[task.training].sum(dtype=float))
+    return task.targets.totals(task.training, task.weights) / total
 
 
 def _f1_thresholds(held: HeldOut, probabilities: Doubles) -> Doubles:

@@ -1,6 +1,5 @@
-"""Where sub-space models train. "auto" takes the GPU only if it should finish well ahead."""
+"""Where sub-space models train."""
 
-import math
 from collections.abc import Sequence
 
 from fastsub import cuda
@@ -8,12 +7,6 @@ from fastsub._checks import check_choice
 from fastsub.cuda import limits
 from fastsub.models.classifier.subspace import Subspace
 from fastsub.models.classifier.training import BYTES_A_LAUNCH
-
-# Each errs in the CPU's favour. The GPU's steps are estimates, which `make gpu-check` tests.
-CPU_PRODUCTS_A_SECOND = 3e10  # of a core; a Zen 3 does up to 1.7e10
-GPU_PRODUCTS_A_SECOND = 5e9  # of a block
-GPU_SECONDS_A_TEXT, GPU_SECONDS_A_CLASS = 20e-6, 1e-6  # of waiting for memory, in each step
-SECONDS_TO_START, SECONDS_TO_COMPILE = 3, 15
 
 
 def check_device(device: str, dim: int, n_hidden: int, update_embeddings: str) -> str:
@@ -29,32 +22,13 @@ def check_device(device: str, dim: int, n_hidden: int, update_embeddings: str) -
     return device if update_embeddings == "none" and limits.fits(dim, n_hidden) else "cpu"
 
 
-def faster_device(models: Sequence[Subspace], epochs: int, n_threads: int) -> str:
-    """A job that no GPU could win is settled without importing numba, which takes seconds."""
-    on_cpu = cpu_seconds(models, epochs, n_threads)
-    if on_cpu <= SECONDS_TO_START + gpu_seconds(models, epochs, len(models)):
-        return "cpu"
+def available_device(models: Sequence[Subspace]) -> str:
+    """The GPU, if there is one with room for the job."""
     if not cuda.is_available():
         return "cpu"
-    from fastsub.cuda import gpu, training
+    from fastsub.cuda.gpu import free_bytes
 
-    data, n_hidden = models[0].data, max(len(model.subspace) for model in models)
-    on_gpu = SECONDS_TO_START + gpu_seconds(models, epochs, gpu.current_gpu().n_multiprocessors)
-    if not training.is_built(data.embeddings.shape[1], n_hidden):
-        on_gpu += SECONDS_TO_COMPILE
-    return "cuda" if on_gpu < on_cpu and _bytes_needed(models) < gpu.free_bytes() else "cpu"
-
-
-def cpu_seconds(models: Sequence[Subspace], epochs: int, n_threads: int) -> float:
-    steps = [model.products_a_text() / CPU_PRODUCTS_A_SECOND for model in models]
-    return epochs * len(models[0].train_rows) * max(sum(steps) / n_threads, *steps)
-
-
-def gpu_seconds(models: Sequence[Subspace], epochs: int, n_multiprocessors: int) -> float:
-    """A multiprocessor takes one model at a time, and all wait for the largest."""
-    step = max(model.products_a_text() for model in models) / GPU_PRODUCTS_A_SECOND
-    step += GPU_SECONDS_A_TEXT + GPU_SECONDS_A_CLASS * len(models[0].classes)
-    return epochs * len(models[0].train_rows) * step * math.ceil(len(models) / n_multiprocessors)
+    return "cuda" if _bytes_needed(models) < free_bytes() else "cpu"
 
 
 def _bytes_needed(models: Sequence[Subspace]) -> int:

@@ -28,7 +28,7 @@ class Projection(NamedTuple):
     features: Features  # of the vectors' words, then any new ones
     S: Floats  # one for each form of a word, side by side
     trained_ids: NDArray[np.int32]
-    trained: Floats  # projected already, since each model has its own embeddings of these
+    trained: Floats  # projected already, since each model has other embeddings of these
     mappers: tuple[Mapper | None, ...] = (None, None)  # of all other words, and of negated ones
 
     @property
@@ -40,10 +40,10 @@ class Projection(NamedTuple):
         unknown, E = finish(np.zeros((1, self.trained.shape[1]), np.float32)), self.vectors.matrix
         table = unknown.repeat(1 + len(self.features), axis=0)
         parts = self.features.by_form(table)
-        for own, S, mapper in zip(parts, self.halves, self.mappers, strict=False):
+        for rows, S, mapper in zip(parts, self.halves, self.mappers, strict=False):
             for start in range(0, len(E), _WORDS_AT_ONCE):
                 part = _project(E[start : start + _WORDS_AT_ONCE], S)
-                own[start : start + len(part)] = finish(mapper.transform(part) if mapper else part)
+                rows[start : start + len(part)] = finish(mapper.transform(part) if mapper else part)
         table[1 + self.trained_ids] = finish(self.trained)
         return table
 
@@ -55,10 +55,10 @@ class Projection(NamedTuple):
         forms, words = self.features.forms_and_words(self.trained_ids)
         is_kept, mappers = np.ones(len(words), bool), []
         for form, S in enumerate(self.halves):
-            own = (words < len(self.vectors)) & (forms == form)
-            initial = _project(self.vectors.matrix[words[own]], S)
-            fitted, is_kept[own] = fit_on_pairs(
-                clone(mapper), initial, self.trained[own], counts[own]
+            of_form = (words < len(self.vectors)) & (forms == form)
+            initial = _project(self.vectors.matrix[words[of_form]], S)
+            fitted, is_kept[of_form] = fit_on_pairs(
+                clone(mapper), initial, self.trained[of_form], counts[of_form]
             )
             mappers.append(fitted)
         kept = self.trained_ids[is_kept], self.trained[is_kept]
@@ -81,18 +81,20 @@ def fold(
     mapper: Mapper | None,
 ) -> tuple[Projection, Table]:
     """Averaging the logits of several models is one model with all of their hidden units."""
+    if not len(models[0][0]):  # linear models, whose mean is one more
+        models = [[np.mean(arrays, axis=0) for arrays in zip(*models, strict=True)]]
     dim, scale = lexicon.rows.shape[1], np.float32(scales.embedding)
     subspaces, classes, rows = zip(*models, strict=True)
     S, hidden_bias = np.vstack(subspaces)[:, :dim] * scale, np.vstack(subspaces)[:, dim].copy()
     trained = [
-        _project(own / scale, subspace[:, :dim] * scale)
-        for own, subspace in zip(rows, subspaces, strict=True)
+        _project(embeddings / scale, subspace[:, :dim] * scale)
+        for embeddings, subspace in zip(rows, subspaces, strict=True)
     ]
     trained_ids = lexicon.ids[lexicon.first_trained :]
     projection = Projection(lexicon.vectors, lexicon.features, S, trained_ids, np.hstack(trained))
     if mapper:
         projection = projection.with_mapping(mapper, lexicon.counts[lexicon.first_trained :])
-    Y = np.hstack([own[:, :-1] for own in classes]) * np.float32(scales.pool / len(models))
+    Y = np.hstack([layer[:, :-1] for layer in classes]) * np.float32(scales.pool / len(models))
     Y *= 1 if len(S) else scale
 
     def finish(projected: Floats) -> Floats:
@@ -102,6 +104,6 @@ def fold(
     table = projection.table(finish)
     if not all_finite(table):
         raise ValueError("the word vectors have a NaN or an infinity")
-    intercept = np.mean([own[:, -1] for own in classes], axis=0)
-    last_step = Y.T.copy() if Y.shape[1] < len(Y) else None
-    return projection, Table([Block(lexicon.features, pooling, table, last_step)], intercept)
+    intercept = np.mean([layer[:, -1] for layer in classes], axis=0)
+    output_layer = Y.T.copy() if Y.shape[1] < len(Y) else None
+    return projection, Table([Block(lexicon.features, pooling, table, output_layer)], intercept)

@@ -1,12 +1,13 @@
 """The baseline of Astudillo et al. (2015): a linear model on the sum of a text's vectors."""
 
-from collections.abc import Mapping
+from inspect import signature
 from typing import Any
 
 from fastsub._checks import RandomState
 from fastsub.models.classifier.nlse import PAPER
 from fastsub.models.classifier.paper import PaperClassifier
 from fastsub.models.docstrings import with_shared_entries
+from fastsub.models.supervised.targets import ClassWeight
 from fastsub.models.supervised.updates import MapUnseen
 from fastsub.vectors import WordVectors
 
@@ -15,11 +16,12 @@ from fastsub.vectors import WordVectors
 class LogLinearClassifier(PaperClassifier):
     """Classifies texts with `p(class | text)` proportional to `exp(Y @ pool(E[word]))`.
 
-    It is the baseline of `NLSEClassifier`: one model, with no sub-space and no negation, that
-    trains on the CPU. An unknown word is the zero vector.
+    It is the baseline of `NLSEClassifier`: it has no sub-space and no negation, and trains on the
+    CPU. An unknown word is the zero vector. To calibrate, it averages five models that each hold
+    out another fold, unless they would update the embeddings.
     """
 
-    subspace_dim, n_models, negators, device = 0, 1, None, "cpu"
+    subspace_dim, negators, device = 0, None, "cpu"
 
     def __init__(
         self,
@@ -28,10 +30,11 @@ class LogLinearClassifier(PaperClassifier):
         epochs: int | None = None,
         learning_rate: float = 0.0005,
         batch_size: int = 1,
-        class_weight: str | Mapping[Any, float] | None = "f1",
+        class_weight: ClassWeight = None,
         pooling: str = "mean",
         fit_intercept: bool = True,
         rescale: bool = True,
+        calibrate: bool = True,
         validation_fraction: float = 0.2,
         update_embeddings: str = "none",
         min_update_count: int = 1,
@@ -48,6 +51,7 @@ class LogLinearClassifier(PaperClassifier):
         self.pooling = pooling
         self.fit_intercept = fit_intercept
         self.rescale = rescale
+        self.calibrate = calibrate
         self.validation_fraction = validation_fraction
         self.update_embeddings = update_embeddings
         self.min_update_count = min_update_count
@@ -55,6 +59,10 @@ class LogLinearClassifier(PaperClassifier):
         self.random_state = random_state
         self.n_threads = n_threads
         self.verbose = verbose
+
+    @property
+    def _n_models(self) -> int:
+        return 5 if self.calibrate and self.update_embeddings == "none" else 1
 
     @classmethod
     def paper(cls, vectors: WordVectors, **overrides: Any) -> "LogLinearClassifier":
@@ -72,5 +80,5 @@ class LogLinearClassifier(PaperClassifier):
         LogLinearClassifier
             Not yet fitted.
         """
-        shared = {name: value for name, value in PAPER.items() if not hasattr(cls, name)}
+        shared = {name: value for name, value in PAPER.items() if name in signature(cls).parameters}
         return cls(vectors, **shared | overrides)

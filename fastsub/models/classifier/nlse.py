@@ -1,6 +1,5 @@
 """The non-linear sub-space embedding classifier of Astudillo et al. (2015)."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from fastsub._checks import RandomState, check_integer
@@ -8,6 +7,7 @@ from fastsub._limits import MAX_MODELS, MAX_UNITS
 from fastsub.models.classifier.paper import PaperClassifier
 from fastsub.models.docstrings import with_shared_entries
 from fastsub.models.supervised.negation import Negators
+from fastsub.models.supervised.targets import ClassWeight
 from fastsub.models.supervised.updates import MapUnseen
 from fastsub.vectors import WordVectors
 
@@ -23,6 +23,7 @@ PAPER: dict[str, Any] = {
     "pooling": "sum",
     "fit_intercept": False,
     "rescale": False,
+    "calibrate": False,
     "validation_fraction": 0.2,
     "update_embeddings": "none",
     "min_update_count": 1,
@@ -42,13 +43,12 @@ class NLSEClassifier(PaperClassifier):
     subspace_dim : int, default=10
         The rows of S.
     n_models : int, default=5
-        The models to train, each on its own split. Their logits are averaged, which costs nothing
-        at prediction.
+        The models to train, each without another fold. Their logits are averaged, at no cost
+        to prediction.
     negators : "english", list of str or None, default="english"
         The four words after one of them, or those up to a punctuation mark, go through a second S.
     device : {"cpu", "cuda", "auto"}, default="cpu"
-        Where it trains. "auto" is the GPU if there is one that can take the job, and is expected to
-        finish it sooner than the CPU, compiling included.
+        Where it trains. "auto" is the GPU if there is one that can take the job.
     """
 
     def __init__(
@@ -60,11 +60,12 @@ class NLSEClassifier(PaperClassifier):
         epochs: int | None = None,
         learning_rate: float = 0.015,
         batch_size: int = 1,
-        class_weight: str | Mapping[Any, float] | None = "f1",
+        class_weight: ClassWeight = None,
         negators: Negators = "english",
         pooling: str = "mean",
         fit_intercept: bool = True,
         rescale: bool = True,
+        calibrate: bool = True,
         validation_fraction: float = 0.2,
         update_embeddings: str = "none",
         min_update_count: int = 1,
@@ -85,6 +86,7 @@ class NLSEClassifier(PaperClassifier):
         self.pooling = pooling
         self.fit_intercept = fit_intercept
         self.rescale = rescale
+        self.calibrate = calibrate
         self.validation_fraction = validation_fraction
         self.update_embeddings = update_embeddings
         self.min_update_count = min_update_count
@@ -93,6 +95,10 @@ class NLSEClassifier(PaperClassifier):
         self.random_state = random_state
         self.n_threads = n_threads
         self.verbose = verbose
+
+    @property
+    def _n_models(self) -> int:
+        return self.n_models
 
     @classmethod
     def paper(cls, vectors: WordVectors, **overrides: Any) -> "NLSEClassifier":

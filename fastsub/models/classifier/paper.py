@@ -1,41 +1,37 @@
 """What the paper's two classifiers share: everything but their parameters."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import threadpool_limits
 
 from fastsub._checks import check_choice, check_integer, check_number, check_share, draw_seed
 from fastsub._progress import count_epoch, progress_bar
 from fastsub._threads import thread_count
-from fastsub.inference.head import Head
-from fastsub.inference.predictor import Predictor
+from fastsub.inference.table import Table
 from fastsub.kernels.arrays import TrainingSet
-from fastsub.metrics import _Counts, _scored_classes
+from fastsub.metrics import _Counts
 from fastsub.models.classifier.base import FoldedClassifier
-from fastsub.models.classifier.device import check_device, faster_device
+from fastsub.models.classifier.blend import HeldOut, Judged
+from fastsub.models.classifier.decisions import single_label_head
+from fastsub.models.classifier.device import available_device, check_device
 from fastsub.models.classifier.folding import Projection, fold
 from fastsub.models.classifier.subspace import Subspace, training_set
+from fastsub.models.classifier.task import Task
 from fastsub.models.classifier.training import cpu_epochs, cuda_epochs, default_epochs
 from fastsub.models.params import check_vectors, takes_x_and_y
 from fastsub.models.supervised.conditioning import Scales, choose_scales, no_scales
-from fastsub.models.supervised.coverage import measure_coverage
-from fastsub.models.supervised.dataset import Dataset, Examples
+from fastsub.models.supervised.coverage import check_some_vector, measure_coverage
+from fastsub.models.supervised.dataset import Examples, Indices
 from fastsub.models.supervised.lexicon import Lexicon
-from fastsub.models.supervised.splits import stratified_split
-from fastsub.models.supervised.targets import (
-    Labelled,
-    Targets,
-    Validation,
-    check_class_weight,
-    check_weights,
-    class_weights,
-    sample_weights,
-)
+from fastsub.models.supervised.targets import Validation, check_class_weight
 from fastsub.models.supervised.updates import check_updates, new_mapper
 from fastsub.text.tokenizer import Text
 from fastsub.vectors import WordVectors
@@ -43,11 +39,6 @@ from fastsub.vectors import WordVectors
 SWEPT = ("subspace_dim", "learning_rate", "random_state")
 
 Self = TypeVar("Self", bound="PaperClassifier")
-
-
-def f1_weights(balanced: NDArray[np.float64], is_scored: NDArray[np.bool_]) -> NDArray[np.float64]:
-    """Full balance overshoots the best F1, and a class that is not scored matters less."""
-    return np.asarray(np.cbrt(balanced) * np.where(is_scored, 1, 0.5))
 
 
 class PaperClassifier(FoldedClassifier):
@@ -59,21 +50,20 @@ class PaperClassifier(FoldedClassifier):
         The embeddings E. Texts are cut with their tokenizer.
     epochs : int, optional
         Passes over the texts. The default is 12, or up to 40 if the texts are few. A model keeps
-        its best epoch by held-out F1: the mean over the classes, but for a neutral one beside
-        "positive" and "negative".
+        its best epoch by the macro F1 of its held-out texts.
     learning_rate : float, default=...
         Of plain stochastic gradient descent.
     batch_size : int, default=1
         The texts whose mean gradient makes one step. Raise `learning_rate` with it.
-    class_weight : {"f1", "balanced"}, dict or None, default="f1"
-        Weighs each text's loss by its class, and so moves the probabilities. "f1" favours the
-        held-out F1. A dict has weights by label, and 1 for any that it lacks.
     pooling : {"mean", "sum"}, default="mean"
         Over a text's words.
     fit_intercept : bool, default=True
         Give each class, and any hidden unit, a bias.
     rescale : bool, default=True
         Adapt the steps to the size of the vectors and of the weights, and to the texts' length.
+    calibrate : bool, default=True
+        Train with more weight on rare classes, and then fit the probabilities to the held-out
+        texts, as `TextClassifier` does. Without it, they are the softmax of the model as trained.
     validation_fraction : float, default=0.2
         The share of each class that is held out, unless `fit` is given `validation`. A class
         always keeps one text to train on. If nothing is held out, the last epoch is kept.
@@ -109,6 +99,7 @@ class PaperClassifier(FoldedClassifier):
         sample_weight: ArrayLike | None = None,
         *,
         validation: Validation = None,
+        groups: ArrayLike | None = None,
     ) -> Self:
         """Trains from scratch. It warns if under 90% of the tokens have a vector.
 
@@ -119,16 +110,24 @@ class PaperClassifier(FoldedClassifier):
         labels : array-like of shape (n_texts,)
             Strings, integers or bools, of two classes or more. `y=` is another name for it.
         sample_weight : array-like of shape (n_texts,), optional
-            Multiplies each text's loss. None may be negative.
+            Multiplies each text's loss. One with 0 is left out altogether.
         validation : (texts, labels), optional
-            What the epochs are chosen by, in place of `validation_fraction` of the texts.
+            What the epochs are chosen by, in place of `validation_fraction` of the texts. Any
+            copies of training texts in it are ignored.
+        groups : array-like of shape (n_texts,), optional
+            Texts of one group, such as an author, are held out together. Copies always are.
 
         Returns
         -------
         self
             The fitted classifier.
+
+        Raises
+        ------
+        ValueError
+            If no token has a vector.
         """
-        self._fit_variants([self], texts, labels, sample_weight, validation)
+        self._fit_variants([self], texts, labels, sample_weight, validation, groups)
         return self
 
     def sweep(
@@ -139,12 +138,13 @@ class PaperClassifier(FoldedClassifier):
         sample_weight: ArrayLike | None = None,
         *,
         validation: Validation = None,
+        groups: ArrayLike | None = None,
     ) -> list[Self]:
         """Fits a copy for each point of a grid. On a GPU, all train in one launch.
 
         Parameters
         ----------
-        texts, labels, sample_weight, validation
+        texts, labels, sample_weight, validation, groups
             As for `fit`, but with no other names.
         grid : dict of lists
             Values of `learning_rate`, `random_state` and an `NLSEClassifier`'s `subspace_dim`.
@@ -159,81 +159,71 @@ class PaperClassifier(FoldedClassifier):
         for name in {name for point in points for name in point}:
             check_choice("a parameter of the grid", name, SWEPT)
         variants = [clone(self).set_params(**point) for point in points]
-        self._fit_variants(variants, texts, labels, sample_weight, validation)
+        self._fit_variants(variants, texts, labels, sample_weight, validation, groups)
         return variants
 
-    def _fit_variants(
-        self,
-        variants: Sequence["PaperClassifier"],
-        texts: Iterable[Text],
-        labels: ArrayLike,
-        sample_weight: ArrayLike | None,
-        validation: Validation,
-    ) -> None:
-        """The variants differ from this classifier in the parameters of a sweep only."""
+    def _fit_variants(self, variants: Sequence["PaperClassifier"], *given: Any) -> None:
+        """They differ from this classifier in a sweep's parameters. `given` is what `fit` was."""
         for variant in variants:
             variant._check_params()
         n_hidden = max(variant.subspace_dim for variant in variants)
         device = check_device(self.device, self.vectors.dim, n_hidden, self.update_embeddings)
-        training, held = Labelled.check(texts, labels), Labelled.check_validation(validation)
-        if training.is_multilabel:
+        vectors = self.vectors._for_tokenizer()
+        task = Task.of(*given, tokenizer=vectors.tokenizer)
+        if task.targets.is_multilabel:
             raise ValueError("expected a label for each text; only TextClassifier takes lists")
-        targets = Targets.of(training, held)
-        check_class_weight(self.class_weight, targets.classes)
-        dataset = Dataset.tokenize(self.vectors.tokenizer, training.texts, held.texts)
-        coverage, n_texts = measure_coverage(dataset, self.vectors._vocabulary), dataset.n_training
+        check_class_weight(self.class_weight, task.targets.classes)
         updates = self.update_embeddings, self.min_update_count
-        lexicon, examples = Lexicon.encode(self.vectors, dataset, *updates, self.negators)
-        del dataset, training, held  # `examples` has all that the epochs need of the texts
-        scales, data = self._weigh(
-            lexicon, examples, targets, sample_weights(sample_weight, n_texts)
-        )
-        ensembles = [v._start(data, n_texts, len(targets.classes)) for v in variants]
-        device = self._train([model for models in ensembles for model in models], targets, device)
+        lexicon, examples = Lexicon.encode(vectors, task.dataset, *updates, self.negators)
+        check_some_vector(task.dataset, lexicon)
+        coverage = measure_coverage(task.dataset, vectors)
+        scales, data = self._weigh(task, lexicon, examples)
+        ensembles = [variant._start(task, data) for variant in variants]
+        device = self._train([m for models in ensembles for m in models], task, device)
         for variant, models in zip(variants, ensembles, strict=True):
-            variant._adopt(models, lexicon, scales, targets.classes)
+            variant._finish(task, models, lexicon, scales)
             variant.coverage_, variant.device_ = coverage, device
 
     def _weigh(
-        self, lexicon: Lexicon, examples: Examples, targets: Targets, weights: NDArray[np.float64]
+        self, task: Task, lexicon: Lexicon, examples: Examples
     ) -> tuple[Scales, TrainingSet]:
-        """`weights` are the caller's, of the training texts."""
-        n_texts = len(weights)
-        labels, scales = targets.labels.ids[:n_texts], no_scales(examples)
-        by_class = class_weights(
-            self.class_weight, targets.classes, np.bincount(labels), f1_weights
-        )
-        weights = check_weights(by_class[labels] * weights)
+        weights = task.balanced_weights if self.calibrate else task.weights
         if self.rescale:
-            norm = lexicon.typical_norm(examples.pieces(n_texts))
-            weights, scales = weights / weights.mean(), choose_scales(examples, norm, self.pooling)
-        weights = np.append(weights, np.ones(len(examples.lengths) - n_texts))
-        data = training_set(
-            lexicon, examples, targets, weights, scales, self.pooling, self.fit_intercept
-        )
-        return scales, data
+            norm = lexicon.typical_norm(examples.pieces(task.dataset.n_training))
+            factor = 1 / weights[task.training].mean(dtype=float)
+            scales = choose_scales(examples, norm, self.pooling)
+        else:
+            factor, scales = task.median_weight, no_scales(examples)
+        labelled = lexicon, examples, task.targets, factor * weights
+        return scales, training_set(*labelled, scales, self.pooling, self.fit_intercept)
 
-    def _adopt(
-        self, models: list[Subspace], lexicon: Lexicon, scales: Scales, classes: NDArray[Any]
-    ) -> None:
-        mapper = new_mapper(self) if self.map_unseen else None
-        best = [model.best for model in models]
-        self._projection, table = fold(best, lexicon, scales, self.pooling, mapper)
-        parts = self.vectors.tokenizer, table, Head(classes)
-        self.predictor_, self.classes_ = Predictor._from_parts(*parts, self.n_threads), classes
-        self.loss_ = np.mean([model.losses for model in models], axis=0).tolist()
-        self.validation_scores_ = np.mean([model.scores for model in models], axis=0).tolist()
-
-    def _start(self, data: TrainingSet, n_texts: int, n_classes: int) -> list[Subspace]:
-        """Messages past the first `n_texts` are the user's validation set."""
-        models, shape = [], (data, self.subspace_dim, n_classes)
-        for rng in np.random.default_rng(draw_seed(self.random_state)).spawn(self.n_models):
-            if n_texts == len(data.labels):
-                rows = stratified_split(data.labels, self.validation_fraction, rng)
-            else:
-                rows = np.arange(n_texts), np.arange(n_texts, len(data.labels))
-            models.append(Subspace.start(*shape, rows, self.learning_rate, rng))
+    def _start(self, task: Task, data: TrainingSet) -> list[Subspace]:
+        """The models hold out one fold after another, so that together they train on every text."""
+        models, shape = [], (data, self.subspace_dim, len(task.targets.classes))
+        folds: list[Indices] = []
+        for rng in np.random.default_rng(draw_seed(self.random_state)).spawn(self._n_models):
+            training, held = task.training, task.validation
+            if self.validation_fraction and not len(held):
+                drawn = task.folds(self.validation_fraction, len(training), rng)
+                folds = folds or list(islice(drawn, self._n_models))
+                training = np.delete(training, held := folds.pop(0))
+            models.append(Subspace.start(*shape, (training, held), self.learning_rate, rng))
         return models
+
+    def _finish(self, task: Task, models: list[Subspace], lexicon: Lexicon, scales: Scales) -> None:
+        mapper = new_mapper(self) if self.map_unseen else None
+        best, order = [model.centred_best() for model in models], task.targets.classes.argsort()
+        self._projection, table = fold(best, lexicon, scales, self.pooling, mapper)
+        if self.calibrate:
+            table = _calibrated(table, task, models, order)
+        else:
+            block = table.blocks[0].scaled(np.ones(len(order), np.float32), order)
+            table = Table([block], table.intercept[order])
+        head = single_label_head(self.class_weight, task).reordered(order)
+        self._adopt(self.vectors.tokenizer, table, head)
+        self.loss_ = np.mean([model.losses for model in models], axis=0).tolist()
+        scores = [model.scores for model in models if model.scores]
+        self.validation_scores_ = np.mean(scores, axis=0).tolist() if scores else []
 
     def _check_params(self) -> None:
         check_vectors(self.vectors)
@@ -245,19 +235,20 @@ class PaperClassifier(FoldedClassifier):
         check_choice("pooling", self.pooling, ["sum", "mean"])
         check_choice("fit_intercept", self.fit_intercept, [True, False])
         check_choice("rescale", self.rescale, [True, False])
+        check_choice("calibrate", self.calibrate, [True, False])
         check_updates(self)
 
-    def _train(self, models: list[Subspace], targets: Targets, device: str) -> str:
+    def _train(self, models: list[Subspace], task: Task, device: str) -> str:
         """Returns the device that it used."""
-        scored, n_threads = _scored_classes(targets.classes), thread_count(self.n_threads)
 
-        def score(rows: NDArray[np.int64], predicted: NDArray[np.int64]) -> float:
-            counts = _Counts.of(targets.labels.ids[rows], predicted, len(targets.classes))
-            return float(counts.f1()[scored].mean())
+        def score(rows: Indices, predicted: Indices) -> float:
+            return _Counts.of(targets.labels.ids[rows], predicted, len(targets.classes)).macro_f1(0)
 
-        epochs = self.epochs or default_epochs(len(models[0].train_rows))
+        share = 1 if len(task.validation) else 1 - self.validation_fraction
+        epochs = self.epochs or default_epochs(math.ceil(share * task.dataset.n_training))
+        targets, n_threads = task.targets, thread_count(self.n_threads)
         if device == "auto":
-            device = faster_device(models, epochs, n_threads)
+            device = available_device(models)
         job = models, epochs, self.batch_size, score
         with progress_bar(self.verbose, "fitting", "epochs", total=epochs) as bar:
             finished = cuda_epochs(*job) if device == "cuda" else cpu_epochs(*job, n_threads)
@@ -276,3 +267,18 @@ class PaperClassifier(FoldedClassifier):
         """
         check_is_fitted(self, "predictor_")
         return self._projection.to_vectors()
+
+
+def _calibrated(table: Table, task: Task, models: list[Subspace], order: Indices) -> Table:
+    """Each model judges the texts that it held out, and their mean is taken to do as well."""
+    judged = [m.rng.permutation(m.held_rows)[: 1 + task.most_judged // len(models)] for m in models]
+    logits = np.vstack(
+        [model.best_logits(rows) for model, rows in zip(models, judged, strict=True)]
+    )
+    rows = np.concatenate(judged)
+    part = Judged(
+        logits, task.dataset.evidence(table.blocks[0].features, rows, task.any_token_counts), 1.0
+    )
+    with threadpool_limits(1, "blas"):  # so that no thread count changes the last bits
+        held = HeldOut(task, rows, [part])
+        return held.table(held.best_blend(), [table], order)

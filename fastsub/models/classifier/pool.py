@@ -6,23 +6,23 @@ from contextlib import contextmanager
 from threading import Event
 
 # Only the main thread hears a signal. The others call this often, and it raises if they must stop.
-Pulse = Callable[[], None]
+CheckCancelled = Callable[[], None]
 
 
 def never_stop() -> None:
-    """The pulse of work that runs on the caller's own thread."""
+    """For work that runs on the caller's thread, which hears signals itself."""
 
 
 @contextmanager
-def stoppable_pool(n_threads: int) -> Iterator[tuple[ThreadPoolExecutor, Pulse]]:
+def stoppable_pool(n_threads: int) -> Iterator[tuple[ThreadPoolExecutor, CheckCancelled]]:
     stopping, pool = Event(), ThreadPoolExecutor(n_threads)
 
-    def pulse() -> None:
+    def check_cancelled() -> None:
         if stopping.is_set():
             raise CancelledError
 
     try:
-        yield pool, pulse
+        yield pool, check_cancelled
     finally:
         stopping.set()
         pool.shutdown(cancel_futures=True)

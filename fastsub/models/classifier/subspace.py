@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from fastsub._native.kernels import Messages
 from fastsub.kernels.arrays import TrainingSet, pad_rows
 from fastsub.kernels.isa import isa_rank
-from fastsub.models.classifier.pool import Pulse, never_stop
+from fastsub.models.classifier.pool import CheckCancelled, never_stop
 from fastsub.models.optimizers import check_converging, glorot
 from fastsub.models.supervised.conditioning import Scales
-from fastsub.models.supervised.dataset import Examples, Rows
+from fastsub.models.supervised.dataset import Examples, Indices
 from fastsub.models.supervised.lexicon import Lexicon
 from fastsub.models.supervised.targets import Targets
 
@@ -20,7 +20,7 @@ Floats = NDArray[np.float32]
 Weights = list[Floats]  # S, Y, and the rows of E that are trained
 
 _ROWS_AT_ONCE = 8192
-_PRODUCTS_AT_ONCE = 1 << 31  # of two numbers, between pulses: about a tenth of a second
+_PRODUCTS_AT_ONCE = 1 << 31  # of two numbers, between checks: about a tenth of a second
 _PROBABILITIES_AT_ONCE = 1 << 20
 
 
@@ -55,9 +55,9 @@ class Subspace:
 
     subspace: Floats
     classes: Floats
-    data: TrainingSet  # with its own copy of the embeddings, if it trains any
-    train_rows: Rows
-    held_rows: Rows
+    data: TrainingSet  # with a copy of the embeddings, if it trains any
+    train_rows: Indices
+    held_rows: Indices
     rate: float
     rng: np.random.Generator
     losses: list[float] = field(default_factory=list)
@@ -76,10 +76,12 @@ class Subspace:
         of_words = length * self.data.embeddings.shape[1] * (len(self.subspace) + 8)
         return int(of_words + 16 * self.classes.size)
 
-    def _pieces(self, rows: Rows, pulse: Pulse, most: int = _ROWS_AT_ONCE) -> Iterator[Rows]:
+    def _pieces(
+        self, rows: Indices, check_cancelled: CheckCancelled, most: int = _ROWS_AT_ONCE
+    ) -> Iterator[Indices]:
         size = min(most, self._rows_at_once)
         for start in range(0, len(rows), size):
-            pulse()
+            check_cancelled()
             yield rows[start : start + size]
 
     @classmethod
@@ -88,7 +90,7 @@ class Subspace:
         data: TrainingSet,
         n_hidden: int,
         n_classes: int,
-        rows: tuple[Rows, Rows],
+        rows: tuple[Indices, Indices],
         rate: float,
         rng: np.random.Generator,
     ) -> "Subspace":
@@ -106,40 +108,59 @@ class Subspace:
         """A copy."""
         return [array.copy() for array in self._weights()]
 
-    def draw_order(self) -> Rows:
+    def draw_order(self) -> Indices:
         return self.rng.permutation(self.train_rows)
 
-    def descend(self, rows: Rows, rate: float, pulse: Pulse) -> float:
+    def descend(self, rows: Indices, rate: float, check_cancelled: CheckCancelled) -> float:
         """Takes a step for each text in turn, and returns the summed loss."""
-        return self._step(self.subspace, self.classes, rows, rate, pulse)
+        return self._step(self.subspace, self.classes, rows, rate, check_cancelled)
 
-    def _step(self, S: Floats, Y: Floats, rows: Rows, rate: float, pulse: Pulse) -> float:
+    def _step(
+        self, S: Floats, Y: Floats, rows: Indices, rate: float, check_cancelled: CheckCancelled
+    ) -> float:
         """Moves the weights against each text's gradient at `S` and `Y`."""
         targets, loss = (self.subspace, self.classes, self._updated_embeddings), 0.0
-        for piece in self._pieces(rows, pulse):
+        for piece in self._pieces(rows, check_cancelled):
             loss += self._messages.backward(S, Y, piece, -rate, *targets)
         return loss
 
-    def train_epoch(self, batch_size: int, pulse: Pulse = never_stop) -> float:
+    def train_epoch(self, batch_size: int, check_cancelled: CheckCancelled = never_stop) -> float:
         """Returns the summed loss. E takes each text's step at once, even within a batch."""
         order, S, Y, loss = self.draw_order(), self.subspace, self.classes, 0.0
         if batch_size == 1:
-            return self.descend(order, self.rate, pulse)
+            return self.descend(order, self.rate, check_cancelled)
         for start in range(0, len(order), batch_size):
             batch = order[start : start + batch_size]
-            loss += self._step(S.copy(), Y.copy(), batch, self.rate / len(batch), pulse)
+            loss += self._step(S.copy(), Y.copy(), batch, self.rate / len(batch), check_cancelled)
         return loss
 
-    def predict_held(self, pulse: Pulse) -> Rows:
-        predicted, most = [self.held_rows[:0]], _PROBABILITIES_AT_ONCE // len(self.classes)
-        for rows in self._pieces(self.held_rows, pulse, most):
-            probabilities = np.empty((len(rows), len(self.classes)), np.float32)
-            self._messages.forward(self.subspace, self.classes, rows, probabilities)
-            predicted.append(probabilities.argmax(axis=1))
-        return np.concatenate(predicted)
+    def _probabilities(self, rows: Indices, check_cancelled: CheckCancelled) -> Iterator[Floats]:
+        S, Y = self.subspace, self.classes
+        for piece in self._pieces(rows, check_cancelled, _PROBABILITIES_AT_ONCE // len(Y)):
+            probabilities = np.empty((len(piece), len(Y)), np.float32)
+            self._messages.forward(S, Y, piece, probabilities)
+            yield probabilities
+
+    def predict_held(self, check_cancelled: CheckCancelled) -> Indices:
+        pieces = self._probabilities(self.held_rows, check_cancelled)
+        return np.concatenate([self.held_rows[:0], *(piece.argmax(axis=1) for piece in pieces)])
+
+    def centred_best(self) -> Weights:
+        """The same model, but that its logits sum to 0."""
+        S, Y, trained_rows = self.best
+        return [S, Y - Y.mean(axis=0), trained_rows]
+
+    def best_logits(self, rows: Indices) -> Floats:
+        """Those of `centred_best`. It ends the training, by going back to the best epoch."""
+        for weights, best in zip(self._weights(), self.best, strict=True):
+            weights[:] = best
+        pieces = self._probabilities(rows, never_stop)
+        probabilities = np.vstack([np.empty((0, len(self.classes)), np.float32), *pieces])
+        logs = np.log(np.maximum(probabilities, np.finfo(np.float32).tiny))
+        return np.asarray(logs - logs.mean(axis=1, keepdims=True))
 
     def record_epoch(
-        self, loss: float, predicted: Rows, score: Callable[[Rows, Rows], float]
+        self, loss: float, predicted: Indices, score: Callable[[Indices, Indices], float]
     ) -> None:
         """Keeps the weights if they are the best yet, or if nothing is held out."""
         self.losses.append(loss / len(self.train_rows))

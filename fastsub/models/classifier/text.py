@@ -10,30 +10,21 @@ from threadpoolctl import threadpool_limits
 from fastsub._checks import RandomState, check_share, draw_seed
 from fastsub._threads import thread_count
 from fastsub.inference.head import Head
-from fastsub.inference.predictor import Predictor
-from fastsub.inference.table import Table
 from fastsub.metrics import _Counts
 from fastsub.models.classifier.base import FoldedClassifier
 from fastsub.models.classifier.blend import Blend, HeldOut
 from fastsub.models.classifier.decisions import choose_head
-from fastsub.models.classifier.parts.base import Part, Task
+from fastsub.models.classifier.parts.base import Part
 from fastsub.models.classifier.parts.ngrams import NgramPart
 from fastsub.models.classifier.parts.subspace import SubspacePart
 from fastsub.models.classifier.parts.window import WindowPart
 from fastsub.models.classifier.parts.words import Words
-from fastsub.models.classifier.rounds import Round, Trained, plan_rounds, train_parts
+from fastsub.models.classifier.rounds import plan_rounds, train_parts
+from fastsub.models.classifier.task import Task
 from fastsub.models.docstrings import with_shared_entries
 from fastsub.models.params import check_vectors, takes_x_and_y
 from fastsub.models.supervised.coverage import measure_coverage
-from fastsub.models.supervised.dataset import Dataset
-from fastsub.models.supervised.targets import (
-    ClassWeight,
-    Labelled,
-    Targets,
-    Validation,
-    check_class_weight,
-    sample_weights,
-)
+from fastsub.models.supervised.targets import ClassWeight, Validation, check_class_weight
 from fastsub.text.tokenizer import Text, Tokenizer, as_tokenizer, with_rules_of
 from fastsub.vectors import WordVectors
 
@@ -44,7 +35,7 @@ class TextClassifier(FoldedClassifier):
 
     It adds the logits of up to three parts: a linear SVM on word and character n-grams and, on the
     vectors, a network over windows of three words and a sub-space model. Held-out texts set each
-    part's weight, drop the parts that do not help, and calibrate the probabilities.
+    part's weight, drop the last two if they do not help, and calibrate the probabilities.
 
     If each label is a list, the model is multi-label: `predict` gives a list of labels a text, and
     `predict_proba` an independent probability a class.
@@ -53,17 +44,12 @@ class TextClassifier(FoldedClassifier):
     ----------
     vectors : WordVectors, optional
         Those of another language or subject do no harm.
-    class_weight : {"f1", "balanced"}, dict or None, default="f1"
-        Moves the choices of `predict`, which so may not give the likeliest class, and never the
-        probabilities. "f1" favours the mean F1 of the classes, "balanced" their mean recall, and
-        None accuracy. A dict has weights by label, and 1 for any that it lacks.
     tokenizer : "tweet", "whitespace" or TweetTokenizer, optional
         The default is that of the vectors, from which it may not differ, or else "tweet".
     validation_fraction : float, default=0.2
         The share of each class in a held-out fold. Folds are held out in turn until, with any
-        validation set, they have 1,000 texts. The final model trains on them too, unless they are
-        under 3% of all. With 0 and no validation set, the parts get their usual weights, and
-        nothing is calibrated.
+        validation set, they have about 1,000 texts. The final model trains on them too. With 0 and
+        no validation set, the parts get their usual weights, and nothing is calibrated.
 
     Attributes
     ----------
@@ -81,7 +67,7 @@ class TextClassifier(FoldedClassifier):
         self,
         vectors: WordVectors | None = None,
         *,
-        class_weight: ClassWeight = "f1",
+        class_weight: ClassWeight = None,
         tokenizer: Tokenizer | str | None = None,
         validation_fraction: float = 0.2,
         random_state: RandomState = None,
@@ -103,6 +89,8 @@ class TextClassifier(FoldedClassifier):
         labels: Any,
         sample_weight: ArrayLike | None = None,
         validation: Validation = None,
+        *,
+        groups: ArrayLike | None = None,
     ) -> "TextClassifier":
         """Trains from scratch.
 
@@ -115,9 +103,12 @@ class TextClassifier(FoldedClassifier):
             them for each text, or an array or a DataFrame with a column of 0 and 1 for each label.
             `y=` is another name for it.
         sample_weight : array-like of shape (n_texts,), optional
-            How much each text counts beside the others. One with 0 is not trained on.
+            How much each text counts beside the others. One with 0 is left out altogether.
         validation : (texts, labels), optional
-            What the parts are weighed and calibrated by. No part trains on it.
+            What the parts are weighed and calibrated by. No part trains on it. Any copies of
+            training texts in it are ignored.
+        groups : array-like of shape (n_texts,), optional
+            Texts of one group, such as an author, stay in one fold. Copies of a text always do.
 
         Returns
         -------
@@ -126,24 +117,26 @@ class TextClassifier(FoldedClassifier):
         """
         tokenizer, n_threads = self._check_params(), thread_count(self.n_threads)
         rng = np.random.default_rng(draw_seed(self.random_state))
-        task = self._task(tokenizer, texts, labels, sample_weight, validation)
-        self.coverage_ = 0.0
-        if self.vectors is not None:  # few matches do no harm, so they alone are no cause to warn
-            self.coverage_ = measure_coverage(task.dataset, self.vectors._vocabulary, low=0)
+        given = texts, labels, sample_weight, validation, groups
+        task = Task.of(*given, tokenizer=tokenizer, n_threads=n_threads, reads_surface=True)
+        check_class_weight(self.class_weight, task.targets.classes)
+        vectors = None if self.vectors is None else self.vectors._for_tokenizer()
+        # Few matches do no harm here, so they alone are no cause to warn.
+        self.coverage_ = measure_coverage(task.dataset, vectors, low=0) if vectors else 0.0
         # How BLAS splits a sum would change its last bits, and its idle threads would spin.
         with threadpool_limits(1, "blas"):
             rounds = plan_rounds(task, self.validation_fraction, rng)
             trained = [
-                own
-                for parts in self._parts(task, rng)
-                for own in train_parts(task, parts, rounds, rng, n_threads, self.verbose)
+                each
+                for parts in self._parts(task, vectors, rng)
+                for each in train_parts(task, parts, rounds, rng, n_threads, self.verbose)
             ]
-            held = _held_out(task, rounds, trained)
-            blend = held.best_blend()
-            head = self._describe(task, [own.part for own in trained], held, blend)
-            table = _fold(trained, blend)
-        self.predictor_ = Predictor._from_parts(tokenizer, table, head, self.n_threads)
-        self.classes_ = task.targets.classes
+            rows = np.concatenate([each.held for each in rounds])
+            held = HeldOut(task, rows, [each.judged for each in trained])
+            blend, order = held.best_blend(), task.targets.classes.argsort()
+            head = self._describe(task, [each.part for each in trained], held, blend)
+            tables = (trained[i].part.fold(trained[i].results, True) for i in blend.weights)
+            self._adopt(tokenizer, held.table(blend, tables, order), head.reordered(order))
         return self
 
     def _check_params(self) -> Tokenizer:
@@ -151,46 +144,29 @@ class TextClassifier(FoldedClassifier):
         if self.vectors is None:
             return as_tokenizer("tweet" if self.tokenizer is None else self.tokenizer)
         check_vectors(self.vectors)
-        own = self.vectors.tokenizer
-        if self.tokenizer is not None and with_rules_of(as_tokenizer(self.tokenizer), own) != own:
+        theirs = self.vectors.tokenizer
+        if with_rules_of(as_tokenizer(self.tokenizer or theirs), theirs) != theirs:
             raise ValueError(
-                f"the vectors have their own tokenizer, {self.vectors.tokenizer}; "
-                "leave `tokenizer` out"
+                f"the vectors have their own tokenizer, {theirs}; leave `tokenizer` out"
             )
-        return self.vectors.tokenizer
+        return theirs
 
-    def _task(
-        self,
-        tokenizer: Tokenizer,
-        texts: Iterable[Text],
-        labels: Any,
-        sample_weight: ArrayLike | None,
-        validation: Validation,
-    ) -> Task:
-        training, held = Labelled.check(texts, labels), Labelled.check_validation(validation)
-        targets = Targets.of(training, held)
-        check_class_weight(self.class_weight, targets.classes)
-        weights = sample_weights(sample_weight, len(training.lengths))
-        weights = np.append(weights / np.median(weights[weights > 0]), np.ones(len(held.lengths)))
-        n_threads = thread_count(self.n_threads)
-        dataset = Dataset.tokenize(tokenizer, training.texts, held.texts, n_threads)
-        dataset.check_not_empty()
-        return Task(dataset, targets, weights.astype(np.float32))
-
-    def _parts(self, task: Task, rng: np.random.Generator) -> Iterator[list[Part]]:
+    def _parts(
+        self, task: Task, vectors: WordVectors | None, rng: np.random.Generator
+    ) -> Iterator[list[Part]]:
         """In two stages, so that the memory of the first is free for the second."""
         yield [NgramPart(task, rng)]
-        if self.vectors is not None and self.coverage_:
-            words = Words.of(self.vectors, task.dataset)
+        if vectors and self.coverage_:
+            words = Words.of(vectors, task.dataset)
             yield [WindowPart(task, words), SubspacePart(task, words)]
 
     def _describe(self, task: Task, parts: list[Part], held: HeldOut, blend: Blend) -> Head:
         """Sets the attributes that tell how it went, and returns the head."""
         true = held.truth if held.is_multilabel else held.truth.argmax(axis=1)
 
-        def judge(own: Blend) -> tuple[Head, float]:
-            head = choose_head(self.class_weight, task, held, own.probabilities)
-            counts = _Counts.of(true, head.choose(own.probabilities), len(head.classes))
+        def judge(rival: Blend) -> tuple[Head, float]:
+            head = choose_head(self.class_weight, task, held, rival.probabilities)
+            counts = _Counts.of(true, head.choose(rival.probabilities), len(head.classes))
             return head, counts.macro_f1(np.nan)
 
         head, self.validation_score_ = judge(blend)
@@ -205,24 +181,3 @@ class TextClassifier(FoldedClassifier):
             weight = float(np.mean(blend.weights.get(i, 0)))
             self.parts_[part.name] = {"weight": weight, "score": judge(alone)[1]}
         return head
-
-
-def _held_out(task: Task, rounds: list[Round], trained: list[Trained]) -> HeldOut:
-    rows = np.concatenate([own.held for own in rounds])
-    return HeldOut(
-        logits=[own.held_logits for own in trained],
-        usual_weights=[own.part.usual_weight for own in trained],
-        truth=task.targets.indicators(rows),
-        text_weights=task.weights[rows],
-        prior_logits=task.prior_logits(rounds[-1].training, task.weights),
-        is_multilabel=task.targets.is_multilabel,
-    )
-
-
-def _fold(trained: list[Trained], blend: Blend) -> Table:
-    blocks, intercept = [], blend.bias
-    for i, weights in blend.weights.items():
-        table = trained[i].part.fold(trained[i].results, is_final=True)
-        blocks += [block.scaled(weights.astype(np.float32)) for block in table.blocks]
-        intercept = intercept + weights * table.intercept
-    return Table(blocks, intercept.astype(np.float32))

@@ -3,14 +3,15 @@
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastsub.models.classifier.pool import stoppable_pool
 from fastsub.models.classifier.subspace import Subspace
-from fastsub.models.supervised.dataset import Rows
+from fastsub.models.supervised.dataset import Indices
 
 BYTES_A_LAUNCH = 1 << 30  # of orders and saved weights; more epochs than that take more launches
 
-Score = Callable[[Rows, Rows], float]
+Score = Callable[[Indices, Indices], float]
 
 
 def default_epochs(n_texts: int) -> int:
@@ -28,10 +29,10 @@ def cpu_epochs(
     """Yields after each epoch."""
 
     def advance(model: Subspace) -> None:
-        loss = model.train_epoch(batch_size, pulse)
-        model.record_epoch(loss, model.predict_held(pulse), score)
+        loss = model.train_epoch(batch_size, check_cancelled)
+        model.record_epoch(loss, model.predict_held(check_cancelled), score)
 
-    with stoppable_pool(n_threads) as (pool, pulse):
+    with stoppable_pool(n_threads) as (pool, check_cancelled):
         for _ in range(epochs):
             list(pool.map(advance, models))
             yield
@@ -44,17 +45,25 @@ def cuda_epochs(
     from fastsub.cuda.training import Trainer
 
     weights = [(model.subspace, model.classes) for model in models]
-    held_rows = np.array([model.held_rows for model in models])
-    trainer = Trainer(models[0].data, weights, [model.rate for model in models], held_rows)
+    held_rows, n_texts = _padded([m.held_rows for m in models]), [len(m.train_rows) for m in models]
+    trainer = Trainer(models[0].data, weights, [m.rate for m in models], n_texts, held_rows)
     epochs_a_launch = max(1, BYTES_A_LAUNCH // trainer.bytes_an_epoch)
     for first in range(0, epochs, epochs_a_launch):
         n_epochs = min(epochs_a_launch, epochs - first)
-        orders = np.array([[m.draw_order() for _ in range(n_epochs)] for m in models], np.int32)
-        results = trainer.train(orders, batch_size)
+        orders = _padded([model.draw_order() for model in models for _ in range(n_epochs)])
+        results = trainer.train(orders.reshape(len(models), n_epochs, -1), batch_size)
         for epoch in range(n_epochs):
             for model, *each in zip(models, *(part[:, epoch] for part in results), strict=True):
                 subspace, classes, loss, predicted = each
                 model.subspace[:] = subspace[: len(model.subspace), : model.subspace.shape[1]]
                 model.classes[:] = classes[:, : model.classes.shape[1]]
-                model.record_epoch(float(loss), predicted, score)
+                model.record_epoch(float(loss), predicted[: len(model.held_rows)], score)
             yield
+
+
+def _padded(lists: Sequence[Indices]) -> NDArray[np.int32]:
+    """Models hold out whole groups, so some have more texts than others."""
+    padded = np.zeros((len(lists), max(map(len, lists))), np.int32)
+    for row, values in zip(padded, lists, strict=True):
+        row[: len(values)] = values
+    return padded

@@ -182,6 +182,9 @@ class DependencyParser(TorchModel):
             "intercept": (n_moves,),
         }
 
+    def _reads_only_vectors(self) -> bool:
+        return False  # it reads tags too
+
     def _describe_labels(self) -> dict[str, Any]:
         return self._inventory.describe()
 

@@ -1,10 +1,13 @@
 """How many of a task's tokens have a vector, and why the others may have none."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastsub._checks import warn_caller
 from fastsub.models.supervised.dataset import Dataset
+from fastsub.models.supervised.lexicon import Lexicon
 from fastsub.text.vocabulary import Vocabulary
+from fastsub.vectors import WordVectors
 
 LOW_COVERAGE = 0.9
 
@@ -15,13 +18,13 @@ _PLACEHOLDERS = [
 ]
 
 
-def measure_coverage(dataset: Dataset, known: Vocabulary, low: float = LOW_COVERAGE) -> float:
+def measure_coverage(dataset: Dataset, vectors: WordVectors, low: float = LOW_COVERAGE) -> float:
     """The share of the training tokens that are known.
 
     It warns if that is under `low`, or if tokens are missed while the placeholders go unused.
     """
     dataset.check_not_empty()
-    counts = dataset.counts
+    counts, known = dataset.counts, vectors._vocabulary
     misses = counts * (known.ids_of(dataset.vocabulary) < 0)
     coverage = float((counts.sum() - misses.sum()) / counts.sum())
     if coverage < 1 and (unused := _unused_placeholders(known, dataset.vocabulary)):
@@ -33,13 +36,28 @@ def measure_coverage(dataset: Dataset, known: Vocabulary, low: float = LOW_COVER
             "`fastsub embed`."
         )
     elif coverage < low:
-        advice = "Do the vectors' tokenizer and letter case match their words?"
+        advice = "Do the vectors suit the texts' language, and does their tokenizer?"
     else:
         return coverage
-    commonest = [dataset.vocabulary[i] for i in np.argsort(-misses, kind="stable")[:8] if misses[i]]
-    share = f"only {min(coverage, 0.999):.1%} of the tokens have a vector of their own"
-    warn_caller(f"{share}; the commonest misses are {commonest}. {advice}")
+    share = f"only {min(coverage, 0.999):.1%} of the tokens are in the vectors' vocabulary"
+    warn_caller(f"{share}; the commonest misses are {_commonest(dataset, misses)}. {advice}")
     return coverage
+
+
+def check_some_vector(dataset: Dataset, lexicon: Lexicon) -> None:
+    """For a model that has nothing else to go by."""
+    dataset.check_not_empty()
+    if not lexicon.counts.any():
+        words = lexicon.vectors._vocabulary
+        raise ValueError(
+            f"none of the tokens, such as {_commonest(dataset, dataset.counts)}, has a vector; the "
+            f"vectors start with {words.first(min(8, len(words))).words}. Use vectors of the "
+            "texts' language, or a model that needs none, such as TextClassifier"
+        )
+
+
+def _commonest(dataset: Dataset, counts: NDArray[np.int64]) -> list[str]:
+    return [dataset.vocabulary[i] for i in np.argsort(-counts, kind="stable")[:8] if counts[i]]
 
 
 def _unused_placeholders(known: Vocabulary, used: Vocabulary) -> list[str]:

@@ -1,4 +1,4 @@
-"""The words that a task uses, in a small table of their own that training may change."""
+"""The words that a task uses, in a small matrix that training may change."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,7 +24,8 @@ class Lexicon:
     """Row `i` is a copy of the vector of word `used[i]`, so the caller's vectors never change.
 
     `vectors` has a row for each word of the task that sub-words give one. If embeddings are
-    updated, the training words that still have no vector join the vocabulary, at zero.
+    updated, the training words that still have no vector join the vocabulary, at zero. Of those
+    added words, a model may store only the ones that `Dataset.is_public` allows.
 
     With negation, a row is twice as wide. A negated word has its vector in the second half, and
     any other in the first, so that the kernels learn two projections without knowing it.
@@ -36,6 +37,7 @@ class Lexicon:
     counts: NDArray[np.int64]  # in the training texts
     rows: Floats
     first_trained: int  # the rows before it stay fixed
+    private: NDArray[np.int32]  # the added words that may not be stored
 
     @classmethod
     def encode(
@@ -45,15 +47,20 @@ class Lexicon:
         update: str = "none",
         min_count: int = 1,
         negators: Negators = None,
+        *,
+        adds_private_words: bool = False,
     ) -> tuple["Lexicon", Examples]:
         """Returns it with the texts, whose ids are its rows.
 
         A row is trained if `update` allows that, and the training texts use it `min_count` times.
+        A model that `adds_private_words` must keep its vectors `without_private_words`.
         """
-        n_known, vectors = len(vectors), vectors._covering(dataset.vocabulary)
+        allowed = dataset.vocabulary if adds_private_words else dataset.public_words
+        n_known, vectors = len(vectors), vectors._covering(allowed)
         vocabulary = vectors._vocabulary
         if update != "none":
-            vocabulary = _with_new_words(vectors, dataset, min_count)
+            is_wanted = (dataset.counts >= min_count) & (dataset.is_public | adds_private_words)
+            vocabulary = _with_new_words(vectors, dataset, is_wanted)
         features, examples = word_features(dataset, vocabulary, negators, vectors.tokenizer)
         ids = np.flatnonzero(examples.count(np.arange(len(dataset)), len(features))).astype(
             np.int32
@@ -68,11 +75,13 @@ class Lexicon:
 
         forms, words = forms[order], words[order]
         old = np.flatnonzero(words < len(vectors))
-        blocks = np.zeros((len(ids), features.n_forms, vectors.dim), np.float32)
-        for own in np.split(old, range(_WORDS_AT_ONCE, len(old), _WORDS_AT_ONCE)):
-            blocks[own, forms[own]] = vectors.matrix[words[own]]
-        rows = blocks.reshape(len(ids), features.n_forms * vectors.dim)
-        lexicon = cls(vectors, features, ids[order], counts[order], rows, int(np.sum(~is_trained)))
+        by_form = np.zeros((len(ids), features.n_forms, vectors.dim), np.float32)
+        for some in np.split(old, range(_WORDS_AT_ONCE, len(old), _WORDS_AT_ONCE)):
+            by_form[some, forms[some]] = vectors.matrix[words[some]]
+        rows = by_form.reshape(len(ids), features.n_forms * vectors.dim)
+        private = vocabulary.ids_of(dataset.vocabulary)[~dataset.is_public]
+        first_trained, private = int(np.sum(~is_trained)), private[private >= n_known]
+        lexicon = cls(vectors, features, ids[order], counts[order], rows, first_trained, private)
         return lexicon, examples
 
     @property
@@ -110,8 +119,17 @@ class Lexicon:
         matrix[: len(self.vectors)], matrix[self.used] = self.vectors.matrix, rows
         return self.vectors._with_rows(vocabulary, matrix)
 
+    def without_private_words(self, vectors: WordVectors) -> WordVectors:
+        """Of the caller's vectors, or of what `vectors_with` gave."""
+        if not len(private := self.private[self.private < len(vectors)]):
+            return vectors
+        kept = np.delete(np.arange(len(vectors)), private)
+        return vectors._with_rows(vectors._vocabulary.take(kept), vectors.matrix[kept])
 
-def _with_new_words(vectors: WordVectors, dataset: Dataset, min_count: int) -> Vocabulary:
-    is_new = (dataset.counts >= min_count) & (vectors._vocabulary.ids_of(dataset.vocabulary) < 0)
+
+def _with_new_words(
+    vectors: WordVectors, dataset: Dataset, is_wanted: NDArray[np.bool_]
+) -> Vocabulary:
+    is_new = is_wanted & (vectors._vocabulary.ids_of(dataset.vocabulary) < 0)
     new_words = dataset.vocabulary.take(np.flatnonzero(is_new)).words
     return Vocabulary.from_words(vectors.words + sorted(new_words))

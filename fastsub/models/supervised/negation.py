@@ -37,8 +37,8 @@ def find_scopes(
 ) -> NDArray[np.uint8]:
     """For each word, the tokens that it negates. Cased vectors have a negator in several cases."""
     words = check_negators(negators)
-    spellings = [case(word) for word in words for case in (str, str.capitalize, str.upper)]
-    ids = vocabulary.ids_of(Vocabulary.from_words(tokenizer(spellings)))
+    variants = [case(word) for word in words for case in (str, str.capitalize, str.upper)]
+    ids = vocabulary.ids_of(Vocabulary.from_words(tokenizer(variants)))
     scopes = np.zeros(len(vocabulary), np.uint8)
     scopes[ids[ids >= 0]] = SCOPE
     return scopes

@@ -131,6 +131,9 @@ class NetworkModel:
     def _limit_threads(self) -> AbstractContextManager[Any]:
         raise NotImplementedError
 
+    def _reads_only_vectors(self) -> bool:
+        return True
+
     def _describe_labels(self) -> dict[str, Any]:
         raise NotImplementedError
 
@@ -169,15 +172,17 @@ class NetworkModel:
         check_updates(self)
 
     def _encode(self, train: list[Text], held: list[Text]) -> EncodedWords:
-        from fastsub.models.supervised.coverage import measure_coverage
+        from fastsub.models.supervised.coverage import check_some_vector, measure_coverage
         from fastsub.models.supervised.dataset import Dataset
         from fastsub.models.supervised.lexicon import Lexicon
 
         updates = self.update_embeddings, self.min_update_count
         vectors = self.vectors._for_tokenizer()
         dataset = Dataset.tokenize(vectors.tokenizer, train, held)
-        coverage = measure_coverage(dataset, vectors._vocabulary)
-        lexicon, examples = Lexicon.encode(vectors, dataset, *updates)
+        lexicon, examples = Lexicon.encode(vectors, dataset, *updates, adds_private_words=True)
+        if self._reads_only_vectors():
+            check_some_vector(dataset, lexicon)
+        coverage = measure_coverage(dataset, vectors)
         norm = lexicon.typical_norm(examples.pieces(len(train)))
         scale = _TYPICAL_ENTRY * self.vectors.dim**0.5 / norm if self.rescale and norm else 1.0
         return EncodedWords(lexicon, examples, coverage, scale)
@@ -205,7 +210,7 @@ class NetworkModel:
 
         trained = slice(lexicon.first_trained, None)
         lexicon.rows[trained] = best.pop("E")[trained] / words.scale
-        self.vectors_ = self._trained_vectors(lexicon)
+        self.vectors_ = lexicon.without_private_words(self._trained_vectors(lexicon))
         self._weights, self._scale, self._settings = best, words.scale, saved_settings(self)
         self.coverage_, self.loss_, self.validation_scores_ = words.coverage, losses, scores
 

@@ -1,20 +1,20 @@
 """What a model is to predict: classes, each text's labels, and how much each counts."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Sized
-from dataclasses import dataclass
-from itertools import chain
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Sized
+from dataclasses import dataclass, replace
+from itertools import chain, compress, repeat
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastsub._checks import check_choice, check_label_lengths, warn_caller
+from fastsub._checks import check_choice, check_label_lengths
 from fastsub._labels import ClassIndex, label_array
 from fastsub._limits import MAX_CLASSES
-from fastsub.metrics import _flag_columns, _label_lists, _scored_classes
+from fastsub.metrics import _flag_columns, _label_lists
 from fastsub.models.params import check_pair
-from fastsub.models.supervised.dataset import Examples, Rows
+from fastsub.models.supervised.dataset import Examples, Indices
 from fastsub.text.tokenizer import Text, iterate_texts
 
 ClassWeight = str | Mapping[Any, float] | None
@@ -23,7 +23,11 @@ Validation = tuple[Iterable[Text], Any] | None
 
 @dataclass
 class Targets:
-    """Of the training texts, and then of any validation texts."""
+    """Of the training texts, and then of any validation texts.
+
+    The classes are in the order of their first texts. Random draws follow that order, so a model
+    does not depend on what its classes are called.
+    """
 
     classes: NDArray[Any]
     labels: Examples  # as places in `classes`: one for each text, unless it is multi-label
@@ -34,12 +38,14 @@ class Targets:
         if held.is_multilabel and not training.is_multilabel:
             raise ValueError("the validation texts have lists of labels, but the others do not")
         classes = find_classes(training.labels if training.columns is None else training.columns)
-        held_ids = class_ids(held.labels, classes)
-        own = class_ids(training.labels, classes), training.lengths
-        labels = Examples.joined([own, _distinct(held_ids, held.lengths)])
+        ids = class_ids(training.labels, classes)
+        order = _order_of_appearance(ids, training.lengths, len(classes))
+        classes, ids = classes[order], order.argsort().astype(np.int32)[ids]
+        held_labels = _distinct(class_ids(held.labels, classes), held.lengths)
+        labels = Examples.joined([_distinct(ids, training.lengths), held_labels])
         return cls(classes, labels, training.is_multilabel)
 
-    def indicators(self, rows: Rows, classes: slice = slice(None)) -> NDArray[np.bool_]:
+    def indicators(self, rows: Indices, classes: slice = slice(None)) -> NDArray[np.bool_]:
         """Whether each of these texts has each of a run of classes."""
         first, end, _ = classes.indices(len(self.classes))
         places, lengths = self.labels.places(rows)
@@ -59,17 +65,24 @@ class Targets:
         np.minimum.at(strata, texts, ranks[self.labels.ids])
         return strata
 
-    def totals(self, rows: Rows, weights: NDArray[np.floating]) -> NDArray[np.float64]:
+    def totals(self, rows: Indices, weights: NDArray[np.floating]) -> NDArray[np.float64]:
         """For each class, the summed weight of those of these texts that have it."""
         places, lengths = self.labels.places(rows)
         repeated = weights[rows].repeat(lengths)
         return np.bincount(self.labels.ids[places], repeated, len(self.classes)).astype(float)
 
 
-def _distinct(ids: NDArray[np.int32], lengths: Rows) -> tuple[NDArray[np.int32], Rows]:
-    """Two spellings in one text's list are one label."""
+def _order_of_appearance(ids: NDArray[np.int32], lengths: Indices, n_classes: int) -> Indices:
+    """Labels that first appear in the same text are told apart by their other texts."""
+    texts, firsts = np.arange(len(lengths)).repeat(lengths), np.full(n_classes, len(lengths))
+    np.minimum.at(firsts, ids, texts)
+    return np.lexsort((np.bincount(ids, np.sqrt(1 + texts), n_classes), firsts))
+
+
+def _distinct(ids: NDArray[np.int32], lengths: Indices) -> tuple[NDArray[np.int32], Indices]:
+    """Each text's classes once, and in order, however its list had them."""
     texts = np.arange(len(lengths)).repeat(lengths)
-    kept = np.sort(np.unique(texts * MAX_CLASSES + ids, return_index=True)[1])
+    kept = np.unique(texts * MAX_CLASSES + ids, return_index=True)[1]
     return ids[kept], np.bincount(texts[kept], minlength=len(lengths))
 
 
@@ -103,6 +116,13 @@ class Labelled:
         if validation is None:
             return cls([], [], np.empty(0, np.int64))
         return cls.check(*check_pair(validation))
+
+    def only(self, is_kept: NDArray[np.bool_]) -> "Labelled":
+        if is_kept.all():
+            return self
+        texts = compress(self.texts, chain(is_kept, repeat(True)))  # any too many must be met
+        labels = list(compress(self.labels, is_kept.repeat(self.lengths)))
+        return replace(self, texts=texts, labels=labels, lengths=self.lengths[is_kept])
 
 
 def _check_count(n_texts: int, shape: tuple[int, ...]) -> None:
@@ -160,21 +180,17 @@ def class_ids(labels: Sequence[Any], classes: NDArray[Any]) -> NDArray[np.int32]
 
 def match_labels(labels: Sequence[Any], classes: NDArray[Any]) -> NDArray[np.int32]:
     """The class of each label to score by, or -1: a fold may well have a class that others lack."""
-    index = ClassIndex(classes.tolist())
-    ids = index.find(labels)
-    if len(ids) and ids.max() < 0:
-        warn_caller(f"no label is a class: the first is {labels[0]!r:.60}; the model has {index}")
-    return ids
+    return ClassIndex(classes.tolist()).find_some(labels)
 
 
 def check_class_weight(class_weight: ClassWeight, classes: NDArray[Any]) -> None:
     if isinstance(class_weight, Mapping):
-        _given_weights(class_weight, classes)
+        given_weights(class_weight, classes)
     else:
         check_choice("class_weight, unless it is a dict,", class_weight, (None, "f1", "balanced"))
 
 
-def _given_weights(given: Mapping[Any, float], classes: NDArray[Any]) -> NDArray[np.float64]:
+def given_weights(given: Mapping[Any, float], classes: NDArray[Any]) -> NDArray[np.float64]:
     index, weights = ClassIndex(classes.tolist()), np.ones(len(classes))
     ids = index.require(list(given), "class_weight names {}, which is not a label")
     if (uses := np.bincount(ids, minlength=1)).max() > 1:
@@ -183,25 +199,6 @@ def _given_weights(given: Mapping[Any, float], classes: NDArray[Any]) -> NDArray
         )
     weights[ids] = list(given.values())
     return check_weights(weights)
-
-
-def class_weights(
-    class_weight: ClassWeight,
-    classes: NDArray[Any],
-    totals: NDArray[Any],
-    for_f1: Callable[[NDArray[np.float64], NDArray[np.bool_]], NDArray[np.float64]],
-) -> NDArray[np.float64]:
-    """`totals` says how common each class is.
-
-    `for_f1` gives a model's weights for "f1", from the balanced ones and whether each is scored.
-    """
-    if isinstance(class_weight, Mapping):
-        return _given_weights(class_weight, classes)
-    if class_weight is None:
-        return np.ones(len(classes))
-    weights: NDArray[np.float64] = totals.sum() / (len(classes) * totals)
-    is_scored = np.isin(np.arange(len(classes)), _scored_classes(classes))
-    return for_f1(weights, is_scored) if class_weight == "f1" else weights
 
 
 def sample_weights(sample_weight: ArrayLike | None, n_texts: int) -> NDArray[np.float64]:

@@ -247,6 +247,9 @@ class WindowTagger(NetworkModel, Configurable):
         sizes = int(self.subspace_dim), bool(self.spelling), int(self.window), int(self.hidden_dim)
         return weight_shapes(self.vectors.dim, *sizes, n_tags)
 
+    def _reads_only_vectors(self) -> bool:
+        return not self.spelling
+
     def _describe_labels(self) -> dict[str, Any]:
         return {"classes": self.classes_.tolist()}
 

@@ -6,14 +6,12 @@ import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
+from sklearn.metrics import f1_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from toy import KINDS, sentiment, unseen_sentiment
 
 import fastsub as fs
-from fastsub.models.classifier.paper import f1_weights
-from fastsub.models.supervised.splits import stratified_split
-from fastsub.models.supervised.targets import class_weights
 
 TRAIN, TEST = sentiment(600), unseen_sentiment(300)
 
@@ -28,13 +26,6 @@ def test_it_learns_words_that_no_label_showed(isa, vectors, params):
     assert model.score(*TEST) > 0.95
     assert model.loss_[-1] < model.loss_[0]
     assert model.coverage_ == 1
-
-
-def test_the_split_keeps_the_shares_of_the_classes(rng):
-    labels = rng.permutation(np.repeat([0, 1, 2], [100, 10, 1]))
-    train, held = stratified_split(labels, 0.2, rng)
-    assert np.bincount(labels[held], minlength=3).tolist() == [20, 2, 0]
-    assert sorted([*train, *held]) == list(range(111))
 
 
 @pytest.mark.parametrize("pooling", ["sum", "mean"])
@@ -54,18 +45,18 @@ def test_the_predictor_scores_what_training_scored(vectors):
     """Noisy labels, so that the score is not simply perfect, and texts that need rescaling."""
     texts, labels = sentiment(300, length=60)
     labels[::3] = labels[1::3]
-    model = fs.NLSEClassifier(vectors, n_models=1, random_state=0)
+    model = fs.NLSEClassifier(vectors, n_models=1, calibrate=False, random_state=0)
     model.fit(texts[:150], labels[:150], validation=(texts[150:], labels[150:]))
-    score = fs.metrics.semeval_f1(labels[150:], model.predict(texts[150:]))
+    score = f1_score(labels[150:], model.predict(texts[150:]), average="macro")
     assert 0.5 < score == pytest.approx(max(model.validation_scores_))
 
 
 def test_the_best_epoch_is_kept(vectors):
     """The validation labels are wrong, so that they score best before the end."""
-    held = TEST[0], np.roll(TEST[1], 1)
+    held = TEST[0], list(map(dict(zip(KINDS, np.roll(KINDS, 1), strict=True)).get, TEST[1]))
     model = fs.NLSEClassifier(vectors, n_models=1, learning_rate=2e-4, random_state=0)
-    scores = model.fit(*TRAIN, validation=held).validation_scores_
-    score = fs.metrics.semeval_f1(held[1], model.predict(held[0]))
+    scores = model.set_params(calibrate=False).fit(*TRAIN, validation=held).validation_scores_
+    score = f1_score(held[1], model.predict(held[0]), average="macro")
     assert score == pytest.approx(max(scores)) != scores[-1]
 
 
@@ -154,22 +145,8 @@ def test_weights_decide_between_conflicting_labels(vectors):
         0.75, abs=0.05
     )
     model.set_params(class_weight={"b": 3})
-    assert model.fit(texts, labels).predict_proba(texts)[0, 0] == pytest.approx(0.25, abs=0.05)
-
-
-@pytest.mark.parametrize(
-    ("counts", "expected"),
-    [
-        ({"a": 1, "b": 8}, [2, 1]),
-        ({"Negative": 1, "other": 8, "POSITIVE": 8}, [4, 1, 2]),
-        ({"negative": 1, "neutral": 1, "positive": 1, "very positive": 1}, [1, 1, 1, 1]),
-    ],
-)
-def test_the_default_class_weights(counts, expected):
-    weights = class_weights(
-        "f1", np.array(list(counts)), np.array(list(counts.values())), f1_weights
-    )
-    assert weights / weights.min() == pytest.approx(expected)
+    assert model.fit(texts, labels, [2, 1] * 100).predict(texts[:1]) == ["b"]
+    assert model.predict_proba(texts)[0, 0] == pytest.approx(2 / 3, abs=0.05)
 
 
 def test_threads_do_not_change_the_model(vectors, classifier):

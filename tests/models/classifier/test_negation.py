@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pytest
 from scipy.special import expit, softmax
+from sklearn.metrics import f1_score
 from toy import negated_sentiment, sentiment, unseen_sentiment, with_words
 
 import fastsub as fs
@@ -71,9 +72,10 @@ def test_updated_embeddings_fold_into_their_own_rows(negating, rng, update):
     texts = [f"w{i % 20} not w{i % 30} filler{i % 7}" for i in range(120)]
     labels = rng.choice(["positive", "negative"], 120)
     model = fs.NLSEClassifier(negating, n_models=1, update_embeddings=update, random_state=0)
-    with pytest.warns(UserWarning, match="have a vector"):
-        model.fit(texts, labels, validation=(texts, labels))
-    score = fs.metrics.semeval_f1(labels, model.predict(texts))
+    held = [f"filler11 {text}" for text in texts]
+    with pytest.warns(UserWarning, match="of the tokens"):
+        model.set_params(calibrate=False).fit(texts, labels, validation=(held, labels))
+    score = f1_score(labels, model.predict(held), average="macro")
     assert score == pytest.approx(max(model.validation_scores_))
 
 

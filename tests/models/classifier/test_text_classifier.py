@@ -1,5 +1,6 @@
 import signal
 import subprocess
+from statistics import mode
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,6 @@ from toy import KINDS, negated_sentiment, python_command, sentiment, topics, wit
 
 import fastsub as fs
 from fastsub.models.classifier.parts import ngrams, words
-from fastsub.models.supervised.splits import stratified_folds
 
 TRAIN, TEST = sentiment(600), sentiment(300, seed=1)
 
@@ -25,6 +25,11 @@ def weights_of(model):
 
 def with_noise(rng, texts, labels, share=0.3):
     return texts, np.where(rng.random(len(labels)) < share, rng.choice(KINDS, len(labels)), labels)
+
+
+def made_distinct(rng, cues):
+    """So that they are not copies, and can be held out."""
+    return [f"{cue} {' '.join(rng.choice(list('pqrstuvw'), 5))}" for cue in cues]
 
 
 def synonyms(rng, n, forms):
@@ -131,7 +136,7 @@ def test_long_documents(vectors, rng):
 
 @pytest.mark.parametrize("first_code", [0x4E00, 0x0E01])
 def test_a_script_without_spaces(rng, first_code):
-    """Chinese, and Thai. Every text is one token that no other has."""
+    """Chinese, and Thai. No two texts are alike."""
     labels, codes = rng.integers(2, size=500), rng.integers(6, 40, (500, 20))
     for row, label, at in zip(codes, labels, rng.integers(18, size=500), strict=True):
         row[at : at + 3] = 3 * label + np.arange(3)
@@ -174,8 +179,12 @@ def test_validation_texts_are_never_trained_on():
 
 def test_probabilities_are_calibrated_whatever_the_class_weights(rng):
     """The word "often" means "rare" three times in ten, and "seldom" once in fifty."""
-    texts = rng.choice(["often", "seldom"], 6000, p=[0.3, 0.7])
-    is_rare = rng.random(6000) < np.where(texts == "often", 0.3, 0.02)
+    cues = rng.choice(["often", "seldom"], 6000, p=[0.3, 0.7])
+    is_rare, texts = (
+        rng.random(6000) < np.where(cues == "often", 0.3, 0.02),
+        made_distinct(rng, cues),
+    )
+    new = made_distinct(rng, ["often", "seldom"] * 200)
     labels, found = np.where(is_rare, "rare", "common"), []
     for class_weight, chosen in [
         (None, ["common", "common"]),
@@ -184,33 +193,24 @@ def test_probabilities_are_calibrated_whatever_the_class_weights(rng):
         ({"rare": 500}, ["rare", "rare"]),
     ]:
         model = fit(texts, labels, class_weight=class_weight)
-        assert model.predict(["often", "seldom"]).tolist() == chosen
-        found.append(model.predict_proba(["often", "seldom"])[:, 1].tolist())
+        assert [mode(model.predict(new[i::2])) for i in range(2)] == chosen
+        found.append(model.predict_proba(new)[:, 1].reshape(-1, 2).mean(axis=0).tolist())
     assert found == found[:1] * 4
     assert found[0] == pytest.approx([0.3, 0.02], abs=0.04)
 
 
-def test_sample_weights_count_and_zero_leaves_a_text_out():
-    texts, labels = ["a", "a", "b", "b"] * 300, ["x", "y"] * 600
-    probabilities = fit(texts, labels, [300, 100, 0, 100] * 300).predict_proba(["a", "b"])[:, 0]
-    assert probabilities == pytest.approx([0.75, 0], abs=0.05)
+def test_sample_weights_count_and_zero_leaves_a_text_out(rng):
+    texts, labels = made_distinct(rng, ["a", "a", "b", "b"] * 300), ["x", "y"] * 600
+    model, new = fit(texts, labels, [300, 100, 0, 100] * 300), made_distinct(rng, ["a", "b"] * 200)
+    assert model.predict_proba(new)[:, 0].reshape(-1, 2).mean(axis=0) == pytest.approx(
+        [0.75, 0], abs=0.05
+    )
 
 
 def test_with_nothing_held_out_the_parts_get_their_usual_weights(vectors):
     model = fit(*TRAIN, vectors=vectors, validation_fraction=0)
     assert weights_of(model) == pytest.approx({"ngrams": 2, "window": 0.3, "subspace": 0.25})
     assert model.score(*TEST) == 1
-
-
-def test_folds_share_out_each_class_and_never_take_all_of_one(rng):
-    labels = rng.permutation(np.repeat([0, 1, 2, 3], [100, 10, 2, 1]))
-    folds = stratified_folds(labels, 0.2, 10, rng)
-    assert [np.bincount(labels[fold], minlength=4)[:2].tolist() for fold in folds[:5]] == [
-        [20, 2]
-    ] * 5
-    assert sorted(np.concatenate(folds)) == np.flatnonzero(labels != 3).tolist()
-    (most, *_) = stratified_folds(labels, 0.999, 10, rng)
-    assert set(np.delete(labels, most)) == {0, 1, 2, 3}
 
 
 def test_threads_do_not_change_the_model(rng, vectors):
@@ -304,11 +304,12 @@ def test_each_way_to_give_lists_gives_one_model():
 
 
 def test_thresholds_are_tuned_for_a_label_that_is_never_likely(rng):
-    texts = rng.choice(["often", "seldom"], 3000).tolist()
-    labels = [[text] + ["rare"] * (rng.random() < 0.3 * (text == "often")) for text in texts]
-    tuned, plain = fit(texts, labels), fit(texts, labels, class_weight=None)
-    assert tuned.predict(["often", "seldom"]) == [["often", "rare"], ["seldom"]]
-    assert plain.predict(["often", "seldom"]) == [["often"], ["seldom"]]
+    cues = rng.choice(["often", "seldom"], 3000).tolist()
+    labels = [[cue] + ["rare"] * (rng.random() < 0.3 * (cue == "often")) for cue in cues]
+    texts, new = made_distinct(rng, cues), made_distinct(rng, ["often", "seldom"])
+    tuned, plain = fit(texts, labels, class_weight="f1"), fit(texts, labels)
+    assert tuned.predict(new) == [["often", "rare"], ["seldom"]]
+    assert plain.predict(new) == [["often"], ["seldom"]]
     assert plain.predictor_.thresholds_.tolist() == [0.5] * 3
     assert fit(texts, labels, class_weight={"rare": 3}).predictor_.thresholds_[1] == 0.25
 
@@ -321,7 +322,7 @@ def test_the_papers_models_refuse_lists(vectors):
 def test_a_label_that_is_not_learned_is_not_given_to_every_text(rng):
     texts, labels = topics(200)
     labels = [[*own, "noise"] if i % 40 == 0 else own for i, own in enumerate(labels)]
-    predicted = fit(texts, labels).predict(topics(200, seed=1)[0])
+    predicted = fit(texts, labels, class_weight="f1").predict(topics(200, seed=1)[0])
     assert sum("noise" in own for own in predicted) < 20
 
 
@@ -330,7 +331,7 @@ def test_a_label_of_every_text_and_a_column_of_none():
     model = fit(["a", "b"] * 20, table, class_weight="balanced")
     assert (model.classes_.tolist(), model.predict(["a", "b"])) == ([0, 1, 2], [[1, 2], [1]])
     assert model.score(["a"], [[1, 2]]) == 1
-    with pytest.raises(ValueError, match="none of the labels"):
+    with pytest.raises(ValueError, match="no label is a class"):
         model.score(["a"], [["x"]])
 
 
@@ -341,16 +342,9 @@ def test_one_huge_weight_does_not_drown_the_other_texts(vectors):
 
 
 @pytest.mark.parametrize(
-    ("counts", "expected"),
-    [
-        ({"a": 1, "b": 4}, [2, 1]),
-        ({"negative": 1, "neutral": 1, "positive": 1}, [1, 1, 1]),
-        ({"negative": 4, "neutral": 1, "positive": 4}, [1, 2, 1]),
-        ({"negative": 3, "neutral": 10, "positive": 7}, [1 / 0.45, 1, 1 / 0.45]),
-        ({"negative": 1, "neutral": 50, "positive": 1}, [1 / 0.45, 1, 1 / 0.45]),
-    ],
+    ("class_weight", "expected"), [("f1", [3, 1, 1.5]), ("balanced", [9, 1, 2.25])]
 )
-def test_the_default_class_weights(counts, expected):
-    labels = np.repeat(list(counts), list(counts.values()))
-    weights = fit(labels, labels, validation_fraction=0).predictor_.class_weight_
+def test_class_weights_follow_the_classes_shares(class_weight, expected):
+    labels = np.repeat(["negative", "neutral", "positive"], [1, 9, 4])
+    weights = fit(labels, labels, class_weight=class_weight).predictor_.class_weight_
     assert weights / weights.min() == pytest.approx(expected)

@@ -17,7 +17,9 @@ every_model = pytest.mark.parametrize("model", [fs.LogLinearClassifier, fs.NLSEC
 @pytest.mark.parametrize("update", ["none", "all", "oov"])
 def test_each_learns_and_leaves_the_vectors_alone(vectors, tmp_path, model, update):
     before = vectors.matrix.copy()
-    texts = TRAIN[0] + ["filler1 foo foo", "filler1 bar bar"] * 90
+    texts = TRAIN[0] + [
+        f"filler{i % 9} {word} {word}" for i in range(90) for word in ("foo", "bar")
+    ]
     labels = TRAIN[1] + ["positive", "negative"] * 90
     fitted = model(vectors, update_embeddings=update, learning_rate=0.02, random_state=0)
     fitted.fit(texts, labels).save(tmp_path / "model")
@@ -32,7 +34,9 @@ def test_each_learns_and_leaves_the_vectors_alone(vectors, tmp_path, model, upda
 @pytest.mark.parametrize("update", ["none", "all", "oov"])
 def test_only_the_chosen_embeddings_move(vectors, update):
     model = fs.LogLinearClassifier(vectors, update_embeddings=update, random_state=0)
-    adapted = model.fit([f"{TRAIN[0][0]} Foo", *TRAIN[0][1:]], TRAIN[1]).adapted_vectors()
+    adapted = model.fit(
+        [f"{text} Foo" for text in TRAIN[0][:2]] + TRAIN[0][2:], TRAIN[1]
+    ).adapted_vectors()
     assert adapted.words == vectors.words + ["foo"] * (update != "none")
     assert np.array_equal(adapted["positive11"], vectors["positive11"])
     assert np.array_equal(adapted["positive1"], vectors["positive1"]) == (update != "all")
@@ -43,12 +47,12 @@ def test_only_the_chosen_embeddings_move(vectors, update):
 @pytest.mark.parametrize("batch_size", [1, 4])
 def test_the_table_scores_what_training_scored(vectors, rng, model, n_classes, batch_size):
     """Random labels, so that the score is not simply perfect, and texts that need rescaling."""
-    texts = [f"{text} w{i}" for i, text in enumerate(sentiment(150, length=60)[0])]
+    texts = [f"{text} w{i // 2}" for i, text in enumerate(sentiment(150, length=60)[0])]
     labels = rng.permutation(150) % n_classes
     fitted = model(vectors, update_embeddings="all", batch_size=batch_size, random_state=0)
-    fitted.n_models = 1
-    fitted.fit(texts, labels, validation=(texts, labels))
-    predicted = fitted.predict(texts)
+    fitted.n_models, fitted.calibrate = 1, False
+    held = [f"filler1 {text}" for text in texts]
+    predicted = fitted.fit(texts, labels, validation=(held, labels)).predict(held)
     score = f1_score(labels, predicted, average="macro")
     assert score == pytest.approx(max(fitted.validation_scores_))
 

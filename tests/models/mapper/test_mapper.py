@@ -188,15 +188,15 @@ def test_bad_input(call, message):
 
 def fit_without_late_forms(kind, vectors, **settings):
     """Trains where "positive11" never occurs, "positive10" and "rare" once, and "new" twice."""
-    extra = ["positive10", "rare", "new", "new"]
+    extra = [["positive10", "rare", "new"], ["new"]]
     model = kind(vectors, update_embeddings="all", epochs=2, random_state=0, **settings)
     if kind is fs.WindowTagger:
         pairs = [p for p in zip(*tagged(200), strict=True) if len(p[0][2]) < len("positive10")]
-        sentences, tags = zip(*pairs, (extra, ["positive"] * 4), strict=True)
+        sentences, tags = zip(*pairs, *((x, ["positive"] * len(x)) for x in extra), strict=True)
         return model.fit(sentences, tags).vectors_
     texts, labels = sentiment(200)
     model.set_params(validation_fraction=0)
-    return model.fit([*texts, " ".join(extra)], [*labels, "positive"]).adapted_vectors()
+    return model.fit([*texts, *extra], labels + ["positive"] * 2).adapted_vectors()
 
 
 every_model = pytest.mark.parametrize(

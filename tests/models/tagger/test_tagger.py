@@ -114,7 +114,8 @@ def test_spelling_buckets_never_change():
 @pytest.mark.parametrize("subspace_dim", [0, 10])
 def test_each_variant_of_the_paper_trains_only_its_own_rows(vectors, subspace_dim, update):
     before = vectors.matrix.copy()
-    sentences, tags = TRAIN[0] + [["foo"], ["bar"]] * 50, TRAIN[1] + [["cue"], ["filler"]] * 50
+    sentences = TRAIN[0] + [["foo"], ["bar"]] * 48 + [["foo", "foo"], ["bar", "bar"]]
+    tags = TRAIN[1] + [["cue"], ["filler"]] * 48 + [["cue", "cue"], ["filler", "filler"]]
     settings = {"subspace_dim": subspace_dim, "update_embeddings": update, "hidden_dim": 20}
     model = fs.WindowTagger.paper(vectors, **settings, random_state=0).fit(sentences, tags)
     assert model.score(*TEST) > 0.95
@@ -158,7 +159,8 @@ def test_the_scale_of_the_vectors_does_not_matter(vectors, tagger, scale):
 
 def test_save_load_pickle_and_clone(vectors, tmp_path):
     model = fs.WindowTagger(vectors, **QUICK, subspace_dim=np.int64(5), update_embeddings="all")
-    model.fit([*TRAIN[0], ["unheard"]], [[len(tag) for tag in t] for t in [*TRAIN[1], ["x"]]])
+    sentences, tags = [*TRAIN[0], ["unheard"], ["unheard"] * 2], [*TRAIN[1], ["x"], ["x"] * 2]
+    model.fit(sentences, [list(map(len, names)) for names in tags])
     model.set_params(hidden_dim=3).save(tmp_path / "tagger")
     for copy in (fs.load(tmp_path / "tagger"), pickle.loads(pickle.dumps(model))):
         assert copy.predict(TEST[0]) == model.predict(TEST[0])

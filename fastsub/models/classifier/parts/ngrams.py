@@ -15,20 +15,21 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from fastsub._native.kernels import SVM_WIDTHS, Machines
-from fastsub.inference.rows import SparseRows
+from fastsub.inference.matrix import SparseMatrix
 from fastsub.inference.table import Block, Floats, Table
 from fastsub.kernels.isa import isa_rank
-from fastsub.models.classifier.parts.base import Job, Task
-from fastsub.models.classifier.pool import Pulse
-from fastsub.models.supervised.dataset import Examples, Rows, known_ids
+from fastsub.models.classifier.parts.base import Job
+from fastsub.models.classifier.pool import CheckCancelled
+from fastsub.models.classifier.task import Task
+from fastsub.models.supervised.dataset import Dataset, Examples, Indices, known_ids
 from fastsub.text.features import Features
 from fastsub.text.vocabulary import Vocabulary
 
-COST = 0.2
+COST = 0.12
 EPOCHS = 4
 
-# Past these, the rarest words are known by their spelling alone, and new pairs and n-grams are
-# ignored. They bound the memory, and the file, for any number of texts.
+# Past these, the rarest words are known by their n-grams alone, and the rarest pairs and n-grams
+# are ignored. They bound the memory, and the file, for any number of texts.
 MAX_WORDS, MAX_PAIRS, MAX_NGRAMS = 1 << 18, 1 << 20, 1 << 19
 
 # With more classes than this, rows are sparse. The sum of a word's n-grams is far less so than they
@@ -54,11 +55,11 @@ class Problem(NamedTuple):
     """What the machines of all classes share. `fs_svm` describes the arrays."""
 
     terms: Examples
-    spellings: Examples
-    spelled_with: Examples
+    ngram_groups: Examples
+    group_ngrams: Examples
     term_counts: Frequencies
     ngram_counts: Frequencies
-    squares: tuple[Floats, Floats]  # the last column of the terms' rows, and of the spellings'
+    squares: tuple[Floats, Floats]  # the last column of the terms' rows, and of the n-gram groups'
     scales: Floats
     costs: Floats
 
@@ -66,7 +67,7 @@ class Problem(NamedTuple):
 class Solution(NamedTuple):
     """For a group of classes."""
 
-    columns: list[Any]  # of the terms' rows, and of the spellings'; dense or sparse
+    columns: list[Any]  # of the terms' rows, and of the n-gram groups'; dense or sparse
     squares: tuple[Floats, Floats]
     bias: Floats
 
@@ -82,78 +83,83 @@ class NgramPart:
         # Two classes need one machine, whose score counts for the second and against the first.
         self._is_binary = self._n_classes == 2 and not task.targets.is_multilabel
 
-        seen = np.flatnonzero(dataset.counts)
-        words = dataset.vocabulary.take(seen[:MAX_WORDS])
-        # Shuffled, so that if the pairs run out, those of the last classes are not the ones lost.
-        texts = map(dataset.texts, dataset.tokens.batches(rng.permutation(dataset.n_training)))
-        terms = Features("terms", words).learn(texts, min(MAX_PAIRS, dataset.counts.sum()))
-        room = min(MAX_NGRAMS, 4 * (len(dataset.vocabulary.utf8) + len(seen)))
-        spellings = map(dataset.vocabulary.as_texts, _word_batches(dataset.vocabulary, seen))
-        ngrams = Features("spellings", words.first(0)).learn(spellings, room)
+        # Any other word counts through its n-grams, as it will at prediction.
+        words = dataset.vocabulary.take(np.flatnonzero(dataset.is_public)[:MAX_WORDS])
+        terms, ngrams = _learn_terms(dataset, words, rng), _learn_ngrams(dataset)
         summed = words.first(min(len(words), MAX_SUMMED_WORDS)) if self._is_sparse else words
         self._features = terms, replace(ngrams, vocabulary=summed)
         # Through copies, whose hash tables are freed before the machines need the room.
-        self._terms, self._spellings = (
-            dataset.encode(replace(own), keeps_unknown=False) for own in self._features
+        self._terms, self._ngram_groups = (
+            dataset.encode(replace(each), keeps_unknown=False) for each in self._features
         )
 
         batches = map(summed.as_texts, _word_batches(summed, np.arange(len(summed))))
         of_words = (known_ids(*ngrams.encode(batch)) for batch in batches)
         itself = np.arange(len(ngrams), dtype=np.int32), np.ones(len(ngrams), np.int64)
-        self._spelled_with = Examples.joined(chain(of_words, [itself]))
+        self._group_ngrams = Examples.joined(chain(of_words, [itself]))
 
-    def jobs(self, rows: Rows, rng: np.random.Generator) -> list[Job]:
+    def jobs(self, rows: Indices, rng: np.random.Generator) -> list[Job]:
         problem, size = self._problem(rows), max(SVM_WIDTHS)
         groups = [slice(k, k + size) for k in range(self._is_binary, self._n_classes, size)]
         return [
-            partial(self._solve, problem, rows, group, own)
-            for group, own in zip(groups, rng.spawn(len(groups)), strict=True)
+            partial(self._solve, problem, rows, group, seeded)
+            for group, seeded in zip(groups, rng.spawn(len(groups)), strict=True)
         ]
 
-    def _problem(self, rows: Rows) -> Problem:
-        n_terms, n_spellings = map(len, self._features)
+    def _problem(self, rows: Indices) -> Problem:
+        n_terms, n_groups = map(len, self._features)
         terms = Frequencies.of(self._terms.count(rows, n_terms), len(rows))
-        uses = self._spellings.count(rows, n_spellings)
-        counts = self._spelled_with.weighted_count(uses, len(self._features[1].keys))
+        uses = self._ngram_groups.count(rows, n_groups)
+        counts = self._group_ngrams.weighted_count(uses, len(self._features[1].keys))
         ngrams = Frequencies.of(counts, len(rows))
-        squares = np.insert(terms.idf, 0, 0), self._by_spelling(ngrams.idf)
-        sums = np.stack([self._terms.sum_of(squares[0]), self._spellings.sum_of(squares[1])], 1)
+        squares = np.insert(terms.idf, 0, 0), self._by_group(ngrams.idf)
+        sums = np.stack([self._terms.sum_of(squares[0]), self._ngram_groups.sum_of(squares[1])], 1)
         return Problem(
             terms=self._terms,
-            spellings=self._spellings,
-            spelled_with=self._spelled_with,
+            ngram_groups=self._ngram_groups,
+            group_ngrams=self._group_ngrams,
             term_counts=terms,
             ngram_counts=ngrams,
             squares=squares,
             scales=np.where(sums > 0, sums, np.inf).astype(np.float32) ** np.float32(-0.5),
-            costs=np.maximum(COST * self._task.training_weights, np.float32(1e-20)),
+            costs=np.maximum(COST * self._task.balanced_weights, np.float32(1e-20)),
         )
 
-    def _by_spelling(self, of_ngrams: Floats) -> Floats:
-        """The sum of each spelling's n-grams' rows, below a row of zeros for the unknown."""
+    def _by_group(self, of_ngrams: Floats) -> Floats:
+        """The sum of each group's n-grams' rows, below a row of zeros for the unknown."""
         of_ngrams = np.ascontiguousarray(of_ngrams)
-        sums = np.zeros((len(self._spelled_with.offsets), *of_ngrams.shape[1:]), np.float32)
-        for spellings, ids, lengths in self._spelled_with.runs():
+        sums = np.zeros((len(self._group_ngrams.offsets), *of_ngrams.shape[1:]), np.float32)
+        for groups, ids, lengths in self._group_ngrams.runs():
             entries = np.ones(len(ids), np.float32), ids, np.append(0, lengths.cumsum())
-            matrix = sparse.csr_matrix(entries, (len(spellings), len(of_ngrams)))
-            sums[1 + spellings] = matrix @ of_ngrams
+            matrix = sparse.csr_matrix(entries, (len(groups), len(of_ngrams)))
+            sums[1 + groups] = matrix @ of_ngrams
         return sums
 
     def _solve(
-        self, problem: Problem, rows: Rows, classes: slice, rng: np.random.Generator, pulse: Pulse
+        self,
+        problem: Problem,
+        rows: Indices,
+        classes: slice,
+        rng: np.random.Generator,
+        check_cancelled: CheckCancelled,
     ) -> Solution:
-        machines, n_machines = self._train(problem, rows, classes, rng, pulse)
+        machines, n_machines = self._train(problem, rows, classes, rng, check_cancelled)
         weights = machines.term_weights, machines.ngram_weights
-        bias, columns = machines.bias[:n_machines], [own[:, :n_machines] for own in weights]
+        bias, columns = machines.bias[:n_machines], [matrix[:, :n_machines] for matrix in weights]
         del machines, weights  # the duals go now, and the gains with each copy
         columns[0] = columns[0].copy()
-        columns[1] = self._by_spelling(columns[1][1:])
+        columns[1] = self._by_group(columns[1][1:])
         if self._is_sparse:
             columns = list(map(_pruned, columns, problem.squares))
         return Solution(columns, problem.squares, bias)
 
     def _train(
-        self, problem: Problem, rows: Rows, classes: slice, rng: np.random.Generator, pulse: Pulse
+        self,
+        problem: Problem,
+        rows: Indices,
+        classes: slice,
+        rng: np.random.Generator,
+        check_cancelled: CheckCancelled,
     ) -> tuple[Machines, int]:
         """Returns how many of the machines stand for classes, too."""
         has_class = self._task.targets.indicators(np.arange(len(problem.costs)), classes)
@@ -163,10 +169,10 @@ class NgramPart:
         width = min(width for width in SVM_WIDTHS if width >= n_machines)
         machines = Machines(isa_rank(), problem, positives, width)
 
-        def run(stage: str, texts: Rows, last_share: float = 1) -> None:
+        def run(stage: str, texts: Indices, last_share: float = 1) -> None:
             shares = np.linspace(1, last_share, len(texts), dtype=np.float32)
             for batch in self._terms.batches(texts, _IDS_A_CALL):
-                pulse()
+                check_cancelled()
                 machines.run(stage, batch, shares)
                 shares = shares[len(batch) :]
 
@@ -180,20 +186,37 @@ class NgramPart:
         return machines, n_machines
 
     def fold(self, results: Sequence[Solution], is_final: bool) -> Table:
-        last_step = np.array([[-1, 1]], np.float32) if self._is_binary else None
+        output_layer = np.array([[-1, 1]], np.float32) if self._is_binary else None
         blocks = []
         for i, features in enumerate(self._features):
             squares = results[0].squares[i]
             rows = _join([*(result.columns[i] for result in results), squares[:, None]])
-            blocks.append(Block(features, "unit length", rows, last_step))
+            blocks.append(Block(features, "unit length", rows, output_layer))
         bias = np.concatenate([result.bias for result in results])
-        return Table(blocks, bias if last_step is None else bias @ last_step)
+        return Table(blocks, bias if output_layer is None else bias @ output_layer)
 
     def release(self) -> None:
-        del self._terms, self._spellings, self._spelled_with
+        del self._terms, self._ngram_groups, self._group_ngrams
 
 
-def _word_batches(vocabulary: Vocabulary, ids: Rows) -> list[Rows]:
+def _learn_terms(dataset: Dataset, words: Vocabulary, rng: np.random.Generator) -> Features:
+    limit = min(MAX_PAIRS, 2 * len(dataset.tokens.ids))
+    batches = dataset.tokens.batches(rng.permutation(dataset.n_training), limit // 2)
+    features = Features("terms", words, reads_surface=True)
+    return features.learn(((dataset.texts(rows), None) for rows in batches), limit)
+
+
+def _learn_ngrams(dataset: Dataset) -> Features:
+    vocabulary, seen = dataset.vocabulary, np.flatnonzero(dataset.counts)
+    limit = min(MAX_NGRAMS, 4 * (len(vocabulary.utf8) + len(seen)))
+    batches = (
+        (vocabulary.as_texts(ids), dataset.counts[ids].astype(float))
+        for ids in _word_batches(vocabulary, seen)
+    )
+    return Features("char n-grams", vocabulary.first(0)).learn(batches, limit)
+
+
+def _word_batches(vocabulary: Vocabulary, ids: Indices) -> list[Indices]:
     """A word has about four n-grams a byte."""
     sizes = np.diff(vocabulary.offsets)[ids]
     return np.split(ids, np.flatnonzero(np.diff(4 * sizes.cumsum() // _IDS_A_CALL)) + 1)
@@ -205,9 +228,9 @@ def _pruned(columns: Floats, squares: Floats) -> Any:
     )
 
 
-def _join(columns: list[Any]) -> Floats | SparseRows:
+def _join(columns: list[Any]) -> Floats | SparseMatrix:
     if not sparse.issparse(columns[0]):
         return np.hstack(columns)
     rows = sparse.hstack([*columns[:-1], sparse.csc_matrix(columns[-1])], "csc").tocsr()
     places = rows.indptr.astype(np.int64), rows.indices.astype(np.int32, copy=False)
-    return SparseRows(rows.shape[1], rows.data, *places)
+    return SparseMatrix(rows.shape[1], rows.data, *places)

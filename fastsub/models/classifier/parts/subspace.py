@@ -8,12 +8,13 @@ import numpy as np
 
 from fastsub.inference.table import Table
 from fastsub.models.classifier.folding import fold
-from fastsub.models.classifier.parts.base import Job, Schedule, Task
+from fastsub.models.classifier.parts.base import Job, Schedule
 from fastsub.models.classifier.parts.words import Words
-from fastsub.models.classifier.pool import Pulse
+from fastsub.models.classifier.pool import CheckCancelled
 from fastsub.models.classifier.subspace import Subspace, Weights, training_set
+from fastsub.models.classifier.task import Task
 from fastsub.models.supervised.conditioning import choose_scales
-from fastsub.models.supervised.dataset import Rows
+from fastsub.models.supervised.dataset import Indices
 from fastsub.models.supervised.lexicon import Lexicon
 from fastsub.models.supervised.negation import find_scopes
 from fastsub.text.features import Features
@@ -35,22 +36,24 @@ class SubspacePart:
         norm = lexicon.typical_norm(examples.pieces(len(task.dataset)))
         self._scales = choose_scales(examples, norm, "mean")
         self._data = training_set(
-            lexicon, examples, task.targets, task.training_weights, self._scales, "mean"
+            lexicon, examples, task.targets, task.balanced_weights, self._scales, "mean"
         )
         self._lexicon = replace(lexicon, rows=lexicon.rows[:0].copy())  # `_data` has them
 
-    def jobs(self, rows: Rows, rng: np.random.Generator) -> list[Job]:
-        return [partial(self._train, rows, own) for own in rng.spawn(N_MEMBERS)]
+    def jobs(self, rows: Indices, rng: np.random.Generator) -> list[Job]:
+        return [partial(self._train, rows, seeded) for seeded in rng.spawn(N_MEMBERS)]
 
-    def _train(self, rows: Rows, rng: np.random.Generator, pulse: Pulse) -> Weights:
+    def _train(
+        self, rows: Indices, rng: np.random.Generator, check_cancelled: CheckCancelled
+    ) -> Weights:
         n_classes = len(self._task.targets.classes)
         model = Subspace.start(self._data, N_UNITS, n_classes, (rows, rows[:0]), RATE, rng)
-        model.classes[:, -1] = self._task.prior_logits(rows, self._task.training_weights)
+        model.classes[:, -1] = self._task.prior_logits(rows, self._task.balanced_weights)
         epochs = SCHEDULE.epochs(self._task, rows)
         order = np.concatenate([model.draw_order() for _ in range(epochs)])
         for start in range(0, len(order), _TEXTS_A_RATE):
             rate = RATE * (1 - start / len(order))
-            model.descend(order[start : start + _TEXTS_A_RATE], rate, pulse)
+            model.descend(order[start : start + _TEXTS_A_RATE], rate, check_cancelled)
         return model.weights()
 
     def fold(self, results: Sequence[Weights], is_final: bool) -> Table:

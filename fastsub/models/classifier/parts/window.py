@@ -9,10 +9,11 @@ import numpy as np
 from fastsub._native.kernels import ROW_ALIGNMENT, WindowTrainer, aligned_zeros
 from fastsub.inference.table import Block, Floats, Table
 from fastsub.kernels.isa import isa_rank
-from fastsub.models.classifier.parts.base import Job, Schedule, Task
+from fastsub.models.classifier.parts.base import Job, Schedule
 from fastsub.models.classifier.parts.words import Words
-from fastsub.models.classifier.pool import Pulse
-from fastsub.models.supervised.dataset import Rows
+from fastsub.models.classifier.pool import CheckCancelled
+from fastsub.models.classifier.task import Task
+from fastsub.models.supervised.dataset import Indices
 from fastsub.text.features import Features
 
 N_MEMBERS, N_UNITS = 2, 48  # narrow networks, averaged, beat one that is as wide as all
@@ -57,18 +58,20 @@ class WindowPart:
         inputs: Floats = centred * (INPUT_LENGTH / np.where(lengths > 0, lengths, 1))
         return inputs
 
-    def jobs(self, rows: Rows, rng: np.random.Generator) -> list[Job]:
-        return [partial(self._train, rows, own) for own in rng.spawn(N_MEMBERS)]
+    def jobs(self, rows: Indices, rng: np.random.Generator) -> list[Job]:
+        return [partial(self._train, rows, seeded) for seeded in rng.spawn(N_MEMBERS)]
 
-    def _start(self, rows: Rows, rng: np.random.Generator) -> Network:
+    def _start(self, rows: Indices, rng: np.random.Generator) -> Network:
         dim, n_classes = self._embeddings.shape[1], len(self._task.targets.classes)
         _, S, Y = network = Network.zeros(dim, N_UNITS, n_classes)
         S[:dim] = rng.uniform(-0.04, 0.04, S[:dim].shape)
         Y[:, : 2 * N_UNITS] = rng.uniform(-0.1, 0.1, (n_classes, 2 * N_UNITS))
-        Y[:, 2 * N_UNITS] = self._task.prior_logits(rows, self._task.training_weights)
+        Y[:, 2 * N_UNITS] = self._task.prior_logits(rows, self._task.balanced_weights)
         return network
 
-    def _train(self, rows: Rows, rng: np.random.Generator, pulse: Pulse) -> Network:
+    def _train(
+        self, rows: Indices, rng: np.random.Generator, check_cancelled: CheckCancelled
+    ) -> Network:
         network, n_batches = self._start(rows, rng), -(-len(rows) // BATCH_SIZE)
         epochs = SCHEDULE.epochs(self._task, rows)
         trainer = WindowTrainer(
@@ -77,7 +80,7 @@ class WindowPart:
             embeddings=self._embeddings,
             words=self._examples,
             targets=self._task.targets,
-            text_weights=self._task.training_weights,
+            text_weights=self._task.balanced_weights,
             n_units=N_UNITS,
             batch_size=BATCH_SIZE,
             word_dropout=WORD_DROPOUT,
@@ -85,11 +88,11 @@ class WindowPart:
             decay=min(MAX_DECAY, TOTAL_DECAY / (epochs * n_batches)),
         )
         rates = np.linspace(RATE, 0, epochs * n_batches, endpoint=False).reshape(epochs, -1)
-        for own_rates in rates:
+        for epoch_rates in rates:
             batches = np.array_split(rng.permutation(rows), n_batches)
             keys = rng.integers(1 << 63, size=n_batches)
-            for batch, rate, key in zip(batches, own_rates, keys, strict=True):
-                pulse()
+            for batch, rate, key in zip(batches, epoch_rates, keys, strict=True):
+                check_cancelled()
                 trainer.step(batch, rate, key)
         return network
 
@@ -97,14 +100,17 @@ class WindowPart:
         """Averaging the logits of several networks is one network with all of their units."""
         S = np.hstack([np.hsplit(network.S, 3)[i] for i in range(3) for network in results])
         Y = np.array([network.Y.T for network in results]) / np.float32(len(results))
-        last_step = np.vstack([*Y[:, :N_UNITS], *Y[:, N_UNITS : 2 * N_UNITS]])
+        output_layer = np.vstack([*Y[:, :N_UNITS], *Y[:, N_UNITS : 2 * N_UNITS]])
         vectors = self._words.of_table(is_final)
         rows = np.tile(S[-1], (1 + len(vectors), 1))
         for start in range(0, len(vectors), _WORDS_AT_ONCE):
             inputs = self._inputs(vectors.matrix[start : start + _WORDS_AT_ONCE])
             rows[1 + start : 1 + start + len(inputs)] += inputs @ S[:-1]
         block = Block(
-            Features("words", vectors._vocabulary), "window", rows, np.ascontiguousarray(last_step)
+            Features("words", vectors._vocabulary),
+            "window",
+            rows,
+            np.ascontiguousarray(output_layer),
         )
         return Table([block], Y[:, 2 * N_UNITS].sum(axis=0))
 

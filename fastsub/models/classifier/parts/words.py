@@ -21,7 +21,7 @@ class Words(NamedTuple):
         served = vectors
         if len(vectors) > MAX_OTHER_WORDS:
             served = _take(vectors, np.union1d(_used(vectors, dataset), np.arange(MAX_OTHER_WORDS)))
-        served = served._covering(dataset.vocabulary)
+        served = served._covering(dataset.public_words)
         if not all_finite(served.matrix):
             raise ValueError("the word vectors have a NaN or an infinity")
         return cls(_take(served, _used(served, dataset)), served)

@@ -11,7 +11,7 @@ Floats = NDArray[np.float32]
 SCALES = np.exp2(np.arange(256) / 4 - 40).astype(np.float32)
 
 
-class SparseRows(NamedTuple):
+class SparseMatrix(NamedTuple):
     """Row `i` has `values[starts[i]:starts[i + 1]]`, in as many of `columns`."""
 
     width: int
@@ -19,27 +19,27 @@ class SparseRows(NamedTuple):
     starts: NDArray[np.int64]
     columns: NDArray[np.int32]
 
-    def subset(self, rows: NDArray[np.integer]) -> "SparseRows":
+    def subset(self, rows: NDArray[np.integer]) -> "SparseMatrix":
         lengths = self.starts[rows + 1] - self.starts[rows]
         starts = np.append(0, lengths.cumsum())
         places = np.arange(starts[-1]) + (self.starts[rows] - starts[:-1]).repeat(lengths)
-        return SparseRows(self.width, self.values[places], starts, self.columns[places])
+        return SparseMatrix(self.width, self.values[places], starts, self.columns[places])
 
     def take(self, rows: NDArray[np.integer], axis: int) -> Floats:
-        own, dense = self.subset(rows), np.zeros((len(rows), self.width), np.float32)
+        taken, dense = self.subset(rows), np.zeros((len(rows), self.width), np.float32)
         np.add.at(
-            dense, (np.arange(len(rows)).repeat(np.diff(own.starts)), own.columns), own.values
+            dense, (np.arange(len(rows)).repeat(np.diff(taken.starts)), taken.columns), taken.values
         )
         return dense
 
 
-class ByteRows(NamedTuple):
+class QuantizedMatrix(NamedTuple):
     """A row is its signed bytes, times the one of `SCALES` that its last byte, unsigned, names."""
 
     codes: NDArray[np.uint8]
 
     @classmethod
-    def of(cls, rows: Floats) -> "ByteRows":
+    def of(cls, rows: Floats) -> "QuantizedMatrix":
         scales = SCALES.searchsorted(np.abs(rows).max(axis=1, keepdims=True) / 127).clip(max=255)
         whole = np.rint(rows / SCALES[scales]).clip(-127, 127).astype(np.int8)
         return cls(np.hstack([whole.view(np.uint8), scales.astype(np.uint8)]))
@@ -48,8 +48,8 @@ class ByteRows(NamedTuple):
     def width(self) -> int:
         return int(self.codes.shape[1]) - 1
 
-    def subset(self, rows: NDArray[np.integer]) -> "ByteRows":
-        return ByteRows(self.codes[rows])
+    def subset(self, rows: NDArray[np.integer]) -> "QuantizedMatrix":
+        return QuantizedMatrix(self.codes[rows])
 
     def take(self, rows: NDArray[np.integer], axis: int) -> Floats:
         codes = self.codes[rows]
@@ -57,17 +57,17 @@ class ByteRows(NamedTuple):
         return values
 
 
-Rows = Floats | SparseRows | ByteRows
+Matrix = Floats | SparseMatrix | QuantizedMatrix
 
 
-def native_arrays(rows: Rows) -> dict[str, NDArray[Any]]:
+def native_arrays(rows: Matrix) -> dict[str, NDArray[Any]]:
     """As `native.Table.add_block` takes them."""
-    if isinstance(rows, SparseRows):
+    if isinstance(rows, SparseMatrix):
         return {
             "values": rows.values.view(np.uint8),
             "starts": rows.starts,
             "columns": rows.columns,
         }
-    if isinstance(rows, ByteRows):
+    if isinstance(rows, QuantizedMatrix):
         return {"values": rows.codes.reshape(-1), "scales": SCALES}
     return {"values": rows.reshape(-1).view(np.uint8)}

@@ -1,0 +1,36 @@
+#include "evidence.h"
+
+#include "patterns.h"
+
+bool fs_is_content(const uint8_t *token, size_t length) {
+    static const char *const added[] = {"rt", "via", "<user>", "<url>", NULL};
+    const fs_text text = {token, token + length, FS_RULES_VERSION};
+    if (!length || (fs_is_one_of(*token, "rRv<") && fs_is_listed(token, text.end, added)))
+        return false;
+    for (fs_char c = {.next = token}; c.next < text.end;) {
+        c = fs_read_in(c.next, &text);
+        if (fs_is_alnum(c) || c.kind == FS_EMOJI || c.kind == FS_FLAG_HALF) return true;
+    }
+    return fs_match_emoticon(token, &text, true) == text.end;
+}
+
+static double share_known(const fs_features *features, const fs_feature_list *list,
+                          fs_meaning meaning) {
+    if (meaning.word >= 0) return 1;
+    if (features->kind != FS_CHAR_NGRAMS) return 0;
+    const int32_t *ngrams = list->parts + meaning.detail + 1;
+    int32_t n_known = 0;
+    for (int32_t i = 0; i < ngrams[-1]; i++) n_known += ngrams[i] >= 0;
+    return n_known ? n_known / (double)ngrams[-1] : 0;
+}
+
+double fs_evidence(const fs_features *features, const fs_tokens *run, const fs_feature_list *list,
+                   int text, bool any_token_counts) {
+    double evidence = 0;
+    for (int64_t i = run->offsets[text]; i < run->offsets[text + 1] && evidence < 1; i++) {
+        int32_t type = run->tokens[i];
+        if (any_token_counts || fs_is_content(fs_bytes_of(run, type), run->types[type].length))
+            evidence += share_known(features, list, list->meanings[type]);
+    }
+    return evidence < 1 ? evidence : 1;
+}

@@ -1,0 +1,17 @@
+/* Hashes by which copies of a text are told: a retweet, or the same words with another link. */
+#ifndef FS_FINGERPRINT_H
+#define FS_FINGERPRINT_H
+
+#include "tokenizer.h"
+
+typedef struct {
+    uint64_t whole;   /* of its words, which are the tokens that have content */
+    uint64_t opening; /* of the first few of them, or 0 if there are fewer */
+    uint64_t is_cut;  /* whether it is a retweet that ends in an ellipsis */
+    uint64_t n_words;
+} fs_fingerprint;
+
+/* It reads any text by the newest tweet rules. `token` has room for all of the text's tokens. */
+fs_fingerprint fs_take_fingerprint(fs_tokenizer text, uint8_t *token);
+
+#endif
