@@ -35,6 +35,11 @@ def tf_idf_svm(seed):
     return make_pipeline(make_union(words, letters), svm)
 
 
+def character_svm(longest, seed):
+    letters = TfidfVectorizer(analyzer="char", ngram_range=(1, longest), sublinear_tf=True)
+    return make_pipeline(letters, LinearSVC(C=0.5, class_weight="balanced", random_state=seed))
+
+
 class MiniLM:
     """Its settings share one memory of embedded texts, which is emptied before any timing."""
 

@@ -24,6 +24,9 @@ SCORES = {
     **dict.fromkeys(["SST-2", "IMDB", "Banking"], accuracy_score),
     **dict.fromkeys(["Spanish", "Arabic"], _macro_f1),
 }
+# What a user would ask of `predict` for that score. SemEval's leaves its commonest class out.
+CLASS_WEIGHTS = dict.fromkeys(SCORES, "f1") | dict.fromkeys(["SST-2", "IMDB", "Banking"])
+CLASS_WEIGHTS["SemEval"] = {"neutral": 0.45}
 
 
 @cache
@@ -35,6 +38,10 @@ def splits(data, task):
         return [(semeval(data, "train2013"), semeval(data, "dev2013"), test)]
     folders = sorted((data / "tasks").glob(f"{task.lower().replace('-', '')}*"))
     return [[_read_rows(folder / f"{part}.tsv") for part in PARTS] for folder in folders]
+
+
+def scripts(data, name):
+    return [_read_rows(data / "scripts" / name / f"{part}.tsv") for part in PARTS]
 
 
 def _read_rows(path):

@@ -18,6 +18,7 @@ from tasks import ark, semeval, semeval_scores, wnut
 import fastsub as fs
 
 SEEDS = range(3)
+SEMEVAL_WEIGHTS = tasks.CLASS_WEIGHTS["SemEval"]
 
 pytestmark = pytest.mark.filterwarnings("ignore:only .* of the tokens")
 
@@ -30,17 +31,22 @@ def macro_f1(true, predicted):
 def contenders(tweet_vectors):
     """Functions from a seed to a model. Ours has no choice of settings."""
     candidates = {
-        "NLSE": [lambda seed: fs.NLSEClassifier(tweet_vectors(200), random_state=seed)],
         "TF-IDF": peers.tf_idf(),
         "fastText": peers.fasttext(),
         "MiniLM": peers.mini_lm().settings(),
     }
 
-    def best_on(train, dev, metric=fs.metrics.semeval_f1):
+    def best_on(train, dev, metric=fs.metrics.semeval_f1, class_weight=SEMEVAL_WEIGHTS):
+        def ours(seed):
+            return fs.NLSEClassifier(
+                tweet_vectors(200), class_weight=class_weight, random_state=seed
+            )
+
         def score(make):
             return metric(dev[1], make(0).fit(*train).predict(dev[0]))
 
-        return {name: max(settings, key=score) for name, settings in candidates.items()}
+        best = {name: max(settings, key=score) for name, settings in candidates.items()}
+        return {"NLSE": ours} | best
 
     return best_on
 
@@ -91,7 +97,7 @@ def test_learning_curve(figures, data, contenders):
 @pytest.mark.parametrize("task", [tasks.sst_fine, tasks.sst_binary, tasks.ewt_genres])
 def test_other_tasks(report, data, tweet_vectors, contenders, task):
     train, dev, (texts, labels) = (task(data, part) for part in ("train", "dev", "test"))
-    makers, vectors = contenders(train, dev, macro_f1), tweet_vectors(200)
+    makers, vectors = contenders(train, dev, macro_f1, "f1"), tweet_vectors(200)
     if task is not tasks.ewt_genres:  # the published recipe diverges on long texts
         makers["NLSE.paper"] = lambda seed: fs.NLSEClassifier.paper(vectors, random_state=seed)
     f1 = {}

@@ -193,7 +193,8 @@ def test_semeval(report, data):
     )
 
     def mean_f1(device):
-        models = fs.NLSEClassifier(vectors, device=device).sweep(*train, {"random_state": range(3)})
+        model = fs.NLSEClassifier(vectors, class_weight={"neutral": 0.45}, device=device)
+        models = model.sweep(*train, {"random_state": range(3)})
         return 100 * np.mean(
             [fs.metrics.semeval_f1(y, model.predict(x)) for model in models for x, y in tests]
         )

@@ -6,7 +6,7 @@ They assert the main findings and figures of docs/paper.md.
 import numpy as np
 import pytest
 from figures import reaches, spread
-from tasks import YEARS, ark, semeval, semeval_scores
+from tasks import CLASS_WEIGHTS, YEARS, ark, semeval, semeval_scores
 
 import fastsub as fs
 
@@ -20,6 +20,8 @@ def scores(data, tweet_vectors):
 
     def of(make, dim=600, **settings):
         """A row for each year, of a score for each seed."""
+        if isinstance(make, type):  # the published recipe has no class weights
+            settings["class_weight"] = CLASS_WEIGHTS["SemEval"]
         models = (make(tweet_vectors(dim), random_state=seed, **settings) for seed in SEEDS)
         return np.transpose([semeval_scores(data, model.fit(*train)) for model in models])
 

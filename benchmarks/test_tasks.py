@@ -16,6 +16,7 @@ import pytest
 import tasks
 from figures import reaches
 from measure import seconds
+from sklearn.metrics import f1_score
 from threadpoolctl import threadpool_limits
 
 import fastsub as fs
@@ -49,10 +50,10 @@ def vectors(tweet_vectors):
     return tweet_vectors(200, corpus="tasks")
 
 
-def fit(system, vectors, seed, training, development):
+def fit(system, vectors, seed, training, development, class_weight="f1"):
     if system in OURS:
         model = fs.TextClassifier(vectors if system == "vectors" else None, random_state=seed)
-        model.set_params(n_threads=1)
+        model.set_params(n_threads=1, class_weight=class_weight)
         return model, seconds(partial(model.fit, *training, validation=development))
     model = peers.tf_idf_svm(seed) if system == "TF-IDF" else peers.shuffled_fasttext(seed)
     with threadpool_limits(1):
@@ -69,14 +70,19 @@ def calibration_error(probabilities, classes, labels):
 def run_task(data, task, system, vectors, seed):
     """Its figures. Where a task has several sets, each gets a model, and they are scored as one."""
     figures, truth, answers, probabilities = {"seconds": 0}, [], [], []
+    class_weight = tasks.CLASS_WEIGHTS[task]
     for training, development, (texts, labels) in tasks.splits(data, task):
-        model, elapsed = fit(system, vectors, seed, training, development)
+        model, elapsed = fit(system, vectors, seed, training, development, class_weight)
         figures["seconds"] += elapsed
         truth, answers = [*truth, *labels], [*answers, *model.predict(texts)]
         probabilities += [model.predict_proba(texts)] if system in OURS else []
     figures["score"] = 100 * tasks.SCORES[task](truth, answers)
     if system in OURS:
         figures["error"] = calibration_error(np.vstack(probabilities), model.classes_, truth)
+        # The probabilities do not depend on class weights, so these are the default's answers.
+        figures["accuracy"] = 100 * np.mean(
+            model.classes_[np.vstack(probabilities).argmax(1)] == truth
+        )
     if task == "SemEval":
         figures["years"] = tasks.semeval_scores(data, model)
     return figures
@@ -109,6 +115,8 @@ def test_the_twelve_tasks(report, data, vectors, rounds):
     for system in OURS:
         means = np.mean([runs["score", task, system] for task in tasks.SCORES], axis=0)
         report.add(f"Mean of the twelve by seed, {system}", " / ".join(map("{:.2f}".format, means)))
+        accuracy = mean("accuracy", tasks.SCORES, system)
+        report.add(f"Mean accuracy of the default predict, {system}", f"{accuracy:.2f}")
         years = np.mean(runs["years", "SemEval", system], axis=0)
         by_year = " / ".join(map("{:.1f}".format, years))
         report.add(f"SemEval by year, {system}", by_year, result=f"mean {years.mean():.1f}")
@@ -122,6 +130,20 @@ def test_the_twelve_tasks(report, data, vectors, rounds):
     for system in OURS:
         assert mean("score", tasks.SCORES, system) > mean("score", tasks.SCORES, "TF-IDF")
         assert reaches(mean("score", tasks.SCORES, system), RECORDED_MEANS[system])
+
+
+@pytest.mark.parametrize(("name", "longest"), [("takeaway", 2), ("headlines", 2), ("thai", 4)])
+def test_scripts_without_spaces(report, data, rounds, name, longest):
+    """Beside TF-IDF on runs of up to `longest` characters."""
+    training, development, (texts, labels) = tasks.scripts(data, name)
+    ours = [fit("no vectors", None, seed, training, development)[0] for seed in range(rounds)]
+    theirs = [peers.character_svm(longest, seed).fit(*training) for seed in range(rounds)]
+    score, peer = (
+        100 * np.mean([f1_score(labels, model.predict(texts), average="macro") for model in models])
+        for models in (ours, theirs)
+    )
+    report.add(f"{name}, macro F1", f"{score:.2f}", "TF-IDF on characters", f"{peer:.2f}")
+    assert score >= peer - 0.5
 
 
 @pytest.mark.parametrize("system", OURS)
@@ -195,7 +217,8 @@ def test_small_models(report, data, vectors, rounds, tmp_path, task):
     ((training, development, (texts, labels)),) = tasks.splits(data, task)
     runs = defaultdict(list)
     for seed in range(rounds):
-        whole = fit("vectors", vectors, seed, training, development)[0].predictor_
+        given = training, development, tasks.CLASS_WEIGHTS[task]
+        whole = fit("vectors", vectors, seed, *given)[0].predictor_
         models = {"whole": whole, "compress()": whole.compress()}
         models["max_bytes=2_000_000"] = whole.compress(max_bytes=2_000_000)
         for name, model in models.items():

@@ -38,7 +38,9 @@ def joined(of_texts, own):
 
 def score(data, task, vectors, seed):
     ((training, development, (texts, labels)),) = tasks.splits(data, task)
-    model = fs.TextClassifier(vectors, random_state=seed, n_threads=1)
+    model = fs.TextClassifier(
+        vectors, class_weight=tasks.CLASS_WEIGHTS[task], random_state=seed, n_threads=1
+    )
     model.fit(*training, validation=development)
     return 100 * tasks.SCORES[task](labels, model.predict(texts))
 
