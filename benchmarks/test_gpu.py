@@ -14,9 +14,7 @@ from synthetic import draw_ranks
 from torch_nlse import make_step
 
 import fastsub as fs
-from fastsub.cuda import gpu, nlse
-from fastsub.models.classifier import device as choice
-from fastsub.models.classifier import paper
+from fastsub.cuda import nlse
 
 N_WORDS, DIM, N_HIDDEN = 210_000, 600, 10
 BATCHES = 256, 4096, 65_536
@@ -139,7 +137,7 @@ def add_bandwidth(report, rate, stream):
     )
 
 
-def test_training_many_models(report, model, monkeypatch):
+def test_training_many_models(report, model):
     """Whole calls of `fit`. The vocabulary is cut to the words in use, since folding a model over
     the rest is the same work on the host for both."""
     rng = np.random.default_rng(2)
@@ -153,12 +151,6 @@ def test_training_many_models(report, model, monkeypatch):
         params = {"n_models": N_MODELS, "n_threads": 1, "device": device} | params
         return seconds(lambda: fs.NLSEClassifier.paper(vectors, **params).fit(texts, labels))
 
-    def estimating_epochs(models, epochs, *rest):
-        estimates.append(choice.gpu_seconds(models, epochs, gpu.current_gpu().n_multiprocessors))
-        return cuda_epochs(models, epochs, *rest)
-
-    estimates, cuda_epochs = [], paper.cuda_epochs
-    monkeypatch.setattr(paper, "cuda_epochs", estimating_epochs)
     fit("cuda", epochs=1)  # compiles
     before, one, some = fit("cuda"), fit("cpu", n_models=1), fit("cpu", n_models=N_TIMED_ON_CPU)
     ours = median([before, fit("cuda")])
@@ -166,10 +158,6 @@ def test_training_many_models(report, model, monkeypatch):
     on_cpu = one + (some - one) * (N_MODELS - 1) / (N_TIMED_ON_CPU - 1)
     peer = f"one core, projected from {N_TIMED_ON_CPU}"
     report.add_race(f"Training {N_MODELS} models", [ours], peer, [on_cpu], chart=False)
-    allowed = choice.SECONDS_TO_START + estimates[-1]
-    verdict = "safe" if ours <= allowed else "TOO HOPEFUL"
-    report.add("The same", f"{ours:.3g} s", 'what "auto" allows for', f"{allowed:.3g} s", verdict)
-    assert ours <= allowed
 
 
 @pytest.mark.parametrize("tool", ["memcheck", "racecheck"])

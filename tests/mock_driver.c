@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum { SUCCESS, INVALID_VALUE, INVALID_CONTEXT = 201, NOT_SUPPORTED = 801 };
-enum { MULTIPROCESSORS = 16, MAJOR = 75, MINOR = 76, POINTER_DEVICE = 9 };
+enum { MAJOR = 75, MINOR = 76, POINTER_DEVICE = 9 };
 enum { N_DEVICES = 2, MAX_CONTEXTS = 16 };
 
 // Tests set these.
@@ -78,10 +78,9 @@ int cuDeviceGetUuid(char *uuid, int device) {
 }
 
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
-    *value = attribute == MAJOR             ? mock_capability / 10
-             : attribute == MINOR           ? mock_capability % 10
-             : attribute == MULTIPROCESSORS ? 132
-                                            : 0;
+    *value = attribute == MAJOR   ? mock_capability / 10
+             : attribute == MINOR ? mock_capability % 10
+                                  : 0;
     return SUCCESS;
 }
 

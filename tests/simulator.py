@@ -20,11 +20,7 @@ import numpy as np
 WARP = 32
 BLOCK_BARRIER, WARP_BARRIER, DONE = "syncthreads", "syncwarp", "done"
 NVIDIA = "cuda", "cuda.bindings"
-ATTRIBUTES = {
-    "COMPUTE_CAPABILITY_MAJOR": 9,
-    "COMPUTE_CAPABILITY_MINOR": 0,
-    "MULTIPROCESSOR_COUNT": 132,
-}
+ATTRIBUTES = {"COMPUTE_CAPABILITY_MAJOR": 9, "COMPUTE_CAPABILITY_MINOR": 0}
 
 
 def junk(shape, dtype):
@@ -133,7 +129,6 @@ class Cuda:
             version=lambda: (13, 0),
             capabilities=lambda: [(9, 0)],
             cubin=cubin,
-            is_built=lambda function, sizes, capability: (function, sizes) in self.built,
         )
 
     def driver(self):

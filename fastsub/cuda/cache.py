@@ -28,13 +28,6 @@ def _source_checksum() -> bytes:
     ).digest()
 
 
-def has_entries(kernel_folder: Path) -> bool:
-    try:
-        return any(path.is_file() for path in kernel_folder.glob("?" * _NAME_LENGTH))
-    except OSError:  # such as a home that belongs to another user
-        return False
-
-
 def read(entry: Path) -> bytes | None:
     try:
         stored = entry.read_bytes()

@@ -5,7 +5,6 @@ functions that it calls.
 """
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import NamedTuple
 
 from fastsub.cuda import cache
@@ -65,19 +64,10 @@ def cubin(
     function: Callable[..., None], sizes: object, signature: Signature, capability: Capability
 ) -> bytes:
     """From the disk, if it was ever built. `sizes` stands for all that `function` closes over."""
-    entry = _folder(function, sizes, capability) / cache.digest(signature)
+    tools = numba.__version__, numba_cuda.__version__, version()
+    key = function.__module__, function.__qualname__, sizes, signature, capability, tools
+    entry = cache.folder() / f"{function.__name__}-{cache.digest(key)}"
     if (code := cache.read(entry)) is None:
         code = build(function, signature, capability).cubin
         cache.write(entry, code)
     return code
-
-
-def is_built(function: Callable[..., None], sizes: object, capability: Capability) -> bool:
-    """For some signature."""
-    return cache.has_entries(_folder(function, sizes, capability))
-
-
-def _folder(function: Callable[..., None], sizes: object, capability: Capability) -> Path:
-    tools = numba.__version__, numba_cuda.__version__, version()
-    key = function.__module__, function.__qualname__, sizes, capability, tools
-    return cache.folder() / f"{function.__name__}-{cache.digest(key)}"

@@ -10,7 +10,6 @@ from fastsub.cuda.runtime import cuda
 class Gpu(NamedTuple):
     number: int
     capability: tuple[int, int]  # that its kernels are compiled for
-    n_multiprocessors: int
 
 
 _gpus: dict[int, Gpu] = {}  # by context
@@ -26,7 +25,7 @@ def current_gpu() -> Gpu:
     except Exception as error:  # numba's and cuda.core's errors have no common class
         raise RuntimeError(f"the GPU could not be opened: {error}") from error
     if (context := driver.current_context()) not in _gpus:  # a new thread joins a known one
-        gpu = Gpu(number, _capability(number), driver.attribute(number, "MULTIPROCESSOR_COUNT"))
+        gpu = Gpu(number, _capability(number))
         # What no version number tells: whether this toolkit's code loads on this driver.
         driver.load(compiler.cubin(_empty_kernel, None, (), gpu.capability))
         _gpus[context] = gpu

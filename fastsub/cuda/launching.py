@@ -54,9 +54,6 @@ class Kernel:
         self.function, self.sizes = function, sizes
         self._loaded: dict[tuple[Gpu, compiler.Signature], Any] = {}
 
-    def is_built(self, gpu: Gpu) -> bool:
-        return bool(self._loaded) or compiler.is_built(self.function, self.sizes, gpu.capability)
-
     def load(self, gpu: Gpu, signature: compiler.Signature) -> Any:
         if (loaded := self._loaded.get((gpu, signature))) is None:
             cubin = compiler.cubin(self.function, self.sizes, signature, gpu.capability)

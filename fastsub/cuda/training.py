@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from fastsub.cuda.device import persistent
 from fastsub.cuda.device.basics import WARP, Sizes
-from fastsub.cuda.gpu import current_gpu
 from fastsub.cuda.launching import Queue, as_integer
 from fastsub.cuda.runtime import THREADS
 from fastsub.kernels.arrays import TrainingSet
@@ -75,11 +74,6 @@ class Trainer:
         arguments = *self._texts, self._has_bias, *self._weights, *self._settings, *plan, *results
         queue.launch(persistent.train(self._sizes), len(orders), 1, *arguments)
         return Epochs(*(result.owner.copy_to_host() for result in results))
-
-
-def is_built(dim: int, n_hidden: int) -> bool:
-    """Whether training at these sizes would start with no compiling."""
-    return bool(persistent.train(_sizes(dim, n_hidden)).is_built(current_gpu()))
 
 
 def _width(dim: int) -> int:

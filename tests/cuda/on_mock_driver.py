@@ -70,9 +70,7 @@ def test_a_kernel_is_compiled_again_only_if_something_changed(builds, monkeypatc
         launch_add(*given)
         return bool(builds)
 
-    assert not launching.Kernel(add).is_built(gpu.current_gpu())
     assert [is_compiled(), is_compiled()] == [True, False]
-    assert launching.Kernel(add).is_built(gpu.current_gpu())
     assert is_compiled(None, np.int32)
     assert [is_compiled(Sizes.of(s, 5)) for s in (2, 3, 2)] == [True, True, False]
     set_mock(monkeypatch, "capability", 80)
@@ -86,7 +84,7 @@ def test_a_kernel_is_compiled_again_only_if_something_changed(builds, monkeypatc
 
 def test_a_damaged_cache_is_mended(builds):
     launch_add()
-    (entry,) = cache.folder().glob("add-*/*")
+    (entry,) = cache.folder().glob("add-*")
     whole = entry.read_bytes()
     for damaged in b"", whole[:-40], whole[:99] + b"junk" + whole[103:]:
         entry.write_bytes(damaged)
@@ -101,7 +99,6 @@ def test_a_cache_that_cannot_be_written_is_done_without(monkeypatch, write, capl
     monkeypatch.setenv("XDG_CACHE_HOME", str(write("not a folder", "file").with_name(name)))
     launch_add()
     assert "XDG_CACHE_HOME" in caplog.text
-    assert not launching.Kernel(add).is_built(gpu.current_gpu())
 
 
 @pytest.mark.parametrize(
@@ -133,7 +130,7 @@ def test_every_gpu_that_the_toolkit_knows_is_taken(monkeypatch):
 
 def test_a_later_gpu_takes_the_code_of_its_major_version(monkeypatch):
     set_mock(monkeypatch, "capability", 91)
-    assert gpu.current_gpu() == (0, (9, 0), 132)
+    assert gpu.current_gpu() == (0, (9, 0))
 
 
 def test_a_failed_launch_is_an_error(monkeypatch):
