@@ -47,7 +47,7 @@ def texts_of_other_scripts():
 
 
 def checksum_of(tokenizer, texts):
-    return zlib.crc32("\n".join(map(" ".join, tokenizer.tokenize_many(texts))).encode())
+    return zlib.crc32("\n".join(map(" ".join, map(tokenizer, texts))).encode())
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,6 @@ def test_the_tokenizer_rules_are_those_that_saved_files_name(tokenizer, checksum
     assert checksum_of(as_tokenizer(tokenizer), awkward_texts()) == checksum
 
 
-@pytest.mark.filterwarnings("ignore:a text that is a list")
 @pytest.mark.parametrize(
     ("tokenizer", "checksum"),
     [
@@ -75,7 +74,6 @@ def test_each_version_keeps_its_side_of_where_they_differ(tokenizer, checksum):
     assert checksum_of(tokenizer, chain(awkward_texts(), disputed_texts())) == checksum
 
 
-@pytest.mark.filterwarnings("ignore:a text that is a list")
 def test_only_the_third_version_reads_other_scripts_its_way():
     for version in 1, 2:
         tokenizer = fs.TweetTokenizer(rules_version=version)

@@ -7,7 +7,7 @@
 typedef struct {
     const int32_t *types;
     int64_t length;
-    int64_t n_left_in_run; /* its own tokens, and those of the texts after it */
+    int64_t n_left_in_run; /* its tokens, and those of the texts after it */
     int number;            /* in its run */
 } token_span;
 

@@ -56,7 +56,7 @@ cdef enum:
 
 def orthographic_ids(list tokens):
     """A row for each token, with the bucket of each of its features."""
-    cdef Texts texts = Texts([tokens], 0, quiet=True)
+    cdef Texts texts = Texts([tokens], 0, checks_lists=False)
     cdef Buffer scratch = texts.token_buffer()
     cdef fs_tokenizer text = texts.open(0)
     ids = np.empty((len(tokens), FS_ORTHOGRAPHIC_FEATURES), np.int32)

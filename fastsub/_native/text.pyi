@@ -25,14 +25,13 @@ class RawTexts(Source):
     n_bytes: int
 
 class Texts(RawTexts):
-    has_warned: bool
     def __init__(
         self,
         texts: Iterable[Any],
         rules: int,
         first_number: int = 0,
         max_bytes: int = ...,
-        quiet: bool = False,
+        checks_lists: bool = True,
     ) -> None: ...
     def tokens(self) -> list[list[str]]: ...
     def fingerprints(self) -> NDArray[np.uint64]: ...

@@ -1,6 +1,3 @@
-import sys
-import warnings
-
 from libc.stdint cimport SIZE_MAX
 from libc.string cimport memchr
 
@@ -48,17 +45,16 @@ ctypedef struct Entry:
 cdef class Texts(RawTexts):
     """Strings and token lists, packed as UTF-8 so that C can read them without the GIL.
 
-    It stops taking texts once it has `max_bytes`. Unless `quiet`, it warns if most of the token
-    lists are texts that were never split, and sets `has_warned`.
+    It stops taking texts once it has `max_bytes`. If `checks_lists`, it is an error if most of the
+    token lists are texts that were never split.
     """
 
     cdef Buffer utf8, entries
     cdef size_t longest
-    cdef readonly bint has_warned
 
     def __init__(
         self, texts, int rules, Py_ssize_t first_number=0, size_t max_bytes=SIZE_MAX,
-        bint quiet=False,
+        bint checks_lists=True,
     ):
         cdef Entry entry
         cdef Py_ssize_t n_split = 0, n_unsplit = 0
@@ -76,7 +72,7 @@ cdef class Texts(RawTexts):
                             "tokens must be strings"
                         )
                     self.append(token, True)
-                if not quiet and self.has_space_from(entry.start) and is_unsplit(text):
+                if checks_lists and self.has_space_from(entry.start) and is_unsplit(text, rules):
                     n_unsplit, unsplit = n_unsplit + 1, text
                 else:
                     n_split += len(text) > 1  # one word is a text and a token alike
@@ -94,8 +90,11 @@ cdef class Texts(RawTexts):
                 break
         memset(self.utf8.reserve(self.n_bytes + FS_TEXT_SLACK) + self.n_bytes, 0, FS_TEXT_SLACK)
         if n_unsplit > n_split:
-            self.has_warned = True
-            warn_of_unsplit(unsplit)
+            raise ValueError(
+                "a text that is a list is taken as tokens, so each string in "
+                f"{list(unsplit[:3])!r:.80} would be one token, spaces and all; pass a flat list "
+                "of strings, of shape (n_texts,), or join the words of a phrase with underscores"
+            )
 
     cdef inline bint has_space_from(self, size_t start) noexcept:
         cdef size_t length = self.n_bytes - start
@@ -169,26 +168,18 @@ cdef class Texts(RawTexts):
         return spans
 
 
-cdef bint is_unsplit(tokens) except -1:
-    """Some tokens are phrases, as "New York" is, but not all of a list, and not long ones."""
+cdef bint is_unsplit(tokens, int rules) except -1:
+    """A token may be a phrase, as "New York" is, but not a long one.
+
+    Nor may all of a list be, unless the rules are for text that was tokenised elsewhere.
+    """
     cdef Py_ssize_t n_words, n_phrases = 0
     for token in tokens:
         n_words = len(token.split(None, LONGEST_PHRASE))
         if n_words > LONGEST_PHRASE:
             return True
         n_phrases += n_words > 1
-    return n_phrases == len(tokens)
-
-
-cdef warn_of_unsplit(tokens):
-    frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith("fastsub."):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(
-        f"a text that is a list is taken as tokens, so each string in {list(tokens[:3])!r:.80} is "
-        "one token, spaces and all; pass a flat list of strings, of shape (n_texts,)",
-        stacklevel=level,
-    )
+    return rules & FS_TWEET and n_phrases == len(tokens)
 
 
 cdef Py_ssize_t count_characters(const uint8_t *start, const uint8_t *end) noexcept:

@@ -260,7 +260,7 @@ class Predictor:
         return tokens[:n_typed], logits[:n_typed]
 
     def _explain_all(self, text: Text) -> tuple[list[str], NDArray[np.float64]]:
-        packed = native.Texts([text], self.tokenizer._rules)
+        packed = native.Texts([text], self.tokenizer._rules, checks_lists=False)
         tokens = packed.tokens()[0] + self._table.blocks[0].features.closing_tokens
         logits = self._table.token_logits(packed, len(tokens))
         return tokens, self._head.centred(logits, logits.sum(axis=0))

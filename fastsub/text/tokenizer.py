@@ -35,7 +35,7 @@ class Tokenizer:
         list of str
             The normalised tokens.
         """
-        return native.Texts((text,), self._rules, quiet=True).tokens()[0]
+        return native.Texts((text,), self._rules, checks_lists=False).tokens()[0]
 
     def tokenize_many(self, texts: Iterable[Text]) -> list[list[str]]:
         """Cuts many texts into tokens.
@@ -189,11 +189,15 @@ def iterate_texts(texts: Iterable[Text]) -> Iterator[Text]:
 def pack_batches(
     texts: Iterable[Text], tokenizer: Tokenizer, size: int = BATCH_SIZE
 ) -> Iterator[native.Texts]:
-    """A batch ends at `size` texts, or with the one that brings it to `BATCH_BYTES`."""
-    remaining, rules, n_packed, has_warned = iterate_texts(texts), tokenizer._rules, 0, False
-    while batch := native.Texts(islice(remaining, size), rules, n_packed, BATCH_BYTES, has_warned):
+    """A batch ends at `size` texts, or with the one that brings it to `BATCH_BYTES`.
+
+    Only the first is checked for lists that were never split, so that no job stops halfway.
+    """
+    remaining, rules, n_packed = iterate_texts(texts), tokenizer._rules, 0
+    while batch := native.Texts(
+        islice(remaining, size), rules, n_packed, BATCH_BYTES, not n_packed
+    ):
         yield batch
-        has_warned |= batch.has_warned
         n_packed += len(batch)
 
 

@@ -1,4 +1,3 @@
-import warnings
 from itertools import count
 
 import numpy as np
@@ -21,13 +20,6 @@ CALLS = {
 }
 
 
-def shape_warnings(call, texts):
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        CALLS[call](texts)
-    return [warning for warning in caught if "shape" in str(warning.message)]
-
-
 @pytest.mark.parametrize("call", CALLS)
 @pytest.mark.parametrize(
     "texts",
@@ -38,14 +30,18 @@ def shape_warnings(call, texts):
         [["101", "this is a good day"], ["102", "this is a bad day"]],
     ],
 )
-def test_texts_wrapped_in_lists_get_one_warning_at_the_callers_line(call, texts):
-    (warning,) = shape_warnings(call, texts * 10)
-    assert warning.filename == __file__
+def test_texts_wrapped_in_lists_are_an_error(call, texts):
+    with pytest.raises(ValueError, match="pass a flat list of strings"):
+        CALLS[call](texts * 10)
 
 
-@pytest.mark.parametrize("call", ["predict", "from_texts"])
-def test_many_batches_get_one_warning(call):
-    assert len(shape_warnings(call, [["good day"]] * (BATCH_SIZE + 1))) == 1
+def test_a_phrase_stops_no_job_halfway():
+    assert len(MODEL.predict([["good", "day"]] * BATCH_SIZE + [["New York"]])) == BATCH_SIZE + 1
+
+
+def test_your_own_tokens_may_all_be_short_phrases():
+    corpus = fs.Corpus.from_texts([["xin chào", "các bạn"]], "whitespace")
+    assert sorted(corpus.words) == ["các bạn", "xin chào"]
 
 
 @pytest.mark.parametrize("call", CALLS)
@@ -58,11 +54,11 @@ def test_many_batches_get_one_warning(call):
         [["good", "day"], ["New York"]],
     ],
 )
-def test_real_token_lists_get_no_warning(call, texts):
-    assert not shape_warnings(call, texts * 10)
+def test_real_token_lists_are_not(call, texts):
+    assert CALLS[call](texts * 10) is not None
 
 
-def test_looking_up_a_phrase_gets_no_warning():
+def test_looking_up_a_phrase_is_no_error():
     assert "New York" in fs.WordVectors(["new york"], [[1]])
 
 

@@ -35,7 +35,7 @@ class Cached:
 
     def add(self, texts):
         ids, lengths = self.counter.add_texts(
-            native.Texts(texts, self.tokenizer._rules, quiet=True)
+            native.Texts(texts, self.tokenizer._rules, checks_lists=False)
         )
         self.ids += np.split(ids, lengths.cumsum()[:-1]) if texts else []
 

@@ -144,7 +144,6 @@ def test_saturated_units_and_tied_tags(isa, rng):
     assert {tag for _, tag in network.tag(texts)[0]} == {17}
 
 
-@pytest.mark.filterwarnings("ignore:a text that is a list")
 @pytest.mark.parametrize(
     "tokenizer",
     [TWEET, fs.TweetTokenizer(False, split_contractions=True), as_tokenizer("whitespace")],
