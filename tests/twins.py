@@ -58,8 +58,18 @@ def svm_values(counts, rows, is_positive):
     return counts * np.sqrt(gains) / np.where(lengths > 0, lengths, 1)[:, None]
 
 
-def svm_descend(X, is_positive, costs, order, shares):
-    weights, duals = np.zeros(X.shape[1]), np.zeros(len(X))
+def svm_start(counts, is_positive):
+    """The weights of those columns before any step."""
+    (idf, gains), total = svm_gains(counts, is_positive), counts.sum(axis=0)
+    positive = counts[is_positive].sum(axis=0)
+    share = (positive.sum() + 1) / (total.sum() + 2)
+    odds = (positive / share + 4) / ((total - positive) / (1 - share) + 4)
+    is_telling = (positive > 0) | (total * share >= 0.2)
+    return is_telling * 0.035 * np.log(odds) * np.sqrt(idf / np.where(gains > 0, gains, 1))
+
+
+def svm_descend(X, start, is_positive, costs, order, shares):
+    weights, duals = start.copy(), np.zeros(len(X))
     for i, share in zip(order, shares, strict=True):
         sign, slack = 1 if is_positive[i] else -1, 0.5 / costs[i]
         slope = sign * X[i] @ weights - 1 + slack * duals[i]

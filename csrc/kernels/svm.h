@@ -58,23 +58,40 @@ INLINE void count_positives(const fs_svm *svm, int64_t text, int width) {
     add_row(svm_row(svm->ngram_block, *id, width), 1, is_positive, width);
 }
 
+/* A weight starts at a little of its feature's naive Bayes log-odds, and so is regularised towards
+ * that and not towards 0. `share` is the positive texts' share of all uses of features. */
+INLINE float starting_weight(float n_positive, float count, float idf, float share) {
+    const float STRENGTH = 0.035f, SMOOTHING = 4, LEAST_EXPECTED = 0.2f;
+    /* Most features are absent from a rare class by chance, and their rows must stay sparse. */
+    if (n_positive == 0 && count * share < LEAST_EXPECTED) return 0;
+    float n_negative = max_float(count - n_positive, 0);
+    float odds = (n_positive / share + SMOOTHING) / (n_negative / (1 - share) + SMOOTHING);
+    return STRENGTH * sqrtf(idf) * logf(odds);
+}
+
 /* Half of a gain is the feature's IDF. The other half grows with the square of its naive Bayes
  * log-count ratio (Wang and Manning, 2012), and is as large on average. */
 INLINE void set_gains(fs_svm_block block, int width) {
     double n_positive[FS_SVM_GROUP] = {0};
     double total = 0;
+    double n_seen = 0;
     double mass = 0;
     double evidence[FS_SVM_GROUP] = {0};
     float odds[FS_SVM_GROUP];
     float normal[FS_SVM_GROUP];
+    float shares[FS_SVM_GROUP];
     for (int32_t id = 0; id < block.n_features; id++) {
         if (!block.counts[id]) continue;
         total += block.counts[id] + 2;
+        n_seen++;
         mass += block.counts[id] * block.idf[id];
         for (int k = 0; k < width; k++) n_positive[k] += svm_row(block, id, width)[k] + 1;
     }
-    for (int k = 0; k < width; k++)
+    for (int k = 0; k < width; k++) {
         odds[k] = total ? (float)(n_positive[k] / (total - n_positive[k])) : 1;
+        double share = (n_positive[k] - n_seen + 1) / (total - 2 * n_seen + 2);
+        shares[k] = (float)(share < 0.999999 ? share : 0.999999); /* a float could round it to 1 */
+    }
     for (int32_t id = 0; id < block.n_features; id++) {
         float *row = svm_row(block, id, width);
         float count = block.counts[id];
@@ -90,7 +107,7 @@ INLINE void set_gains(fs_svm_block block, int width) {
     for (int32_t id = 0; id < block.n_features; id++) {
         float *row = svm_row(block, id, width);
         for (int k = 0; k < width; k++) {
-            row[k] = 0;
+            row[k] = starting_weight(row[k], block.counts[id], block.idf[id], shares[k]);
             row[width + k] = block.idf[id] * (1 + normal[k] * row[width + k]) / 2;
         }
     }

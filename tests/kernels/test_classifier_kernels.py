@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import twins
 from problems import assert_close
-from sklearn.svm import LinearSVC
+from scipy.optimize import minimize
 
 from fastsub._native.kernels import Messages, WindowTrainer
 from fastsub.kernels.arrays import pad_rows
@@ -61,9 +61,10 @@ def svm_problem(rng, n_classes, is_multilabel):
         counts.append(np.array([[features.count(name) for name in names] for features in found]))
 
     def values(k):
-        return np.hstack(
-            [*(twins.svm_values(matrix, rows, truth[:, k]) for matrix in counts), np.ones((70, 1))]
-        )
+        """The texts' columns, and the weights that they start with."""
+        columns = [twins.svm_values(matrix, rows, truth[:, k]) for matrix in counts]
+        start = [twins.svm_start(matrix[rows], truth[rows, k]) for matrix in counts]
+        return np.hstack([*columns, np.ones((70, 1))]), np.hstack([*start, 0])
 
     return logits, values, truth, ngrams.COST * task.balanced_weights
 
@@ -87,18 +88,24 @@ def test_the_svm_step_by_step(isa, rng, monkeypatch, n_classes, is_multilabel, m
     logits, values, truth, costs = svm_problem(rng, n_classes, is_multilabel)
     shares = [*[1] * 50 * (ngrams.EPOCHS - 1), *np.linspace(1, 0, 50)]
     for k in range(n_classes):
-        X = values(k)
-        weights = twins.svm_descend(X, truth[:, k], costs, [*range(50)] * ngrams.EPOCHS, shares)
+        (X, start), order = values(k), [*range(50)] * ngrams.EPOCHS
+        weights = twins.svm_descend(X, start, truth[:, k], costs, order, shares)
         np.testing.assert_allclose(logits[:, k], X @ weights, atol=1e-4)
 
 
-@pytest.mark.filterwarnings("ignore::FutureWarning")
-def test_the_svm_converges_to_liblinears(rng, monkeypatch):
+def test_the_svm_converges_to_the_minimum_of_its_objective(rng, monkeypatch):
     monkeypatch.setattr(ngrams, "EPOCHS", 300)
     logits, values, truth, costs = svm_problem(rng, 2, False)
-    peer = LinearSVC(fit_intercept=False, dual=False, tol=1e-9)
-    peer.fit(values(1)[:50], truth[:50, 1], costs[:50])
-    np.testing.assert_allclose(logits[:, 1], peer.decision_function(values(1)), atol=1e-3)
+    X, start = values(1)
+    signed = X[:50] * np.where(truth[:50, 1:], 1, -1)
+
+    def objective(weights):
+        slacks, moved = np.maximum(0, 1 - signed @ weights), weights - start
+        value = moved @ moved / 2 + costs[:50] @ slacks**2
+        return value, moved - 2 * (costs[:50] * slacks) @ signed
+
+    best = minimize(objective, start, jac=True, method="L-BFGS-B", tol=1e-12).x
+    np.testing.assert_allclose(logits[:, 1], X @ best, atol=1e-3)
 
 
 @pytest.mark.parametrize("is_multilabel", [False, True])
