@@ -80,8 +80,8 @@ def test_only_the_third_version_reads_other_scripts_its_way():
         assert checksum_of(tokenizer, texts_of_other_scripts()) == 0x13D8EA57
     texts = [*awkward_texts(), *disputed_texts(), *texts_of_other_scripts()]
     cased = fs.TweetTokenizer(lowercase=False, split_contractions=True, rules_version=3)
-    assert checksum_of(fs.TweetTokenizer(rules_version=3), texts) == 0x1E0BD997
-    assert checksum_of(cased, texts) == 0x03DD5053
+    assert checksum_of(fs.TweetTokenizer(rules_version=3), texts) == 0xF179F392
+    assert checksum_of(cased, texts) == 0xD935EED5
 
 
 def test_a_file_of_the_second_rules_keeps_them():

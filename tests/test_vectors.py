@@ -342,3 +342,10 @@ def test_save_and_pickle_keep_the_tokenizer(tmp_path):
     for vectors in (loaded, pickle.loads(pickle.dumps(loaded))):
         assert_same(vectors)
         assert vectors.tokenizer == tokenizer
+
+
+@pytest.mark.parametrize("other", ["paris", "Paris"])
+def test_embed_joins_characters_into_the_longest_words(other):
+    vectors = fs.WordVectors(["上", "上海", "上海市", "好", other], np.eye(5))
+    found = vectors.embed(["上海", "上海市好", "上 paris 海", "海"])
+    assert found.tolist() == [[0, 1, 0, 0, 0], [0, 0, 0.5, 0.5, 0], [0.5, 0, 0, 0, 0.5], [0] * 5]

@@ -46,10 +46,13 @@ static bool is_bare_link(host name, const fs_text *text) {
     return has_path || fs_is_listed(name.previous_label, name.last_label - 1, national);
 }
 
-/* Other scripts than Latin run straight on from a link, and from version 3 are no part of it. That
- * includes the full-width forms, which are read as ASCII. */
+/* From version 3, a link ends where text in another script runs on from it. A script that is
+ * written with spaces may still spell a whole part of the link, as in "/wiki/Москва". */
 static bool starts_other_script(const uint8_t *p, fs_char c, const fs_text *text) {
-    return text->version >= 3 && (c.code >= FIRST_OTHER_SCRIPT || *p >= 0xE0);
+    enum { THAI = 0xE00, MORE_LATIN = 0x1E00, LEAD_OF_VARIANTS = 0xEF };
+    if (text->version < 3) return false;
+    if (*p >= LEAD_OF_VARIANTS || (c.code >= THAI && c.code - MORE_LATIN >= 0x100)) return true;
+    return FIRST_OTHER_SCRIPT <= c.code && c.code < THAI && fs_is_ascii_alnum(p[-1]);
 }
 
 /* The rest of a link, less the punctuation of the sentence around it. */

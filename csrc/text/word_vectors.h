@@ -21,8 +21,9 @@ static inline const float *fs_word_vector(const fs_word_vectors *vectors, int32_
 }
 
 /* Writes for each text of a run the mean of the vectors that its tokens have, or zeros. `sum` is
- * room for one row. */
-void fs_mean_vectors(const fs_word_vectors *, fs_tokens *run, int n_texts, double *sum,
-                     float *means);
+ * room for one row.
+ * Characters that spell a word of `joined`, unless that is NULL, count as that one word. */
+void fs_mean_vectors(const fs_word_vectors *, const fs_word_vectors *joined, fs_tokens *run,
+                     int n_texts, double *sum, float *means);
 
 #endif

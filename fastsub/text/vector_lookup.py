@@ -230,7 +230,8 @@ class VectorLookup:
         """Gives each text the mean of its tokens' vectors.
 
         Each token is looked up as it was written, and then in its normal form. A token that is
-        unknown, and has no known n-gram, does not count.
+        unknown, and has no known n-gram, does not count. Chinese or Japanese characters that spell
+        a longer word of the vocabulary count as that word.
 
         Parameters
         ----------
@@ -251,7 +252,9 @@ class VectorLookup:
 
     def _embed_batch(self, batch: native.RawTexts) -> NDArray[np.float32]:
         subwords = self._subwords.compiled if self._subwords else None
-        return native.mean_vectors(batch, self._vocabulary.index, self._matrix, subwords)
+        return native.mean_vectors(
+            batch, self._vocabulary.index, self._matrix, subwords, self._joined()
+        )
 
     def _embed_cased_batch(self, batch: native.RawTexts) -> NDArray[np.float32]:
         """Looks up each distinct token once, so that "Apple" and "apple" keep their two vectors."""
@@ -260,6 +263,10 @@ class VectorLookup:
         tokens = Vocabulary(*counter.rank()[:2])
         ids, rows = self._look_up_normalizing(tokens, tokens.words)
         found = np.flatnonzero((ids >= 0) | rows.any(axis=1))
-        if not len(found):
-            return np.zeros((len(batch), self.dim), np.float32)
-        return native.mean_vectors(batch, tokens.take(found).index, rows[found], None)
+        return native.mean_vectors(
+            batch, tokens.take(found).index, rows[found], None, self._joined()
+        )
+
+    def _joined(self) -> tuple[native.WordIndex, NDArray[np.float32]] | None:
+        """Where to find the Chinese and Japanese words that the tokenizer cuts into characters."""
+        return (self._vocabulary.index, self._matrix) if len(self.tokenizer("中文")) > 1 else None

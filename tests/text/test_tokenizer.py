@@ -53,6 +53,7 @@ any_text = tweet_like | st.text(max_size=30)
         ("看https://t.co/Ab12这个很好", "看 <url> 这 个 很 好"),
         ("见www.example.com和bit.ly/x，好", "见 <url> 和 <url> , 好"),
         ("http://t.co/Ab12ดีมาก http://t.co/x좋아 a.com/bэто", "<url> ดีมาก <url> 좋아 <url> это"),
+        ("https://ru.wikipedia.org/wiki/Москва https://пример.рф/Việt", "<url> <url>"),
         ("新iPhone15の写真:D好", "新 iphone15 の 写 真 :d 好"),
         ("ＧＯＯＤ １２ ｶﾀｶﾅ ｶﾞ", "good 12 カ タ カ ナ ガ"),
         ("𝐆𝐨𝐨𝐝 ﬁne oﬃce ﻻ ﻣﺮﺣﺒﺎ ℹ", "good fine office لا مرحبا ℹ"),
