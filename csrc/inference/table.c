@@ -1,7 +1,5 @@
 #include "table.h"
 
-#include "../text/evidence.h"
-
 extern fs_add_logits fs_add_logits_avx512, fs_add_logits_avx2, fs_add_logits_portable;
 
 fs_add_logits *fs_pooling_for(int n_lanes) {
@@ -32,7 +30,7 @@ static void shrink_to_prior(const fs_table *table, const fs_scratch *scratch, in
     double evidence = 0;
     for (int i = 0; i < table->n_blocks; i++) {
         double found = fs_evidence(&table->blocks[i].features, &scratch->run, scratch->lists + i,
-                                   text, table->any_token_counts);
+                                   text, table->rule);
         if (found == 1) return;
         evidence = found > evidence ? found : evidence;
     }

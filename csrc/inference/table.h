@@ -3,7 +3,7 @@
 #ifndef FS_TABLE_H
 #define FS_TABLE_H
 
-#include "../text/features.h"
+#include "../text/evidence.h"
 
 typedef enum {
     FS_SUM,
@@ -47,7 +47,7 @@ typedef struct {
     int n_classes;
     const float *intercept;
     const float *prior; /* the logits of a text with no evidence, or NULL if evidence is ignored */
-    bool any_token_counts; /* as evidence */
+    fs_evidence_rule rule;
     fs_add_logits *add_logits;
 } fs_table;
 

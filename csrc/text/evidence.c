@@ -1,5 +1,7 @@
 #include "evidence.h"
 
+#include <math.h>
+
 #include "patterns.h"
 
 bool fs_is_content(const uint8_t *token, size_t length) {
@@ -14,23 +16,29 @@ bool fs_is_content(const uint8_t *token, size_t length) {
     return fs_match_emoticon(token, &text, true) == text.end;
 }
 
-static double share_known(const fs_features *features, const fs_feature_list *list,
-                          fs_meaning meaning) {
+static double how_known(const fs_features *features, const fs_feature_list *list,
+                        fs_meaning meaning) {
     if (meaning.word >= 0) return 1;
     if (features->kind != FS_CHAR_NGRAMS) return 0;
     const int32_t *ngrams = list->parts + meaning.detail + 1;
     int32_t n_known = 0;
     for (int32_t i = 0; i < ngrams[-1]; i++) n_known += ngrams[i] >= 0;
-    return n_known ? n_known / (double)ngrams[-1] : 0;
+    return n_known ? fmin(1, 4.0 * n_known / ngrams[-1]) : 0;
 }
 
 double fs_evidence(const fs_features *features, const fs_tokens *run, const fs_feature_list *list,
-                   int text, bool any_token_counts) {
-    double evidence = 0;
-    for (int64_t i = run->offsets[text]; i < run->offsets[text + 1] && evidence < 1; i++) {
+                   int text, fs_evidence_rule rule) {
+    enum { SURE_LEAD = 16 };
+    double n_known = 0;
+    double n_bytes = 0;
+    for (int64_t i = run->offsets[text]; i < run->offsets[text + 1]; i++) {
         int32_t type = run->tokens[i];
-        if (any_token_counts || fs_is_content(fs_bytes_of(run, type), run->types[type].length))
-            evidence += share_known(features, list, list->meanings[type]);
+        uint32_t length = run->types[type].length;
+        if (!rule.any_token_counts && !fs_is_content(fs_bytes_of(run, type), length)) continue;
+        double known = how_known(features, list, list->meanings[type]);
+        n_known += known * length;
+        n_bytes += length;
+        if (rule.by_share ? 2 * n_known - n_bytes >= SURE_LEAD : known > 0) return 1;
     }
-    return evidence < 1 ? evidence : 1;
+    return n_known > 0 ? fmin(1, fmax(0, 4 * n_known / n_bytes - 1)) : 0;
 }

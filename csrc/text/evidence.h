@@ -8,10 +8,18 @@
  * not what passing a text on adds to it, which is punctuation, a mention, a link, "RT" or "via". */
 bool fs_is_content(const uint8_t *token, size_t length);
 
-/* From 0 to 1, for a text of the run whose features were just found. It is 1 once a token is known.
- * An unknown one counts for the share of its character n-grams that are. Only content counts,
- * unless `any_token_counts`. */
+typedef struct {
+    bool any_token_counts; /* if not, only content does */
+    bool by_share;
+} fs_evidence_rule;
+
+/* From 0 to 1, for a text of the run whose features were just found.
+ *
+ * Without `by_share`, it is 1 if any token is known. With it, it rises from 0 to 1 as the known
+ * share of the tokens' bytes goes from a quarter to a half, and is 1 as soon as the known bytes
+ * lead the others by 16. A word is as good as known if a quarter of its character n-grams are, so
+ * that only another script counts against a text. */
 double fs_evidence(const fs_features *, const fs_tokens *, const fs_feature_list *, int text,
-                   bool any_token_counts);
+                   fs_evidence_rule);
 
 #endif

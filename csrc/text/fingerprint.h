@@ -5,9 +5,9 @@
 #include "tokenizer.h"
 
 typedef struct {
-    uint64_t whole;   /* of its words, which are the tokens that have content */
+    uint64_t whole;   /* of the tokens that have content, but for any hashtags at its end */
     uint64_t opening; /* of the first few of them, or 0 if there are fewer */
-    uint64_t is_cut;  /* whether it is a retweet that ends in an ellipsis */
+    uint64_t is_cut;  /* whether it ends in an ellipsis */
     uint64_t n_words;
 } fs_fingerprint;
 

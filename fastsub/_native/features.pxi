@@ -38,7 +38,12 @@ cdef extern from "text/features.h" nogil:
 
 
 cdef extern from "text/evidence.h" nogil:
-    double fs_evidence(const fs_features *, const fs_tokens *, const fs_feature_list *, int, bint)
+    ctypedef struct fs_evidence_rule:
+        bint any_token_counts, by_share
+
+    double fs_evidence(
+        const fs_features *, const fs_tokens *, const fs_feature_list *, int text, fs_evidence_rule
+    )
 
 
 cdef extern from "text/surface.h":
@@ -115,13 +120,12 @@ cdef class Features:
         keys[(used & np.uint64(FS_MAX_KEYS)) - np.uint64(1)] = used >> np.uint64(FS_KEY_ID_BITS)
         return keys
 
-    def encode(
-        self, Source texts, bint places=False, double[::1] evidence=None, bint any_token_counts=False
-    ):
+    def encode(self, Source texts, bint places=False, double[::1] evidence=None, rule=None):
         """Returns each text's ids, or else their tokens' places, end to end; and offsets.
 
-        It fills in any `evidence`, which has a number for each text.
+        It fills in any `evidence`, which has a number for each text, by that `rule`.
         """
+        cdef fs_evidence_rule how = rule._asdict() if rule else fs_evidence_rule(False, False)
         offset_array = np.zeros(texts.n_texts + 1, np.int64)
         cdef int64_t[::1] offsets = offset_array
         cdef Buffer memory = Buffer.__new__(Buffer)
@@ -141,9 +145,7 @@ cdef class Features:
                 for i in range(1, n + 1):
                     offsets[first + i] = offsets[first] + found.offsets[i]
                 for i in range(0 if evidence is None else n):
-                    evidence[first + i] = fs_evidence(
-                        &self.features, &run, &found, i, any_token_counts
-                    )
+                    evidence[first + i] = fs_evidence(&self.features, &run, &found, i, how)
                 out = <int32_t *>fs_reserve(&memory.memory, offsets[first + n] * sizeof(int32_t))
                 if out == NULL:
                     break

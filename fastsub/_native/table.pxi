@@ -25,7 +25,7 @@ cdef extern from "inference/table.h" nogil:
         int n_blocks, n_classes
         const float *intercept
         const float *prior
-        bint any_token_counts
+        fs_evidence_rule rule
         fs_add_logits *add_logits
 
     ctypedef struct fs_scratch:
@@ -87,12 +87,11 @@ cdef class Table:
     cdef list spare  # of scratches, whose caches stay warm from call to call
     cdef public const int32_t[:, ::1] splits  # of a hierarchical softmax, which "tree" needs
 
-    def __init__(
-        self, const float[::1] intercept, const float[::1] prior, bint any_token_counts, int n_lanes
-    ):
+    def __init__(self, const float[::1] intercept, prior, int n_lanes):
         self.blocks, self.arrays, self.spare = Buffer.__new__(Buffer), [intercept, prior], []
         if prior is not None:
-            self.table.prior, self.table.any_token_counts = &prior[0], any_token_counts
+            self.table.prior = <const float *>address_of(prior.logits)
+            self.table.rule = prior.rule._asdict()
         self.table.intercept, self.table.n_classes = &intercept[0], len(intercept)
         self.table.add_logits, self.n_lanes = fs_pooling_for(n_lanes), n_lanes
 

@@ -70,7 +70,11 @@ class Subwords:
     ) -> tuple[NDArray[np.float32], NDArray[np.int64]]: ...
 
 def mean_vectors(
-    texts: Source, index: WordIndex, matrix: NDArray[np.float32], subwords: Subwords | None
+    texts: Source,
+    index: WordIndex,
+    matrix: NDArray[np.float32],
+    subwords: Subwords | None,
+    joined: tuple[WordIndex, NDArray[np.float32]] | None,
 ) -> NDArray[np.float32]: ...
 def renumber(ids: NDArray[np.int32], new_ids: NDArray[np.int32]) -> None: ...
 
@@ -116,7 +120,7 @@ class Features:
         texts: Source,
         places: bool = False,
         evidence: NDArray[np.float64] | None = None,
-        any_token_counts: bool = False,
+        rule: tuple[bool, bool] | None = None,
     ) -> tuple[NDArray[np.int32], NDArray[np.int64]]: ...
 
 class Table:
@@ -124,8 +128,7 @@ class Table:
     def __init__(
         self,
         intercept: NDArray[np.float32],
-        prior: NDArray[np.float32] | None,
-        any_token_counts: bool,
+        prior: tuple[Any, ...] | None,
         n_lanes: int,
     ) -> None: ...
     def add_block(

@@ -94,7 +94,7 @@ def cross_validate(
     groups : array-like of shape (n_texts,), optional
         Texts of one group, such as an author, stay in one fold too. Each fit is given its groups.
     random_state : int, numpy Generator or RandomState, optional
-        Seeds the folds. The fits have the model's own `random_state`.
+        Seeds the folds. The fits have the model's `random_state`.
 
     Returns
     -------
@@ -120,8 +120,13 @@ def cross_validate(
     tally = None
     for fold in range(folds):
         held, rest = np.flatnonzero(fold_of == fold), np.flatnonzero(fold_of != fold)
+        if not is_multilabel and len(set(strata[rest])) == 1 < len(set(strata)):
+            raise ValueError(
+                f"without one fold, every text has the label {given[rest[0]]!r:.60}; the other "
+                "classes need texts in more than one group, that are not copies"
+            )
         training = [texts[i] for i in rest], [given[i] for i in rest]
-        fitted = clone(model).fit(*training, groups=numbers[rest])
+        fitted = clone(model).fit(*training, groups=None if groups is None else numbers[rest])
         # Only now, when `fit` has said what is wrong with any label.
         tally = tally or DetailedTally(_classes_of(given, is_multilabel), is_multilabel)
         tally.add(fitted.predictor_, [texts[i] for i in held], [given[i] for i in held])

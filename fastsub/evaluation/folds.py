@@ -13,8 +13,8 @@ def number_groups(groups: Any, n_texts: int) -> Indices:
     """Numbers the values that a caller gave. A missing one makes a group of a single text."""
     if groups is None:
         return np.arange(n_texts)
-    values = np.asarray(groups, object)
-    if values.shape != (n_texts,):
+    values = groups if isinstance(groups, list) else np.asarray(groups, object)  # of tuples too
+    if getattr(values, "ndim", 1) != 1 or len(values) != n_texts:
         raise ValueError(f"groups must have one value for each of {n_texts:,} texts")
     firsts: dict[Any, int] = {}
     numbers = (i if _is_missing(v) else firsts.setdefault(v, i) for i, v in enumerate(values))
@@ -62,8 +62,8 @@ def held_out_folds(
 ) -> Iterator[Indices]:
     """Folds that do not overlap, each with about that share of every class's groups.
 
-    A fold has at most `most` texts. It never has all of a class, nor a group that is most of the
-    texts, so that the rest can teach the model. So it may be empty.
+    A fold takes no more groups once it has `most` texts. It never has all of a class, nor a group
+    that is most of the texts, so that the rest can teach the model. So it may be empty.
     """
     _, firsts, groups, sizes = np.unique(groups, True, True, True)
     shuffled, n_groups = rng.permutation(len(sizes)), np.bincount(strata[firsts])
@@ -73,8 +73,9 @@ def held_out_folds(
     spread = (places + rng.random(len(n_groups))[strata[firsts]]) / n_groups[strata[firsts]]
     classes, first_of_class = np.unique(strata, return_index=True)
     for number in range(int(np.ceil(1 / share)) if share else 0):
-        is_held = (spread // share == number) & (sizes <= min(most, len(groups) / 2))
-        is_held[shuffled[(sizes * is_held)[shuffled].cumsum() > most]] = False
+        is_held = (spread // share == number) & (sizes <= len(groups) / 2)
+        held_sizes = (sizes * is_held)[shuffled]
+        is_held[shuffled[held_sizes.cumsum() - held_sizes >= most]] = False
         is_lost = ~np.isin(classes, strata[~is_held[groups]])
         is_held[groups[first_of_class[is_lost]]] = False
         yield np.flatnonzero(is_held[groups])

@@ -17,7 +17,7 @@ from fastsub.inference.tree import check_splits
 from fastsub.io.atomic import StrPath
 from fastsub.io.container import Container, write_container
 from fastsub.text.fasttext import FastTextRules, FastTextTokenizer
-from fastsub.text.features import Features
+from fastsub.text.features import EvidenceRule, Features
 from fastsub.text.tokenizer import Tokenizer, describe_tokenizer, restore_tokenizer
 from fastsub.text.vocabulary import Vocabulary
 
@@ -59,7 +59,7 @@ def write_classifier(path: StrPath, tokenizer: Tokenizer, table: Table, head: He
         "hash_version": native.HASH_VERSION,
     }
     if table.prior:
-        params["any_token_counts"] = table.prior.any_token_counts
+        params["evidence"] = table.prior.rule._asdict()
     if head.class_counts is not None:
         params |= {"has_sigmoids": head.has_sigmoids, "label_prefix": head.label_prefix}
     present = {name: array for name, array in arrays.items() if array is not None}
@@ -88,7 +88,7 @@ def read_classifier(container: Container) -> tuple[Tokenizer, Table, Head]:
     prior = None
     if "prior" in container:
         logits = _read_weights(container, "prior", len(classes))
-        prior = Prior(logits, bool(container.params["any_token_counts"]))
+        prior = Prior(logits, EvidenceRule(**container.params["evidence"]))
     table = Table(blocks, _read_weights(container, "intercept", len(classes)), prior)
     decisions: dict[str, Any] = {
         name: container.read(name, np.float64, len(classes))

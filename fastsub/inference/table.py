@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from fastsub._isa import vector_lanes
 from fastsub._native import text as native
 from fastsub.inference.matrix import Matrix, QuantizedMatrix, SparseMatrix, native_arrays
-from fastsub.text.features import Features
+from fastsub.text.features import EvidenceRule, Features
 
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
@@ -92,7 +92,7 @@ class Prior(NamedTuple):
     """What a table answers when it knows nothing of a text."""
 
     logits: Floats
-    any_token_counts: bool  # as evidence; if not, punctuation, mentions and links do not
+    rule: EvidenceRule
 
 
 class Table:
@@ -100,15 +100,14 @@ class Table:
 
     That alone would judge a text with no known word by the intercept, which favours the class with
     the shortest texts. So with a prior, the logits are `prior + evidence * (their sum - prior)`.
-    The evidence is the most that any block has, and is 1 for a text with a known word.
+    The evidence is the most that any block has, and is 1 for an ordinary text.
     """
 
     def __init__(
         self, blocks: Sequence[Block], intercept: Floats, prior: Prior | None = None
     ) -> None:
         self.blocks, self.intercept, self.prior = list(blocks), intercept, prior
-        logits, any_token_counts = prior or (None, False)
-        self.compiled = native.Table(intercept, logits, any_token_counts, vector_lanes())
+        self.compiled = native.Table(intercept, prior, vector_lanes())
         for block in blocks:
             self.compiled.add_block(
                 block.features.compiled,
@@ -133,7 +132,5 @@ class Table:
             logits += block.token_logits(text, n_tokens)
         if self.prior and n_tokens:
             logits += (self.intercept.astype(float) - self.prior.logits) / n_tokens
-            logits *= max(
-                b.features.evidence(text, self.prior.any_token_counts) for b in self.blocks
-            )
+            logits *= max(b.features.evidence(text, self.prior.rule) for b in self.blocks)
         return logits

@@ -14,7 +14,7 @@ Fingerprints = NDArray[np.uint64]
 def find_originals(fingerprints: Fingerprints) -> NDArray[np.int64]:
     """For each text, the number of the first of its copies, which may be itself."""
     whole, opening, is_cut, _ = fingerprints.T
-    # A retweet that was cut short is known by its first words alone.
+    # A text that was cut short is known by its first words alone.
     cut = np.flatnonzero((is_cut > 0) & (opening > 0))
     if len(cut):
         uncut_first, whole = np.argsort(is_cut, kind="stable"), whole.copy()

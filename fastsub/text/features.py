@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,13 @@ from fastsub.text.vocabulary import Vocabulary
 
 Ids = NDArray[np.int32]
 Weights = NDArray[np.float64] | None
+
+
+class EvidenceRule(NamedTuple):
+    """How to tell how much of a text is known. `csrc/text/evidence.h` gives the details."""
+
+    any_token_counts: bool = False  # if not, punctuation, mentions and links do not
+    by_share: bool = False  # if not, one known word is enough
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,10 +95,10 @@ class Features:
         last = np.where(coded < 0, ~coded, coded)
         return last - (coded < 0), last
 
-    def evidence(self, texts: native.Source, any_token_counts: bool) -> NDArray[np.float64]:
-        """How much of each text they know, from 0 to 1. `csrc/text/evidence.h` has the rule."""
+    def evidence(self, texts: native.Source, rule: EvidenceRule) -> NDArray[np.float64]:
+        """How much of each text they know, from 0 to 1."""
         evidence = np.empty(len(texts))
-        self.compiled.encode(texts, False, evidence, any_token_counts)
+        self.compiled.encode(texts, False, evidence, rule)
         return evidence
 
     def learn(self, batches: Iterable[tuple[native.Source, Weights]], limit: int) -> "Features":

@@ -88,6 +88,7 @@ def test_a_group_stays_in_one_fold(run, write, rng):
     facts = json.loads(run(f"{command} --group-column author"))
     assert facts["accuracy"] < 0.7
     assert facts["validation_score"] < 0.7
+    assert "that --label-column would be" in run(f"{command} --group-column label", status=1)
 
 
 def test_evaluate_counts_labels_that_the_model_lacks(run, write):

@@ -23,6 +23,8 @@ labelled_groups = st.lists(st.tuples(st.integers(0, 3), st.integers(0, 20)), min
         TEXT.replace("fox", "fox example.com/a"),
         TEXT.replace(" ", "  "),
         TEXT.split(),
+        f"{TEXT} #news #dogs",
+        f"{TEXT[:55]}… https://t.co/Ab12",
         f"RT @name: {TEXT[:55]}…",
         f"RT @name: {TEXT[:58]}... http://t.co/x",
     ],
@@ -35,7 +37,8 @@ def test_what_is_a_copy(copy):
     ("text", "other"),
     [
         (TEXT, TEXT.replace(":)", ":(")),
-        (TEXT, f"{TEXT[:55]}…"),
+        (TEXT, TEXT[:55]),
+        ("#one", "#one #two"),
         ("dog bites man", "man bites dog"),
         ("http://a.com", "http://b.com"),
         ("???", "!!!"),
@@ -49,6 +52,7 @@ def test_groups_that_share_a_text_are_joined_and_missing_ones_are_not():
     groups = number_groups(["a", "b", "b", None, None, np.nan, pd.NA, "a"], 8)
     originals = np.array([0, 1, 0, 3, 4, 5, 6, 7])
     assert join_groups(originals, groups).tolist() == [0, 0, 0, 1, 2, 3, 4, 0]
+    assert number_groups([(1, 2), (1, 3), (1, 2)], 3).tolist() == [0, 1, 0]
     with pytest.raises(ValueError, match="groups must have one value for each of 3"):
         number_groups(["a"], 3)
 
@@ -68,7 +72,7 @@ def test_folds_share_out_each_class_and_never_take_all_of_one(rng):
 def test_a_held_out_fold_has_whole_groups(rows, share, most):
     labels, groups = np.array(rows).T
     for held in held_out_folds(labels, groups, share, most, np.random.default_rng(0)):
-        assert len(held) <= most
+        assert len(held) < most + np.bincount(groups).max()
         assert not set(groups[held]) & set(np.delete(groups, held))
         assert set(np.delete(labels, held)) == set(labels)
 

@@ -13,7 +13,7 @@ from fastsub._native.text import Texts, TokenizedTexts
 from fastsub.inference.head import Head
 from fastsub.inference.matrix import QuantizedMatrix, SparseMatrix
 from fastsub.inference.table import Block, Prior, Table
-from fastsub.text.features import Features
+from fastsub.text.features import EvidenceRule, Features
 from fastsub.text.tokenizer import as_tokenizer
 from fastsub.text.vocabulary import Vocabulary
 
@@ -91,7 +91,7 @@ def test_a_block_matches_the_twin_and_scales(isa, rng, texts, layout):
     "decisions",
     [
         {},
-        {"prior": Prior(np.float32([1, 0, -1]), False)},
+        {"prior": Prior(np.float32([1, 0, -1]), EvidenceRule(by_share=True))},
         {"class_weight": np.array([1, 9, 0.1])},
         {"thresholds": np.array([0.2, 0.5, 0.9])},
     ],
@@ -121,14 +121,17 @@ def test_all_blocks_together_explain_decide_and_survive_a_file(rng, texts, tmp_p
 
 
 @pytest.mark.parametrize("any_token_counts", [False, True])
-def test_a_prior_takes_over_as_evidence_runs_out(isa, rng, any_token_counts):
+@pytest.mark.parametrize("by_share", [False, True])
+def test_a_prior_takes_over_as_evidence_runs_out(isa, rng, any_token_counts, by_share):
     words = Vocabulary.from_words(["good", "!", ":(", "<user>"])
     ngrams = Features("char n-grams", words).learn([(Texts(["abc"], 0), None)], 99)
     block = Block(ngrams, "sum", rng.normal(size=(1 + len(ngrams), 3)).astype("f"))
-    intercept, prior = np.float32([3, 1, 0]), Prior(np.float32([0, 1, 2]), any_token_counts)
-    # Of the ten n-grams of "abd", " a", "ab" and " ab" are known.
-    evidence = {"": 0, "xyz": 0, "abd": 0.3, "abd abx": 0.6, "xyz good": 1, ":(": 1, "abc abd": 1}
-    evidence["<user> ! xyz"] = any_token_counts
+    rule = EvidenceRule(any_token_counts, by_share)
+    intercept, prior = np.float32([3, 1, 0]), Prior(np.float32([0, 1, 2]), rule)
+    evidence = {"": 0, "xyz": 0, "xyz good": 1, ":(": 1, "<user> ! xyz": any_token_counts}
+    # Of the ten n-grams of "abd", three are known, and of those of "axy", one.
+    partial = {"abd": 1, "axy": 0.6, "good xyzxyz": 0.6, ":( xyzxyz": 0, "good " * 4 + "x" * 99: 1}
+    evidence |= partial if by_share else dict.fromkeys(partial, 1)
     plain, shrunk = (
         Table([block], intercept, given).compiled.predict(Texts(evidence, 0), "logits", 1)
         for given in (None, prior)

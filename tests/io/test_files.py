@@ -46,8 +46,11 @@ def use(loaded):
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("kind", KINDS)
-def test_damage_gives_an_error_or_a_result_and_never_a_crash(write, rng, kind):
-    original = np.fromfile(saved(kind), np.uint8)
+def test_damage_gives_an_error_or_a_result_and_never_a_crash(write, tmp_path, rng, kind):
+    def drop_checksums(_, description):
+        description.pop("crc32", None), description.pop("array_crc32", None)
+
+    original = np.fromfile(rewritten(tmp_path, kind, drop_checksums), np.uint8)
     n_survived = 0
     for _ in range(300):
         damaged = original.copy()

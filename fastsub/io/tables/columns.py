@@ -33,7 +33,10 @@ def group_column(table: TabularFile) -> Key | None:
 
 def candidate_columns(table: TabularFile) -> list[Key]:
     """Those that may hold texts or labels: all but the groups' column, or the object it is in."""
-    group = group_column(table)
+    group, layout = group_column(table), table.remarks.layout
+    if layout.label_column is None and group in named_columns(table.columns, ["label", "labels"]):
+        problem = f"`group_column={group!r}` names the column that `label_column` would be"
+        raise table.remarks.error(f"{problem}; pass another, or that option too")
     if isinstance(group, str) and group not in table.columns:
         group = group.partition(".")[0]
     return [key for key in table.columns if key != group]

@@ -14,6 +14,7 @@ from scipy.special import expit, log_softmax
 from fastsub.inference.table import Doubles, Floats, Prior, Table
 from fastsub.models.classifier.task import Task
 from fastsub.models.supervised.dataset import Indices
+from fastsub.text.features import EvidenceRule
 
 # Standard deviations of the priors, which decide where held-out texts are few.
 WEIGHT_SPREAD = 2.0  # of the logarithm of a part's weight, about its usual one
@@ -47,14 +48,16 @@ class Blend(NamedTuple):
 class HeldOut:
     """The held-out texts, as each part judged them."""
 
-    def __init__(self, task: Task, rows: Indices, parts: Sequence[Judged]) -> None:
+    def __init__(
+        self, task: Task, rows: Indices, parts: Sequence[Judged], rule: EvidenceRule
+    ) -> None:
         self.parts, self.is_multilabel = parts, task.targets.is_multilabel
         self.truth = task.targets.indicators(rows)  # whether each text has each class
         self.n_distinct = task.n_distinct(rows)
         # Copies count towards the classes' shares, but are no more proof than one text.
         self.text_weights = task.weights[rows] * (self.n_distinct / max(1, len(rows)))
         self.prior_logits = task.prior_logits(task.training, task.weights)
-        self.empty_logits, self._any_token_counts = task.empty_logits, task.any_token_counts
+        self.empty_logits, self._rule = task.empty_logits, rule
         self.imbalance = self.prior_logits - task.prior_logits(task.training, task.balanced_weights)
 
     def best_blend(self) -> Blend:
@@ -79,7 +82,7 @@ class HeldOut:
             blocks += [block.scaled(weights.astype(np.float32), order) for block in table.blocks]
             intercept = intercept + weights * table.intercept
         logits = (self.empty_logits - TIE_BREAK * np.arange(len(order)))[order].astype(np.float32)
-        prior = Prior(logits, self._any_token_counts)
+        prior = Prior(logits, self._rule)
         return Table(blocks, intercept[order].astype(np.float32), prior)
 
     def blend(self, parts: Sequence[int]) -> Blend:

@@ -11,17 +11,10 @@ from fastsub.models.classifier.task import Task
 from fastsub.models.supervised.targets import ClassWeight, given_weights
 
 LOWEST_THRESHOLD = 0.1  # or a label that is hardly learned would be given to most texts
-
-
-def single_label_head(class_weight: ClassWeight, task: Task) -> Head:
-    classes = task.targets.classes
-    if class_weight is None:
-        return Head(classes)
-    if isinstance(class_weight, Mapping):
-        return Head(classes, given_weights(class_weight, classes))
-    balanced = 1 / (len(classes) * _shares(task))
-    # Full balance overshoots the best F1.
-    return Head(classes, np.sqrt(balanced) if class_weight == "f1" else balanced)
+SHARPNESS = 8  # the power that makes probabilities a smooth stand-in for choices
+N_SCALING_STEPS, SCALING_RATE, MOST_SCALING = 60, 0.1, 10
+FEWEST_TO_MATCH = 200  # held-out texts
+TINY = 1e-100  # stands for 0 in a divisor
 
 
 def choose_head(
@@ -30,7 +23,7 @@ def choose_head(
     """`probabilities` are those of the held-out texts."""
     classes = task.targets.classes
     if not task.targets.is_multilabel:
-        return single_label_head(class_weight, task)
+        return Head(classes, _class_weights(class_weight, task, held, probabilities))
     if class_weight == "f1":
         return Head(classes, thresholds=_f1_thresholds(held, probabilities))
     if class_weight == "balanced":
@@ -39,6 +32,46 @@ def choose_head(
         return Head(classes, thresholds=np.where(is_constant, 0.5, shares))
     assert not isinstance(class_weight, str)
     return Head(classes, thresholds=1 / (1 + given_weights(class_weight or {}, classes)))
+
+
+def _class_weights(
+    class_weight: ClassWeight, task: Task, held: HeldOut, probabilities: Doubles
+) -> Doubles | None:
+    if class_weight is None:
+        return None
+    if isinstance(class_weight, Mapping):
+        return given_weights(class_weight, task.targets.classes)
+    balanced = 1 / (len(task.targets.classes) * _shares(task))
+    if class_weight == "balanced":
+        return balanced
+    weights = np.sqrt(balanced)  # full balance overshoots the best F1
+    if held.n_distinct < FEWEST_TO_MATCH:
+        return weights
+    rivals = weights, _matching(weights, held, probabilities)
+    return max(rivals, key=lambda rival: _expected_f1(rival, held, probabilities))
+
+
+def _expected_f1(weights: Doubles, held: HeldOut, probabilities: Doubles) -> float:
+    """Summed over the classes. The probabilities stand in for the labels, which are noisier."""
+    chosen, n_classes = (probabilities * weights).argmax(axis=1), len(weights)
+    right = held.text_weights * probabilities[np.arange(len(chosen)), chosen]
+    hits, n_chosen = (np.bincount(chosen, w, n_classes) for w in (right, held.text_weights))
+    return float((2 * hits / (n_chosen + held.text_weights @ probabilities + TINY)).sum())
+
+
+def _matching(weights: Doubles, held: HeldOut, probabilities: Doubles) -> Doubles:
+    """Scales the weights until each class is chosen about as often as it is expected.
+
+    Its precision then equals its recall, which is usually close to its best F1.
+    """
+    expected, sharp = held.text_weights @ probabilities, probabilities**SHARPNESS
+    start = weights
+    for _ in range(N_SCALING_STEPS):
+        factors = weights**SHARPNESS
+        chosen = factors * ((held.text_weights / (sharp @ factors)) @ sharp)
+        weights = weights * ((expected + TINY) / (chosen + TINY)) ** SCALING_RATE
+        weights = weights.clip(start / MOST_SCALING, start * MOST_SCALING)
+    return weights
 
 
 def _shares(task: Task) -> Doubles:

@@ -20,7 +20,7 @@ from fastsub.kernels.arrays import TrainingSet
 from fastsub.metrics import _Counts
 from fastsub.models.classifier.base import FoldedClassifier
 from fastsub.models.classifier.blend import HeldOut, Judged
-from fastsub.models.classifier.decisions import single_label_head
+from fastsub.models.classifier.decisions import choose_head
 from fastsub.models.classifier.device import available_device, check_device
 from fastsub.models.classifier.folding import Projection, fold
 from fastsub.models.classifier.subspace import Subspace, training_set
@@ -214,13 +214,16 @@ class PaperClassifier(FoldedClassifier):
         mapper = new_mapper(self) if self.map_unseen else None
         best, order = [model.centred_best() for model in models], task.targets.classes.argsort()
         self._projection, table = fold(best, lexicon, scales, self.pooling, mapper)
+        with threadpool_limits(1, "blas"):  # so that no thread count changes the last bits
+            held = _held_out(task, models if self.calibrate else [], table)
+            blend = held.best_blend()
+            head = choose_head(self.class_weight, task, held, blend.probabilities)
         if self.calibrate:
-            table = _calibrated(table, task, models, order)
+            table = held.table(blend, [table], order)
         else:
             block = table.blocks[0].scaled(np.ones(len(order), np.float32), order)
             table = Table([block], table.intercept[order])
-        head = single_label_head(self.class_weight, task).reordered(order)
-        self._adopt(self.vectors.tokenizer, table, head)
+        self._adopt(self.vectors.tokenizer, table, head.reordered(order))
         self.loss_ = np.mean([model.losses for model in models], axis=0).tolist()
         scores = [model.scores for model in models if model.scores]
         self.validation_scores_ = np.mean(scores, axis=0).tolist() if scores else []
@@ -269,16 +272,12 @@ class PaperClassifier(FoldedClassifier):
         return self._projection.to_vectors()
 
 
-def _calibrated(table: Table, task: Task, models: list[Subspace], order: Indices) -> Table:
+def _held_out(task: Task, models: list[Subspace], table: Table) -> HeldOut:
     """Each model judges the texts that it held out, and their mean is taken to do as well."""
-    judged = [m.rng.permutation(m.held_rows)[: 1 + task.most_judged // len(models)] for m in models]
-    logits = np.vstack(
-        [model.best_logits(rows) for model, rows in zip(models, judged, strict=True)]
-    )
-    rows = np.concatenate(judged)
-    part = Judged(
-        logits, task.dataset.evidence(table.blocks[0].features, rows, task.any_token_counts), 1.0
-    )
-    with threadpool_limits(1, "blas"):  # so that no thread count changes the last bits
-        held = HeldOut(task, rows, [part])
-        return held.table(held.best_blend(), [table], order)
+    rows, logits = [task.training[:0]], [np.empty((0, len(task.targets.classes)), np.float32)]
+    for model in models:
+        rows.append(model.rng.permutation(model.held_rows)[: 1 + task.most_judged // len(models)])
+        logits.append(model.best_logits(rows[-1]))
+    judged, rule = np.concatenate(rows), task.evidence_rule(by_share=False)
+    evidence = task.dataset.evidence(table.blocks[0].features, judged, rule)
+    return HeldOut(task, judged, [Judged(np.vstack(logits), evidence, 1.0)], rule)

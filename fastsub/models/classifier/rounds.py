@@ -36,8 +36,9 @@ def plan_rounds(task: Task, fraction: float, rng: np.random.Generator) -> list[R
         if n_held >= ENOUGH_JUDGED:
             break
         if len(held):
-            rounds.append(Round(np.delete(task.training, held), held))
-            n_held += task.n_distinct(held)
+            judged = np.sort(rng.permutation(held)[: task.most_judged])  # one group may be more
+            rounds.append(Round(np.delete(task.training, held), judged))
+            n_held += task.n_distinct(judged)
     return [*rounds, Round(task.training, validation)]
 
 
@@ -81,7 +82,8 @@ def _judge(task: Task, part: Part, results: list[Any], rows: Indices) -> tuple[F
     table, dataset = part.fold(results, is_final=False), task.dataset
     batches = map(dataset.texts, dataset.tokens.batches(rows))
     logits = [table.compiled.predict(texts, "logits", 1) for texts in batches]
-    evidence = [dataset.evidence(b.features, rows, task.any_token_counts) for b in table.blocks]
+    rule = task.evidence_rule(by_share=True)
+    evidence = [dataset.evidence(block.features, rows, rule) for block in table.blocks]
     return np.vstack(logits, dtype=np.float32), np.max(evidence, axis=0)
 
 

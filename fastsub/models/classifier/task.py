@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from fastsub.evaluation.folds import held_out_folds, join_groups, number_groups
 from fastsub.models.supervised.dataset import Dataset, Indices
 from fastsub.models.supervised.targets import Labelled, Targets, Validation, sample_weights
+from fastsub.text.features import EvidenceRule
 from fastsub.text.tokenizer import Text, Tokenizer
 
 BALANCE = 0.5  # the power of its class's rarity by which a text counts more
@@ -28,6 +29,7 @@ class Task:
     weights: NDArray[np.float32]  # of each text, over the median of the training texts'
     median_weight: float
     groups: Indices  # of the training texts; a group is never split between two folds
+    has_groups: bool = False  # that the caller gave
 
     @classmethod
     def of(
@@ -52,7 +54,7 @@ class Task:
         dataset.check_not_empty()
         weights = np.append(weights / median, np.ones(len(held.lengths)))
         joined = join_groups(dataset.originals[: dataset.n_training], numbers)
-        return cls(dataset, targets, weights.astype(np.float32), median, joined)
+        return cls(dataset, targets, weights.astype(np.float32), median, joined, groups is not None)
 
     @property
     def training(self) -> Indices:
@@ -69,11 +71,11 @@ class Task:
         """Of the held-out texts, to calibrate by."""
         return max(ENOUGH_JUDGED, min(MAX_JUDGED, MAX_JUDGED_LOGITS // len(self.targets.classes)))
 
-    @cached_property
-    def any_token_counts(self) -> bool:
-        """Whether punctuation, a mention or a link is evidence, with no word beside it."""
+    def evidence_rule(self, by_share: bool) -> EvidenceRule:
+        """Character n-grams ignore unknown words, so a model that has them must go `by_share`."""
         n_words, n_tokens = self.dataset.fingerprints[:, -1], self.dataset.tokens.lengths
-        return bool(((n_words == 0) & (n_tokens > 0))[self.training].mean() >= MANY_WORDLESS)
+        is_wordless = (n_words == 0) & (n_tokens > 0)
+        return EvidenceRule(bool(is_wordless[self.training].mean() >= MANY_WORDLESS), by_share)
 
     @cached_property
     def empty_logits(self) -> NDArray[np.float64]:
@@ -86,6 +88,11 @@ class Task:
         return len(np.unique(self.dataset.originals[rows]))
 
     def folds(self, share: float, most: int, rng: np.random.Generator) -> Iterator[Indices]:
+        if share and self.has_groups and not self.groups.any() and not len(self.validation):
+            raise ValueError(
+                "no text can be held out, because the `groups` are one, or are joined by copies of "
+                "texts; pass `validation`, or `validation_fraction=0` to do without calibration"
+            )
         strata = self.targets.strata()[: self.dataset.n_training]
         return held_out_folds(strata, self.groups, share, most, rng)
 

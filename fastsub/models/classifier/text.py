@@ -132,7 +132,9 @@ class TextClassifier(FoldedClassifier):
                 for each in train_parts(task, parts, rounds, rng, n_threads, self.verbose)
             ]
             rows = np.concatenate([each.held for each in rounds])
-            held = HeldOut(task, rows, [each.judged for each in trained])
+            held = HeldOut(
+                task, rows, [each.judged for each in trained], task.evidence_rule(by_share=True)
+            )
             blend, order = held.best_blend(), task.targets.classes.argsort()
             head = self._describe(task, [each.part for each in trained], held, blend)
             tables = (trained[i].part.fold(trained[i].results, True) for i in blend.weights)

@@ -14,7 +14,7 @@ from fastsub.models.optimizers import Dropout, Shapes, Weights
 from fastsub.models.params import takes_x_and_y
 from fastsub.models.parser.inventory import COLUMNS, Inventory
 from fastsub.models.parser.transitions import N_NODE_FEATURES, N_RELATION_FEATURES
-from fastsub.models.supervised.network import Indices, Step, Task
+from fastsub.models.supervised.network import Indices, Objective, Step
 from fastsub.models.supervised.torch_model import TorchModel
 
 LABEL_DIM = 32  # of the embeddings of tags and relations
@@ -118,8 +118,8 @@ class DependencyParser(TorchModel):
             return attachment_scores(held, data.parse(weights, len(train)))["uas"]
 
         rows = np.arange(len(moves))
-        task = Task(self._shapes(inventory), rows, moves, step, score if held else None)
-        self._train(words, task)
+        objective = Objective(self._shapes(inventory), rows, moves, step, score if held else None)
+        self._train(words, objective)
         self._inventory = inventory
         return self
 

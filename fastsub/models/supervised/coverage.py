@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from fastsub._checks import warn_caller
 from fastsub.models.supervised.dataset import Dataset
 from fastsub.models.supervised.lexicon import Lexicon
+from fastsub.text.features import EvidenceRule, Features
 from fastsub.text.vocabulary import Vocabulary
 from fastsub.vectors import WordVectors
 
@@ -47,12 +48,15 @@ def measure_coverage(dataset: Dataset, vectors: WordVectors, low: float = LOW_CO
 def check_some_vector(dataset: Dataset, lexicon: Lexicon) -> None:
     """For a model that has nothing else to go by."""
     dataset.check_not_empty()
-    if not lexicon.counts.any():
+    used = lexicon.features.vocabulary.take(np.unique(lexicon.used[lexicon.counts > 0]))
+    # Vectors of any language have punctuation, so words must be known if the texts have any.
+    rule = EvidenceRule(any_token_counts=not dataset.fingerprints[:, -1].any())
+    if not Features("words", used).evidence(used.as_texts(np.arange(len(used))), rule).any():
         words = lexicon.vectors._vocabulary
         raise ValueError(
-            f"none of the tokens, such as {_commonest(dataset, dataset.counts)}, has a vector; the "
-            f"vectors start with {words.first(min(8, len(words))).words}. Use vectors of the "
-            "texts' language, or a model that needs none, such as TextClassifier"
+            f"no word of the texts has a vector: they have {_commonest(dataset, dataset.counts)}, "
+            f"and the vectors start with {words.first(min(8, len(words))).words}. Use vectors of "
+            "the texts' language, or a model that needs none, such as TextClassifier"
         )
 
 

@@ -13,7 +13,7 @@ from fastsub._isa import vector_lanes
 from fastsub._native import text as native
 from fastsub._threads import map_in_threads
 from fastsub.text.copies import Fingerprints, find_originals
-from fastsub.text.features import Features
+from fastsub.text.features import EvidenceRule, Features
 from fastsub.text.tokenizer import Text, Tokenizer, pack_batches
 from fastsub.text.vocabulary import Vocabulary
 
@@ -196,10 +196,10 @@ class Dataset:
         return Examples.joined(map_in_threads(encode, batches, self.n_threads))
 
     def evidence(
-        self, features: Features, rows: Indices, any_token_counts: bool
+        self, features: Features, rows: Indices, rule: EvidenceRule
     ) -> NDArray[np.float64]:
         batches = map(self.texts, self.tokens.batches(rows))
-        return np.concatenate([features.evidence(texts, any_token_counts) for texts in batches])
+        return np.concatenate([features.evidence(texts, rule) for texts in batches])
 
     def check_not_empty(self) -> None:
         if not self.counts.any():

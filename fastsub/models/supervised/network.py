@@ -57,7 +57,7 @@ class EncodedWords(NamedTuple):
     scale: float  # multiplies E
 
 
-class Task(NamedTuple):
+class Objective(NamedTuple):
     shapes: Shapes  # of all the weights but E
     rows: Indices  # the examples that batches are drawn from
     targets: NDArray[np.integer]  # the rows of Y that they should score highest, in their order
@@ -190,20 +190,20 @@ class NetworkModel:
     def _drop_words(self, ids: NDArray[np.int32], rng: np.random.Generator) -> NDArray[np.int32]:
         return np.where(rng.random(ids.shape) < self.word_dropout, -1, ids)
 
-    def _train(self, words: EncodedWords, task: Task) -> None:
+    def _train(self, words: EncodedWords, objective: Objective) -> None:
         """Keeps the best epoch if there is a validation set, and else the last."""
         rng, lexicon = np.random.default_rng(draw_seed(self.random_state)), words.lexicon
-        weights = start_weights(task.shapes, rng) | {"E": lexicon.rows * words.scale}
-        weights["Y"] = weights["Y"][_ranks_by_first_use(task.targets, len(weights["Y"]))]
+        weights = start_weights(objective.shapes, rng) | {"E": lexicon.rows * words.scale}
+        weights["Y"] = weights["Y"][_ranks_by_first_use(objective.targets, len(weights["Y"]))]
         losses, scores = [], []
         with (
             self._limit_threads(),
             progress_bar(self.verbose, "fitting", "epochs", total=self.epochs) as bar,
         ):
-            for loss in self._epochs(weights, task, rng):
+            for loss in self._epochs(weights, objective, rng):
                 losses.append(loss)
-                if task.score:
-                    scores.append(task.score(weights))
+                if objective.score:
+                    scores.append(objective.score(weights))
                 if not scores or scores[-1] == max(scores):
                     best = {name: array.copy() for name, array in weights.items()}
                 count_epoch(bar, len(losses), self.epochs, loss)
@@ -214,17 +214,19 @@ class NetworkModel:
         self._weights, self._scale, self._settings = best, words.scale, saved_settings(self)
         self.coverage_, self.loss_, self.validation_scores_ = words.coverage, losses, scores
 
-    def _epochs(self, weights: Weights, task: Task, rng: np.random.Generator) -> Iterator[float]:
+    def _epochs(
+        self, weights: Weights, objective: Objective, rng: np.random.Generator
+    ) -> Iterator[float]:
         """Yields the mean loss of each epoch."""
-        cuts = range(self.batch_size, len(task.rows), self.batch_size)
+        cuts = range(self.batch_size, len(objective.rows), self.batch_size)
         n_steps = self.epochs * (len(cuts) + 1)
         optimizer = OPTIMIZERS[self.optimizer](weights, float(self.learning_rate), n_steps)
         dropout = Dropout(self.dropout, rng)
         for _ in range(self.epochs):
             total, n_terms = 0.0, 0
             with np.errstate(over="ignore", invalid="ignore"):
-                for batch in np.split(rng.permutation(task.rows), cuts):
-                    loss, size, gradients = task.step(weights, batch, dropout)
+                for batch in np.split(rng.permutation(objective.rows), cuts):
+                    loss, size, gradients = objective.step(weights, batch, dropout)
                     optimizer.step(gradients)
                     total, n_terms = total + loss * size, n_terms + size
             check_converging(total / n_terms, weights.values(), self.learning_rate)

@@ -198,7 +198,7 @@ def given_weights(given: Mapping[Any, float], classes: NDArray[Any]) -> NDArray[
             f"class_weight names the class {index.classes[int(uses.argmax())]!r} twice"
         )
     weights[ids] = list(given.values())
-    return check_weights(weights)
+    return _check_weights("class_weight", weights)
 
 
 def sample_weights(sample_weight: ArrayLike | None, n_texts: int) -> NDArray[np.float64]:
@@ -206,13 +206,11 @@ def sample_weights(sample_weight: ArrayLike | None, n_texts: int) -> NDArray[np.
         return np.ones(n_texts)
     if np.shape(sample_weight) != (n_texts,):
         raise ValueError(f"sample_weight must have one number for each of {n_texts:,} texts")
-    return check_weights(sample_weight)
+    return _check_weights("sample_weight", sample_weight)
 
 
-def check_weights(values: ArrayLike) -> NDArray[np.float64]:
+def _check_weights(name: str, values: ArrayLike) -> NDArray[np.float64]:
     weights = np.asarray(values, float)
     if not (np.all(np.isfinite(weights) & (weights >= 0)) and weights.any()):
-        raise ValueError(
-            "sample_weight and class_weight must be finite, not negative, and not all 0"
-        )
+        raise ValueError(f"{name} must be finite, not negative, and not all 0")
     return weights

@@ -22,7 +22,7 @@ from fastsub.models.configurable import Configurable
 from fastsub.models.docstrings import with_shared_entries
 from fastsub.models.optimizers import Dropout, Shapes, Weights
 from fastsub.models.params import check_pair, takes_x_and_y
-from fastsub.models.supervised.network import Indices, NetworkModel, Step, Task
+from fastsub.models.supervised.network import Indices, NetworkModel, Objective, Step
 from fastsub.text.tokenizer import Text
 
 Tags = Iterable[Sequence[Any]]
@@ -155,8 +155,10 @@ class WindowTagger(NetworkModel, Configurable):
             return float(np.mean(data.best_tags(weights, len(train)) == held_targets))
 
         rows = np.flatnonzero(words.examples.lengths[: len(train)])
-        task = Task(self._shapes(len(classes)), rows, targets, step, score if held else None)
-        self._train(words, task)
+        objective = Objective(
+            self._shapes(len(classes)), rows, targets, step, score if held else None
+        )
+        self._train(words, objective)
         self.classes_ = classes
         if tokenizer != self.vectors_.tokenizer:
             self.vectors_ = copy(self.vectors_)

@@ -18,7 +18,7 @@ from fastsub.models.optimizers import Dropout, Floats, Shapes, Weights
 from fastsub.models.params import check_pair, takes_x_and_y
 from fastsub.models.supervised.dataset import Examples
 from fastsub.models.supervised.forest import Forest
-from fastsub.models.supervised.network import Indices, Step, Task
+from fastsub.models.supervised.network import Indices, Objective, Step
 from fastsub.models.supervised.targets import check_labels, class_ids, find_classes, match_labels
 from fastsub.models.supervised.torch_model import TorchModel
 from fastsub.models.treelstm.labels import check_labelled, node_labels
@@ -142,10 +142,10 @@ class TreeLSTMClassifier(TorchModel):
             return float(np.mean(logits.argmax(axis=1) == held_targets))
 
         rows = np.arange(len(train))
-        task = Task(
+        objective = Objective(
             self._shapes(len(classes)), rows, targets[has_label], step, score if held else None
         )
-        self._train(words, task)
+        self._train(words, objective)
         self.classes_ = classes
         return self
 

@@ -162,6 +162,37 @@ def test_a_text_with_nothing_known_gets_the_classes_shares(make, rng, noise):
     assert model.predict_proba(unknown)[:, 1] == pytest.approx(0.1, abs=0.005)
 
 
+def test_so_does_another_script_with_a_few_known_tokens(rng):
+    texts = [f"{text} 2 :)" for text in babble(rng, 450, 12)] + babble(rng, 50, 2)
+    model = fs.TextClassifier(random_state=0).fit(texts, [0] * 450 + [1] * 50)
+    unknown = ["今天天气很好我们2点去公园玩", "привет как дела :)", f"{WORDS[0]} ดีมากเลยครับ"]
+    assert model.predict_proba(unknown)[:, 1] == pytest.approx(0.1, abs=0.005)
+
+
+def test_groups_that_leave_nothing_to_hold_out_are_an_error(make, vectors):
+    texts, labels = sentiment(30)
+    with pytest.raises(ValueError, match="no text can be held out"):
+        make(vectors).fit(texts, labels, groups=[0] * 30)
+    with pytest.raises(ValueError, match="more than one group"):
+        fs.evaluation.cross_validate(make(vectors), texts, [0] * 29 + [1])
+
+
+@pytest.mark.bulk
+def test_f1_raises_the_macro_f1(make, rng, vectors):
+    labels = rng.choice(3, 2000, p=[0.1, 0.2, 0.7])
+    kinds = np.array(["negative", "neutral", "positive"])
+    shown = np.where(rng.random((2000, 5)) < 0.2, labels[:, None], rng.integers(3, size=(2000, 5)))
+    texts = [" ".join(f"{kind}{rng.integers(6)}" for kind in row) for row in kinds[shown]]
+    plain, tuned = (
+        fs.evaluation.score_classifier(
+            model.fit(texts[:1000], labels[:1000]), texts[1000:], labels[1000:]
+        )
+        for model in (make(vectors), make(vectors, class_weight="f1"))
+    )
+    assert tuned["macro_f1"] > plain["macro_f1"] + 0.03
+    assert tuned["accuracy"] < plain["accuracy"]
+
+
 @pytest.mark.parametrize("text", ["", "???"])
 def test_unless_training_shows_what_such_texts_are(rng, text):
     model = fs.TextClassifier(random_state=0)
@@ -169,13 +200,14 @@ def test_unless_training_shows_what_such_texts_are(rng, text):
 
 
 @pytest.mark.parametrize("kind", [fs.NLSEClassifier, fs.LogLinearClassifier])
-def test_vectors_that_cover_no_token_are_an_error(kind, noise):
-    with pytest.raises(ValueError, match=r"none of the tokens, such as \['filler"):
-        kind(noise).fit(*sentiment(30))
+def test_vectors_that_cover_no_word_are_an_error(kind, noise):
+    texts, labels = sentiment(30)
+    with pytest.raises(ValueError, match=r"no word of the texts has a vector: .*filler"):
+        kind(noise).fit([f"@a {text}, !" for text in texts], labels)
 
 
 def test_so_they_are_for_a_tagger_with_nothing_else_to_go_by(noise):
-    with pytest.raises(ValueError, match="none of the tokens"):
+    with pytest.raises(ValueError, match="no word of the texts"):
         fs.WindowTagger(noise, spelling=False).fit(*tagged(9))
 
 
