@@ -56,7 +56,9 @@ bool fs_logits(const fs_table *table, fs_scratch *scratch, int n_texts, double *
             return false;
         table->add_logits(block, scratch->lists + i, n_texts, n_classes, pooled, logits);
     }
-    for (int i = 0; table->prior && i < n_texts; i++)
+    if (!table->prior) return true;
+    if (!fs_size_evidence(&scratch->run, table->rule)) return false;
+    for (int i = 0; i < n_texts; i++)
         shrink_to_prior(table, scratch, i, logits + (ptrdiff_t)i * n_classes);
     return true;
 }

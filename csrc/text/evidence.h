@@ -13,7 +13,11 @@ typedef struct {
     bool by_share;
 } fs_evidence_rule;
 
-/* From 0 to 1, for a text of the run whose features were just found.
+/* Sets what each new type of a run counts for: its bytes, up to 255, or 0 if the rule ignores it.
+ * It must see every run. Returns false when memory runs out. */
+bool fs_size_evidence(fs_tokens *, fs_evidence_rule);
+
+/* From 0 to 1, for a text of the run that was just sized, and whose features were found.
  *
  * Without `by_share`, it is 1 if any token is known. With it, it rises from 0 to 1 as the known
  * share of the tokens' bytes goes from a quarter to a half, and is 1 as soon as the known bytes

@@ -12,6 +12,7 @@ void fs_free_tokens(fs_tokens *run) {
     free(run->surface_memory.data);
     free(run->type_memory.data);
     free(run->hash_memory.data);
+    free(run->size_memory.data);
     free(run->byte_memory.data);
     *run = (fs_tokens){0};
 }

@@ -53,6 +53,7 @@ typedef struct {
     fs_type *types;
     uint64_t *hashes;
     const uint8_t *bytes;
+    uint8_t *evidence_sizes; /* see evidence.h */
     int32_t n_types;
     int32_t first_new; /* the types from here on came with this run */
     size_t n_bytes;
@@ -65,6 +66,7 @@ typedef struct {
     fs_buffer surface_memory;
     fs_buffer type_memory;
     fs_buffer hash_memory;
+    fs_buffer size_memory;
     fs_buffer byte_memory;
 } fs_tokens;
 

@@ -41,6 +41,7 @@ cdef extern from "text/evidence.h" nogil:
     ctypedef struct fs_evidence_rule:
         bint any_token_counts, by_share
 
+    bint fs_size_evidence(fs_tokens *, fs_evidence_rule)
     double fs_evidence(
         const fs_features *, const fs_tokens *, const fs_feature_list *, int text, fs_evidence_rule
     )
@@ -141,6 +142,8 @@ cdef class Features:
                 if not texts.read(first, n, &run):
                     break
                 if not fs_find_features(&self.features, &run, n, &found):
+                    break
+                if evidence is not None and not fs_size_evidence(&run, how):
                     break
                 for i in range(1, n + 1):
                     offsets[first + i] = offsets[first] + found.offsets[i]
