@@ -1,14 +1,14 @@
 """The experiments of Madhyastha et al. (2016), on the English Web Treebank."""
 
 from collections import Counter, defaultdict
-from functools import cache
+from functools import cache, partial
 from statistics import median
 
 import numpy as np
 import pytest
 from figures import reaches, spread
 from parsing import CONDITIONS, SMALL_TAGGER, Trained, gain_interval, genre, right_heads
-from tasks import ewt, semeval, semeval_scores, sst
+from tasks import CLASS_WEIGHTS, ewt, semeval, semeval_scores, sst
 
 import fastsub as fs
 
@@ -178,8 +178,11 @@ def test_mapping_beside_the_subspace(report, data, vectors, kind):
         "baseline": updated | {"map_unseen": fs.NeighbourMapper()},
         "mapper": updated | {"map_unseen": True},
     }
-    train = semeval(data, "train2013")
-    for name, make in ((f"{kind.__name__}.paper", kind.paper), (kind.__name__, kind)):
+    train, weighted = (
+        semeval(data, "train2013"),
+        partial(kind, class_weight=CLASS_WEIGHTS["SemEval"]),
+    )
+    for name, make in ((f"{kind.__name__}.paper", kind.paper), (kind.__name__, weighted)):
         rows = (
             [
                 semeval_scores(
