@@ -16,7 +16,7 @@ TASKS = {
     "all-MiniLM-L6-v2": ["emotion", "irony", "SST-2", "Banking"],
     "paraphrase-multilingual-MiniLM-L12-v2": ["Spanish", "Arabic"],
 }
-RECORDED_MEANS = dict(zip(TASKS, [78.9, 57.8], strict=True))  # in docs/transformers.md
+RECORDED_MEANS = dict(zip(TASKS, [79.4, 57.6], strict=True))  # in docs/transformers.md
 
 pytestmark = pytest.mark.filterwarnings("ignore:only .* of the tokens")
 

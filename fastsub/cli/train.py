@@ -17,7 +17,7 @@ _NUMBERS = {
     "learning_rate": (float, "the rate of gradient descent"),
     "batch_size": (int, "texts in one step"),
 }
-_PAPER_SETTINGS = (*_NUMBERS, "pooling", "fit_intercept", "calibrate", "device")
+_PAPER_SETTINGS = (*_NUMBERS, "pooling", "fit_intercept", "calibrate", "epoch_score", "device")
 
 
 def add_commands(commands: Commands) -> None:
@@ -59,6 +59,7 @@ def add_commands(commands: Commands) -> None:
     group.add_argument("--pooling", choices=["sum", "mean"], help="over a text's words")
     group.add_argument("--device", choices=["cpu", "cuda", "auto"], help="default: cpu")
     group.add_argument("--fit-intercept", action=argparse.BooleanOptionalAction, help="add biases")
+    group.add_argument("--epoch-score", choices=["macro_f1", "minority_f1"], help="picks the epoch")
     group.add_argument("--calibrate", action=argparse.BooleanOptionalAction, help="default: on")
     options.add_layout_options(parser, has_label_lists=True)
     vector_files.add_vector_options(parser)

@@ -46,7 +46,9 @@ def test_the_paper_recipe_step_by_step(device, vectors, batch_size):
             S, Y = S - 0.01 * dS / len(batch), Y - 0.01 * dY / len(batch)
             losses[epoch] += loss / len(train)
         outputs.append(reference.nlse_forward(E, S, Y, examples.ids, examples.offsets))
-        scores.append(f1_score(y[held], outputs[-1].argmax(axis=1)[held], average="macro"))
+        predicted = outputs[-1].argmax(axis=1)[held]
+        scored = list({*y[held], *predicted} - {np.bincount(y).argmax()})
+        scores.append(f1_score(y[held], predicted, labels=scored, average="macro"))
 
     assert model.device_ == device
     assert model.loss_ == pytest.approx(losses, rel=1e-4)

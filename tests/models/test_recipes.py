@@ -7,7 +7,9 @@ import fastsub as fs
 SHARED = {"map_unseen": False, "min_update_count": 1, "rescale": False}
 LINEAR = {
     "batch_size": 1,
+    "calibrate": False,
     "class_weight": None,
+    "epoch_score": "minority_f1",
     "epochs": 8,
     "fit_intercept": False,
     "learning_rate": 0.01,

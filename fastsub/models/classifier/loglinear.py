@@ -35,6 +35,7 @@ class LogLinearClassifier(PaperClassifier):
         fit_intercept: bool = True,
         rescale: bool = True,
         calibrate: bool = True,
+        epoch_score: str = "macro_f1",
         validation_fraction: float = 0.2,
         update_embeddings: str = "none",
         min_update_count: int = 1,
@@ -52,6 +53,7 @@ class LogLinearClassifier(PaperClassifier):
         self.fit_intercept = fit_intercept
         self.rescale = rescale
         self.calibrate = calibrate
+        self.epoch_score = epoch_score
         self.validation_fraction = validation_fraction
         self.update_embeddings = update_embeddings
         self.min_update_count = min_update_count

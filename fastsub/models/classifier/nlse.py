@@ -24,6 +24,7 @@ PAPER: dict[str, Any] = {
     "fit_intercept": False,
     "rescale": False,
     "calibrate": False,
+    "epoch_score": "minority_f1",
     "validation_fraction": 0.2,
     "update_embeddings": "none",
     "min_update_count": 1,
@@ -66,6 +67,7 @@ class NLSEClassifier(PaperClassifier):
         fit_intercept: bool = True,
         rescale: bool = True,
         calibrate: bool = True,
+        epoch_score: str = "macro_f1",
         validation_fraction: float = 0.2,
         update_embeddings: str = "none",
         min_update_count: int = 1,
@@ -87,6 +89,7 @@ class NLSEClassifier(PaperClassifier):
         self.fit_intercept = fit_intercept
         self.rescale = rescale
         self.calibrate = calibrate
+        self.epoch_score = epoch_score
         self.validation_fraction = validation_fraction
         self.update_embeddings = update_embeddings
         self.min_update_count = min_update_count

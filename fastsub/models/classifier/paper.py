@@ -50,7 +50,7 @@ class PaperClassifier(FoldedClassifier):
         The embeddings E. Texts are cut with their tokenizer.
     epochs : int, optional
         Passes over the texts. The default is 12, or up to 40 if the texts are few. A model keeps
-        its best epoch by the macro F1 of its held-out texts.
+        its best epoch by `epoch_score`.
     learning_rate : float, default=...
         Of plain stochastic gradient descent.
     batch_size : int, default=1
@@ -64,6 +64,9 @@ class PaperClassifier(FoldedClassifier):
     calibrate : bool, default=True
         Train with more weight on rare classes, and then fit the probabilities to the held-out
         texts, as `TextClassifier` does. Without it, they are the softmax of the model as trained.
+    epoch_score : {"macro_f1", "minority_f1"}, default="macro_f1"
+        The mean F1 of the classes on the held-out texts. Of three classes or more, "minority_f1"
+        leaves out the commonest, as the paper's score leaves out SemEval's neutral tweets.
     validation_fraction : float, default=0.2
         The share of each class that is held out, unless `fit` is given `validation`. A class
         always keeps one text to train on. If nothing is held out, the last epoch is kept.
@@ -125,7 +128,7 @@ class PaperClassifier(FoldedClassifier):
         Raises
         ------
         ValueError
-            If no token has a vector.
+            If no word of the texts has a vector.
         """
         self._fit_variants([self], texts, labels, sample_weight, validation, groups)
         return self
@@ -239,17 +242,23 @@ class PaperClassifier(FoldedClassifier):
         check_choice("fit_intercept", self.fit_intercept, [True, False])
         check_choice("rescale", self.rescale, [True, False])
         check_choice("calibrate", self.calibrate, [True, False])
+        check_choice("epoch_score", self.epoch_score, ["macro_f1", "minority_f1"])
         check_updates(self)
 
     def _train(self, models: list[Subspace], task: Task, device: str) -> str:
         """Returns the device that it used."""
+        labels, n_classes = task.targets.labels.ids, len(task.targets.classes)
+        is_scored = np.ones(n_classes, bool)
+        if self.epoch_score == "minority_f1" and n_classes > 2:
+            is_scored[np.bincount(labels[task.training]).argmax()] = False
 
         def score(rows: Indices, predicted: Indices) -> float:
-            return _Counts.of(targets.labels.ids[rows], predicted, len(targets.classes)).macro_f1(0)
+            counts = np.array(_Counts.of(labels[rows], predicted, n_classes))
+            return _Counts(*counts[:, is_scored]).macro_f1(0)
 
         share = 1 if len(task.validation) else 1 - self.validation_fraction
         epochs = self.epochs or default_epochs(math.ceil(share * task.dataset.n_training))
-        targets, n_threads = task.targets, thread_count(self.n_threads)
+        n_threads = thread_count(self.n_threads)
         if device == "auto":
             device = available_device(models)
         job = models, epochs, self.batch_size, score
