@@ -71,7 +71,7 @@ def test_beside_peers(report, data, contenders):
         report.add(f"{name}: F1 in 2013 / 2014 / 2015 / mean / accuracy", scores, result=speeds)
     f1 = {name: np.mean(np.array(rows)[:, -len(tests) :]) for name, rows in runs.items()}
     assert max(f1, key=f1.get) == "NLSE"
-    assert reaches(f1["NLSE"], 69.4, 0.2)
+    assert reaches(f1["NLSE"], 70.2, 0.1)
 
 
 def test_learning_curve(figures, data, contenders):

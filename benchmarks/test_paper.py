@@ -48,7 +48,7 @@ def test_figure_3a(figures, scores):
         for star, update in (("", "none"), ("*", "all"))
     }
     figures.add("figure-3a", "Figure 3a, e=600", "model", "SemEval F1", by_year(points), False)
-    assert reaches(points["LOG-LINEAR"], 59.3, 2.2)
+    assert reaches(points["LOG-LINEAR"], 59.9, 1.5)
     assert reaches(points["NLSE"], 67.0, 0.7)
 
 
@@ -65,7 +65,7 @@ def test_figure_3b(report, scores):
         ours, mean = " / ".join(map(spread, rows)), f"mean {spread(rows.mean(axis=0))}"
         report.add(f"Figure 3b, e=600: {name}", ours, "published", "72.4 / 72.3 / 65.8", mean)
         means[name] = rows.mean()
-    assert reaches(means["NLSEClassifier"], 69.9, 0.2)
+    assert reaches(means["NLSEClassifier"], 70.1)
     assert means["NLSEClassifier"] > means["NLSEClassifier, no negation"]
     assert means["NLSEClassifier, no negation"] > means["LogLinearClassifier"]
 
