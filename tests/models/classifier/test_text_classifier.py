@@ -257,9 +257,12 @@ def test_the_gpu_refuses_it_by_name(simulated):
 @pytest.mark.process
 def test_ctrl_c_stops_the_jobs():
     program = """
+        import signal
+
         import fastsub as fs
         from fastsub.models.classifier.parts import ngrams
 
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's & would ignore it
         ngrams.EPOCHS, solve = 10**9, ngrams.NgramPart._solve
         ngrams.NgramPart._solve = lambda *given: print(flush=True) or solve(*given)
         fs.TextClassifier().fit(["a", "b"] * 9, [0, 1] * 9)
