@@ -120,7 +120,7 @@ def cross_validate(
     tally = None
     for fold in range(folds):
         held, rest = np.flatnonzero(fold_of == fold), np.flatnonzero(fold_of != fold)
-        if not is_multilabel and len(set(strata[rest])) == 1 < len(set(strata)):
+        if not is_multilabel and strata.any() and not np.ptp(strata[rest]):
             raise ValueError(
                 f"without one fold, every text has the label {given[rest[0]]!r:.60}; the other "
                 "classes need texts in more than one group, that are not copies"

@@ -147,7 +147,8 @@ class TextClassifier(FoldedClassifier):
             return as_tokenizer("tweet" if self.tokenizer is None else self.tokenizer)
         check_vectors(self.vectors)
         theirs = self.vectors.tokenizer
-        if with_rules_of(as_tokenizer(self.tokenizer or theirs), theirs) != theirs:
+        asked = theirs if self.tokenizer is None else as_tokenizer(self.tokenizer)
+        if with_rules_of(asked, theirs) != theirs:
             raise ValueError(
                 f"the vectors have their own tokenizer, {theirs}; leave `tokenizer` out"
             )

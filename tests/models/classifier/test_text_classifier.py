@@ -225,6 +225,8 @@ def test_scikit_learn_and_tokenizers(vectors):
     assert cased.predict(["us", "US"]).tolist() == [1, 0]
     with pytest.raises(ValueError, match="their own tokenizer"):
         fit(*TRAIN, vectors=vectors, tokenizer="whitespace")
+    with pytest.raises(ValueError, match="tokenizer must be"):
+        fit(*TRAIN, vectors=vectors, tokenizer="")
 
 
 @pytest.mark.parametrize(
