@@ -2,6 +2,8 @@
 
 import argparse
 import os
+from collections.abc import Iterator
+from contextlib import closing
 from typing import Any
 
 import fastsub as fs
@@ -9,6 +11,8 @@ from fastsub._checks import check_integer
 from fastsub.cli import options, output, reports, training, vector_files
 from fastsub.cli.options import Arguments, Commands, given
 from fastsub.io.atomic import check_writable
+from fastsub.io.labelled import LabelledTexts, read_labelled_files
+from fastsub.io.spool import Spool
 
 _NUMBERS = {
     "subspace_dim": (int, "the size of the sub-space"),
@@ -69,21 +73,18 @@ def train(arguments: Arguments) -> None:
     """Fit a classifier to labelled texts."""
     _check_outputs(arguments)
     _check_model_flags(arguments)
-    layout, held = options.labelled_layout(arguments), arguments.validation
-    files, grouping = [arguments.file, *arguments.files], given(arguments, "group_column")
-    texts, labels, *rest = fs.io.read_labelled(files, **layout, **grouping)
-    groups = rest[0] if grouping else None
-    validation = fs.io.read_labelled(held, **layout) if held else None
-    model, facts = _make_model(arguments), {}
-    if arguments.folds is not None:
-        folding = given(arguments, "folds", "random_state")
-        report = fs.evaluation.cross_validate(model, texts, labels, groups=groups, **folding)
-        facts = reports.show_report(report, arguments)
-    if not arguments.output:
-        output.print_facts(facts, arguments)
-        return
-    texts.reverse()  # each is freed as soon as it is tokenised
-    model.fit((texts.pop() for _ in labels), labels, validation=validation, groups=groups)
+    with closing(Spool()) as spool:
+        found, validation = _read(arguments, spool)
+        labels, groups = found.labels, found.groups
+        model, facts = _make_model(arguments), {}
+        if arguments.folds is not None:
+            folding = {"groups": groups, **given(arguments, "folds", "random_state")}
+            report = fs.evaluation.cross_validate(model, found.texts(), labels, **folding)
+            facts = reports.show_report(report, arguments)
+        if not arguments.output:
+            output.print_facts(facts, arguments)
+            return
+        model.fit(_last_reading(found, spool), labels, validation=validation, groups=groups)
     predictor = model.predictor_
     if arguments.compress or arguments.max_bytes is not None:
         predictor = predictor.compress(**given(arguments, "max_bytes"))
@@ -96,6 +97,23 @@ def train(arguments: Arguments) -> None:
     facts |= {"loss": model.validation_loss_, "validation_score": model.validation_score_}
     weights = {f"{name}_weight": part["weight"] for name, part in model.parts_.items()}
     output.announce(arguments, **facts, **weights)
+
+
+def _read(arguments: Arguments, spool: Spool) -> tuple[LabelledTexts, tuple[Any, Any] | None]:
+    """`fit` needs the labels first, so the texts wait in the spool."""
+    layout, files = options.labelled_layout(arguments), [arguments.file, *arguments.files]
+    found = read_labelled_files(files, spool.new_list, **layout, **given(arguments, "group_column"))
+    if not arguments.validation:
+        return found, None
+    is_soft = isinstance(found.labels[0], dict)
+    held = read_labelled_files(arguments.validation, has_soft_labels=is_soft, **layout)
+    return found, (held.texts(), held.labels)
+
+
+def _last_reading(found: LabelledTexts, spool: Spool) -> Iterator[str]:
+    """Frees the spool before training starts, since TMPDIR may be in memory."""
+    yield from found.texts()
+    spool.close()
 
 
 def _check_outputs(arguments: Arguments) -> None:

@@ -1,18 +1,23 @@
 """Labelled texts, from tables of any format."""
 
+import operator
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from typing import Any
 
 from fastsub._labels import fold_label
 from fastsub.io.atomic import StrPath
 from fastsub.io.streams import find_files
-from fastsub.io.tables.examples import Labels, read_examples
+from fastsub.io.tables.examples import Examples, NewList
 from fastsub.io.tables.label_lists import find_separator
+from fastsub.io.tables.labelled_table import read_classified, read_scored
 from fastsub.io.tables.layout import Key, Layout
 from fastsub.io.tables.opening import open_input
 from fastsub.io.tables.remarks import Remarks
+from fastsub.io.tables.soft_labels import soften
 
 
 def read_labelled(
@@ -20,18 +25,20 @@ def read_labelled(
     *,
     text_column: str | int | None = None,
     label_column: str | int | None = None,
+    score_column: str | int | None = None,
     group_column: str | int | None = None,
     header: bool | None = None,
     encoding: str = "utf-8",
     label_separator: str | None = None,
     label_columns: Sequence[str | int] | None = None,
+    multi_label: bool = False,
     format: str | None = None,
     separator: str | None = None,
     sheet: str | int | None = None,
     skip_bad_rows: bool = False,
     merge_labels: bool = True,
 ) -> tuple[list[Any], ...]:
-    """Reads texts and their labels from one table or several.
+    """Reads texts and their labels, votes or scores from one table or several.
 
     What the options leave open is told from the file's suffix, and then from its content. Each
     guess is logged, and two good candidates give a warning or an error that names the option.
@@ -42,6 +49,9 @@ def read_labelled(
         Text formats may be compressed.
     text_column, label_column : str or int, optional
         A name, or a position from 0. In JSON, a name may be dotted.
+    score_column : str or int, optional
+        The column that holds a number for each text, to read in place of labels. Decimal commas
+        are understood.
     group_column : str or int, optional
         The column that says which texts belong together, such as their author. It is never taken
         for the text or the label.
@@ -52,7 +62,10 @@ def read_labelled(
     label_separator : str, optional
         What stands between several labels in one cell.
     label_columns : list of str or int, optional
-        Columns that each hold 0 or 1 for the label that is their name.
+        A column for each class, which has its name. If every cell of every file is 0 or 1, they
+        say which labels a text has. Otherwise they are votes or probabilities.
+    multi_label : bool, default=False
+        Soft labels are independent probabilities: none is over 1, and a text's may all be 0.
     format : {"csv", "tsv", "jsonl", "json", "fasttext", "parquet", "excel"}, optional
         The file's format, whatever its suffix.
     separator : str, optional
@@ -71,15 +84,22 @@ def read_labelled(
         In the order of the files and their rows.
     labels : list
         One for each text or, if any text has several, a list for each. They are strings, except
-        in JSON and Parquet, where they keep their type.
+        in JSON and Parquet, where they keep their type. Votes or probabilities, from
+        `label_columns` or an object, give a dict from class to float for each text.
+        `score_column` gives floats.
     groups : list of str or None
         Only with `group_column`: each text's group, for `fit(..., groups=groups)`. It is None
         where the cell is empty, and such a text is a group by itself.
     """
-    _check_options(label_column, label_separator, label_columns)
-    layout = Layout(
+    found = read_labelled_files(
+        path,
+        label_column=label_column,
+        score_column=score_column,
+        label_separator=label_separator,
+        label_columns=label_columns,
+        multi_label=multi_label,
+        merge_labels=merge_labels,
         text_column=text_column,
-        label_column=label_column if label_columns is None else label_columns[0],
         group_column=group_column,
         header=header,
         format=format,
@@ -87,26 +107,78 @@ def read_labelled(
         sheet=sheet,
         encoding=encoding,
         skip_bad_rows=skip_bad_rows,
-        needs_columns=True,
     )
-    if format == "lines":
+    texts = list(found.texts())
+    return (texts, found.labels) if found.groups is None else (texts, found.labels, found.groups)
+
+
+@dataclass
+class LabelledTexts:
+    files: list[Examples]
+    labels: list[Any]
+    groups: list[str | None] | None
+    remarks: Remarks  # about all the files
+
+    def texts(self) -> Iterator[str]:
+        return chain.from_iterable(examples.kept(examples.texts) for examples in self.files)
+
+
+def read_labelled_files(
+    path: StrPath | Iterable[StrPath],
+    new_list: NewList = list,
+    *,
+    has_scores: bool = False,
+    has_soft_labels: bool = False,
+    label_column: Key | None = None,
+    score_column: Key | None = None,
+    label_separator: str | None = None,
+    label_columns: Sequence[Key] | None = None,
+    multi_label: bool = False,
+    merge_labels: bool = True,
+    **options: Any,
+) -> LabelledTexts:
+    """As `read_labelled`, but that texts and cells are kept in the lists that `new_list` makes.
+
+    The caller may know that the files have scores, or soft labels, though no option says so.
+    """
+    _check_options(label_column, label_separator, label_columns)
+    if has_scores := has_scores or score_column is not None:
+        if multi_label or any(
+            x is not None for x in (label_column, label_separator, label_columns)
+        ):
+            raise ValueError(
+                "scores come from `score_column`, which takes no `label_column`, `label_columns`, "
+                "`label_separator` or `multi_label`"
+            )
+        read, column = partial(read_scored), score_column
+    else:
+        read = partial(read_classified, separator=label_separator, wanted=label_columns)
+        column = label_column if label_columns is None else label_columns[0]
+    layout = Layout(label_column=column, needs_columns=True, **options)
+    if layout.format == "lines":
         raise ValueError("`format='lines'` has no labels")
-    files, texts, rows, has_lists = find_files(path), list[str](), list[Labels](), False
-    groups: list[str | None] = []
-    for file in files:
-        with open_input(file, layout) as opened:
-            examples = read_examples(opened.table(), label_separator, label_columns)
-        texts += examples.texts
-        rows += examples.labels
-        groups += examples.groups
-        has_lists |= examples.has_lists
-    remarks = Remarks(files[0] + (f" and {len(files) - 1:,} more" if files[1:] else ""), layout)
-    if not texts:
+    paths, files = find_files(path), list[Examples]()
+    for each in paths:
+        with open_input(each, layout) as opened:
+            if (table := opened.table()).sample:
+                files.append(read(table, new_list))
+    remarks = Remarks(paths[0] + (f" and {len(paths) - 1:,} more" if paths[1:] else ""), layout)
+    is_soft = has_soft_labels or any(dict in map(type, examples.labels) for examples in files)
+    for examples in files if is_soft else ():
+        soften(examples, multi_label)
+        examples.remarks.warn_of_skipped()
+    labels = list(chain.from_iterable(examples.labels for examples in files))
+    if not labels:
         raise remarks.error("holds no labelled texts")
-    rows = _respelled(rows, merge_labels, bool(files[1:]), remarks)
-    _warn_of_slips(dict.fromkeys(chain.from_iterable(dict.fromkeys(rows))), remarks)
-    labels = list(map(list, rows)) if has_lists else [label for (label,) in rows]
-    return (texts, labels) if group_column is None else (texts, labels, groups)
+    if is_soft:
+        _merge_soft_labels(labels, _spellings(labels, merge_labels, True, remarks), multi_label)
+    elif not has_scores:
+        spellings = _spellings(labels, merge_labels, bool(paths[1:]), remarks)
+        labels = _classes(labels, spellings, any(each.has_lists for each in files), remarks)
+    groups = list(chain.from_iterable(examples.kept(examples.groups) for examples in files))
+    for examples in files:
+        examples.labels, examples.groups, examples.numbers = [], [], ()
+    return LabelledTexts(files, labels, None if layout.group_column is None else groups, remarks)
 
 
 def _check_options(
@@ -120,11 +192,13 @@ def _check_options(
         raise ValueError("`label_columns` takes no `label_column` or `label_separator`")
 
 
-def _respelled(rows: list[Labels], merges: bool, has_files: bool, remarks: Remarks) -> list[Labels]:
+def _spellings(
+    rows: list[Any], merges: bool, mixes_types: bool, remarks: Remarks
+) -> dict[Any, str]:
     """Each class takes its lower-case spelling if any row has that, and else its commonest."""
     counts = Counter(chain.from_iterable(rows))
     ranked = [label for label, _ in counts.most_common() if isinstance(label, str)]
-    typed = [label for label in counts if ranked and has_files and not isinstance(label, str)]
+    typed = [label for label in counts if ranked and mixes_types and not isinstance(label, str)]
     spelled: dict[Any, str] = {}
     chosen: dict[str, str] = {}
     for label in sorted(ranked, key=lambda label: not label.islower()) if merges else ():
@@ -139,11 +213,30 @@ def _respelled(rows: list[Labels], merges: bool, has_files: bool, remarks: Remar
             f"merged the label {', '.join(merged[:3])}{more}; to keep them apart, pass "
             "`merge_labels=False`"
         )
-    changed = {}
-    for labels in set(rows):
-        if (new := tuple(dict.fromkeys(spelled.get(label, label) for label in labels))) != labels:
-            changed[labels] = new
-    return [changed.get(labels, labels) for labels in rows] if changed else rows
+    return {old: new for old, new in spelled.items() if old != new}
+
+
+def _classes(
+    rows: list[tuple[Any, ...]], spellings: dict[Any, str], has_lists: bool, remarks: Remarks
+) -> list[Any]:
+    changed = {
+        labels: tuple(dict.fromkeys(spellings.get(label, label) for label in labels))
+        for labels in set(rows)
+        if len(set(labels)) < len(labels) or not spellings.keys().isdisjoint(labels)
+    }
+    rows = [changed.get(labels, labels) for labels in rows] if changed else rows
+    _warn_of_slips(dict.fromkeys(chain.from_iterable(dict.fromkeys(rows))), remarks)
+    return list(map(list, rows)) if has_lists else [label for (label,) in rows]
+
+
+def _merge_soft_labels(
+    labels: list[dict[Any, float]], spellings: dict[Any, str], multi_label: bool
+) -> None:
+    """Votes for two spellings add up. Independent probabilities could then pass 1."""
+    merge = max if multi_label else operator.add
+    for label in labels:
+        for old in [name for name in label if name in spellings]:
+            label[spellings[old]] = merge(label.pop(old), label.get(spellings[old], 0.0))
 
 
 def _warn_of_slips(classes: Iterable[Any], remarks: Remarks) -> None:

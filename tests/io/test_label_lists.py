@@ -114,7 +114,7 @@ def test_a_comma_inside_a_class_is_no_cause_for_a_warning(write):
     ("content", "options", "message"),
     [
         ("text,a,b\n" + "w x,0,1\ny z,1,0\n" * 3, {}, r"label_columns` if each of \['a', 'b'\]"),
-        ("text,a,b\nw x,0,1\ny z,2,0\n", {"label_columns": ["a", "b"]}, "line 3: the column 'a'"),
+        ("text,a,b\nw x,0,1\ny z,x,0\n", {"label_columns": ["a", "b"]}, "line 3: the column 'a'"),
         ("text,a,b\nw x,0,1\n", {"label_columns": ["a", "c"]}, "label_columns='c'` is not among"),
         ("text,a,b\nw x,0,1\n", {"label_columns": "a,b"}, "must be a list"),
         ("text,a,b\nw x,0,1\n", {"label_columns": ["a"], "label_column": "b"}, "takes no"),

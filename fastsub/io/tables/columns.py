@@ -20,7 +20,7 @@ def given_column(table: TabularFile, option: str, wanted: Key | None) -> Key | N
     if isinstance(wanted, int):
         if -len(table.columns) <= wanted < len(table.columns):
             return table.columns[wanted]
-    elif wanted in table.columns or any(table.sampled(wanted)):
+    elif wanted in table.columns or any(cell is not None for cell in table.sampled(wanted)):
         return wanted
     elif alike := named_columns(table.columns, [plain(wanted)]):
         return alike[0]

@@ -1,105 +1,103 @@
-"""The labelled texts of one table. It keeps only the columns that may matter."""
+"""The rows of one table that have texts, with only the columns that may matter."""
 
 import re
 from array import array
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, compress
-from typing import Any
+from functools import lru_cache
+from itertools import compress
+from typing import Any, TypeAlias
 
-from fastsub._checks import are_flag_vectors
-from fastsub.io.tables.columns import (
-    candidate_columns,
-    distinct_texts,
-    find_text,
-    given_column,
-    group_column,
-    warn_of_printed_bytes,
-)
-from fastsub.io.tables.exports import Export, find_export
-from fastsub.io.tables.header import is_name, warn_of_a_hidden_header
-from fastsub.io.tables.label_column import guess_label_column, named_label_column
-from fastsub.io.tables.label_lists import flag_of, split_cell
+import numpy as np
+
+from fastsub.io.spool import SpooledList
+from fastsub.io.tables.exports import Export
 from fastsub.io.tables.layout import Key
 from fastsub.io.tables.records import Column, TabularFile
 from fastsub.io.tables.remarks import Remarks
 
-Labels = tuple[Any, ...]
+Stored: TypeAlias = list[Any] | SpooledList
+NewList = Callable[[], Stored]
 
-_ABSENT = object()  # where a record lacks a cell, which is worse than an empty one
-_FOOTER = re.compile(r"(grand |sub-?)?totals?:?|sum:?|count:?", re.IGNORECASE)
-_MAX_FOOTER_ROWS = 5
+ABSENT = ...  # where a record lacks a cell, which is worse than an empty one
+TOTAL = r"(grand |sub-?)?totals?:?|sum:?|count:?"
+
+_SUMMARY = re.compile(rf"{TOTAL}|(average|mean|median):?", re.IGNORECASE)
+_SHARED_CELLS = 1024
+
+
+class BadCell(ValueError):
+    """Its row is an error, or is skipped if the user asked for that."""
+
+
+class AmbiguousCell(ValueError):
+    """Never skipped: the rows that remained would be no fair sample."""
 
 
 @dataclass
 class Examples:
-    texts: list[str] = field(default_factory=list)
-    labels: list[Any] = field(default_factory=list)  # of each text; `None` until it is dropped
+    remarks: Remarks
+    # Of every row that was read. `kept` picks from these.
+    texts: Stored
+    has_text: bytearray = field(default_factory=bytearray)
     groups: list[str | None] = field(default_factory=list)  # empty, unless a column is named
+    summaries: set[int] = field(default_factory=set)  # the places of rows such as "Total"
+    # Of the rows that are kept.
+    places: Sequence[int] = ()
     numbers: Sequence[int] = ()
+    labels: list[Any] = field(default_factory=list)  # a tuple, dict or float; `None` is dropped
+
+    label_columns: Sequence[Key] = ()
+    is_column_a_class: bool = False
     has_lists: bool = False
+
+    def kept(self, items: Iterable[Any]) -> Iterator[Any]:
+        is_kept = np.zeros(len(self.texts), bool)
+        is_kept[np.asarray(self.places, np.int64)] = True
+        return compress(items, is_kept.tobytes())
+
+    def text(self, row: int) -> str:
+        return str(self.texts[self.places[row]])
+
+    def relabel(self, cells: Iterable[Any], parse: Callable[[Any], Any]) -> None:
+        """Takes a cell for each row that is kept. `parse` gives `None` if it is unlabelled."""
+        for row, (number, cell) in enumerate(zip(self.numbers, cells, strict=True)):
+            label, problem = None, None
+            try:
+                label = parse(cell)
+            except (BadCell, AmbiguousCell) as error:
+                problem = error
+            if isinstance(problem, AmbiguousCell):
+                raise self.remarks.error(str(problem), number)
+            if problem:
+                self.remarks.bad_row(number, str(problem))
+            elif label is None:
+                self.remarks.skip(number, "unlabelled")
+            self.labels[row] = label
+        self.drop_unlabelled()
 
     def drop_unlabelled(self) -> None:
         if None in self.labels:
-            is_kept = [text_labels is not None for text_labels in self.labels]
-            self.texts = list(compress(self.texts, is_kept))
-            self.groups = list(compress(self.groups, is_kept))
+            is_kept = [label is not None for label in self.labels]
+            self.places = array("q", compress(self.places, is_kept))
             self.numbers = array("q", compress(self.numbers, is_kept))
             self.labels = list(compress(self.labels, is_kept))
 
 
-def read_examples(
-    table: TabularFile, separator: str | None, flags: Sequence[Key] | None
-) -> Examples:
-    remarks = table.remarks
-    if not table.sample:
-        return Examples()
-    if len(table.columns) < 2 and table.is_typed:
-        raise remarks.error("expected records that each have a text and a label")
-    if len(table.columns) < 2:
-        raise remarks.error(
-            "expected labels and texts, separated by a tab, comma or semicolon; for another "
-            "mark, pass `separator`"
-        )
-    export = find_export([record.cells for record in table.sample], remarks.layout.label_column)
-    if flags is None:
-        named = [at for at in [named_label_column(table, export)] if at is not None]
-    else:
-        found = (given_column(table, "label_columns", column) for column in flags)
-        named = [at for at in dict.fromkeys(found) if at is not None]
-    text_at = find_text(table, named[0] if named else None)
-    if text_at in named:
-        raise remarks.error("`text_column` and `label_column` are the same column")
-    if (group_at := group_column(table)) in [text_at, *named]:
-        raise remarks.error("`group_column` is also the column of the texts or the labels")
-    others = [at for at in candidate_columns(table) if at != text_at and export.may_be_label(at)]
-    examples, columns = _gather(table, export, text_at, group_at, named or others)
-
-    label_at = named if flags else named[0] if named else _guess(table, columns)
-    if isinstance(label_at, list):
-        examples.labels = list(_flagged(table, {at: columns[at] for at in label_at}, examples))
-    else:
-        examples.labels = list(_parsed(columns[label_at], examples, separator, export, remarks))
-    examples.drop_unlabelled()
-    examples.has_lists = bool(separator) or isinstance(label_at, list)
-    _check_lists(examples, remarks)
-    _check_last_rows(examples, remarks)
-    _check_rows_with_no_text(examples, remarks)
-    if not table.has_names and remarks.layout.header is None:
-        _check_first_row(examples, remarks)
-        warn_of_a_hidden_header(table, text_at)
-    warn_of_printed_bytes(examples.texts, remarks)
-    return examples
-
-
-def _gather(
-    table: TabularFile, export: Export, text_at: Column, group_at: Key | None, keys: list[Key]
-) -> tuple[Examples, dict[Key, list[Any]]]:
-    texts, numbers, columns = list[str](), array("q"), {key: list[Any]() for key in keys}
-    groups: list[str | None] = []
+def gather(
+    table: TabularFile,
+    export: Export,
+    text_at: Column,
+    group_at: Key | None,
+    keys: list[Key],
+    new_list: NewList,
+) -> tuple[Examples, dict[Key, Stored]]:
+    """Reads the table to its end. The examples have no labels yet."""
+    examples, numbers = Examples(table.remarks, new_list()), array("q")
+    columns = {key: new_list() for key in keys}
     table.needed += [text_at, *keys, *export.needed, *([] if group_at is None else [group_at])]
-    shared: dict[str, str] = {}  # a million rows need no million copies of "positive"
+    shared = lru_cache(_SHARED_CELLS)(str)  # a million rows need no million copies of "positive"
+    groups: dict[str | None, str | None] = {}
     for record in table.records:
         if not (cells := record.cells):
             continue
@@ -110,14 +108,23 @@ def _gather(
         elif isinstance(group := None if group_at is None else record.get(group_at), (dict, list)):
             table.remarks.bad_row(record.number, f"the group is {group!r:.40}, not one value")
         elif (text := table.text_of(record, text_at)) is not None:
-            texts.append(text.strip())
+            examples.texts.append(text := text.strip())
+            examples.has_text.append(bool(text))
+            if not table.is_typed and any(map(_is_summary, [text] if text else cells.values())):
+                examples.summaries.add(len(numbers))
             numbers.append(record.number)
             if group_at is not None:
-                groups.append(_group_name(group))
+                examples.groups.append(groups.setdefault(name := _group_name(group), name))
             for key, column in columns.items():
-                cell = record.get(key) if record.has(key) else _ABSENT
-                column.append(shared.setdefault(cell, cell) if type(cell) is str else cell)
-    return Examples(texts, groups=groups, numbers=numbers), columns
+                cell = record.get(key) if record.has(key) else ABSENT
+                column.append(shared(cell) if type(cell) is str else cell)
+    examples.places, examples.numbers = range(len(numbers)), numbers
+    examples.labels = [()] * len(numbers)
+    return examples, columns
+
+
+def _is_summary(cell: Any) -> bool:
+    return isinstance(cell, str) and bool(_SUMMARY.fullmatch(cell.strip()))
 
 
 def _group_name(cell: Any) -> str | None:
@@ -126,112 +133,3 @@ def _group_name(cell: Any) -> str | None:
         return None
     is_whole = isinstance(cell, float) and cell.is_integer()  # pandas' ids, if one is missing
     return str(int(cell) if is_whole else cell).strip() or None
-
-
-def _guess(table: TabularFile, columns: dict[Key, list[Any]]) -> Key | list[Key]:
-    filled = {
-        at: [None if cell is _ABSENT else cell for cell in cells] for at, cells in columns.items()
-    }
-    return guess_label_column(table, filled)
-
-
-def _parsed(
-    cells: list[Any], examples: Examples, separator: str | None, export: Export, remarks: Remarks
-) -> Iterator[Labels | None]:
-    known: dict[str, Labels] = {}
-    for number, cell in zip(examples.numbers, cells, strict=True):
-        if type(cell) is str and cell in known:
-            yield known[cell]
-        elif export.passes_over_unlabelled and cell in (_ABSENT, None, ""):
-            remarks.skip(number, "unlabelled")
-            yield None
-        elif all(map(_is_label, found := split_cell(export.labels_in(cell), separator))):
-            labels = tuple(label.strip() if isinstance(label, str) else label for label in found)
-            yield known.setdefault(cell, labels) if type(cell) is str else labels
-        else:
-            remarks.bad_row(number, "the label is missing, or is not one value")
-            yield None
-
-
-def _is_label(label: Any) -> bool:
-    return isinstance(label, (str, int, float)) and label == label and bool(str(label).strip())
-
-
-def _flagged(
-    table: TabularFile, columns: dict[Key, list[Any]], examples: Examples
-) -> Iterator[Labels | None]:
-    """A JSON record may leave out the labels that it lacks, but a row may not be short."""
-    for number, *cells in zip(examples.numbers, *columns.values(), strict=True):
-        flags = [flag_of(None if cell is _ABSENT and table.is_typed else cell) for cell in cells]
-        if None in flags:
-            key, cell = list(columns)[at := flags.index(None)], cells[at]
-            found = "nothing" if cell is _ABSENT else f"{cell!r:.40}"
-            table.remarks.bad_row(
-                number, f"the column {key!r} has {found}, where 0 or 1 is expected"
-            )
-        yield None if None in flags else tuple(map(str, compress(columns, flags)))
-
-
-def _check_lists(examples: Examples, remarks: Remarks) -> None:
-    """Where no text has several labels, one with none has not been labelled yet."""
-    distinct = set(examples.labels)
-    if are_flag_vectors(distinct):
-        raise remarks.error(
-            "its labels are rows of 0 and 1; give lists of names, or a column for each"
-        )
-    lengths = set(map(len, distinct))
-    if not examples.has_lists and lengths == {0, 1} and len(distinct) > 2:
-        for place, number in enumerate(examples.numbers):
-            if not examples.labels[place]:
-                remarks.skip(number, "unlabelled", "to keep them, pass `label_separator=','`")
-                examples.labels[place] = None
-        examples.drop_unlabelled()
-    else:
-        examples.has_lists |= bool(lengths - {1})
-
-
-def _check_last_rows(examples: Examples, remarks: Remarks) -> None:
-    """A spreadsheet's total, and what stands below it, must not become classes."""
-    labels, counts = examples.labels, Counter(examples.labels)
-    start = len(labels)
-    while start > max(2, len(labels) - _MAX_FOOTER_ROWS) and counts[labels[start - 1]] == 1:
-        start -= 1
-    is_unusual = all(counts[earlier] > 2 for earlier in counts.keys() - set(labels[start:]))
-    for place in (place for place in range(start, len(labels)) if len(labels[place]) == 1):
-        label, text, number = str(labels[place][0]), examples.texts[place], examples.numbers[place]
-        if _FOOTER.fullmatch(label) or _FOOTER.fullmatch(text):
-            remarks.skip(number, "summary", f"{label!r:.40}")
-            labels[place] = None
-        elif text and is_unusual and (None in labels[start:] or not distinct_texts([text])):
-            remarks.warn(
-                f"only {remarks.unit} {number}, at the end, has the label {label!r:.40}; is it a "
-                "footer?"
-            )
-    examples.drop_unlabelled()
-
-
-def _check_rows_with_no_text(examples: Examples, remarks: Remarks) -> None:
-    """A title, a comment or the tail of a wrapped line must not become a class."""
-    if all(examples.texts):
-        return
-    classes = set(chain.from_iterable(compress(examples.labels, examples.texts)))
-    for place, (text, labels) in enumerate(zip(examples.texts, examples.labels, strict=True)):
-        if not text and not classes.issuperset(labels):
-            problem = f"expected a label and a text, but it has only {labels[0]!r:.40}"
-            remarks.bad_row(examples.numbers[place], problem)
-            examples.labels[place] = None
-    examples.drop_unlabelled()
-
-
-def _check_first_row(examples: Examples, remarks: Remarks) -> None:
-    if not (examples.labels and examples.labels[0]):
-        return
-    counts = Counter(str(label).casefold() for label in chain.from_iterable(examples.labels))
-    n_singles, is_single = list(counts.values()).count(1), next(iter(counts.values())) == 1
-    is_alone = is_single and (n_singles == 1 or is_name(examples.texts[0]))
-    if is_alone and n_singles < counts.total() > 4:
-        raise remarks.error(
-            f"no other row has the label {examples.labels[0][0]!r:.40}, so this may be a header or "
-            "a title; pass `header=True` or `header=False`",
-            examples.numbers[0],
-        )

@@ -62,3 +62,5 @@ class Remarks:
             first = self._first_skipped[reason]
             if self._is_news(message := f"{self.path}: skipped {rows}, from {first}"):
                 warnings.warn(message, stacklevel=2)
+        self._n_skipped.clear()
+        self._first_skipped.clear()
