@@ -1,7 +1,8 @@
 """Fast word embeddings for tweets, and text classifiers that predict by table look-up.
 
 `StructuredSkipGram` and its three relatives learn `WordVectors` from a `Corpus`. `TextClassifier`
-learns labels from texts. `load` opens whatever was saved, and `io` reads other files.
+learns labels from texts, and `TextRegressor` scores. `load` opens whatever was saved, and `io`
+reads other files.
 """
 
 import os as _os
@@ -18,7 +19,12 @@ if TYPE_CHECKING:
     from fastsub.inference.filtering import filter_files
     from fastsub.inference.predictor import Predictor
     from fastsub.loading import load
-    from fastsub.models.classifier import LogLinearClassifier, NLSEClassifier, TextClassifier
+    from fastsub.models.classifier import (
+        LogLinearClassifier,
+        NLSEClassifier,
+        TextClassifier,
+        TextRegressor,
+    )
     from fastsub.models.embeddings import CBOW, CWindow, SkipGram, StructuredSkipGram
     from fastsub.models.mapper import EmbeddingMapper, NeighbourMapper
     from fastsub.models.parser import DependencyParser
@@ -43,6 +49,7 @@ __all__ = [
     "SkipGram",
     "StructuredSkipGram",
     "TextClassifier",
+    "TextRegressor",
     "TreeLSTMClassifier",
     "TweetTokenizer",
     "WindowTagger",
@@ -72,6 +79,7 @@ _HOMES = {
     "SkipGram": "models.embeddings",
     "StructuredSkipGram": "models.embeddings",
     "TextClassifier": "models.classifier",
+    "TextRegressor": "models.classifier",
     "TreeLSTMClassifier": "models.treelstm",
     "TweetTokenizer": "text.tokenizer",
     "WindowTagger": "models.tagger",

@@ -1,13 +1,14 @@
 """Scores for predictions."""
 
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastsub._checks import are_flag_vectors
 from fastsub._labels import ClassIndex, fold_label, label_array
+from fastsub.targets.counts import Counts
 
 __all__ = ["semeval_f1"]
 
@@ -45,40 +46,13 @@ def semeval_f1(
             f"expected two lists of one length, not {true.shape} and {predicted.shape}"
         )
     polar = ClassIndex([positive, negative])
-    counts = _Counts.of(polar.find(true), polar.find(predicted), 2)
+    counts = Counts.of(polar.find(true), polar.find(predicted), 2)
     if not counts.support.any():
         raise ValueError(
             f"no true label is {positive!r} or {negative!r}; name the two classes with "
             "the `positive` and `negative` options"
         )
     return float(counts.f1().mean())
-
-
-class _Counts(NamedTuple):
-    """For each class: how many texts were rightly given it, were given it, and have it."""
-
-    hits: NDArray[np.int64]
-    predicted: NDArray[np.int64]
-    support: NDArray[np.int64]
-
-    @classmethod
-    def of(cls, true: NDArray[Any], given: NDArray[Any], n_classes: int) -> "_Counts":
-        """Of each text's class, where -1 is any other; or of two tables of texts by classes."""
-        if true.ndim == 2:
-            return cls(*(flags.sum(axis=0) for flags in (true & given, given, true)))
-        columns = true[true == given], given, true
-        return cls(*(np.bincount(ids + 1, minlength=1 + n_classes)[1:] for ids in columns))
-
-    def f1(self) -> NDArray[np.float64]:
-        return np.asarray(2 * self.hits / np.maximum(self.predicted + self.support, 1))
-
-    def macro_f1(self, default: float) -> float:
-        """Over the classes that some text has or was given, if there is one."""
-        scores = self.f1()[self.predicted + self.support > 0]
-        return float(scores.mean()) if len(scores) else default
-
-    def micro_f1(self) -> float:
-        return float(_Counts(*np.sum(self, axis=1)).f1())
 
 
 def _flag_columns(labels: Any) -> NDArray[Any] | None:

@@ -4,6 +4,7 @@ check by eye."""
 from itertools import pairwise
 
 import numpy as np
+from scipy.optimize import brentq
 from scipy.special import expit, log_softmax
 
 
@@ -43,7 +44,7 @@ def pool(rows, pooling):
 
 def svm_gains(counts, is_positive):
     """`counts` has a row for each training text."""
-    total, positive = counts.sum(axis=0), counts[is_positive].sum(axis=0)
+    total, positive = counts.sum(axis=0), is_positive @ counts
     is_seen, n = total > 0, len(counts)
     idf = is_seen * (1 + np.log((1 + n) / (1 + np.minimum(total, n))))
     p, q = positive + 1, total - positive + 1
@@ -61,21 +62,26 @@ def svm_values(counts, rows, is_positive):
 def svm_start(counts, is_positive):
     """The weights of those columns before any step."""
     (idf, gains), total = svm_gains(counts, is_positive), counts.sum(axis=0)
-    positive = counts[is_positive].sum(axis=0)
+    positive = is_positive @ counts
     share = (positive.sum() + 1) / (total.sum() + 2)
     odds = (positive / share + 4) / ((total - positive) / (1 - share) + 4)
     is_telling = (positive > 0) | (total * share >= 0.2)
     return is_telling * 0.035 * np.log(odds) * np.sqrt(idf / np.where(gains > 0, gains, 1))
 
 
-def svm_descend(X, start, is_positive, costs, order, shares):
+def svm_descend(X, start, positive, costs, order, shares):
+    """A text's best dual variable is the pull of its loss at the score that it then has."""
     weights, duals = start.copy(), np.zeros(len(X))
+
+    def gap(dual, i):
+        score = X[i] @ weights + (dual - duals[i]) * (X[i] @ X[i])
+        pull = positive[i] * max(0, 1 - score) - (1 - positive[i]) * max(0, 1 + score)
+        return dual - 2 * costs[i] * pull
+
     for i, share in zip(order, shares, strict=True):
-        sign, slack = 1 if is_positive[i] else -1, 0.5 / costs[i]
-        slope = sign * X[i] @ weights - 1 + slack * duals[i]
-        change = share * max(-duals[i], -slope / (X[i] @ X[i] + slack))
+        change = share * (brentq(gap, -100, 100, args=(i,)) - duals[i])
         duals[i] += change
-        weights += sign * change * X[i]
+        weights += change * X[i]
     return weights
 
 

@@ -20,15 +20,6 @@
 FS_DEFINE_SOFTMAX(fs_softmax, double, exp)
 FS_DEFINE_SOFTMAX(fs_softmaxf, float, expf)
 
-/* Turns logits into the gradient of the cross-entropy, and returns that loss. */
-static inline float fs_softmax_errors(float *logits, int n, int label) {
-    float logit = logits[label];
-    float largest;
-    float total = fs_softmaxf(logits, n, &largest);
-    logits[label] -= 1;
-    return logf(total) - (logit - largest);
-}
-
 /* The first class whose logit, plus its shift if there are any, is the largest. */
 static inline int32_t fs_likeliest(const double *logits, const double *shifts, int n) {
     int32_t best = 0;
@@ -55,28 +46,6 @@ static inline void fs_tree_softmax(double *logits, int n, const int32_t *splits)
         logits[splits[1]] = logits[splits[0]] * share;
         logits[splits[0]] *= 1 - share;
     }
-}
-
-/* As fs_softmax_errors, for a sigmoid a class, and a list of distinct labels. */
-static inline float fs_sigmoid_errors(float *logits, int n, const int32_t *labels,
-                                      int64_t n_labels) {
-    float loss = 0;
-    for (int64_t i = 0; i < n_labels; i++) loss -= logits[labels[i]];
-    for (int k = 0; k < n; k++) {
-        float small = expf(-fabsf(logits[k]));
-        loss += logf(1 + small) + (logits[k] > 0 ? logits[k] : 0);
-        logits[k] = (logits[k] > 0 ? 1 : small) / (1 + small);
-    }
-    for (int64_t i = 0; i < n_labels; i++) logits[labels[i]] -= 1;
-    return loss;
-}
-
-/* For text `index`. Without `offsets`, each text has one label. */
-static inline float fs_errors(float *logits, int n, const int32_t *labels, const int64_t *offsets,
-                              int64_t index) {
-    if (!offsets) return fs_softmax_errors(logits, n, labels[index]);
-    return fs_sigmoid_errors(logits, n, labels + offsets[index],
-                             offsets[index + 1] - offsets[index]);
 }
 
 #endif

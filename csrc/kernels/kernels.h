@@ -98,6 +98,15 @@ typedef struct {
     int64_t n_rows;   /* output rows read and written */
 } fs_tally;
 
+/* A sparse row of weights a text: `values[j]` in `columns[j]`, for j from `offsets[text]` up to
+ * `offsets[text + 1]`. No row has a column twice. */
+typedef struct {
+    const int32_t *columns;
+    const float *values;
+    const int64_t *offsets;
+    bool has_sigmoids; /* in place of a softmax */
+} fs_targets;
+
 /* A model and its gradient have the same shape. With no hidden units the model is log-linear, and Y
  * has a column for each dimension of E. */
 typedef struct {
@@ -119,9 +128,8 @@ typedef struct {
     const int64_t *offsets;
     int64_t longest_message;
     const float *pool_scales; /* [n_messages], multiplies the sum over words; NULL for 1 */
-    const int32_t *labels;
-    const int64_t *label_offsets; /* if it is multi-label; else NULL, and a message has one */
-    const float *weights;         /* [n_messages]; NULL for 1 */
+    fs_targets targets;
+    const float *weights; /* [n_messages]; NULL for 1 */
 } fs_nlse;
 
 /* List `i` is ids[offsets[i]] up to ids[offsets[i + 1]]. An id of -1 is unknown. */
@@ -148,8 +156,9 @@ typedef struct {
     fs_lists group_ngrams; /* the n-grams of each group */
     const float *scales;   /* [n_texts][2]: of its terms, and of its n-grams */
     const float *costs;    /* [n_texts]: C, above 0 */
-    const uint16_t *positives; /* [n_texts]: a bit for each machine */
-    int width;                 /* the machines: 1, 4 or FS_SVM_GROUP */
+    fs_targets targets;    /* how far each text is a positive one, for each machine */
+    int32_t first_machine; /* the first column of the targets that is for this group */
+    int width;             /* the machines: 1, 4 or FS_SVM_GROUP */
     fs_svm_block term_block;
     fs_svm_block ngram_block;
     const float
@@ -167,10 +176,9 @@ typedef struct {
     int32_t n_words;
     int dim;
     int n_classes;
-    int n_units; /* a multiple of FS_ROW_ALIGNMENT */
-    bool is_multilabel;
-    fs_lists words;       /* of each text */
-    fs_lists labels;      /* likewise */
+    int n_units;    /* a multiple of FS_ROW_ALIGNMENT */
+    fs_lists words; /* of each text */
+    fs_targets targets;
     const float *weights; /* [n_texts] */
     int batch_size;
     int64_t max_tokens; /* in a batch */

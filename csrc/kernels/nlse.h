@@ -3,8 +3,8 @@
 #ifndef FS_NLSE_H
 #define FS_NLSE_H
 
-#include "../inference/head.h"
 #include "arena.h"
+#include "losses.h"
 #include "products.h"
 
 /* Words that are gathered at once. A tweet is one group; a longer text is gathered twice. */
@@ -152,7 +152,7 @@ static double nlse_backward(const fs_nlse *data, void *workspace, fs_nlse_weight
     int width = m.width;
     float weight = data->weights ? data->weights[index] : 1;
     float *errors = m.logits;
-    float loss = fs_errors(errors, data->n_classes, data->labels, data->label_offsets, index);
+    float loss = fs_errors(errors, data->n_classes, data->targets, index);
 
     memset(m.pooled_step, 0, m.pitch * sizeof(float));
     for (int k = 0; k < data->n_classes; k++) {

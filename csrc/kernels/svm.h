@@ -1,6 +1,9 @@
 /* Linear support vector machines with the squared hinge loss, by coordinate descent on the dual
  * (Hsieh et al., 2008). A text's features are read once for a whole group of machines.
  *
+ * A text may be positive by a share t. Its loss is then t times that of a positive text, plus 1 - t
+ * times that of a negative one.
+ *
  * A feature's value is the root of its gain, times its block's scale in the text. A row holds each
  * weight times that root, so that a score is a plain sum of rows. */
 #ifndef FS_SVM_H
@@ -47,11 +50,23 @@ INLINE void step_row(float *restrict row, const float *restrict steps, int width
         store(row + k, load(row + k) + load(steps + k) * load(gains + k));
 }
 
+/* Sets how far a text is positive for each machine, and returns whether it is for any. */
+INLINE bool read_targets(const fs_svm *svm, int64_t text, float *positive, int width) {
+    bool has_some = false;
+    for (int k = 0; k < width; k++) positive[k] = 0;
+    for (int64_t i = svm->targets.offsets[text]; i < svm->targets.offsets[text + 1]; i++) {
+        int32_t k = svm->targets.columns[i] - svm->first_machine;
+        if (k < 0 || k >= width) continue;
+        positive[k] = svm->targets.values[i];
+        has_some = true;
+    }
+    return has_some;
+}
+
 /* Until the gains are set, a row's weights count the positive texts that have its feature. */
 INLINE void count_positives(const fs_svm *svm, int64_t text, int width) {
     float is_positive[FS_SVM_GROUP];
-    if (!svm->positives[text]) return;
-    for (int k = 0; k < width; k++) is_positive[k] = (float)(svm->positives[text] >> k & 1);
+    if (!read_targets(svm, text, is_positive, width)) return;
     FOR_EACH(id, svm->terms, text)
     add_row(svm_row(svm->term_block, *id, width), 1, is_positive, width);
     FOR_EACH_NGRAM(id, svm, text)
@@ -130,6 +145,16 @@ INLINE void measure_text(const fs_svm *svm, int64_t text, int width) {
             scales[0] * scales[0] * terms[k] + scales[1] * scales[1] * ngrams[k] + 1;
 }
 
+/* The signed dual variable that is best for a text, whose score would be `rest` without it. Between
+ * the margins the loss is a parabola, and past either of them one of its two halves is flat. */
+INLINE float best_dual(float positive, float rest, float curvature, float slack) {
+    float between = (2 * positive - 1 - rest) / (curvature + slack);
+    float score = rest + curvature * between;
+    float side = score > 1 ? -1 : 1;
+    float pull = score > 1 ? 1 - positive : positive;
+    return fabsf(score) <= 1 ? between : pull * (side - rest) / (pull * curvature + slack);
+}
+
 /* Moves a text's dual variables that share of the way to their best, given all the others. */
 INLINE void descend(const fs_svm *svm, int64_t text, float share, int width) {
     float terms[FS_SVM_GROUP] = {0};
@@ -142,18 +167,19 @@ INLINE void descend(const fs_svm *svm, int64_t text, float share, int width) {
     float slack = 0.5f / svm->costs[text];
     float term_steps[FS_SVM_GROUP];
     float ngram_steps[FS_SVM_GROUP];
+    float positive[FS_SVM_GROUP];
     bool moves = false;
+    read_targets(svm, text, positive, width);
     for (int k = 0; k < width; k++) {
-        float sign = svm->positives[text] >> k & 1 ? 1 : -1;
-        float margin = sign * (scales[0] * terms[k] + scales[1] * ngrams[k] + svm->bias[k]);
-        float newton =
-            (1 - margin - slack * duals[k]) / (svm->curvatures[text * width + k] + slack);
-        float change = share * max_float(newton, -duals[k]);
+        float curvature = svm->curvatures[text * width + k];
+        float score = scales[0] * terms[k] + scales[1] * ngrams[k] + svm->bias[k];
+        float best = best_dual(positive[k], score - curvature * duals[k], curvature, slack);
+        float change = share * (best - duals[k]);
         moves |= change != 0;
         duals[k] += change;
-        svm->bias[k] += sign * change;
-        term_steps[k] = sign * change * scales[0];
-        ngram_steps[k] = sign * change * scales[1];
+        svm->bias[k] += change;
+        term_steps[k] = change * scales[0];
+        ngram_steps[k] = change * scales[1];
     }
     if (!moves) return;
     FOR_EACH(id, svm->terms, text)
@@ -165,6 +191,9 @@ INLINE void descend(const fs_svm *svm, int64_t text, float share, int width) {
 /* Texts come in a random order, so each would wait for its offsets, its ids, and then its rows. */
 INLINE void prefetch_texts(const fs_svm *svm, const int64_t *texts, int width) {
     int64_t next = texts[1];
+    __builtin_prefetch(svm->targets.columns + svm->targets.offsets[next]);
+    __builtin_prefetch(svm->targets.values + svm->targets.offsets[next]);
+    __builtin_prefetch(svm->targets.offsets + texts[2]);
     __builtin_prefetch(svm->duals + next * width);
     __builtin_prefetch(svm->curvatures + next * width);
     FOR_EACH(id, svm->terms, next) {

@@ -3,8 +3,8 @@
 #ifndef FS_WINDOW_H
 #define FS_WINDOW_H
 
-#include "../inference/head.h"
 #include "arena.h"
+#include "losses.h"
 #include "products.h"
 #include "random.h"
 
@@ -219,7 +219,6 @@ static double step_classes(const window_batch *b, const int64_t *texts, int n_te
     const fs_window *data = b->data;
     int n_classes = data->n_classes;
     int pitch = pitch_for(n_classes);
-    const int64_t *label_offsets = data->is_multilabel ? data->labels.offsets : NULL;
     double loss = 0;
     point_at_rows(b->text_rows, b->pooled, n_texts, b->n_pooled);
     point_at_rows(b->class_rows, Y, n_classes, b->n_pooled);
@@ -228,7 +227,7 @@ static double step_classes(const window_batch *b, const int64_t *texts, int n_te
     for (int t = 0; t < n_texts; t++) {
         float *errors = b->errors + (ptrdiff_t)t * pitch;
         float weight = data->weights[texts[t]];
-        loss += weight * fs_errors(errors, n_classes, data->labels.ids, label_offsets, texts[t]);
+        loss += weight * fs_errors(errors, n_classes, data->targets, texts[t]);
         for (int k = 0; k < n_classes; k++)
             errors[k] =
                 fabsf(errors[k]) < NEGLIGIBLE_ERROR ? 0 : errors[k] * weight / (float)n_texts;

@@ -80,12 +80,12 @@ class Messages:
         embeddings: _Floats,
         ids: _Ids,
         offsets: _Places,
-        labels: _Ids | None = None,
+        targets: Any = None,
         weights: _Floats | None = None,
         pool_scales: _Floats | None = None,
         has_bias: bool = False,
         first_trained: int = 0,
-        label_offsets: _Places | None = None,
+        has_sigmoids: bool = False,
     ) -> None: ...
     def forward(
         self, subspace: _Floats, classes: _Floats, messages: _Places, out: _Floats
@@ -106,7 +106,7 @@ class Machines:
     ngram_weights: _Floats
     bias: _Floats
     def __init__(
-        self, isa: int, problem: Any, positives: NDArray[np.uint16], width: int
+        self, isa: int, problem: Any, targets: Any, first_machine: int, width: int
     ) -> None: ...
     def run(self, stage: str, texts: _Places, shares: _Floats) -> None: ...
 
@@ -119,6 +119,8 @@ class WindowTrainer:
         embeddings: _Floats,
         words: Any,
         targets: Any,
+        has_sigmoids: bool,
+        n_classes: int,
         text_weights: _Floats,
         n_units: int,
         batch_size: int,

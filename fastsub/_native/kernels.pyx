@@ -5,7 +5,7 @@ import numpy as np
 from cpython.pycapsule cimport PyCapsule_New
 from cython.parallel cimport parallel, prange, threadid
 from libc.limits cimport INT_MAX
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t, uintptr_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t, uintptr_t
 
 
 cdef extern from *:
@@ -70,6 +70,12 @@ cdef extern from "kernels/kernels.h" nogil:
         double loss
         int64_t n_pairs, n_tokens, n_dots, n_rows
 
+    ctypedef struct fs_targets:
+        const int32_t *columns
+        const float *values
+        const int64_t *offsets
+        bint has_sigmoids
+
     ctypedef struct fs_nlse_weights:
         float *subspace
         float *classes
@@ -84,8 +90,7 @@ cdef extern from "kernels/kernels.h" nogil:
         const int64_t *offsets
         int64_t longest_message
         const float *pool_scales
-        const int32_t *labels
-        const int64_t *label_offsets
+        fs_targets targets
         const float *weights
 
     ctypedef struct fs_lists:
@@ -106,7 +111,8 @@ cdef extern from "kernels/kernels.h" nogil:
         const float *scales
         const float *costs
         const float *shares
-        const uint16_t *positives
+        fs_targets targets
+        int32_t first_machine
         int width
         fs_svm_block term_block, ngram_block
         float *bias
@@ -118,8 +124,8 @@ cdef extern from "kernels/kernels.h" nogil:
         const float *embeddings
         int32_t n_words
         int dim, n_units, n_classes
-        bint is_multilabel
-        fs_lists words, labels
+        fs_lists words
+        fs_targets targets
         const float *weights
         int batch_size
         int64_t max_tokens
@@ -199,6 +205,14 @@ cdef fs_lists as_lists(examples):
     cdef const int32_t[::1] ids = examples.ids
     cdef const int64_t[::1] offsets = examples.offsets
     return fs_lists(&ids[0], &offsets[0])
+
+
+cdef fs_targets as_targets(matrix, bint has_sigmoids):
+    """Likewise, of a `TargetMatrix`."""
+    cdef const int32_t[::1] columns = matrix.columns
+    cdef const float[::1] values = matrix.values
+    cdef const int64_t[::1] offsets = matrix.offsets
+    return fs_targets(&columns[0], &values[0], &offsets[0], has_sigmoids)
 
 
 include "changes.pxi"

@@ -10,12 +10,12 @@ cdef class Messages:
 
     def __init__(
         self, int isa, const float[:, ::1] embeddings, const int32_t[::1] ids,
-        const int64_t[::1] offsets, const int32_t[::1] labels=None, const float[::1] weights=None,
+        const int64_t[::1] offsets, targets=None, const float[::1] weights=None,
         const float[::1] pool_scales=None, bint has_bias=False, int32_t first_trained=0,
-        const int64_t[::1] label_offsets=None,
+        bint has_sigmoids=False,
     ):
         self.kernels = fs_available_kernels(isa)
-        self.arrays = embeddings, ids, offsets, labels, weights, pool_scales, label_offsets
+        self.arrays = embeddings, ids, offsets, targets, weights, pool_scales
         cdef fs_nlse *data = &self.data
         cdef Py_ssize_t i
         data.embeddings, data.dim = &embeddings[0, 0], embeddings.shape[1]
@@ -23,10 +23,8 @@ cdef class Messages:
         data.ids, data.offsets = &ids[0], &offsets[0]
         for i in range(len(offsets) - 1):
             data.longest_message = max(data.longest_message, offsets[i + 1] - offsets[i])
-        if labels is not None:
-            data.labels = &labels[0]
-        if label_offsets is not None:
-            data.label_offsets = &label_offsets[0]
+        if targets is not None:
+            data.targets = as_targets(targets, has_sigmoids)
         if weights is not None:
             data.weights = &weights[0]
         if pool_scales is not None:

@@ -13,18 +13,19 @@ cdef class Machines:
     cdef list arrays
     cdef readonly object term_weights, ngram_weights, bias
 
-    def __init__(self, int isa, problem, const uint16_t[::1] positives, int width):
+    def __init__(self, int isa, problem, targets, int first_machine, int width):
         cdef const float[:, ::1] scales = problem.scales
         cdef const float[::1] costs = problem.costs
         cdef float[:, :, ::1] state = np.zeros((2, len(costs), width), np.float32)
         cdef int32_t[::1] uses = np.zeros(1 + len(problem.ngram_counts.idf), np.int32)
         self.bias = np.zeros(width, np.float32)
         cdef float[::1] bias = self.bias
-        self.kernels, self.arrays = fs_available_kernels(isa), [problem, positives, state, uses]
+        self.kernels, self.arrays = fs_available_kernels(isa), [problem, targets, state, uses]
         cdef fs_svm *svm = &self.svm
         svm.terms, svm.ngram_groups = as_lists(problem.terms), as_lists(problem.ngram_groups)
         svm.group_ngrams = as_lists(problem.group_ngrams)
-        svm.scales, svm.costs, svm.positives = &scales[0, 0], &costs[0], &positives[0]
+        svm.scales, svm.costs = &scales[0, 0], &costs[0]
+        svm.targets, svm.first_machine = as_targets(targets, False), first_machine
         svm.width, svm.bias, svm.uses = width, &bias[0], &uses[0]
         svm.duals, svm.curvatures = &state[0, 0, 0], &state[1, 0, 0]
         self.term_weights = start_block(&svm.term_block, problem.term_counts, width)

@@ -9,8 +9,8 @@ cdef class WindowTrainer:
 
     def __init__(
         self, int isa, float[::1] weights, *, const float[:, ::1] embeddings, words, targets,
-        const float[::1] text_weights, int n_units, int batch_size, float word_dropout,
-        float unit_dropout, float decay,
+        bint has_sigmoids, int n_classes, const float[::1] text_weights, int n_units,
+        int batch_size, float word_dropout, float unit_dropout, float decay,
     ):
         cdef float[:, ::1] state = aligned_zeros((3, len(weights)), np.float32)
         self.kernels = fs_available_kernels(isa)
@@ -18,9 +18,8 @@ cdef class WindowTrainer:
         cdef fs_window *data = &self.data
         data.embeddings, data.weights = &embeddings[0, 0], &text_weights[0]
         data.n_words, data.dim = embeddings.shape[0], embeddings.shape[1]
-        data.words, data.labels = as_lists(words), as_lists(targets.labels)
-        data.n_classes, data.is_multilabel = len(targets.classes), targets.is_multilabel
-        data.n_units, data.batch_size = n_units, batch_size
+        data.words, data.targets = as_lists(words), as_targets(targets, has_sigmoids)
+        data.n_classes, data.n_units, data.batch_size = n_classes, n_units, batch_size
         data.max_tokens = np.sort(words.lengths)[::-1][:batch_size].sum()
         data.word_dropout, data.unit_dropout = word_dropout, unit_dropout
         self.workspace = aligned_zeros(self.kernels.window_workspace(data), np.uint8)

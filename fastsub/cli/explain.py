@@ -52,7 +52,7 @@ def _as_json(model: "fs.Predictor", text: str) -> str:
 def _as_table(model: "fs.Predictor", text: str, form: RowFormat) -> str:
     """The classes that were chosen come first."""
     probabilities, (tokens, logits) = model.predict_proba([text]), model._explain_all(text)
-    is_chosen = model._head.indicators(probabilities)[0]
+    is_chosen = model._head.kind.indicators(model._head.kind.choose(probabilities))[0]
     shown = np.lexsort((-probabilities[0], ~is_chosen))[: max(_CLASSES_SHOWN, is_chosen.sum())]
     numbers = np.vstack([logits, model.intercept_, probabilities])[:, shown].tolist()
     names = [*map(form.text, tokens), "(intercept)", "(probability)"]

@@ -83,7 +83,7 @@ def _only_block(predictor: Predictor) -> Block:
         raise ValueError("a compressed model predicts on the CPU only")
     is_plain = block.pooling in ("sum", "mean") and isinstance(block.rows, np.ndarray)
     fits = is_plain and (block.output_layer is None or block.width < len(predictor.classes_))
-    if others or not fits or predictor._head.is_multilabel:
+    if others or not fits or predictor._head.kind.link.has_sigmoids:
         raise ValueError(
             "a TextClassifier predicts on the CPU only; for a GPU, train an NLSEClassifier (--nlse)"
         )

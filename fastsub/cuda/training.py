@@ -50,7 +50,7 @@ class Trainer:
         for at, (S, Y) in enumerate(models):
             subspaces[at, : len(S), : S.shape[1]], classes[at, :, : Y.shape[1]] = S, Y
 
-        texts = rows, ids, data.offsets, data.labels, data.weights, data.pool_scales
+        texts = rows, ids, data.offsets, data.targets.columns, data.weights, data.pool_scales
         weights = subspaces, classes, np.zeros_like(subspaces), np.zeros_like(classes)
         self._queue = queue = Queue()
         self._texts = list(map(queue.upload, texts))
@@ -59,7 +59,9 @@ class Trainer:
         self._settings = list(map(queue.upload, settings))
         self._held_out = queue.upload(held_out.astype(np.int32))
         self._has_bias = as_integer(bool(data.has_bias))
-        self.bytes_an_epoch = subspaces.nbytes + classes.nbytes + 4 * len(models) * len(data.labels)
+        self.bytes_an_epoch = (
+            subspaces.nbytes + classes.nbytes + 4 * len(models) * len(data.targets)
+        )
 
     def train(self, orders: Indices, batch_size: int) -> Epochs:
         """`orders` is (models, epochs, texts): a model visits its first `n_texts`. One launch."""

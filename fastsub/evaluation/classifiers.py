@@ -150,7 +150,7 @@ def _tally(kind: type[AnyTally], model: Any, texts: Iterable[Text], labels: Any)
         raise ValueError(
             f"{len(unknown):,} of the labels, such as {unknown[0]!r:.60}, are no class"
         )
-    tally = kind(classes, predictor._head.is_multilabel, unknown)
+    tally = kind(classes, predictor._head.kind.link.has_sigmoids, unknown)
     if are_lists != tally.is_multilabel:
         labels = [_only_label(label) if are_lists else [label] for label in labels]
     tally.add(predictor, texts, labels)

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from fastsub._labels import ClassIndex
 from fastsub.inference.predictor import Predictor
-from fastsub.metrics import _Counts, _polar_classes
+from fastsub.metrics import _polar_classes
+from fastsub.targets.counts import Counts
 from fastsub.text.tokenizer import Text
 
 N_BINS = 10
@@ -49,7 +50,7 @@ class Tally:
     ) -> None:
         self.classes, self.is_multilabel = [*classes, *unknown], is_multilabel
         self._index, self._n_known = ClassIndex(self.classes), len(classes)
-        self.counts = _Counts(*np.zeros((3, len(self.classes)), np.int64))
+        self.counts = Counts(*np.zeros((3, len(self.classes)), np.int64))
         self._is_right: list[NDArray[np.bool_]] = []
 
     @property
@@ -63,7 +64,7 @@ class Tally:
         for start in range(0, len(texts), size):
             rows = slice(start, start + size)
             true, probabilities = self._truth(labels[rows]), model.predict_proba(texts[rows])
-            chosen = model._head.choose(probabilities)
+            chosen = model._head.kind.choose(probabilities)
             given = self._widened(chosen, columns) if self.is_multilabel else columns[chosen]
             self._count(Batch(model, columns, texts[rows], probabilities, chosen, true, given))
 
@@ -96,8 +97,8 @@ class Tally:
         return wide
 
     def _count(self, batch: Batch) -> None:
-        more = _Counts.of(batch.true, batch.given, len(self.classes))
-        self.counts = _Counts(*np.add(self.counts, more))
+        more = Counts.of(batch.true, batch.given, len(self.classes))
+        self.counts = Counts(*np.add(self.counts, more))
         self._is_right.append((batch.true == batch.given).reshape(len(batch.true), -1).all(axis=1))
 
 

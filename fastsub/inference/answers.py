@@ -34,7 +34,7 @@ class AnswerSpec:
         return ranked(probabilities, self.top, self.threshold)
 
     def pairs(self, probabilities: Doubles) -> list[list[tuple[Any, float]]]:
-        return native.label_pairs(*self.ranked(probabilities), self.head._values)
+        return native.label_pairs(*self.ranked(probabilities), self.head.kind.class_values)
 
 
 def free_name(name: str, taken: Container[Any]) -> str:

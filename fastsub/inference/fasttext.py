@@ -15,6 +15,8 @@ from fastsub.inference.predictor import Predictor
 from fastsub.inference.table import Block, Table
 from fastsub.inference.tree import Splits, huffman_splits
 from fastsub.io.fasttext_model import Entries, Floats, ModelFile
+from fastsub.targets.classes import Classes
+from fastsub.targets.label_lists import LabelLists
 from fastsub.text.fasttext import LABEL_PREFIX, FastTextRules, FastTextTokenizer
 from fastsub.text.features import Features
 from fastsub.text.vocabulary import Vocabulary
@@ -40,9 +42,9 @@ def _head_of(model: ModelFile) -> Head:
         raise ValueError("it is damaged: it has a label twice")
     prefix = LABEL_PREFIX if all(label.startswith(LABEL_PREFIX) for label in labels) else ""
     loss, counts = model.settings.loss, model.labels.counts
+    classes = restore_classes([label.removeprefix(prefix) for label in labels])
     return Head(
-        restore_classes([label.removeprefix(prefix) for label in labels]),
-        thresholds=np.full(len(labels), 0.5) if loss == "ova" else None,
+        LabelLists(classes, np.full(len(labels), 0.5)) if loss == "ova" else Classes(classes),
         has_sigmoids=loss == "ns",
         # A tree of two classes is a plain softmax.
         splits=_tree_of(model) if loss == "hs" and len(labels) > 2 else None,

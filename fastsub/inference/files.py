@@ -124,7 +124,7 @@ def _answer_spec(
     if proba:
         raise ValueError("`proba` gives every class, and so takes no `top` or `threshold`")
     if top is None:
-        top = len(head.classes) if head.is_multilabel else 1
+        top = len(head.classes) if head.kind.link.has_sigmoids else 1
     top = check_integer("`top`", top, 1)
     return AnswerSpec(
         head, False, *predictor._check_top(top, 0.0 if threshold is None else threshold)

@@ -42,10 +42,8 @@ class Rule:
         for number, least in conditions:
             if least is not None:
                 meets |= scores.probabilities[:, number] >= least
-            elif self._head.is_multilabel:
-                meets |= scores.chosen[:, number]
             else:
-                meets |= scores.chosen == number
+                meets |= self._head.kind.indicators(scores.chosen)[:, number]
         return meets
 
     def _conditions(self, option: str, given: Any) -> Conditions:

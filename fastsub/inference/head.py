@@ -1,6 +1,6 @@
-"""From logits to probabilities, and from those to labels."""
+"""From logits to probabilities, and from those to answers."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +12,8 @@ from fastsub._labels import label_array
 from fastsub._limits import MAX_CLASSES
 from fastsub._native import text as native
 from fastsub.inference.tree import Splits, class_shares, even_log_probabilities
+from fastsub.targets.kind import Kind
+from fastsub.targets.matrix import Floats
 from fastsub.text.fasttext import LABEL_PREFIX
 
 Doubles = NDArray[np.float64]
@@ -19,90 +21,45 @@ Doubles = NDArray[np.float64]
 
 @dataclass(frozen=True, eq=False)
 class Head:
-    """A softmax, which chooses the class with the largest `class_weight * probability`.
+    """`kind` makes the answers. The other fields are for models that fastText trained."""
 
-    With `thresholds` it is a sigmoid for each class, and chooses all that reach their thresholds.
-    The other fields are for models that fastText trained.
-    """
-
-    classes: NDArray[Any]
-    class_weight: Doubles | None = None
-    thresholds: Doubles | None = None
+    kind: Kind
     has_sigmoids: bool = False  # though it chooses one class
     splits: Splits | None = None  # with them the softmax is hierarchical, and logits are its nodes'
     class_counts: NDArray[np.int64] | None = None  # in training
     label_prefix: str = LABEL_PREFIX  # what fastText writes before each class
 
     @property
-    def is_multilabel(self) -> bool:
-        return self.thresholds is not None
+    def classes(self) -> NDArray[Any]:
+        return self.kind.classes
 
     @cached_property
     def output(self) -> str:
         if self.splits is not None:
             return "tree"
-        return "sigmoids" if self.has_sigmoids or self.is_multilabel else "softmax"
-
-    @cached_property
-    def _values(self) -> NDArray[np.object_]:
-        """The classes as Python values, which lists of labels then share."""
-        return self.classes.astype(object)
+        return "sigmoids" if self.has_sigmoids else self.kind.link.name
 
     @cached_property
     def logit_shifts(self) -> Doubles | None:
-        """With these added, the largest logit is that of the class that a softmax chooses."""
-        with np.errstate(divide="ignore"):
-            return None if self.class_weight is None else np.log(self.class_weight)
-
-    def reordered(self, order: NDArray[np.int64]) -> "Head":
-        """With the classes in that order."""
-        arrays = {name: getattr(self, name) for name in ("classes", "class_weight", "thresholds")}
-        return replace(self, **{name: a[order] for name, a in arrays.items() if a is not None})
-
-    def choose(self, probabilities: Doubles) -> NDArray[Any]:
-        """The number of each text's class or, if multi-label, whether it has each class."""
-        if self.thresholds is not None:
-            return probabilities >= self.thresholds
-        if self.class_weight is not None:
-            probabilities = probabilities * self.class_weight
-        best: NDArray[np.int64] = probabilities.argmax(1)
-        return best
-
-    def indicators(self, probabilities: Doubles) -> NDArray[np.bool_]:
-        """Whether each text is given each class."""
-        chosen = self.choose(probabilities)
-        return chosen if self.is_multilabel else chosen[:, None] == np.arange(len(self.classes))
-
-    def labels(self, chosen: NDArray[Any]) -> Any:
-        """An array of labels or, if multi-label, a list of lists."""
-        if self.thresholds is None:
-            return self.classes.take(chosen)
-        return [self._values[row].tolist() for row in chosen]
-
-    def answer(self, probabilities: Doubles) -> Any:
-        return self.labels(self.choose(probabilities))
+        """If there are any, the largest logit plus its shift is the choice."""
+        return self.kind.logit_shifts if self.output == "softmax" else None
 
     def label_list(self, probabilities: Doubles) -> list[Any]:
-        """Each text's label, or list of them, as plain Python values."""
-        chosen = self.choose(probabilities)
-        labels: list[Any] = (
-            self.labels(chosen) if self.is_multilabel else self._values.take(chosen).tolist()
-        )
-        return labels
+        """Each text's answer, as plain Python values."""
+        return self.kind.answer_list(self.kind.choose(probabilities))
 
-    def centred(self, shares: Doubles, totals: Doubles | None = None) -> Doubles:
-        """What each row of shares adds to the classes. Without `totals`, each is a text's all.
-
-        A softmax ignores what is added to all classes alike.
-        """
+    def contributions(self, added: Doubles, start: Floats, totals: Doubles) -> Doubles:
+        """As `Kind.contributions`. A softmax ignores what is added to all classes alike."""
         if self.splits is not None:
-            shares = class_shares(self.splits, shares, shares if totals is None else totals)
-        return shares if self.output == "sigmoids" else shares - shares.mean(axis=1, keepdims=True)
+            added = class_shares(self.splits, added, totals)
+        if self.output != "sigmoids":
+            added = added - added.mean(axis=1, keepdims=True)
+        return self.kind.contributions(added, start, totals)
 
-    def baseline(self, intercept: NDArray[np.float32]) -> NDArray[np.float32]:
-        """The classes' logits, to which those shares add. A tree's nodes have no intercept."""
+    def baseline(self, start: Floats) -> Any:
+        """What the contributions add to. A tree's nodes have no intercept."""
         if self.splits is None:
-            return intercept.copy()
+            return self.kind.baseline(start.copy())
         return even_log_probabilities(self.splits).astype(np.float32)
 
 

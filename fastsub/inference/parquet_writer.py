@@ -28,7 +28,7 @@ class ParquetAnswerWriter:
             spec.needs_probabilities,
             np.empty((0, len(classes))),
         )
-        groups.empty = self._rows(None, Scores(spec.head.choose(no_rows), no_rows))
+        groups.empty = self._rows(None, Scores(spec.head.kind.choose(no_rows), no_rows))
 
     def write(self, batch: Batch, scores: Scores) -> None:
         kept = self._kept(batch) if self.keeps_columns else None
@@ -76,7 +76,7 @@ class ParquetAnswerWriter:
             best, values = spec.ranked(probabilities)
             parts = [self._classes.take(best[best >= 0]), values[best >= 0]]
             return [_lists(best >= 0, pa.StructArray.from_arrays(parts, ["label", "probability"]))]
-        if spec.head.is_multilabel:
+        if spec.head.kind.link.has_sigmoids:
             columns = [_lists(chosen, self._classes.take(chosen.nonzero()[1]))]
         else:
             columns = [self._classes.take(chosen)]

@@ -22,7 +22,7 @@ WriteRange = Callable[[int, int], object]  # writes the rows from one number up 
 
 
 class Scores(NamedTuple):
-    chosen: NDArray[Any]  # as `Head.choose` gives it
+    chosen: NDArray[Any]  # as `Kind.choose` gives it
     probabilities: Doubles  # it may have no columns, unless the writer `needs_probabilities`
 
 
@@ -89,11 +89,11 @@ class Pipeline:
 
     def _write(self, batch: Batch, writer: Writer) -> None:
         probabilities = self._predictor.predict_proba(batch.texts)
-        writer.write(batch, Scores(self._predictor._head.choose(probabilities), probabilities))
+        writer.write(batch, Scores(self._predictor._head.kind.choose(probabilities), probabilities))
 
     def _score(self, records: native.Records, writer: Writer) -> Scores:
         lookup, head = self._predictor._table.compiled, self._predictor._head
-        if head.output == "softmax" and not writer.needs_probabilities:
+        if head.logit_shifts is not None and not writer.needs_probabilities:
             return Scores(lookup.choose(records, head.logit_shifts, 1), np.empty((len(records), 0)))
         probabilities = lookup.predict(records, head.output, 1)
-        return Scores(head.choose(probabilities), probabilities)
+        return Scores(head.kind.choose(probabilities), probabilities)

@@ -1,4 +1,4 @@
-"""A trained classifier, folded into a table of a few numbers a word."""
+"""A trained classifier or regressor, folded into a table of a few numbers a word."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -27,9 +27,10 @@ _PROBABILITIES_A_THREAD = 1 << 15
 
 
 class Predictor:
-    """Classifies raw text. It comes from `fastsub.load`, or from a classifier's `predictor_`.
+    """Classifies or scores raw text. It comes from `fastsub.load`, or a model's `predictor_`.
 
-    Threads may share one.
+    Threads may share one. A regressor's classes are its knots: a few scores across the range of the
+    training scores. It gives each knot a probability, and answers with their mean.
 
     Attributes
     ----------
@@ -68,19 +69,20 @@ class Predictor:
         return cls._from_parts(*read_classifier(container))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        head = replace(self._head)  # without its caches, so that use changes no byte of a pickle
+        # Without its caches, so that use changes no byte of a pickle.
+        head = replace(self._head, kind=replace(self._head.kind))
         return type(self)._from_parts, (self.tokenizer, self._table, head, self.n_threads)
 
     def __repr__(self) -> str:
-        return f"<Predictor of {len(self.classes_)} classes, {len(self._vocabulary):,} words>"
+        return f"<Predictor of {self._head.kind}, {len(self._vocabulary):,} words>"
 
     @property
     def _vocabulary(self) -> Vocabulary:
         return self._table.blocks[0].features.vocabulary
 
     @property
-    def intercept_(self) -> NDArray[np.float32]:
-        """The logits of an empty text: a float32 array of shape (n_classes,).
+    def intercept_(self) -> Any:
+        """An empty text's logits, a float32 array of shape (n_classes,), or a regressor's score.
 
         To a model of fastText's, even an empty text has the token `</s>`, which is left out here.
         """
@@ -92,7 +94,7 @@ class Predictor:
 
         It is a float64 array of shape (n_classes,), or None if `predict` uses no weights.
         """
-        return self._head.class_weight
+        return self._head.kind.arrays().get("class_weight")
 
     @property
     def thresholds_(self) -> NDArray[np.float64] | None:
@@ -100,7 +102,7 @@ class Predictor:
 
         It is a float64 array of shape (n_classes,), or None if the model is not multi-label.
         """
-        return self._head.thresholds
+        return self._head.kind.arrays().get("thresholds")
 
     def predict_proba(self, texts: Iterable[Text]) -> NDArray[np.float64]:
         """Gives each text the probability of each class.
@@ -124,7 +126,7 @@ class Predictor:
         return rows
 
     def predict(self, texts: Iterable[Text]) -> Any:
-        """Gives each text its class or, if the model is multi-label, its classes.
+        """Gives each text its class, its classes if the model is multi-label, or its score.
 
         That is the likeliest after any `class_weight_`, or all that reach their `thresholds_`.
 
@@ -137,23 +139,26 @@ class Predictor:
         Returns
         -------
         array of shape (n_texts,), or list of lists
-            Labels from `classes_`: a list for each text if the model is multi-label.
+            Labels from `classes_`: a list for each text if the model is multi-label. A regressor
+            gives floats.
         """
-        head = self._head
-        if head.output != "softmax":  # its choice takes the probabilities
-            batches = self._batches(texts)
-            answers = [head.answer(self._probabilities(batch)) for batch in batches]
-            if head.is_multilabel:
-                return [labels for answer in answers for labels in answer]
-            return np.concatenate([self.classes_[:0], *answers])
-        choose, shifts = self._table.compiled.choose, head.logit_shifts
+        return self._head.kind.answers(self._choose(texts))
+
+    def _choose(self, texts: Iterable[Text]) -> NDArray[Any]:
+        """As `Kind.choose` gives them."""
+        kind, shifts = self._head.kind, self._head.logit_shifts
+        if shifts is None:
+            rows = map(self._probabilities, self._batches(texts))
+            none = np.empty((0, len(self.classes_)))
+            return np.concatenate([kind.choose(none), *map(kind.choose, rows)])
+        choose = self._table.compiled.choose
         if type(texts) is list and len(texts) < _TEXTS_A_THREAD:  # batching would double its time
-            return head.classes.take(choose(native.Texts(texts, self.tokenizer._rules), shifts, 1))
+            return choose(native.Texts(texts, self.tokenizer._rules), shifts, 1)
         chosen = [
             self._on_threads(partial(choose, batch, shifts), batch)
             for batch in raw_batches(texts, self.tokenizer)
         ]
-        return head.classes.take(np.concatenate([np.empty(0, np.int32), *chosen]))
+        return np.concatenate([np.empty(0, np.int32), *chosen])
 
     def predict_top(
         self, texts: Iterable[Text], k: int = 1, threshold: float = 0.0
@@ -180,7 +185,9 @@ class Predictor:
         k, threshold = self._check_top(k, threshold)
         answers = []
         for batch in raw_batches(texts, self.tokenizer, self._texts_at_once(k)):
-            answers += native.label_pairs(*self._top(batch, k, threshold), self._head._values)
+            answers += native.label_pairs(
+                *self._top(batch, k, threshold), self._head.kind.class_values
+            )
         return answers
 
     def predict_stream(
@@ -199,7 +206,7 @@ class Predictor:
         Yields
         ------
         label : str, number, bool or list
-            The text's class or, if the model is multi-label, its classes, as Python values.
+            What `predict` gives the text, as Python values.
         probabilities : float64 array of shape (n_classes,)
             Its row of `predict_proba`.
         """
@@ -226,11 +233,12 @@ class Predictor:
         batch = native.Texts(iterate_texts(texts), self.tokenizer._rules)
         return self._table.blocks[0].features.encode(batch)
 
-    def explain(self, text: Text) -> list[tuple[str, dict[Any, float]]]:
+    def explain(self, text: Text) -> list[tuple[str, Any]]:
         """Shares a text's logits out among its tokens.
 
         It is exact: the softmax of their sum and `intercept_` is the text's `predict_proba`. In a
-        multi-label model no mean is taken off, and a sigmoid stands for the softmax.
+        multi-label model no mean is taken off, and a sigmoid stands for the softmax. A regressor's
+        tokens have a number each, and those and `intercept_` sum to the text's score.
 
         Of a `TextClassifier`'s n-grams, a repeated word counts where it first stands, and each word
         of a pair gets half of it. What a window of three tokens adds goes to the middle one. A
@@ -243,15 +251,12 @@ class Predictor:
 
         Returns
         -------
-        list of (str, dict)
+        list of (str, dict), or of (str, float)
             Each token, with what it adds to the logit of each class, by label, less the mean over
-            the classes.
+            the classes; or with what it adds to the score.
         """
-        (tokens, logits), classes = self._explain_all(text), self.classes_.tolist()
-        return [
-            (token, dict(zip(classes, row, strict=True)))
-            for token, row in zip(tokens, logits.tolist(), strict=True)
-        ]
+        tokens, contributions = self._explain_all(text)
+        return list(zip(tokens, self._head.kind.named(contributions), strict=True))
 
     def _explain(self, text: Text) -> tuple[list[str], NDArray[np.float64]]:
         """Of the tokens that the text itself has."""
@@ -263,7 +268,9 @@ class Predictor:
         packed = native.Texts([text], self.tokenizer._rules, checks_lists=False)
         tokens = packed.tokens()[0] + self._table.blocks[0].features.closing_tokens
         logits = self._table.token_logits(packed, len(tokens))
-        return tokens, self._head.centred(logits, logits.sum(axis=0))
+        return tokens, self._head.contributions(
+            logits, self._table.empty_logits, logits.sum(axis=0)
+        )
 
     def top_words(
         self, topn: int = 10, *, limit: int | None = None
@@ -282,23 +289,25 @@ class Predictor:
         -------
         dict
             For each label, a list of (word, value in `explain([word])`), largest first. For a model
-            of fastText's, the value includes that of `</s>`.
+            of fastText's, the value includes that of `</s>`. A regressor has the keys "high" and
+            "low", and the second starts with the word that lowers a score most.
         """
         check_integer("topn", topn, 1)
-        vocabulary, n_classes = self._vocabulary, len(self.classes_)
+        (names, columns, signs), vocabulary = self._head.kind.poles(), self._vocabulary
+        start, n_poles = self._table.empty_logits, len(names)
         n_words = len(vocabulary) if limit is None else check_integer("limit", limit, 1)
-        best, values = np.empty((n_classes, 0), int), np.empty((n_classes, 0))
+        best, values = np.empty((n_poles, 0), int), np.empty((n_poles, 0))
         words = np.arange(min(n_words, self._table.blocks[0].features.n_words))
         for batch in np.split(words, words[self._batch_size :: self._batch_size]):
             logits = self._table.compiled.predict(vocabulary.as_texts(batch), "logits", 1)
-            added = self._head.centred(logits - self._table.empty_logits)
-            values = np.hstack([values, added.T])
-            best = np.hstack([best, np.broadcast_to(batch, (n_classes, len(batch)))])
-            kept = np.argsort(-values, kind="stable")[:, :topn]
+            added = self._head.contributions(logits - start, start, logits - start)
+            values = np.hstack([values, added.T[columns]])
+            best = np.hstack([best, np.broadcast_to(batch, (n_poles, len(batch)))])
+            kept = np.argsort(-signs[:, None] * values, kind="stable")[:, :topn]
             best, values = np.take_along_axis(best, kept, 1), np.take_along_axis(values, kept, 1)
         return {
             label: [(vocabulary[i], value) for i, value in zip(ids, row.tolist(), strict=True)]
-            for label, ids, row in zip(self.classes_.tolist(), best, values, strict=True)
+            for label, ids, row in zip(names, best, values, strict=True)
         }
 
     def compress(self, max_bytes: int | None = 8_000_000) -> "Predictor":
@@ -387,5 +396,7 @@ class Predictor:
 def as_predictor(model: Any) -> Predictor:
     predictor = getattr(model, "predictor_", model)
     if not isinstance(predictor, Predictor):
-        raise TypeError(f"model must be a Predictor or a fitted classifier, not {model!r:.60}")
+        raise TypeError(
+            f"model must be a Predictor or a fitted classifier or regressor, not {model!r:.60}"
+        )
     return predictor

@@ -34,14 +34,14 @@ class LabelSlots:
 
     def __init__(self, spec: AnswerSpec, start: Callable[[Any], str], later: Sequence[str]) -> None:
         self._head, self._start, self._later = spec.head, start, later
-        labels = [] if self._head.is_multilabel else self._head.classes.tolist()
+        labels = [] if self._head.kind.link.has_sigmoids else self._head.classes.tolist()
         self._pieces = _packed([*later, *map(start, labels)])
 
     def fill(self, scores: Scores) -> Filled:
         pieces, labels, n_later = self._pieces, scores.chosen, len(self._later)
-        if self._head.is_multilabel:
+        if self._head.kind.link.has_sigmoids:
             distinct, labels = _distinct_rows(labels)
-            pieces = _packed([*self._later, *map(self._start, self._head.labels(distinct))])
+            pieces = _packed([*self._later, *map(self._start, self._head.kind.answers(distinct))])
         if not n_later:
             return Filled(*pieces, labels.astype(np.int64)[:, None], None)
         chosen = np.empty((len(labels), 1 + n_later), np.int64)

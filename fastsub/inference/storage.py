@@ -1,7 +1,7 @@
 """A classifier's file, in each of its versions. Reading checks all that C relies on."""
 
 import json
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,8 @@ from fastsub.inference.table import Block, Prior, Table
 from fastsub.inference.tree import check_splits
 from fastsub.io.atomic import StrPath
 from fastsub.io.container import Container, write_container
+from fastsub.targets import KINDS
+from fastsub.targets.kind import Kind
 from fastsub.text.fasttext import FastTextRules, FastTextTokenizer
 from fastsub.text.features import EvidenceRule, Features
 from fastsub.text.tokenizer import Tokenizer, describe_tokenizer, restore_tokenizer
@@ -29,8 +31,7 @@ def write_classifier(path: StrPath, tokenizer: Tokenizer, table: Table, head: He
     arrays: dict[str, NDArray[Any] | None] = {
         "intercept": table.intercept,
         "prior": table.prior.logits if table.prior else None,
-        "class_weight": head.class_weight,
-        "thresholds": head.thresholds,
+        **{name: array for name, array in head.kind.arrays().items() if name != "classes"},
         "splits": head.splits,
         "class_counts": head.class_counts,
     }
@@ -55,6 +56,7 @@ def write_classifier(path: StrPath, tokenizer: Tokenizer, table: Table, head: He
     params = {
         "blocks": blocks,
         "classes": head.classes.tolist(),
+        "labels": head.kind.name,
         "tokenizer": _FASTTEXT_TOKENIZER if splits_as_fasttext else describe_tokenizer(tokenizer),
         "hash_version": native.HASH_VERSION,
     }
@@ -90,19 +92,27 @@ def read_classifier(container: Container) -> tuple[Tokenizer, Table, Head]:
         logits = _read_weights(container, "prior", len(classes))
         prior = Prior(logits, EvidenceRule(**container.params["evidence"]))
     table = Table(blocks, _read_weights(container, "intercept", len(classes)), prior)
-    decisions: dict[str, Any] = {
-        name: container.read(name, np.float64, len(classes))
-        for name in ("class_weight", "thresholds")
-        if name in container
-    }
-    if not all(map(all_finite, decisions.values())):
-        raise ValueError("its weights are damaged")
-    head, description = Head(classes, **decisions), container.params["tokenizer"]
+    head, description = Head(_read_kind(container, classes)), container.params["tokenizer"]
     if "class_counts" in container:
         head = _read_fasttext_head(container, head)
     if description == _FASTTEXT_TOKENIZER:
         return FastTextTokenizer(), table, head
     return restore_tokenizer(description), table, head
+
+
+def _read_kind(container: Container, classes: NDArray[Any]) -> Kind:
+    """Older files do not name it, and have thresholds if they are multi-label."""
+    kinds = {kind.name: kind for kind in KINDS}
+    name = container.params.get("labels", "label lists" if "thresholds" in container else "classes")
+    check_choice("its kind of label", name, list(kinds))
+    arrays = {
+        field.name: container.read(field.name, np.float64, len(classes))
+        for field in fields(kinds[name])[1:]
+        if field.name in container
+    }
+    if not all(map(all_finite, arrays.values())):
+        raise ValueError("its weights are damaged")
+    return kinds[name](classes, **arrays)
 
 
 def _read_fasttext_head(container: Container, head: Head) -> Head:

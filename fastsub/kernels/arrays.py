@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastsub._native.kernels import ROW_ALIGNMENT, aligned_zeros
+from fastsub.targets.matrix import TargetMatrix
 
 Shape = tuple[int | None, ...]  # None stands for any size
 
@@ -16,12 +17,12 @@ class TrainingSet(NamedTuple):
     embeddings: NDArray[np.float32]
     ids: NDArray[np.int32]
     offsets: NDArray[np.int64]
-    labels: NDArray[np.int32]
+    targets: TargetMatrix
     weights: NDArray[np.float32]
     pool_scales: NDArray[np.float32]  # multiplies each message's sum over words
     has_bias: bool
     first_trained: int  # earlier rows of the embeddings stay fixed
-    label_offsets: NDArray[np.int64] | None = None  # if each has a list of labels; on the CPU only
+    has_sigmoids: bool = False  # in place of the softmax; on the CPU only
 
 
 def padded_width(width: int) -> int:

@@ -10,6 +10,7 @@ from fastsub._limits import MAX_CLASSES, MAX_UNITS, MAX_VECTOR_DIM
 from fastsub._native.kernels import Messages, aligned_zeros
 from fastsub.kernels.arrays import as_floats, as_ids, as_integers, check_destination, pad_rows
 from fastsub.kernels.isa import isa_rank
+from fastsub.targets.matrix import TargetMatrix
 
 Floats = NDArray[np.float32]
 
@@ -100,7 +101,7 @@ def nlse_forward_backward(
             check_destination(f"out[{number}]", array, shape)
 
     d_subspace, d_classes = aligned_zeros(subspace.shape, np.float32), np.zeros_like(classes)
-    messages = Messages(isa_rank(), E, ids, offsets, labels, weights)
+    messages = Messages(isa_rank(), E, ids, offsets, TargetMatrix.of_classes(labels), weights)
     loss = messages.backward(subspace, classes, np.arange(n_messages), 1, d_subspace, d_classes)
     if out is None:
         return loss, d_subspace[:, :dim].copy(), d_classes[:, :-1].copy()

@@ -10,6 +10,7 @@ from toy import sentiment
 import fastsub as fs
 from fastsub.inference.files import predict_files
 from fastsub.inference.head import Head
+from fastsub.targets.label_lists import LabelLists
 
 pa = pytest.importorskip("pyarrow", reason="needs the parquet extra")
 pq = pytest.importorskip("pyarrow.parquet", reason="needs the parquet extra")
@@ -70,7 +71,7 @@ def test_parquet_holds_what_json_does(classifier, write, name, options, keeps):
     write("n,text\n" + "".join(map("{n},{text}\n".format_map, rows)), "in.csv")
     pq.write_table(pa.Table.from_pylist(rows), "in.parquet")
     plain = classifier.predictor_
-    several = Head(np.array([3, 5, 7]), thresholds=np.full(3, 0.5))
+    several = Head(LabelLists(np.array([3, 5, 7]), np.full(3, 0.5)))
     for model in (plain, fs.Predictor._from_parts(plain.tokenizer, plain._table, several)):
         for output in ("out.parquet", "out.jsonl"):
             predict_files(model, name, output, keep_columns=keeps, **options)

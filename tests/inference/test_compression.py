@@ -10,6 +10,7 @@ from toy import sentiment
 import fastsub as fs
 from fastsub.inference.head import Head
 from fastsub.inference.table import Block, Table
+from fastsub.targets.classes import Classes
 from fastsub.text.features import Features
 from fastsub.text.tokenizer import as_tokenizer
 from fastsub.text.vocabulary import Vocabulary
@@ -61,7 +62,9 @@ def test_idle_and_rare_words_go_first_and_negators_stay():
     rows[901, 0] = 100  # w900 is rare, but decides
     features = Features("words", Vocabulary.from_words(words), np.uint8([0] * 999 + [2]))
     table = Table([Block(features, "sum", rows)], np.zeros(2, "f"))
-    model = fs.Predictor._from_parts(as_tokenizer("whitespace"), table, Head(np.array([0, 1])))
+    model = fs.Predictor._from_parts(
+        as_tokenizer("whitespace"), table, Head(Classes(np.array([0, 1])))
+    )
     small = model.compress(4000)
     kept = small._vocabulary.words
     assert len(kept) == pytest.approx(100, abs=10)  # 19 bytes each, beside 2 KB of header

@@ -22,6 +22,8 @@ from fastsub.inference.head import Head
 from fastsub.inference.table import Table
 from fastsub.io.results import RowFormat, as_json
 from fastsub.io.tables import batches, line_buffers
+from fastsub.targets.classes import Classes
+from fastsub.targets.label_lists import LabelLists
 
 N_SAMPLED = 3
 WORDS = [
@@ -99,12 +101,12 @@ jobs = st.one_of(
 @pytest.fixture(scope="module")
 def models(classifier):
     plain = classifier.predictor_
-    head = Head(np.array(["=no", 'so, "so"', "é"]))
+    classes = np.array(["=no", 'so, "so"', "é"])
     heads = [
-        head,
-        replace(head, class_weight=np.array([1.0, 3.0, 0.5])),
-        replace(head, thresholds=np.array([0.5, 0.6, 0.7])),
-        Head(np.array(["=no", "b", "c"]), thresholds=np.array([0.9, 0.9, 0.4])),
+        Head(Classes(classes)),
+        Head(Classes(classes, np.array([1.0, 3.0, 0.5]))),
+        Head(LabelLists(classes, np.array([0.5, 0.6, 0.7]))),
+        Head(LabelLists(np.array(["=no", "b", "c"]), np.array([0.9, 0.9, 0.4]))),
     ]
     return [fs.Predictor._from_parts(plain.tokenizer, plain._table, head) for head in heads]
 
@@ -200,7 +202,7 @@ def test_many_labels_a_text_are_written_alike(classifier, write, caplog, rng):
     (block,) = plain._table.blocks
     steps = rng.standard_normal((block.n_pooled, 70), np.float32)
     table = Table([replace(block, output_layer=steps)], np.zeros(70, np.float32))
-    head = Head(np.arange(70), thresholds=np.full(70, 0.6))
+    head = Head(LabelLists(np.arange(70), np.full(70, 0.6)))
     model = fs.Predictor._from_parts(plain.tokenizer, table, head)
     _, rows = check_agree(predict_files, model, write("\n".join(sentiment(300)[0])), caplog)
     assert len(set(rows.splitlines())) > 3

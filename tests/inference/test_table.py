@@ -13,6 +13,8 @@ from fastsub._native.text import Texts, TokenizedTexts
 from fastsub.inference.head import Head
 from fastsub.inference.matrix import QuantizedMatrix, SparseMatrix
 from fastsub.inference.table import Block, Prior, Table
+from fastsub.targets.classes import Classes
+from fastsub.targets.label_lists import LabelLists
 from fastsub.text.features import EvidenceRule, Features
 from fastsub.text.tokenizer import as_tokenizer
 from fastsub.text.vocabulary import Vocabulary
@@ -68,7 +70,11 @@ def texts(rng):
 
 def predictor_of(blocks, rng, prior=None, **decisions):
     table = Table(blocks, rng.normal(size=3).astype("f"), prior)
-    head = Head(np.array(["a", "b", "c"]), **decisions)
+    head = Head(
+        (LabelLists if "thresholds" in decisions else Classes)(
+            np.array(["a", "b", "c"]), **decisions
+        )
+    )
     return fs.Predictor._from_parts(as_tokenizer("whitespace"), table, head)
 
 

@@ -9,6 +9,7 @@ import fastsub as fs
 from fastsub._native import text as native
 from fastsub.inference.head import Head
 from fastsub.inference.table import Block, Table
+from fastsub.targets.classes import Classes
 from fastsub.text.features import Features
 from fastsub.text.vocabulary import Vocabulary
 
@@ -24,7 +25,7 @@ def many_classes(n_classes, rng):
     features = Features("words", Vocabulary.from_words(map(str, range(50))))
     block = Block(features, "sum", rng.standard_normal((51, n_classes), np.float32))
     table = Table([block], np.zeros(n_classes, np.float32))
-    return fs.Predictor._from_parts(fs.TweetTokenizer(), table, Head(np.arange(n_classes)))
+    return fs.Predictor._from_parts(fs.TweetTokenizer(), table, Head(Classes(np.arange(n_classes))))
 
 
 @pytest.mark.parametrize("n_classes", [1, 2, 3, 8, 33])

@@ -13,7 +13,9 @@ from fastsub.models.classifier.parts import ngrams
 from fastsub.models.classifier.parts.window import Network
 from fastsub.models.classifier.task import Task
 from fastsub.models.supervised.dataset import Dataset, Examples
-from fastsub.models.supervised.targets import Targets
+from fastsub.targets.classes import Classes
+from fastsub.targets.label_lists import LabelLists
+from fastsub.targets.matrix import TargetMatrix
 from fastsub.text.tokenizer import as_tokenizer
 
 
@@ -21,11 +23,18 @@ def as_examples(lists):
     return Examples.joined((np.int32(ids), np.int64([len(ids)])) for ids in lists)
 
 
-def random_targets(rng, n_texts, n_classes, is_multilabel):
-    truth = np.eye(n_classes, dtype=bool)[rng.permutation(n_texts) % n_classes]
-    truth ^= is_multilabel & (rng.random(truth.shape) < 0.3)
-    labels = as_examples(map(np.flatnonzero, truth))
-    return Targets(np.arange(n_classes), labels, is_multilabel), truth
+FORMS = "classes", "lists", "shares", "probabilities"
+
+
+def random_targets(rng, n_texts, n_classes, form):
+    """The kind, and the targets as a dense matrix."""
+    truth, noise = np.eye(n_classes)[rng.permutation(n_texts) % n_classes], rng.random(n_classes)
+    is_moved = rng.random(truth.shape) < 0.3
+    if form in ("lists", "probabilities"):
+        truth = np.abs(truth - is_moved * (1 if form == "lists" else noise))
+        return LabelLists(np.arange(n_classes)), truth
+    truth += (form != "classes") * is_moved * noise
+    return Classes(np.arange(n_classes)), truth / truth.sum(axis=1, keepdims=True)
 
 
 class InOrder:
@@ -38,16 +47,17 @@ class InOrder:
         return [self] * n
 
 
-def svm_problem(rng, n_classes, is_multilabel):
+def svm_problem(rng, n_classes, form):
     """Returns the part's logits for 70 texts, of which 50 trained it, and a twin's problem."""
     pieces = ["".join(rng.choice(list("abé中"), n)) for n in rng.integers(1, 7, 60)]
     texts = [rng.choice(pieces, n).tolist() for n in rng.integers(9, size=70)]
-    targets, truth = random_targets(rng, 70, n_classes, is_multilabel)
+    kind, truth = random_targets(rng, 70, n_classes, form)
     dataset, rows = (
         Dataset.tokenize(as_tokenizer("whitespace"), texts[:60], texts[60:]),
         np.arange(50),
     )
-    task = Task(dataset, targets, rng.uniform(0.5, 2, 70).astype("f"), 1, np.arange(60))
+    targets = TargetMatrix.of_dense(truth)
+    task = Task(dataset, kind, targets, rng.uniform(0.5, 2, 70).astype("f"), 1, np.arange(60))
     part = ngrams.NgramPart(task, InOrder())
     table = part.fold([job(lambda: None) for job in part.jobs(rows, InOrder())], is_final=True)
     logits = table.compiled.predict(dataset.texts(np.arange(70)), "logits", 1)
@@ -70,22 +80,25 @@ def svm_problem(rng, n_classes, is_multilabel):
 
 
 @pytest.mark.parametrize(
-    ("n_classes", "is_multilabel", "max_words"),
+    ("n_classes", "form", "max_words"),
     [
-        (2, False, 99),
-        (2, True, 99),
-        (3, False, 9),
-        (17, True, 99),
-        (21, False, 99),
-        (35, False, 99),
+        (2, "classes", 99),
+        (2, "lists", 99),
+        (3, "classes", 9),
+        (17, "lists", 99),
+        (21, "classes", 99),
+        (35, "classes", 99),
+        (2, "shares", 99),
+        (19, "shares", 99),
+        (3, "probabilities", 99),
     ],
 )
-def test_the_svm_step_by_step(isa, rng, monkeypatch, n_classes, is_multilabel, max_words):
+def test_the_svm_step_by_step(isa, rng, monkeypatch, n_classes, form, max_words):
     """Past `max_words`, a word counts by its pairs and its spelling only."""
     monkeypatch.setattr(ngrams, "SMALLEST_WEIGHT", 0)
     monkeypatch.setattr(ngrams, "MAX_SUMMED_WORDS", 20)
     monkeypatch.setattr(ngrams, "MAX_WORDS", max_words)
-    logits, values, truth, costs = svm_problem(rng, n_classes, is_multilabel)
+    logits, values, truth, costs = svm_problem(rng, n_classes, form)
     shares = [*[1] * 50 * (ngrams.EPOCHS - 1), *np.linspace(1, 0, 50)]
     for k in range(n_classes):
         (X, start), order = values(k), [*range(50)] * ngrams.EPOCHS
@@ -93,29 +106,32 @@ def test_the_svm_step_by_step(isa, rng, monkeypatch, n_classes, is_multilabel, m
         np.testing.assert_allclose(logits[:, k], X @ weights, atol=1e-4)
 
 
-def test_the_svm_converges_to_the_minimum_of_its_objective(rng, monkeypatch):
+@pytest.mark.parametrize("form", ["classes", "shares"])
+def test_the_svm_converges_to_the_minimum_of_its_objective(rng, monkeypatch, form):
+    """A text counts as a positive one by its share, and as a negative one by the rest."""
     monkeypatch.setattr(ngrams, "EPOCHS", 300)
-    logits, values, truth, costs = svm_problem(rng, 2, False)
+    monkeypatch.setattr(ngrams, "COST", 2.0)  # so that some texts lie past the margins
+    logits, values, truth, costs = svm_problem(rng, 2, form)
     X, start = values(1)
-    signed = X[:50] * np.where(truth[:50, 1:], 1, -1)
+    signed, costs = np.vstack([-X[:50], X[:50]]), (costs[:50, None] * truth[:50]).T.ravel()
 
     def objective(weights):
         slacks, moved = np.maximum(0, 1 - signed @ weights), weights - start
-        value = moved @ moved / 2 + costs[:50] @ slacks**2
-        return value, moved - 2 * (costs[:50] * slacks) @ signed
+        value = moved @ moved / 2 + costs @ slacks**2
+        return value, moved - 2 * (costs * slacks) @ signed
 
     best = minimize(objective, start, jac=True, method="L-BFGS-B", tol=1e-12).x
     np.testing.assert_allclose(logits[:, 1], X @ best, atol=1e-3)
 
 
-@pytest.mark.parametrize("is_multilabel", [False, True])
+@pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("dropout", [(0, 0), (0.25, 0.5)])
 @pytest.mark.parametrize(("dim", "n_units", "n_classes"), [(1, 16, 2), (37, 48, 23)])
-def test_the_window_step_by_step(isa, rng, dim, n_units, n_classes, dropout, is_multilabel):
+def test_the_window_step_by_step(isa, rng, dim, n_units, n_classes, dropout, form):
     """One text has more distinct words than one product takes."""
     E = rng.normal(size=(300, dim)).astype("f")
     texts = [rng.integers(-1, 300, n) for n in [0, 1, 2, 3, 9, 250, 4, 7]]
-    targets, truth = random_targets(rng, len(texts), n_classes, is_multilabel)
+    kind, truth = random_targets(rng, len(texts), n_classes, form)
     text_weights, network = rng.random(len(texts), "f"), Network.zeros(dim, n_units, n_classes)
     network.weights[:] = rng.normal(size=len(network.weights)) / 9
     trainer = WindowTrainer(
@@ -123,7 +139,9 @@ def test_the_window_step_by_step(isa, rng, dim, n_units, n_classes, dropout, is_
         network.weights,
         embeddings=E,
         words=as_examples(texts),
-        targets=targets,
+        targets=TargetMatrix.of_dense(truth),
+        has_sigmoids=kind.link.has_sigmoids,
+        n_classes=n_classes,
         text_weights=text_weights,
         n_units=n_units,
         batch_size=6,
@@ -133,7 +151,7 @@ def test_the_window_step_by_step(isa, rng, dim, n_units, n_classes, dropout, is_
     )
     optimizer = twins.AdamW(0.3)
     for key, batch in enumerate(map(np.array, [[5, 0, 1, 2, 3, 4], [7, 5, 6], [0], [4, 3, 7]])):
-        given = [texts[i] for i in batch], truth[batch], text_weights[batch], is_multilabel
+        given = [texts[i] for i in batch], truth[batch], text_weights[batch], kind.link.has_sigmoids
         loss, dS, dY = twins.window_gradient(E, network.S, network.Y, *given, dropout, key)
         expected = optimizer.step(network.weights.astype(float), np.append(dS, dY), 0.01)
         assert trainer.step(batch, 0.01, key) == pytest.approx(loss, rel=1e-4)
@@ -150,14 +168,17 @@ def test_the_window_twins_gradient_is_that_of_its_loss(rng, is_multilabel):
     assert (losses[0] - losses[1]) / 6 == pytest.approx(np.sum(dS * up) + np.sum(dY * across))
 
 
-def test_the_subspace_kernel_on_lists_of_labels(isa, rng):
+@pytest.mark.parametrize("form", FORMS)
+def test_the_subspace_kernel_on_every_form_of_target(isa, rng, form):
     E, S, Y = (rng.normal(size=shape).astype("f") for shape in [(9, 5), (4, 5), (6, 4)])
     texts = [rng.integers(9, size=n) for n in (3, 0, 60, 5)]
-    targets, truth = random_targets(rng, 4, 6, True)
-    words, labels = as_examples(texts), targets.labels
-    messages = Messages(
-        isa_rank(), E, words.ids, words.offsets, labels.ids, label_offsets=labels.offsets
+    kind, truth = random_targets(rng, 4, 6, form)
+    words, targets, has_sigmoids = (
+        as_examples(texts),
+        TargetMatrix.of_dense(truth),
+        kind.link.has_sigmoids,
     )
+    messages = Messages(isa_rank(), E, words.ids, words.offsets, targets, has_sigmoids=has_sigmoids)
     model = pad_rows(S, 6), np.pad(Y, [(0, 0), (0, 1)])
     dS, dY = (np.zeros_like(matrix) for matrix in model)
     found = messages.backward(*model, np.arange(4), 1, dS, dY)
@@ -165,7 +186,7 @@ def test_the_subspace_kernel_on_lists_of_labels(isa, rng):
     expected = [0, 0, 0]
     for ids, labels in zip(texts, truth, strict=True):
         hidden = twins.expit(E[ids].astype(float) @ S.T)
-        loss, errors = twins.loss_and_errors(Y @ hidden.sum(axis=0), labels, True)
+        loss, errors = twins.loss_and_errors(Y @ hidden.sum(axis=0), labels, has_sigmoids)
         back = (errors @ Y * hidden * (1 - hidden)).T @ E[ids]
         terms = loss, back, np.outer(errors, hidden.sum(axis=0))
         expected = [total + term for total, term in zip(expected, terms, strict=True)]

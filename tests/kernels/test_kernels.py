@@ -6,6 +6,7 @@ from fastsub import kernels
 from fastsub._native import kernels as native
 from fastsub.kernels import reference
 from fastsub.kernels.skipgram import context_offsets, train_tile
+from fastsub.targets.matrix import TargetMatrix
 
 
 @pytest.mark.parametrize("e", [1, 15, 16, 50, 97, 600])
@@ -40,7 +41,7 @@ def test_every_weight_of_both_models_has_the_right_gradient(isa, rng, n_hidden, 
     (E, _, _, ids, offsets), labels, _ = nlse_problem(rng, 7, 4, 3, [3, 0, 60])
     subspace, classes = np.zeros((n_hidden, 16), np.float32), normal(rng, 3, (n_hidden or 7) + 1)
     subspace[:, :8], pools = normal(rng, n_hidden, 8), np.float32([2, 1, 0.1])
-    arrays = np.int32(ids), offsets, np.int32(labels), None, pools
+    arrays = np.int32(ids), offsets, TargetMatrix.of_classes(labels), None, pools
     messages = native.Messages(kernels.isa.isa_rank(), E, *arrays, True, first_trained)
     dS, dY, dE = map(np.zeros_like, (subspace, classes, E))
     kernel_loss = messages.backward(subspace, classes, np.arange(3), 1, dS, dY, dE)

@@ -2,6 +2,7 @@
 
 from fastsub.models.classifier.loglinear import LogLinearClassifier
 from fastsub.models.classifier.nlse import NLSEClassifier
+from fastsub.models.classifier.regressor import TextRegressor
 from fastsub.models.classifier.text import TextClassifier
 
-__all__ = ["LogLinearClassifier", "NLSEClassifier", "TextClassifier"]
+__all__ = ["LogLinearClassifier", "NLSEClassifier", "TextClassifier", "TextRegressor"]

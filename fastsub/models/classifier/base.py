@@ -1,35 +1,29 @@
-"""What the classifiers of texts share: once fitted, each answers through its predictor."""
+"""What the models of texts share: once fitted, each answers through its predictor."""
 
 from collections.abc import Iterable
-from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from fastsub._labels import ClassIndex
 from fastsub.inference.head import Head
 from fastsub.inference.predictor import Predictor
 from fastsub.inference.table import Table
 from fastsub.io.atomic import StrPath
-from fastsub.metrics import _label_lists
 from fastsub.models.params import takes_x_and_y
-from fastsub.models.supervised.targets import check_labels, match_labels, sample_weights
+from fastsub.models.supervised.targets import Labelled
+from fastsub.targets.kind import Kind
+from fastsub.targets.weights import sample_weights
 from fastsub.text.tokenizer import Text, Tokenizer
 
 
-class FoldedClassifier(ClassifierMixin, BaseEstimator):
-    """What every classifier of texts documents alike. See `with_shared_entries`.
+class FoldedModel(BaseEstimator):
+    """What every model of texts documents alike. See `with_shared_entries`.
 
     Parameters
     ----------
-    class_weight : {"f1", "balanced"}, dict or None, default=None
-        With None, `predict` gives the likeliest class. The others move its choices, and never the
-        probabilities: "f1" favours the mean F1 of the classes, and "balanced" their mean recall. A
-        dict has weights by label, and 1 for any that it lacks.
     random_state : int, numpy Generator or RandomState, optional
         The same seed gives the same model, on any number of threads.
     n_threads : int, optional
@@ -40,8 +34,6 @@ class FoldedClassifier(ClassifierMixin, BaseEstimator):
 
     Attributes
     ----------
-    classes_ : array of shape (n_classes,)
-        The labels, sorted.
     predictor_ : Predictor
         The folded model, which `save` writes.
     coverage_ : float
@@ -52,7 +44,7 @@ class FoldedClassifier(ClassifierMixin, BaseEstimator):
 
     @takes_x_and_y
     def predict(self, texts: Iterable[Text]) -> Any:
-        """Gives each text its class or, if the model is multi-label, its classes.
+        """Gives each text its class, its classes if the model is multi-label, or its score.
 
         Parameters
         ----------
@@ -63,9 +55,99 @@ class FoldedClassifier(ClassifierMixin, BaseEstimator):
         Returns
         -------
         array of shape (n_texts,), or list of lists
-            Labels from `classes_`: a list for each text if the model is multi-label.
+            Labels from `classes_`: a list for each text if the model is multi-label. A regressor
+            gives floats.
         """
         return self._predictor().predict(texts)
+
+    def explain(self, text: Text) -> list[tuple[str, Any]]:
+        """Shares a text's answer out among its tokens, exactly. `Predictor.explain` says how.
+
+        Parameters
+        ----------
+        text : str or list of str
+            One text, raw or as tokens.
+
+        Returns
+        -------
+        list of (str, dict), or of (str, float)
+            Each token, with what it adds to the logit of each class, by label, or to the score.
+        """
+        return self._predictor().explain(text)
+
+    def top_words(
+        self, topn: int = 10, *, limit: int | None = None
+    ) -> dict[Any, list[tuple[str, float]]]:
+        """Finds the words that add most to each class, as `Predictor.top_words` does.
+
+        Parameters
+        ----------
+        topn : int, default=10
+            The most words for a class.
+        limit : int, optional
+            Look at only this many of the first words, which are usually the commonest.
+
+        Returns
+        -------
+        dict
+            For each label, a list of (word, value in `explain([word])`), largest first. A regressor
+            has the keys "high" and "low".
+        """
+        return self._predictor().top_words(topn, limit=limit)
+
+    def compress(self, max_bytes: int | None = 8_000_000) -> Predictor:
+        """Makes a smaller copy of the folded model, as `Predictor.compress` does.
+
+        Parameters
+        ----------
+        max_bytes : int or None, default=8000000
+            The size of its file. Rows are pruned only to fit it, and with `None`, not at all.
+
+        Returns
+        -------
+        Predictor
+            This model is left as it is.
+        """
+        return self._predictor().compress(max_bytes)
+
+    def save(self, path: StrPath) -> None:
+        """Saves the folded model, without the word vectors. It loads as a `Predictor`.
+
+        Parameters
+        ----------
+        path : path
+            An old file is replaced only once the new one is whole.
+        """
+        self._predictor().save(path)
+
+    def _adopt(self, tokenizer: Tokenizer, table: Table, kind: Kind) -> None:
+        self.predictor_ = Predictor._from_parts(tokenizer, table, Head(kind), self.n_threads)
+
+    def _predictor(self) -> Predictor:
+        check_is_fitted(self, "predictor_")
+        return self.predictor_
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
+
+
+class FoldedClassifier(ClassifierMixin, FoldedModel):
+    """Likewise, for the classifiers.
+
+    Parameters
+    ----------
+    class_weight : {"f1", "balanced"}, dict or None, default=None
+        With None, `predict` gives the likeliest class. The others move its choices, and never the
+        probabilities: "f1" favours the mean F1 of the classes, and "balanced" their mean recall. A
+        dict has weights by label, and 1 for any that it lacks.
+
+    Attributes
+    ----------
+    classes_ : array of shape (n_classes,)
+        The labels, sorted.
+    """
 
     @takes_x_and_y
     def predict_proba(self, texts: Iterable[Text]) -> NDArray[np.float64]:
@@ -119,78 +201,15 @@ class FoldedClassifier(ClassifierMixin, BaseEstimator):
         Returns
         -------
         float
-            The share of the texts whose label, or whole list of labels, is right.
+            The share of the texts whose label, or whole list of labels, is right. Against votes,
+            an answer is right if no other class has more.
         """
-        if self._predictor()._head.is_multilabel:
-            return self._score_lists(X, _label_lists(y) or [[label] for label in y], sample_weight)
-        labels = check_labels(column_or_1d(np.asarray(y, object)).tolist())
-        given = ClassIndex(self.classes_.tolist()).find(self.predict(X).tolist())
-        true = match_labels(labels, self.classes_)
-        return float(accuracy_score(true, given, sample_weight=sample_weight))
+        predictor = self._predictor()
+        kind, is_column = predictor._head.kind, getattr(y, "shape", ())[1:] == (1,)
+        texts, truth = Labelled.check(X, column_or_1d(y) if is_column else y, type(kind))
+        is_right = kind.are_right(predictor._choose(texts), truth)
+        return float(np.average(is_right, weights=sample_weights(sample_weight, len(truth))))
 
-    def _score_lists(
-        self, texts: Iterable[Text], lists: list[list[Any]], sample_weight: ArrayLike | None
-    ) -> float:
-        index = ClassIndex(self.classes_.tolist())
-        ids = index.find_some(list(chain.from_iterable(lists)))
-        names = (index.classes[k] if k >= 0 else None for k in ids.tolist())
-        pairs = zip(lists, self.predict(texts), strict=True)
-        is_right = [set(islice(names, len(true))) == set(given) for true, given in pairs]
-        return float(np.average(is_right, weights=sample_weights(sample_weight, len(lists))))
-
-    def explain(self, text: Text) -> list[tuple[str, dict[Any, float]]]:
-        """Shares a text's logits out among its tokens, exactly. `Predictor.explain` says how.
-
-        Parameters
-        ----------
-        text : str or list of str
-            One text, raw or as tokens.
-
-        Returns
-        -------
-        list of (str, dict)
-            Each token, with what it adds to the logit of each class, by label.
-        """
-        return self._predictor().explain(text)
-
-    def top_words(
-        self, topn: int = 10, *, limit: int | None = None
-    ) -> dict[Any, list[tuple[str, float]]]:
-        """Finds the words that add most to each class, as `Predictor.top_words` does.
-
-        Parameters
-        ----------
-        topn : int, default=10
-            The most words for a class.
-        limit : int, optional
-            Look at only this many of the first words, which are usually the commonest.
-
-        Returns
-        -------
-        dict
-            For each label, a list of (word, value in `explain([word])`), largest first.
-        """
-        return self._predictor().top_words(topn, limit=limit)
-
-    def save(self, path: StrPath) -> None:
-        """Saves the folded model, without the word vectors. It loads as a `Predictor`.
-
-        Parameters
-        ----------
-        path : path
-            An old file is replaced only once the new one is whole.
-        """
-        self._predictor().save(path)
-
-    def _adopt(self, tokenizer: Tokenizer, table: Table, head: Head) -> None:
-        self.predictor_ = Predictor._from_parts(tokenizer, table, head, self.n_threads)
-        self.classes_ = head.classes
-
-    def _predictor(self) -> Predictor:
-        check_is_fitted(self, "predictor_")
-        return self.predictor_
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string, tags.input_tags.two_d_array = True, False
-        return tags
+    def _adopt(self, tokenizer: Tokenizer, table: Table, kind: Kind) -> None:
+        super()._adopt(tokenizer, table, kind)
+        self.classes_ = kind.classes

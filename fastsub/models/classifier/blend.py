@@ -9,16 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit, log_softmax
 
 from fastsub.inference.table import Doubles, Floats, Prior, Table
 from fastsub.models.classifier.task import Task
 from fastsub.models.supervised.dataset import Indices
+from fastsub.targets.kind import ClassWeight, Kind, Trial
 from fastsub.text.features import EvidenceRule
 
 # Standard deviations of the priors, which decide where held-out texts are few.
 WEIGHT_SPREAD = 2.0  # of the logarithm of a part's weight, about its usual one
-CLASS_SPREAD, LABEL_SPREAD = 0.1, 0.3  # likewise of one class's, or one label's, about the part's
 SHARED_BIAS_SPREAD = 1.0  # of the factor on the classes' prior logits, and of one offset for all
 CLASS_BIAS_SPREAD = 0.3  # of each class's offset
 
@@ -51,8 +50,8 @@ class HeldOut:
     def __init__(
         self, task: Task, rows: Indices, parts: Sequence[Judged], rule: EvidenceRule
     ) -> None:
-        self.parts, self.is_multilabel = parts, task.targets.is_multilabel
-        self.truth = task.targets.indicators(rows)  # whether each text has each class
+        self.parts, self.kind, self._shares = parts, task.kind, task.shares
+        self.truth = task.targets.take(rows).dense(task.n_outputs)
         self.n_distinct = task.n_distinct(rows)
         # Copies count towards the classes' shares, but are no more proof than one text.
         self.text_weights = task.weights[rows] * (self.n_distinct / max(1, len(rows)))
@@ -75,6 +74,12 @@ class HeldOut:
             best = rival
         return best
 
+    def decide(self, blend: Blend, class_weight: ClassWeight) -> tuple[Kind, float]:
+        """The outputs with their choices tuned to that blend, and how well they then do."""
+        trial = Trial(self.truth, blend.probabilities, self.text_weights, self.n_distinct)
+        tuned = self.kind.tuned(class_weight, self._shares, trial)
+        return tuned, tuned.quality(trial)
+
     def table(self, blend: Blend, tables: Iterable[Table], order: Indices) -> Table:
         """From those of the parts that the blend keeps, with the classes in that order."""
         blocks, intercept = [], blend.bias
@@ -90,14 +95,12 @@ class HeldOut:
         problem, total = _Problem(self, parts), max(1, float(self.text_weights.sum()))
 
         def objective(x: Doubles) -> tuple[float, Doubles]:
-            loss, probabilities = problem.loss(x)
-            return (loss + float(x @ x) / 2) / total, (
-                problem.gradient(x, probabilities) + x
-            ) / total
+            loss, errors, _ = problem.loss(x)
+            return (loss + float(x @ x) / 2) / total, (problem.gradient(x, errors) + x) / total
 
         start, options = np.zeros(problem.n_unknowns), {"ftol": 1e-6, "maxiter": 100}
         x = minimize(objective, start, jac=True, bounds=[(-12, 12)], options=options).x
-        (_, weights, bias), (loss, probabilities) = problem.unpack(x), problem.loss(x)
+        (_, weights, bias), (loss, _, probabilities) = problem.unpack(x), problem.loss(x)
         bias = bias - (weights * problem.means).sum(axis=0)
         return Blend(dict(zip(parts, weights, strict=True)), bias, loss / total, probabilities)
 
@@ -111,7 +114,7 @@ class _Problem:
     def __init__(self, held: HeldOut, parts: Sequence[int]) -> None:
         self._held, self._parts, n_classes = held, parts, len(held.prior_logits)
         self._usual = np.array([[held.parts[i].usual_weight] for i in parts])
-        self._spread = LABEL_SPREAD if held.is_multilabel else CLASS_SPREAD
+        self._spread = held.kind.link.class_spread
         self._shared = SHARED_BIAS_SPREAD * np.array([held.prior_logits, np.ones(n_classes)])
         *self._cuts, self.n_unknowns = np.cumsum([len(parts), len(parts) * n_classes, 2, n_classes])
         sums = [held.parts[i].logits.sum(axis=0, dtype=float) for i in parts]
@@ -131,23 +134,17 @@ class _Problem:
         bias = self._held.imbalance + factors @ self._shared + CLASS_BIAS_SPREAD * offsets
         return overall, weights, bias + (overall * self.means).sum(axis=0)
 
-    def loss(self, x: Doubles) -> tuple[float, Doubles]:
-        """The summed weighted log loss, and the probabilities."""
+    def loss(self, x: Doubles) -> tuple[float, Doubles, Doubles]:
+        """The summed weighted loss, its gradient for each text's logits, and the probabilities."""
         (_, weights, bias), held = self.unpack(x), self._held
         logits = bias + np.einsum("pk,pik->ik", weights, self._centred)
         logits = held.empty_logits + self._evidence * (logits - held.empty_logits)
-        if held.is_multilabel:
-            probabilities = expit(logits)
-            likelihoods = np.where(held.truth, probabilities, 1 - probabilities)
-            terms = np.log(np.maximum(likelihoods, 1e-15)).sum(axis=1)
-        else:
-            logs = log_softmax(logits, axis=1)
-            probabilities, terms = np.exp(logs), logs[held.truth]
-        return float(-terms @ held.text_weights), probabilities
+        losses, errors, probabilities = held.kind.loss(logits, held.truth)
+        return float(losses @ held.text_weights), errors, probabilities
 
-    def gradient(self, x: Doubles, probabilities: Doubles) -> Doubles:
+    def gradient(self, x: Doubles, errors: Doubles) -> Doubles:
         overall, weights, _ = self.unpack(x)
-        errors = (probabilities - self._held.truth) * self._held.text_weights[:, None]
+        errors = errors * self._held.text_weights[:, None]
         errors *= self._evidence
         of_bias, of_logs = (
             errors.sum(axis=0),

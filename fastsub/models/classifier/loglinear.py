@@ -7,8 +7,8 @@ from fastsub._checks import RandomState
 from fastsub.models.classifier.nlse import PAPER
 from fastsub.models.classifier.paper import PaperClassifier
 from fastsub.models.docstrings import with_shared_entries
-from fastsub.models.supervised.targets import ClassWeight
 from fastsub.models.supervised.updates import MapUnseen
+from fastsub.targets.kind import ClassWeight
 from fastsub.vectors import WordVectors
 
 

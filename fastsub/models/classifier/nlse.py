@@ -7,8 +7,8 @@ from fastsub._limits import MAX_MODELS, MAX_UNITS
 from fastsub.models.classifier.paper import PaperClassifier
 from fastsub.models.docstrings import with_shared_entries
 from fastsub.models.supervised.negation import Negators
-from fastsub.models.supervised.targets import ClassWeight
 from fastsub.models.supervised.updates import MapUnseen
+from fastsub.targets.kind import ClassWeight
 from fastsub.vectors import WordVectors
 
 # Section 5.1 of the paper. Every setting is spelled out, because the defaults may change.

@@ -17,10 +17,8 @@ from fastsub._progress import count_epoch, progress_bar
 from fastsub._threads import thread_count
 from fastsub.inference.table import Table
 from fastsub.kernels.arrays import TrainingSet
-from fastsub.metrics import _Counts
 from fastsub.models.classifier.base import FoldedClassifier
 from fastsub.models.classifier.blend import HeldOut, Judged
-from fastsub.models.classifier.decisions import choose_head
 from fastsub.models.classifier.device import available_device, check_device
 from fastsub.models.classifier.folding import Projection, fold
 from fastsub.models.classifier.subspace import Subspace, training_set
@@ -31,8 +29,10 @@ from fastsub.models.supervised.conditioning import Scales, choose_scales, no_sca
 from fastsub.models.supervised.coverage import check_some_vector, measure_coverage
 from fastsub.models.supervised.dataset import Examples, Indices
 from fastsub.models.supervised.lexicon import Lexicon
-from fastsub.models.supervised.targets import Validation, check_class_weight
+from fastsub.models.supervised.targets import Validation
 from fastsub.models.supervised.updates import check_updates, new_mapper
+from fastsub.targets.counts import Counts
+from fastsub.targets.weights import check_class_weight
 from fastsub.text.tokenizer import Text
 from fastsub.vectors import WordVectors
 
@@ -110,8 +110,9 @@ class PaperClassifier(FoldedClassifier):
         ----------
         texts : iterable of texts
             Each is a string or a list of tokens. They are read once. `X=` is another name for it.
-        labels : array-like of shape (n_texts,)
-            Strings, integers or bools, of two classes or more. `y=` is another name for it.
+        labels : array-like of shape (n_texts,) or (n_texts, n_classes)
+            Strings, integers or bools, of two classes or more; or votes or probabilities, as
+            `TextClassifier.fit` takes them. `y=` is another name for it.
         sample_weight : array-like of shape (n_texts,), optional
             Multiplies each text's loss. One with 0 is left out altogether.
         validation : (texts, labels), optional
@@ -173,9 +174,9 @@ class PaperClassifier(FoldedClassifier):
         device = check_device(self.device, self.vectors.dim, n_hidden, self.update_embeddings)
         vectors = self.vectors._for_tokenizer()
         task = Task.of(*given, tokenizer=vectors.tokenizer)
-        if task.targets.is_multilabel:
+        if task.kind.link.has_sigmoids:
             raise ValueError("expected a label for each text; only TextClassifier takes lists")
-        check_class_weight(self.class_weight, task.targets.classes)
+        check_class_weight(self.class_weight, task.kind.classes)
         updates = self.update_embeddings, self.min_update_count
         lexicon, examples = Lexicon.encode(vectors, task.dataset, *updates, self.negators)
         check_some_vector(task.dataset, lexicon)
@@ -197,12 +198,12 @@ class PaperClassifier(FoldedClassifier):
             scales = choose_scales(examples, norm, self.pooling)
         else:
             factor, scales = task.median_weight, no_scales(examples)
-        labelled = lexicon, examples, task.targets, factor * weights
+        labelled = lexicon, examples, task, factor * weights
         return scales, training_set(*labelled, scales, self.pooling, self.fit_intercept)
 
     def _start(self, task: Task, data: TrainingSet) -> list[Subspace]:
         """The models hold out one fold after another, so that together they train on every text."""
-        models, shape = [], (data, self.subspace_dim, len(task.targets.classes))
+        models, shape = [], (data, self.subspace_dim, task.n_outputs)
         folds: list[Indices] = []
         for rng in np.random.default_rng(draw_seed(self.random_state)).spawn(self._n_models):
             training, held = task.training, task.validation
@@ -215,18 +216,18 @@ class PaperClassifier(FoldedClassifier):
 
     def _finish(self, task: Task, models: list[Subspace], lexicon: Lexicon, scales: Scales) -> None:
         mapper = new_mapper(self) if self.map_unseen else None
-        best, order = [model.centred_best() for model in models], task.targets.classes.argsort()
+        best, order = [model.centred_best() for model in models], task.kind.classes.argsort()
         self._projection, table = fold(best, lexicon, scales, self.pooling, mapper)
         with threadpool_limits(1, "blas"):  # so that no thread count changes the last bits
             held = _held_out(task, models if self.calibrate else [], table)
             blend = held.best_blend()
-            head = choose_head(self.class_weight, task, held, blend.probabilities)
+            kind, _ = held.decide(blend, self.class_weight)
         if self.calibrate:
             table = held.table(blend, [table], order)
         else:
             block = table.blocks[0].scaled(np.ones(len(order), np.float32), order)
             table = Table([block], table.intercept[order])
-        self._adopt(self.vectors.tokenizer, table, head.reordered(order))
+        self._adopt(self.vectors.tokenizer, table, kind.reordered(order))
         self.loss_ = np.mean([model.losses for model in models], axis=0).tolist()
         scores = [model.scores for model in models if model.scores]
         self.validation_scores_ = np.mean(scores, axis=0).tolist() if scores else []
@@ -247,14 +248,14 @@ class PaperClassifier(FoldedClassifier):
 
     def _train(self, models: list[Subspace], task: Task, device: str) -> str:
         """Returns the device that it used."""
-        labels, n_classes = task.targets.labels.ids, len(task.targets.classes)
+        labels, n_classes = task.targets.heaviest(), task.n_outputs
         is_scored = np.ones(n_classes, bool)
         if self.epoch_score == "minority_f1" and n_classes > 2:
             is_scored[np.bincount(labels[task.training]).argmax()] = False
 
         def score(rows: Indices, predicted: Indices) -> float:
-            counts = np.array(_Counts.of(labels[rows], predicted, n_classes))
-            return _Counts(*counts[:, is_scored]).macro_f1(0)
+            counts = np.array(Counts.of(labels[rows], predicted, n_classes))
+            return Counts(*counts[:, is_scored]).macro_f1(0)
 
         share = 1 if len(task.validation) else 1 - self.validation_fraction
         epochs = self.epochs or default_epochs(math.ceil(share * task.dataset.n_training))
@@ -283,7 +284,7 @@ class PaperClassifier(FoldedClassifier):
 
 def _held_out(task: Task, models: list[Subspace], table: Table) -> HeldOut:
     """Each model judges the texts that it held out, and their mean is taken to do as well."""
-    rows, logits = [task.training[:0]], [np.empty((0, len(task.targets.classes)), np.float32)]
+    rows, logits = [task.training[:0]], [np.empty((0, task.n_outputs), np.float32)]
     for model in models:
         rows.append(model.rng.permutation(model.held_rows)[: 1 + task.most_judged // len(models)])
         logits.append(model.best_logits(rows[-1]))

@@ -78,7 +78,7 @@ def train_parts(
 def _judge(task: Task, part: Part, results: list[Any], rows: Indices) -> tuple[Floats, Doubles]:
     """Runs a round's table on its held-out texts, just as prediction will."""
     if not len(rows):
-        return np.empty((0, len(task.targets.classes)), np.float32), np.empty(0)
+        return np.empty((0, task.n_outputs), np.float32), np.empty(0)
     table, dataset = part.fold(results, is_final=False), task.dataset
     batches = map(dataset.texts, dataset.tokens.batches(rows))
     logits = [table.compiled.predict(texts, "logits", 1) for texts in batches]

@@ -10,11 +10,11 @@ from fastsub._native.kernels import Messages
 from fastsub.kernels.arrays import TrainingSet, pad_rows
 from fastsub.kernels.isa import isa_rank
 from fastsub.models.classifier.pool import CheckCancelled, never_stop
+from fastsub.models.classifier.task import Task
 from fastsub.models.optimizers import check_converging, glorot
 from fastsub.models.supervised.conditioning import Scales
 from fastsub.models.supervised.dataset import Examples, Indices
 from fastsub.models.supervised.lexicon import Lexicon
-from fastsub.models.supervised.targets import Targets
 
 Floats = NDArray[np.float32]
 Weights = list[Floats]  # S, Y, and the rows of E that are trained
@@ -27,7 +27,7 @@ _PROBABILITIES_AT_ONCE = 1 << 20
 def training_set(
     lexicon: Lexicon,
     examples: Examples,
-    targets: Targets,
+    task: Task,
     weights: NDArray[np.floating],
     scales: Scales,
     pooling: str,
@@ -40,12 +40,12 @@ def training_set(
         embeddings=lexicon.rows,
         ids=examples.ids,
         offsets=examples.offsets,
-        labels=targets.labels.ids,
+        targets=task.targets,
         weights=(scales.steps * weights).astype(np.float32),
         pool_scales=(scales.pool / divisors).astype(np.float32),
         has_bias=has_bias,
         first_trained=lexicon.first_trained,
-        label_offsets=targets.labels.offsets if targets.is_multilabel else None,
+        has_sigmoids=task.kind.link.has_sigmoids,
     )
 
 

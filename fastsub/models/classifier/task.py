@@ -10,11 +10,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastsub.evaluation.folds import held_out_folds, join_groups, number_groups
 from fastsub.models.supervised.dataset import Dataset, Indices
-from fastsub.models.supervised.targets import Labelled, Targets, Validation, sample_weights
+from fastsub.models.supervised.targets import Labelled, Validation
+from fastsub.targets.kind import Kind
+from fastsub.targets.matrix import TargetMatrix
+from fastsub.targets.weights import sample_weights
 from fastsub.text.features import EvidenceRule
 from fastsub.text.tokenizer import Text, Tokenizer
 
-BALANCE = 0.5  # the power of its class's rarity by which a text counts more
 MAX_WEIGHT = 100  # a text with more would drown the others' steps, and learn no better
 MAX_JUDGED, MAX_JUDGED_LOGITS = 20_000, 1 << 22  # more would only slow the calibration
 ENOUGH_JUDGED = 950  # texts that are not copies; a fold of 1,000 may have a few that are
@@ -25,7 +27,8 @@ PRIOR_TEXTS = 20  # what the classes' shares count for, beside the labels of any
 @dataclass
 class Task:
     dataset: Dataset
-    targets: Targets
+    kind: Kind
+    targets: TargetMatrix  # of the training texts, and then of any validation texts
     weights: NDArray[np.float32]  # of each text, over the median of the training texts'
     median_weight: float
     groups: Indices  # of the training texts; a group is never split between two folds
@@ -41,20 +44,39 @@ class Task:
         groups: Any,
         *,
         tokenizer: Tokenizer,
+        kind: type[Kind] | None = None,
         n_threads: int = 1,
         reads_surface: bool = False,
     ) -> "Task":
         """From the arguments of `fit`. Texts of weight 0 are left out before anything is read."""
-        training, held = Labelled.check(texts, labels), Labelled.check_validation(validation)
-        weights = sample_weights(sample_weight, len(training.lengths))
+        training = Labelled.check(texts, labels, kind)
+        held = Labelled.check_validation(validation, training.labels.kind)
+        weights = sample_weights(sample_weight, len(training.labels))
         numbers = number_groups(groups, len(weights))[is_kept := weights > 0]
         training, weights = training.only(is_kept), weights[is_kept]
-        targets, median = Targets.of(training, held), float(np.median(weights))
+        outputs, median = training.labels.kind.of(training.labels), float(np.median(weights))
+        targets = TargetMatrix.stacked([outputs.encode(each.labels) for each in (training, held)])
         dataset = Dataset.tokenize(tokenizer, training.texts, held.texts, n_threads, reads_surface)
         dataset.check_not_empty()
-        weights = np.append(weights / median, np.ones(len(held.lengths)))
+        weights = np.append(weights / median, np.ones(len(held.labels)))
         joined = join_groups(dataset.originals[: dataset.n_training], numbers)
-        return cls(dataset, targets, weights.astype(np.float32), median, joined, groups is not None)
+        return cls(
+            dataset,
+            outputs,
+            targets,
+            weights.astype(np.float32),
+            median,
+            joined,
+            groups is not None,
+        )
+
+    @property
+    def n_outputs(self) -> int:
+        return len(self.kind.classes)
+
+    @cached_property
+    def strata(self) -> NDArray[np.integer]:
+        return self.kind.strata(self.targets)
 
     @property
     def training(self) -> Indices:
@@ -69,7 +91,7 @@ class Task:
     @property
     def most_judged(self) -> int:
         """Of the held-out texts, to calibrate by."""
-        return max(ENOUGH_JUDGED, min(MAX_JUDGED, MAX_JUDGED_LOGITS // len(self.targets.classes)))
+        return max(ENOUGH_JUDGED, min(MAX_JUDGED, MAX_JUDGED_LOGITS // self.n_outputs))
 
     def evidence_rule(self, by_share: bool) -> EvidenceRule:
         """Character n-grams ignore unknown words, so a model that has them must go `by_share`."""
@@ -93,22 +115,31 @@ class Task:
                 "no text can be held out, because the `groups` are one, or are joined by copies of "
                 "texts; pass `validation`, or `validation_fraction=0` to do without calibration"
             )
-        strata = self.targets.strata()[: self.dataset.n_training]
+        strata = self.strata[: self.dataset.n_training]
         return held_out_folds(strata, self.groups, share, most, rng)
 
     @cached_property
     def balanced_weights(self) -> NDArray[np.float32]:
         """To train with: more for rare classes. Calibration takes that back."""
-        strata, training = self.targets.strata(), slice(self.dataset.n_training)
+        strata, training = self.strata, slice(self.dataset.n_training)
         capped = np.minimum(self.weights, MAX_WEIGHT)
         totals = 1 + np.bincount(strata[training], capped[training], 1 + strata.max())
-        weights = capped * totals[strata] ** -BALANCE
+        weights = capped * totals[strata] ** -self.kind.balance
         return np.asarray(weights / weights[training].mean(), np.float32)
 
     def prior_logits(self, rows: Indices, weights: NDArray[np.float32]) -> NDArray[np.float64]:
         """Those of a model that knows only how common each class is in these texts."""
-        totals = self.targets.totals(rows, weights) + 0.5
-        if self.targets.is_multilabel:
-            return np.log(totals) - np.log(float(weights[rows].sum(dtype=float)) + 1 - totals)
-        logits: NDArray[np.float64] = np.log(totals) - np.log(totals).mean()
-        return logits
+        return self.kind.link.prior_logits(*self._totals(rows, weights))
+
+    @cached_property
+    def shares(self) -> NDArray[np.float64]:
+        """How common each class is in the training texts."""
+        totals, total = self._totals(self.training, self.weights)
+        return totals / total
+
+    def _totals(
+        self, rows: Indices, weights: NDArray[np.float32]
+    ) -> tuple[NDArray[np.float64], float]:
+        """The weight of each class in these texts, and that of the texts."""
+        totals = self.targets.take(rows).totals(self.n_outputs, weights[rows])
+        return totals, float(weights[rows].sum(dtype=float))

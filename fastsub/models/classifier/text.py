@@ -1,36 +1,24 @@
 """The classifier that needs no settings: a blend of parts that all fold into one table."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
-from threadpoolctl import threadpool_limits
 
-from fastsub._checks import RandomState, check_share, draw_seed
-from fastsub._threads import thread_count
-from fastsub.inference.head import Head
-from fastsub.metrics import _Counts
+from fastsub._checks import RandomState, check_choice
 from fastsub.models.classifier.base import FoldedClassifier
-from fastsub.models.classifier.blend import Blend, HeldOut
-from fastsub.models.classifier.decisions import choose_head
-from fastsub.models.classifier.parts.base import Part
-from fastsub.models.classifier.parts.ngrams import NgramPart
-from fastsub.models.classifier.parts.subspace import SubspacePart
-from fastsub.models.classifier.parts.window import WindowPart
-from fastsub.models.classifier.parts.words import Words
-from fastsub.models.classifier.rounds import plan_rounds, train_parts
-from fastsub.models.classifier.task import Task
+from fastsub.models.classifier.blended import BlendedModel
 from fastsub.models.docstrings import with_shared_entries
-from fastsub.models.params import check_vectors, takes_x_and_y
-from fastsub.models.supervised.coverage import measure_coverage
-from fastsub.models.supervised.targets import ClassWeight, Validation, check_class_weight
-from fastsub.text.tokenizer import Text, Tokenizer, as_tokenizer, with_rules_of
+from fastsub.models.params import takes_x_and_y
+from fastsub.models.supervised.targets import Validation
+from fastsub.targets.kind import ClassWeight
+from fastsub.targets.label_lists import LabelLists
+from fastsub.text.tokenizer import Text, Tokenizer
 from fastsub.vectors import WordVectors
 
 
 @with_shared_entries
-class TextClassifier(FoldedClassifier):
+class TextClassifier(FoldedClassifier, BlendedModel):
     """Classifies texts in any language, from labels alone or, better, with word vectors too.
 
     It adds the logits of up to three parts: a linear SVM on word and character n-grams and, on the
@@ -42,14 +30,9 @@ class TextClassifier(FoldedClassifier):
 
     Parameters
     ----------
-    vectors : WordVectors, optional
-        Those of another language or subject do no harm.
-    tokenizer : "tweet", "whitespace" or TweetTokenizer, optional
-        The default is that of the vectors, from which it may not differ, or else "tweet".
-    validation_fraction : float, default=0.2
-        The share of each class in a held-out fold. Folds are held out in turn until, with any
-        validation set, they have about 1,000 texts. The final model trains on them too. With 0 and
-        no validation set, the parts get their usual weights, and nothing is calibrated.
+    multi_label : bool, default=False
+        Take the numbers of a dict or a table as independent probabilities, from 0 to 1, and not as
+        shares of one whole. Lists, and tables of 0 and 1 alone, are multi-label without it.
 
     Attributes
     ----------
@@ -68,6 +51,7 @@ class TextClassifier(FoldedClassifier):
         vectors: WordVectors | None = None,
         *,
         class_weight: ClassWeight = None,
+        multi_label: bool = False,
         tokenizer: Tokenizer | str | None = None,
         validation_fraction: float = 0.2,
         random_state: RandomState = None,
@@ -76,6 +60,7 @@ class TextClassifier(FoldedClassifier):
     ) -> None:
         self.vectors = vectors
         self.class_weight = class_weight
+        self.multi_label = multi_label
         self.tokenizer = tokenizer
         self.validation_fraction = validation_fraction
         self.random_state = random_state
@@ -101,7 +86,9 @@ class TextClassifier(FoldedClassifier):
         labels : array-like of shape (n_texts,) or (n_texts, n_classes)
             Strings, integers or bools, of two classes or more. For a multi-label model, a list of
             them for each text, or an array or a DataFrame with a column of 0 and 1 for each label.
-            `y=` is another name for it.
+            For votes or probabilities, a dict from class to number for each text, or an array or a
+            DataFrame that is not all 0 and 1; each row is scaled to sum to 1. `y=` is another name
+            for it.
         sample_weight : array-like of shape (n_texts,), optional
             How much each text counts beside the others. One with 0 is left out altogether.
         validation : (texts, labels), optional
@@ -115,72 +102,8 @@ class TextClassifier(FoldedClassifier):
         self
             The fitted classifier.
         """
-        tokenizer, n_threads = self._check_params(), thread_count(self.n_threads)
-        rng = np.random.default_rng(draw_seed(self.random_state))
+        check_choice("multi_label", self.multi_label, [True, False])
         given = texts, labels, sample_weight, validation, groups
-        task = Task.of(*given, tokenizer=tokenizer, n_threads=n_threads, reads_surface=True)
-        check_class_weight(self.class_weight, task.targets.classes)
-        vectors = None if self.vectors is None else self.vectors._for_tokenizer()
-        # Few matches do no harm here, so they alone are no cause to warn.
-        self.coverage_ = measure_coverage(task.dataset, vectors, low=0) if vectors else 0.0
-        # How BLAS splits a sum would change its last bits, and its idle threads would spin.
-        with threadpool_limits(1, "blas"):
-            rounds = plan_rounds(task, self.validation_fraction, rng)
-            trained = [
-                each
-                for parts in self._parts(task, vectors, rng)
-                for each in train_parts(task, parts, rounds, rng, n_threads, self.verbose)
-            ]
-            rows = np.concatenate([each.held for each in rounds])
-            held = HeldOut(
-                task, rows, [each.judged for each in trained], task.evidence_rule(by_share=True)
-            )
-            blend, order = held.best_blend(), task.targets.classes.argsort()
-            head = self._describe(task, [each.part for each in trained], held, blend)
-            tables = (trained[i].part.fold(trained[i].results, True) for i in blend.weights)
-            self._adopt(tokenizer, held.table(blend, tables, order), head.reordered(order))
+        kind = LabelLists if self.multi_label else None
+        self._fit(*given, kind=kind, class_weight=self.class_weight)
         return self
-
-    def _check_params(self) -> Tokenizer:
-        check_share("validation_fraction", self.validation_fraction)
-        if self.vectors is None:
-            return as_tokenizer("tweet" if self.tokenizer is None else self.tokenizer)
-        check_vectors(self.vectors)
-        theirs = self.vectors.tokenizer
-        asked = theirs if self.tokenizer is None else as_tokenizer(self.tokenizer)
-        if with_rules_of(asked, theirs) != theirs:
-            raise ValueError(
-                f"the vectors have their own tokenizer, {theirs}; leave `tokenizer` out"
-            )
-        return theirs
-
-    def _parts(
-        self, task: Task, vectors: WordVectors | None, rng: np.random.Generator
-    ) -> Iterator[list[Part]]:
-        """In two stages, so that the memory of the first is free for the second."""
-        yield [NgramPart(task, rng)]
-        if vectors and self.coverage_:
-            words = Words.of(vectors, task.dataset)
-            yield [WindowPart(task, words), SubspacePart(task, words)]
-
-    def _describe(self, task: Task, parts: list[Part], held: HeldOut, blend: Blend) -> Head:
-        """Sets the attributes that tell how it went, and returns the head."""
-        true = held.truth if held.is_multilabel else held.truth.argmax(axis=1)
-
-        def judge(rival: Blend) -> tuple[Head, float]:
-            head = choose_head(self.class_weight, task, held, rival.probabilities)
-            counts = _Counts.of(true, head.choose(rival.probabilities), len(head.classes))
-            return head, counts.macro_f1(np.nan)
-
-        head, self.validation_score_ = judge(blend)
-        self.validation_loss_ = blend.loss if len(held.truth) else np.nan
-        names = [NgramPart.name, WindowPart.name, SubspacePart.name]
-        self.parts_ = {
-            name: {"weight": 0.0, "score": np.nan}
-            for name in names[: 1 if self.vectors is None else 3]
-        }
-        for i, part in enumerate(parts):
-            alone = blend if [i] == list(blend.weights) else held.blend([i])
-            weight = float(np.mean(blend.weights.get(i, 0)))
-            self.parts_[part.name] = {"weight": weight, "score": judge(alone)[1]}
-        return head

@@ -126,9 +126,10 @@ class WindowTagger(NetworkModel, Configurable):
         self
             The fitted tagger.
         """
-        from fastsub.models.supervised.targets import class_ids, find_classes, match_labels
+        from fastsub.models.supervised.targets import match_labels
         from fastsub.models.tagger.network import ForwardPass
         from fastsub.models.tagger.sentences import Sentences, as_typed, check_tags, tokenizer_for
+        from fastsub.targets.kind import class_ids, find_classes
 
         self._check_params()
         train, held = as_typed(sentences, self.vectors.tokenizer), []

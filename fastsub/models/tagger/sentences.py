@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from fastsub._native.text import orthographic_ids
 from fastsub.models.optimizers import Weights
 from fastsub.models.supervised.dataset import Examples
-from fastsub.models.supervised.targets import check_labels
 from fastsub.models.tagger.network import Batch, ForwardPass, Places
+from fastsub.targets.forms import check_labels
 from fastsub.text.tokenizer import Text, Tokenizer, TweetTokenizer, iterate_texts
 
 _TOKENS_AT_ONCE = 8192

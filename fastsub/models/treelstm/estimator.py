@@ -19,9 +19,11 @@ from fastsub.models.params import check_pair, takes_x_and_y
 from fastsub.models.supervised.dataset import Examples
 from fastsub.models.supervised.forest import Forest
 from fastsub.models.supervised.network import Indices, Objective, Step
-from fastsub.models.supervised.targets import check_labels, class_ids, find_classes, match_labels
+from fastsub.models.supervised.targets import match_labels
 from fastsub.models.supervised.torch_model import TorchModel
 from fastsub.models.treelstm.labels import check_labelled, node_labels
+from fastsub.targets.forms import check_labels
+from fastsub.targets.kind import class_ids, find_classes
 
 _TOKENS_AT_ONCE = 8192
 

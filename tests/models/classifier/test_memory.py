@@ -10,6 +10,7 @@ from toy import sentiment
 import fastsub as fs
 from fastsub.inference.head import Head
 from fastsub.inference.table import Block, Table
+from fastsub.targets.classes import Classes
 from fastsub.text.features import Features
 
 LONG = "x" * 1000
@@ -50,7 +51,7 @@ def wide_predictor(vectors, rng, n_classes):
     """With small batches."""
     rows = rng.standard_normal((1 + len(vectors), n_classes), np.float32)
     table = Table([Block(Features("words", vectors._vocabulary), "sum", rows)], rows[0])
-    model = fs.Predictor._from_parts(vectors.tokenizer, table, Head(np.arange(n_classes)))
+    model = fs.Predictor._from_parts(vectors.tokenizer, table, Head(Classes(np.arange(n_classes))))
     model._batch_size = 128
     return model
 

@@ -65,7 +65,7 @@ class Problem(NamedTuple):
 
 
 class Solution(NamedTuple):
-    """For a group of classes."""
+    """For a group of machines."""
 
     columns: list[Any]  # of the terms' rows, and of the n-gram groups'; dense or sparse
     squares: tuple[Floats, Floats]
@@ -78,10 +78,8 @@ class NgramPart:
 
     def __init__(self, task: Task, rng: np.random.Generator) -> None:
         self._task, dataset = task, task.dataset
-        self._n_classes = len(task.targets.classes)
-        self._is_sparse = self._n_classes > MAX_DENSE_CLASSES
-        # Two classes need one machine, whose score counts for the second and against the first.
-        self._is_binary = self._n_classes == 2 and not task.targets.is_multilabel
+        self._contrasts = task.kind.contrasts(task.targets)
+        self._is_sparse = self._contrasts.n_machines > MAX_DENSE_CLASSES
 
         # Any other word counts through its n-grams, as it will at prediction.
         words = dataset.vocabulary.take(np.flatnonzero(dataset.is_public)[:MAX_WORDS])
@@ -100,7 +98,8 @@ class NgramPart:
 
     def jobs(self, rows: Indices, rng: np.random.Generator) -> list[Job]:
         problem, size = self._problem(rows), max(SVM_WIDTHS)
-        groups = [slice(k, k + size) for k in range(self._is_binary, self._n_classes, size)]
+        machines = range(self._contrasts.n_machines)
+        groups = [machines[first : first + size] for first in machines[::size]]
         return [
             partial(self._solve, problem, rows, group, seeded)
             for group, seeded in zip(groups, rng.spawn(len(groups)), strict=True)
@@ -139,11 +138,11 @@ class NgramPart:
         self,
         problem: Problem,
         rows: Indices,
-        classes: slice,
+        group: range,
         rng: np.random.Generator,
         check_cancelled: CheckCancelled,
     ) -> Solution:
-        machines, n_machines = self._train(problem, rows, classes, rng, check_cancelled)
+        machines, n_machines = self._train(problem, rows, group, rng, check_cancelled), len(group)
         weights = machines.term_weights, machines.ngram_weights
         bias, columns = machines.bias[:n_machines], [matrix[:, :n_machines] for matrix in weights]
         del machines, weights  # the duals go now, and the gains with each copy
@@ -157,17 +156,12 @@ class NgramPart:
         self,
         problem: Problem,
         rows: Indices,
-        classes: slice,
+        group: range,
         rng: np.random.Generator,
         check_cancelled: CheckCancelled,
-    ) -> tuple[Machines, int]:
-        """Returns how many of the machines stand for classes, too."""
-        has_class = self._task.targets.indicators(np.arange(len(problem.costs)), classes)
-        n_machines = has_class.shape[1]
-        positives = (has_class @ (1 << np.arange(n_machines, dtype=np.uint16))).astype(np.uint16)
-        del has_class
-        width = min(width for width in SVM_WIDTHS if width >= n_machines)
-        machines = Machines(isa_rank(), problem, positives, width)
+    ) -> Machines:
+        width = min(width for width in SVM_WIDTHS if width >= len(group))
+        machines = Machines(isa_rank(), problem, self._contrasts.targets, group.start, width)
 
         def run(stage: str, texts: Indices, last_share: float = 1) -> None:
             shares = np.linspace(1, last_share, len(texts), dtype=np.float32)
@@ -183,10 +177,10 @@ class NgramPart:
             run("descend", rng.permutation(rows))
         # The last steps fade out, or common features would follow the few texts that came last.
         run("descend", rng.permutation(rows), last_share=0)
-        return machines, n_machines
+        return machines
 
     def fold(self, results: Sequence[Solution], is_final: bool) -> Table:
-        output_layer = np.array([[-1, 1]], np.float32) if self._is_binary else None
+        output_layer = self._contrasts.output_layer
         blocks = []
         for i, features in enumerate(self._features):
             squares = results[0].squares[i]

@@ -36,7 +36,7 @@ class SubspacePart:
         norm = lexicon.typical_norm(examples.pieces(len(task.dataset)))
         self._scales = choose_scales(examples, norm, "mean")
         self._data = training_set(
-            lexicon, examples, task.targets, task.balanced_weights, self._scales, "mean"
+            lexicon, examples, task, task.balanced_weights, self._scales, "mean"
         )
         self._lexicon = replace(lexicon, rows=lexicon.rows[:0].copy())  # `_data` has them
 
@@ -46,7 +46,7 @@ class SubspacePart:
     def _train(
         self, rows: Indices, rng: np.random.Generator, check_cancelled: CheckCancelled
     ) -> Weights:
-        n_classes = len(self._task.targets.classes)
+        n_classes = self._task.n_outputs
         model = Subspace.start(self._data, N_UNITS, n_classes, (rows, rows[:0]), RATE, rng)
         model.classes[:, -1] = self._task.prior_logits(rows, self._task.balanced_weights)
         epochs = SCHEDULE.epochs(self._task, rows)

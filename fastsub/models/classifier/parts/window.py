@@ -62,7 +62,7 @@ class WindowPart:
         return [partial(self._train, rows, seeded) for seeded in rng.spawn(N_MEMBERS)]
 
     def _start(self, rows: Indices, rng: np.random.Generator) -> Network:
-        dim, n_classes = self._embeddings.shape[1], len(self._task.targets.classes)
+        dim, n_classes = self._embeddings.shape[1], self._task.n_outputs
         _, S, Y = network = Network.zeros(dim, N_UNITS, n_classes)
         S[:dim] = rng.uniform(-0.04, 0.04, S[:dim].shape)
         Y[:, : 2 * N_UNITS] = rng.uniform(-0.1, 0.1, (n_classes, 2 * N_UNITS))
@@ -80,6 +80,8 @@ class WindowPart:
             embeddings=self._embeddings,
             words=self._examples,
             targets=self._task.targets,
+            has_sigmoids=self._task.kind.link.has_sigmoids,
+            n_classes=self._task.n_outputs,
             text_weights=self._task.balanced_weights,
             n_units=N_UNITS,
             batch_size=BATCH_SIZE,

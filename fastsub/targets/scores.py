@@ -1,0 +1,113 @@
+"""A number a text: shares of its two nearest knots, under a softmax. The answer is their mean."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsub.targets import forms
+from fastsub.targets.kind import Contrasts, Kind, Labels, Trial
+from fastsub.targets.links import SOFTMAX
+from fastsub.targets.matrix import Doubles, Floats, TargetMatrix
+
+N_KNOTS = 5
+MAX_SCORE = 1e150  # so that its square is finite
+_N_NODES = 32  # of the quadrature that shares an answer out among the tokens
+
+
+@dataclass(frozen=True, eq=False)
+class Scores(Kind):
+    """Its `classes` are the knots, in rising order."""
+
+    name, balance = "scores", 0.0
+
+    def __post_init__(self) -> None:
+        knots = self.classes
+        if knots.dtype.kind != "f" or not (np.abs(knots) <= MAX_SCORE).all():
+            raise ValueError("its knots are damaged")
+
+    def __str__(self) -> str:
+        return f"scores from {self.classes[0]:.4g} to {self.classes[-1]:.4g}"
+
+    @classmethod
+    def read(cls, labels: Any) -> Labels:
+        cells = forms.as_column(labels, "score")
+        scores = forms.as_numbers(np.fromiter(cells, object))
+        if not (is_good := np.abs(scores) <= MAX_SCORE).all():
+            at = int(is_good.argmin())
+            raise ValueError(f"score {at} is {cells[at]!r:.60}; scores must be finite numbers")
+        distinct, columns = np.unique(scores, return_inverse=True)
+        return Labels(cls, distinct.tolist(), TargetMatrix.of_classes(columns))
+
+    @staticmethod
+    def numbers(labels: Labels) -> Doubles:
+        return np.array(labels.names, float)[labels.matrix.columns]
+
+    @classmethod
+    def of(cls, labels: Labels) -> "Scores":
+        if len(labels.names) < 2:
+            raise ValueError(f"every score is {labels.names[0]!r}, so there is nothing to learn")
+        return cls(_place_knots(cls.numbers(labels)))
+
+    def encode(self, labels: Labels) -> TargetMatrix:
+        places = np.interp(self.numbers(labels), self.classes, np.arange(len(self.classes)))
+        lower = np.minimum(places.astype(int), len(self.classes) - 2)
+        columns, upper = lower[:, None] + [0, 1], places - lower
+        shares = np.stack([1 - upper, upper], axis=1)
+        matrix = TargetMatrix.of_entries(columns.ravel(), shares.ravel(), np.full(len(lower), 2))
+        return matrix.where(matrix.values > 0)
+
+    def contrasts(self, targets: TargetMatrix) -> Contrasts:
+        """Each machine asks whether a score is past a knot, so every text teaches all of them."""
+        n_knots = len(self.classes)
+        is_past = np.tri(n_knots, n_knots - 1, -1, np.float32)
+        passed = TargetMatrix.of_dense((targets.dense(n_knots) @ is_past).clip(max=1))
+        return Contrasts(passed, n_knots - 1, np.ascontiguousarray((is_past - is_past.mean(0)).T))
+
+    def quality(self, trial: Trial) -> float:
+        return pearson(trial.truth @ self.classes, self.choose(trial.probabilities))
+
+    def choose(self, probabilities: Doubles) -> Doubles:
+        # BLAS would round a row's sum differently in batches of other sizes.
+        return np.asarray((probabilities * self.classes).sum(axis=-1))
+
+    def answers(self, chosen: NDArray[Any]) -> Doubles:
+        return chosen
+
+    def answer_list(self, chosen: NDArray[Any]) -> list[Any]:
+        return list(chosen.tolist())
+
+    def baseline(self, logits: Floats) -> float:
+        return float(self.choose(np.exp(SOFTMAX.log_probabilities(logits.astype(float)))))
+
+    def contributions(self, added: Doubles, start: Floats, totals: Doubles) -> Doubles:
+        """Integrated gradients (Sundararajan et al., 2017), from the empty text to this one."""
+        nodes, weights = np.polynomial.legendre.leggauss(_N_NODES)
+        slopes = np.zeros(totals.shape)
+        for node, weight in zip((nodes + 1) / 2, weights / 2, strict=True):
+            probabilities = np.exp(SOFTMAX.log_probabilities(start + node * totals))
+            slopes += (
+                weight * probabilities * (self.classes - self.choose(probabilities)[..., None])
+            )
+        return np.asarray((added * slopes).sum(axis=1, keepdims=True))
+
+    def named(self, contributions: Doubles) -> list[Any]:
+        return list(contributions[:, 0].tolist())
+
+    def poles(self) -> tuple[list[Any], NDArray[np.int64], Doubles]:
+        return ["high", "low"], np.zeros(2, np.int64), np.array([1.0, -1.0])
+
+
+def _place_knots(scores: Doubles) -> Doubles:
+    if len(distinct := np.unique(scores)) <= N_KNOTS:
+        return distinct
+    return np.unique(np.quantile(scores, np.linspace(0, 1, N_KNOTS)))
+
+
+def pearson(first: Doubles, second: Doubles) -> float:
+    """NaN if either is constant."""
+    if not len(first) or not (np.ptp(first) and np.ptp(second)):
+        return np.nan
+    centred = ((each - each.mean()) / np.ptp(each) for each in (first, second))
+    return float(np.corrcoef(*centred)[0, 1])
