@@ -109,7 +109,7 @@ def test_the_svm_step_by_step(isa, rng, monkeypatch, n_classes, form, max_words)
 @pytest.mark.parametrize("form", ["classes", "shares"])
 def test_the_svm_converges_to_the_minimum_of_its_objective(rng, monkeypatch, form):
     """A text counts as a positive one by its share, and as a negative one by the rest."""
-    monkeypatch.setattr(ngrams, "EPOCHS", 300)
+    monkeypatch.setattr(ngrams, "EPOCHS", 2000)
     monkeypatch.setattr(ngrams, "COST", 2.0)  # so that some texts lie past the margins
     logits, values, truth, costs = svm_problem(rng, 2, form)
     X, start = values(1)
@@ -122,6 +122,7 @@ def test_the_svm_converges_to_the_minimum_of_its_objective(rng, monkeypatch, for
 
     best = minimize(objective, start, jac=True, method="L-BFGS-B", tol=1e-12).x
     np.testing.assert_allclose(logits[:, 1], X @ best, atol=1e-3)
+    assert np.abs(logits[:50, 1]).max() > 1
 
 
 @pytest.mark.parametrize("form", FORMS)

@@ -89,5 +89,5 @@ def test_fit_keeps_no_text_of_an_iterator(vectors, kind):
     assert Text.most_alive <= 3
     assert np.array_equal(model.predict_proba(texts), expected)
     for n_texts in (89, 91):
-        with pytest.raises(ValueError, match=rf"each of {n_texts} texts, not shape \(90,\)"):
+        with pytest.raises(ValueError, match=rf"each of {n_texts} texts, not 90"):
             model.fit(iter(sentiment(n_texts)[0]), labels)

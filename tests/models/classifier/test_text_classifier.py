@@ -242,7 +242,7 @@ def test_scikit_learn_and_tokenizers(vectors):
         (TRAIN, {"class_weight": {"happy": 2}}, "not a label"),
         (TRAIN, {"class_weight": {"positive": -1}}, "negative"),
         (TRAIN, {"validation_fraction": 1}, "validation_fraction"),
-        (TRAIN, {"validation": (["a"], [["positive"]])}, "lists of labels"),
+        (TRAIN, {"validation": (["a"], [["positive", "negative"]])}, "gives just one"),
         (TRAIN, {"vectors": "glove.txt"}, "WordVectors"),
     ],
 )
