@@ -158,7 +158,7 @@ typedef struct {
     const float *costs;    /* [n_texts]: C, above 0 */
     fs_targets targets;    /* how far each text is a positive one, for each machine */
     int32_t first_machine; /* the first column of the targets that is for this group */
-    int width;             /* the machines: 1, 4 or FS_SVM_GROUP */
+    int width;             /* the machines: 1, 4, 8 or FS_SVM_GROUP */
     fs_svm_block term_block;
     fs_svm_block ngram_block;
     const float

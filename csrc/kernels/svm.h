@@ -29,11 +29,13 @@ INLINE float *svm_row(fs_svm_block block, int32_t id, int width) {
 }
 
 typedef float quad __attribute__((vector_size(16), aligned(4)));
+typedef float octet __attribute__((vector_size(32), aligned(4)));
 
 /* Left to itself, the compiler would do these two one float at a time. */
 INLINE void add_row(float *restrict sums, float factor, const float *restrict row, int width) {
     if (width == 1) *sums += factor * *row;
     if (width == 4) *(quad *)sums += factor * *(const quad *)row;
+    if (width == 8) *(octet *)sums += factor * *(const octet *)row;
     if (width < FS_SVM_GROUP) return;
     UNROLL
     for (int k = 0; k < FS_SVM_GROUP; k += LANES)
@@ -44,6 +46,7 @@ INLINE void step_row(float *restrict row, const float *restrict steps, int width
     const float *gains = row + width;
     if (width == 1) *row += *steps * *gains;
     if (width == 4) *(quad *)row += *(const quad *)steps * *(const quad *)gains;
+    if (width == 8) *(octet *)row += *(const octet *)steps * *(const octet *)gains;
     if (width < FS_SVM_GROUP) return;
     UNROLL
     for (int k = 0; k < FS_SVM_GROUP; k += LANES)
@@ -226,6 +229,7 @@ static void svm_stage(const fs_svm *given, fs_svm_stage stage, const int64_t *te
     const fs_svm svm = *given;
     if (svm.width == 1) run_svm_stage(&svm, stage, texts, n_texts, 1);
     if (svm.width == 4) run_svm_stage(&svm, stage, texts, n_texts, 4);
+    if (svm.width == 8) run_svm_stage(&svm, stage, texts, n_texts, 8);
     if (svm.width == FS_SVM_GROUP) run_svm_stage(&svm, stage, texts, n_texts, FS_SVM_GROUP);
 }
 

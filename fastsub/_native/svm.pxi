@@ -1,4 +1,4 @@
-SVM_WIDTHS = 1, 4, FS_SVM_GROUP
+SVM_WIDTHS = 1, 4, 8, FS_SVM_GROUP
 SVM_STAGES = {
     "count": FS_SVM_COUNT, "weigh": FS_SVM_WEIGH, "measure": FS_SVM_MEASURE,
     "descend": FS_SVM_DESCEND,

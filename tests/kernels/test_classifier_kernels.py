@@ -85,6 +85,7 @@ def svm_problem(rng, n_classes, form):
         (2, "classes", 99),
         (2, "lists", 99),
         (3, "classes", 9),
+        (7, "shares", 99),
         (17, "lists", 99),
         (21, "classes", 99),
         (35, "classes", 99),
