@@ -171,6 +171,9 @@ def read_labelled_files(
     if not labels:
         raise remarks.error("holds no labelled texts")
     if is_soft:
+        if len(classes := set(chain.from_iterable(labels))) == 1:
+            problem = f"its soft labels have only the class {classes.pop()!r:.40}"
+            raise remarks.error(f"{problem}; to learn one number, pass `score_column`")
         _merge_soft_labels(labels, _spellings(labels, merge_labels, True, remarks), multi_label)
     elif not has_scores:
         spellings = _spellings(labels, merge_labels, bool(paths[1:]), remarks)

@@ -29,7 +29,8 @@ def _choose(path, *choices):
 
 def labelled(path):
     columns = {"header": True}, {"text_column": 1}, {"label_column": "a.b"}
-    options = _choose(path, {}, {}, *columns, {"label_separator": ","}, {"label_columns": [0, -1]})
+    kinds = {"label_separator": ","}, {"label_columns": [0, -1]}, {"score_column": 0}
+    options = _choose(path, {}, {}, *columns, *kinds)
     texts, labels = fs.io.read_labelled(path, **options)
     assert len(texts) == len(labels) > 0
     assert all(isinstance(text, str) for text in texts)

@@ -10,6 +10,7 @@ from fastsub.io.tables.records import Column, TabularFile
 from fastsub.io.tables.remarks import Remarks
 
 _NUMBER_OR_TIME = re.compile(r"\s*[-+]?[\d.,]+(e[-+]?\d+)?\s*|.{0,20}\d:\d\d:\d\d.{0,12}", re.I)
+_VOTES = re.compile(r"""\{(["'][^"']*["']: ?[-+\d.e]+(, ?)?)+\}""")
 _PRINTED_BYTES = re.compile(r"""\s*b(['"]).*(\1\s*\Z|\\x[0-9a-f]{2})""")
 _PRINTED_UTF8 = re.compile(r"\\x[c-f][0-9a-f]\\x[89ab][0-9a-f]")  # where the b'' was cut off
 
@@ -112,7 +113,9 @@ def _guess_text(table: TabularFile, label_column: Key | None) -> Key:
 
 def distinct_texts(cells: Iterable[Any]) -> set[str]:
     texts = {cell for cell in cells if isinstance(cell, str) and cell.strip()}
-    return {text for text in texts if not _NUMBER_OR_TIME.fullmatch(text)}
+    return {
+        text for text in texts if not (_NUMBER_OR_TIME.fullmatch(text) or _VOTES.fullmatch(text))
+    }
 
 
 def warn_of_printed_bytes(texts: Iterable[Any], remarks: Remarks) -> None:

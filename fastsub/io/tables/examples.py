@@ -23,7 +23,8 @@ ABSENT = ...  # where a record lacks a cell, which is worse than an empty one
 TOTAL = r"(grand |sub-?)?totals?:?|sum:?|count:?"
 
 _SUMMARY = re.compile(rf"{TOTAL}|(average|mean|median):?", re.IGNORECASE)
-_SHARED_CELLS = 1024
+_LONGEST_SUMMARY = len("grand totals:")
+_SHARED_CELLS, _LONGEST_SHARED = 4096, 100
 
 
 class BadCell(ValueError):
@@ -110,14 +111,16 @@ def gather(
         elif (text := table.text_of(record, text_at)) is not None:
             examples.texts.append(text := text.strip())
             examples.has_text.append(bool(text))
-            if not table.is_typed and any(map(_is_summary, [text] if text else cells.values())):
+            may_be_summary = len(text) <= _LONGEST_SUMMARY and not table.is_typed
+            if may_be_summary and any(map(_is_summary, [text] if text else cells.values())):
                 examples.summaries.add(len(numbers))
             numbers.append(record.number)
             if group_at is not None:
                 examples.groups.append(groups.setdefault(name := _group_name(group), name))
             for key, column in columns.items():
                 cell = record.get(key) if record.has(key) else ABSENT
-                column.append(shared(cell) if type(cell) is str else cell)
+                is_short = type(cell) is str and len(cell) <= _LONGEST_SHARED
+                column.append(shared(cell) if is_short else cell)
     examples.places, examples.numbers = range(len(numbers)), numbers
     examples.labels = [()] * len(numbers)
     return examples, columns

@@ -14,6 +14,7 @@ from fastsub.io.tables.remarks import Remarks
 
 MAX_TITLE_ROWS = 20
 _NAME = re.compile(r"[^\W\d][\w .#-]{0,39}|0|")  # pandas names an unnamed column 0
+_NUMBER_START = re.compile(r"\s*[-+−]?\.?\d")
 
 
 def is_name(cell: str) -> bool:
@@ -142,7 +143,7 @@ def _is_data(row: Row, others: list[Row], layout: Layout) -> bool:
 def _heads_numbers(first: Row, below: list[Row]) -> bool:
     """Whether it is all names, one of them over a column of numbers or dates."""
     numeric = Counter(
-        place for row in below for place, cell in enumerate(row.cells) if cell.strip()[:1].isdigit()
+        place for row in below for place, cell in enumerate(row.cells) if _NUMBER_START.match(cell)
     )
     columns = (cell for place, cell in enumerate(first.cells) if numeric[place] == len(below) > 1)
     return all(map(is_name, first.cells)) and any(cell.strip() != "0" for cell in columns)

@@ -29,6 +29,8 @@ def _records(file: BinaryIO, needed: list[Column], remarks: Remarks) -> Iterator
         for start in range(0, len(batch), SAMPLE_ROWS):  # a sample may be all that is wanted
             yield from records_of(batch.slice(start, SAMPLE_ROWS), n_read + start, remarks)
         n_read += len(batch)
+    with refusing_damage(remarks) as arrow:
+        arrow.default_memory_pool().release_unused()  # or it keeps tens of megabytes from training
 
 
 def read_arrow(file: BinaryIO, remarks: Remarks, names: list[str] | None = None) -> Iterator[Any]:

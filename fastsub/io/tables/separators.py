@@ -11,7 +11,9 @@ from fastsub.io.tables.remarks import Remarks
 _SAMPLE_ROWS = 500
 _MOST = 0.7  # of the rows, which leaves room for titles in a short file
 _NAMED_MARKS = {"csv": ",", "tsv": "\t"}
-_DECIMAL_COMMA = re.compile(r"(?<![^;|\t])([-+]?\d+),(\d+)(?![^;|\t\n])")
+_DECIMAL_COMMA = re.compile(
+    r"(?<![^;|\t])([-+−]?\d[\d.]*),(\d+(?:[eE][-+]?\d+|\s?%)?)(?![^;|\t\n])"
+)
 
 
 class _Evidence(NamedTuple):

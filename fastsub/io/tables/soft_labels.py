@@ -15,10 +15,9 @@ from fastsub.io.tables.numbers import NumberReader
 
 SoftLabel = dict[Any, float]
 
-_PRINTED_OBJECT = re.compile(
-    r"""(?:Counter\()?(\[?\{\s*(?:(?:"[^"]*"|'[^']*'|-?\d+)\s*:.*)?\}\]?)\)?""", re.S
-)
-_NUMPY_SCALAR = re.compile(r"\bnp\.\w+\(([^()]*)\)")
+# By its start alone, so that one which is cut short is an error, and no class.
+_PRINTED_OBJECT = re.compile(r"""(Counter\(|\[)?\{\s*(\}|("[^"]*"|'[^']*'|-?\d+)\s*:)""")
+_TYPE_NAME = re.compile(r"(\ACounter|\bnp\.\w+)\(")
 _RANKED_KEYS = {"label", "probability"}, {"label", "score"}  # ours, and those of transformers
 
 _shared = lru_cache(4096, typed=True)(lambda name: name)  # or each row has copies of the names
@@ -43,8 +42,8 @@ def read_label_columns(examples: Examples, columns: Mapping[Key, Stored], is_typ
 
 def soft_label_in(cell: Any) -> SoftLabel | None:
     """`None` if the cell holds no kind of object."""
-    if isinstance(cell, str) and (printed := _PRINTED_OBJECT.fullmatch(cell.strip())):
-        cell = _parse_object(printed[1])
+    if isinstance(cell, str) and _PRINTED_OBJECT.match(source := cell.strip()):
+        cell = _parse_object(source)
     if (pairs := _pairs(cell)) is None:
         return None
     numbers, label = NumberReader(lambda: (value for _, value in pairs)), SoftLabel()
@@ -59,7 +58,7 @@ def soft_label_in(cell: Any) -> SoftLabel | None:
 
 def _parse_object(source: str) -> Any:
     """As JSON, or as pandas prints a dict."""
-    for parse in (json.loads, lambda text: literal_eval(_NUMPY_SCALAR.sub(r"\1", text))):
+    for parse in (json.loads, lambda text: literal_eval(_TYPE_NAME.sub("(", text))):
         try:
             return parse(source)
         except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
