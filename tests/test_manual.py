@@ -101,6 +101,9 @@ def files(tmp_path, monkeypatch, write, vectors, classifier):
         + "".join(f"{t},{';'.join(y)}\n" for t, y in zip(*topics(60), strict=True)),
         "reviews.csv": "author,text,label\n"
         + "".join(map("{},{},{}\n".format, [*range(20)] * 3, texts, labels)),
+        "scored.csv": "text,edu\n" + "".join(f"{t},{t.count('positive') / 2}\n" for t in texts),
+        "votes.csv": "text,sport,weather\n"
+        + "".join(f"{t},{t.count('positive')},1\n" for t in texts),
         "tweets.csv": "id,tweet\n" + "".join(map("{},{}\n".format, range(60), texts)),
         "train.conll test.conll train.tags test.tags": tags,
         "train.txt": "(3 (2 filler1) (4 positive1))\n(1 (2 filler2) (0 negative1))\n",

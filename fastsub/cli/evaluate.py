@@ -7,12 +7,16 @@ import fastsub as fs
 from fastsub._labels import ClassIndex
 from fastsub.cli import options, output, reports, vector_files
 from fastsub.cli.options import Arguments, Commands, given
+from fastsub.io.labelled import read_labelled_files
 from fastsub.loading import kind_of, load_kind
+from fastsub.targets.scores import Scores
 
 
 def add_commands(commands: Commands) -> None:
     parser = options.add_command(commands, "evaluate", evaluate, "model.safetensors test.tsv")
-    parser.add_argument("model", help="a classifier, a tagger, a parser, or word vectors")
+    parser.add_argument(
+        "model", help="a classifier, a regressor, a tagger, a parser, or word vectors"
+    )
     parser.add_argument("file", nargs="?", help="labelled texts, tagged sentences or a treebank")
     reports.add_report_option(parser)
     options.add_layout_options(parser, has_label_lists=True)
@@ -24,7 +28,7 @@ def add_commands(commands: Commands) -> None:
 
 
 def evaluate(arguments: Arguments) -> None:
-    """Score a classifier, tagger or parser on labelled data, or word vectors on standard tests."""
+    """Score a model on labelled data, or word vectors on standard tests."""
     tests_vectors = bool(given(arguments, "similarity", "analogies", "tagging"))
     if tests_vectors == (arguments.file is not None):
         raise ValueError(
@@ -32,13 +36,15 @@ def evaluate(arguments: Arguments) -> None:
             "--tagging to score word vectors"
         )
     if arguments.report and tests_vectors:
-        raise ValueError("--report is for classifiers")
+        raise ValueError("--report is for classifiers and regressors")
     scores = _score_vectors(arguments) if tests_vectors else _score_model(arguments)
     output.print_facts(scores, arguments)
 
 
 def _score_model(arguments: Arguments) -> dict[str, Any]:
     kind = "classifier" if arguments.report else kind_of(arguments.model)
+    if kind in ("parser", "tagger") and arguments.score_column is not None:
+        raise ValueError(f"{arguments.model}: is a {kind}, so it takes no --score-column")
     if kind == "parser":
         gold = fs.io.read_conllu(arguments.file, encoding=arguments.encoding)
         scores = fs.evaluation.attachment_scores(gold, fs.load(arguments.model).predict(gold))
@@ -47,8 +53,19 @@ def _score_model(arguments: Arguments) -> dict[str, Any]:
         return _score_tagger(arguments)
     reports.check_report(arguments)
     model = load_kind(arguments.model, "classifier")
-    texts, labels = fs.io.read_labelled(arguments.file, **options.labelled_layout(arguments))
-    return reports.show_report(fs.evaluation.classifier_report(model, texts, labels), arguments)
+    found = read_labelled_files(arguments.file, **_layout_for(model, arguments))
+    report = fs.evaluation.classifier_report(model, found.texts(), found.labels)
+    return reports.show_report(report, arguments)
+
+
+def _layout_for(model: "fs.Predictor", arguments: Arguments) -> dict[str, Any]:
+    """The model says what kind of label the file must have."""
+    layout, head = options.labelled_layout(arguments), model._head
+    if isinstance(head.kind, Scores):
+        return layout | {"has_scores": True}
+    if arguments.score_column is not None:
+        raise ValueError(f"{arguments.model}: is a classifier, so it takes no --score-column")
+    return layout | {"multi_label": head.output == "sigmoids"}
 
 
 def _score_tagger(arguments: Arguments) -> dict[str, Any]:

@@ -96,12 +96,15 @@ def add_layout_options(parser: Parser, has_label_lists: bool = False) -> None:
     for option in ("--text-column", "--label-column"):
         group.add_argument(option, type=column, metavar="NAME", help="or a position, from 0")
     if has_label_lists:
+        group.add_argument(
+            "--score-column", type=column, metavar="NAME", help="a number, in place of a label"
+        )
         group.add_argument("--label-separator", metavar="MARK", help="between several in one cell")
         group.add_argument(
             "--label-columns",
             type=columns,
             metavar="A,B",
-            help="a column of 0 and 1 for each label",
+            help="a column for each class: 0 and 1, votes or probabilities",
         )
         group.add_argument(
             "--merge-labels",
@@ -119,7 +122,7 @@ def tagged_layout(arguments: Arguments) -> dict[str, Any]:
 
 def labelled_layout(arguments: Arguments) -> dict[str, Any]:
     of_labels = "label_column", "label_separator", "label_columns", "merge_labels"
-    return table_options(arguments) | given(arguments, "text_column", *of_labels)
+    return table_options(arguments) | given(arguments, "text_column", "score_column", *of_labels)
 
 
 def add_verbatim(parser: Group) -> None:

@@ -1,4 +1,4 @@
-"""The command that fits a classifier: train."""
+"""The command that fits a classifier or a regressor: train."""
 
 import argparse
 import os
@@ -12,6 +12,7 @@ from fastsub.cli import options, output, reports, training, vector_files
 from fastsub.cli.options import Arguments, Commands, given
 from fastsub.io.atomic import check_writable
 from fastsub.io.labelled import LabelledTexts, read_labelled_files
+from fastsub.io.learnable import check_learnable
 from fastsub.io.spool import Spool
 
 _NUMBERS = {
@@ -22,6 +23,7 @@ _NUMBERS = {
     "batch_size": (int, "texts in one step"),
 }
 _PAPER_SETTINGS = (*_NUMBERS, "pooling", "fit_intercept", "calibrate", "epoch_score", "device")
+_PAPER_MODELS = "nlse", "log_linear", "paper"
 
 
 def add_commands(commands: Commands) -> None:
@@ -33,6 +35,9 @@ def add_commands(commands: Commands) -> None:
         "--class-weight",
         choices=["f1", "balanced", "none"],
         help="default: none, the likeliest class",
+    )
+    parser.add_argument(
+        "--multi-label", action="store_true", default=None, help="each class is independent"
     )
     parser.add_argument(
         "--group-column", type=options.column, metavar="NAME", help="keep each group in one fold"
@@ -70,7 +75,7 @@ def add_commands(commands: Commands) -> None:
 
 
 def train(arguments: Arguments) -> None:
-    """Fit a classifier to labelled texts."""
+    """Fit a classifier to labelled texts, or a regressor to scored ones."""
     _check_outputs(arguments)
     _check_model_flags(arguments)
     with closing(Spool()) as spool:
@@ -89,8 +94,9 @@ def train(arguments: Arguments) -> None:
     if arguments.compress or arguments.max_bytes is not None:
         predictor = predictor.compress(**given(arguments, "max_bytes"))
     predictor.save(arguments.output)
-    facts |= {"texts": len(labels), "classes": len(model.classes_)}
-    if not isinstance(model, fs.TextClassifier):
+    facts |= {"texts": len(labels)}
+    facts |= {"classes": len(model.classes_)} if arguments.score_column is None else {}
+    if _names_paper_model(arguments):
         training.announce_model(arguments, model, **facts)
         return
     facts |= {"coverage": model.coverage_} if arguments.vectors else {}
@@ -101,8 +107,10 @@ def train(arguments: Arguments) -> None:
 
 def _read(arguments: Arguments, spool: Spool) -> tuple[LabelledTexts, tuple[Any, Any] | None]:
     """`fit` needs the labels first, so the texts wait in the spool."""
-    layout, files = options.labelled_layout(arguments), [arguments.file, *arguments.files]
+    layout = options.labelled_layout(arguments) | given(arguments, "multi_label")
+    files = [arguments.file, *arguments.files]
     found = read_labelled_files(files, spool.new_list, **layout, **given(arguments, "group_column"))
+    check_learnable(found)
     if not arguments.validation:
         return found, None
     is_soft = isinstance(found.labels[0], dict)
@@ -135,30 +143,40 @@ def _check_outputs(arguments: Arguments) -> None:
 
 
 def _names_paper_model(arguments: Arguments) -> bool:
-    return bool(arguments.nlse or arguments.paper or arguments.log_linear)
+    return any(getattr(arguments, name) for name in _PAPER_MODELS)
 
 
 def _check_model_flags(arguments: Arguments) -> None:
     names = given(arguments, *_PAPER_SETTINGS, *training.UPDATE_SETTINGS, "negators")
+    if arguments.score_column is not None:
+        models = [name for name in _PAPER_MODELS if getattr(arguments, name)]
+        if flags := _flags(*models, *names, *given(arguments, "class_weight", "merge_labels")):
+            raise ValueError(f"--score-column trains a regressor, which takes no {flags}")
     if names and not _names_paper_model(arguments):
-        flags = " or ".join(f"--{name.replace('_', '-')}" for name in names)
         raise ValueError(
-            f"the default classifier takes no {flags}; leave that out, or train one of the paper's "
-            "models with --nlse or --log-linear"
+            f"the default classifier takes no {_flags(*names)}; leave that out, or train one of "
+            "the paper's models with --nlse or --log-linear"
         )
+    if arguments.multi_label and _names_paper_model(arguments):
+        raise ValueError("the paper's models take no --multi-label")
+
+
+def _flags(*names: str) -> str:
+    return " or ".join(f"--{name.replace('_', '-')}" for name in names)
 
 
 def _make_model(arguments: Arguments) -> Any:
-    settings = given(arguments, "validation_fraction", "class_weight")
+    settings = given(arguments, "validation_fraction", "class_weight", "multi_label")
     if arguments.class_weight == "none":
         settings["class_weight"] = None
     if _names_paper_model(arguments):
         return _make_paper_model(arguments, settings | given(arguments, *_PAPER_SETTINGS))
+    kind = fs.TextClassifier if arguments.score_column is None else fs.TextRegressor
     if arguments.vectors:
-        return training.make_model(fs.TextClassifier, arguments, settings)
+        return training.make_model(kind, arguments, settings)
     settings |= given(arguments, "random_state", "n_threads")
     tokenizer = options.chosen_tokenizer(arguments)
-    return fs.TextClassifier(tokenizer=tokenizer, verbose=not arguments.quiet, **settings)
+    return kind(tokenizer=tokenizer, verbose=not arguments.quiet, **settings)
 
 
 def _make_paper_model(arguments: Arguments, settings: dict[str, Any]) -> Any:

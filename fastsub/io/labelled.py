@@ -117,6 +117,7 @@ class LabelledTexts:
     files: list[Examples]
     labels: list[Any]
     groups: list[str | None] | None
+    has_scores: bool
     remarks: Remarks  # about all the files
 
     def texts(self) -> Iterator[str]:
@@ -181,7 +182,8 @@ def read_labelled_files(
     groups = list(chain.from_iterable(examples.kept(examples.groups) for examples in files))
     for examples in files:
         examples.labels, examples.groups, examples.numbers = [], [], ()
-    return LabelledTexts(files, labels, None if layout.group_column is None else groups, remarks)
+    has_groups = layout.group_column is not None
+    return LabelledTexts(files, labels, groups if has_groups else None, has_scores, remarks)
 
 
 def _check_options(

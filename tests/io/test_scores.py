@@ -161,7 +161,9 @@ def test_options_that_cannot_hold(write, options, message):
         read_labelled(write(column(1, 2)), **options)
 
 
-@pytest.mark.parametrize(("cell", "score"), [("1,5E-03", 0.0015), ("12,5%", 0.125), ("1.234,5", 1234.5)])
+@pytest.mark.parametrize(
+    ("cell", "score"), [("1,5E-03", 0.0015), ("12,5%", 0.125), ("1.234,5", 1234.5)]
+)
 def test_a_decimal_comma_is_no_separator(write, cell, score):
     path = write("".join(f"{cell};{text}\n" for text in TEXTS), "a.csv")
     assert read_labelled(path, score_column=0) == (TEXTS, [score] * 6)
