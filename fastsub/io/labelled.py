@@ -17,7 +17,7 @@ from fastsub.io.tables.labelled_table import read_classified, read_scored
 from fastsub.io.tables.layout import Key, Layout
 from fastsub.io.tables.opening import open_input
 from fastsub.io.tables.remarks import Remarks
-from fastsub.io.tables.soft_labels import soften
+from fastsub.io.tables.soft_labels import are_soft, soften
 
 
 def read_labelled(
@@ -164,7 +164,7 @@ def read_labelled_files(
             if (table := opened.table()).sample:
                 files.append(read(table, new_list))
     remarks = Remarks(paths[0] + (f" and {len(paths) - 1:,} more" if paths[1:] else ""), layout)
-    is_soft = has_soft_labels or any(dict in map(type, examples.labels) for examples in files)
+    is_soft = has_soft_labels or are_soft(files)
     for examples in files if is_soft else ():
         soften(examples, multi_label)
         examples.remarks.warn_of_skipped()

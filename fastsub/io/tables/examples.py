@@ -51,6 +51,7 @@ class Examples:
     label_columns: Sequence[Key] = ()
     is_column_a_class: bool = False
     has_lists: bool = False
+    has_decimals: bool = False  # in a row of 0 and 1, as in "1.0000"
 
     def kept(self, items: Iterable[Any]) -> Iterator[Any]:
         is_kept = np.zeros(len(self.texts), bool)

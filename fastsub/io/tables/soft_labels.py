@@ -35,6 +35,7 @@ def read_label_columns(examples: Examples, columns: Mapping[Key, Stored], is_typ
         weights = [_weight(cell, name, numbers) for cell, name in zip(filled, names, strict=True)]
         if not {*weights} <= {0, 1}:
             return dict(zip(classes, weights, strict=True))
+        examples.has_decimals |= any(type(cell) is str and flag_of(cell) is None for cell in cells)
         return known.setdefault(labels := tuple(compress(classes, weights)), labels)
 
     examples.relabel(zip(*map(examples.kept, columns.values()), strict=True), parse)
@@ -86,8 +87,16 @@ def _weight(cell: Any, name: str, numbers: NumberReader) -> float:
     return weight
 
 
+def are_soft(files: list[Examples]) -> bool:
+    """A sure model's probabilities are all rounded to 0.0000 and 1.0000, with one 1 to a row."""
+    if any(dict in map(type, examples.labels) for examples in files):
+        return True
+    lengths = (len(labels) for examples in files for labels in examples.labels)
+    return any(examples.has_decimals for examples in files) and set(lengths) == {1}
+
+
 def soften(examples: Examples, multi_label: bool) -> None:
-    """Makes every label a dict, since some label in these files is one."""
+    """Makes every label a dict, since these files have soft labels."""
     zeros = dict.fromkeys(
         map(str, examples.label_columns if examples.is_column_a_class else ()), 0.0
     )
