@@ -89,10 +89,12 @@ def test_fractions_are_classes_only_if_they_are_few_or_are_named_and_repeat(run,
         return write(csv_text([("text", "label"), *rows]), "a.csv")
 
     run(f"train {sections(20)} -o m")
-    advice = "--score-column label to learn them as scores, or --label-column label if"
+    advice = (
+        "--score-column label to learn them as scores or, if they are classes, pass --label-column"
+    )
     assert advice in run(f"train {sections(21)} -o m", status=1)
     run("train a.csv -o m --label-column label")
-    assert "--score-column" in run(f"train {sections(22)} -o m --label-column label", status=1)
+    assert "--score-column" in run(f"train {sections(60)} -o m --label-column label", status=1)
 
 
 @pytest.mark.parametrize(

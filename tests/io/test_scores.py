@@ -129,6 +129,11 @@ def test_a_first_row_is_not_lost_as_a_header_nor_a_header_read_as_data(write, fi
     assert read_labelled(path, score_column=0, header=True)[0] == TEXTS
 
 
+def test_a_header_over_some_bad_scores_names_its_option(write):
+    with pytest.raises(ValueError, match=r"line 1: .*`header=True`"):
+        read_labelled(write("Note\tSatz\n3\ta b\nn/a\tc d\n"), score_column=0)
+
+
 def test_a_nested_score_may_be_zero_in_the_first_rows(write):
     path = write('{"text": "a b", "m": {"edu": 0}}\n')
     assert read_labelled(path, score_column="m.edu")[1] == [0]

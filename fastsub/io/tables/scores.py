@@ -7,9 +7,10 @@ from typing import Any
 from fastsub.io.tables.columns import candidate_columns
 from fastsub.io.tables.examples import Examples, Stored
 from fastsub.io.tables.exports import Export
+from fastsub.io.tables.header import is_name
 from fastsub.io.tables.layout import Key, plain
 from fastsub.io.tables.numbers import NumberReader, is_empty, is_number
-from fastsub.io.tables.records import Column, TabularFile
+from fastsub.io.tables.records import Cells, Column, TabularFile
 
 _ID_NAME = re.compile(r"(.* )?(id|idx|index)|unnamed: 0|index level 0|")
 _NO_VALUE = re.compile(r"[-+]?(nan|inf|infinity)|n/?a|null|none|", re.IGNORECASE)
@@ -51,10 +52,17 @@ def check_header(table: TabularFile, score_at: Key) -> None:
         number = table.heading_end
     elif all(str(key) == cell for key, cell in first.cells.items()):  # as pandas names columns
         number = first.number
+    elif not table.has_names and _could_be_names(first.cells, score_at):
+        number = first.number
     else:
         return
     problem = "this could be a header or a row of data; pass `header=True` or `header=False`"
     raise table.remarks.error(problem, number)
+
+
+def _could_be_names(cells: Cells, score_at: Key) -> bool:
+    name = cells.get(score_at, "").strip()
+    return all(map(is_name, cells.values())) and not (is_number(name) or _NO_VALUE.fullmatch(name))
 
 
 def read_scores(examples: Examples, cells: Stored, export: Export) -> None:
