@@ -1,4 +1,4 @@
-"""What `evaluate` and `train --folds` share: a classifier's report, printed and as a page."""
+"""What `evaluate` and `train --folds` share: a model's report, printed and as a page."""
 
 from typing import Any
 
@@ -24,6 +24,6 @@ def show_report(report: "fs.evaluation.Report", arguments: Arguments) -> dict[st
     if arguments.report:
         report.save_html(arguments.report)
     if arguments.json:
-        return {**report.scores, "by_class": report.classes, "confusions": report.confusions}
+        return report.scores | report._facts()
     output.print_lines([str(report)])
     return {}

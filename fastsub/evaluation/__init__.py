@@ -1,9 +1,15 @@
-"""Scoring word vectors, classifiers, entities and parses on held-out data."""
+"""Scoring word vectors, classifiers, regressors, entities and parses on held-out data."""
 
-from fastsub.evaluation.classifiers import classifier_report, cross_validate, score_classifier
 from fastsub.evaluation.entities import entity_scores
 from fastsub.evaluation.parses import attachment_scores
 from fastsub.evaluation.report import Report
+from fastsub.evaluation.text_models import (
+    classifier_report,
+    cross_validate,
+    regressor_report,
+    score_classifier,
+    score_regressor,
+)
 from fastsub.evaluation.vectors import Score, analogy_accuracy, tagging_accuracy, word_similarity
 
 __all__ = [
@@ -14,7 +20,9 @@ __all__ = [
     "classifier_report",
     "cross_validate",
     "entity_scores",
+    "regressor_report",
     "score_classifier",
+    "score_regressor",
     "tagging_accuracy",
     "word_similarity",
 ]

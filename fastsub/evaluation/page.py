@@ -1,20 +1,14 @@
-"""A report as one HTML page. It is built as a tree, so that users' text can only ever be text."""
+"""The parts of a report's page. It is built as a tree, so that users' text can only be text."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 from xml.etree.ElementTree import Element, tostring
 
-import numpy as np
+from fastsub.evaluation.listing import Listing
+from fastsub.evaluation.tally import Mistake
 
-from fastsub.evaluation.tally import DetailedTally, Mistake
-
-MAX_MATRIX_CLASSES = 100
 MAX_TOKENS_SHOWN = 2000  # of one mistake
+RED, BLUE = "214, 69, 44", "42, 111, 201"
 
-Records = Sequence[Mapping[str, Any]]
-
-_RED, _BLUE = "214, 69, 44", "42, 111, 201"
-_SIDE, _MARGIN = 280, 46  # of a chart, in pixels
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1c2430; background: #fff;
        max-width: 62rem; margin: 2rem auto; padding: 0 1rem; }
@@ -37,177 +31,84 @@ li { margin-bottom: 0.9rem; }
 """
 
 
-def draw_page(
-    tally: DetailedTally,
-    scores: Mapping[str, float],
-    classes: Records,
-    confusions: Records,
-    calibration: Records,
-    coverage: Records,
-) -> str:
+def as_html(title: str, sections: Sequence[Element]) -> str:
     policy = "default-src 'none'; style-src 'unsafe-inline'"
-    head = _node(
+    head = node(
         "head",
-        _node("meta", charset="utf-8"),
-        _node("meta", http_equiv="Content-Security-Policy", content=policy),
-        _node("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        _node("title", "Classifier report"),
-        _node("style", _STYLE),
+        node("meta", charset="utf-8"),
+        node("meta", http_equiv="Content-Security-Policy", content=policy),
+        node("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        node("title", title),
+        node("style", _STYLE),
     )
-    of_what = "every label of every text" if tally.is_multilabel else "each text's likeliest class"
-    body = _node(
-        "body",
-        _node("h1", "Classifier report"),
-        _node("div", _table([scores]), id="scores", class_="scrolls"),
-        _pair(
-            _section("classes", "By class", "Support is how many texts have it.", _table(classes)),
-            _section(
-                "confusions", "Commonest confusions", _confusion_note(tally), _table(confusions)
-            ),
-        ),
-        _section("matrix", "Confusion matrix", *_matrix(tally)),
-        _pair(
-            _section(
-                "calibration",
-                "Calibration",
-                f"For {of_what}. On the diagonal, a probability means what it says.",
-                _chart(calibration, "probability", "share", "share that came true", True),
-            ),
-            _section(
-                "coverage",
-                "Accuracy by share answered",
-                "If only the surest texts are answered. A point's tip has its threshold.",
-                _chart(coverage, "answered", "accuracy", "accuracy", False),
-            ),
-        ),
-        _section(
-            "mistakes",
-            "Most confident mistakes",
-            "Red tokens pushed towards the mistake, and blue ones against it.",
-            _node("ol", *map(_mistake, tally.mistakes)) if tally.mistakes else _table([]),
-        ),
-    )
-    page = tostring(_node("html", head, body, lang="en"), "unicode", "html")
+    body = node("body", node("h1", title), *sections)
+    page = tostring(node("html", head, body, lang="en"), "unicode", "html")
     return f"<!DOCTYPE html>\n{page}\n"
 
 
-def _node(tag: str, *content: Element | str, **attributes: object) -> Element:
+def node(tag: str, *content: Element | str, **attributes: object) -> Element:
     """In an attribute's name, an underscore is a hyphen, unless it is last."""
-    node = Element(tag, {k.rstrip("_").replace("_", "-"): str(v) for k, v in attributes.items()})
+    element = Element(tag, {k.rstrip("_").replace("_", "-"): str(v) for k, v in attributes.items()})
     for item in content:
         if not isinstance(item, str):
-            node.append(item)
-        elif len(node):
-            node[-1].tail = (node[-1].tail or "") + item
+            element.append(item)
+        elif len(element):
+            element[-1].tail = (element[-1].tail or "") + item
         else:
-            node.text = (node.text or "") + item
-    return node
+            element.text = (element.text or "") + item
+    return element
 
 
-def _section(name: str, title: str, note: str, content: Element) -> Element:
-    scrolling = _node("div", content, class_="scrolls" if content.tag == "table" else "")
-    return _node("section", _node("h2", title), _node("p", note, class_="note"), scrolling, id=name)
+def section(name: str, title: str, note: str, content: Element) -> Element:
+    scrolling = node("div", content, class_="scrolls" if content.tag == "table" else "")
+    return node("section", node("h2", title), node("p", note, class_="note"), scrolling, id=name)
 
 
-def _pair(*sections: Element) -> Element:
-    return _node("div", *sections, class_="pair")
+def pair(*sections: Element) -> Element:
+    return node("div", *sections, class_="pair")
 
 
-def _confusion_note(tally: DetailedTally) -> str:
-    if tally.is_multilabel:
-        return "A label that a text missed, and one that it wrongly got."
-    return "A text's class, and the one that it was given."
+def score_row(scores: dict[str, float], float_format: str) -> Element:
+    return node("div", table(Listing([scores], (), float_format)), id="scores", class_="scrolls")
 
 
-def _shown(value: Any) -> str:
-    return f"{value:.3f}" if isinstance(value, float) else f"{value:,}"
-
-
-def _table(records: Records) -> Element:
+def table(listing: Listing) -> Element:
     def cell(tag: str, name: str, text: str) -> Element:
-        return _node(tag, text, class_="label" if name in labels else "")
+        return node(tag, text, class_="label" if name in listing.text_columns else "")
 
-    if not records:
-        return _node("p", "None.")
-    labels = "label", "true", "predicted"
-    header = _node("tr", *(cell("th", name, name.replace("_", " ")) for name in records[0]))
+    if not (records := listing.records):
+        return node("p", "None.")
+    header = node("tr", *(cell("th", name, name.replace("_", " ")) for name in records[0]))
     rows = (
-        _node("tr", *(cell("td", k, str(v) if k in labels else _shown(v)) for k, v in row.items()))
-        for row in records
+        node("tr", *(cell("td", k, listing.shown(k, v)) for k, v in row.items())) for row in records
     )
-    return _node("table", _node("thead", header), _node("tbody", *rows))
+    return node("table", node("thead", header), node("tbody", *rows))
 
 
-def _matrix(tally: DetailedTally) -> tuple[str, Element]:
-    hits, predicted, support = tally.counts
-    errors = support + predicted - 2 * hits
-    shown = np.sort(np.argsort(-errors, kind="stable")[:MAX_MATRIX_CLASSES]).tolist()
-    note = "A row for each true class, and a column for each predicted one."
-    if len(shown) < len(errors):
-        note += f" Only the {len(shown)} classes with the most errors are shown."
-
-    def cell(true: int, given: int) -> Element:
-        count = int(hits[true]) if true == given else tally.confusions[true, given]
-        if not count:
-            return _node("td")
-        shade = _shade(_BLUE if true == given else _RED, (count / support[true]) ** 0.5)
-        return _node("td", f"{count:,}", style=shade)
-
-    def name(k: int, **attributes: str) -> Element:
-        return _node(
-            "th", _node("bdi", str(tally.classes[k])), title=tally.classes[k], **attributes
-        )
-
-    header = _node("tr", _node("th"), *map(name, shown))
-    rows = (_node("tr", name(k, class_="label"), *(cell(k, j) for j in shown)) for k in shown)
-    return note, _node("table", _node("thead", header), _node("tbody", *rows))
-
-
-def _shade(colour: str, strength: float) -> str:
+def shade(colour: str, strength: float) -> str:
     return f"background: rgba({colour}, {0.65 * min(1, strength):.2f})"
 
 
-def _chart(records: Records, x: str, y: str, y_title: str, has_diagonal: bool) -> Element:
-    """Both axes run from 0 to 1."""
-
-    def at(across: float, up: float) -> tuple[float, float]:
-        return round(_MARGIN + _SIDE * across, 1), round(10 + _SIDE * (1 - up), 1)
-
-    def line(points: Iterable[tuple[float, float]], stroke: str, **more: object) -> Element:
-        places = " ".join("{},{}".format(*at(*point)) for point in points)
-        return _node("polyline", points=places, fill="none", stroke=stroke, **more)
-
-    def text(words: str, across: float, up: float, turn: int = 0) -> Element:
-        place = "translate({},{}) rotate({})".format(*at(across, up), turn)
-        return _node("text", words, transform=place, text_anchor="middle")
-
-    marks = [text(x, 0.5, -0.13), text(y_title, -0.12, 0.5, -90)]
-    for tick in (0, 0.2, 0.4, 0.6, 0.8, 1):
-        marks += [line([(tick, 0), (tick, 1)], "#e3e7ec"), line([(0, tick), (1, tick)], "#e3e7ec")]
-        marks += [text(str(tick), tick, -0.06), text(str(tick), -0.05, tick - 0.015)]
-    if has_diagonal:
-        marks.append(line([(0, 0), (1, 1)], "#566170", stroke_dasharray=4))
-    marks.append(line([(row[x], row[y]) for row in records], f"rgb({_BLUE})", stroke_width=2))
-    for row in records:
-        tip = _node("title", ", ".join(f"{name} {_shown(value)}" for name, value in row.items()))
-        across, up = at(row[x], row[y])
-        marks.append(_node("circle", tip, cx=across, cy=up, r=3, fill=f"rgb({_BLUE})"))
-    size = _SIDE + _MARGIN + 10
-    box = {"viewBox": f"0 0 {size} {size}", "width": size}
-    return _node("svg", *marks, role="img", aria_label=f"{y_title} by {x}", **box)
+def bold(text: str) -> Element:
+    return node("b", node("bdi", text))
 
 
-def _mistake(mistake: Mistake) -> Element:
-    def names(labels: list[Any]) -> Element:
-        return _node("b", _node("bdi", ", ".join(map(str, labels)) or "no label"))
+def mistake_list(
+    mistakes: Sequence[Mistake],
+    verdict: Callable[[Mistake], Sequence[Element | str]],
+    push_format: str,
+) -> Element:
+    """A token is red if its push is positive."""
 
-    strongest = max((abs(push) for *_, push in mistake.tokens), default=0) or 1
-    pieces: list[Element | str] = []
-    for space, token, push in mistake.tokens[:MAX_TOKENS_SHOWN]:
-        shade = _shade(_RED if push > 0 else _BLUE, abs(push) / strongest)
-        pieces += [space, _node("span", token, style=shade, title=f"{push:+.2f}")]
-    if (n_more := len(mistake.tokens) - MAX_TOKENS_SHOWN) > 0:
-        pieces.append(_node("i", f" and {n_more:,} more tokens"))
-    verdict = names(mistake.true), ", taken for ", names(mistake.predicted)
-    heading = _node("div", *verdict, f" ({mistake.certainty:.1%} sure)", class_="verdict")
-    return _node("li", heading, _node("div", *pieces, class_="text", dir="auto"))
+    def item(mistake: Mistake) -> Element:
+        strongest = max((abs(push) for *_, push in mistake.tokens), default=0) or 1
+        pieces: list[Element | str] = []
+        for space, token, push in mistake.tokens[:MAX_TOKENS_SHOWN]:
+            style = shade(RED if push > 0 else BLUE, abs(push) / strongest)
+            pieces += [space, node("span", token, style=style, title=format(push, push_format))]
+        if (n_more := len(mistake.tokens) - MAX_TOKENS_SHOWN) > 0:
+            pieces.append(node("i", f" and {n_more:,} more tokens"))
+        heading = node("div", *verdict(mistake), class_="verdict")
+        return node("li", heading, node("div", *pieces, class_="text", dir="auto"))
+
+    return node("ol", *map(item, mistakes)) if mistakes else table(Listing([]))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from fastsub._labels import ClassIndex
 from fastsub.targets import forms
 from fastsub.targets.counts import Counts
-from fastsub.targets.kind import ClassWeight, Contrasts, Kind, Labels, Trial
+from fastsub.targets.kind import Answer, ClassWeight, Contrasts, Kind, Labels, Trial
 from fastsub.targets.matrix import Doubles, TargetMatrix
 from fastsub.targets.weights import given_weights
 
@@ -26,7 +26,7 @@ class Classes(Kind):
 
     class_weight: Doubles | None = None
 
-    name = "classes"
+    name, answer = "classes", Answer.CLASS
 
     @classmethod
     def recognises(cls, labels: Any) -> bool:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from enum import Enum, auto
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
@@ -16,6 +17,14 @@ from fastsub.targets.matrix import Doubles, Floats, Indices, TargetMatrix
 
 ClassWeight = str | Mapping[Any, float] | None
 Self = TypeVar("Self", bound="Kind")
+
+
+class Answer(Enum):
+    """What `Kind.choose` gives a text. Reports and files of predictions have a class for each."""
+
+    CLASS = auto()  # its number
+    CLASS_LIST = auto()  # a flag for each class
+    NUMBER = auto()
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +75,7 @@ class Kind(ABC):
     classes: NDArray[Any]
 
     name: ClassVar[str]  # in a model's file
+    answer: ClassVar[Answer]
     link: ClassVar[Link] = SOFTMAX
     balance: ClassVar[float] = 0.5  # the power of its stratum's rarity by which a text counts more
 
@@ -140,6 +150,10 @@ class Kind(ABC):
     def answer_list(self, chosen: NDArray[Any]) -> list[Any]:
         """Those as plain Python values."""
 
+    def check_has_classes(self, asker: str) -> None:
+        if self.answer is Answer.NUMBER:
+            raise ValueError(f"{asker} needs a classifier, and this is a regressor of {self}")
+
     def indicators(self, chosen: NDArray[Any]) -> NDArray[np.bool_]:
         """Whether each text is given each class."""
         raise ValueError(f"the model gives {self.name}, and has no classes to choose among")
@@ -159,6 +173,12 @@ class Kind(ABC):
         return self.classes.astype(object)
 
     # Explaining
+
+    def facts(self) -> dict[str, Any]:
+        """What `fastsub info` says of it."""
+        arrays = self.arrays()
+        classes = {"classes": arrays.pop("classes").tolist()}
+        return classes | {name: array.round(4).tolist() for name, array in arrays.items()}
 
     def baseline(self, logits: Floats) -> Any:
         """What the contributions of a text's tokens add to, from the logits of an empty text."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from fastsub._labels import ClassIndex
 from fastsub.targets import forms
 from fastsub.targets.counts import Counts
-from fastsub.targets.kind import ClassWeight, Kind, Labels, Trial
+from fastsub.targets.kind import Answer, ClassWeight, Kind, Labels, Trial
 from fastsub.targets.links import SIGMOIDS
 from fastsub.targets.matrix import Doubles, TargetMatrix
 from fastsub.targets.weights import given_weights
@@ -24,7 +24,7 @@ class LabelLists(Kind):
 
     thresholds: Doubles | None = None
 
-    name, link = "label lists", SIGMOIDS
+    name, answer, link = "label lists", Answer.CLASS_LIST, SIGMOIDS
 
     @classmethod
     def recognises(cls, labels: Any) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsub.targets import forms
-from fastsub.targets.kind import Contrasts, Kind, Labels, Trial
+from fastsub.targets.kind import Answer, Contrasts, Kind, Labels, Trial
 from fastsub.targets.links import SOFTMAX
 from fastsub.targets.matrix import Doubles, Floats, TargetMatrix
 
@@ -21,6 +21,7 @@ class Scores(Kind):
     """Its `classes` are the knots, in rising order."""
 
     name, balance = "scores", 0.0
+    answer = Answer.NUMBER
 
     def __post_init__(self) -> None:
         knots = self.classes
@@ -28,7 +29,8 @@ class Scores(Kind):
             raise ValueError("its knots are damaged")
 
     def __str__(self) -> str:
-        return f"scores from {self.classes[0]:.4g} to {self.classes[-1]:.4g}"
+        form = f".{significant_digits(self.classes, 4)}g"
+        return f"scores from {self.classes[0]:{form}} to {self.classes[-1]:{form}}"
 
     @classmethod
     def read(cls, labels: Any) -> Labels:
@@ -78,6 +80,10 @@ class Scores(Kind):
     def answer_list(self, chosen: NDArray[Any]) -> list[Any]:
         return list(chosen.tolist())
 
+    def facts(self) -> dict[str, Any]:
+        lowest, highest = self.classes[[0, -1]].tolist()
+        return {"kind": "regressor", "score_range": [lowest, highest]}
+
     def baseline(self, logits: Floats) -> float:
         return float(self.choose(np.exp(SOFTMAX.log_probabilities(logits.astype(float)))))
 
@@ -103,6 +109,13 @@ def _place_knots(scores: Doubles) -> Doubles:
     if len(distinct := np.unique(scores)) <= N_KNOTS:
         return distinct
     return np.unique(np.quantile(scores, np.linspace(0, 1, N_KNOTS)))
+
+
+def significant_digits(scores: Doubles, usual: int) -> int:
+    """More where all the scores start with the same digits, as years do. A double has 15."""
+    spread = np.ptp(scores)
+    n_shared = int(np.log10(np.abs(scores).max() / spread)) if spread else 0
+    return min(15, usual + n_shared)
 
 
 def pearson(first: Doubles, second: Doubles) -> float:

@@ -42,6 +42,10 @@ class FoldedModel(BaseEstimator):
 
     predictor_: Predictor
 
+    def _kind(self) -> type[Kind] | None:
+        """What `fit` reads labels as. Without one, they show theirs."""
+        return None
+
     @takes_x_and_y
     def predict(self, texts: Iterable[Text]) -> Any:
         """Gives each text its class, its classes if the model is multi-label, or its score.

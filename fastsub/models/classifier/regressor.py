@@ -83,5 +83,8 @@ class TextRegressor(RegressorMixin, BlendedModel):
         self
             The fitted regressor.
         """
-        self._fit(texts, scores, sample_weight, validation, groups, kind=Scores)
+        self._fit(texts, scores, sample_weight, validation, groups, kind=self._kind())
         return self
+
+    def _kind(self) -> type[Scores]:
+        return Scores

@@ -11,7 +11,7 @@ from fastsub.models.classifier.blended import BlendedModel
 from fastsub.models.docstrings import with_shared_entries
 from fastsub.models.params import takes_x_and_y
 from fastsub.models.supervised.targets import Validation
-from fastsub.targets.kind import ClassWeight
+from fastsub.targets.kind import ClassWeight, Kind
 from fastsub.targets.label_lists import LabelLists
 from fastsub.text.tokenizer import Text, Tokenizer
 from fastsub.vectors import WordVectors
@@ -102,8 +102,10 @@ class TextClassifier(FoldedClassifier, BlendedModel):
         self
             The fitted classifier.
         """
-        check_choice("multi_label", self.multi_label, [True, False])
         given = texts, labels, sample_weight, validation, groups
-        kind = LabelLists if self.multi_label else None
-        self._fit(*given, kind=kind, class_weight=self.class_weight)
+        self._fit(*given, kind=self._kind(), class_weight=self.class_weight)
         return self
+
+    def _kind(self) -> type[Kind] | None:
+        check_choice("multi_label", self.multi_label, [True, False])
+        return LabelLists if self.multi_label else None
