@@ -25,6 +25,7 @@ if TYPE_CHECKING:
         TextClassifier,
         TextRegressor,
     )
+    from fastsub.models.distillation import distill
     from fastsub.models.embeddings import CBOW, CWindow, SkipGram, StructuredSkipGram
     from fastsub.models.mapper import EmbeddingMapper, NeighbourMapper
     from fastsub.models.parser import DependencyParser
@@ -55,6 +56,7 @@ __all__ = [
     "WindowTagger",
     "WordVectors",
     "cuda",
+    "distill",
     "evaluation",
     "filter_files",
     "io",
@@ -84,6 +86,7 @@ _HOMES = {
     "TweetTokenizer": "text.tokenizer",
     "WindowTagger": "models.tagger",
     "WordVectors": "vectors",
+    "distill": "models.distillation",
     "filter_files": "inference.filtering",
     "load": "loading",
     "predict_files": "inference.files",

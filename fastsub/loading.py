@@ -60,6 +60,8 @@ def load_kind(source: Source, kind: str | None, *, mmap: bool = False, verify: b
         if is_fasttext_model(path):
             return load_fasttext(path, kind)
         with open_container(path, kind) as container:
+            if container.kind not in _LOADERS:
+                raise ValueError(f"it holds a teacher's {container.kind}, for `distill` alone")
             container.mmap = mmap and container.kind in _MAPPABLE_KINDS
             module, loader = _LOADERS[container.kind]
             loaded = attrgetter(loader)(import_module(f"fastsub.{module}"))(container)

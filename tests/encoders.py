@@ -1,11 +1,19 @@
-"""Tiny sentence encoders with random weights, and a tokenizer of each family."""
+"""Tiny transformers with random weights, and a tokenizer of each family."""
 
+import random
 import string
 
 WORDS = ["good", "bad", "play", "Paris", "paris", "!", "a+b"]
 ENDINGS = ["ing", "ful"]
 SPECIAL = {"pad_token": "<pad>", "unk_token": "<unk>", "cls_token": "<s>", "sep_token": "</s>"}
 DIM = 8
+
+
+def phrases(n, seed=0):
+    """Distinct texts of those words."""
+    rng, words = random.Random(seed), ["good", "bad", "play", "playing", "playful", "paris"]
+    found = {" ".join(rng.choices(words, k=rng.randint(1, 6))): None for _ in range(20 * n)}
+    return list(found)[:n]
 
 
 def word_piece():
@@ -41,11 +49,11 @@ def _numbered(pieces):
     return {piece: number for number, piece in enumerate(pieces)}
 
 
-def save_encoder(folder, family=word_piece):
-    """A plain transformer, with no pooling of its own."""
+def save_encoder(folder, family=word_piece, architecture="BertModel", seed=0, **settings):
+    """By default a plain transformer, with no pooling of its own."""
     import torch
+    import transformers
     from tokenizers.processors import TemplateProcessing
-    from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
 
     pieces = family()
     ends = [("<s>", 2), ("</s>", 3)]
@@ -53,8 +61,9 @@ def save_encoder(folder, family=word_piece):
     special = dict(SPECIAL)
     if family is byte_pairs:  # like GPT-2's, it cannot pad
         special["eos_token"] = special.pop("pad_token")
-    PreTrainedTokenizerFast(tokenizer_object=pieces, **special).save_pretrained(folder)
-    config = BertConfig(
+    transformers.PreTrainedTokenizerFast(tokenizer_object=pieces, **special).save_pretrained(folder)
+    model = getattr(transformers, architecture)
+    config = model.config_class(
         vocab_size=pieces.get_vocab_size(),
         hidden_size=DIM,
         intermediate_size=DIM,
@@ -62,7 +71,8 @@ def save_encoder(folder, family=word_piece):
         num_attention_heads=1,
         max_position_embeddings=16,
         initializer_range=0.5,
+        **settings,
     )
-    torch.manual_seed(0)
-    BertModel(config).save_pretrained(folder)
+    torch.manual_seed(seed)
+    model(config).save_pretrained(folder)
     return folder

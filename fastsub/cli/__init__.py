@@ -13,8 +13,8 @@ from fastsub.cli.messages import Messages
 from fastsub.cli.overwrites import check_outputs
 
 _MODULES = (
-    *("embed", "train", "evaluate", "predict", "filter", "explain", "tag", "parse", "mapping"),
-    *("inspect", "wang2vec"),
+    *("embed", "train", "distill", "evaluate", "predict", "filter", "explain", "tag", "parse"),
+    *("mapping", "inspect", "wang2vec"),
 )
 _STARTED_ALONE = "predict", "filter"  # importing the others would show in their time
 

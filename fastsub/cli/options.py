@@ -96,22 +96,26 @@ def add_layout_options(parser: Parser, has_label_lists: bool = False) -> None:
     for option in ("--text-column", "--label-column"):
         group.add_argument(option, type=column, metavar="NAME", help="or a position, from 0")
     if has_label_lists:
-        group.add_argument(
-            "--score-column", type=column, metavar="NAME", help="a number, in place of a label"
-        )
-        group.add_argument("--label-separator", metavar="MARK", help="between several in one cell")
-        group.add_argument(
-            "--label-columns",
-            type=columns,
-            metavar="A,B",
-            help="a column for each class: 0 and 1, votes or probabilities",
-        )
-        group.add_argument(
-            "--merge-labels",
-            action=argparse.BooleanOptionalAction,
-            help="that differ only in letter case (default: on)",
-        )
+        add_label_kind_options(group)
     add_table_options(group)
+
+
+def add_label_kind_options(group: Group) -> None:
+    group.add_argument(
+        "--score-column", type=column, metavar="NAME", help="a number, in place of a label"
+    )
+    group.add_argument("--label-separator", metavar="MARK", help="between several in one cell")
+    group.add_argument(
+        "--label-columns",
+        type=columns,
+        metavar="A,B",
+        help="a column for each class: 0 and 1, votes or probabilities",
+    )
+    group.add_argument(
+        "--merge-labels",
+        action=argparse.BooleanOptionalAction,
+        help="that differ only in letter case (default: on)",
+    )
 
 
 def tagged_layout(arguments: Arguments) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from fastsub.io.tables.batches import Batch, batch_size_for, open_texts, read_ba
 from fastsub.io.tables.layout import Layout
 
 
-def add_text_options(parser: Parser) -> None:
+def add_text_options(parser: Parser, has_batch_size: bool = True) -> None:
     parser.add_argument(
         "files", nargs="*", help="a text a line, or tables (default: standard input)"
     )
@@ -23,7 +23,11 @@ def add_text_options(parser: Parser) -> None:
         help="of a table: a name, or a position from 0",
     )
     options.add_table_options(group)
-    group.add_argument("--batch-size", type=int, metavar="N", help="1 answers each line at once")
+    parser.set_defaults(batch_size=None)
+    if has_batch_size:
+        group.add_argument(
+            "--batch-size", type=int, metavar="N", help="1 answers each line at once"
+        )
 
 
 def layout_options(arguments: Arguments) -> dict[str, Any]:

@@ -27,6 +27,7 @@ VERSIONS = {
     "mapper": 1,
     "parser": 2,
     "treelstm": 2,
+    "answers": 1,
 }
 
 _DESCRIPTION = "fastsub"

@@ -1,8 +1,7 @@
 """A vector for each word, from a sentence encoder. It needs the `transformers` extra."""
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
@@ -15,6 +14,7 @@ from fastsub._progress import progress_bar
 from fastsub._threads import limit_torch_threads, run_openmp, thread_count
 from fastsub.io.atomic import StrPath
 from fastsub.text.corpus import Corpus
+from fastsub.text.pretrained import load_encoder
 from fastsub.text.tokenizer import Text, Tokenizer, as_tokenizer
 
 _PIECES_AT_ONCE = 1024
@@ -37,7 +37,7 @@ def encode_vocabulary(
     if limit is not None:
         check_integer("limit", limit, 0)
     n_threads, tokenizer = thread_count(n_threads), as_tokenizer(tokenizer)
-    library = import_extra("sentence_transformers", "transformers", "reading a transformer")
+    import_extra("sentence_transformers", "transformers", "reading a transformer")
 
     words = []
     if texts is not None:
@@ -48,7 +48,7 @@ def encode_vocabulary(
         tokenizer = texts.tokenizer
     if limit == 0 and not words:
         raise ValueError("`limit=0` leaves no words, unless the texts have some with `min_count`")
-    encoder = _load_encoder(library, os.fspath(name), verbose)
+    encoder = load_encoder(os.fspath(name), verbose)
     if limit != 0:
         words = list(dict.fromkeys(words + whole_words(encoder.tokenizer, tokenizer)[:limit]))
     with limit_torch_threads(n_threads):
@@ -67,32 +67,6 @@ def whole_words(pieces: Any, tokenizer: Tokenizer) -> list[str]:
     whole = [text for text, i, found in zip(texts, ids, read_back, strict=True) if found == [i]]
     tokenized = tokenizer.tokenize_many(whole)
     return list(dict.fromkeys(tokens[0] for tokens in tokenized if len(tokens) == 1))
-
-
-def _load_encoder(library: Any, name: str, verbose: bool) -> Any:
-    from transformers import PreTrainedTokenizerBase
-
-    with _progress_of_transformers(verbose):
-        encoder = library.SentenceTransformer(name, device="cpu").float()
-    pieces = getattr(encoder, "tokenizer", None)
-    if not isinstance(pieces, PreTrainedTokenizerBase):
-        raise ValueError(f"{name}: is not a transformer that reads text")
-    pieces.pad_token = pieces.pad_token or pieces.eos_token  # GPT-2 has none, and batches need one
-    return encoder
-
-
-@contextmanager
-def _progress_of_transformers(verbose: bool) -> Iterator[None]:
-    from transformers.utils import logging
-
-    must_hide = logging.is_progress_bar_enabled() and not verbose
-    if must_hide:
-        logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        if must_hide:
-            logging.enable_progress_bar()
 
 
 def _encode(encoder: Any, words: list[str], verbose: bool) -> NDArray[np.float32]:

@@ -1,0 +1,108 @@
+"""The command that trains a student on a teacher's answers: distill."""
+
+import errno
+import os
+from pathlib import Path
+from typing import Any
+
+import fastsub as fs
+from fastsub.cli import options, output, texts, vector_files
+from fastsub.cli.options import Arguments, Commands, given
+from fastsub.io.atomic import check_writable
+from fastsub.io.devices import is_device
+from fastsub.io.labelled import read_labelled_files
+from fastsub.io.learnable import check_learnable
+from fastsub.io.same_file import check_not_an_input
+from fastsub.loading import load_kind
+
+_NO_TEACHER = "none"
+_MODEL_SUFFIXES = ".safetensors", ".bin", ".ftz"
+_OF_LABELS = "label_column", "score_column", "label_separator", "label_columns", "merge_labels"
+
+
+def add_commands(commands: Commands) -> None:
+    example = "distilbert/distilbert-base-uncased-finetuned-sst-2-english texts.jsonl"
+    parser = options.add_command(commands, "distill", distill, f"{example} -o model.safetensors")
+    parser.add_argument(
+        "teacher", help=f"a transformer's name or folder, a saved model, or {_NO_TEACHER}"
+    )
+    texts.add_text_options(parser, has_batch_size=False)
+    parser.add_argument("-o", "--output", required=True, metavar="FILE", help="the model to write")
+    parser.add_argument(
+        "--cache", metavar="FOLDER", help="for the teacher's answers (default: OUTPUT.answers)"
+    )
+    parser.add_argument("--vectors", metavar="FILE", help="ours, word2vec or GloVe")
+    parser.add_argument("--multi-label", action="store_true", help="each class is independent")
+    parser.add_argument(
+        "--class-weight", choices=["f1", "balanced"], help="default: the likeliest class"
+    )
+    options.add_run_options(parser)
+    group = parser.add_argument_group(f"a few labels, which an encoder or {_NO_TEACHER} needs")
+    group.add_argument("--labelled", metavar="FILE", help="texts with labels, votes or scores")
+    for option in ("--labelled-text-column", "--label-column"):
+        group.add_argument(option, type=options.column, metavar="NAME", help="or a position")
+    options.add_label_kind_options(group)
+    vector_files.add_vector_options(parser)
+
+
+def distill(arguments: Arguments) -> None:
+    """Have a slow model label some texts, and train a fast one on its answers."""
+    check_writable(arguments.output)
+    cache, teacher = _choose_cache(arguments), _find_teacher(arguments)
+    labelled = _read_labelled(arguments)
+    settings = given(arguments, "multi_label", "class_weight", "random_state", "n_threads")
+    if arguments.vectors:
+        settings["vectors"] = vector_files.load_vectors(arguments.vectors, arguments)
+    else:
+        settings["tokenizer"] = options.chosen_tokenizer(arguments)
+    unlabelled = [text for batch in texts.batches(arguments) for text in batch.texts]
+    student = fs.distill(
+        teacher, unlabelled, labelled=labelled, cache=cache, verbose=not arguments.quiet, **settings
+    )
+    student.save(arguments.output)
+    facts = {"classes": len(student.classes_)} if isinstance(student, fs.TextClassifier) else {}
+    output.announce(arguments, texts=len(unlabelled), **facts, agreement=student.agreement_)
+
+
+def _choose_cache(arguments: Arguments) -> str:
+    if not arguments.cache and is_device(arguments.output):
+        raise ValueError(f"{arguments.output}: the answers cannot be kept beside it; pass --cache")
+    cache: str = arguments.cache or f"{arguments.output}.answers"
+    if Path(cache).resolve().is_relative_to(Path(arguments.output).resolve()):
+        raise ValueError("--cache must be a folder apart from -o")
+    return cache
+
+
+def _find_teacher(arguments: Arguments) -> Any:
+    name = arguments.teacher
+    if name.lower() == _NO_TEACHER:
+        return None
+    if os.path.isfile(name):
+        predictor = load_kind(name, "classifier")
+        predictor.n_threads = arguments.n_threads
+        return predictor
+    if os.path.isdir(name):
+        check_not_an_input(arguments.output, Path(name).glob("*"))
+    elif name.endswith(_MODEL_SUFFIXES) or name.startswith((".", "/")):  # and so not on the Hub
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), name)
+    return name
+
+
+def _read_labelled(arguments: Arguments) -> tuple[list[str], list[Any]] | None:
+    layout, column = given(arguments, *_OF_LABELS), arguments.labelled_text_column
+    if not arguments.labelled:
+        if layout or column is not None:
+            raise ValueError(f"`{next(iter(layout), 'labelled_text_column')}` needs --labelled")
+        return None
+    if column is None and isinstance(arguments.text_column, str):  # a position may not carry over
+        column = arguments.text_column
+    layout |= given(arguments, "encoding", "skip_bad_rows", "multi_label")
+    try:
+        found = read_labelled_files(arguments.labelled, text_column=column, **layout)
+    except ValueError as error:
+        raise ValueError(str(error).replace("`text_column", "`labelled_text_column")) from error
+    check_learnable(found)
+    labels = found.labels
+    if not found.has_scores:  # to `distill`, the class 1.0 would be a score
+        labels = [int(x) if isinstance(x, float) and x.is_integer() else x for x in labels]
+    return list(found.texts()), labels

@@ -1,0 +1,157 @@
+"""`distill`: from a teacher and texts to a fitted student."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from fastsub._checks import RandomState, check_choice, draw_seed
+from fastsub._threads import thread_count
+from fastsub.io.atomic import StrPath
+from fastsub.models.distillation.few_labels import guess_labels
+from fastsub.models.distillation.finding import find_model, open_store
+from fastsub.models.distillation.labelled import LabelledTexts, list_texts
+from fastsub.models.distillation.labels import joined
+from fastsub.models.distillation.store import AnswerStore
+from fastsub.models.distillation.student import Student, StudentMaker, fit_student
+from fastsub.models.distillation.teacher import Teacher, ask
+from fastsub.targets.classes import Classes
+from fastsub.targets.kind import Labels
+from fastsub.targets.label_lists import LabelLists
+from fastsub.text.copies import originals_of
+from fastsub.text.tokenizer import Tokenizer
+from fastsub.vectors import WordVectors
+
+N_TRIAL_TEXTS = 16  # of each sort, to see what a function gives before it is asked about the rest
+
+
+def distill(
+    teacher: StrPath | Callable[[list[str]], Any] | Any | None,
+    texts: Iterable[str],
+    *,
+    labelled: tuple[Iterable[str], Any] | None = None,
+    vectors: WordVectors | None = None,
+    cache: StrPath | None = None,
+    cache_key: str | None = None,
+    multi_label: bool = False,
+    class_weight: str | None = None,
+    tokenizer: Tokenizer | str | None = None,
+    random_state: RandomState = None,
+    n_threads: int | None = None,
+    verbose: bool = False,
+) -> Student:
+    """Has a slow model label some texts, and trains a fast one on its answers.
+
+    Parameters
+    ----------
+    teacher : str, path, estimator, function or None
+        A transformer's name on the Hugging Face Hub, or its folder; a fitted estimator of texts; or
+        a function from a list of texts to labels of any kind, in which floats are scores. An
+        encoder with no head needs `labelled`, and so does None, which is self-training.
+        Transformers need the `transformers` extra, and run on a GPU if PyTorch has one.
+    texts : iterable of str
+        Without labels. Each is asked about and learnt once, however often it occurs. Blank ones,
+        and copies of those in `labelled`, are left out.
+    labelled : (texts, labels), optional
+        Classes, votes, lists of labels, or scores. The student learns from these too.
+    vectors : WordVectors, optional
+        For the student.
+    cache : path, optional
+        A folder in which to keep the teacher's answers as they come. A later call asks the same
+        teacher only about texts that it has not answered. Teachers may share a folder. A model of
+        fastsub's or fastText's is quicker to ask again, so its answers are not kept.
+    cache_key : str, optional
+        With `cache`, a function or another library's estimator needs a name, since nothing else
+        tells what it will answer. Change the name whenever you change the teacher.
+    multi_label : bool, default=False
+        Take probabilities as independent, where the teacher does not say whether they are: those
+        of a function, of `labelled`, and of a head whose config has no `problem_type`.
+    class_weight : {"f1", "balanced"}, optional
+        As for `TextClassifier`.
+    tokenizer, random_state, n_threads
+        As for `TextClassifier`.
+    verbose : bool, default=False
+        Show progress bars.
+
+    Returns
+    -------
+    TextClassifier or TextRegressor
+        The student. Its `agreement_` is the share of some held-out texts for which a student that
+        never saw them gave the teacher's answer or, for scores, Pearson's r between the two. It is
+        NaN if there were too few texts to hold any out.
+    """
+    check_choice("class_weight", class_weight, (None, "f1", "balanced"))
+    check_choice("multi_label", multi_label, (False, True))
+    rng = np.random.default_rng(draw_seed(random_state))
+    settings = {"tokenizer": tokenizer, "n_threads": n_threads, "verbose": verbose}
+    maker = StudentMaker(vectors, class_weight, settings | {"random_state": draw_seed(rng)})
+    given = None if labelled is None else LabelledTexts.check(labelled)
+    unlabelled = _choose_texts(list_texts(texts), given)
+    kind = LabelLists if multi_label else None
+    model = find_model(teacher, unlabelled[0], given, kind, n_threads, verbose)
+    if multi_label and getattr(model, "kind", None) not in (None, LabelLists):
+        raise ValueError("the teacher gives one answer a text, so it takes no `multi_label`")
+    store = open_store(model, cache, cache_key)
+    if isinstance(model, Teacher):
+        labels = _ask_teacher(model, unlabelled, given, maker, store, verbose)
+    else:
+        assert given is not None
+        known = given.read(kind)
+        first, encodings = maker.fit(given.texts, known), None
+        if model is not None:
+            answers = ask(model, given.texts + unlabelled, store, verbose)
+            model.remark_on(answers)
+            encodings = model.outputs(answers)
+        with threadpool_limits(thread_count(n_threads), "blas"):
+            labels = joined(
+                guess_labels(first.predictor_, unlabelled, known, encodings, rng), known
+            )
+    del model, store  # their memory is the student's now
+    return fit_student(maker, unlabelled, given.texts if given else [], labels, rng)
+
+
+def _choose_texts(texts: list[str], given: LabelledTexts | None) -> list[str]:
+    distinct = [text for text in dict.fromkeys(texts) if text.strip()]
+    if not distinct:
+        raise ValueError("there are no texts for the teacher to label")
+    if given is None:
+        return distinct
+    originals = originals_of(given.texts + distinct)
+    is_new = ~np.isin(originals[len(given.texts) :], originals[: len(given.texts)])
+    if not is_new.any():
+        raise ValueError("every text is in `labelled`, so the teacher has none to label")
+    return [distinct[i] for i in np.flatnonzero(is_new)]
+
+
+def _ask_teacher(
+    teacher: Teacher,
+    texts: list[str],
+    given: LabelledTexts | None,
+    maker: StudentMaker,
+    store: AnswerStore,
+    verbose: bool,
+) -> Labels:
+    """The labels of `texts`, and then of `given`. What can fail does so before the long wait."""
+    if teacher.kind is not None and teacher.classes is not None:
+        maker.new(teacher.kind)
+        if given is not None:
+            given.check_beside(teacher.kind, teacher.classes)
+    elif given is not None:
+        # Lists or scores say more than a function's first answers do.
+        if teacher.kind is None and (kind := given.read(None).kind) is not Classes:
+            teacher.kind = kind
+        trial = given.texts[:N_TRIAL_TEXTS] + texts[:N_TRIAL_TEXTS]
+        sample = teacher.labels(ask(teacher, trial, store, verbose=False))
+        maker.new(sample.kind)
+        given.check_overlap(sample)
+    elif maker.class_weight is not None:
+        maker.new(teacher.labels(ask(teacher, texts[:N_TRIAL_TEXTS], store, verbose=False)).kind)
+    answers = ask(teacher, texts, store, verbose)
+    teacher.remark_on(answers)
+    taught = teacher.labels(answers)
+    if given is None:
+        return taught
+    both = joined(taught, given.read(taught.kind))
+    given.warn_of_new_classes(taught, both)
+    return both
