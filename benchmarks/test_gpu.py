@@ -162,12 +162,12 @@ def test_training_many_models(report, model):
 
 @pytest.mark.parametrize("tool", ["memcheck", "racecheck"])
 def test_under_the_sanitizer(report, tool):
-    """These tests launch every kernel, and have compiled them already."""
+    """These tests launch every kernel, on classes and on shares, and have compiled them already."""
     if not shutil.which("compute-sanitizer"):
         pytest.skip("compute-sanitizer is not installed")
     # Only the kernels are under test, not the calls with which libraries probe the driver.
     wrapper = f"compute-sanitizer --tool {tool} --error-exitcode 1 --report-api-errors no".split()
-    options = "-k", "second_batch or params1 or negation", TESTS / "cuda"
+    options = "-k", "second_batch or params1 or negation or votes", TESTS / "cuda"
     run_tests(report, f"compute-sanitizer, {tool}", SECONDS_FOR_A_SANITIZER, options, wrapper)
 
 

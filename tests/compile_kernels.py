@@ -43,6 +43,7 @@ def launch_every_kernel(dim, n_hidden, integer):
         ids, offsets, labels = (cuda.to_device(np.array(a, integer)) for a in arrays)
         fs.cuda.nlse_forward(E, S, Y, ids, offsets)
         fs.cuda.nlse_forward_backward(E, S, Y, ids, offsets, labels)
+    fs.cuda.nlse_forward_backward(E, S, Y, ids, offsets, [[0.5, 0.5]])
     model = fs.NLSEClassifier(fs.WordVectors(["a", "b"], E), subspace_dim=n_hidden)
     fs.cuda.predict(model.fit(["a", "b"], [0, 1]), ids, offsets)
     with suppress(ValueError):  # nothing ran, so what comes back may look diverged

@@ -16,6 +16,14 @@ def nlse_problem(rng, e, s, k, lengths):
     return model, rng.integers(k, size=len(lengths)), rng.random(len(lengths))
 
 
+def draw_shares(rng, n, k):
+    """Dense rows, sparse rows that do not sum to 1, and rows that have one class or none."""
+    shares = np.float32(rng.dirichlet(np.ones(k), n))
+    shares[1::4] *= k * (rng.random(shares[1::4].shape) < 0.4)
+    shares[2::4], shares[3::4] = np.arange(k) == k - 1, 0
+    return shares
+
+
 def assert_close(actual, expected, tolerance=2e-4):
     scale = np.abs(expected).max(initial=1e-3)
     np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance * scale, equal_nan=False)

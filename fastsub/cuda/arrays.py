@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from fastsub.cuda import driver
-from fastsub.cuda.device.housekeeping import flag_bad_integers
-from fastsub.cuda.launching import Argument, Queue, as_array, as_integer
+from fastsub.cuda.device.housekeeping import flag_bad_integers, flag_bad_shares
+from fastsub.cuda.launching import Argument, Kernel, Queue, as_array, as_empty, as_flat, as_integer
 from fastsub.cuda.runtime import THREADS, cuda
-from fastsub.kernels.arrays import Shape, check_shape
+from fastsub.kernels.arrays import BAD_SHARES, Shape, check_shape
 
 _FLOATS, _INTEGERS = ("float32",), ("int32", "int64")
+_NO_VALUES, _NO_INTEGERS = as_empty("float32"), as_empty("int64")
 
 
 class Arguments:
@@ -19,7 +20,8 @@ class Arguments:
 
     def __init__(self, queue: Queue, check: bool) -> None:
         self._queue, self._check = queue, check
-        self._ranges: list[tuple[str, Argument, int, int, bool]] = []
+        # Each has a kernel that flags bad values, their array, its other arguments, and the error.
+        self._rules: list[tuple[Kernel, Argument, tuple[int, ...], str]] = []
 
     def floats(self, name: str, values: Any, shape: Shape) -> Argument:
         if array := self._view(name, values, shape, _FLOATS):
@@ -34,7 +36,10 @@ class Arguments:
             if host.size and not np.can_cast(host.dtype, np.int64):
                 raise ValueError(f"{name} must be integers from {low} to {high}")
             array = self._upload(name, np.asarray(host, np.int64), shape)
-        self._ranges.append((name, array, low, high, rising))
+        if self._check:
+            order = ", and never fall" if rising else ""
+            error = f"{name} must be integers from {low} to {high}{order}"
+            self._rules.append((flag_bad_integers, array, (low, high, rising), error))
         return array
 
     def messages(self, ids: Any, offsets: Any, n_words: int) -> tuple[Argument, Argument]:
@@ -43,6 +48,16 @@ class Arguments:
         if not offsets.size:
             raise ValueError("offsets must have one more entry than the messages")
         return ids, offsets
+
+    def targets(self, labels: Any, n_messages: int, n_classes: int) -> tuple[Argument, ...]:
+        """Classes or shares, as `device.targets` reads them. Neither is turned into the other."""
+        if _n_axes(labels) < 2:
+            classes = self.integers("labels", labels, (n_messages,), 0, n_classes - 1)
+            return classes, _NO_VALUES, _NO_INTEGERS
+        shares = self.floats("labels", labels, (n_messages, n_classes))
+        if self._check:
+            self._rules.append((flag_bad_shares, as_flat(shares, "uint32"), (), BAD_SHARES))
+        return _NO_INTEGERS, as_flat(shares, "float32"), _NO_INTEGERS
 
     def destination(self, name: str, array: Any, shape: Shape) -> Argument:
         if found := self._view(name, array, shape, _FLOATS, writable=True):
@@ -77,21 +92,27 @@ class Arguments:
         return view
 
     def check_values(self) -> None:
-        """Waits until the arrays are ready, and checks all the integers on the device."""
+        """Waits until the arrays are ready, and checks the integers and shares on the device."""
         if not self._check:
             return
         cuda.synchronize()  # PyTorch's arrays do not say which stream is still writing them
-        flags = self._queue.upload(np.zeros(len(self._ranges), np.int32))
-        for number, (_, array, *rule) in enumerate(self._ranges):
-            arguments = array, *map(as_integer, rule), flags, as_integer(number)
-            self._queue.launch(flag_bad_integers, array.size, THREADS, *arguments)
+        flags = self._queue.upload(np.zeros(len(self._rules), np.int32))
+        for number, (kernel, array, limits, _) in enumerate(self._rules):
+            arguments = array, *map(as_integer, limits), flags, as_integer(number)
+            self._queue.launch(kernel, array.size, THREADS, *arguments)
         is_bad = flags.owner.copy_to_host(stream=(stream := self._queue.stream))
         if stream:
             stream.synchronize()
-        for (name, _, low, high, rising), bad in zip(self._ranges, is_bad, strict=True):
+        for (*_, error), bad in zip(self._rules, is_bad, strict=True):
             if bad:
-                order = ", and never fall" if rising else ""
-                raise ValueError(f"{name} must be integers from {low} to {high}{order}")
+                raise ValueError(error)
+
+
+def _n_axes(array: Any) -> int:
+    """`ndim` comes first, since a library takes microseconds to describe an array."""
+    if not hasattr(array, "ndim") and hasattr(array, "__cuda_array_interface__"):
+        return len(array.__cuda_array_interface__["shape"])
+    return np.ndim(array)
 
 
 def _detached(array: Any) -> Any:

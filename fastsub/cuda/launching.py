@@ -21,6 +21,7 @@ class Argument(NamedTuple):
     shape: tuple[int, ...] = ()
     size: int = 1
     owner: Any = None  # of an array's memory
+    pointer: int = 0
 
 
 def as_integer(value: int) -> Argument:
@@ -29,7 +30,16 @@ def as_integer(value: int) -> Argument:
 
 def as_array(owner: Any, pointer: int, shape: tuple[int, ...], typestr: str) -> Argument:
     kind, size, before, after = _layout(shape, typestr)
-    return Argument(kind, before + struct.pack("P", pointer) + after, shape, size, owner)
+    return Argument(kind, before + struct.pack("P", pointer) + after, shape, size, owner, pointer)
+
+
+def as_flat(array: Argument, typestr: str) -> Argument:
+    """The same memory along one axis, read as a type of the same size."""
+    return as_array(array.owner, array.pointer, (array.size,), typestr)
+
+
+def as_empty(typestr: str) -> Argument:
+    return as_array(None, 0, (0,), typestr)
 
 
 def from_numba(array: Array) -> Argument:

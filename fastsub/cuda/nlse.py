@@ -100,7 +100,8 @@ def nlse_forward_backward(
     E, S, Y, ids, offsets, check, stream
         As for `nlse_forward`.
     labels, weights
-        As for `fastsub.kernels.nlse_forward_backward`, on the host or the device.
+        As for `fastsub.kernels.nlse_forward_backward`, on the host or the device. Shares on the
+        device must be float32. With `check`, their values are checked too.
     out : tuple of three float32 device arrays, optional
         Contiguous arrays to fill and return, the first of one element.
 
@@ -113,7 +114,7 @@ def nlse_forward_backward(
     given = Arguments(queue, check)
     E, S, Y, ids, offsets = _model_and_messages(given, E, S, Y, ids, offsets)
     n_messages, shapes = offsets.size - 1, [(1,), S.shape, Y.shape]
-    labels = given.integers("labels", labels, (n_messages,), 0, Y.shape[0] - 1)
+    targets = given.targets(labels, n_messages, Y.shape[0])
     if out is None:
         out = queue.new((1,)).owner, queue.new(S.shape).owner, queue.new(Y.shape).owner
     loss, dS, dY = (
@@ -125,7 +126,7 @@ def nlse_forward_backward(
     weights = given.floats("weights", weights, (n_messages,)) if is_weighted else loss
     given.check_values()
 
-    sizes, batch = Sizes.of(*S.shape), (ids, offsets, labels, weights, as_integer(is_weighted))
+    sizes, batch = Sizes.of(*S.shape), (ids, offsets, *targets, weights, as_integer(is_weighted))
     queue.launch(clear_gradients, max(S.shape[0], Y.shape[0]), 1, loss, dS, dY)
     if ids.size < MANY_TOKENS:
         queue.launch(fused.backward(sizes), n_messages, 1, E, S, Y, *batch, loss, dS, dY)

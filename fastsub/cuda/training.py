@@ -11,6 +11,7 @@ from fastsub.cuda.device.basics import WARP, Sizes
 from fastsub.cuda.launching import Queue, as_integer
 from fastsub.cuda.runtime import THREADS
 from fastsub.kernels.arrays import TrainingSet
+from fastsub.targets.matrix import TargetMatrix
 
 # With this kernel's many arrays, a larger group of hidden units spills registers.
 _MAX_GROUP, _MAX_GROUP_IF_WIDE, _WIDE = 8, 2, 5 * THREADS
@@ -50,7 +51,7 @@ class Trainer:
         for at, (S, Y) in enumerate(models):
             subspaces[at, : len(S), : S.shape[1]], classes[at, :, : Y.shape[1]] = S, Y
 
-        texts = rows, ids, data.offsets, data.targets.columns, data.weights, data.pool_scales
+        texts = rows, ids, data.offsets, *_compact(data.targets), data.weights, data.pool_scales
         weights = subspaces, classes, np.zeros_like(subspaces), np.zeros_like(classes)
         self._queue = queue = Queue()
         self._texts = list(map(queue.upload, texts))
@@ -85,6 +86,14 @@ def _width(dim: int) -> int:
 def _sizes(dim: int, n_hidden: int) -> Sizes:
     max_group = _MAX_GROUP if _width(dim) <= _WIDE else _MAX_GROUP_IF_WIDE
     return Sizes.of(n_hidden, _width(dim), max_group)._replace(is_ragged=False)
+
+
+def _compact(targets: TargetMatrix) -> tuple[NDArray[np.int32], Floats, NDArray[np.int64]]:
+    """As `device.targets` reads them. Of hard classes only the columns are left."""
+    targets = targets.merged()
+    values = targets.values[:0] if np.all(targets.values == 1) else targets.values
+    offsets = targets.offsets[:0] if np.all(targets.lengths == 1) else targets.offsets
+    return targets.columns, values, offsets
 
 
 def _used_rows(data: TrainingSet) -> tuple[Floats, NDArray[np.int32]]:

@@ -10,6 +10,8 @@ from fastsub.targets.matrix import TargetMatrix
 
 Shape = tuple[int | None, ...]  # None stands for any size
 
+BAD_SHARES = "labels must be finite and not negative, when they are shares"
+
 
 class TrainingSet(NamedTuple):
     """Labelled messages, as the NLSE kernels of both devices train on them."""

@@ -8,7 +8,14 @@ from numpy.typing import ArrayLike, NDArray
 from fastsub._checks import check_integer
 from fastsub._limits import MAX_CLASSES, MAX_UNITS, MAX_VECTOR_DIM
 from fastsub._native.kernels import Messages, aligned_zeros
-from fastsub.kernels.arrays import as_floats, as_ids, as_integers, check_destination, pad_rows
+from fastsub.kernels.arrays import (
+    BAD_SHARES,
+    as_floats,
+    as_ids,
+    as_integers,
+    check_destination,
+    pad_rows,
+)
 from fastsub.kernels.isa import isa_rank
 from fastsub.targets.matrix import TargetMatrix
 
@@ -73,8 +80,10 @@ def nlse_forward_backward(
     ----------
     E, S, Y, ids, offsets
         As for `nlse_forward`.
-    labels : array-like of int, of shape (n,)
-        Each message's class, as a row of Y.
+    labels : array-like of shape (n,) or (n, K)
+        Each message's class, as the number of a row of Y; or its shares of the classes, whose loss
+        is `-sum(shares * log(probabilities))`. Shares must be finite and not negative. They are
+        not scaled to sum to 1.
     weights : array-like of shape (n,), optional
         What each message's loss is multiplied by. The default is 1.
     out : tuple of three float32 ndarrays, optional
@@ -93,7 +102,7 @@ def nlse_forward_backward(
     """
     E, subspace, classes, ids, offsets = _prepare(E, S, Y, ids, offsets)
     n_messages, n_hidden, dim = len(offsets) - 1, len(subspace), E.shape[1]
-    labels = as_ids("labels", labels, (n_messages,), 0, len(classes) - 1)
+    targets = _as_targets(labels, n_messages, len(classes))
     weights = None if weights is None else as_floats("weights", weights, (n_messages,))
     if out is not None:
         shapes = (1,) * np.ndim(out[0]), (n_hidden, dim), (len(classes), n_hidden)
@@ -101,12 +110,21 @@ def nlse_forward_backward(
             check_destination(f"out[{number}]", array, shape)
 
     d_subspace, d_classes = aligned_zeros(subspace.shape, np.float32), np.zeros_like(classes)
-    messages = Messages(isa_rank(), E, ids, offsets, TargetMatrix.of_classes(labels), weights)
+    messages = Messages(isa_rank(), E, ids, offsets, targets, weights)
     loss = messages.backward(subspace, classes, np.arange(n_messages), 1, d_subspace, d_classes)
     if out is None:
         return loss, d_subspace[:, :dim].copy(), d_classes[:, :-1].copy()
     out[0][...], out[1][...], out[2][...] = loss, d_subspace[:, :dim], d_classes[:, :-1]
     return out
+
+
+def _as_targets(labels: ArrayLike, n_messages: int, n_classes: int) -> TargetMatrix:
+    if (labels := np.asarray(labels)).ndim < 2:
+        return TargetMatrix.of_classes(as_ids("labels", labels, (n_messages,), 0, n_classes - 1))
+    shares = as_floats("labels", labels, (n_messages, n_classes))
+    if not np.all(np.isfinite(shares) & (shares >= 0)):
+        raise ValueError(BAD_SHARES)
+    return TargetMatrix.of_dense(shares)
 
 
 def _prepare(

@@ -76,15 +76,17 @@ def nlse_forward_backward(
     """
     messages = _messages(ids, offsets)
     weights = np.ones(len(messages)) if weights is None else np.asarray(weights)
+    labels = np.asarray(labels)
     loss, dS, dY = 0.0, np.zeros(S.shape), np.zeros(Y.shape)
-    for message, label, weight in zip(messages, np.asarray(labels), weights, strict=True):
+    for message, label, weight in zip(messages, labels, weights, strict=True):
         words, hidden, log_probabilities = _forward(E, S, Y, message)
-        d_logits = weight * (np.exp(log_probabilities) - (np.arange(len(Y)) == label))
-        loss -= weight * log_probabilities[label]
+        shares = np.array(label if labels.ndim == 2 else np.arange(len(Y)) == label, np.float64)
+        d_logits = weight * (shares.sum() * np.exp(log_probabilities) - shares)
+        loss -= float(weight * (shares @ log_probabilities))
         dY += np.outer(d_logits, hidden.sum(axis=0))
         dS += (d_logits @ Y * hidden * (1 - hidden)).T @ words
     if out is None:
-        return float(loss), dS, dY
+        return loss, dS, dY
     out[0][...], out[1][...], out[2][...] = loss, dS, dY
     return out
 

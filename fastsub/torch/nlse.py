@@ -28,14 +28,17 @@ def nlse_loss(
     ----------
     E, S, Y : float32 tensors of shapes (V, e), (s, e) and (K, s)
         As for `fastsub.kernels.nlse_forward`. E must not require a gradient.
-    ids, offsets, labels : int32 or int64 tensors of shapes (n_tokens,), (n + 1,) and (n,)
-        As for `fastsub.kernels.nlse_forward_backward`, on the device of E.
+    ids, offsets : int32 or int64 tensors of shapes (n_tokens,) and (n + 1,)
+        As for `fastsub.kernels.nlse_forward`, on the device of E.
+    labels : int32 or int64 tensor of shape (n,), or float32 tensor of shape (n, K)
+        Each message's class, or its shares of the classes, as for
+        `fastsub.kernels.nlse_forward_backward`. Shares must not require a gradient.
     weights : float32 tensor of shape (n,), optional
         What each message's loss is multiplied by. It must not require a gradient.
     check : bool, default=True
-        On a GPU, wait for it and check the integers. With False, a bad id reads and writes outside
-        its array, but the call never waits: a CUDA graph can capture it, once it has run on the
-        graph's stream.
+        On a GPU, wait for it and check the integers and shares. With False, a bad id reads and
+        writes outside its array, but the call never waits: a CUDA graph can capture it, once it has
+        run on the graph's stream.
 
     Returns
     -------
@@ -50,9 +53,10 @@ def nlse_loss(
             raise TypeError(f"{name} must be a tensor, not {type(tensor).__name__}")
         if tensor.device != E.device:
             raise ValueError(f"{name} must be on {E.device}, as E is, and is on {tensor.device}")
-        if name in ("E", "S", "Y", "weights") and tensor.dtype != torch.float32:
+        is_shares = name == "labels" and tensor.ndim == 2
+        if (is_shares or name in ("E", "S", "Y", "weights")) and tensor.dtype != torch.float32:
             raise ValueError(f"{name} must be float32, not {tensor.dtype}")
-        if name in ("E", "weights") and tensor.requires_grad and torch.is_grad_enabled():
+        if name not in ("S", "Y") and tensor.requires_grad and torch.is_grad_enabled():
             raise ValueError(f"{name} must not require a gradient, since it gets none; detach it")
     if not (E.is_cuda or E.is_cpu):
         raise ValueError(f"E must be on the CPU or an NVIDIA GPU, and is on {E.device}")

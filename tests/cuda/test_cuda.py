@@ -7,12 +7,13 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import simulator
-from problems import assert_close, finite_differences, nlse_problem
+from problems import assert_close, draw_shares, finite_differences, nlse_problem
 from toy import sentiment
 
 import fastsub as fs
 from fastsub.kernels import reference
 from fastsub.kernels.arrays import TrainingSet
+from fastsub.targets.matrix import TargetMatrix
 
 
 def choose_path(monkeypatch, name):
@@ -49,6 +50,26 @@ def test_the_kernels_match_the_cpu(path, rng, e, s, k, lengths):
     assert_matches_the_cpu(*nlse_problem(rng, e, s, k, lengths))
 
 
+@pytest.mark.parametrize("k", [1, 3, 32, 70])
+def test_shares_match_the_reference(path, rng, k):
+    """A simulated block has 64 threads."""
+    model, _, weights = nlse_problem(rng, 5, 3, k, [4, 1, 3, 2, 0, 2])
+    shares = draw_shares(rng, 6, k)
+    results = fs.cuda.nlse_forward_backward(*model, shares, weights)
+    expected = reference.nlse_forward_backward(*model, shares, weights)
+    for result, value in zip(results, expected, strict=True):
+        assert_close(result.copy_to_host(), value)
+
+
+def test_one_hot_shares_are_classes(path, rng):
+    """One message, so that no sum depends on the order of atomic additions. -0.0 is a fine zero."""
+    model, _, _ = nlse_problem(rng, 5, 3, 40, [1])
+    one_hot = np.where(np.arange(40) == 35, 1, -0.0)
+    of_class, of_shares = (fs.cuda.nlse_forward_backward(*model, [y]) for y in (35, one_hot))
+    for result, value in zip(of_shares, of_class, strict=True):
+        assert np.array_equal(result.copy_to_host(), value.copy_to_host())
+
+
 def many_words(rng):
     """Enough distinct words for every block to take a second chunk."""
     (_, S, Y, _, offsets), labels, weights = nlse_problem(rng, 40, 2, 3, [70, 3, 9, 0, 70] * 2)
@@ -57,8 +78,9 @@ def many_words(rng):
 
 
 def test_many_distinct_words_and_a_second_batch(path, rng):
-    for _ in range(2):
-        assert_matches_the_cpu(*many_words(rng))
+    assert_matches_the_cpu(*many_words(rng))
+    model, labels, weights = many_words(rng)
+    assert_matches_the_cpu(model, draw_shares(rng, len(labels), 3), weights)
 
 
 def test_blocks_of_the_real_size(rng, monkeypatch):
@@ -103,10 +125,14 @@ def foreign(array, **changes):
     )
 
 
+@pytest.mark.parametrize("has_shares", [False, True])
 @pytest.mark.parametrize("name", ["fused", "distinct"])
-def test_an_unchecked_call_into_out_neither_allocates_nor_waits(simulated, monkeypatch, rng, name):
+def test_an_unchecked_call_into_out_neither_allocates_nor_waits(
+    simulated, monkeypatch, rng, name, has_shares
+):
     choose_path(monkeypatch, name)
     model, labels, _ = nlse_problem(rng, 5, 4, 3, [3, 4])
+    labels = draw_shares(rng, 2, 3) if has_shares else labels
     arguments = [foreign(simulated.to_device(a)) for a in (*model[:4], np.int32(model[4]), labels)]
     shapes = (2, 3), (), (4, 5), (3, 4)
     probabilities, *out = (foreign(simulated.device_array(s, np.float32)) for s in shapes)
@@ -163,6 +189,12 @@ def test_arrays_and_streams_of_real_libraries(pytestconfig, rng, library):
         ("offsets", lambda gpu: [2, 1]),
         ("offsets", lambda gpu: []),
         ("labels", lambda gpu: [3]),
+        ("labels", lambda gpu: [0.5]),
+        ("labels", lambda gpu: [[0.5, 0.5]]),
+        ("labels", lambda gpu: [[1, -1e-30, 0]]),
+        ("labels", lambda gpu: [[0, 0, np.inf]]),
+        ("labels", lambda gpu: gpu.to_device(np.float32([[1, np.nan, 0]]))),
+        ("labels", lambda gpu: gpu.to_device(np.int32([[1, 0, 0]]))),
         ("weights", lambda gpu: [1, 1]),
         ("S", lambda gpu: gpu.to_device(np.ones((4, 5)))),
         ("S", lambda gpu: foreign(gpu.to_device(np.ones((4, 5), np.float32)), strides=(4, 16))),
@@ -193,12 +225,38 @@ def test_predict_gives_the_predictors_probabilities(gpu, vectors, n_classes, n_h
         fs.cuda.predict(model.predictor_, [len(vectors)], [0, 1])
 
 
+@pytest.mark.parametrize("rows", ["shares", "classes", "one share each", "several ones"])
+def test_the_trainer_steps_as_the_reference_does(gpu, rng, rows):
+    """The trainer drops any array of the targets that says nothing. Their columns come unsorted."""
+    from fastsub.cuda.training import Trainer
+
+    (E, S, Y, ids, offsets), labels, weights = nlse_problem(rng, 5, 2, 70, [4, 1, 3, 2])
+    one_hot = np.eye(70)[labels]
+    shares = {
+        "shares": draw_shares(rng, 4, 70),
+        "classes": one_hot,
+        "one share each": one_hot * rng.random((4, 1)),
+        "several ones": np.isin(np.arange(280), [3, 40, 69, 150]).reshape(4, 70),
+    }[rows]
+    order = rng.permutation(70)
+    targets = TargetMatrix.of_dense(shares[:, order]).renumbered(order)
+    data = TrainingSet(E, ids, offsets, targets, *np.float32([weights, [1] * 4]), False, len(E))
+    trainer = Trainer(data, [(S, Y)], [1], [4], np.empty((1, 0), int))
+    new_S, new_Y, losses, _ = (each[0, 0] for each in trainer.train(np.array([[range(4)]]), 4))
+    loss, dS, dY = reference.nlse_forward_backward(E, S, Y, ids, offsets, shares, weights)
+    assert_close(losses, loss)
+    assert_close(S - new_S[:, :5], dS / 4)
+    assert_close(Y - new_Y[:, :2], dY / 4)
+
+
 def test_removing_any_block_barrier_is_noticed(simulated, monkeypatch, rng):
     """Which shows that the simulator finds races, and that no barrier is there for nothing."""
     from fastsub.cuda.training import Trainer
 
-    (E, S, Y, ids, offsets), labels, _ = nlse_problem(rng, 40, 2, 3, [0, 3, 70])
-    data = TrainingSet(E, ids, offsets, labels, *np.ones((2, 3), np.float32), True, len(E))
+    # With 20 classes, Y is too large for one warp to update and copy alone.
+    (E, S, Y, ids, offsets), labels, _ = nlse_problem(rng, 40, 2, 20, [0, 3, 70])
+    targets = TargetMatrix.of_classes(labels)
+    data = TrainingSet(E, ids, offsets, targets, *np.ones((2, 3), np.float32), True, len(E))
 
     def train():
         trainer = Trainer(data, [(S, Y)], [0.01], [4], np.empty((1, 0), int))

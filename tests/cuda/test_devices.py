@@ -117,6 +117,19 @@ def test_the_gpu_trains_the_model_that_the_cpu_does(gpu, vectors, params, option
     np.testing.assert_allclose(on_gpu.predict_proba(texts), on_cpu.predict_proba(texts), atol=1e-4)
 
 
+def test_the_gpu_trains_on_votes_as_the_cpu_does(gpu, vectors):
+    """Some texts are unanimous, and the others name their classes in any order."""
+    votes = [{LABELS[i // 2]: 1 + i % 2, label: 3} for i, label in enumerate(LABELS)]
+    on_cpu, on_gpu, on_majorities = (
+        fs.NLSEClassifier(vectors, **QUICK, device=device).fit(TEXTS, labels)
+        for device, labels in [("cpu", votes), ("cuda", votes), ("cpu", LABELS)]
+    )
+    assert on_gpu.loss_ == pytest.approx(on_cpu.loss_, rel=1e-4)
+    assert on_gpu.loss_ != pytest.approx(on_majorities.loss_, rel=1e-3)
+    assert on_gpu.validation_scores_ == on_cpu.validation_scores_
+    np.testing.assert_allclose(on_gpu.predict_proba(TEXTS), on_cpu.predict_proba(TEXTS), atol=1e-4)
+
+
 def test_negation_on_the_gpu(gpu, vectors):
     vectors, (texts, labels) = with_words(vectors, "not"), negated_sentiment(TEXTS, LABELS)
     on_cpu, on_gpu = (
@@ -135,6 +148,14 @@ def test_a_sweep_is_one_launch_unless_its_records_are_too_large(simulated, vecto
     monkeypatch.setattr(training, "BYTES_A_LAUNCH", 1)
     assert model.fit(TEXTS, LABELS).loss_ == whole[0].loss_
     assert simulated.events.count("train_models") == 3
+
+
+def test_auto_counts_the_room_that_shares_take(simulated, vectors, rng):
+    """They take 120 kB, and the texts and the model under 100 kB."""
+    shares, texts = rng.random((150, 100)), sentiment(150)[0]
+    simulated.free_bytes = 2 * training.BYTES_A_LAUNCH + 100_000
+    model = fs.NLSEClassifier(vectors, **QUICK, device="auto")
+    assert model.fit(texts, shares).device_ == "cpu"
 
 
 def test_auto_takes_the_gpu_for_a_job_that_it_has_room_for(simulated, vectors):

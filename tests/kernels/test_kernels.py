@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from problems import assert_close, finite_differences, nlse_problem, normal
+from problems import assert_close, draw_shares, finite_differences, nlse_problem, normal
 
 from fastsub import kernels
 from fastsub._native import kernels as native
@@ -19,6 +19,37 @@ def test_nlse_matches_the_reference(isa, rng, e, s, k):
         results, reference.nlse_forward_backward(*model, labels, weights), strict=True
     ):
         assert_close(result, expected)
+
+
+@pytest.mark.parametrize("k", [1, 3, 16, 300])
+def test_nlse_on_shares_matches_the_reference(isa, rng, k):
+    model, _, weights = nlse_problem(rng, 17, 5, k, [4, 1, 7, 2, 0, 60])
+    shares = draw_shares(rng, 6, k)
+    results = kernels.nlse_forward_backward(*model, shares, weights)
+    expected = reference.nlse_forward_backward(*model, shares, weights)
+    for result, value in zip(results, expected, strict=True):
+        assert_close(result, value)
+
+
+@pytest.mark.parametrize("module", [kernels, reference])
+def test_one_hot_shares_are_classes(isa, rng, module):
+    model, labels, _ = nlse_problem(rng, 17, 5, 7, [4, 0, 60])
+    results = module.nlse_forward_backward(*model, np.eye(7, dtype=int)[labels].tolist())
+    for result, value in zip(results, module.nlse_forward_backward(*model, labels), strict=True):
+        assert np.array_equal(result, value)
+
+
+def test_the_reference_on_shares_matches_finite_differences(rng):
+    (E, S, Y, *messages), _, weights = nlse_problem(rng, 7, 4, 5, [3, 2, 9, 1, 0])
+    S, Y, shares = np.float64(S), np.float64(Y), draw_shares(rng, 5, 5)
+
+    def loss():
+        return -weights @ (shares * np.log(reference.nlse_forward(E, S, Y, *messages))).sum(axis=1)
+
+    results = reference.nlse_forward_backward(E, S, Y, *messages, shares, weights)
+    expected = loss(), finite_differences(loss, S), finite_differences(loss, Y)
+    for result, value in zip(results, expected, strict=True):
+        assert_close(result, value, 1e-6)
 
 
 def test_nlse_gradients_match_finite_differences(isa, rng):
@@ -99,6 +130,12 @@ def test_nlse_survives_saturation(isa, rng):
         ("offsets", []),
         ("labels", [3]),
         ("labels", [0, 0]),
+        ("labels", [0.5]),
+        ("labels", [[0.5, 0.5]]),
+        ("labels", [[1, 0, 0]] * 2),
+        ("labels", [[1, -1e-30, 0]]),
+        ("labels", [[1, np.nan, 0]]),
+        ("labels", [[0, 0, np.inf]]),
         ("weights", [1, 1]),
         ("S", np.zeros((4, 6))),
         ("Y", np.zeros((3, 5))),

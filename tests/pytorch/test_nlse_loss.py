@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from problems import assert_close, nlse_problem
+from problems import assert_close, draw_shares, nlse_problem
 
 import fastsub as fs
 
@@ -55,6 +55,14 @@ def test_it_is_plain_pytorch_inside_a_larger_graph(problem, left_out):
         results.append([loss, *torch.autograd.grad(loss**2, (S, leaf))])
     for ours, theirs in zip(*results, strict=True):
         assert ours.shape == theirs.shape
+        assert_close(ours.tolist(), theirs.tolist())
+
+
+def test_shares_are_the_probabilities_of_plain_pytorch(problem, place, rng):
+    problem["labels"] = torch.tensor(draw_shares(rng, 3, 3), device=place)
+    losses = fs.torch.nlse_loss(**problem), plain_loss(**problem)
+    results = ([loss, *torch.autograd.grad(loss, (problem["S"], problem["Y"]))] for loss in losses)
+    for ours, theirs in zip(*results, strict=True):
         assert_close(ours.tolist(), theirs.tolist())
 
 
@@ -121,6 +129,9 @@ def test_a_graph_captures_the_loss_and_its_gradients(problem, pytestconfig):
         ("ids", lambda ids: ids + 30),
         ("offsets", torch.Tensor.tolist),
         ("labels", lambda labels: labels[1:]),
+        ("labels", lambda labels: labels.new_ones(3, 3)),
+        ("labels", lambda labels: -labels.new_ones(3, 3).float()),
+        ("labels", lambda labels: labels.new_ones(3, 3).float().requires_grad_()),
     ],
 )
 def test_bad_arguments_are_named(problem, name, change):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastsub.cuda.launching import Kernel
-from fastsub.cuda.runtime import THREADS, cuda
+from fastsub.cuda.runtime import THREADS, Array, cuda
 
 WARP = 32
 WARPS = THREADS // WARP
@@ -52,6 +52,11 @@ def lane_id() -> Any:
 @inline
 def warp_id() -> Any:
     return cuda.threadIdx.x >> 5
+
+
+@inline
+def span_of(offsets: Array, message: int) -> Any:
+    return np.int64(offsets[at(message)]), np.int64(offsets[at(message + 1)])
 
 
 @inline

@@ -22,9 +22,11 @@ from fastsub.cuda.device.basics import (
     inline,
     kernel,
     lane_id,
+    span_of,
     warp_id,
+    warp_sum,
 )
-from fastsub.cuda.device.message import read_words, span_of, take_room
+from fastsub.cuda.device.message import read_words, take_room
 from fastsub.cuda.device.softmax import step_classes, write_probabilities
 from fastsub.cuda.limits import MAX_HIDDEN
 from fastsub.cuda.runtime import Array, cuda
@@ -95,7 +97,9 @@ def backward(
     Y: Array,
     ids: Array,
     offsets: Array,
-    labels: Array,
+    target_columns: Array,
+    target_values: Array,
+    target_offsets: Array,
     weights: Array,
     is_weighted: int,
     loss: Array,
@@ -112,18 +116,20 @@ def backward(
             shared_dY[at(k), at(j)] = ZERO
     cuda.syncthreads()
 
-    target = shared_dY if n_shared_rows else dY
+    targets = target_columns, target_values, target_offsets
+    sums = shared_dY if n_shared_rows else dY
     total, m = ZERO, cuda.blockIdx.x * WARPS + warp_id()
-    while m < labels.size:
+    while m < offsets.size - 1:
         span, weight = span_of(offsets, m), weights[at(m)] if is_weighted else ONE
         pool(H, ids, span, pooled)
-        total += weight * step_classes(Y, n_hidden, pooled, labels[at(m)], weight, target, back)
+        total += weight * step_classes(Y, n_hidden, pooled, (targets, m), weight, sums, back)
         for j in range(lane_id(), n_hidden, WARP):
             for i in range(span[0], span[1]):
                 word = ids[at(i)]
                 if word >= 0:
                     cuda.atomic.add(dH, (at(word), at(j)), back[at(j)])
         m += cuda.gridDim.x * WARPS
+    total = warp_sum(total)
     if lane_id() == 0:
         cuda.atomic.add(loss, 0, total)
 

@@ -4,8 +4,7 @@ from functools import cache
 from typing import Any
 
 from fastsub.cuda.device import message
-from fastsub.cuda.device.basics import ONE, ZERO, Sizes, at, kernel, warp_id
-from fastsub.cuda.device.message import span_of
+from fastsub.cuda.device.basics import ONE, ZERO, Sizes, at, kernel, span_of, warp_id, warp_sum
 from fastsub.cuda.device.softmax import write_probabilities
 from fastsub.cuda.runtime import Array, cuda
 
@@ -37,7 +36,9 @@ def backward(sizes: Sizes) -> Any:
         Y: Array,
         ids: Array,
         offsets: Array,
-        labels: Array,
+        target_columns: Array,
+        target_values: Array,
+        target_offsets: Array,
         weights: Array,
         is_weighted: int,
         loss: Array,
@@ -45,12 +46,14 @@ def backward(sizes: Sizes) -> Any:
         dY: Array,
     ) -> None:
         room, model = take_room(), (S, Y, S.shape[0], S.shape[0])
+        targets = target_columns, target_values, target_offsets
         total, m = ZERO, cuda.blockIdx.x
-        while m < labels.size:
+        while m < offsets.size - 1:
             weight = weights[at(m)] if is_weighted else ONE
-            example = labels[at(m)], ONE, weight
+            example = (targets, m), ONE, weight
             total += weight * descend(E, model, ids, span_of(offsets, m), example, (dS, dY), room)
             m += cuda.gridDim.x
+        total = warp_sum(total)
         if cuda.threadIdx.x == 0:
             cuda.atomic.add(loss, 0, total)
 

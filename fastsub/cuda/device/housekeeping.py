@@ -5,6 +5,8 @@ import numpy as np
 from fastsub.cuda.device.basics import ZERO, at, inline, kernel
 from fastsub.cuda.runtime import THREADS, Array, cuda
 
+INFINITY_BITS, MINUS_ZERO_BITS = np.array([np.inf, -0.0], np.float32).view(np.uint32)
+
 
 @inline
 def clear_rows(matrix: Array) -> None:
@@ -39,5 +41,18 @@ def flag_bad_integers(
     while i < values.size:
         value = values[at(i)]
         if value < low or value > high or (rising and i > 0 and value < values[at(i - 1)]):
+            cuda.atomic.max(flags, number, 1)
+        i += cuda.gridsize(1)
+
+
+@kernel()
+def flag_bad_shares(bits: Array, flags: Array, number: int) -> None:
+    """Reads floats as bits, since fast maths assumes that none is NaN or infinite.
+
+    NaNs and negative numbers have larger bits than infinity.
+    """
+    i = cuda.grid(1)
+    while i < bits.size:
+        if bits[at(i)] >= INFINITY_BITS and bits[at(i)] != MINUS_ZERO_BITS:
             cuda.atomic.max(flags, number, 1)
         i += cuda.gridsize(1)

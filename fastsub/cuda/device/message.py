@@ -95,7 +95,7 @@ def descend(sizes: Sizes) -> Any:
     def run(
         E: Array, model: Any, ids: Array, span: Any, example: Any, target: Any, room: Any
     ) -> Any:
-        """Adds `step` times a message's gradient to `target`. Warp 0 returns its loss.
+        """Adds `step` times a message's gradient to `target`. The lanes of warp 0 share its loss.
 
         A message longer than a chunk is projected twice, so then `target` must not be the model.
         """
@@ -120,8 +120,3 @@ def descend(sizes: Sizes) -> Any:
         return loss
 
     return run
-
-
-@inline
-def span_of(offsets: Array, message: int) -> Any:
-    return np.int64(offsets[at(message)]), np.int64(offsets[at(message + 1)])

@@ -9,34 +9,36 @@ from fastsub.cuda.device import message
 from fastsub.cuda.device.basics import (
     CHUNK,
     ONE,
-    WARP,
-    WARPS,
     ZERO,
     Sizes,
     at,
     inline,
     kernel,
     lane_id,
+    span_of,
     warp_id,
+    warp_sum,
 )
-from fastsub.cuda.device.message import span_of
 from fastsub.cuda.device.softmax import likeliest_class
-from fastsub.cuda.runtime import Array, cuda
+from fastsub.cuda.runtime import THREADS, Array, cuda
 
 
 @inline
 def apply_change(change: Array, weights: Array) -> None:
-    for row in range(warp_id(), weights.shape[0], WARPS):
-        for column in range(lane_id(), weights.shape[1], WARP):
-            weights[at(row), at(column)] += change[at(row), at(column)]
-            change[at(row), at(column)] = ZERO
+    """Here and in `copy_rows`, a `range` in 64 bits would cost the widest kernels a spill."""
+    i = np.uint32(cuda.threadIdx.x)
+    while i < np.uint32(weights.size):
+        weights.flat[at(i)] += change.flat[at(i)]
+        change.flat[at(i)] = ZERO
+        i = np.uint32(i + THREADS)
 
 
 @inline
 def copy_rows(source: Array, copy: Array) -> None:
-    for row in range(warp_id(), source.shape[0], WARPS):
-        for column in range(lane_id(), source.shape[1], WARP):
-            copy[at(row), at(column)] = source[at(row), at(column)]
+    i = np.uint32(cuda.threadIdx.x)
+    while i < np.uint32(source.size):
+        copy.flat[at(i)] = source.flat[at(i)]
+        i = np.uint32(i + THREADS)
 
 
 @cache
@@ -48,7 +50,7 @@ def run_epoch(sizes: Sizes) -> Any:
         texts: Any, model: Any, pending: Any, plan: Any, rate: Any, batch_size: int, room: Any
     ) -> Any:
         """Steps go straight into the model where they may, and else wait for the batch's end."""
-        E, ids, offsets, labels, weights, pool_scales = texts
+        E, ids, offsets, targets, weights, pool_scales = texts
         (order, n_texts), loss, first = plan, ZERO, 0
         while first < n_texts:
             n, is_direct = min(batch_size, n_texts - first), False
@@ -56,7 +58,7 @@ def run_epoch(sizes: Sizes) -> Any:
                 m = order[at(i)]
                 span, weight = span_of(offsets, m), weights[at(m)]
                 is_direct = n == 1 and span[1] - span[0] <= CHUNK
-                example = labels[at(m)], pool_scales[at(m)], -rate * weight / np.float32(n)
+                example = (targets, m), pool_scales[at(m)], -rate * weight / np.float32(n)
                 target = (model[0], model[1]) if is_direct else pending
                 loss += weight * descend(E, model, ids, span, example, target, room)
             if not is_direct:
@@ -64,7 +66,7 @@ def run_epoch(sizes: Sizes) -> Any:
                 apply_change(pending[1], model[1])
                 cuda.syncthreads()
             first += n
-        return loss
+        return warp_sum(loss)
 
     return run
 
@@ -78,7 +80,9 @@ def train(sizes: Sizes) -> Any:
         E: Array,
         ids: Array,
         offsets: Array,
-        labels: Array,
+        target_columns: Array,
+        target_values: Array,
+        target_offsets: Array,
         weights: Array,
         pool_scales: Array,
         has_bias: int,
@@ -98,7 +102,8 @@ def train(sizes: Sizes) -> Any:
         predicted: Array,
     ) -> None:
         """After each epoch it saves the weights, the loss and the held-out predictions."""
-        room, texts = take_room(), (E, ids, offsets, labels, weights, pool_scales)
+        targets = target_columns, target_values, target_offsets
+        room, texts = take_room(), (E, ids, offsets, targets, weights, pool_scales)
         pooled, number = room[2], cuda.blockIdx.x
         while number < rates.size:
             run = at(number)

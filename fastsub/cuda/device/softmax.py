@@ -13,7 +13,6 @@ import numpy as np
 from fastsub.cuda.device.basics import (
     ALL_LANES,
     LOWEST,
-    ONE,
     WARP,
     ZERO,
     at,
@@ -22,6 +21,7 @@ from fastsub.cuda.device.basics import (
     warp_max,
     warp_sum,
 )
+from fastsub.cuda.device.targets import next_shares, row_span, sum_shares
 from fastsub.cuda.runtime import Array, cuda
 
 
@@ -73,22 +73,26 @@ def likeliest_class(Y: Array, n_inputs: int, pooled: Array) -> Any:
 
 @inline
 def step_classes(
-    Y: Array, n_inputs: int, pooled: Array, label: int, step: Any, target: Array, back: Array
+    Y: Array, n_inputs: int, pooled: Array, label: Any, step: Any, target: Array, back: Array
 ) -> Any:
-    """Adds `step` times Y's gradient to `target`, which may be Y, and returns the loss.
+    """Adds `step` times Y's gradient to `target`, which may be Y.
 
-    `back` gets `step` times the gradient of `pooled`.
+    `label` is the targets and a row of them. `back` gets `step` times the gradient of `pooled`.
+    Each lane returns its classes' part of the loss, so that a kernel sums over the warp only once.
     """
-    lane, n_classes = lane_id(), Y.shape[0]
+    (targets, message), lane, n_classes = label, lane_id(), Y.shape[0]
+    entry, end = row_span(targets, message, n_classes)
+    all_shares, loss = sum_shares(targets, (entry, end)), ZERO
     largest, total = normalizer(Y, n_inputs, pooled)
-    loss = math.log(total) - (logit(Y, n_inputs, pooled, label) - largest)
     for j in range(lane, n_inputs, WARP):
         back[at(j)] = ZERO
     for first in range(0, n_classes, WARP):
         k, lane_error = first + lane, ZERO
+        share, entry = next_shares(targets, entry, end, first)
         if k < n_classes:
-            probability = math.exp(logit(Y, n_inputs, pooled, k) - largest) / total
-            lane_error = step * (probability - (ONE if k == label else ZERO))
+            shifted = logit(Y, n_inputs, pooled, k) - largest
+            loss += share * (math.log(total) - shifted)
+            lane_error = step * (all_shares * math.exp(shifted) / total - share)
         cuda.syncwarp()  # these rows of Y are read before they change
         for i in range(min(WARP, n_classes - first)):
             error, row = cuda.shfl_sync(ALL_LANES, lane_error, i), at(first + i)

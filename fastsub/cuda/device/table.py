@@ -13,9 +13,9 @@ from fastsub.cuda.device.basics import (
     inline,
     kernel,
     lane_id,
+    span_of,
     warp_id,
 )
-from fastsub.cuda.device.message import span_of
 from fastsub.cuda.device.softmax import softmax_of
 from fastsub.cuda.runtime import Array, cuda
 

@@ -32,7 +32,8 @@ def available_device(models: Sequence[Subspace]) -> str:
 
 
 def _bytes_needed(models: Sequence[Subspace]) -> int:
-    """The texts, three copies of the weights and an epoch's order, and room for more epochs."""
+    """Texts and targets, three copies of the weights, an epoch's order, and room for more."""
     data, largest = models[0].data, max(m.subspace.nbytes + m.classes.nbytes for m in models)
     of_texts = data.embeddings.nbytes + data.ids.nbytes + 3 * data.offsets.nbytes
+    of_texts += data.targets.columns.nbytes + data.targets.values.nbytes + data.offsets.nbytes
     return int(of_texts + len(models) * (3 * largest + data.offsets.nbytes) + 2 * BYTES_A_LAUNCH)
