@@ -49,6 +49,23 @@ def test_a_score_column_trains_what_python_does(run, vectors, flags):
     assert "classes" not in facts
 
 
+def test_a_regressor_is_judged_by_folds_and_on_a_file(run, write):
+    command = "train train.csv --score-column edu --folds 3 -o m --seed 0 --report a.html --json"
+    assert json.loads(run(command))["pearson"] > 0.7
+    assert "pearson" in Path("a.html").read_text().lower()
+    facts = json.loads(run("evaluate m test.csv --json"))
+    assert facts["pearson"] > 0.7
+    write(
+        csv_text([("likes", "text", "edu"), *zip(range(30), TEXTS[90:], SCORES[90:], strict=True)]),
+        "two.csv",
+    )
+    assert "['likes', 'edu'] could hold the scores; pass --score-column" in run(
+        "evaluate m two.csv", status=1
+    )
+    assert json.loads(run("evaluate m two.csv --score-column edu --json")) == facts
+    assert "takes no --label-column" in run("evaluate m two.csv --label-column edu", status=1)
+
+
 def test_votes_train_what_python_does_beside_validation_texts_that_all_agree_on(run, write):
     write(votes_file(TEXTS[:90], LABELS[:90], 3, 1), "train.csv")
     write(votes_file(TEXTS[90:], LABELS[90:], 1, 0), "test.csv")
@@ -56,6 +73,9 @@ def test_votes_train_what_python_does_beside_validation_texts_that_all_agree_on(
     votes = [{k: 3 if k == label else 1 for k in sorted(KINDS)} for label in LABELS[:90]]
     model = fs.TextClassifier(random_state=0)
     assert is_saved_as(model.fit(TEXTS[:90], votes, validation=(TEXTS[90:], LABELS[90:])))
+    assert (
+        json.loads(run(f"evaluate m train.csv --label-columns {CLASSES} --json"))["accuracy"] > 0.9
+    )
     assert "is a classifier" in run("evaluate m test.csv --score-column 1", status=1)
 
 
@@ -66,6 +86,9 @@ def test_independent_probabilities(run, write):
     run(f"{command} --multi-label")
     data = read_labelled("train.csv", label_columns=sorted(KINDS), multi_label=True)
     assert is_saved_as(fs.TextClassifier(multi_label=True, random_state=0).fit(*data))
+    assert (
+        json.loads(run(f"evaluate m train.csv --label-columns {CLASSES} --json"))["micro_f1"] > 0.9
+    )
 
 
 @pytest.mark.parametrize("suffix", ["tsv", "csv", "jsonl", "parquet"])

@@ -50,8 +50,6 @@ def check_header(table: TabularFile, score_at: Key) -> None:
     first = table.sample[0]
     if isinstance(score_at, str) and (is_number(score_at) or _NO_VALUE.fullmatch(score_at)):
         number = table.heading_end
-    elif all(str(key) == cell for key, cell in first.cells.items()):  # as pandas names columns
-        number = first.number
     elif not table.has_names and _could_be_names(first.cells, score_at):
         number = first.number
     else:
@@ -61,6 +59,8 @@ def check_header(table: TabularFile, score_at: Key) -> None:
 
 
 def _could_be_names(cells: Cells, score_at: Key) -> bool:
+    if all(str(key) == cell for key, cell in cells.items()):  # as pandas names columns
+        return True
     name = cells.get(score_at, "").strip()
     return all(map(is_name, cells.values())) and not (is_number(name) or _NO_VALUE.fullmatch(name))
 
