@@ -60,6 +60,7 @@ class Model:
     """
 
     def __init__(self, predictor: Predictor) -> None:
+        predictor._head.kind.check_has_classes("fastText's interface")
         self._predictor, prefix = predictor, predictor._head.label_prefix
         self._labels = np.array([f"{prefix}{name}" for name in predictor.classes_.tolist()], object)
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import simulator
 from hypothesis import settings
-from toy import sentences, sentiment
+from toy import ratings, sentences, sentiment
 
 import fastsub as fs
 from fastsub.cli import main
@@ -89,6 +89,11 @@ def vectors(corpus):
 @pytest.fixture(scope="session")
 def classifier(vectors):
     return fs.NLSEClassifier(vectors, random_state=0).fit(*sentiment(600))
+
+
+@pytest.fixture(scope="session")
+def regressor():
+    return fs.TextRegressor(random_state=0).fit(*ratings(300))
 
 
 @pytest.fixture

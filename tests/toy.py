@@ -50,6 +50,13 @@ def topics(n, seed=0):
     return [" ".join(rng.permutation(own)) for own in words], labels
 
 
+def ratings(n, seed=0):
+    """Texts with a score: about -2, 0 or 2, as the telling word says."""
+    texts, labels = sentiment(n, seed)
+    levels = np.array([2 * sorted(KINDS).index(label) - 2 for label in labels])
+    return texts, levels + np.random.default_rng([seed, 1]).normal(0, 0.4, n)
+
+
 def negated_sentiment(texts, labels):
     """Every other text gets "not" before its telling word, and the opposite label."""
     texts, labels = list(texts), list(labels)

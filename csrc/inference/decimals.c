@@ -1,7 +1,10 @@
 #include "decimals.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 __extension__ typedef unsigned __int128 uint128;
@@ -82,19 +85,59 @@ static uint64_t shortest_digits(double x, int *n_places) {
     return digits + (digits == low || dropped > 5 || (dropped == 5 && (has_more || digits % 2)));
 }
 
+/* As `repr` lays out digits that do not end in 0. The last of them counts 10^exponent. */
+static uint8_t *write_decimal(uint64_t digits, int exponent, uint8_t *out) {
+    int n_digits = 1;
+    for (uint64_t limit = 10; digits >= limit; limit *= 10) n_digits++;
+    exponent += n_digits - 1;
+    bool is_plain = exponent >= -4 && exponent < 16;
+    int n_whole = is_plain && exponent > 0 ? 1 + exponent : 1;
+    if (is_plain && exponent < 0) n_digits -= exponent;
+    for (; is_plain && n_digits <= n_whole; n_digits++) digits *= 10;
+    write_digits(digits, n_digits, out + 1);
+    for (int i = 0; i < n_whole; i++) out[i] = out[i + 1];
+    out[n_whole] = '.';
+    out += n_digits + (n_digits > 1);
+    if (is_plain) return out;
+    memcpy(out, exponent < 0 ? "e-" : "e+", 2);
+    return write_digits((uint64_t)abs(exponent), abs(exponent) < 100 ? 2 : 3, out + 2);
+}
+
 uint8_t *fs_write_shortest(double x, uint8_t *out) {
     if (x == 0 || x == 1) return (uint8_t *)memcpy(out, x == 1 ? "1.0" : "0.0", 3) + 3;
     int n_places;
-    int n_digits = 1;
     uint64_t digits = shortest_digits(x, &n_places);
-    for (uint64_t limit = 10; digits >= limit; limit *= 10) n_digits++;
-    int exponent = n_places - n_digits + 1; /* without its minus */
-    if (exponent <= 4) n_digits = n_places + 1;
-    write_digits(digits, n_digits, out + 1);
-    out[0] = out[1];
-    out[1] = '.';
-    out += n_digits + (n_digits > 1);
-    if (exponent <= 4) return out;
-    memcpy(out, "e-", 2);
-    return write_digits((uint64_t)exponent, exponent < 100 ? 2 : 3, out + 2);
+    return write_decimal(digits, -n_places, out);
+}
+
+/* A positive x rounds to the result / 10^n_places. */
+static uint64_t significant_digits(double x, int n_digits, int *n_places) {
+    static const double exact[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                   1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                   1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+    int places = *n_places = n_digits - 1 - (int)floor(log10(x));
+    if (abs(places) < (int)(sizeof exact / sizeof *exact)) {
+        /* It is rounded once, which may move it onto a tie, but never across one. */
+        double scaled = places < 0 ? x / exact[-places] : x * exact[places];
+        uint64_t whole = (uint64_t)scaled;
+        double half = (double)whole + 0.5;
+        if (scaled >= exact[n_digits - 1] && scaled <= exact[n_digits] && scaled != half)
+            return whole + (scaled > half);
+    }
+    char text[48], *p = text; /* the point is the locale's */
+    uint64_t digits = 0;
+    snprintf(text, sizeof text, "%.*e", n_digits - 1, x);
+    for (; *p != 'e'; p++)
+        if (*p >= '0' && *p <= '9') digits = 10 * digits + (uint64_t)(*p - '0');
+    *n_places = n_digits - 1 - atoi(p + 1);
+    return digits;
+}
+
+uint8_t *fs_write_significant(double x, int n_digits, uint8_t *out) {
+    if (fabs(x) < DBL_MIN) return fs_write_shortest(0, out);
+    if (x < 0) *out++ = '-';
+    int n_places;
+    uint64_t digits = significant_digits(fabs(x), n_digits, &n_places);
+    for (; digits % 10 == 0; digits /= 10) n_places--;
+    return write_decimal(digits, -n_places, out);
 }

@@ -91,6 +91,9 @@ static uint8_t *write_object(const fs_record *record, uint8_t *out) {
 }
 
 static uint8_t *write_number(const fs_row_format *format, double number, uint8_t *out) {
+    if (format->score_digits && isfinite(number))
+        return fs_write_significant(number, format->score_digits, out);
+    if (number < 0) return out;
     if (!(number < 2)) return append(out, format->separator ? "nan" : "NaN", 3);
     number = fabs(number); /* -0 has a bit that the digits do not expect */
     return format->separator ? fs_write_rounded(number, out) : fs_write_shortest(number, out);
@@ -115,7 +118,7 @@ uint8_t *fs_write_row(const fs_row_format *format, const fs_record *record, cons
     for (size_t i = 0; i < format->n_slots; i++) {
         const int64_t *start = format->piece_starts + pieces[i];
         out = append(out, format->pieces + start[0], (size_t)(start[1] - start[0]));
-        if (numbers && !(numbers[i] < 0)) out = write_number(format, numbers[i], out);
+        if (numbers && i + 1 < format->n_slots) out = write_number(format, numbers[i], out);
     }
     return out;
 }

@@ -14,11 +14,12 @@ typedef enum {
 
 typedef struct {
     fs_kept kept;
-    uint8_t separator; /* 0 in JSON, whose numbers have all their digits, and not four */
+    uint8_t separator; /* 0 in JSON, whose probabilities have all their digits, and not four */
     bool verbatim;
     const uint8_t *pieces; /* end to end */
     const int64_t *piece_starts;
-    size_t n_slots; /* after what is kept, a row has this many: each a piece and then a number */
+    size_t n_slots;   /* after what is kept: each a piece and then, but for the last, a number */
+    int score_digits; /* the significant digits of a number, or 0 if it is a probability */
 } fs_row_format;
 
 enum { FS_MAX_NUMBER_BYTES = 24 };
@@ -26,7 +27,7 @@ enum { FS_MAX_NUMBER_BYTES = 24 };
 /* The most that a row can take. `record` may be NULL if nothing is kept. */
 size_t fs_row_capacity(const fs_row_format *, const fs_record *record, const int64_t *pieces);
 
-/* Returns the end of what it wrote. A negative number is left out. */
+/* Returns the end of what it wrote. A negative probability is left out. */
 uint8_t *fs_write_row(const fs_row_format *, const fs_record *record, const int64_t *pieces,
                       const double *numbers, uint8_t *out);
 

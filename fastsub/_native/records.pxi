@@ -42,6 +42,7 @@ cdef extern from "inference/rows.h" nogil:
         const uint8_t *pieces
         const int64_t *piece_starts
         size_t n_slots
+        int score_digits
 
     size_t fs_row_capacity(const fs_row_format *, const fs_record *, const int64_t *pieces)
     uint8_t *fs_write_row(
@@ -146,14 +147,16 @@ cdef class Records(RawTexts):
 
 def write_rows(
     Records kept, const uint8_t[::1] pieces, const int64_t[::1] piece_starts,
-    const int64_t[:, ::1] chosen, const double[:, ::1] numbers, uint8_t separator, bint verbatim,
+    const int64_t[:, ::1] chosen, const double[:, ::1] numbers, int score_digits,
+    uint8_t separator, bint verbatim,
 ):
     """Rows as `csrc/inference/rows.h` has them, end to end, and where each starts.
 
     `chosen` numbers a piece for each slot of each row. `kept` and `numbers` may be None.
     """
     cdef fs_row_format format = fs_row_format(
-        FS_KEEP_NOTHING, separator, verbatim, &pieces[0], &piece_starts[0], chosen.shape[1]
+        FS_KEEP_NOTHING, separator, verbatim, &pieces[0], &piece_starts[0], chosen.shape[1],
+        score_digits,
     )
     cdef Py_ssize_t i, n_rows = chosen.shape[0]
     cdef const fs_record *records = NULL

@@ -198,6 +198,7 @@ def write_rows(
     piece_starts: NDArray[np.int64],
     chosen: NDArray[np.int64],
     numbers: NDArray[np.float64] | None,
+    score_digits: int,
     separator: int,
     verbatim: bool,
 ) -> tuple[NDArray[np.uint8], NDArray[np.int64]]: ...

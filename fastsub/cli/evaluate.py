@@ -9,7 +9,6 @@ from fastsub.cli import options, output, reports, vector_files
 from fastsub.cli.options import Arguments, Commands, given
 from fastsub.io.labelled import read_labelled_files
 from fastsub.loading import kind_of, load_kind
-from fastsub.targets.scores import Scores
 
 
 def add_commands(commands: Commands) -> None:
@@ -61,7 +60,7 @@ def _score_model(arguments: Arguments) -> dict[str, Any]:
 def _layout_for(model: "fs.Predictor", arguments: Arguments) -> dict[str, Any]:
     """The model says what kind of label the file must have."""
     layout, head = options.labelled_layout(arguments), model._head
-    if isinstance(head.kind, Scores):
+    if not head.kind.has_classes:
         return layout | {"has_scores": True}
     if arguments.score_column is not None:
         raise ValueError(f"{arguments.model}: is a classifier, so it takes no --score-column")

@@ -1,4 +1,4 @@
-"""The command that shows why a classifier answers as it does: explain."""
+"""The command that shows why a classifier or a regressor answers as it does: explain."""
 
 from collections.abc import Iterable
 
@@ -7,6 +7,7 @@ import numpy as np
 import fastsub as fs
 from fastsub.cli import options, output, texts
 from fastsub.cli.options import Arguments, Commands
+from fastsub.inference.answer_columns import answer_column
 from fastsub.io.results import RowFormat
 from fastsub.loading import load_kind
 
@@ -16,14 +17,14 @@ _CLASSES_SHOWN = 3
 def add_commands(commands: Commands) -> None:
     example = 'model.safetensors --text "not a good day"'
     parser = options.add_command(commands, "explain", explain, example)
-    parser.add_argument("model", help="a classifier")
+    parser.add_argument("model", help="a classifier or a regressor")
     parser.add_argument("--text", action="append", help="a text to explain, in place of files")
     texts.add_text_options(parser)
     options.add_verbatim(parser)
 
 
 def explain(arguments: Arguments) -> None:
-    """Print what each token of a text adds to the logits of its likeliest classes."""
+    """Print what each token of a text adds to its likeliest classes' logits, or to its score."""
     if arguments.text and arguments.files:
         raise ValueError("give --text or files, not both")
     model: fs.Predictor = load_kind(arguments.model, "classifier")
@@ -31,13 +32,30 @@ def explain(arguments: Arguments) -> None:
         text for batch in texts.batches(arguments) for text in batch.texts
     )
     form = RowFormat("\t", arguments.verbatim)
+    of_classes, of_scores = (_classes_as_json, _classes_as_table), (_score_as_json, _score_as_table)
+    as_json, as_table = of_classes if model._head.kind.has_classes else of_scores
     for text in given:
         output.print_lines(
-            [_as_json(model, text) if arguments.json else _as_table(model, text, form)]
+            [as_json(model, text) if arguments.json else as_table(model, text, form)]
         )
 
 
-def _as_json(model: "fs.Predictor", text: str) -> str:
+def _score_as_json(model: "fs.Predictor", text: str) -> str:
+    (score,) = model.predict([text]).tolist()
+    return output.as_json(
+        {"score": score, "intercept": model.intercept_, "tokens": model.explain(text)}
+    )
+
+
+def _score_as_table(model: "fs.Predictor", text: str, form: RowFormat) -> str:
+    totals = np.append(model.intercept_, model.predict([text]))
+    intercept, score = map(str, answer_column(model._head.kind).values(totals))
+    rows = [[form.text(token), f"{added:.4g}"] for token, added in model.explain(text)]
+    rows += [["(intercept)", intercept], ["(score)", score]]
+    return form.join([["(token)", "adds"], *rows])
+
+
+def _classes_as_json(model: "fs.Predictor", text: str) -> str:
     classes, ((label, probabilities),) = model.classes_.tolist(), model.predict_stream([text])
     return output.as_json(
         {
@@ -49,7 +67,7 @@ def _as_json(model: "fs.Predictor", text: str) -> str:
     )
 
 
-def _as_table(model: "fs.Predictor", text: str, form: RowFormat) -> str:
+def _classes_as_table(model: "fs.Predictor", text: str, form: RowFormat) -> str:
     """The classes that were chosen come first."""
     probabilities, (tokens, logits) = model.predict_proba([text]), model._explain_all(text)
     is_chosen = model._head.kind.indicators(model._head.kind.choose(probabilities))[0]

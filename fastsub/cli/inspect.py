@@ -102,9 +102,7 @@ def _describe_file(path: str, verify: bool) -> dict[str, Any]:
     if isinstance(loaded, fs.Corpus):
         facts |= {"sentences": loaded.n_sentences, "tokens": loaded.n_tokens}
     elif isinstance(loaded, fs.Predictor):
-        facts |= {"classes": loaded.classes_.tolist()}
-        decisions = {"class_weight": loaded.class_weight_, "thresholds": loaded.thresholds_}
-        facts |= {name: a.round(4).tolist() for name, a in decisions.items() if a is not None}
+        facts |= loaded._head.kind.facts()
     elif isinstance(loaded, fs.WordVectors):
         facts |= {"dim": loaded.dim}
     else:

@@ -1,4 +1,4 @@
-"""The command that applies a classifier: predict."""
+"""The command that applies a classifier or a regressor: predict."""
 
 from fastsub.cli import options, texts
 from fastsub.cli.options import Arguments, Commands
@@ -10,7 +10,7 @@ from fastsub.loading import load_kind
 def add_commands(commands: Commands) -> None:
     example = "model.safetensors tweets.csv --keep-columns -o labelled.csv"
     parser = options.add_command(commands, "predict", predict, example)
-    parser.add_argument("model", help="a classifier")
+    parser.add_argument("model", help="a classifier or a regressor")
     texts.add_text_options(parser)
     group = parser.add_argument_group("the output, which has a row for each text")
     options.add_result_file(group)
@@ -28,7 +28,7 @@ def add_commands(commands: Commands) -> None:
 
 
 def predict(arguments: Arguments) -> None:
-    """Print the label of each text."""
+    """Print the label or the score of each text."""
     if arguments.json and arguments.output_format not in (None, "jsonl"):
         raise ValueError(f"--json and --output-format {arguments.output_format} disagree")
     # A model may take long to load, so the paths are checked first.

@@ -76,6 +76,7 @@ def _evidence_of_rows(table: Table) -> Floats:
 
 
 def _only_block(predictor: Predictor) -> Block:
+    predictor._head.kind.check_has_classes("prediction on a GPU")
     block, *others = predictor._table.blocks
     if block.features.fasttext:
         raise ValueError("a model that fastText trained predicts on the CPU only")
@@ -83,7 +84,7 @@ def _only_block(predictor: Predictor) -> Block:
         raise ValueError("a compressed model predicts on the CPU only")
     is_plain = block.pooling in ("sum", "mean") and isinstance(block.rows, np.ndarray)
     fits = is_plain and (block.output_layer is None or block.width < len(predictor.classes_))
-    if others or not fits or predictor._head.kind.link.has_sigmoids:
+    if others or not fits or predictor._head.output != "softmax":
         raise ValueError(
             "a TextClassifier predicts on the CPU only; for a GPU, train an NLSEClassifier (--nlse)"
         )

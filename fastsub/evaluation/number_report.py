@@ -101,16 +101,15 @@ def _scatter(tally: NumberTally, calibration: Listing) -> tuple[str, Element]:
     low, high = _bulk(tally.true, tally.predicted)
     if low > scores.min() or high < scores.max():
         note += " Scores far beyond the rest are drawn on the edge."
-    # A chart of one score needs some width too.
-    room = blur + max(0.02 * (high - low), 1e-13 * abs(high), 1e-300) if high > low else abs(high)
-    chart = Chart("predicted", "true", low - (room or 1), high + (room or 1), True, _SIDE)
+    room = blur + max(0.02 * (high - low), 1e-12 * abs(high), 1e-300)  # the scores may be one
+    chart = Chart("predicted", "true", low - room, high + room, True, _SIDE)
     heights = tally.true[drawn] + blur * rng.uniform(-1, 1, n_dots)
     opacity = np.interp(n_dots, [100, MAX_DOTS], [0.7, 0.25])
     dots = zip(tally.predicted[drawn].tolist(), heights.tolist(), strict=True)
     chart.add_dots(dots, 2.5, fill=f"rgba({page.BLUE}, {opacity:.2f})", class_="texts")
     worst = [(miss.predicted, miss.true) for miss in tally.mistakes]
     if n_dots < tally.n_texts:  # or the sample would hide them
-        chart.add_dots(worst, 2.5, fill=f"rgb({page.RED})")
+        chart.add_dots(worst, 2.5, fill=f"rgb({page.RED})", class_="worst")
         note += " The worst misses of all are red."
     chart.add_curve(calibration, "predicted", "true", "#1c2430")
     return note, chart.as_svg()
@@ -131,6 +130,6 @@ def _bulk(true: Doubles, predicted: Doubles) -> tuple[float, float]:
     low, high, lowest, highest = ends.min(), ends.max(), scores.min(), scores.max()
     reach = high - low or np.inf
     return (
-        float(lowest if low - lowest <= reach else low),
-        float(highest if highest - high <= reach else high),
+        float(lowest if low - lowest <= reach else low - reach / 4),
+        float(highest if highest - high <= reach else high + reach / 4),
     )

@@ -2,12 +2,14 @@
 
 from collections.abc import Collection, Container, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsub._native import text as native
+from fastsub.inference.answer_columns import AnswerColumn, answer_column
 from fastsub.inference.head import Doubles, Head, ranked
 from fastsub.io.tables.batches import Batch
 from fastsub.io.tables.layout import Key
@@ -15,16 +17,20 @@ from fastsub.io.tables.layout import Key
 
 @dataclass(frozen=True)
 class AnswerSpec:
-    """A label, with or without every class's probability; or else the `top` classes."""
+    """The answer, with or without every class's probability; or else the `top` classes."""
 
     head: Head
     proba: bool
     top: int  # or 0
     threshold: float
 
+    @cached_property
+    def column(self) -> AnswerColumn:
+        return answer_column(self.head.kind)
+
     @property
     def fields(self) -> list[str]:
-        return ["top"] if self.top else ["label", "probabilities"][: 1 + self.proba]
+        return ["top"] if self.top else [self.column.name, "probabilities"][: 1 + self.proba]
 
     @property
     def needs_probabilities(self) -> bool:

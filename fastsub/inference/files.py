@@ -6,6 +6,7 @@ from typing import Any
 
 from fastsub._checks import check_choice, check_integer
 from fastsub._lazy import import_extra
+from fastsub.inference.answer_columns import answer_column
 from fastsub.inference.answers import AnswerSpec
 from fastsub.inference.pipeline import Pipeline, Writer
 from fastsub.inference.predictor import Predictor, as_predictor
@@ -53,8 +54,9 @@ def predict_files(
 
     Parameters
     ----------
-    model : Predictor or fitted classifier
-        What labels the texts.
+    model : Predictor, or a fitted classifier or regressor
+        What gives each text its "label" or, if it is a regressor, its "score". A regressor takes no
+        `proba`, `top` or `threshold`.
     files : path, or iterable of paths
         Each has a text on each line, or is a table. A path may be a glob, or "-" for standard
         input.
@@ -119,12 +121,15 @@ def _answer_spec(
     predictor: Predictor, proba: bool, top: int | None, threshold: float | None
 ) -> AnswerSpec:
     head = predictor._head
+    asked = {"proba": proba, "top": top is not None, "threshold": threshold is not None}
+    for name in filter(asked.get, asked):
+        head.kind.check_has_classes(f"`{name}`")
     if top is None and threshold is None:
         return AnswerSpec(head, bool(proba), 0, 0.0)
     if proba:
         raise ValueError("`proba` gives every class, and so takes no `top` or `threshold`")
     if top is None:
-        top = len(head.classes) if head.kind.link.has_sigmoids else 1
+        top = answer_column(head.kind).most_classes
     top = check_integer("`top`", top, 1)
     return AnswerSpec(
         head, False, *predictor._check_top(top, 0.0 if threshold is None else threshold)

@@ -28,6 +28,7 @@ class Rule:
     """A text is kept if it meets one condition of `keep`, if that has any, and none of `drop`."""
 
     def __init__(self, head: Head, keep: Any, drop: Any) -> None:
+        head.kind.check_has_classes("a filter by `keep` or `drop`")
         self._head = head
         self.keep, self.drop = self._conditions("keep", keep), self._conditions("drop", drop)
         if not (self.keep or self.drop):

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from fastsub._native import text as native
+from fastsub.inference.answer_columns import arrow_lists
 from fastsub.inference.answers import AnswerSpec, check_no_late_column, free_name, input_cells
 from fastsub.inference.pipeline import Scores, WriteRange
 from fastsub.io.tables.batches import Batch
@@ -75,16 +75,9 @@ class ParquetAnswerWriter:
         if spec.top:
             best, values = spec.ranked(probabilities)
             parts = [self._classes.take(best[best >= 0]), values[best >= 0]]
-            return [_lists(best >= 0, pa.StructArray.from_arrays(parts, ["label", "probability"]))]
-        if spec.head.kind.link.has_sigmoids:
-            columns = [_lists(chosen, self._classes.take(chosen.nonzero()[1]))]
-        else:
-            columns = [self._classes.take(chosen)]
+            pairs = pa.StructArray.from_arrays(parts, ["label", "probability"])
+            return [arrow_lists(best >= 0, pairs)]
+        columns = [spec.column.as_arrow(chosen, self._classes)]
         if spec.proba:
             columns.append(pa.StructArray.from_arrays(list(probabilities.T), self._names))
         return columns
-
-
-def _lists(is_taken: NDArray[np.bool_], items: Any) -> Any:
-    starts = np.concatenate([[0], is_taken.sum(axis=1).cumsum()])
-    return pa.ListArray.from_arrays(starts.astype(np.int32), items)

@@ -11,7 +11,7 @@ from fastsub._native import text as native
 from fastsub.inference.answers import AnswerSpec, check_no_late_column, free_name, input_cells
 from fastsub.inference.head import Doubles
 from fastsub.inference.pipeline import Scores, WriteRange
-from fastsub.inference.slots import LabelSlots, Slots, TopSlots
+from fastsub.inference.slots import Slots, TopSlots
 from fastsub.io.results import RowFormat, as_json, encode
 from fastsub.io.tables.batches import Batch
 from fastsub.io.tables.layout import Key
@@ -30,7 +30,7 @@ class TextWriter(ABC):
     def write(self, batch: Batch, scores: Scores) -> None:
         self._file.write(encode(self._header(batch)))
         if batch.arrow is None:
-            self._file.write(encode(self._format(batch, scores.probabilities)))
+            self._file.write(encode(self._format(batch, scores)))
         else:
             self.prepare(None, scores)(0, len(scores.chosen))
 
@@ -46,7 +46,7 @@ class TextWriter(ABC):
         return ""
 
     @abstractmethod
-    def _format(self, batch: Batch, probabilities: Doubles) -> str: ...
+    def _format(self, batch: Batch, scores: Scores) -> str: ...
 
 
 class JsonWriter(TextWriter):
@@ -67,16 +67,16 @@ class JsonWriter(TextWriter):
             items = [f'{{"label": {as_json(label)}, "probability": ' for label in self._classes]
             first = [f"{start}[{item}" for item in [*items, ""]]
             later = [*(f"}}, {item}" for item in items), ""]
-            return TopSlots(self._spec, first, later, ["}]}\n", "]}\n"])
+            return TopSlots(self._spec.ranked, first, later, ["}]}\n", "]}\n"])
         end, later = "}\n", []
         if self._spec.proba:
             keys = [as_json({label: 0})[1:-2] for label in self._classes]
             end = f", {as_json(names[1])}: {{{keys[0]}"
             later = [*(f", {key}" for key in keys[1:]), "}}\n"]
-        return LabelSlots(self._spec, lambda label: start + as_json(label) + end, later)
+        return self._spec.column.slots(start, as_json, end, later)
 
-    def _format(self, batch: Batch, probabilities: Doubles) -> str:
-        answers, fields = self._answers(probabilities), self._spec.fields
+    def _format(self, batch: Batch, scores: Scores) -> str:
+        answers, fields = self._answers(scores), self._spec.fields
         if not self.keeps_columns:
             return "".join(
                 f"{as_json(dict(zip(fields, answer, strict=True)))}\n" for answer in answers
@@ -95,16 +95,16 @@ class JsonWriter(TextWriter):
                 rows.append(f"{as_json(cells | added)}\n")
         return "".join(rows)
 
-    def _answers(self, probabilities: Doubles) -> list[list[Any]]:
+    def _answers(self, scores: Scores) -> list[list[Any]]:
         """For each text, a value for each of the spec's fields."""
         if self._spec.top:
             return [
                 [[{"label": label, "probability": value} for label, value in pairs]]
-                for pairs in self._spec.pairs(probabilities)
+                for pairs in self._spec.pairs(scores.probabilities)
             ]
-        answers = [[label] for label in self._spec.head.label_list(probabilities)]
+        answers = [[value] for value in self._spec.column.values(scores.chosen)]
         if self._spec.proba:
-            for answer, row in zip(answers, probabilities.tolist(), strict=True):
+            for answer, row in zip(answers, scores.probabilities.tolist(), strict=True):
                 answer.append(dict(zip(self._classes, row, strict=True)))
         return answers
 
@@ -116,7 +116,7 @@ class DelimitedWriter(TextWriter):
         super().__init__(file, spec, keeps_columns)
         self._form, self._separator, self._verbatim = RowFormat(mark, verbatim), ord(mark), verbatim
         self._cells = {label: self._form.value(label) for label in self._classes}
-        self._has_commas = any("," in str(label) for label in self._classes)
+        self._spell = spec.column.cell_spelling(self._form)
         self._columns: list[Key] | None = None
         self._slots = self._slots_between(mark)
 
@@ -129,13 +129,13 @@ class DelimitedWriter(TextWriter):
         spec = self._spec
         if spec.top:
             first = [cell + mark for cell in [*self._cells.values(), ""]]
-            return TopSlots(spec, first, [mark + cell for cell in first], ["\n", "\n"])
+            return TopSlots(spec.ranked, first, [mark + cell for cell in first], ["\n", "\n"])
         if spec.proba:
             later = [*[mark] * (len(self._classes) - 1), "\n"]
-            return LabelSlots(spec, lambda label: self._label_cell(label) + mark, later)
+            return spec.column.slots("", self._spell, mark, later)
         if self.keeps_columns:
-            return LabelSlots(spec, lambda label: f"{self._label_cell(label)}\n", [])
-        return LabelSlots(spec, lambda label: self._form.join([[self._label_cell(label)]]), [])
+            return spec.column.slots("", self._spell, "\n", [])
+        return spec.column.slots("", lambda value: self._form.line([self._spell(value)]), "\n", [])
 
     def _header(self, batch: Batch) -> str:
         """There is one if the kept columns had one, or with probabilities."""
@@ -148,12 +148,12 @@ class DelimitedWriter(TextWriter):
             return ""
         ranked = [f"{field}_{n + 1}" for n in range(spec.top) for field in ("label", "probability")]
         names = dict.fromkeys(map(str, self._columns))
-        for name in ranked or ["label", *(self._classes if spec.proba else ())]:
+        for name in ranked or [spec.column.name, *(self._classes if spec.proba else ())]:
             names[free_name(str(name), names)] = None
         return self._form.join([list(map(self._form.value, names))])
 
-    def _format(self, batch: Batch, probabilities: Doubles) -> str:
-        rows = self._top_cells(probabilities) if self._spec.top else self._labels(probabilities)
+    def _format(self, batch: Batch, scores: Scores) -> str:
+        rows = self._top_cells(scores.probabilities) if self._spec.top else self._answers(scores)
         if self.keeps_columns:
             rows = [kept + row for kept, row in zip(self._kept(batch), rows, strict=True)]
         return self._form.join(rows)
@@ -165,18 +165,12 @@ class DelimitedWriter(TextWriter):
             for pairs in self._spec.pairs(probabilities)
         ]
 
-    def _labels(self, probabilities: Doubles) -> list[list[str]]:
-        rows = [[self._label_cell(label)] for label in self._spec.head.label_list(probabilities)]
+    def _answers(self, scores: Scores) -> list[list[str]]:
+        rows = [[self._spell(value)] for value in self._spec.column.values(scores.chosen)]
         if self._spec.proba:
-            for row, values in zip(rows, probabilities.tolist(), strict=True):
+            for row, values in zip(rows, scores.probabilities.tolist(), strict=True):
                 row += map("{:.4f}".format, values)
         return rows
-
-    def _label_cell(self, label: Any) -> str:
-        """Several labels have commas between them or, if any class has a comma, are a JSON list."""
-        if not isinstance(label, list):
-            return self._cells[label]
-        return self._form.value(label if self._has_commas else ",".join(map(str, label)))
 
     def _kept(self, batch: Batch) -> list[list[str]]:
         columns, records, form = self._columns or [], input_cells(batch), self._form

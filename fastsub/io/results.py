@@ -34,9 +34,12 @@ class RowFormat:
         text = "" if value is None else str(value)
         return self._quoted(text) if _HARMLESS.fullmatch(text) else self.text(text)
 
-    def join(self, rows: Iterable[Sequence[str]]) -> str:
+    def line(self, cells: Sequence[str]) -> str:
         """Takes finished cells. A row of one empty cell must not pass for no row."""
-        return "".join((self._separator.join(row) or '""') + "\n" for row in rows)
+        return self._separator.join(cells) or '""'
+
+    def join(self, rows: Iterable[Sequence[str]]) -> str:
+        return "".join(self.line(row) + "\n" for row in rows)
 
     def _quoted(self, cell: str) -> str:
         return '"' + cell.replace('"', '""') + '"' if self._needs_quotes(cell) else cell

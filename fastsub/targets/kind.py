@@ -150,8 +150,13 @@ class Kind(ABC):
     def answer_list(self, chosen: NDArray[Any]) -> list[Any]:
         """Those as plain Python values."""
 
+    @property
+    def has_classes(self) -> bool:
+        """Whether its outputs and their probabilities mean something to users."""
+        return self.answer is not Answer.NUMBER
+
     def check_has_classes(self, asker: str) -> None:
-        if self.answer is Answer.NUMBER:
+        if not self.has_classes:
             raise ValueError(f"{asker} needs a classifier, and this is a regressor of {self}")
 
     def indicators(self, chosen: NDArray[Any]) -> NDArray[np.bool_]:

@@ -2,8 +2,9 @@
 
 import shutil
 
+import numpy as np
 import pytest
-from toy import sentiment, topics
+from toy import ratings, sentiment, topics
 
 import fastsub as fs
 
@@ -114,3 +115,34 @@ def test_many_classes_a_long_text_and_half_a_surrogate(show):
 def test_no_mistakes(show, classifier):
     page = show(fs.evaluation.classifier_report(classifier, ["positive1"], ["positive"]))
     assert page.locator("#mistakes").inner_text().endswith("None.")
+
+
+def centres(page, dots):
+    places = "dots => dots.map(dot => [dot.cx.baseVal.value, dot.cy.baseVal.value])"
+    return np.array(page.locator(dots).evaluate_all(places)).T
+
+
+def test_a_regressors_page_has_a_dot_a_text_and_its_misses_stay_text(show, regressor):
+    texts, true = ratings(50, seed=1)
+    texts = [text + TAIL for text in texts]
+    report = fs.evaluation.regressor_report(regressor, texts, true)
+    page = show(report)
+    assert page.title() == "Regressor report"
+    assert page.locator("script, img, iframe, [onclick], [onerror]").count() == 0
+    across, down = centres(page, "#scatter .texts circle")
+    assert np.corrcoef(np.sort(across), np.sort(regressor.predict(texts)))[0, 1] > 0.9999
+    assert np.corrcoef(across, -down)[0, 1] == pytest.approx(report.scores["pearson"], abs=1e-3)
+    shown = page.locator("#mistakes .text").all_text_contents()
+    assert shown == [mistake["text"] for mistake in report.mistakes]
+    assert page.evaluate("document.documentElement.scrollWidth <= window.innerWidth")
+
+
+def test_many_stars_and_an_outlier_make_a_small_readable_plot(show, regressor, tmp_path):
+    texts, true = ratings(500, seed=1)
+    stars = np.append(np.tile(true.round(), 100), 1e6)
+    page = show(fs.evaluation.regressor_report(regressor, [*texts * 100, "a"], stars))
+    assert (tmp_path / "report.html").stat().st_size < 200_000
+    across, down = centres(page, "#scatter .texts circle")
+    assert min(np.ptp(across), np.ptp(down)) > 150
+    assert len(set(down)) > 200
+    assert centres(page, "#scatter .worst circle")[1].min() < down.min()

@@ -16,6 +16,7 @@ from toy import sentiment
 import fastsub as fs
 from fastsub._native import text as native
 from fastsub.inference import pipeline
+from fastsub.inference.answer_columns import answer_column
 from fastsub.inference.files import predict_files
 from fastsub.inference.filtering import filter_files
 from fastsub.inference.head import Head
@@ -24,6 +25,7 @@ from fastsub.io.results import RowFormat, as_json
 from fastsub.io.tables import batches, line_buffers
 from fastsub.targets.classes import Classes
 from fastsub.targets.label_lists import LabelLists
+from fastsub.targets.scores import Scores
 
 N_SAMPLED = 3
 WORDS = [
@@ -161,6 +163,21 @@ def test_lines_agree(models, write, caplog, content, job, number, head):
     check_agree(job, models[number], path, caplog, format="lines", n_threads=1)
 
 
+@pytest.mark.parametrize("keep_columns", [False, True])
+@pytest.mark.parametrize("output_format", ["tsv", "csv", "jsonl"])
+@pytest.mark.parametrize("form", ["lines", "jsonl"])
+def test_scores_agree(classifier, write, caplog, form, output_format, keep_columns):
+    plain, head = classifier.predictor_, Head(Scores(np.array([-3e5, 0, 2e-3])))
+    model = fs.Predictor._from_parts(plain.tokenizer, plain._table, head)
+    records = [{"text": text} for text in sentiment(30)[0]]
+    if output_format == "jsonl":
+        records[20]["score"] = 1
+    path = write("\n".join(map(json.dumps, records)))
+    job = partial(predict_files, output_format=output_format, keep_columns=keep_columns)
+    _, rows = check_agree(job, model, path, caplog, format=form)
+    assert rows.count(b"-") == 30
+
+
 ODD_LINES = [
     *WRAPPERS,
     *(f'{{"text": "a", "id": {value}}}' for value in [*BAD_VALUES, "1" * 5000]),
@@ -240,11 +257,11 @@ def test_buffers_are_cut_at_a_number_of_lines(rng):
         assert native.cut_lines(data, n_lines) == (ends[n_lines - 1], n_lines)
 
 
-def written(kept, numbers, separator, verbatim=False):
+def written(kept, numbers, separator, verbatim=False, score_digits=0):
     n_rows = len(numbers if kept is None else kept)
-    slots = np.zeros((n_rows, 1), np.int64)
+    slots = np.zeros((n_rows, 2), np.int64)
     rows, starts = native.write_rows(
-        kept, b" ", np.zeros(2, int), slots, numbers, separator, verbatim
+        kept, b" ", np.zeros(2, int), slots, numbers, score_digits, separator, verbatim
     )
     return [rows[starts[i] : starts[i + 1]].tobytes().decode() for i in range(n_rows)]
 
@@ -257,6 +274,22 @@ def test_numbers_are_written_as_python_writes_them(rng):
     column = np.concatenate([*numbers, [np.nan]])[:, None]
     assert written(None, column, 0) == json.dumps(column.ravel().tolist())[1:-1].split(", ")
     assert written(None, column, ord(",")) == list(map("{:.4f}".format, column.ravel().tolist()))
+
+
+@pytest.mark.parametrize(("knots", "n_digits"), [([-1.0, 5], 6), ([1e15, 1e15 + 1], 15)])
+def test_scores_are_written_as_python_writes_them(rng, knots, n_digits):
+    whole = rng.integers(10 ** (n_digits - 1), 10**n_digits, 3000)
+    ties = [float(f"{n}5e{rng.integers(-30, 10)}") for n in [*whole, *[10**n_digits - 1] * 99]]
+    edges = np.concatenate([ties, [float(f"1e{n}") for n in range(-323, 152)], np.arange(999)])
+    any_bits = rng.integers(0x5F << 56, size=5000).view(float)
+    sizes = [edges, np.nextafter(edges, 0), np.nextafter(edges, np.inf), any_bits, rng.random(5000)]
+    scores = np.append(np.concatenate(sizes), np.nan)
+    scores = np.append(scores, -scores)
+    values = answer_column(Scores(np.array(knots))).values(scores)
+    assert values == pytest.approx(scores, 5.1 * 10.0**-n_digits + 3e-16, 3e-308, nan_ok=True)
+    in_json, in_csv = (written(None, scores[:, None], mark, False, n_digits) for mark in b"\0,")
+    assert in_json == json.dumps(values)[1:-1].split(", ")
+    assert in_csv == list(map(str, values))
 
 
 @pytest.mark.parametrize("verbatim", [False, True])
