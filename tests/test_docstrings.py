@@ -105,6 +105,8 @@ def small_fit(kind, vectors):
         model, parses = kind(vectors, epochs=1, random_state=0), treebank(20)
         trees = [fs.io.Tree(p.words, {(0, len(p)): i % 2}) for i, p in enumerate(parses)]
         return model.fit(parses) if kind is fs.DependencyParser else model.fit(parses, trees)
+    if kind is fs.TextRegressor:
+        return kind(vectors, random_state=0).fit(sentiment(60)[0], range(60))
     data = tagged(20) if kind is fs.WindowTagger else sentiment(60)
     return kind(vectors, random_state=0).fit(*data)
 

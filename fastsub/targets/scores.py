@@ -11,7 +11,8 @@ from fastsub.targets.kind import Answer, Contrasts, Kind, Labels, Trial
 from fastsub.targets.links import SOFTMAX
 from fastsub.targets.matrix import Doubles, Floats, TargetMatrix
 
-N_KNOTS = 5
+N_KNOTS = 5  # nine gained 0.1 of Pearson's r x 100, for a model twice as large
+MOST_OUTLIERS, TEXTS_AN_OUTLIER = 10, 500  # at each end; they count as the next score in
 MAX_SCORE = 1e150  # so that its square is finite
 _N_NODES = 32  # of the quadrature that shares an answer out among the tokens
 
@@ -93,9 +94,8 @@ class Scores(Kind):
         slopes = np.zeros(totals.shape)
         for node, weight in zip((nodes + 1) / 2, weights / 2, strict=True):
             probabilities = np.exp(SOFTMAX.log_probabilities(start + node * totals))
-            slopes += (
-                weight * probabilities * (self.classes - self.choose(probabilities)[..., None])
-            )
+            deviations = self.classes - self.choose(probabilities)[..., None]
+            slopes += weight * probabilities * deviations
         return np.asarray((added * slopes).sum(axis=1, keepdims=True))
 
     def named(self, contributions: Doubles) -> list[Any]:
@@ -106,9 +106,17 @@ class Scores(Kind):
 
 
 def _place_knots(scores: Doubles) -> Doubles:
-    if len(distinct := np.unique(scores)) <= N_KNOTS:
+    """Halfway between even steps, which fit best, and quantiles, which serve skewed scores.
+
+    A stray score, such as a typing slip, would otherwise make a knot that moves every answer.
+    """
+    ordered, n_outliers = np.sort(scores), min(MOST_OUTLIERS, len(scores) // TEXTS_AN_OUTLIER)
+    if np.ptp(inner := ordered[n_outliers : len(scores) - n_outliers]):
+        ordered = inner
+    if len(distinct := np.unique(ordered)) <= N_KNOTS:
         return distinct
-    return np.unique(np.quantile(scores, np.linspace(0, 1, N_KNOTS)))
+    progress = (ordered - ordered[0]) / np.ptp(ordered) + np.linspace(0, 1, len(ordered))
+    return np.unique(np.interp(np.linspace(0, 2, N_KNOTS), progress, ordered))
 
 
 def significant_digits(scores: Doubles, usual: int) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
+from sklearn.utils.validation import column_or_1d
 
 from fastsub._checks import RandomState
 from fastsub.models.classifier.blended import BlendedModel
@@ -83,6 +84,8 @@ class TextRegressor(RegressorMixin, BlendedModel):
         self
             The fitted regressor.
         """
+        if getattr(scores, "shape", ())[1:] == (1,):
+            scores = column_or_1d(scores, warn=True)
         self._fit(texts, scores, sample_weight, validation, groups, kind=self._kind())
         return self
 
