@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import LinearSVC
@@ -28,11 +28,19 @@ def tf_idf():
     return [partial(make, C) for C in (0.3, 1, 3, 10)]
 
 
-def tf_idf_svm(seed):
+def _words_and_letters():
     words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
     letters = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True)
+    return make_union(words, letters)
+
+
+def tf_idf_svm(seed):
     svm = LinearSVC(C=0.2, class_weight="balanced", random_state=seed)
-    return make_pipeline(make_union(words, letters), svm)
+    return make_pipeline(_words_and_letters(), svm)
+
+
+def tf_idf_ridges():
+    return [make_pipeline(_words_and_letters(), Ridge(alpha)) for alpha in (0.3, 1, 3)]
 
 
 def character_svm(longest, seed):

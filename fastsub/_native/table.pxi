@@ -89,8 +89,10 @@ cdef class Table:
 
     def __init__(self, const float[::1] intercept, prior, int n_lanes):
         self.blocks, self.arrays, self.spare = Buffer.__new__(Buffer), [intercept, prior], []
+        cdef const float[::1] prior_logits
         if prior is not None:
-            self.table.prior = <const float *>address_of(prior.logits)
+            prior_logits = prior.logits
+            self.table.prior = &prior_logits[0]
             self.table.rule = prior.rule._asdict()
         self.table.intercept, self.table.n_classes = &intercept[0], len(intercept)
         self.table.add_logits, self.n_lanes = fs_pooling_for(n_lanes), n_lanes

@@ -56,6 +56,8 @@ def _are_rows_of_fractions(lists: Collection[Collection[Any]]) -> bool:
 
 
 def as_column(labels: Any, name: str) -> list[Any]:
+    if labels is None:
+        raise ValueError("the model requires y to be passed, but the target y is None")
     values = np.asarray(labels, object)
     if values.ndim != 1:
         raise ValueError(f"expected a {name} for each text, not shape {values.shape}")
@@ -101,12 +103,13 @@ def _as_weights(cells: NDArray[Any], lengths: NDArray[np.int64]) -> Doubles:
 
 
 def as_numbers(cells: NDArray[Any]) -> Doubles:
-    """With NaN for what is no number. A string is none, whatever it spells."""
+    """With NaN for what is no number, or too large a one. A string is none, whatever it spells."""
     if cells.dtype.kind in "biuf":
         return cells.astype(float)
     is_number = {kind: hasattr(kind, "__float__") for kind in set(map(type, cells))}
     is_number |= dict.fromkeys([np.str_, np.bytes_, np.ndarray], False)
-    return np.fromiter((cell if is_number[type(cell)] else np.nan for cell in cells), float)
+    numbers = (cell if is_number[type(cell)] and abs(cell) < 1e300 else np.nan for cell in cells)
+    return np.fromiter(numbers, float)
 
 
 def _numbered(values: Sequence[Any]) -> tuple[list[Any], NDArray[np.int32]]:

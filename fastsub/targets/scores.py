@@ -50,7 +50,8 @@ class Scores(Kind):
     @classmethod
     def of(cls, labels: Labels) -> "Scores":
         if len(labels.names) < 2:
-            raise ValueError(f"every score is {labels.names[0]!r}, so there is nothing to learn")
+            problem = "every score is" if len(labels) > 1 else "there is one sample, with the score"
+            raise ValueError(f"{problem} {labels.names[0]!r}, so there is nothing to learn")
         return cls(_place_knots(cls.numbers(labels)))
 
     def encode(self, labels: Labels) -> TargetMatrix:

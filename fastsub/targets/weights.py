@@ -32,7 +32,7 @@ def given_weights(given: Mapping[Any, float], classes: NDArray[Any]) -> NDArray[
 def sample_weights(sample_weight: ArrayLike | None, n_texts: int) -> NDArray[np.float64]:
     if sample_weight is None:
         return np.ones(n_texts)
-    if np.shape(sample_weight) != (n_texts,):
+    if np.asarray(sample_weight).shape != (n_texts,):
         raise ValueError(f"sample_weight must have one number for each of {n_texts:,} texts")
     return _check_weights("sample_weight", sample_weight)
 
@@ -40,5 +40,5 @@ def sample_weights(sample_weight: ArrayLike | None, n_texts: int) -> NDArray[np.
 def _check_weights(name: str, values: ArrayLike) -> NDArray[np.float64]:
     weights = np.asarray(values, float)
     if not (np.all(np.isfinite(weights) & (weights >= 0)) and weights.any()):
-        raise ValueError(f"{name} must be finite, not negative, and not all 0")
+        raise ValueError(f"{name} must be finite, not negative, and not all zero")
     return weights

@@ -106,7 +106,7 @@ def test_predicted_probabilities_are_soft_labels(run, classifier, suffix):
         assert label == pytest.approx(dict(zip(classifier.classes_, row, strict=True)), abs=1e-4)
 
 
-def test_fractions_are_classes_only_if_they_are_few_or_are_named_and_repeat(run, write):
+def test_fractions_are_classes_only_if_they_are_few_or_are_named(run, write):
     def sections(n_classes):
         rows = ((f"word{n % n_classes} x{n}", f"1.{1 + n % n_classes}") for n in range(210))
         return write(csv_text([("text", "label"), *rows]), "a.csv")
@@ -117,13 +117,12 @@ def test_fractions_are_classes_only_if_they_are_few_or_are_named_and_repeat(run,
     )
     assert advice in run(f"train {sections(21)} -o m", status=1)
     run("train a.csv -o m --label-column label")
-    assert "--score-column" in run(f"train {sections(60)} -o m --label-column label", status=1)
+    run(f"train {sections(60)} -o m --label-column label")  # as codes with a long tail are
 
 
 @pytest.mark.parametrize(
     ("command", "message"),
     [
-        ("train.csv --label-column edu", "pass --score-column edu"),
         ("halves.jsonl", "pass --score-column label"),
         ("halves.jsonl --score-column n", "every score in the column 'n' is 3,"),
         ("train.csv --score-column by", "train.csv, line 2: the score in the column 'by' is 'a0'"),

@@ -9,6 +9,7 @@ from sklearn.base import clone, is_classifier
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_predict
 from sklearn.utils import estimator_checks as checks
+from sklearn.utils.validation import check_array
 from toy import sentiment, tagged
 
 import fastsub as fs
@@ -30,6 +31,34 @@ def test_the_mapper_passes_the_checks_for_arrays():
     assert len(results) > 40
 
 
+class RegressorOfRows(fs.TextRegressor):
+    """Spells each number as a word, so that the checks for arrays can run."""
+
+    def fit(self, X, y, sample_weight=None):
+        return super().fit(self.spelled(X), y, sample_weight)
+
+    def predict(self, X):
+        return super().predict(self.spelled(X))
+
+    def spelled(self, X):
+        return [[f"c{j}v{round(2 * x)}" for j, x in enumerate(row)] for row in check_array(X)]
+
+    def __sklearn_tags__(self):
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = False, True
+        return tags
+
+
+def test_the_regressor_passes_the_checks_that_apply_to_texts():
+    results = checks.check_estimator(RegressorOfRows(n_threads=1), on_fail=None, on_skip=None)
+    assert {r["check_name"] for r in results if r["status"] == "failed"} == {
+        "check_n_features_in",  # texts have no columns
+        "check_n_features_in_after_fitting",
+        "check_sample_weight_equivalence_on_dense_data",  # IDF counts texts, and not their weights
+    }
+    assert len(results) > 50
+
+
 @pytest.mark.parametrize(
     "check",
     [
@@ -43,7 +72,9 @@ def test_the_mapper_passes_the_checks_for_arrays():
         checks.check_valid_tag_types,
     ],
 )
-@pytest.mark.parametrize("kind", [*WITH_VECTORS, fs.NeighbourMapper, fs.TextClassifier])
+@pytest.mark.parametrize(
+    "kind", [*WITH_VECTORS, fs.NeighbourMapper, fs.TextClassifier, fs.TextRegressor]
+)
 def test_the_others_pass_the_checks_that_need_no_data(vectors, kind, check):
     """The rest fit on random numbers, which are neither texts nor pairs of one dimension."""
     check(kind.__name__, kind(vectors) if kind in WITH_VECTORS else kind())
@@ -104,6 +135,7 @@ def test_cross_validation_gives_probabilities(vectors):
     [
         *WITH_VECTORS,
         fs.TextClassifier,
+        fs.TextRegressor,
         fs.EmbeddingMapper,
         fs.NeighbourMapper,
         fs.CBOW,

@@ -238,7 +238,7 @@ def test_scikit_learn_and_tokenizers(vectors):
         ((["a", "b"], [[0], None]), {}, "label 1 is no list"),
         ((["a", "b"], [[], []]), {}, "no example has a label"),
         ((["a", "b"], [[0, 1], [1, 0]]), {}, "array or a DataFrame"),
-        ((["a", "b"], [0, 1], [0, 0]), {}, "not all 0"),
+        ((["a", "b"], [0, 1], [0, 0]), {}, "not all zero"),
         (TRAIN, {"class_weight": {"happy": 2}}, "not a label"),
         (TRAIN, {"class_weight": {"positive": -1}}, "negative"),
         (TRAIN, {"validation_fraction": 1}, "validation_fraction"),
