@@ -12,7 +12,7 @@ TEST := .venv-test$(if $(filter all,$(EXTRAS)),-all)
 PYTEST := OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 $(TEST)/bin/pytest -q -rs -n auto \
 	--dist worksteal --maxprocesses 4 $(if $(filter all,$(EXTRAS)),--all-extras)
 
-.PHONY: demo test test-large test-installs bench bench-tasks bench-scores bench-transformer bench-quality bench-full-size paper gpu-check docs lint sanitize fuzz clean
+.PHONY: demo test test-large test-installs bench bench-tasks bench-scores bench-abstaining bench-transformer bench-quality bench-full-size paper gpu-check docs lint sanitize fuzz clean
 
 demo: .venv/installed
 	.venv/bin/fastsub demo
@@ -34,6 +34,9 @@ bench-tasks: .venv-bench/installed
 
 bench-scores: .venv-bench/installed
 	.venv-bench/bin/pytest -q -rs benchmarks/test_scores.py $(ARGS)
+
+bench-abstaining: .venv-bench/installed
+	.venv-bench/bin/pytest -q -rs benchmarks/test_abstaining.py $(ARGS)
 
 bench-transformer: .venv-paper/installed
 	.venv-paper/bin/pytest -q -rs benchmarks/test_transformer_vectors.py $(ARGS)

@@ -60,29 +60,30 @@ def fit(system, vectors, seed, training, development, class_weight="f1"):
         return model, seconds(partial(model.fit, *training))
 
 
-def calibration_error(probabilities, classes, labels):
+def calibration_error(stated, is_right):
     """Of the likeliest class, in 15 bins of equal width."""
-    stated, is_right = probabilities.max(axis=1), classes[probabilities.argmax(axis=1)] == labels
     bins = np.minimum(stated * 15, 14).astype(int)
-    return np.abs(np.bincount(bins, stated - is_right)).sum() / len(labels)
+    return np.abs(np.bincount(bins, stated - is_right)).sum() / len(stated)
 
 
 def run_task(data, task, system, vectors, seed):
     """Its figures. Where a task has several sets, each gets a model, and they are scored as one."""
     figures, truth, answers, probabilities = {"seconds": 0}, [], [], []
-    class_weight = tasks.CLASS_WEIGHTS[task]
+    class_weight, is_short = tasks.CLASS_WEIGHTS[task], []
     for training, development, (texts, labels) in tasks.splits(data, task):
         model, elapsed = fit(system, vectors, seed, training, development, class_weight)
         figures["seconds"] += elapsed
+        is_short += [len(tokens) < 5 for tokens in fs.TweetTokenizer().tokenize_many(texts)]
         truth, answers = [*truth, *labels], [*answers, *model.predict(texts)]
         probabilities += [model.predict_proba(texts)] if system in OURS else []
     figures["score"] = 100 * tasks.SCORES[task](truth, answers)
     if system in OURS:
-        figures["error"] = calibration_error(np.vstack(probabilities), model.classes_, truth)
+        stacked = np.vstack(probabilities)
+        stated, is_right = stacked.max(axis=1), model.classes_[stacked.argmax(axis=1)] == truth
+        figures["error"] = calibration_error(stated, is_right)
+        figures["short"] = np.array([stated, is_right])[:, is_short]
         # The probabilities do not depend on class weights, so these are the default's answers.
-        figures["accuracy"] = 100 * np.mean(
-            model.classes_[np.vstack(probabilities).argmax(1)] == truth
-        )
+        figures["accuracy"] = 100 * is_right.mean()
     if task == "SemEval":
         figures["years"] = tasks.semeval_scores(data, model)
     return figures
@@ -122,6 +123,9 @@ def test_the_twelve_tasks(report, data, vectors, rounds):
         report.add(f"SemEval by year, {system}", by_year, result=f"mean {years.mean():.1f}")
         error = np.median([mean("error", [task], system) for task in tasks.SCORES])
         report.add(f"Median calibration error, {system}", f"{error:.3f}")
+        short = np.hstack([each for task in tasks.SCORES for each in runs["short", task, system]])
+        what = f"Calibration error of the {short.shape[1] // rounds:,} texts under five tokens"
+        report.add(f"{what}, {system}", f"{calibration_error(*short):.3f}")
         ours, theirs = (
             np.sum([runs["seconds", task, own] for task in TIMED], axis=0).tolist()
             for own in (system, "TF-IDF")

@@ -28,12 +28,14 @@ size_t fs_scratch_bytes(const fs_scratch *scratch) {
 static void shrink_to_prior(const fs_table *table, const fs_scratch *scratch, int text,
                             double *logits) {
     double evidence = 0;
-    for (int i = 0; i < table->n_blocks; i++) {
+    for (int i = 0; i < table->n_blocks && evidence < 1; i++) {
         double found = fs_evidence(&table->blocks[i].features, &scratch->run, scratch->lists + i,
                                    text, table->rule);
-        if (found == 1) return;
         evidence = found > evidence ? found : evidence;
     }
+    if (table->rule.pseudo_words > 0 || table->rule.unknown_cost > 0)
+        evidence *= fs_sureness(fs_count_words(&scratch->run, scratch->lists, text), table->rule);
+    if (evidence == 1) return;
     for (int k = 0; k < table->n_classes; k++)
         logits[k] = table->prior[k] + evidence * (logits[k] - table->prior[k]);
 }

@@ -50,3 +50,16 @@ double fs_evidence(const fs_features *features, const fs_tokens *run, const fs_f
     }
     return n_known > 0 ? fmin(1, fmax(0, 4 * n_known / n_bytes - 1)) : 0;
 }
+
+fs_word_counts fs_count_words(const fs_tokens *run, const fs_feature_list *list, int text) {
+    enum { WHOLE_WORD = 4 };
+    int64_t n_bytes = 0;
+    int64_t n_unknown = 0;
+    for (int64_t i = run->offsets[text]; i < run->offsets[text + 1]; i++) {
+        int32_t type = run->tokens[i];
+        int size = run->evidence_sizes[type] < WHOLE_WORD ? run->evidence_sizes[type] : WHOLE_WORD;
+        n_bytes += size;
+        n_unknown += size & (list->meanings[type].word >> 31);
+    }
+    return (fs_word_counts){(double)n_bytes / WHOLE_WORD, (double)n_unknown / WHOLE_WORD};
+}

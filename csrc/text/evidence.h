@@ -11,6 +11,8 @@ bool fs_is_content(const uint8_t *token, size_t length);
 typedef struct {
     bool any_token_counts; /* if not, only content does */
     bool by_share;
+    double pseudo_words; /* this and the next are for fs_sureness */
+    double unknown_cost;
 } fs_evidence_rule;
 
 /* Sets what each new type of a run counts for: its bytes, up to 255, or 0 if the rule ignores it.
@@ -25,5 +27,20 @@ bool fs_size_evidence(fs_tokens *, fs_evidence_rule);
  * that only another script counts against a text. */
 double fs_evidence(const fs_features *, const fs_tokens *, const fs_feature_list *, int text,
                    fs_evidence_rule);
+
+/* A text's words, and those of them that the features' vocabulary lacks. A word counts as a quarter
+ * for each of its bytes, up to 1. The text is as for fs_evidence. */
+typedef struct {
+    double n_words;
+    double n_unknown;
+} fs_word_counts;
+
+fs_word_counts fs_count_words(const fs_tokens *, const fs_feature_list *, int text);
+
+/* From 0 to 1: low for a text of few words, or of many unknown ones. */
+static inline double fs_sureness(fs_word_counts counts, fs_evidence_rule rule) {
+    double doubt = rule.pseudo_words + rule.unknown_cost * counts.n_unknown;
+    return doubt > 0 ? counts.n_words / (counts.n_words + doubt) : 1;
+}
 
 #endif

@@ -40,11 +40,16 @@ cdef extern from "text/features.h" nogil:
 cdef extern from "text/evidence.h" nogil:
     ctypedef struct fs_evidence_rule:
         bint any_token_counts, by_share
+        double pseudo_words, unknown_cost
+
+    ctypedef struct fs_word_counts:
+        double n_words, n_unknown
 
     bint fs_size_evidence(fs_tokens *, fs_evidence_rule)
     double fs_evidence(
         const fs_features *, const fs_tokens *, const fs_feature_list *, int text, fs_evidence_rule
     )
+    fs_word_counts fs_count_words(const fs_tokens *, const fs_feature_list *, int text)
 
 
 cdef extern from "text/surface.h":
@@ -121,12 +126,14 @@ cdef class Features:
         keys[(used & np.uint64(FS_MAX_KEYS)) - np.uint64(1)] = used >> np.uint64(FS_KEY_ID_BITS)
         return keys
 
-    def encode(self, Source texts, bint places=False, double[::1] evidence=None, rule=None):
+    def encode(self, Source texts, bint places=False, double[:, ::1] evidence=None, rule=None):
         """Returns each text's ids, or else their tokens' places, end to end; and offsets.
 
-        It fills in any `evidence`, which has a number for each text, by that `rule`.
+        It fills in any `evidence`, which has a row for each text, by that `rule`: what
+        `fs_evidence` gives, and the two numbers of `fs_count_words`.
         """
-        cdef fs_evidence_rule how = rule._asdict() if rule else fs_evidence_rule(False, False)
+        cdef fs_evidence_rule how = rule._asdict() if rule else fs_evidence_rule(0, 0, 0, 0)
+        cdef fs_word_counts counts
         offset_array = np.zeros(texts.n_texts + 1, np.int64)
         cdef int64_t[::1] offsets = offset_array
         cdef Buffer memory = Buffer.__new__(Buffer)
@@ -148,7 +155,10 @@ cdef class Features:
                 for i in range(1, n + 1):
                     offsets[first + i] = offsets[first] + found.offsets[i]
                 for i in range(0 if evidence is None else n):
-                    evidence[first + i] = fs_evidence(&self.features, &run, &found, i, how)
+                    evidence[first + i, 0] = fs_evidence(&self.features, &run, &found, i, how)
+                    counts = fs_count_words(&run, &found, i)
+                    evidence[first + i, 1] = counts.n_words
+                    evidence[first + i, 2] = counts.n_unknown
                 out = <int32_t *>fs_reserve(&memory.memory, offsets[first + n] * sizeof(int32_t))
                 if out == NULL:
                     break

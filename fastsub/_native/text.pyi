@@ -120,7 +120,7 @@ class Features:
         texts: Source,
         places: bool = False,
         evidence: NDArray[np.float64] | None = None,
-        rule: tuple[bool, bool] | None = None,
+        rule: tuple[bool, bool, float, float] | None = None,
     ) -> tuple[NDArray[np.int32], NDArray[np.int64]]: ...
 
 class Table:

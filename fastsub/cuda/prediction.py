@@ -71,7 +71,7 @@ def _evidence_of_rows(table: Table) -> Floats:
         return np.empty(0, np.float32)
     features = table.blocks[0].features
     words = features.vocabulary.as_texts(np.arange(len(features.vocabulary)))
-    evidence = features.evidence(words, table.prior.rule)
+    evidence = features.evidence(words, table.prior.rule).known
     return np.append(0, np.tile(evidence, features.n_forms)).astype(np.float32)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsub._checks import all_finite, check_choice, check_integer
+from fastsub._checks import all_finite, check_choice, check_integer, check_number
 from fastsub._limits import MAX_BLOCKS, MAX_CLASSES
 from fastsub._native import text as native
 from fastsub.inference.head import Head, restore_classes
@@ -91,6 +91,8 @@ def read_classifier(container: Container) -> tuple[Tokenizer, Table, Head]:
     if "prior" in container:
         logits = _read_weights(container, "prior", len(classes))
         prior = Prior(logits, EvidenceRule(**container.params["evidence"]))
+        for name in ("pseudo_words", "unknown_cost"):
+            check_number(name, getattr(prior.rule, name), allow_zero=True)
     table = Table(blocks, _read_weights(container, "intercept", len(classes)), prior)
     head, description = Head(_read_kind(container, classes)), container.params["tokenizer"]
     if "class_counts" in container:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from fastsub._isa import vector_lanes
 from fastsub._native import text as native
 from fastsub.inference.matrix import Matrix, QuantizedMatrix, SparseMatrix, native_arrays
-from fastsub.text.features import EvidenceRule, Features
+from fastsub.text.features import Evidence, EvidenceRule, Features
 
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
@@ -99,8 +99,8 @@ class Table:
     """Blocks, whose logits add to an intercept.
 
     That alone would judge a text with no known word by the intercept, which favours the class with
-    the shortest texts. So with a prior, the logits are `prior + evidence * (their sum - prior)`.
-    The evidence is the most that any block has, and is 1 for an ordinary text.
+    the shortest texts. So with a prior, the logits are `prior + strength * (their sum - prior)`,
+    where `Evidence.strength` is 0 for such a text, and low for one of few known words.
     """
 
     def __init__(
@@ -132,5 +132,8 @@ class Table:
             logits += block.token_logits(text, n_tokens)
         if self.prior and n_tokens:
             logits += (self.intercept.astype(float) - self.prior.logits) / n_tokens
-            logits *= max(b.features.evidence(text, self.prior.rule) for b in self.blocks)
+            rule = self.prior.rule
+            logits *= Evidence.of_all(
+                [b.features.evidence(text, rule) for b in self.blocks]
+            ).strength(rule)
         return logits

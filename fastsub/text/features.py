@@ -1,6 +1,6 @@
 """Which ids a text's tokens give. `csrc/text/features.c` applies the rules."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -21,6 +21,31 @@ class EvidenceRule(NamedTuple):
 
     any_token_counts: bool = False  # if not, punctuation, mentions and links do not
     by_share: bool = False  # if not, one known word is enough
+    pseudo_words: float = 0.0  # that say nothing, and that every text is taken to have
+    unknown_cost: float = 0.0  # how many more of those each unknown word brings
+
+
+class Evidence(NamedTuple):
+    """How much some features know of each text."""
+
+    known: NDArray[np.float64]  # from 0 to 1, and 1 for an ordinary text
+    n_words: NDArray[np.float64]
+    n_unknown: NDArray[np.float64]
+
+    @classmethod
+    def joined(cls, parts: Iterable["Evidence"]) -> "Evidence":
+        return cls(*np.hstack([np.empty((3, 0)), *parts]))
+
+    @classmethod
+    def of_all(cls, each: Sequence["Evidence"]) -> "Evidence":
+        """Of several blocks together: the most that any knows, and the words of the first."""
+        return each[0]._replace(known=np.max([one.known for one in each], axis=0))
+
+    def strength(self, rule: EvidenceRule) -> NDArray[np.float64]:
+        """From 0 to 1: how far each text's logits may move from the prior's."""
+        doubt = rule.pseudo_words + rule.unknown_cost * self.n_unknown
+        ones = np.ones(len(doubt))
+        return self.known * np.divide(self.n_words, self.n_words + doubt, ones, where=doubt > 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,11 +120,10 @@ class Features:
         last = np.where(coded < 0, ~coded, coded)
         return last - (coded < 0), last
 
-    def evidence(self, texts: native.Source, rule: EvidenceRule) -> NDArray[np.float64]:
-        """How much of each text they know, from 0 to 1."""
-        evidence = np.empty(len(texts))
+    def evidence(self, texts: native.Source, rule: EvidenceRule) -> Evidence:
+        evidence = np.empty((len(texts), 3))
         self.compiled.encode(texts, False, evidence, rule)
-        return evidence
+        return Evidence(*evidence.T)
 
     def learn(self, batches: Iterable[tuple[native.Source, Weights]], limit: int) -> "Features":
         """With the `limit` commonest pairs or n-grams, in the order that they were first met.

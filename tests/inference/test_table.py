@@ -98,6 +98,7 @@ def test_a_block_matches_the_twin_and_scales(isa, rng, texts, layout):
     [
         {},
         {"prior": Prior(np.float32([1, 0, -1]), EvidenceRule(by_share=True))},
+        {"prior": Prior(np.float32([1, 0, -1]), EvidenceRule(False, True, 1.5, 0.7))},
         {"class_weight": np.array([1, 9, 0.1])},
         {"thresholds": np.array([0.2, 0.5, 0.9])},
     ],
@@ -144,6 +145,23 @@ def test_a_prior_takes_over_as_evidence_runs_out(isa, rng, any_token_counts, by_
     )
     shares = np.array([[share] for share in evidence.values()])
     np.testing.assert_allclose(shrunk, prior.logits + shares * (plain - prior.logits), atol=1e-6)
+
+
+def test_few_words_and_unknown_words_leave_the_logits_near_the_prior(isa, rng):
+    words = Vocabulary.from_words(["good", "wonderful", "1", "!"])
+    block = Block(Features("words", words), "mean", rng.normal(size=(5, 3)).astype("f"))
+    prior = Prior(np.float32([0, 1, 2]), EvidenceRule(pseudo_words=2, unknown_cost=3))
+    # A word counts as a quarter a byte, up to 1, and punctuation does not count.
+    strengths = {"1": 1 / 9, "good": 1 / 3, "wonderful !": 1 / 3, "good good": 0.5, "! xyz": 0}
+    strengths |= {"good other": 2 / 7, "good xy": 1.5 / 5, "good " * 98: 0.98}
+    plain, shrunk = (
+        Table([block], np.float32([3, 1, 0]), given).compiled.predict(
+            Texts(strengths, 0), "logits", 1
+        )
+        for given in (None, prior)
+    )
+    factors = np.array([[strength] for strength in strengths.values()])
+    np.testing.assert_allclose(shrunk, prior.logits + factors * (plain - prior.logits), atol=1e-6)
 
 
 def test_a_pair_is_shared_by_its_words_and_a_window_goes_to_its_middle(rng):

@@ -14,12 +14,17 @@ from fastsub.inference.table import Doubles, Floats, Prior, Table
 from fastsub.models.classifier.task import Task
 from fastsub.models.supervised.dataset import Indices
 from fastsub.targets.kind import ClassWeight, Kind, Trial
-from fastsub.text.features import EvidenceRule
+from fastsub.text.features import Evidence, EvidenceRule
 
 # Standard deviations of the priors, which decide where held-out texts are few.
 WEIGHT_SPREAD = 2.0  # of the logarithm of a part's weight, about its usual one
 SHARED_BIAS_SPREAD = 1.0  # of the factor on the classes' prior logits, and of one offset for all
 CLASS_BIAS_SPREAD = 0.3  # of each class's offset
+DOUBT_SPREAD = 0.5  # of the logarithms of the next two, about their usual values
+
+# The usual `pseudo_words` and `unknown_cost` of an `EvidenceRule`, for each nat of the choice. One
+# word may well tell praise from blame, but seldom one intent from 76 others.
+USUAL_DOUBTS = 0.6, 0.35
 
 LEAST_GAIN = 0.002  # the share of the loss that a part must save, to be worth its place
 FEWEST_TO_DROP = 200  # held-out texts; fewer would drop useful parts by chance
@@ -31,15 +36,16 @@ class Judged(NamedTuple):
     """What one part makes of the held-out texts."""
 
     logits: Floats
-    evidence: Doubles
+    evidence: Evidence
     usual_weight: float
 
 
 class Blend(NamedTuple):
-    """The logits are the weighted sum of those of some parts, plus `bias`."""
+    """The logits are the weighted sum of some parts', plus `bias`, shrunk by the `rule`."""
 
     weights: dict[int, Doubles]  # for each part that it keeps, those of the classes
     bias: Doubles
+    rule: EvidenceRule
     loss: float  # the mean over the held-out texts
     probabilities: Doubles  # of those texts
 
@@ -56,7 +62,7 @@ class HeldOut:
         # Copies count towards the classes' shares, but are no more proof than one text.
         self.text_weights = task.weights[rows] * (self.n_distinct / max(1, len(rows)))
         self.prior_logits = task.prior_logits(task.training, task.weights)
-        self.empty_logits, self._rule = task.empty_logits, rule
+        self.empty_logits, self.rule = task.empty_logits, rule
         self.imbalance = self.prior_logits - task.prior_logits(task.training, task.balanced_weights)
 
     def best_blend(self) -> Blend:
@@ -87,7 +93,7 @@ class HeldOut:
             blocks += [block.scaled(weights.astype(np.float32), order) for block in table.blocks]
             intercept = intercept + weights * table.intercept
         logits = (self.empty_logits - TIE_BREAK * np.arange(len(order)))[order].astype(np.float32)
-        prior = Prior(logits, self._rule)
+        prior = Prior(logits, blend.rule)
         return Table(blocks, intercept[order].astype(np.float32), prior)
 
     def blend(self, parts: Sequence[int]) -> Blend:
@@ -95,14 +101,16 @@ class HeldOut:
         problem, total = _Problem(self, parts), max(1, float(self.text_weights.sum()))
 
         def objective(x: Doubles) -> tuple[float, Doubles]:
-            loss, errors, _ = problem.loss(x)
-            return (loss + float(x @ x) / 2) / total, (problem.gradient(x, errors) + x) / total
+            loss, gradient, _ = problem.loss(x)
+            return (loss + float(x @ x) / 2) / total, (gradient + x) / total
 
         start, options = np.zeros(problem.n_unknowns), {"ftol": 1e-6, "maxiter": 100}
         x = minimize(objective, start, jac=True, bounds=[(-12, 12)], options=options).x
         (_, weights, bias), (loss, _, probabilities) = problem.unpack(x), problem.loss(x)
-        bias = bias - (weights * problem.means).sum(axis=0)
-        return Blend(dict(zip(parts, weights, strict=True)), bias, loss / total, probabilities)
+        bias = bias - (weights * problem.means).sum(axis=0) - self.empty_logits
+        of_parts = dict(zip(parts, problem.boost * weights, strict=True))
+        bias = self.empty_logits + problem.boost * bias
+        return Blend(of_parts, bias, problem.rule(x), loss / total, probabilities)
 
 
 class _Problem:
@@ -116,10 +124,17 @@ class _Problem:
         self._usual = np.array([[held.parts[i].usual_weight] for i in parts])
         self._spread = held.kind.link.class_spread
         self._shared = SHARED_BIAS_SPREAD * np.array([held.prior_logits, np.ones(n_classes)])
-        *self._cuts, self.n_unknowns = np.cumsum([len(parts), len(parts) * n_classes, 2, n_classes])
+        sizes = [len(parts), len(parts) * n_classes, 2, n_classes, len(USUAL_DOUBTS)]
+        *self._cuts, self.n_unknowns = np.cumsum(sizes)
         sums = [held.parts[i].logits.sum(axis=0, dtype=float) for i in parts]
         self.means = np.array(sums) / max(1, len(held.truth))
-        self._evidence = np.max([held.parts[i].evidence for i in parts], axis=0)[:, None]
+        self._evidence = Evidence.of_all([held.parts[i].evidence for i in parts])
+        # The paper's models, which one known word satisfies, also predict on a GPU, without doubts.
+        nats = np.log(held.kind.link.n_rivals(n_classes)) if held.rule.by_share else 0
+        self._doubts = nats * np.array(USUAL_DOUBTS)
+        usual = self._evidence.strength(self.rule(np.zeros(self.n_unknowns)))
+        # So that the usual weights still suit a typical text.
+        self.boost = self._evidence.known.sum() / usual.sum() if usual.any() else 1.0
 
     @cached_property
     def _centred(self) -> Floats:
@@ -128,34 +143,37 @@ class _Problem:
 
     def unpack(self, x: Doubles) -> tuple[Doubles, Doubles, Doubles]:
         """The weight of each part; of each class in each part; and the bias of centred logits."""
-        of_parts, of_classes, factors, offsets = np.split(x, self._cuts)
+        of_parts, of_classes, factors, offsets, _ = np.split(x, self._cuts)
         overall = self._usual * np.exp(WEIGHT_SPREAD * of_parts[:, None])
         weights = overall * np.exp(self._spread * of_classes.reshape(self.means.shape))
         bias = self._held.imbalance + factors @ self._shared + CLASS_BIAS_SPREAD * offsets
         return overall, weights, bias + (overall * self.means).sum(axis=0)
 
-    def loss(self, x: Doubles) -> tuple[float, Doubles, Doubles]:
-        """The summed weighted loss, its gradient for each text's logits, and the probabilities."""
-        (_, weights, bias), held = self.unpack(x), self._held
-        logits = bias + np.einsum("pk,pik->ik", weights, self._centred)
-        logits = held.empty_logits + self._evidence * (logits - held.empty_logits)
-        losses, errors, probabilities = held.kind.loss(logits, held.truth)
-        return float(losses @ held.text_weights), errors, probabilities
+    def rule(self, x: Doubles) -> EvidenceRule:
+        pseudo_words, unknown_cost = (self._doubts * np.exp(DOUBT_SPREAD * x[-2:])).tolist()
+        return self._held.rule._replace(pseudo_words=pseudo_words, unknown_cost=unknown_cost)
 
-    def gradient(self, x: Doubles, errors: Doubles) -> Doubles:
-        overall, weights, _ = self.unpack(x)
-        errors = errors * self._held.text_weights[:, None]
-        errors *= self._evidence
-        of_bias, of_logs = (
-            errors.sum(axis=0),
-            weights * np.einsum("ik,pik->pk", errors, self._centred),
-        )
-        of_parts = of_logs.sum(axis=1) + (overall * self.means) @ of_bias
-        return np.concatenate(
-            [
-                WEIGHT_SPREAD * of_parts,
-                self._spread * of_logs.ravel(),
-                self._shared @ of_bias,
-                CLASS_BIAS_SPREAD * of_bias,
-            ]
-        )
+    def loss(self, x: Doubles) -> tuple[float, Doubles, Doubles]:
+        """The summed weighted loss, its gradient, and the probabilities."""
+        (overall, weights, bias), held, rule = self.unpack(x), self._held, self.rule(x)
+        moved = (bias - held.empty_logits) + np.einsum("pk,pik->ik", weights, self._centred)
+        strengths = self.boost * self._evidence.strength(rule)
+        moved *= strengths[:, None]
+        losses, errors, probabilities = held.kind.loss(held.empty_logits + moved, held.truth)
+
+        _, n_words, n_unknown = self._evidence
+        doubts = np.array([np.full(len(n_words), rule.pseudo_words), rule.unknown_cost * n_unknown])
+        of_log_strengths = held.text_weights * np.einsum("ik,ik->i", errors, moved)
+        of_doubts = -doubts / (n_words + doubts.sum(axis=0)).clip(1e-9) @ of_log_strengths
+
+        errors *= (held.text_weights * strengths)[:, None]
+        of_bias = errors.sum(axis=0)
+        of_logs = weights * np.einsum("ik,pik->pk", errors, self._centred)
+        gradient = [
+            WEIGHT_SPREAD * (of_logs.sum(axis=1) + (overall * self.means) @ of_bias),
+            self._spread * of_logs.ravel(),
+            self._shared @ of_bias,
+            CLASS_BIAS_SPREAD * of_bias,
+            DOUBT_SPREAD * of_doubts,
+        ]
+        return float(losses @ held.text_weights), np.concatenate(gradient), probabilities

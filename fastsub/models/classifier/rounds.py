@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastsub._progress import log, progress_bar
-from fastsub.inference.table import Doubles, Floats
+from fastsub.inference.table import Floats
 from fastsub.models.classifier.blend import Judged
 from fastsub.models.classifier.parts.base import Job, Part
 from fastsub.models.classifier.pool import stoppable_pool
 from fastsub.models.classifier.task import ENOUGH_JUDGED, Task
 from fastsub.models.supervised.dataset import Indices
+from fastsub.text.features import Evidence
 
 MAX_ROUNDS = 10
 
@@ -55,7 +56,7 @@ def train_parts(
     def run(job: Job) -> Any:
         return job(check_cancelled)
 
-    judged: list[list[tuple[Floats, Doubles]]] = [[] for _ in parts]
+    judged: list[list[tuple[Floats, Evidence]]] = [[] for _ in parts]
     final: list[list[Any]] = [[] for _ in parts]
     rngs = rng.spawn(len(parts))
     steps = [(i, *each) for each in rounds for i in range(len(parts))]
@@ -75,18 +76,18 @@ def train_parts(
     return list(map(Trained, parts, final, map(_joined, parts, judged)))
 
 
-def _judge(task: Task, part: Part, results: list[Any], rows: Indices) -> tuple[Floats, Doubles]:
+def _judge(task: Task, part: Part, results: list[Any], rows: Indices) -> tuple[Floats, Evidence]:
     """Runs a round's table on its held-out texts, just as prediction will."""
     if not len(rows):
-        return np.empty((0, task.n_outputs), np.float32), np.empty(0)
+        return np.empty((0, task.n_outputs), np.float32), Evidence.joined([])
     table, dataset = part.fold(results, is_final=False), task.dataset
     batches = map(dataset.texts, dataset.tokens.batches(rows))
     logits = [table.compiled.predict(texts, "logits", 1) for texts in batches]
     rule = task.evidence_rule(by_share=True)
     evidence = [dataset.evidence(block.features, rows, rule) for block in table.blocks]
-    return np.vstack(logits, dtype=np.float32), np.max(evidence, axis=0)
+    return np.vstack(logits, dtype=np.float32), Evidence.of_all(evidence)
 
 
-def _joined(part: Part, rounds: list[tuple[Floats, Doubles]]) -> Judged:
+def _joined(part: Part, rounds: list[tuple[Floats, Evidence]]) -> Judged:
     logits, evidence = zip(*rounds, strict=True)
-    return Judged(np.vstack(logits), np.concatenate(evidence), part.usual_weight)
+    return Judged(np.vstack(logits), Evidence.joined(evidence), part.usual_weight)

@@ -51,7 +51,8 @@ def check_some_vector(dataset: Dataset, lexicon: Lexicon) -> None:
     used = lexicon.features.vocabulary.take(np.unique(lexicon.used[lexicon.counts > 0]))
     # Vectors of any language have punctuation, so words must be known if the texts have any.
     rule = EvidenceRule(any_token_counts=not dataset.fingerprints[:, -1].any())
-    if not Features("words", used).evidence(used.as_texts(np.arange(len(used))), rule).any():
+    evidence = Features("words", used).evidence(used.as_texts(np.arange(len(used))), rule)
+    if not evidence.known.any():
         words = lexicon.vectors._vocabulary
         raise ValueError(
             f"no word of the texts has a vector: they have {_commonest(dataset, dataset.counts)}, "

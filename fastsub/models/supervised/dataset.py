@@ -13,7 +13,7 @@ from fastsub._isa import vector_lanes
 from fastsub._native import text as native
 from fastsub._threads import map_in_threads
 from fastsub.text.copies import Fingerprints, find_originals
-from fastsub.text.features import EvidenceRule, Features
+from fastsub.text.features import Evidence, EvidenceRule, Features
 from fastsub.text.tokenizer import Text, Tokenizer, pack_batches
 from fastsub.text.vocabulary import Vocabulary
 
@@ -195,11 +195,9 @@ class Dataset:
         batches = map(self.texts, self.tokens.batches(np.arange(len(self))))
         return Examples.joined(map_in_threads(encode, batches, self.n_threads))
 
-    def evidence(
-        self, features: Features, rows: Indices, rule: EvidenceRule
-    ) -> NDArray[np.float64]:
+    def evidence(self, features: Features, rows: Indices, rule: EvidenceRule) -> Evidence:
         batches = map(self.texts, self.tokens.batches(rows))
-        return np.concatenate([features.evidence(texts, rule) for texts in batches])
+        return Evidence.joined(features.evidence(texts, rule) for texts in batches)
 
     def check_not_empty(self) -> None:
         if not self.counts.any():
