@@ -47,7 +47,10 @@ def given(arguments: Arguments, *names: str) -> dict[str, Any]:
 
 
 def add_run_options(parser: Parser) -> None:
-    parser.add_argument("--random-state", "--seed", type=int, metavar="N", help="the seed")
+    """The library draws a fresh seed, but a command that is run again should give the same."""
+    parser.add_argument(
+        "--random-state", "--seed", type=int, default=0, metavar="N", help="the seed (default: 0)"
+    )
     add_threads(parser)
 
 
