@@ -12,11 +12,12 @@ def test_loading_and_predicting_import_nothing_heavy(classifier, tmp_path):
     classifier.save(tmp_path / "model")
     program = """
         import sys, fastsub as fs
-        print(fs.load(sys.argv[1]).predict(["positive1 positive2"])[0])
+        model, texts = fs.load(sys.argv[1]), ["positive1 positive2"]
+        print(model.predict(X=texts)[0], model.score(texts, ["positive"]))
         heavy = {"sklearn", "scipy", "xopen", "tqdm", "logging", "fastsub.io.conllu"}
         print(*heavy & set(sys.modules))
     """
-    assert run_python(program, tmp_path / "model").split() == ["positive"]
+    assert run_python(program, tmp_path / "model").split() == ["positive", "1.0"]
 
 
 @pytest.mark.process

@@ -6,16 +6,21 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from fastsub._checks import check_integer, check_number
 from fastsub._native import text as native
 from fastsub._threads import Result, openmp_thread_count, run_openmp, worker_thread_count
+from fastsub._x_and_y import takes_x_and_y
+from fastsub.inference.fitted import FittedEstimator
 from fastsub.inference.head import Head
 from fastsub.inference.storage import header_bytes, read_classifier, write_classifier
 from fastsub.inference.table import Table
 from fastsub.io.atomic import StrPath
 from fastsub.io.container import Container
+from fastsub.targets import read_labels
+from fastsub.targets.forms import check_count
+from fastsub.targets.weights import sample_weights
 from fastsub.text.tokenizer import BATCH_SIZE, Text, Tokenizer, iterate_texts, raw_batches
 from fastsub.text.vocabulary import Vocabulary
 
@@ -26,11 +31,13 @@ _BYTES_A_THREAD = 1 << 17
 _PROBABILITIES_A_THREAD = 1 << 15
 
 
-class Predictor:
+class Predictor(FittedEstimator):
     """Classifies or scores raw text. It comes from `fastsub.load`, or a model's `predictor_`.
 
     Threads may share one. A regressor's classes are its knots: a few scores across the range of the
     training scores. It gives each knot a probability, and answers with their mean.
+
+    To scikit-learn it is a fitted estimator, which its scorers and `FrozenEstimator` take.
 
     Attributes
     ----------
@@ -104,6 +111,7 @@ class Predictor:
         """
         return self._head.kind.arrays().get("thresholds")
 
+    @takes_x_and_y
     def predict_proba(self, texts: Iterable[Text]) -> NDArray[np.float64]:
         """Gives each text the probability of each class.
 
@@ -125,6 +133,7 @@ class Predictor:
             rows[-len(batch) :] = self._probabilities(batch)
         return rows
 
+    @takes_x_and_y
     def predict(self, texts: Iterable[Text]) -> Any:
         """Gives each text its class, its classes if the model is multi-label, or its score.
 
@@ -134,7 +143,7 @@ class Predictor:
         ----------
         texts : iterable of texts
             Each is a string or a list of tokens. They may be a column of Arrow, pandas, polars or
-            `datasets`, in which a missing value is an empty text.
+            `datasets`, in which a missing value is an empty text. `X=` is another name for it.
 
         Returns
         -------
@@ -160,6 +169,7 @@ class Predictor:
         ]
         return np.concatenate([np.empty(0, np.int32), *chosen])
 
+    @takes_x_and_y
     def predict_top(
         self, texts: Iterable[Text], k: int = 1, threshold: float = 0.0
     ) -> list[list[tuple[Any, float]]]:
@@ -214,6 +224,31 @@ class Predictor:
         for batch in raw_batches(texts, self.tokenizer, size):
             rows = self._probabilities(batch)
             yield from zip(self._head.label_list(rows), rows, strict=True)
+
+    def score(self, X: Iterable[Text], y: Any, sample_weight: ArrayLike | None = None) -> float:
+        """Measures the accuracy of `predict`, or a regressor's R².
+
+        Parameters
+        ----------
+        X : iterable of texts
+            As `predict` takes them.
+        y : array-like of shape (n_texts,)
+            The true labels or scores, in a form that training takes. Labels match the classes as in
+            `evaluation.score_classifier`.
+        sample_weight : array-like of shape (n_texts,), optional
+            How much each text counts.
+
+        Returns
+        -------
+        float
+            The share of the texts whose label, or whole list of labels, is right. Against votes,
+            an answer is right if no other class has more. R² is as scikit-learn's `r2_score`.
+        """
+        kind, is_column = self._head.kind, getattr(y, "shape", ())[1:] == (1,)
+        truth = read_labels(np.asarray(y)[:, 0] if is_column else y, type(kind))
+        weights, chosen = sample_weights(sample_weight, len(truth)), self._choose(X)
+        check_count(len(chosen), len(truth))
+        return kind.score(chosen, truth, weights)
 
     def encode(self, texts: Iterable[Text]) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
         """Turns texts into what `fastsub.cuda.predict` takes, for the paper's models.
@@ -337,6 +372,19 @@ class Predictor:
         limit = np.inf if max_bytes is None else check_integer("max_bytes", max_bytes, 1)
         table = compress(self._table, limit - header_bytes(self._table, self._head))
         return self._from_parts(self.tokenizer, table, self._head, self.n_threads)
+
+    def with_sorted_classes(self) -> "Predictor":
+        """Gives a model of fastText's sorted `classes_`, as ours have and scikit-learn needs.
+
+        Returns
+        -------
+        Predictor
+            It gives each class the same probability. This one is left as it is.
+        """
+        from fastsub.inference.class_order import sort_classes
+
+        table, head = sort_classes(self._table, self._head)
+        return self._from_parts(self.tokenizer, table, head, self.n_threads)
 
     def save(self, path: StrPath) -> None:
         """Saves it with its tokenizer, for `fastsub.load`.

@@ -1,39 +1,12 @@
 """The arguments that all the scikit-learn estimators take, check and save alike."""
 
-import inspect
-from collections.abc import Callable
-from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import numpy as np
 
 from fastsub.vectors import WordVectors
 
 Pair = TypeVar("Pair", bound=tuple[Any, Any])
-Method = TypeVar("Method", bound=Callable[..., Any])
-
-
-def takes_x_and_y(method: Method) -> Method:
-    """Lets scikit-learn's names, `X` and `y`, stand for a method's first two arguments.
-
-    The signature stays, since metadata routing reads it. A method of one argument takes `y=None`.
-    """
-    _, *parameters = inspect.signature(method).parameters.values()
-    required = [parameter.name for parameter in parameters if parameter.default is parameter.empty]
-    names = dict(zip("Xy", required, strict=False))
-
-    @wraps(method)
-    def renaming(*arguments: Any, **keywords: Any) -> Any:
-        if "y" not in names and keywords.get("y") is None:
-            keywords.pop("y", None)
-        for alias, name in names.items():
-            if alias in keywords:
-                if name in keywords:
-                    raise TypeError(f"`{alias}` stands for `{name}`; pass only one of them")
-                keywords[name] = keywords.pop(alias)
-        return method(*arguments, **keywords)
-
-    return cast(Method, renaming)
 
 
 def check_vectors(vectors: WordVectors) -> None:

@@ -64,6 +64,13 @@ def as_column(labels: Any, name: str) -> list[Any]:
     return list(values.tolist())
 
 
+def check_count(n_texts: int, n_labels: int) -> None:
+    if n_labels != n_texts:
+        raise ValueError(f"expected a label for each of {n_texts:,} texts, not {n_labels:,}")
+    if not n_texts:
+        raise ValueError("there are no texts")
+
+
 def read_values(labels: Any) -> Named:
     names, columns = _numbered(as_column(labels, "label"))
     return names, TargetMatrix.of_classes(columns)

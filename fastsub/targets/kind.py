@@ -167,6 +167,10 @@ class Kind(ABC):
         """A label that is no class is a miss."""
         raise ValueError(f"the model gives {self.name}, and so has no accuracy")
 
+    def score(self, chosen: NDArray[Any], truth: Labels, weights: Doubles) -> float:
+        """What a model's `score` gives, by scikit-learn's convention."""
+        return float(np.average(self.are_right(chosen, truth), weights=weights))
+
     @property
     def logit_shifts(self) -> Doubles | None:
         """If `choose` takes the largest logit after adding these, it needs no probabilities."""

@@ -82,6 +82,17 @@ class Scores(Kind):
     def answer_list(self, chosen: NDArray[Any]) -> list[Any]:
         return list(chosen.tolist())
 
+    def score(self, chosen: NDArray[Any], truth: Labels, weights: Doubles) -> float:
+        """R². Where it is undefined, it is what scikit-learn gives."""
+        true = self.numbers(truth)
+        if len(true) < 2:
+            return np.nan
+        error = np.average((true - chosen) ** 2, weights=weights)
+        if not np.ptp(true[weights > 0]):
+            return float(error == 0)
+        variance = np.average((true - np.average(true, weights=weights)) ** 2, weights=weights)
+        return float(1 - error / variance)
+
     def facts(self) -> dict[str, Any]:
         lowest, highest = self.classes[[0, -1]].tolist()
         return {"kind": "regressor", "score_range": [lowest, highest]}

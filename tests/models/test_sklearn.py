@@ -40,6 +40,9 @@ class RegressorOfRows(fs.TextRegressor):
     def predict(self, X):
         return super().predict(self.spelled(X))
 
+    def score(self, X, y, sample_weight=None):
+        return super().score(self.spelled(X), y, sample_weight)
+
     def spelled(self, X):
         return [[f"c{j}v{round(2 * x)}" for j, x in enumerate(row)] for row in check_array(X)]
 

@@ -6,16 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_is_fitted
 
+from fastsub._x_and_y import takes_x_and_y
 from fastsub.inference.head import Head
 from fastsub.inference.predictor import Predictor
 from fastsub.inference.table import Table
 from fastsub.io.atomic import StrPath
-from fastsub.models.params import takes_x_and_y
-from fastsub.models.supervised.targets import Labelled
 from fastsub.targets.kind import Kind
-from fastsub.targets.weights import sample_weights
 from fastsub.text.tokenizer import Text, Tokenizer
 
 
@@ -208,11 +206,7 @@ class FoldedClassifier(ClassifierMixin, FoldedModel):
             The share of the texts whose label, or whole list of labels, is right. Against votes,
             an answer is right if no other class has more.
         """
-        predictor = self._predictor()
-        kind, is_column = predictor._head.kind, getattr(y, "shape", ())[1:] == (1,)
-        texts, truth = Labelled.check(X, column_or_1d(y) if is_column else y, type(kind))
-        is_right = kind.are_right(predictor._choose(texts), truth)
-        return float(np.average(is_right, weights=sample_weights(sample_weight, len(truth))))
+        return self._predictor().score(X, y, sample_weight)
 
     def _adopt(self, tokenizer: Tokenizer, table: Table, kind: Kind) -> None:
         super()._adopt(tokenizer, table, kind)

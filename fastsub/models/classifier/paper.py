@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 from fastsub._checks import check_choice, check_integer, check_number, check_share, draw_seed
 from fastsub._progress import count_epoch, progress_bar
 from fastsub._threads import thread_count
+from fastsub._x_and_y import takes_x_and_y
 from fastsub.inference.table import Table
 from fastsub.kernels.arrays import TrainingSet
 from fastsub.models.classifier.base import FoldedClassifier
@@ -24,7 +25,7 @@ from fastsub.models.classifier.folding import Projection, fold
 from fastsub.models.classifier.subspace import Subspace, training_set
 from fastsub.models.classifier.task import Task
 from fastsub.models.classifier.training import cpu_epochs, cuda_epochs, default_epochs
-from fastsub.models.params import check_vectors, takes_x_and_y
+from fastsub.models.params import check_vectors
 from fastsub.models.supervised.conditioning import Scales, choose_scales, no_scales
 from fastsub.models.supervised.coverage import check_some_vector, measure_coverage
 from fastsub.models.supervised.dataset import Examples, Indices

@@ -7,9 +7,9 @@ from sklearn.base import RegressorMixin
 from sklearn.utils.validation import column_or_1d
 
 from fastsub._checks import RandomState
+from fastsub._x_and_y import takes_x_and_y
 from fastsub.models.classifier.blended import BlendedModel
 from fastsub.models.docstrings import with_shared_entries
-from fastsub.models.params import takes_x_and_y
 from fastsub.models.supervised.targets import Validation
 from fastsub.targets.scores import Scores
 from fastsub.text.tokenizer import Text, Tokenizer
@@ -88,6 +88,23 @@ class TextRegressor(RegressorMixin, BlendedModel):
             scores = column_or_1d(scores, warn=True)
         self._fit(texts, scores, sample_weight, validation, groups, kind=self._kind())
         return self
+
+    def score(
+        self, X: Iterable[Text], y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """Measures the R² of `predict`.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `Predictor.score`.
+
+        Returns
+        -------
+        float
+            1 if every answer is exact, and 0 if they are no better than the mean of `y`.
+        """
+        return self._predictor().score(X, y, sample_weight)
 
     def _kind(self) -> type[Scores]:
         return Scores

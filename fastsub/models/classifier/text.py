@@ -6,10 +6,10 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from fastsub._checks import RandomState, check_choice
+from fastsub._x_and_y import takes_x_and_y
 from fastsub.models.classifier.base import FoldedClassifier
 from fastsub.models.classifier.blended import BlendedModel
 from fastsub.models.docstrings import with_shared_entries
-from fastsub.models.params import takes_x_and_y
 from fastsub.models.supervised.targets import Validation
 from fastsub.targets.kind import ClassWeight, Kind
 from fastsub.targets.label_lists import LabelLists

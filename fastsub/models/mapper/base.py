@@ -14,12 +14,13 @@ from threadpoolctl import threadpool_limits
 from fastsub._checks import RandomState, all_finite, check_integer
 from fastsub._progress import log
 from fastsub._threads import thread_count
+from fastsub._x_and_y import takes_x_and_y
 from fastsub.io.atomic import StrPath
 from fastsub.io.container import Container, write_container
 from fastsub.models.mapper.rule import fit_on_pairs
 from fastsub.models.mapper.shifts import explained_shift, relative_shift
 from fastsub.models.optimizers import Floats, Weights
-from fastsub.models.params import check_vectors, saved_settings, takes_x_and_y
+from fastsub.models.params import check_vectors, saved_settings
 from fastsub.vectors import WordVectors
 
 ROWS_AT_ONCE = 512

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from fastsub._checks import check_choice
+from fastsub._x_and_y import takes_x_and_y
 from fastsub.evaluation import attachment_scores
 from fastsub.io.conllu import Sentence, check_treebank
 from fastsub.models.docstrings import with_shared_entries
 from fastsub.models.optimizers import Dropout, Shapes, Weights
-from fastsub.models.params import takes_x_and_y
 from fastsub.models.parser.inventory import COLUMNS, Inventory
 from fastsub.models.parser.transitions import N_NODE_FEATURES, N_RELATION_FEATURES
 from fastsub.models.supervised.network import Indices, Objective, Step

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from fastsub._labels import ClassIndex
 from fastsub.models.params import check_pair
 from fastsub.targets import read_labels
+from fastsub.targets.forms import check_count
 from fastsub.targets.kind import Kind, Labels
 from fastsub.targets.matrix import TargetMatrix
 from fastsub.text.tokenizer import Text, iterate_texts
@@ -25,9 +26,9 @@ class Labelled(NamedTuple):
     def check(cls, texts: Iterable[Text], labels: Any, kind: type[Kind] | None) -> "Labelled":
         remaining, read = iterate_texts(texts), read_labels(labels, kind)
         if isinstance(texts, Sized):
-            _check_count(len(texts), len(read))
+            check_count(len(texts), len(read))
         elif not len(read):
-            _check_count(sum(1 for _ in remaining), 0)
+            check_count(sum(1 for _ in remaining), 0)
         else:
             remaining = _counted(remaining, len(read))
         return cls(remaining, read)
@@ -45,20 +46,13 @@ class Labelled(NamedTuple):
         return Labelled(texts, self.labels.take(np.flatnonzero(is_kept)))
 
 
-def _check_count(n_texts: int, n_labels: int) -> None:
-    if n_labels != n_texts:
-        raise ValueError(f"expected a label for each of {n_texts:,} texts, not {n_labels:,}")
-    if not n_texts:
-        raise ValueError("there are no texts")
-
-
 def _counted(texts: Iterator[Text], n_labels: int) -> Iterator[Text]:
     """An iterator's length shows only at its end."""
     n_texts = 0
     for text in texts:
         n_texts += 1
         yield text
-    _check_count(n_texts, n_labels)
+    check_count(n_texts, n_labels)
 
 
 def match_labels(labels: Sequence[Any], classes: NDArray[Any]) -> NDArray[np.int32]:

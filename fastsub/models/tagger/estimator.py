@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 from fastsub._checks import check_choice, check_integer, check_share
 from fastsub._limits import MAX_TAGGER_WINDOW, MAX_UNITS
 from fastsub._threads import thread_count
+from fastsub._x_and_y import takes_x_and_y
 from fastsub.inference.head import restore_classes
 from fastsub.inference.tagger import FoldedTagger, weight_shapes
 from fastsub.io.container import Arrays, Container
@@ -21,7 +22,7 @@ from fastsub.kernels.arrays import as_ids
 from fastsub.models.configurable import Configurable
 from fastsub.models.docstrings import with_shared_entries
 from fastsub.models.optimizers import Dropout, Shapes, Weights
-from fastsub.models.params import check_pair, takes_x_and_y
+from fastsub.models.params import check_pair
 from fastsub.models.supervised.network import Indices, NetworkModel, Objective, Step
 from fastsub.text.tokenizer import Text
 

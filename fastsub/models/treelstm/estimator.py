@@ -10,12 +10,13 @@ from scipy.special import softmax
 
 from fastsub._checks import check_choice, check_number
 from fastsub._labels import ClassIndex
+from fastsub._x_and_y import takes_x_and_y
 from fastsub.inference.head import restore_classes
 from fastsub.io.conllu import Sentence, check_treebank
 from fastsub.io.trees import Tree
 from fastsub.models.docstrings import with_shared_entries
 from fastsub.models.optimizers import Dropout, Floats, Shapes, Weights
-from fastsub.models.params import check_pair, takes_x_and_y
+from fastsub.models.params import check_pair
 from fastsub.models.supervised.dataset import Examples
 from fastsub.models.supervised.forest import Forest
 from fastsub.models.supervised.network import Indices, Objective, Step
