@@ -46,6 +46,10 @@ class Classes(Kind):
             raise ValueError(f"a text has the labels {listed!r:.60}, but the model gives just one")
         return Labels(cls, names, TargetMatrix.of_classes(flags.columns))
 
+    @property
+    def n_rivals(self) -> int:
+        return len(self.classes)
+
     def contrasts(self, targets: TargetMatrix) -> Contrasts:
         """Two classes need one machine, whose score counts for the second and against the first."""
         if len(self.classes) > 2:

@@ -120,6 +120,11 @@ class Kind(ABC):
         """The group within which each text is dealt to the folds."""
         return targets.heaviest()
 
+    @property
+    def n_rivals(self) -> int:
+        """How many answers a text's words must tell apart: by default yes or no, high or low."""
+        return 2
+
     def contrasts(self, targets: TargetMatrix) -> Contrasts:
         return Contrasts(targets, len(self.classes))
 

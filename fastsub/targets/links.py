@@ -24,9 +24,6 @@ class Link(Protocol):
     def prior_logits(self, totals: Doubles, total: float) -> Doubles:
         """From the weight of each output, and that of all the texts."""
 
-    def n_rivals(self, n_outputs: int) -> int:
-        """Among how many answers one probability is shared."""
-
 
 class Softmax:
     name, has_sigmoids, class_spread = "softmax", False, 0.1
@@ -43,9 +40,6 @@ class Softmax:
         logs = np.log(totals + 0.5)
         return np.asarray(logs - logs.mean())
 
-    def n_rivals(self, n_outputs: int) -> int:
-        return n_outputs
-
 
 class Sigmoids:
     name, has_sigmoids, class_spread = "sigmoids", True, 0.3
@@ -58,9 +52,6 @@ class Sigmoids:
 
     def prior_logits(self, totals: Doubles, total: float) -> Doubles:
         return np.log(totals + 0.5) - np.log(total + 0.5 - totals)
-
-    def n_rivals(self, n_outputs: int) -> int:
-        return 2
 
 
 SOFTMAX, SIGMOIDS = Softmax(), Sigmoids()

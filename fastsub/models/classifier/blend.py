@@ -20,11 +20,11 @@ from fastsub.text.features import Evidence, EvidenceRule
 WEIGHT_SPREAD = 2.0  # of the logarithm of a part's weight, about its usual one
 SHARED_BIAS_SPREAD = 1.0  # of the factor on the classes' prior logits, and of one offset for all
 CLASS_BIAS_SPREAD = 0.3  # of each class's offset
-DOUBT_SPREAD = 0.5  # of the logarithms of the next two, about their usual values
+DOUBT_SPREAD = 0.3  # of the logarithms of the two doubts, about their usual values
 
-# The usual `pseudo_words` and `unknown_cost` of an `EvidenceRule`, for each nat of the choice. One
-# word may well tell praise from blame, but seldom one intent from 76 others.
-USUAL_DOUBTS = 0.6, 0.35
+# An `EvidenceRule`'s `pseudo_words` and `unknown_cost` are usually these, times a power of the nats
+# in the choice. One word may well tell praise from blame, but seldom one intent from 76 others.
+USUAL_DOUBTS, DOUBT_POWER = (0.18, 0.15), 2
 
 LEAST_GAIN = 0.002  # the share of the loss that a part must save, to be worth its place
 FEWEST_TO_DROP = 200  # held-out texts; fewer would drop useful parts by chance
@@ -130,8 +130,8 @@ class _Problem:
         self.means = np.array(sums) / max(1, len(held.truth))
         self._evidence = Evidence.of_all([held.parts[i].evidence for i in parts])
         # The paper's models, which one known word satisfies, also predict on a GPU, without doubts.
-        nats = np.log(held.kind.link.n_rivals(n_classes)) if held.rule.by_share else 0
-        self._doubts = nats * np.array(USUAL_DOUBTS)
+        nats = np.log(held.kind.n_rivals) if held.rule.by_share else 0
+        self._doubts = nats**DOUBT_POWER * np.array(USUAL_DOUBTS)
         usual = self._evidence.strength(self.rule(np.zeros(self.n_unknowns)))
         # So that the usual weights still suit a typical text.
         self.boost = self._evidence.known.sum() / usual.sum() if usual.any() else 1.0
