@@ -12,6 +12,7 @@ PINNED = json.loads((SAVED / "pinned.json").read_text(encoding="utf-8"))
 PINNED_2 = json.loads((SAVED / "pinned-2.json").read_text(encoding="utf-8"))
 PINNED_3 = json.loads((SAVED / "pinned-3.json").read_text(encoding="utf-8"))
 PINNED_4 = json.loads((SAVED / "pinned-4.json").read_text(encoding="utf-8"))
+PINNED_4 |= json.loads((SAVED / "pinned-regressor-4.json").read_text(encoding="utf-8"))
 KINDS = [
     "corpus",
     "second-rules-corpus",

@@ -165,7 +165,10 @@ def test_a_saved_table_of_blocks_gives_the_same_answers(name):
     model, expected = fs.load(saved(name)), (PINNED_2 | PINNED_3 | PINNED_4)[name]
     found = model.predict_proba(expected["texts"])
     np.testing.assert_allclose(found, expected["probabilities"], rtol=1e-6)
-    assert [label for label, _ in model.predict_stream(expected["texts"])] == expected["labels"]
+    answers = [answer for answer, _ in model.predict_stream(expected["texts"])]
+    assert answers == (
+        pytest.approx(expected["scores"]) if "scores" in expected else expected["labels"]
+    )
 
 
 @pytest.mark.parametrize("kind", [kind for kind in KINDS if kind.endswith("classifier")])
