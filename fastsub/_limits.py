@@ -34,5 +34,6 @@ MAX_FOLDS = 1000
 MAX_BLOCKS = 64  # in a classifier's file
 MAX_TAGGER_WINDOW = 20
 MAX_RELATIONS = 1000
+MAX_GROUPS = 10_000  # that `fastsub shares` counts apart
 
 MAX_THREADS = 1024

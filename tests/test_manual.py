@@ -105,6 +105,9 @@ def files(tmp_path, monkeypatch, write, vectors, classifier):
         "votes.csv": "text,sport,weather\n"
         + "".join(f"{t},{t.count('positive')},1\n" for t in texts),
         "tweets.csv": "id,tweet\n" + "".join(map("{},{}\n".format, range(60), texts)),
+        "posts.csv": "day,text\n" + "".join(map("{},{}\n".format, [1, 2] * 150, texts * 5)),
+        "audit.csv": "day,text,label\n"
+        + "".join(map("{},{},{}\n".format, [1, 2] * 10, texts, labels)),
         "train.conll test.conll train.tags test.tags": tags,
         "train.txt": "(3 (2 filler1) (4 positive1))\n(1 (2 filler2) (0 negative1))\n",
         "model.bin": bytes(Twin()),

@@ -14,7 +14,7 @@ from fastsub.cli.overwrites import check_outputs
 
 _MODULES = (
     *("embed", "train", "distill", "evaluate", "predict", "filter", "explain", "tag", "parse"),
-    *("mapping", "inspect", "wang2vec"),
+    *("shares", "mapping", "inspect", "wang2vec"),
 )
 _STARTED_ALONE = "predict", "filter"  # importing the others would show in their time
 

@@ -6,18 +6,16 @@ from pathlib import Path
 from typing import Any
 
 import fastsub as fs
-from fastsub.cli import options, output, texts, vector_files
+from fastsub.cli import options, output, samples, texts, vector_files
 from fastsub.cli.options import Arguments, Commands, given
 from fastsub.io.atomic import check_writable
 from fastsub.io.devices import is_device
-from fastsub.io.labelled import read_labelled_files
 from fastsub.io.learnable import check_learnable
 from fastsub.io.same_file import check_not_an_input
 from fastsub.loading import load_kind
 
 _NO_TEACHER = "none"
 _MODEL_SUFFIXES = ".safetensors", ".bin", ".ftz"
-_OF_LABELS = "label_column", "score_column", "label_separator", "label_columns", "merge_labels"
 
 
 def add_commands(commands: Commands) -> None:
@@ -38,10 +36,7 @@ def add_commands(commands: Commands) -> None:
     )
     options.add_run_options(parser)
     group = parser.add_argument_group(f"a few labels, which an encoder or {_NO_TEACHER} needs")
-    group.add_argument("--labelled", metavar="FILE", help="texts with labels, votes or scores")
-    for option in ("--labelled-text-column", "--label-column"):
-        group.add_argument(option, type=options.column, metavar="NAME", help="or a position")
-    options.add_label_kind_options(group)
+    samples.add_sample_options(group, "labelled", "texts with labels, votes or scores")
     vector_files.add_vector_options(parser)
 
 
@@ -89,18 +84,9 @@ def _find_teacher(arguments: Arguments) -> Any:
 
 
 def _read_labelled(arguments: Arguments) -> tuple[list[str], list[Any]] | None:
-    layout, column = given(arguments, *_OF_LABELS), arguments.labelled_text_column
-    if not arguments.labelled:
-        if layout or column is not None:
-            raise ValueError(f"`{next(iter(layout), 'labelled_text_column')}` needs --labelled")
+    found = samples.read_sample(arguments, "labelled", multi_label=arguments.multi_label)
+    if found is None:
         return None
-    if column is None and isinstance(arguments.text_column, str):  # a position may not carry over
-        column = arguments.text_column
-    layout |= given(arguments, "encoding", "skip_bad_rows", "multi_label")
-    try:
-        found = read_labelled_files(arguments.labelled, text_column=column, **layout)
-    except ValueError as error:
-        raise ValueError(str(error).replace("`text_column", "`labelled_text_column")) from error
     check_learnable(found)
     labels = found.labels
     if not found.has_scores:  # to `distill`, the class 1.0 would be a score

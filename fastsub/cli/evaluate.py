@@ -58,13 +58,7 @@ def _score_model(arguments: Arguments) -> dict[str, Any]:
 
 
 def _layout_for(model: "fs.Predictor", arguments: Arguments) -> dict[str, Any]:
-    """The model says what kind of label the file must have."""
-    layout, head = options.labelled_layout(arguments), model._head
-    if not head.kind.has_classes:
-        return layout | {"has_scores": True}
-    if arguments.score_column is not None:
-        raise ValueError(f"{arguments.model}: is a classifier, so it takes no --score-column")
-    return layout | {"multi_label": head.output == "sigmoids"}
+    return options.labelled_layout(arguments) | options.label_kind_of(model, arguments)
 
 
 def _score_tagger(arguments: Arguments) -> dict[str, Any]:

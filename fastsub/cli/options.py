@@ -132,6 +132,15 @@ def labelled_layout(arguments: Arguments) -> dict[str, Any]:
     return table_options(arguments) | given(arguments, "text_column", "score_column", *of_labels)
 
 
+def label_kind_of(model: "fs.Predictor", arguments: Arguments) -> dict[str, Any]:
+    """The model says what kind of label a file must have."""
+    if not model._head.kind.has_classes:
+        return {"has_scores": True}
+    if arguments.score_column is not None:
+        raise ValueError(f"{arguments.model}: is a classifier, so it takes no --score-column")
+    return {"multi_label": model._head.output == "sigmoids"}
+
+
 def add_verbatim(parser: Group) -> None:
     parser.add_argument(
         "--verbatim", action="store_true", help="for a program to read: add no apostrophes"

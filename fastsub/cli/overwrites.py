@@ -10,6 +10,7 @@ from fastsub.io.streams import find_files
 _INPUTS = (
     *("files", "file", "model", "vectors", "validation", "initial", "trained", "counts", "text"),
     *("similarity", "analogies", "tagging", "train", "read_vocab", "data", "teacher", "labelled"),
+    "audit",
 )
 _OUTPUTS = ("output", "report", "checkpoint", "save_vocab")
 

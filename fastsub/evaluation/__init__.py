@@ -3,6 +3,7 @@
 from fastsub.evaluation.entities import entity_scores
 from fastsub.evaluation.parses import attachment_scores
 from fastsub.evaluation.report import Report
+from fastsub.evaluation.shares import Share, class_shares
 from fastsub.evaluation.text_models import (
     classifier_report,
     cross_validate,
@@ -15,8 +16,10 @@ from fastsub.evaluation.vectors import Score, analogy_accuracy, tagging_accuracy
 __all__ = [
     "Report",
     "Score",
+    "Share",
     "analogy_accuracy",
     "attachment_scores",
+    "class_shares",
     "classifier_report",
     "cross_validate",
     "entity_scores",

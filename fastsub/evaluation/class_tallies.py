@@ -55,7 +55,7 @@ class ClassTally(Tally):
 
     def __init__(self, truth: Labels, classes: NDArray[Any], is_detailed: bool) -> None:
         super().__init__(truth, classes, is_detailed)
-        self.classes, self._shares = _among_classes(truth, classes.tolist())
+        self.classes, self._shares = among_classes(truth, classes.tolist())
         self._n_unknown = int((self._shares.columns >= len(classes)).sum())
         self._is_soft = self._are_shares(truth)
         self._decisions: list[Decisions] = []
@@ -232,7 +232,7 @@ class ClassListTally(ClassTally):
         return wide
 
 
-def _among_classes(truth: Labels, classes: list[Any]) -> tuple[list[Any], TargetMatrix]:
+def among_classes(truth: Labels, classes: list[Any]) -> tuple[list[Any], TargetMatrix]:
     """The classes and then the labels that are none of them, and the truth over all of those."""
     is_used = np.bincount(truth.matrix.columns, minlength=len(truth.names)) > 0
     places = ClassIndex(classes).find_some(truth.names)

@@ -117,7 +117,7 @@ def gather(
                 examples.summaries.add(len(numbers))
             numbers.append(record.number)
             if group_at is not None:
-                examples.groups.append(groups.setdefault(name := _group_name(group), name))
+                examples.groups.append(groups.setdefault(name := group_name(group), name))
             for key, column in columns.items():
                 cell = record.get(key) if record.has(key) else ABSENT
                 is_short = type(cell) is str and len(cell) <= _LONGEST_SHARED
@@ -131,7 +131,7 @@ def _is_summary(cell: Any) -> bool:
     return isinstance(cell, str) and bool(_SUMMARY.fullmatch(cell.strip()))
 
 
-def _group_name(cell: Any) -> str | None:
+def group_name(cell: Any) -> str | None:
     """A string, so that an author's number is one group whichever format a file is in."""
     if cell is None or cell != cell:
         return None
