@@ -144,14 +144,15 @@ enum { FS_SVM_GROUP = 16 }; /* the most machines that train together */
 typedef enum { FS_SVM_COUNT, FS_SVM_WEIGH, FS_SVM_MEASURE, FS_SVM_DESCEND } fs_svm_stage;
 
 typedef struct {
-    float *rows;         /* [1 + n_features][2][width], zeroed: weights, and gains */
+    float *weights;      /* [1 + n_features][width], zeroed */
+    float *gains;        /* likewise */
     const float *counts; /* [n_features], in the training texts */
     const float *idf;    /* [n_features]; 0 where the count is */
     int32_t n_features;
 } fs_svm_block;
 
 typedef struct {
-    fs_lists terms;        /* of each text */
+    fs_lists terms;        /* of each text of a call, in its order */
     fs_lists ngram_groups; /* likewise: each is a known word's character n-grams, or a single one */
     fs_lists group_ngrams; /* the n-grams of each group */
     const float *scales;   /* [n_texts][2]: of its terms, and of its n-grams */
@@ -162,8 +163,9 @@ typedef struct {
     fs_svm_block term_block;
     fs_svm_block ngram_block;
     const float
-        *shares;       /* for each text of a call of FS_SVM_DESCEND, how much of its step to take */
-    float *bias;       /* [width] */
+        *shares; /* for each text of a call of FS_SVM_DESCEND, how much of its step to take */
+    float *bias; /* [width] */
+    float bias_gain;
     float *duals;      /* [n_texts][width], zeroed */
     float *curvatures; /* likewise */
     int32_t *uses;     /* [1 + n-grams], zeroed */

@@ -5,7 +5,9 @@
  * times that of a negative one.
  *
  * A feature's value is the root of its gain, times its block's scale in the text. A row holds each
- * weight times that root, so that a score is a plain sum of rows. */
+ * weight times that root, so that a score is a plain sum of rows.
+ *
+ * A text's features are listed by its `place` in a call, since the rest may be on disk. */
 #ifndef FS_SVM_H
 #define FS_SVM_H
 
@@ -19,13 +21,16 @@
          id < id##_end; id++)
 
 /* Of a text's words. Those of one word may be among those of another. */
-#define FOR_EACH_NGRAM(id, svm, text)          \
-    FOR_EACH(group, (svm)->ngram_groups, text) \
+#define FOR_EACH_NGRAM(id, svm, place)          \
+    FOR_EACH(group, (svm)->ngram_groups, place) \
     if (*group >= 0) FOR_EACH(id, (svm)->group_ngrams, *group)
 
-/* A feature's weights, which its gains follow. */
-INLINE float *svm_row(fs_svm_block block, int32_t id, int width) {
-    return block.rows + ((ptrdiff_t)id + 1) * 2 * width;
+INLINE float *weights_of(fs_svm_block block, int32_t id, int width) {
+    return block.weights + ((ptrdiff_t)id + 1) * width;
+}
+
+INLINE float *gains_of(fs_svm_block block, int32_t id, int width) {
+    return block.gains + ((ptrdiff_t)id + 1) * width;
 }
 
 typedef float quad __attribute__((vector_size(16), aligned(4)));
@@ -42,8 +47,9 @@ INLINE void add_row(float *restrict sums, float factor, const float *restrict ro
         store(sums + k, load(sums + k) + factor * load(row + k));
 }
 
-INLINE void step_row(float *restrict row, const float *restrict steps, int width) {
-    const float *gains = row + width;
+INLINE void step_row(fs_svm_block block, int32_t id, const float *restrict steps, int width) {
+    float *restrict row = weights_of(block, id, width);
+    const float *restrict gains = gains_of(block, id, width);
     if (width == 1) *row += *steps * *gains;
     if (width == 4) *(quad *)row += *(const quad *)steps * *(const quad *)gains;
     if (width == 8) *(octet *)row += *(const octet *)steps * *(const octet *)gains;
@@ -67,13 +73,13 @@ INLINE bool read_targets(const fs_svm *svm, int64_t text, float *positive, int w
 }
 
 /* Until the gains are set, a row's weights count the positive texts that have its feature. */
-INLINE void count_positives(const fs_svm *svm, int64_t text, int width) {
+INLINE void count_positives(const fs_svm *svm, int64_t text, int64_t place, int width) {
     float is_positive[FS_SVM_GROUP];
     if (!read_targets(svm, text, is_positive, width)) return;
-    FOR_EACH(id, svm->terms, text)
-    add_row(svm_row(svm->term_block, *id, width), 1, is_positive, width);
-    FOR_EACH_NGRAM(id, svm, text)
-    add_row(svm_row(svm->ngram_block, *id, width), 1, is_positive, width);
+    FOR_EACH(id, svm->terms, place)
+    add_row(weights_of(svm->term_block, *id, width), 1, is_positive, width);
+    FOR_EACH_NGRAM(id, svm, place)
+    add_row(weights_of(svm->ngram_block, *id, width), 1, is_positive, width);
 }
 
 /* A weight starts at a little of its feature's naive Bayes log-odds, and so is regularised towards
@@ -103,7 +109,7 @@ INLINE void set_gains(fs_svm_block block, int width) {
         total += block.counts[id] + 2;
         n_seen++;
         mass += block.counts[id] * block.idf[id];
-        for (int k = 0; k < width; k++) n_positive[k] += svm_row(block, id, width)[k] + 1;
+        for (int k = 0; k < width; k++) n_positive[k] += weights_of(block, id, width)[k] + 1;
     }
     for (int k = 0; k < width; k++) {
         odds[k] = total ? (float)(n_positive[k] / (total - n_positive[k])) : 1;
@@ -111,59 +117,75 @@ INLINE void set_gains(fs_svm_block block, int width) {
         shares[k] = (float)(share < 0.999999 ? share : 0.999999); /* a float could round it to 1 */
     }
     for (int32_t id = 0; id < block.n_features; id++) {
-        float *row = svm_row(block, id, width);
+        float *row = weights_of(block, id, width);
+        float *gains = gains_of(block, id, width);
         float count = block.counts[id];
         if (!count) continue;
         for (int k = 0; k < width; k++) {
             float ratio = logf((row[k] + 1) / ((max_float(count - row[k], 0) + 1) * odds[k]));
-            row[width + k] = ratio * ratio;
+            gains[k] = ratio * ratio;
             evidence[k] += count * block.idf[id] * ratio * ratio;
         }
     }
     for (int k = 0; k < width; k++) normal[k] = (float)(mass / (evidence[k] + 1e-3 * mass + 1e-9));
-    memset(svm_row(block, -1, width), 0, width * sizeof(float));
+    memset(weights_of(block, -1, width), 0, width * sizeof(float));
     for (int32_t id = 0; id < block.n_features; id++) {
-        float *row = svm_row(block, id, width);
+        float *row = weights_of(block, id, width);
+        float *gains = gains_of(block, id, width);
         for (int k = 0; k < width; k++) {
             row[k] = starting_weight(row[k], block.counts[id], block.idf[id], shares[k]);
-            row[width + k] = block.idf[id] * (1 + normal[k] * row[width + k]) / 2;
+            gains[k] = block.idf[id] * (1 + normal[k] * gains[k]) / 2;
         }
     }
 }
 
-INLINE void measure_text(const fs_svm *svm, int64_t text, int width) {
+INLINE void measure_text(const fs_svm *svm, int64_t text, int64_t place, int width) {
     float terms[FS_SVM_GROUP] = {0};
     float ngrams[FS_SVM_GROUP] = {0};
     const float *scales = svm->scales + 2 * text;
-    FOR_EACH(id, svm->terms, text)
-    add_row(terms, 1, svm_row(svm->term_block, *id, width) + width, width);
-    FOR_EACH_NGRAM(id, svm, text) svm->uses[*id + 1]++;
-    FOR_EACH_NGRAM(id, svm, text) {
+    FOR_EACH(id, svm->terms, place)
+    add_row(terms, 1, gains_of(svm->term_block, *id, width), width);
+    FOR_EACH_NGRAM(id, svm, place) svm->uses[*id + 1]++;
+    FOR_EACH_NGRAM(id, svm, place) {
         float n = (float)svm->uses[*id + 1];
-        add_row(ngrams, n * n, svm_row(svm->ngram_block, *id, width) + width, width);
+        add_row(ngrams, n * n, gains_of(svm->ngram_block, *id, width), width);
         svm->uses[*id + 1] = 0;
     }
     for (int k = 0; k < width; k++)
         svm->curvatures[text * width + k] =
-            scales[0] * scales[0] * terms[k] + scales[1] * scales[1] * ngrams[k] + 1;
+            scales[0] * scales[0] * terms[k] + scales[1] * scales[1] * ngrams[k] + svm->bias_gain;
 }
 
 /* The signed dual variable that is best for a text, whose score would be `rest` without it. Between
  * the margins the loss is a parabola, and past either of them one of its two halves is flat. */
-INLINE float best_dual(float positive, float rest, float curvature, float slack) {
-    float between = (2 * positive - 1 - rest) / (curvature + slack);
-    float score = rest + curvature * between;
-    float side = score > 1 ? -1 : 1;
-    float pull = score > 1 ? 1 - positive : positive;
-    return fabsf(score) <= 1 ? between : pull * (side - rest) / (pull * curvature + slack);
+INLINE vec best_dual(vec positive, vec rest, vec curvature, float slack) {
+    vec between = (2.0f * positive - 1.0f - rest) / (curvature + slack);
+    vec score = rest + curvature * between;
+    vec side = choose(score > 1.0f, splat(-1), splat(1));
+    vec pull = choose(score > 1.0f, 1.0f - positive, positive);
+    vec past = pull * (side - rest) / (pull * curvature + slack);
+    return choose((score > 1.0f) | (score < -1.0f), past, between);
 }
 
-/* Moves a text's dual variables that share of the way to their best, given all the others. */
-INLINE void descend(const fs_svm *svm, int64_t text, float share, int width) {
+/* Of a row that may be narrower than a vector. */
+INLINE vec load_some(const float *row, int width) {
+    vec some = {0};
+    memcpy(&some, row, min_int(width, LANES) * sizeof(float));
+    return some;
+}
+
+INLINE void store_some(float *row, vec some, int width) {
+    memcpy(row, &some, min_int(width, LANES) * sizeof(float));
+}
+
+/* Moves a text's dual variables its share of the way to their best, given all the others. */
+INLINE void descend(const fs_svm *svm, int64_t text, int64_t place, int width) {
     float terms[FS_SVM_GROUP] = {0};
     float ngrams[FS_SVM_GROUP] = {0};
-    FOR_EACH(id, svm->terms, text) add_row(terms, 1, svm_row(svm->term_block, *id, width), width);
-    FOR_EACH_NGRAM(id, svm, text) add_row(ngrams, 1, svm_row(svm->ngram_block, *id, width), width);
+    FOR_EACH(id, svm->terms, place)
+    add_row(terms, 1, weights_of(svm->term_block, *id, width), width);
+    FOR_EACH_NGRAM(id, svm, place)
+    add_row(ngrams, 1, weights_of(svm->ngram_block, *id, width), width);
 
     const float *scales = svm->scales + 2 * text;
     float *duals = svm->duals + text * width;
@@ -171,42 +193,46 @@ INLINE void descend(const fs_svm *svm, int64_t text, float share, int width) {
     float term_steps[FS_SVM_GROUP];
     float ngram_steps[FS_SVM_GROUP];
     float positive[FS_SVM_GROUP];
-    bool moves = false;
+    ivec changed = {0};
     read_targets(svm, text, positive, width);
-    for (int k = 0; k < width; k++) {
-        float curvature = svm->curvatures[text * width + k];
-        float score = scales[0] * terms[k] + scales[1] * ngrams[k] + svm->bias[k];
-        float best = best_dual(positive[k], score - curvature * duals[k], curvature, slack);
-        float change = share * (best - duals[k]);
-        moves |= change != 0;
-        duals[k] += change;
-        svm->bias[k] += change;
-        term_steps[k] = change * scales[0];
-        ngram_steps[k] = change * scales[1];
+    for (int k = 0; k < width; k += LANES) {
+        vec curvature = load_some(svm->curvatures + text * width + k, width);
+        vec dual = load_some(duals + k, width);
+        vec bias = load_some(svm->bias + k, width);
+        vec score = scales[0] * load_some(terms + k, width) +
+                    scales[1] * load_some(ngrams + k, width) + bias;
+        vec rest = score - curvature * dual;
+        vec best = best_dual(load_some(positive + k, width), rest, curvature, slack);
+        vec change = svm->shares[place] * (best - dual);
+        changed |= change != 0.0f;
+        store_some(duals + k, dual + change, width);
+        store_some(svm->bias + k, bias + svm->bias_gain * change, width);
+        store_some(term_steps + k, change * scales[0], width);
+        store_some(ngram_steps + k, change * scales[1], width);
     }
+    bool moves = false;
+    for (int k = 0; k < min_int(width, LANES); k++) moves |= changed[k] != 0;
     if (!moves) return;
-    FOR_EACH(id, svm->terms, text)
-    step_row(svm_row(svm->term_block, *id, width), term_steps, width);
-    FOR_EACH_NGRAM(id, svm, text)
-    step_row(svm_row(svm->ngram_block, *id, width), ngram_steps, width);
+    FOR_EACH(id, svm->terms, place)
+    step_row(svm->term_block, *id, term_steps, width);
+    FOR_EACH_NGRAM(id, svm, place)
+    step_row(svm->ngram_block, *id, ngram_steps, width);
 }
 
-/* Texts come in a random order, so each would wait for its offsets, its ids, and then its rows. */
-INLINE void prefetch_texts(const fs_svm *svm, const int64_t *texts, int width) {
-    int64_t next = texts[1];
+/* Texts come in a random order, so each would wait for its targets, its duals and its rows. */
+INLINE void prefetch_texts(const fs_svm *svm, const int64_t *texts, int64_t place, int width) {
+    int64_t next = texts[place + 1];
     __builtin_prefetch(svm->targets.columns + svm->targets.offsets[next]);
     __builtin_prefetch(svm->targets.values + svm->targets.offsets[next]);
-    __builtin_prefetch(svm->targets.offsets + texts[2]);
+    __builtin_prefetch(svm->targets.offsets + texts[place + 2]);
     __builtin_prefetch(svm->duals + next * width);
     __builtin_prefetch(svm->curvatures + next * width);
-    FOR_EACH(id, svm->terms, next) {
-        __builtin_prefetch(svm_row(svm->term_block, *id, width));
-        __builtin_prefetch(svm_row(svm->term_block, *id, width) + width);
+    FOR_EACH(id, svm->terms, place + 1) {
+        __builtin_prefetch(weights_of(svm->term_block, *id, width));
+        __builtin_prefetch(gains_of(svm->term_block, *id, width));
     }
-    FOR_EACH(id, svm->ngram_groups, next)
+    FOR_EACH(id, svm->ngram_groups, place + 1)
     if (*id >= 0) __builtin_prefetch(svm->group_ngrams.ids + svm->group_ngrams.offsets[*id]);
-    __builtin_prefetch(svm->terms.ids + svm->terms.offsets[texts[2]]);
-    __builtin_prefetch(svm->ngram_groups.ids + svm->ngram_groups.offsets[texts[2]]);
 }
 
 INLINE void run_svm_stage(const fs_svm *svm, fs_svm_stage stage, const int64_t *texts,
@@ -216,10 +242,10 @@ INLINE void run_svm_stage(const fs_svm *svm, fs_svm_stage stage, const int64_t *
         set_gains(svm->ngram_block, width);
     }
     for (int64_t i = 0; i < n_texts; i++) {
-        if (i + 2 < n_texts) prefetch_texts(svm, texts + i, width);
-        if (stage == FS_SVM_COUNT) count_positives(svm, texts[i], width);
-        if (stage == FS_SVM_MEASURE) measure_text(svm, texts[i], width);
-        if (stage == FS_SVM_DESCEND) descend(svm, texts[i], svm->shares[i], width);
+        if (i + 2 < n_texts) prefetch_texts(svm, texts, i, width);
+        if (stage == FS_SVM_COUNT) count_positives(svm, texts[i], i, width);
+        if (stage == FS_SVM_MEASURE) measure_text(svm, texts[i], i, width);
+        if (stage == FS_SVM_DESCEND) descend(svm, texts[i], i, width);
     }
 }
 

@@ -4,8 +4,11 @@ import numpy as np
 
 from cpython.pycapsule cimport PyCapsule_New
 from cython.parallel cimport parallel, prange, threadid
+from libc.errno cimport EINTR, EIO, errno
 from libc.limits cimport INT_MAX
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t, uintptr_t
+from libc.string cimport memcpy
+from posix.unistd cimport pread
 
 
 cdef extern from *:
@@ -17,10 +20,17 @@ cdef extern from *:
     #endif
     #define is_set(flag) __atomic_load_n(flag, __ATOMIC_RELAXED)
     #define take_next(counter) __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED)
+    #ifdef __GLIBC__
+    #include <malloc.h>
+    #define limit_heap(n) (mallopt(M_MMAP_THRESHOLD, n), mallopt(M_TRIM_THRESHOLD, 2 * (n)))
+    #else
+    #define limit_heap(n)
+    #endif
     """
     bint FS_HAS_OPENMP
     bint is_set(const uint8_t *flag) nogil
     int64_t take_next(int64_t *counter) nogil
+    void limit_heap(int n_bytes)
 
 
 ctypedef int (*hook)() noexcept nogil
@@ -101,7 +111,8 @@ cdef extern from "kernels/kernels.h" nogil:
         FS_SVM_COUNT, FS_SVM_WEIGH, FS_SVM_MEASURE, FS_SVM_DESCEND
 
     ctypedef struct fs_svm_block:
-        float *rows
+        float *weights
+        float *gains
         const float *counts
         const float *idf
         int32_t n_features
@@ -116,6 +127,7 @@ cdef extern from "kernels/kernels.h" nogil:
         int width
         fs_svm_block term_block, ngram_block
         float *bias
+        float bias_gain
         float *duals
         float *curvatures
         int32_t *uses
@@ -190,6 +202,11 @@ def spin_fma(int isa, int64_t rounds):
     return flops
 
 
+def return_freed_memory():
+    """From now on, in the whole process. glibc would keep up to 64 MB of it for each thread."""
+    limit_heap(1 << 21)
+
+
 def aligned_zeros(shape, dtype):
     """Zeros that start on a cache line."""
     cdef size_t line = FS_ROW_ALIGNMENT * sizeof(float)
@@ -217,6 +234,7 @@ cdef fs_targets as_targets(matrix, bint has_sigmoids):
 
 include "changes.pxi"
 include "embedding.pxi"
+include "lists.pxi"
 include "nlse.pxi"
 include "svm.pxi"
 include "window.pxi"

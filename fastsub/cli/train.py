@@ -8,6 +8,7 @@ from typing import Any
 
 import fastsub as fs
 from fastsub._checks import check_integer
+from fastsub._native.kernels import return_freed_memory
 from fastsub.cli import options, output, reports, training, vector_files
 from fastsub.cli.options import Arguments, Commands, given
 from fastsub.io.atomic import check_writable
@@ -78,6 +79,7 @@ def train(arguments: Arguments) -> None:
     """Fit a classifier to labelled texts, or a regressor to scored ones."""
     _check_outputs(arguments)
     _check_model_flags(arguments)
+    return_freed_memory()
     with closing(Spool()) as spool:
         found, validation = _read(arguments, spool)
         labels, groups = found.labels, found.groups

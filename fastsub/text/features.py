@@ -2,18 +2,22 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsub._native import text as native
+from fastsub._threads import map_in_threads
 from fastsub.text.fasttext import END_OF_LINE, FastTextRules
 from fastsub.text.vocabulary import Vocabulary
 
 Ids = NDArray[np.int32]
 Weights = NDArray[np.float64] | None
+Batch = tuple[native.Source, Weights]
+
+_USUAL_KEYS_A_BATCH = (1 << 17) - 1
 
 
 class EvidenceRule(NamedTuple):
@@ -125,26 +129,41 @@ class Features:
         self.compiled.encode(texts, False, evidence, rule)
         return Evidence(*evidence.T)
 
-    def learn(self, batches: Iterable[tuple[native.Source, Weights]], limit: int) -> "Features":
+    def learn(self, batches: Iterable[Batch], limit: int, n_threads: int = 1) -> "Features":
         """With the `limit` commonest pairs or n-grams, in the order that they were first met.
 
         Each batch comes with what its texts count for, or None for 1, and should give at most
         `limit / 2` ids. To bound the memory, the rarest keys are forgotten whenever there are half
         as many again as the limit, so the texts should come in a random order.
         """
-        keys, counts, n_words = np.empty(0, np.uint64), np.zeros(2 * limit), len(self.vocabulary)
-        learner, n_keys = self._compile(keys, max(0, 2 * limit - 1)), 0
+        counter = native.KeyCounter(capacity := max(0, 2 * limit - 1))
+        for counted in map_in_threads(partial(self._count_keys, capacity), batches, n_threads):
+            if 2 * len(counter) > 3 * limit:
+                counter.keep(_are_largest(counter.counts, limit).view(np.uint8))
+            counter.add(*counted)
+        return replace(self, keys=counter.keys[_are_largest(counter.counts, limit)])
 
-        def commonest() -> NDArray[np.int64]:
-            return np.sort(np.argsort(-counts[:n_keys], kind="stable")[:limit])
+    def _count_keys(
+        self, most: int, batch: Batch
+    ) -> tuple[NDArray[np.uint64], NDArray[np.float64]]:
+        """Up to `most` of its keys, in the order that they were first met."""
+        (texts, weights), n_words, room = batch, len(self.vocabulary), _USUAL_KEYS_A_BATCH
+        while True:
+            learner = self._compile(np.empty(0, np.uint64), min(room, most))
+            (ids, offsets), keys = learner.encode(texts), learner.keys()
+            if len(keys) < room or room >= most:
+                break
+            room *= 8
+        is_keyed = ids >= n_words
+        each = None if weights is None else weights.repeat(np.diff(offsets))[is_keyed]
+        return keys, np.bincount(ids[is_keyed] - n_words, each, len(keys)).astype(float)
 
-        for texts, weights in batches:
-            if 2 * n_keys > 3 * limit:
-                keys, counts[:limit] = learner.keys()[kept := commonest()], counts[kept]
-                learner, n_keys, counts[limit:] = self._compile(keys, limit - 1), limit, 0
-            ids, offsets = learner.encode(texts)
-            is_keyed = ids >= n_words
-            each = 1.0 if weights is None else weights.repeat(np.diff(offsets))[is_keyed]
-            np.add.at(counts, ids[is_keyed] - n_words, each)
-            n_keys = max(n_keys, 1 + int(ids.max(initial=-1)) - n_words)
-        return replace(self, keys=learner.keys()[commonest()])
+
+def _are_largest(counts: NDArray[np.float64], n: int) -> NDArray[np.bool_]:
+    """Ties go to the first."""
+    if len(counts) <= n:
+        return np.ones(len(counts), bool)
+    least = np.partition(counts, -n)[-n]
+    is_kept: NDArray[np.bool_] = counts > least
+    is_kept[np.flatnonzero(counts == least)[: n - np.count_nonzero(is_kept)]] = True
+    return is_kept

@@ -187,15 +187,15 @@ def iterate_texts(texts: Iterable[Text]) -> Iterator[Text]:
 
 
 def pack_batches(
-    texts: Iterable[Text], tokenizer: Tokenizer, size: int = BATCH_SIZE
+    texts: Iterable[Text], tokenizer: Tokenizer, size: int = BATCH_SIZE, n_bytes: int | None = None
 ) -> Iterator[native.Texts]:
-    """A batch ends at `size` texts, or with the one that brings it to `BATCH_BYTES`.
+    """A batch ends at `size` texts, or with the one that brings it to `n_bytes` or `BATCH_BYTES`.
 
     Only the first is checked for lists that were never split, so that no job stops halfway.
     """
     remaining, rules, n_packed = iterate_texts(texts), tokenizer._rules, 0
     while batch := native.Texts(
-        islice(remaining, size), rules, n_packed, BATCH_BYTES, not n_packed
+        islice(remaining, size), rules, n_packed, n_bytes or BATCH_BYTES, not n_packed
     ):
         yield batch
         n_packed += len(batch)

@@ -7,7 +7,7 @@ from pinned import pinned_parses, saved
 import fastsub as fs
 from fastsub.cli import parse
 from fastsub.io import conllu
-from fastsub.models.supervised.dataset import Examples
+from fastsub.models.supervised.examples import Examples
 
 pytest.importorskip("torch", reason="needs the torch extra")
 

@@ -9,10 +9,12 @@ from scipy.optimize import minimize
 from fastsub._native.kernels import Messages, WindowTrainer
 from fastsub.kernels.arrays import pad_rows
 from fastsub.kernels.isa import isa_rank
-from fastsub.models.classifier.parts import ngrams
+from fastsub.models.classifier.parts import ngrams, svm
 from fastsub.models.classifier.parts.window import Network
+from fastsub.models.classifier.pool import stoppable_pool
 from fastsub.models.classifier.task import Task
-from fastsub.models.supervised.dataset import Dataset, Examples
+from fastsub.models.supervised.dataset import Dataset
+from fastsub.models.supervised.examples import Examples
 from fastsub.targets.classes import Classes
 from fastsub.targets.label_lists import LabelLists
 from fastsub.targets.matrix import TargetMatrix
@@ -59,7 +61,8 @@ def svm_problem(rng, n_classes, form):
     targets = TargetMatrix.of_dense(truth)
     task = Task(dataset, kind, targets, rng.uniform(0.5, 2, 70).astype("f"), 1, np.arange(60))
     part = ngrams.NgramPart(task, InOrder())
-    table = part.fold([job(lambda: None) for job in part.jobs(rows, InOrder())], is_final=True)
+    with stoppable_pool(2) as pool:
+        table = part.fold([job(pool) for job in part.jobs(rows, InOrder())], is_final=True)
     logits = table.compiled.predict(dataset.texts(np.arange(70)), "logits", 1)
 
     known, counts = part._features[0].vocabulary.words, []
@@ -100,20 +103,23 @@ def test_the_svm_step_by_step(isa, rng, monkeypatch, n_classes, form, max_words)
     monkeypatch.setattr(ngrams, "MAX_SUMMED_WORDS", 20)
     monkeypatch.setattr(ngrams, "MAX_WORDS", max_words)
     logits, values, truth, costs = svm_problem(rng, n_classes, form)
-    shares = [*[1] * 50 * (ngrams.EPOCHS - 1), *np.linspace(1, 0, 50)]
+    shares = [*[1] * 50 * (svm.EPOCHS - 1), *np.linspace(1, 0, 50)]
     for k in range(n_classes):
-        (X, start), order = values(k), [*range(50)] * ngrams.EPOCHS
+        (X, start), order = values(k), [*range(50)] * svm.EPOCHS
         weights = twins.svm_descend(X, start, truth[:, k], costs, order, shares)
         np.testing.assert_allclose(logits[:, k], X @ weights, atol=1e-4)
 
 
-@pytest.mark.parametrize("form", ["classes", "shares"])
-def test_the_svm_converges_to_the_minimum_of_its_objective(rng, monkeypatch, form):
+@pytest.mark.parametrize(("form", "n_shards"), [("classes", 1), ("shares", 1), ("shares", 2)])
+def test_the_svm_converges_to_the_minimum_of_its_objective(rng, monkeypatch, form, n_shards):
     """A text counts as a positive one by its share, and as a negative one by the rest."""
-    monkeypatch.setattr(ngrams, "EPOCHS", 2000)
+    monkeypatch.setattr(svm, "EPOCHS", 600)
+    monkeypatch.setattr(svm, "LEAST_MERGES", 1)
+    monkeypatch.setattr(ngrams, "count_shards", lambda *_: n_shards)
     monkeypatch.setattr(ngrams, "COST", 2.0)  # so that some texts lie past the margins
     logits, values, truth, costs = svm_problem(rng, 2, form)
-    X, start = values(1)
+    (X, start), costs = values(1), costs * n_shards**svm.HASTE
+    X[:, -1] = n_shards**-0.5  # the bias
     signed, costs = np.vstack([-X[:50], X[:50]]), (costs[:50, None] * truth[:50]).T.ravel()
 
     def objective(weights):
@@ -140,17 +146,16 @@ def test_the_window_step_by_step(isa, rng, dim, n_units, n_classes, dropout, for
         isa_rank(),
         network.weights,
         embeddings=E,
-        words=as_examples(texts),
-        targets=TargetMatrix.of_dense(truth),
-        has_sigmoids=kind.link.has_sigmoids,
+        lengths=as_examples(texts).lengths,
         n_classes=n_classes,
-        text_weights=text_weights,
         n_units=n_units,
         batch_size=6,
         word_dropout=dropout[0],
         unit_dropout=dropout[1],
         decay=0.3,
     )
+    targets = TargetMatrix.of_dense(truth)
+    trainer.load(as_examples(texts), targets, kind.link.has_sigmoids, text_weights)
     optimizer = twins.AdamW(0.3)
     for key, batch in enumerate(map(np.array, [[5, 0, 1, 2, 3, 4], [7, 5, 6], [0], [4, 3, 7]])):
         given = [texts[i] for i in batch], truth[batch], text_weights[batch], kind.link.has_sigmoids

@@ -124,3 +124,13 @@ def test_a_data_set_holds_the_tokens_of_every_text(rng, n_threads):
     found = [" ".join(part) for part in np.split(words[tokens.ids], tokens.offsets[1:-1])]
     assert found == raw
     assert dataset.counts[0] == " ".join(raw[:-9]).split().count("1")
+
+
+def test_threads_and_the_size_of_a_batch_do_not_change_the_pairs_learnt(rng, monkeypatch):
+    texts = [" ".join(map(str, rng.zipf(1.3, 30))) for _ in range(40)]
+    empty = Features("terms", Vocabulary.from_words(WORDS))
+    expected = empty.learn([(Texts(texts, 0), None)], 600).keys
+    monkeypatch.setattr("fastsub.text.features._USUAL_KEYS_A_BATCH", 3)
+    found = empty.learn([(Texts([text], 0), None) for text in texts], 600, n_threads=3).keys
+    assert len(expected) == 600
+    assert np.array_equal(found, expected)

@@ -28,7 +28,8 @@ from fastsub.models.classifier.training import cpu_epochs, cuda_epochs, default_
 from fastsub.models.params import check_vectors
 from fastsub.models.supervised.conditioning import Scales, choose_scales, no_scales
 from fastsub.models.supervised.coverage import check_some_vector, measure_coverage
-from fastsub.models.supervised.dataset import Examples, Indices
+from fastsub.models.supervised.dataset import Indices
+from fastsub.models.supervised.examples import Examples
 from fastsub.models.supervised.lexicon import Lexicon
 from fastsub.models.supervised.targets import Validation
 from fastsub.models.supervised.updates import check_updates, new_mapper
@@ -194,7 +195,7 @@ class PaperClassifier(FoldedClassifier):
     ) -> tuple[Scales, TrainingSet]:
         weights = task.balanced_weights if self.calibrate else task.weights
         if self.rescale:
-            norm = lexicon.typical_norm(examples.pieces(task.dataset.n_training))
+            norm = lexicon.typical_norm(examples, task.dataset.n_training)
             factor = 1 / weights[task.training].mean(dtype=float)
             scales = choose_scales(examples, norm, self.pooling)
         else:

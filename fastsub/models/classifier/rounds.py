@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastsub._progress import log, progress_bar
+from fastsub._threads import map_in_threads
 from fastsub.inference.table import Floats
 from fastsub.models.classifier.blend import Judged
-from fastsub.models.classifier.parts.base import Job, Part
+from fastsub.models.classifier.parts.base import Part
 from fastsub.models.classifier.pool import stoppable_pool
 from fastsub.models.classifier.task import ENOUGH_JUDGED, Task
 from fastsub.models.supervised.dataset import Indices
@@ -52,22 +53,21 @@ def train_parts(
     verbose: bool,
 ) -> list[Trained]:
     """Every job has its seed, so the result is the same on any number of threads."""
-
-    def run(job: Job) -> Any:
-        return job(check_cancelled)
-
     judged: list[list[tuple[Floats, Evidence]]] = [[] for _ in parts]
     final: list[list[Any]] = [[] for _ in parts]
     rngs = rng.spawn(len(parts))
     steps = [(i, *each) for each in rounds for i in range(len(parts))]
     title = " and ".join(part.name for part in parts)
     with (
-        stoppable_pool(n_threads) as (pool, check_cancelled),
+        stoppable_pool(n_threads) as pool,
         progress_bar(verbose, title, "fits", total=len(steps)) as bar,
     ):
-        pending = [pool.map(run, parts[i].jobs(training, rngs[i])) for i, training, _ in steps]
-        for (i, training, held), results in zip(steps, pending, strict=True):
-            final[i] = list(results)
+        jobs = (parts[i].jobs(training, rngs[i]) for i, training, _ in steps)
+        started = (pool.map(lambda job: job(pool), each) for each in jobs)
+        pending = started if any(part.is_sharded for part in parts) else iter(list(started))
+        for i, training, held in steps:
+            final[i].clear()  # before a round that waited its turn needs the room
+            final[i] += next(pending)
             judged[i].append(_judge(task, parts[i], final[i], held))
             log.info("trained the %s part on %d texts", parts[i].name, len(training))
             bar.update()
@@ -81,8 +81,11 @@ def _judge(task: Task, part: Part, results: list[Any], rows: Indices) -> tuple[F
     if not len(rows):
         return np.empty((0, task.n_outputs), np.float32), Evidence.joined([])
     table, dataset = part.fold(results, is_final=False), task.dataset
-    batches = map(dataset.texts, dataset.tokens.batches(rows))
-    logits = [table.compiled.predict(texts, "logits", 1) for texts in batches]
+
+    def predict(batch: Indices) -> Any:
+        return table.compiled.predict(dataset.texts(batch), "logits", 1)
+
+    logits = list(map_in_threads(predict, dataset.tokens.batches(rows), dataset.n_threads))
     rule = task.evidence_rule(by_share=True)
     evidence = [dataset.evidence(block.features, rows, rule) for block in table.blocks]
     return np.vstack(logits, dtype=np.float32), Evidence.of_all(evidence)

@@ -13,7 +13,8 @@ from fastsub.models.classifier.pool import CheckCancelled, never_stop
 from fastsub.models.classifier.task import Task
 from fastsub.models.optimizers import check_converging, glorot
 from fastsub.models.supervised.conditioning import Scales
-from fastsub.models.supervised.dataset import Examples, Indices
+from fastsub.models.supervised.dataset import Indices
+from fastsub.models.supervised.examples import Examples
 from fastsub.models.supervised.lexicon import Lexicon
 
 Floats = NDArray[np.float32]

@@ -29,10 +29,10 @@ def cpu_epochs(
     """Yields after each epoch."""
 
     def advance(model: Subspace) -> None:
-        loss = model.train_epoch(batch_size, check_cancelled)
-        model.record_epoch(loss, model.predict_held(check_cancelled), score)
+        loss = model.train_epoch(batch_size, pool.check_cancelled)
+        model.record_epoch(loss, model.predict_held(pool.check_cancelled), score)
 
-    with stoppable_pool(n_threads) as (pool, check_cancelled):
+    with stoppable_pool(n_threads) as pool:
         for _ in range(epochs):
             list(pool.map(advance, models))
             yield

@@ -12,7 +12,7 @@ from fastsub.models.optimizers import Floats, Weights
 from fastsub.models.parser.inventory import Inventory
 from fastsub.models.parser.lifting import projective_parents
 from fastsub.models.parser.transitions import FIRST_WORD, Configurations, oracle
-from fastsub.models.supervised.dataset import Examples
+from fastsub.models.supervised.examples import Examples
 from fastsub.models.supervised.forest import Forest, Ints
 from fastsub.torch import autograd
 from fastsub.torch.networks import parser_network

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsub.models.supervised.dataset import Examples
+from fastsub.models.supervised.examples import Examples
 
 TYPICAL_NORM = 3.0  # of the vectors that the default learning rate suits
 TYPICAL_LENGTH = 24.0  # tokens, likewise

@@ -1,13 +1,13 @@
 """The words that a task uses, in a small matrix that training may change."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsub.models.mapper.rule import which_to_train
-from fastsub.models.supervised.dataset import Dataset, Examples
+from fastsub.models.supervised.dataset import Dataset
+from fastsub.models.supervised.examples import Examples
 from fastsub.models.supervised.negation import Negators, word_features
 from fastsub.text.features import Features
 from fastsub.text.vocabulary import Vocabulary
@@ -92,16 +92,13 @@ class Lexicon:
     def is_trained(self) -> bool:
         return self.first_trained < len(self.rows)
 
-    def typical_norm(self, ids: Sequence[NDArray[np.int32]]) -> float:
-        """The root mean square length of those of these rows that came from a caller's vector.
-
-        The ids come in pieces, so that they are never all copied.
-        """
-        is_old = np.append(self.used < len(self.vectors), False)
-        step = 1 + sum(np.count_nonzero(is_old[piece]) for piece in ids) // _SAMPLED_TOKENS
-        sampled, n_seen = [], 0
-        for piece in ids:
-            known = piece[is_old[piece]]
+    def typical_norm(self, examples: Examples, n_texts: int) -> float:
+        """The root mean square length of the first texts' rows that came from a caller's vector."""
+        is_old, texts = np.append(self.used < len(self.vectors), False), np.arange(n_texts)
+        step = 1 + examples.count(texts, len(self.ids))[is_old[:-1]].sum() // _SAMPLED_TOKENS
+        sampled, n_seen = [np.empty(0, np.int32)], 0
+        for _, run in examples.runs(texts):
+            known = run.ids[is_old[run.ids]]
             sampled.append(known[-n_seen % step :: step].copy())
             n_seen += len(known)
         sample = self.rows[np.concatenate(sampled)]

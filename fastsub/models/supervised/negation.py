@@ -5,7 +5,8 @@ from collections.abc import Collection
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsub.models.supervised.dataset import Dataset, Examples
+from fastsub.models.supervised.dataset import Dataset
+from fastsub.models.supervised.examples import Examples
 from fastsub.text.features import Features
 from fastsub.text.tokenizer import Tokenizer
 from fastsub.text.vocabulary import Vocabulary
@@ -51,8 +52,8 @@ def word_features(
     if check_negators(negators):
         features = Features("words", vocabulary, find_scopes(negators, vocabulary, tokenizer))
         examples = dataset.encode(features)
-        last_id = examples.ids[: examples.offsets[dataset.n_training]].max(initial=0, keepdims=True)
-        if features.forms_and_words(last_id)[0].any():
+        runs = examples.runs(np.arange(dataset.n_training))
+        if any(features.forms_and_words(run.ids)[0].any() for _, run in runs):
             return features, examples
     features = Features("words", vocabulary)
     return features, dataset.encode(features)

@@ -38,7 +38,7 @@ from fastsub.text.tokenizer import Text
 from fastsub.vectors import WordVectors
 
 if TYPE_CHECKING:
-    from fastsub.models.supervised.dataset import Examples
+    from fastsub.models.supervised.examples import Examples
     from fastsub.models.supervised.lexicon import Lexicon
 
 _TYPICAL_ENTRY = 0.7  # the root mean square of rescaled vectors' numbers
@@ -183,7 +183,7 @@ class NetworkModel:
         if self._reads_only_vectors():
             check_some_vector(dataset, lexicon)
         coverage = measure_coverage(dataset, vectors)
-        norm = lexicon.typical_norm(examples.pieces(len(train)))
+        norm = lexicon.typical_norm(examples, len(train))
         scale = _TYPICAL_ENTRY * self.vectors.dim**0.5 / norm if self.rescale and norm else 1.0
         return EncodedWords(lexicon, examples, coverage, scale)
 

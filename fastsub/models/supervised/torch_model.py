@@ -7,7 +7,8 @@ from sklearn.base import BaseEstimator
 
 from fastsub._threads import limit_torch_threads
 from fastsub.models.optimizers import Weights
-from fastsub.models.supervised.dataset import Dataset, Examples
+from fastsub.models.supervised.dataset import Dataset
+from fastsub.models.supervised.examples import Examples
 from fastsub.models.supervised.network import NetworkModel
 from fastsub.text.tokenizer import Text
 

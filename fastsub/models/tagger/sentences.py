@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from fastsub._native.text import orthographic_ids
 from fastsub.models.optimizers import Weights
-from fastsub.models.supervised.dataset import Examples
+from fastsub.models.supervised.examples import Examples
 from fastsub.models.tagger.network import Batch, ForwardPass, Places
 from fastsub.targets.forms import check_labels
 from fastsub.text.tokenizer import Text, Tokenizer, TweetTokenizer, iterate_texts

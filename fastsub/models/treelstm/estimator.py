@@ -17,7 +17,7 @@ from fastsub.io.trees import Tree
 from fastsub.models.docstrings import with_shared_entries
 from fastsub.models.optimizers import Dropout, Floats, Shapes, Weights
 from fastsub.models.params import check_pair
-from fastsub.models.supervised.dataset import Examples
+from fastsub.models.supervised.examples import Examples
 from fastsub.models.supervised.forest import Forest
 from fastsub.models.supervised.network import Indices, Objective, Step
 from fastsub.models.supervised.targets import match_labels

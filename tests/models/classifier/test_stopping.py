@@ -8,7 +8,7 @@ from toy import sentiment
 
 import fastsub as fs
 from fastsub.models.classifier import pool, subspace
-from fastsub.models.classifier.parts import ngrams, window
+from fastsub.models.classifier.parts import svm, window
 
 
 @pytest.fixture
@@ -62,7 +62,7 @@ def test_an_epoch_of_long_texts_stops_after_a_few(vectors, interrupt_in, kind, b
 @pytest.mark.parametrize(
     "kernel",
     [
-        (ngrams, "Machines", "run"),
+        (svm, "Machines", "run"),
         (window, "WindowTrainer", "step"),
         (subspace, "Messages", "backward"),
     ],

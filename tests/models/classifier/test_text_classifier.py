@@ -262,10 +262,10 @@ def test_ctrl_c_stops_the_jobs():
         import signal
 
         import fastsub as fs
-        from fastsub.models.classifier.parts import ngrams
+        from fastsub.models.classifier.parts import ngrams, svm
 
         signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's & would ignore it
-        ngrams.EPOCHS, solve = 10**9, ngrams.NgramPart._solve
+        svm.EPOCHS, solve = 10**9, ngrams.NgramPart._solve
         ngrams.NgramPart._solve = lambda *given: print(flush=True) or solve(*given)
         fs.TextClassifier().fit(["a", "b"] * 9, [0, 1] * 9)
     """

@@ -11,22 +11,21 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
-from fastsub._native.kernels import SVM_WIDTHS, Machines
+from fastsub._native.kernels import SVM_WIDTHS
 from fastsub.inference.matrix import SparseMatrix
 from fastsub.inference.table import Block, Floats, Table
-from fastsub.kernels.isa import isa_rank
 from fastsub.models.classifier.parts.base import Job
-from fastsub.models.classifier.pool import CheckCancelled
+from fastsub.models.classifier.parts.svm import Frequencies, Problem, count_shards, train_machines
+from fastsub.models.classifier.pool import StoppablePool
 from fastsub.models.classifier.task import Task
-from fastsub.models.supervised.dataset import Dataset, Examples, Indices, known_ids
+from fastsub.models.supervised.dataset import Dataset, Indices, known_ids
+from fastsub.models.supervised.examples import IDS_AT_ONCE, Examples
 from fastsub.text.features import Features
 from fastsub.text.vocabulary import Vocabulary
 
 COST = 0.12
-EPOCHS = 4
 
 # Past these, the rarest words are known by their n-grams alone, and the rarest pairs and n-grams
 # are ignored. They bound the memory, and the file, for any number of texts.
@@ -38,30 +37,7 @@ MAX_DENSE_CLASSES = 32
 SMALLEST_WEIGHT = 0.01  # that sparse rows keep; a margin is 1
 MAX_SUMMED_WORDS = 1024
 
-_IDS_A_CALL = 1 << 16  # so that Ctrl-C is soon heard
-
-
-class Frequencies(NamedTuple):
-    counts: Floats
-    idf: Floats
-
-    @classmethod
-    def of(cls, counts: NDArray[Any], n_texts: int) -> "Frequencies":
-        idf = (1 + np.log((1 + n_texts) / (1 + np.minimum(counts, n_texts)))) * (counts > 0)
-        return cls(counts.astype(np.float32), idf.astype(np.float32))
-
-
-class Problem(NamedTuple):
-    """What the machines of all classes share. `fs_svm` describes the arrays."""
-
-    terms: Examples
-    ngram_groups: Examples
-    group_ngrams: Examples
-    term_counts: Frequencies
-    ngram_counts: Frequencies
-    squares: tuple[Floats, Floats]  # the last column of the terms' rows, and of the n-gram groups'
-    scales: Floats
-    costs: Floats
+_NGRAMS_A_BATCH = 1 << 16
 
 
 class Solution(NamedTuple):
@@ -96,6 +72,10 @@ class NgramPart:
         itself = np.arange(len(ngrams), dtype=np.int32), np.ones(len(ngrams), np.int64)
         self._group_ngrams = Examples.joined(chain(of_words, [itself]))
 
+        n_ids = int(self._terms.offsets[-1] + self._ngram_groups.offsets[-1])
+        self._n_shards = count_shards(n_ids, len(terms) + len(ngrams), self._contrasts.n_machines)
+        self.is_sharded = self._n_shards > 1
+
     def jobs(self, rows: Indices, rng: np.random.Generator) -> list[Job]:
         problem, size = self._problem(rows), max(SVM_WIDTHS)
         machines = range(self._contrasts.n_machines)
@@ -112,7 +92,8 @@ class NgramPart:
         counts = self._group_ngrams.weighted_count(uses, len(self._features[1].keys))
         ngrams = Frequencies.of(counts, len(rows))
         squares = np.insert(terms.idf, 0, 0), self._by_group(ngrams.idf)
-        sums = np.stack([self._terms.sum_of(squares[0]), self._ngram_groups.sum_of(squares[1])], 1)
+        blocks = zip((self._terms, self._ngram_groups), squares, strict=True)
+        sums = np.stack([ids.sum_of(each, self._task.dataset.n_threads) for ids, each in blocks], 1)
         return Problem(
             terms=self._terms,
             ngram_groups=self._ngram_groups,
@@ -122,14 +103,16 @@ class NgramPart:
             squares=squares,
             scales=np.where(sums > 0, sums, np.inf).astype(np.float32) ** np.float32(-0.5),
             costs=np.maximum(COST * self._task.balanced_weights, np.float32(1e-20)),
+            targets=self._contrasts.targets,
+            n_shards=self._n_shards,
         )
 
     def _by_group(self, of_ngrams: Floats) -> Floats:
         """The sum of each group's n-grams' rows, below a row of zeros for the unknown."""
         of_ngrams = np.ascontiguousarray(of_ngrams)
         sums = np.zeros((len(self._group_ngrams.offsets), *of_ngrams.shape[1:]), np.float32)
-        for groups, ids, lengths in self._group_ngrams.runs():
-            entries = np.ones(len(ids), np.float32), ids, np.append(0, lengths.cumsum())
+        for groups, run in self._group_ngrams.runs():
+            entries = np.ones(len(run.ids), np.float32), run.ids, run.offsets
             matrix = sparse.csr_matrix(entries, (len(groups), len(of_ngrams)))
             sums[1 + groups] = matrix @ of_ngrams
         return sums
@@ -140,49 +123,20 @@ class NgramPart:
         rows: Indices,
         group: range,
         rng: np.random.Generator,
-        check_cancelled: CheckCancelled,
+        pool: StoppablePool,
     ) -> Solution:
-        machines, n_machines = self._train(problem, rows, group, rng, check_cancelled), len(group)
-        weights = machines.term_weights, machines.ngram_weights
-        bias, columns = machines.bias[:n_machines], [matrix[:, :n_machines] for matrix in weights]
-        del machines, weights  # the duals go now, and the gains with each copy
-        columns[0] = columns[0].copy()
-        columns[1] = self._by_group(columns[1][1:])
+        of_terms, of_ngrams, bias = train_machines(problem, rows, group, rng, pool)
+        columns = [of_terms.copy(), self._by_group(of_ngrams[1:])]
         if self._is_sparse:
             columns = list(map(_pruned, columns, problem.squares))
-        return Solution(columns, problem.squares, bias)
-
-    def _train(
-        self,
-        problem: Problem,
-        rows: Indices,
-        group: range,
-        rng: np.random.Generator,
-        check_cancelled: CheckCancelled,
-    ) -> Machines:
-        width = min(width for width in SVM_WIDTHS if width >= len(group))
-        machines = Machines(isa_rank(), problem, self._contrasts.targets, group.start, width)
-
-        def run(stage: str, texts: Indices, last_share: float = 1) -> None:
-            shares = np.linspace(1, last_share, len(texts), dtype=np.float32)
-            for batch in self._terms.batches(texts, _IDS_A_CALL):
-                check_cancelled()
-                machines.run(stage, batch, shares)
-                shares = shares[len(batch) :]
-
-        run("count", rows)
-        run("weigh", rows[:0])
-        run("measure", rows)
-        for _ in range(EPOCHS - 1):
-            run("descend", rng.permutation(rows))
-        # The last steps fade out, or common features would follow the few texts that came last.
-        run("descend", rng.permutation(rows), last_share=0)
-        return machines
+        return Solution(columns, problem.squares, bias[0].copy())
 
     def fold(self, results: Sequence[Solution], is_final: bool) -> Table:
         output_layer = self._contrasts.output_layer
         blocks = []
         for i, features in enumerate(self._features):
+            # A copy's hash table goes with the table, before the next round needs the room.
+            features = replace(features) if self.is_sharded else features
             squares = results[0].squares[i]
             rows = _join([*(result.columns[i] for result in results), squares[:, None]])
             blocks.append(Block(features, "unit length", rows, output_layer))
@@ -194,10 +148,11 @@ class NgramPart:
 
 
 def _learn_terms(dataset: Dataset, words: Vocabulary, rng: np.random.Generator) -> Features:
-    limit = min(MAX_PAIRS, 2 * len(dataset.tokens.ids))
-    batches = dataset.tokens.batches(rng.permutation(dataset.n_training), limit // 2)
-    features = Features("terms", words, reads_surface=True)
-    return features.learn(((dataset.texts(rows), None) for rows in batches), limit)
+    limit = min(MAX_PAIRS, 2 * int(dataset.tokens.offsets[-1]))
+    order = rng.permutation(dataset.n_training)
+    runs = dataset.tokens.batches(order, min(limit // 2, IDS_AT_ONCE))
+    batches = ((dataset.texts(rows), None) for rows in runs)
+    return Features("terms", words, reads_surface=True).learn(batches, limit, dataset.n_threads)
 
 
 def _learn_ngrams(dataset: Dataset) -> Features:
@@ -207,13 +162,13 @@ def _learn_ngrams(dataset: Dataset) -> Features:
         (vocabulary.as_texts(ids), dataset.counts[ids].astype(float))
         for ids in _word_batches(vocabulary, seen)
     )
-    return Features("char n-grams", vocabulary.first(0)).learn(batches, limit)
+    return Features("char n-grams", vocabulary.first(0)).learn(batches, limit, dataset.n_threads)
 
 
 def _word_batches(vocabulary: Vocabulary, ids: Indices) -> list[Indices]:
     """A word has about four n-grams a byte."""
     sizes = np.diff(vocabulary.offsets)[ids]
-    return np.split(ids, np.flatnonzero(np.diff(4 * sizes.cumsum() // _IDS_A_CALL)) + 1)
+    return np.split(ids, np.flatnonzero(np.diff(4 * sizes.cumsum() // _NGRAMS_A_BATCH)) + 1)
 
 
 def _pruned(columns: Floats, squares: Floats) -> Any:

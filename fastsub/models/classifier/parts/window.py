@@ -9,9 +9,9 @@ import numpy as np
 from fastsub._native.kernels import ROW_ALIGNMENT, WindowTrainer, aligned_zeros
 from fastsub.inference.table import Block, Floats, Table
 from fastsub.kernels.isa import isa_rank
-from fastsub.models.classifier.parts.base import Job, Schedule
+from fastsub.models.classifier.parts.base import Job, Schedule, in_runs
 from fastsub.models.classifier.parts.words import Words
-from fastsub.models.classifier.pool import CheckCancelled
+from fastsub.models.classifier.pool import StoppablePool
 from fastsub.models.classifier.task import Task
 from fastsub.models.supervised.dataset import Indices
 from fastsub.text.features import Features
@@ -44,6 +44,7 @@ class Network(NamedTuple):
 class WindowPart:
     name = "window"
     usual_weight = 0.3
+    is_sharded = False
 
     def __init__(self, task: Task, words: Words) -> None:
         self._task, self._words = task, words
@@ -69,20 +70,15 @@ class WindowPart:
         Y[:, 2 * N_UNITS] = self._task.prior_logits(rows, self._task.balanced_weights)
         return network
 
-    def _train(
-        self, rows: Indices, rng: np.random.Generator, check_cancelled: CheckCancelled
-    ) -> Network:
+    def _train(self, rows: Indices, rng: np.random.Generator, pool: StoppablePool) -> Network:
         network, n_batches = self._start(rows, rng), -(-len(rows) // BATCH_SIZE)
-        epochs = SCHEDULE.epochs(self._task, rows)
+        task, epochs = self._task, SCHEDULE.epochs(self._task, rows)
         trainer = WindowTrainer(
             isa_rank(),
             network.weights,
             embeddings=self._embeddings,
-            words=self._examples,
-            targets=self._task.targets,
-            has_sigmoids=self._task.kind.link.has_sigmoids,
+            lengths=self._examples.lengths,
             n_classes=self._task.n_outputs,
-            text_weights=self._task.balanced_weights,
             n_units=N_UNITS,
             batch_size=BATCH_SIZE,
             word_dropout=WORD_DROPOUT,
@@ -92,10 +88,13 @@ class WindowPart:
         rates = np.linspace(RATE, 0, epochs * n_batches, endpoint=False).reshape(epochs, -1)
         for epoch_rates in rates:
             batches = np.array_split(rng.permutation(rows), n_batches)
-            keys = rng.integers(1 << 63, size=n_batches)
-            for batch, rate, key in zip(batches, epoch_rates, keys, strict=True):
-                check_cancelled()
-                trainer.step(batch, rate, key)
+            steps = zip(epoch_rates, rng.integers(1 << 63, size=n_batches), strict=True)
+            for run, places in in_runs(task, batches):
+                words, weights = self._examples.take(run), task.balanced_weights[run]
+                trainer.load(words, task.targets.take(run), task.kind.link.has_sigmoids, weights)
+                for batch in places:
+                    pool.check_cancelled()
+                    trainer.step(batch, *next(steps))
         return network
 
     def fold(self, results: Sequence[Network], is_final: bool) -> Table:
