@@ -42,7 +42,7 @@ bench-transformer: .venv-paper/installed
 	.venv-paper/bin/pytest -q -rs benchmarks/test_transformer_vectors.py $(ARGS)
 
 bench-quality: .venv-bench/installed
-	.venv-bench/bin/pytest -q -rs benchmarks/test_quality.py $(ARGS)
+	.venv-bench/bin/pytest -q -rs benchmarks/test_quality.py benchmarks/test_small_corpora.py $(ARGS)
 
 bench-full-size: .venv-bench/installed
 	.venv-bench/bin/pytest -q -m large benchmarks/test_full_size.py $(ARGS)

@@ -47,12 +47,12 @@ def similarity_scores(data, vector_of):
 
 
 def test_subwords_beside_fasttext(benchmark, report, data, tokenised):
-    """Each at its defaults."""
+    """Each at its defaults, but both for fastText's 5 epochs."""
     train_unsupervised = pytest.importorskip("fasttext").train_unsupervised
     ours, theirs = [], []
 
     def train():
-        model = fs.SkipGram(subwords=(3, 6), tokenizer="whitespace", n_threads=THREADS)
+        model = fs.SkipGram(epochs=5, subwords=(3, 6), tokenizer="whitespace", n_threads=THREADS)
         ours.append(model.set_params(random_state=len(ours)).fit(tokenised).vectors_.__getitem__)
 
     def train_theirs():

@@ -32,10 +32,10 @@ def test_beside_wang2vec(benchmark, report, pytestconfig, wang2vec, tokenised, t
 
 @pytest.mark.parametrize("model", [fs.SkipGram, fs.CBOW])
 def test_beside_gensim(benchmark, report, rounds, tokenised, model):
-    """Both at gensim's defaults, whose learning rate is 0.025 for CBOW too."""
+    """Both at gensim's defaults: 5 epochs, and a learning rate of 0.025 for CBOW too."""
     ours, theirs = race(
         benchmark,
-        lambda: model(learning_rate=0.025, tokenizer="whitespace", n_threads=THREADS).fit(
+        lambda: model(epochs=5, learning_rate=0.025, tokenizer="whitespace", n_threads=THREADS).fit(
             tokenised
         ),
         lambda: Word2Vec(corpus_file=str(tokenised), sg=int(model is fs.SkipGram), workers=THREADS),

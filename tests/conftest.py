@@ -82,7 +82,7 @@ def corpus():
 
 @pytest.fixture(scope="session")
 def vectors(corpus):
-    model = fs.StructuredSkipGram(20, window=2, sample=0, random_state=0, n_threads=1)
+    model = fs.StructuredSkipGram(20, window=2, epochs=5, sample=0, random_state=0, n_threads=1)
     return model.fit(corpus).vectors_
 
 

@@ -24,7 +24,8 @@ def main():
     Path("tweets.txt.gz").write_bytes(gzip.compress("\n".join(sentences(4000)).encode()))
     Path("train.tsv").write_text("".join(map("{}\t{}\n".format, *sentiment(600))))
     corpus = fs.Corpus.from_files("*.txt.gz", save_to="tweets.corpus")
-    vectors = fs.StructuredSkipGram(20, window=2, sample=0, random_state=0).fit(corpus).vectors_
+    embedding = fs.StructuredSkipGram(20, window=2, epochs=5, sample=0, random_state=0)
+    vectors = embedding.fit(corpus).vectors_
     fs.TextClassifier(vectors, random_state=0).fit(*fs.io.read_labelled("train.tsv")).save("model")
     texts, labels = unseen_sentiment(2000)
     accuracy = np.mean(fs.load("model").predict(texts) == labels)

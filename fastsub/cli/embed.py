@@ -17,7 +17,7 @@ _SETTINGS = {
     "dim": (int, "the size of a vector (default: 100)"),
     "window": (int, "words of context on each side (default: 5; 10 if skipgram with --subwords)"),
     "negative": (int, "noise words a prediction (default: 25 if structured-skipgram, else 5)"),
-    "epochs": (int, "passes over the corpus (default: 5)"),
+    "epochs": (int, "passes over the corpus (default: from 40 if it is small to 5 if it is large)"),
     "learning_rate": (float, "the starting rate (default: 0.025 for skip-grams, else 0.05)"),
     "sample": (
         float,

@@ -12,7 +12,7 @@ import fastsub as fs
 from fastsub import demo
 from fastsub.cli import main
 
-EMBED = "--dim 20 --window 2 --sample 0 --seed 0 --threads 1"
+EMBED = "--dim 20 --window 2 --epochs 5 --sample 0 --seed 0 --threads 1"
 
 
 @pytest.fixture(autouse=True)
@@ -47,7 +47,8 @@ def test_a_saved_corpus_and_other_architectures(run):
     run("corpus tweets.txt -o corpus")
     assert json.loads(run("info corpus --json"))["tokens"] == 20_000
     run(f"embed corpus -o v --architecture cbow {EMBED}")
-    expected = fs.CBOW(20, window=2, sample=0, random_state=0, n_threads=1).fit("tweets.txt")
+    expected = fs.CBOW(20, window=2, epochs=5, sample=0, random_state=0, n_threads=1)
+    expected.fit("tweets.txt")
     assert np.array_equal(fs.load("v").matrix, expected.vectors_.matrix)
 
 

@@ -26,9 +26,9 @@ PRELUDE = """
         from fastsub.cli import main
 
         comm, rank = MPI.COMM_WORLD, MPI.COMM_WORLD.rank
-        model = fs.StructuredSkipGram(20, window=2, sample=0, random_state=0, n_threads=1)
+        model = fs.StructuredSkipGram(20, window=2, epochs=5, sample=0, random_state=0, n_threads=1)
 """
-FLAGS = "--dim 20 --window 2 --sample 0 --seed 0 --threads 1 --mpi"
+FLAGS = "--dim 20 --window 2 --epochs 5 --sample 0 --seed 0 --threads 1 --mpi"
 
 
 @pytest.fixture(autouse=True)
@@ -58,6 +58,7 @@ def embed(options=""):
 
 
 def alone(**settings):
+    settings = {"epochs": 5} | settings
     return fs.StructuredSkipGram(20, window=2, sample=0, random_state=0, n_threads=1, **settings)
 
 
@@ -78,6 +79,19 @@ def test_ranks_learn_what_one_process_does_each_with_its_share_of_the_matrices(n
         with np.load(f"{rank}.npz") as saved:
             np.testing.assert_allclose(saved["inputs"], whole.vectors_.matrix, atol=1e-5)
             assert np.array_equal(saved["outputs"], whole._matrices.outputs[:, rank::n_ranks])
+
+
+def test_ranks_take_the_default_epochs_from_the_corpus_or_the_checkpoint():
+    alone(epochs=3).fit(sentences(200), checkpoint="checkpoint", callback=lambda _: True)
+    program = """
+        from toy import sentences
+
+        model.set_params(epochs=None)
+        assert len(model.fit(sentences(200), comm=comm).loss_) == 40
+        model.fit(sentences(200), comm=comm, checkpoint="checkpoint", resume=True)
+        assert len(model.loss_) == 3
+    """
+    finish(start(2, program))
 
 
 def test_only_the_rows_named_travel_and_they_arrive_a_round_later():

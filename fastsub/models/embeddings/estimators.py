@@ -23,7 +23,7 @@ from fastsub.models.embeddings.checkpoint import (
 )
 from fastsub.models.embeddings.matrices import Matrices
 from fastsub.models.embeddings.run import Position, Run, reported_losses
-from fastsub.models.embeddings.settings import Settings
+from fastsub.models.embeddings.settings import EPOCHS_IF_LARGE, Settings, epochs_for
 from fastsub.models.embeddings.word_counts import WordCounts
 from fastsub.text.corpus import Corpus, CorpusLike, as_corpus
 from fastsub.text.tokenizer import Tokenizer, as_tokenizer, with_rules_of
@@ -46,8 +46,9 @@ class EmbeddingModel(Configurable):
         The words of context on each side. It never crosses the end of a sentence.
     negative : int, default=...
         The noise words that each prediction is set against.
-    epochs : int, default=5
-        Passes over the corpus.
+    epochs : int, optional
+        Passes over the corpus. By default they follow its size: 40 for under half a million tokens,
+        20 for under 2 million, 10 for under 8 million, and 5 for more.
     learning_rate : float, default=...
         The starting rate. It falls linearly, almost to zero.
     sample : float, default=1e-3
@@ -82,7 +83,7 @@ class EmbeddingModel(Configurable):
     _: KW_ONLY
     window: int | None = 5
     negative: int = 5
-    epochs: int = 5
+    epochs: int | None = None
     learning_rate: float = 0.025
     sample: float | None = 1e-3
     min_count: int = 5
@@ -143,6 +144,7 @@ class EmbeddingModel(Configurable):
         settings, n_threads = self._check(callback, checkpoint, checkpoint_seconds, resume)
         tokenizer = tokenizer_to_resume(checkpoint, self.tokenizer)
         corpus = as_corpus(corpus, tokenizer, self.n_threads, self.verbose)
+        settings = replace(settings, epochs=self._epochs(corpus.n_tokens, checkpoint))
         matrices = Matrices.for_corpus(corpus, settings)
         saver = None if checkpoint is None else Checkpoint(checkpoint, checkpoint_seconds, matrices)
         return self._fit_matrices(matrices, corpus, settings, n_threads, saver, callback)
@@ -162,13 +164,17 @@ class EmbeddingModel(Configurable):
         settings, n_threads = self._check(callback)
         slots, n_cores = cluster.choose_slots(world, settings), world.share_of_cores()
         n_threads = openmp_thread_count(n_cores) if self.n_threads is None else n_threads
-        world.check_same({"use of checkpoints": checkpoint is not None, "resume": resume})
+        world.check_same(
+            {"epochs": self.epochs, "use of checkpoints": checkpoint is not None, "resume": resume}
+        )
         if world.is_root:
             check_checkpoint(checkpoint, checkpoint_seconds, resume)
         tokenizer = tokenizer_to_resume(checkpoint if world.is_root else None, self.tokenizer)
         tokenizer = with_rules_of(tokenizer, world.values(tokenizer)[0])
         corpus = as_corpus(source, tokenizer, n_threads, self.verbose and world.is_root)
         cluster.check_same_corpus(world, corpus)
+        epochs = self._epochs(corpus.n_tokens, checkpoint if world.is_root else None)
+        settings = replace(settings, epochs=world.values(epochs)[0])
         matrices, saver = Matrices.for_corpus(corpus, settings, slots), None
         if checkpoint is not None:
             saver = cluster.ClusterCheckpoint(
@@ -211,7 +217,8 @@ class EmbeddingModel(Configurable):
         """Trains on more text, for `epochs` epochs that start again from `learning_rate`.
 
         A word's count adds up over the calls, and the word is added after the known ones once it
-        reaches `min_count`. The model need not be fitted.
+        reaches `min_count`. The default `epochs` follows the size of all the text so far. The model
+        need not be fitted.
 
         Parameters
         ----------
@@ -236,6 +243,7 @@ class EmbeddingModel(Configurable):
         if with_rules_of(corpus.tokenizer, tokenizer) != tokenizer:
             raise ValueError(f"the corpus has {corpus.tokenizer}, but the model {tokenizer}")
         words = earlier.words if earlier else getattr(self, "_early_counts", WordCounts())
+        settings = replace(settings, epochs=self._epochs(words.n_tokens + corpus.n_tokens))
         words = words.with_corpus(corpus, settings.min_count)
         if words.vocabulary.ids_of(corpus._vocabulary).max() < 0:
             return self._only_count(words)
@@ -280,7 +288,15 @@ class EmbeddingModel(Configurable):
         for name, default in self._automatic_settings().items():
             if values[name] is None:
                 values[name] = getattr(earlier or settings_to_resume(checkpoint), name, default)
+        if self.epochs is None:
+            values["epochs"] = EPOCHS_IF_LARGE  # until the corpus is read
         return Settings(self._name, **values), openmp_thread_count(self.n_threads)
+
+    def _epochs(self, n_tokens: int, checkpoint: StrPath | None = None) -> int:
+        if self.epochs is not None:
+            return self.epochs
+        resumed = settings_to_resume(checkpoint)
+        return resumed.epochs if resumed else epochs_for(n_tokens)
 
     def _automatic_settings(self) -> dict[str, Any]:
         """What None stands for."""
@@ -335,7 +351,8 @@ class EmbeddingModel(Configurable):
             raise ValueError("the model is not trained yet; call fit first")
         self._matrices.check_whole()
         seed = self.random_state if type(self.random_state) is int else None
-        write_model(path, self._settings, self._matrices, self.loss_, random_state=seed)
+        unset = {"has_default_epochs": True} if self.epochs is None else {}
+        write_model(path, self._settings, self._matrices, self.loss_, random_state=seed, **unset)
 
 
 @with_shared_entries
@@ -400,6 +417,8 @@ def load_model(container: Container) -> EmbeddingModel:
     settings = Settings(**container.params["settings"])
     matrices = Matrices.from_container(container, settings)
     params = asdict(settings)
+    if container.params.get("has_default_epochs"):  # `partial_fit` may bring a far larger corpus
+        params["epochs"] = None
     model = ARCHITECTURES[params.pop("name")](
         **params, tokenizer=matrices.tokenizer, random_state=container.params.get("random_state")
     )

@@ -56,6 +56,13 @@ WITH_SUBWORDS: dict[str, dict[str, Any]] = {
     "structured-skipgram": {"part_rate_scale": 2},
     "skipgram": {"part_rate_scale": 3, "noise_power": 0.5, "tile_size": 12, "min_draws": 20},
 }
+# For a corpus of fewer tokens than each key. More would overfit: see docs/embeddings.md.
+EPOCHS_IF_SMALL = {500_000: 40, 2_000_000: 20, 8_000_000: 10}
+EPOCHS_IF_LARGE = 5
+
+
+def epochs_for(n_tokens: int) -> int:
+    return next((n for size, n in EPOCHS_IF_SMALL.items() if n_tokens < size), EPOCHS_IF_LARGE)
 
 
 @dataclass(frozen=True)

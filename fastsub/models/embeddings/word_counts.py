@@ -28,6 +28,10 @@ class WordCounts:
     rare_hashes: NDArray[np.uint64] = field(default_factory=lambda: np.empty(0, np.uint64))
     rare_counts: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
 
+    @property
+    def n_tokens(self) -> int:
+        return int(self.counts.sum() + self.rare_counts.sum())
+
     def with_corpus(self, corpus: Corpus, min_count: int) -> "WordCounts":
         """Adds the corpus's counts. Words that now reach `min_count` follow the known ones."""
         words = corpus._vocabulary

@@ -19,7 +19,7 @@ ONE_WORD = ["spam " * 20]
 def test_an_epoch_with_no_pair_repeats_the_loss_before_it(model, caplog, tmp_path):
     caplog.set_level(logging.INFO, "fastsub")
     seen = []
-    fitted = model(8, random_state=0).fit(
+    fitted = model(8, epochs=5, random_state=0).fit(
         ONE_WORD, checkpoint=tmp_path / "run", callback=lambda m: seen.append(m.loss_[-1])
     )
     untrained = model(8, epochs=1, learning_rate=1e-9, sample=0, min_count=1, random_state=0)
