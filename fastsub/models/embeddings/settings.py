@@ -56,7 +56,7 @@ WITH_SUBWORDS: dict[str, dict[str, Any]] = {
     "structured-skipgram": {"part_rate_scale": 2},
     "skipgram": {"part_rate_scale": 3, "noise_power": 0.5, "tile_size": 12, "min_draws": 20},
 }
-# For a corpus of fewer tokens than each key. More would overfit: see docs/embeddings.md.
+# For a corpus of fewer tokens than each key. More gain little, or overfit.
 EPOCHS_IF_SMALL = {500_000: 40, 2_000_000: 20, 8_000_000: 10}
 EPOCHS_IF_LARGE = 5
 
