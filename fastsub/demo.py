@@ -49,7 +49,7 @@ With your own labels (a label, a tab and a text a line), in any language:
 These vectors saw only the labelled tweets, so they know little that the labels do not teach.
 Vectors from a million unlabelled ones add far more (docs/benchmarks.md):
 
-  {fastsub} embed tweets.txt -o vectors.safetensors --dim 200 --epochs 8
+  {fastsub} embed tweets.txt -o vectors.safetensors --dim 200
   {fastsub} train train.tsv --vectors vectors.safetensors -o model.safetensors"""
 
 
