@@ -66,6 +66,15 @@ def are_flag_vectors(lists: Collection[Collection[Any]]) -> bool:
     return is_all_flags and len(set(map(tuple, lists))) > 1
 
 
+def are_vote_vectors(lists: Collection[Collection[Any]]) -> bool:
+    """Likewise, of other numbers: all rows are as long, and one has a repeat or a fraction."""
+    if len(widths := set(map(len, lists))) != 1 or min(widths) < 2:
+        return False
+    if not all(isinstance(cell, Real) for row in lists for cell in row):
+        return False
+    return any(len(set(row)) < len(row) or any(cell % 1 for cell in row) for row in lists)
+
+
 def all_finite(array: np.ndarray[Any, Any]) -> bool:
     """Makes no temporary of the array's size: a NaN or an infinity shows in the extremes."""
     return bool(np.isfinite(array.min(initial=0)) and np.isfinite(array.max(initial=0)))

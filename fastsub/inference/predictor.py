@@ -192,6 +192,7 @@ class Predictor(FittedEstimator):
             For each text, up to `k` classes with their probabilities, likeliest first. Those that
             are as likely follow the order of `classes_`.
         """
+        self._head.kind.check_has_classes("`predict_top`")
         k, threshold = self._check_top(k, threshold)
         answers = []
         for batch in raw_batches(texts, self.tokenizer, self._texts_at_once(k)):

@@ -6,6 +6,7 @@ Every kind turns its labels into one form, a `TargetMatrix`, which is all that t
 from typing import Any
 
 from fastsub.targets.classes import Classes
+from fastsub.targets.forms import unwrapped
 from fastsub.targets.kind import Kind, Labels
 from fastsub.targets.label_lists import LabelLists
 from fastsub.targets.scores import Scores
@@ -18,4 +19,5 @@ def read_labels(labels: Any, kind: type[Kind] | None = None) -> Labels:
     """As that kind takes them or, without one, as the kind that they look like."""
     if isinstance(labels, Labels):
         return labels
+    labels = unwrapped(labels)
     return (kind or next(each for each in KINDS if each.recognises(labels))).read(labels)

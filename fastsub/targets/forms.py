@@ -11,12 +11,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsub._checks import are_flag_vectors, check_label_lengths
+from fastsub._checks import are_flag_vectors, are_vote_vectors, check_label_lengths
 from fastsub.targets.matrix import Doubles, TargetMatrix
 
 Named = tuple[list[Any], TargetMatrix]
 
 _LISTS = list, tuple, set, frozenset, np.ndarray
+_ANSWER_KEYS = {"label", "probability"}, {"label", "score"}  # ours, and those of transformers
+
+
+def unwrapped(labels: Any) -> Any:
+    """A column of Arrow or polars as a list, and a sparse matrix as an array."""
+    methods = ["toarray"] if _has_columns(labels) else ["to_pylist", "to_list"]
+    return next((getattr(labels, name)() for name in methods if hasattr(labels, name)), labels)
 
 
 def are_lists(labels: Any) -> bool:
@@ -29,17 +36,25 @@ def are_dicts(labels: Any) -> bool:
 
 def is_table(labels: Any) -> bool:
     """With a column for each class."""
-    if getattr(labels, "ndim", 1) == 2:
+    if _has_columns(labels):
         return bool(labels.shape[1] > 1)
     return _are_all(labels, _LISTS, "list") and _are_rows_of_fractions(labels)
 
 
 def is_flag_table(labels: Any) -> bool:
-    return is_table(labels) and bool(np.isin(labels, [0, 1]).all())
+    return is_table(labels) and bool(np.isin(np.asarray(labels), [0, 1]).all())
+
+
+def _has_columns(labels: Any) -> bool:
+    return len(getattr(labels, "shape", ())) == 2
 
 
 def _are_all(labels: Any, kinds: type | tuple[type, ...], name: str) -> bool:
-    if getattr(labels, "ndim", 1) != 1 or not isinstance(labels, Collection):
+    if (
+        _has_columns(labels)
+        or getattr(labels, "ndim", 1) != 1
+        or not isinstance(labels, Collection)
+    ):
         return False
     matches = {issubclass(kind, kinds) for kind in set(map(type, labels))}
     if len(matches) > 1:
@@ -79,6 +94,11 @@ def read_values(labels: Any) -> Named:
 def read_lists(lists: Collection[Collection[Any]]) -> Named:
     if are_flag_vectors(lists):
         raise ValueError("for a column of 0 and 1 for each label, pass an array or a DataFrame")
+    if are_vote_vectors(lists):
+        raise ValueError(
+            "the labels look like rows of votes, and a list is taken to name classes; pass an "
+            "array, a DataFrame, or a dict for each text"
+        )
     names, columns = _numbered(list(chain.from_iterable(lists)))
     return names, TargetMatrix.of_entries(columns, np.ones(len(columns)), list(map(len, lists)))
 
@@ -87,14 +107,27 @@ def read_weights(labels: Any) -> Named:
     """Of dicts or a table. A class that has 0 in every text is still a class."""
     if are_dicts(labels):
         names, columns = _numbered(list(chain.from_iterable(labels)))
+        if set(names) in _ANSWER_KEYS:
+            raise ValueError(
+                f"each label has the keys {names}, which are no classes; pass its 'label' alone, "
+                "or a dict from each class to its probability"
+            )
         cells = np.fromiter(chain.from_iterable(label.values() for label in labels), object)
         lengths = np.fromiter(map(len, labels), np.int64)
         matrix = TargetMatrix.of_entries(columns, _as_weights(cells, lengths), lengths)
         return names, matrix.where(matrix.values > 0)
     cells = np.asarray(labels)
-    names = check_labels(list(getattr(labels, "columns", range(cells.shape[1]))))
+    names = check_labels(column_names(labels, cells.shape[1]))
     weights = _as_weights(cells.ravel(), np.full(len(cells), len(names)))
     return names, TargetMatrix.of_dense(weights.reshape(cells.shape))
+
+
+def column_names(table: Any, width: int) -> list[Any]:
+    return list(
+        table.column_names
+        if hasattr(type(table), "column_names")
+        else getattr(table, "columns", range(width))
+    )
 
 
 def _as_weights(cells: NDArray[Any], lengths: NDArray[np.int64]) -> Doubles:

@@ -1,5 +1,6 @@
 """A number a text: shares of its two nearest knots, under a softmax. The answer is their mean."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,8 @@ from fastsub.targets.links import SOFTMAX
 from fastsub.targets.matrix import Doubles, Floats, TargetMatrix
 
 N_KNOTS = 5  # nine gained 0.1 of Pearson's r x 100, for a model twice as large
-MOST_OUTLIERS, TEXTS_AN_OUTLIER = 10, 500  # at each end; they count as the next score in
+# A score is stray if it is among the few most extreme, and several ranges of the rest beyond those.
+MOST_STRAYS, TEXTS_A_STRAY, STRAY_DISTANCE = 10, 30, 4
 MAX_SCORE = 1e150  # so that its square is finite
 _N_NODES = 32  # of the quadrature that shares an answer out among the tokens
 
@@ -52,7 +54,7 @@ class Scores(Kind):
         if len(labels.names) < 2:
             problem = "every score is" if len(labels) > 1 else "there is one sample, with the score"
             raise ValueError(f"{problem} {labels.names[0]!r}, so there is nothing to learn")
-        return cls(_place_knots(cls.numbers(labels)))
+        return cls(_place_knots(_without_strays(np.sort(cls.numbers(labels)))))
 
     def encode(self, labels: Labels) -> TargetMatrix:
         places = np.interp(self.numbers(labels), self.classes, np.arange(len(self.classes)))
@@ -117,14 +119,24 @@ class Scores(Kind):
         return ["high", "low"], np.zeros(2, np.int64), np.array([1.0, -1.0])
 
 
-def _place_knots(scores: Doubles) -> Doubles:
-    """Halfway between even steps, which fit best, and quantiles, which serve skewed scores.
+def _without_strays(ordered: Doubles) -> Doubles:
+    """A typing slip, or a code such as 999, would make a knot that moves every answer."""
+    n_extreme = min(MOST_STRAYS, len(ordered) // TEXTS_A_STRAY)
+    low, high = ordered[n_extreme], ordered[-1 - n_extreme]
+    margin = STRAY_DISTANCE * (high - low) or np.inf
+    is_stray = (ordered < low - margin) | (ordered > high + margin)
+    kept: Doubles = ordered[~is_stray]
+    if is_stray.any():
+        warnings.warn(
+            f"{is_stray.sum()} of the scores, such as {ordered[is_stray][-1]:g}, lie far from the "
+            f"rest, and count as if they were between {kept[0]:g} and {kept[-1]:g}",
+            stacklevel=2,
+        )
+    return kept
 
-    A stray score, such as a typing slip, would otherwise make a knot that moves every answer.
-    """
-    ordered, n_outliers = np.sort(scores), min(MOST_OUTLIERS, len(scores) // TEXTS_AN_OUTLIER)
-    if np.ptp(inner := ordered[n_outliers : len(scores) - n_outliers]):
-        ordered = inner
+
+def _place_knots(ordered: Doubles) -> Doubles:
+    """Halfway between even steps, which fit best, and quantiles, which serve skewed scores."""
     if len(distinct := np.unique(ordered)) <= N_KNOTS:
         return distinct
     progress = (ordered - ordered[0]) / np.ptp(ordered) + np.linspace(0, 1, len(ordered))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_matrix
 from toy import ratings
 
 import fastsub as fs
@@ -56,10 +57,28 @@ def test_a_links_gradient_is_its_probabilities_less_the_targets(rng, link):
         np.array([[3, 1, 0], [0, 0, 2]]),
         [[0.75, 0.25, 0], [0, 0, 1]],
         pd.DataFrame({2: [0, 9], 0: [6, 0], 1: [2, 0]}),
+        csr_matrix([[3, 1, 0], [0, 0, 2]]),
     ],
 )
 def test_votes_in_any_form_become_shares(labels):
     assert encoded(labels) == ([0, 1, 2], [[0.75, 0.25, 0], [0, 0, 1]])
+
+
+def test_labels_may_come_from_polars_and_arrow():
+    pl = pytest.importorskip("polars", reason="needs the test-all extra")
+    pa = pytest.importorskip("pyarrow", reason="needs the parquet extra")
+    votes, lists = {"b": [1, 0], "a": [3, 2]}, [["a", "b"], ["a"]]
+    for labels in pl.DataFrame(votes), pa.table(votes), pa.table(votes).to_struct_array():
+        assert encoded(labels) == (["a", "b"], [[0.75, 0.25], [1, 0]])
+    for labels in pl.Series(lists), pa.array(lists), pl.DataFrame({"a": [1, 1], "b": [1, 0]}):
+        assert encoded(labels) == (["a", "b"], [[1, 1], [1, 0]])
+
+
+@pytest.mark.parametrize("rows", [([0, 3, 0], [1, 2, 0]), ([0.25, 0.75], [0.6, 0.4])])
+def test_a_file_of_unnamed_votes_is_refused(write, rows):
+    path = write("".join(f'{{"text": "a text", "label": {row}}}\n' for row in rows), "votes.jsonl")
+    with pytest.raises(ValueError, match=r"votes\.jsonl.*rows of votes"):
+        fs.io.read_labelled(path)
 
 
 def test_independent_probabilities_are_not_scaled():
@@ -79,6 +98,8 @@ def test_independent_probabilities_are_not_scaled():
         ([{"a": 1}, "b"], None, "label 1 is no dict"),
         ([{"a": 1}, {2: 1}], None, "mix numbers and strings"),
         ([{"a": 0.5}, {"b": 3}], LabelLists, "label 1 gives 3 to 'b'"),
+        ([{"label": 1, "score": 0.9}] * 2, None, "which are no classes"),
+        ([[0, 3, 0], [1, 2, 0]], None, "look like rows of votes"),
         ([1, 2.5], None, "scores need a TextRegressor"),
         ([1, float("nan")], Scores, "score 1 is nan"),
         ([1, -np.inf], Scores, "score 1 is -inf"),
@@ -94,7 +115,7 @@ def test_a_bad_label_is_named(labels, kind, problem):
         encoded(labels, kind)
 
 
-@pytest.mark.parametrize("draw", ["normal", "lognormal", "poisson", "standard_cauchy"])
+@pytest.mark.parametrize("draw", ["normal", "exponential", "poisson", "random"])
 def test_a_scores_row_has_the_score_as_its_mean(rng, draw):
     scores = getattr(rng, draw)(size=300)
     knots, rows = map(np.array, encoded(scores, Scores))

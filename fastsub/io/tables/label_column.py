@@ -105,6 +105,7 @@ def guess_label_column(table: TabularFile, columns: Mapping[Key, Stored]) -> Key
     advice = f", or `label_columns` if each of {flags!r:.200} is a label" if flags[1:] else ""
     if any(all(map(is_number, _values(columns[at]))) for at in filled if at not in flags):
         advice += ", or `score_column` to learn a number"
+        advice += ", or `label_columns` for votes" * (len(filled) > 1 and not flags[1:])
     raise table.remarks.error(
         f"cannot tell which{among} holds the labels; pass `label_column`{advice}"
     )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from fastsub._checks import are_flag_vectors
+from fastsub._checks import are_flag_vectors, are_vote_vectors
 from fastsub.io.tables import scores, stray_rows
 from fastsub.io.tables.columns import (
     candidate_columns,
@@ -134,6 +134,11 @@ def _check_lists(examples: Examples) -> None:
     if are_flag_vectors(distinct):
         raise remarks.error(
             "its labels are rows of 0 and 1; give lists of names, or a column for each"
+        )
+    if are_vote_vectors(distinct):
+        raise remarks.error(
+            "its labels look like rows of votes or probabilities, which do not name their classes; "
+            "give an object for each text, or a column for each class"
         )
     lengths = set(map(len, distinct))
     if not examples.has_lists and lengths == {0, 1} and len(distinct) > 2:

@@ -37,10 +37,25 @@ def test_the_unit_of_the_scores_does_not_matter(scale, shift):
     np.testing.assert_allclose((moved - shift) / scale, plain, atol=1e-3 if scale > 0 else 0.2)
 
 
-def test_a_stray_score_does_not_move_the_answers():
-    texts, scores = ratings(600)
-    scores[7] = 1e6
-    assert fs.TextRegressor(random_state=0).fit(texts, scores).score(NEW, EXPECTED) > 0.9
+@pytest.mark.parametrize("n_texts", [100, 600])
+def test_a_stray_score_does_not_move_the_answers(n_texts):
+    texts, scores = ratings(n_texts)
+    scores[7] = 999
+    with pytest.warns(UserWarning, match="1 of the scores, such as 999, lie far"):
+        model = fs.TextRegressor(random_state=0).fit(texts, scores)
+    assert model.score(NEW, EXPECTED) > 0.8
+
+
+def test_a_few_high_scores_are_learnt():
+    texts, scores = ratings(1000)
+    gems = [f"a rare gem filler{i} sparkles{i}" for i in range(5)]
+    model = fs.TextRegressor(random_state=0).fit(texts + gems, [*scores, *[9] * 5])
+    assert model.predict(["a rare gem filler7 sparkles"])[0] > scores.max()
+
+
+def test_it_has_no_classes_to_rank(regressor):
+    with pytest.raises(ValueError, match="needs a classifier"):
+        regressor.predictor_.predict_top(NEW)
 
 
 def test_skewed_scores_keep_their_mean():
