@@ -1,5 +1,6 @@
 """The command that scores a model or word vectors: evaluate."""
 
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -8,6 +9,7 @@ from fastsub._labels import ClassIndex
 from fastsub.cli import options, output, reports, vector_files
 from fastsub.cli.options import Arguments, Commands, given
 from fastsub.io.labelled import read_labelled_files
+from fastsub.io.streams import find_files
 from fastsub.loading import kind_of, load_kind
 
 
@@ -16,8 +18,14 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument(
         "model", help="a classifier, a regressor, a tagger, a parser, or word vectors"
     )
-    parser.add_argument("file", nargs="?", help="labelled texts, tagged sentences or a treebank")
-    reports.add_report_option(parser)
+    parser.add_argument("files", nargs="*", help="labelled texts, tagged sentences or treebanks")
+    parser.add_argument(
+        "--against", metavar="OLD", help="tell whether it is better than this model"
+    )
+    parser.add_argument(
+        "--group-column", type=options.column, metavar="NAME", help="resample each group together"
+    )
+    reports.add_report_options(parser)
     options.add_layout_options(parser, has_label_lists=True)
     group = parser.add_argument_group("tests of word vectors")
     group.add_argument("--similarity", metavar="FILE", help="rows of two words and a number")
@@ -29,32 +37,49 @@ def add_commands(commands: Commands) -> None:
 def evaluate(arguments: Arguments) -> None:
     """Score a model on labelled data, or word vectors on standard tests."""
     tests_vectors = bool(given(arguments, "similarity", "analogies", "tagging"))
-    if tests_vectors == (arguments.file is not None):
+    if tests_vectors == bool(arguments.files):
         raise ValueError(
             "give a labelled file to score a classifier, or else --similarity, --analogies or "
             "--tagging to score word vectors"
         )
-    if arguments.report and tests_vectors:
-        raise ValueError("--report is for classifiers and regressors")
-    scores = _score_vectors(arguments) if tests_vectors else _score_model(arguments)
+    kind = "vectors" if tests_vectors else kind_of(arguments.model)
+    if tests_vectors or kind in ("parser", "tagger"):
+        for name in given(arguments, "report", "rows", "against", "group_column"):
+            raise ValueError(f"--{name.replace('_', '-')} is for classifiers and regressors")
+    scores = _score_vectors(arguments) if tests_vectors else _score_model(kind, arguments)
     output.print_facts(scores, arguments)
 
 
-def _score_model(arguments: Arguments) -> dict[str, Any]:
-    kind = "classifier" if arguments.report else kind_of(arguments.model)
+def _score_model(kind: str, arguments: Arguments) -> dict[str, Any]:
     if kind in ("parser", "tagger") and arguments.score_column is not None:
         raise ValueError(f"{arguments.model}: is a {kind}, so it takes no --score-column")
     if kind == "parser":
-        gold = fs.io.read_conllu(arguments.file, encoding=arguments.encoding)
+        read = partial(fs.io.read_conllu, encoding=arguments.encoding)
+        gold = list(chain.from_iterable(map(read, find_files(arguments.files))))
         scores = fs.evaluation.attachment_scores(gold, fs.load(arguments.model).predict(gold))
         return {"words": sum(map(len, gold)), **scores}
     if kind == "tagger":
         return _score_tagger(arguments)
+    return _score_text_model(arguments)
+
+
+def _score_text_model(arguments: Arguments) -> dict[str, Any]:
+    from fastsub.evaluation.text_models import check_comparable
+
     reports.check_report(arguments)
-    model = load_kind(arguments.model, "classifier")
-    found = read_labelled_files(arguments.file, **_layout_for(model, arguments))
-    report = fs.evaluation.classifier_report(model, found.texts(), found.labels)
-    return reports.show_report(report, arguments)
+    model, name = load_kind(arguments.model, "classifier"), reports.file_name(arguments.model)
+    judge: Any = fs.evaluation.classifier_report
+    if arguments.against is not None:
+        check_comparable(old := load_kind(arguments.against, "classifier"), model)
+        judge, old_name = partial(fs.evaluation.compare, old), reports.file_name(arguments.against)
+        are_alike = name == old_name  # as v1/model.safetensors and v2/model.safetensors are
+        name = " against ".join(
+            [arguments.model, arguments.against] if are_alike else [name, old_name]
+        )
+    layout = _layout_for(model, arguments) | given(arguments, "group_column")
+    found = read_labelled_files(arguments.files, keeps_places=bool(arguments.rows), **layout)
+    report = judge(model, found.texts(), found.labels, groups=found.groups)
+    return reports.show_report(report, found, name, arguments)
 
 
 def _layout_for(model: "fs.Predictor", arguments: Arguments) -> dict[str, Any]:
@@ -64,7 +89,9 @@ def _layout_for(model: "fs.Predictor", arguments: Arguments) -> dict[str, Any]:
 def _score_tagger(arguments: Arguments) -> dict[str, Any]:
     from fastsub.evaluation.entities import are_bio
 
-    sentences, tags = fs.io.read_tagged(arguments.file, **options.tagged_layout(arguments))
+    layout = options.tagged_layout(arguments)
+    files = [fs.io.read_tagged(path, **layout) for path in find_files(arguments.files)]
+    sentences, tags = (list(chain.from_iterable(each)) for each in zip(*files, strict=True))
     tagger = fs.load(arguments.model)
     scores = {"tokens": sum(map(len, tags)), "accuracy": tagger.score(sentences, tags)}
     index = ClassIndex(tagger.classes_.tolist())

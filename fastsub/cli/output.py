@@ -17,7 +17,7 @@ def print_lines(lines: Iterable[str]) -> None:
 
 def print_facts(facts: Mapping[str, Any], arguments: Namespace) -> None:
     if arguments.json:
-        print_lines([as_json({name: _without_nan(value) for name, value in facts.items()})])
+        print_lines([as_json(_without_nan(dict(facts)))])
         return
     width = max(map(len, facts), default=0)
     shown = (f"{value:.4g}" if isinstance(value, float) else value for value in facts.values())
@@ -25,6 +25,10 @@ def print_facts(facts: Mapping[str, Any], arguments: Namespace) -> None:
 
 
 def _without_nan(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _without_nan(inner) for name, inner in value.items()}
+    if isinstance(value, (list, tuple)):
+        return list(map(_without_nan, value))
     return None if isinstance(value, float) and math.isnan(value) else value
 
 

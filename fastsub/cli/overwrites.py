@@ -10,9 +10,9 @@ from fastsub.io.streams import find_files
 _INPUTS = (
     *("files", "file", "model", "vectors", "validation", "initial", "trained", "counts", "text"),
     *("similarity", "analogies", "tagging", "train", "read_vocab", "data", "teacher", "labelled"),
-    "audit",
+    *("audit", "against"),
 )
-_OUTPUTS = ("output", "report", "checkpoint", "save_vocab")
+_OUTPUTS = ("output", "report", "rows", "checkpoint", "save_vocab")
 
 
 def check_outputs(arguments: Namespace) -> None:

@@ -1,7 +1,6 @@
 """The command that fits a classifier or a regressor: train."""
 
 import argparse
-import os
 from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
@@ -52,7 +51,7 @@ def add_commands(commands: Commands) -> None:
     )
     parser.add_argument("--compress", action="store_true", help="save 8-bit rows, pruned to fit")
     parser.add_argument("--max-bytes", type=int, metavar="N", help="for that (default: 8000000)")
-    reports.add_report_option(parser)
+    reports.add_report_options(parser)
     options.add_run_options(parser)
 
     group = parser.add_argument_group(
@@ -87,7 +86,7 @@ def train(arguments: Arguments) -> None:
         if arguments.folds is not None:
             folding = {"groups": groups, **given(arguments, "folds", "random_state")}
             report = fs.evaluation.cross_validate(model, found.texts(), labels, **folding)
-            facts = reports.show_report(report, arguments)
+            facts = reports.show_report(report, found, _model_name(model, arguments), arguments)
         if not arguments.output:
             output.print_facts(facts, arguments)
             return
@@ -111,7 +110,8 @@ def _read(arguments: Arguments, spool: Spool) -> tuple[LabelledTexts, tuple[Any,
     """`fit` needs the labels first, so the texts wait in the spool."""
     layout = options.labelled_layout(arguments) | given(arguments, "multi_label")
     files = [arguments.file, *arguments.files]
-    found = read_labelled_files(files, spool.new_list, **layout, **given(arguments, "group_column"))
+    grouped = layout | given(arguments, "group_column")
+    found = read_labelled_files(files, spool.new_list, keeps_places=bool(arguments.rows), **grouped)
     check_learnable(found)
     if not arguments.validation:
         return found, None
@@ -131,17 +131,18 @@ def _check_outputs(arguments: Arguments) -> None:
         check_integer("--max-bytes", arguments.max_bytes, 1)
     if arguments.folds is None and not arguments.output:
         raise ValueError("name the model to write with -o, or cross-validate with --folds")
-    if arguments.folds is None and arguments.report:
-        raise ValueError("--report needs --folds; `fastsub evaluate` reports on a test file")
+    if arguments.folds is None and (flags := _flags(*given(arguments, "report", "rows"))):
+        raise ValueError(f"{flags} needs --folds; `fastsub evaluate` reports on a test file")
     if arguments.folds is not None and arguments.validation:
         raise ValueError("--folds takes no --validation")
     reports.check_report(arguments)
     if arguments.output:
         check_writable(arguments.output)
-        if arguments.report and os.path.realpath(arguments.report) == os.path.realpath(
-            arguments.output
-        ):
-            raise ValueError("--report and -o must be different files")
+
+
+def _model_name(model: Any, arguments: Arguments) -> str:
+    vectors = f" with {reports.file_name(arguments.vectors)}" if arguments.vectors else ""
+    return type(model).__name__ + vectors
 
 
 def _names_paper_model(arguments: Arguments) -> bool:

@@ -1,31 +1,38 @@
 """A classifier's report."""
 
+from itertools import compress
 from typing import Any
 from xml.etree.ElementTree import Element
 
 import numpy as np
 
 from fastsub.evaluation import page
+from fastsub.evaluation.bootstrap import Bootstrap
 from fastsub.evaluation.chart import Chart
+from fastsub.evaluation.class_draws import ClassDraws
 from fastsub.evaluation.class_tallies import ClassTally
-from fastsub.evaluation.listing import Listing, Records
-from fastsub.evaluation.page import node, section
-from fastsub.evaluation.report import Report
-from fastsub.evaluation.tally import Mistake
+from fastsub.evaluation.confusion_matrix import confusion_matrix
+from fastsub.evaluation.listing import Listing, Records, shown_interval, shown_labels
+from fastsub.evaluation.page import section
+from fastsub.evaluation.report import Report, Summary
+from fastsub.evaluation.sample import Sample
+from fastsub.evaluation.tally import Columns, Mistake
 
-MAX_MATRIX_CLASSES = 100
+THRESHOLDS = 0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99
 _CONFUSIONS_SHOWN = 10
 _COVERAGE_POINTS = 50
 
 
 class ClassReport(Report):
-    _title = "Classifier report"
-
-    def __init__(self, tally: ClassTally) -> None:
-        super().__init__(tally)
-        self._tally = tally
-        names, (counts, stated, outcomes) = tally.classes, tally.bins
-        self.scores["calibration_error"] = float(np.abs(stated - outcomes).sum() / counts.sum())
+    def __init__(self, tally: ClassTally, sample: Sample, title: str) -> None:
+        bootstrap = Bootstrap(sample.groups)
+        draws = ClassDraws(tally, bootstrap)
+        super().__init__(
+            Summary(title, sample, tally.scores(), bootstrap.intervals(draws.scores()))
+        )
+        self._f1_intervals = list(map(bootstrap.interval, draws.f1(np.flatnonzero(tally.is_used))))
+        self._tally, names = tally, tally.classes
+        self.thresholds = _thresholds(tally)
         self.classes, self.coverage = _by_class(tally), _coverage(tally)
         self.confusions = [
             {"true": names[true], "predicted": names[given], "count": count}
@@ -45,27 +52,56 @@ class ClassReport(Report):
         return [
             Listing(self.classes, ["label"]),
             Listing(self.confusions[:_CONFUSIONS_SHOWN], ["true", "predicted"]),
+            self._threshold_listing(),
         ]
 
     def _facts(self) -> dict[str, Any]:
-        return {"by_class": self.classes, "confusions": self.confusions}
+        return {
+            "by_class": self.classes,
+            "confusions": self.confusions,
+            "thresholds": self.thresholds,
+        }
+
+    def _row_columns(self) -> Columns:
+        return self._sample.by_doubt(self._tally)
+
+    def _threshold_listing(self) -> Listing:
+        """Of the thresholds that leave every text answered, only the highest."""
+        n_idle = sum(row["answered"] == 1 for row in self.thresholds[1:])
+        rows = self.thresholds[n_idle:]
+        return Listing([row | {"threshold": f"{row['threshold']:.2f}"} for row in rows])
+
+    def _worst_classes(self) -> Listing:
+        """Of equal F1, the class with more texts is the worse."""
+        taken_for = {row["true"]: row for row in reversed(self.confusions)}
+        used = zip(compress(self.classes, self._tally.is_used), self._f1_intervals, strict=True)
+        records = [
+            {"label": row["label"], "f1": row["f1"], "interval": shown_interval(ends)}
+            | row
+            | {"most often taken for": _rival(taken_for.get(row["label"]))}
+            for row, ends in sorted(used, key=lambda pair: (pair[0]["f1"], -pair[0]["support"]))
+        ]
+        return Listing(records, ["label", "most often taken for"])
 
     def _sections(self) -> list[Element]:
-        tally, (classes, confusions) = self._tally, map(page.table, self._listings())
+        tally, confusions = self._tally, page.table(self._listings()[1])
+        class_note = "The lowest F1 comes first. Support is how many texts have the class."
+        if n_unused := int((~tally.is_used).sum()):
+            class_note += f" Classes that no text has or was given are left out: {n_unused:,}."
         return [
-            page.score_row(self.scores, ".3f"),
-            page.pair(
-                section("classes", "By class", "Support is how many texts have it.", classes),
-                section("confusions", "Commonest confusions", tally.confusion_note, confusions),
+            self._score_cards(),
+            section(
+                "classes", "By class", class_note, page.long_table(self._worst_classes(), "classes")
             ),
-            section("matrix", "Confusion matrix", *_matrix(tally)),
+            section("confusions", "Commonest confusions", tally.confusion_note, confusions),
+            section("matrix", "Confusion matrix", *confusion_matrix(tally)),
             page.pair(
                 section(
-                    "calibration",
-                    "Calibration",
-                    f"For {tally.calibration_note}. On the diagonal, a probability means what it "
-                    "says.",
-                    _curve(self.calibration, "probability", "share", "share that came true", True),
+                    "thresholds",
+                    "Thresholds",
+                    "If a text is answered only when its likeliest class reaches the threshold, "
+                    "as by predict_top or predict --threshold.",
+                    page.table(self._threshold_listing()),
                 ),
                 section(
                     "coverage",
@@ -75,12 +111,22 @@ class ClassReport(Report):
                 ),
             ),
             section(
+                "calibration",
+                "Calibration",
+                f"For {tally.calibration_note}. On the diagonal, a probability means what it says.",
+                _curve(self.calibration, "probability", "share", "share that came true", True),
+            ),
+            section(
                 "mistakes",
                 "Most confident mistakes",
                 "Red tokens pushed towards the mistake, and blue ones against it.",
                 page.mistake_list(tally.mistakes, _verdict, "+.2f"),
             ),
         ]
+
+
+def _rival(confusion: dict[str, Any] | None) -> str:
+    return f"{confusion['predicted']} ({confusion['count']:,})" if confusion else ""
 
 
 def _by_class(tally: ClassTally) -> Records:
@@ -114,27 +160,17 @@ def _coverage(tally: ClassTally) -> Records:
     ]
 
 
-def _matrix(tally: ClassTally) -> tuple[str, Element]:
-    hits, predicted, support = tally.counts
-    errors = support + predicted - 2 * hits
-    shown = np.sort(np.argsort(-errors, kind="stable")[:MAX_MATRIX_CLASSES]).tolist()
-    note = "A row for each true class, and a column for each predicted one."
-    if len(shown) < len(errors):
-        note += f" Only the {len(shown)} classes with the most errors are shown."
-
-    def cell(true: int, given: int) -> Element:
-        count = int(hits[true]) if true == given else tally.confusions[true, given]
-        if not count:
-            return node("td")
-        style = page.shade(page.BLUE if true == given else page.RED, (count / support[true]) ** 0.5)
-        return node("td", f"{count:,}", style=style)
-
-    def name(k: int, **attributes: str) -> Element:
-        return node("th", node("bdi", str(tally.classes[k])), title=tally.classes[k], **attributes)
-
-    header = node("tr", node("th"), *map(name, shown))
-    rows = (node("tr", name(k, class_="label"), *(cell(k, j) for j in shown)) for k in shown)
-    return note, node("table", node("thead", header), node("tbody", *rows))
+def _thresholds(tally: ClassTally) -> Records:
+    answered = ((threshold, tally.top_probabilities >= threshold) for threshold in THRESHOLDS)
+    return [
+        {
+            "threshold": threshold,
+            "answered": float(is_answered.mean()),
+            "accuracy": float(tally.is_top_right[is_answered].mean()),
+        }
+        for threshold, is_answered in answered
+        if is_answered.any()
+    ]
 
 
 def _curve(records: Records, x: str, y: str, y_title: str, has_diagonal: bool) -> Element:
@@ -145,7 +181,6 @@ def _curve(records: Records, x: str, y: str, y_title: str, has_diagonal: bool) -
 
 def _verdict(mistake: Mistake) -> list[Element | str]:
     true, predicted = (
-        page.bold(", ".join(map(str, labels)) or "no label")
-        for labels in (mistake.true, mistake.predicted)
+        page.bold(shown_labels(labels)) for labels in (mistake.true, mistake.predicted)
     )
     return [true, ", taken for ", predicted, f" ({mistake.size:.1%} sure)"]

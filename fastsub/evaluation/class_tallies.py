@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from fastsub._labels import ClassIndex, fold_label
 from fastsub._limits import MAX_CLASSES
 from fastsub.evaluation.folds import number_by_appearance, number_groups
-from fastsub.evaluation.tally import N_BINS, Mistake, Tally, token_pushes
+from fastsub.evaluation.tally import N_BINS, Columns, Mistake, Tally, token_pushes
 from fastsub.inference.predictor import Predictor
 from fastsub.targets.counts import Counts
 from fastsub.targets.kind import Answer, Labels
@@ -57,11 +57,16 @@ class ClassTally(Tally):
         super().__init__(truth, classes, is_detailed)
         self.classes, self._shares = among_classes(truth, classes.tolist())
         self._n_unknown = int((self._shares.columns >= len(classes)).sum())
-        self._is_soft = self._are_shares(truth)
+        self.is_soft = self._are_shares(truth)
         self._decisions: list[Decisions] = []
-        self._losses, self._agreements = np.zeros((2, len(truth)))
+        self.losses, self.agreements = np.zeros((2, len(truth)))
         self.confidences = np.zeros(len(truth))  # that each text's whole answer is right
         self.bins = np.zeros((3, N_BINS))  # by probability: how many, their sum, and how many true
+        n_kept = len(truth) if is_detailed else 0
+        self.gaps = np.zeros((n_kept, N_BINS), np.float32)  # each text's stated less true, by bin
+        self._label_probabilities, self._doubts = np.zeros((2, n_kept))
+        # Of the likeliest class, which `predict_top` gives whatever `predict` would choose.
+        self.top_probabilities, self.is_top_right = np.zeros(n_kept), np.zeros(n_kept, bool)
 
     def add(self, model: Predictor, texts: Sequence[Text], rows: Indices) -> None:
         """The model may lack some classes."""
@@ -76,12 +81,45 @@ class ClassTally(Tally):
     def scores(self) -> dict[str, float]:
         scores = {"accuracy": float(self.is_right.mean()), "macro_f1": self.counts.macro_f1(0.0)}
         scores |= self._other_f1()
-        if self._is_soft:
-            scores["cross_entropy"] = float(self._losses.mean())
-            scores["agreement"] = float(self._agreements.mean())
+        if self.is_soft:
+            scores["cross_entropy"] = float(self.losses.mean())
+            scores["agreement"] = float(self.agreements.mean())
         if self._n_unknown:
             scores["unknown_labels"] = self._n_unknown
+        if self._is_detailed:
+            counts, stated, outcomes = self.bins
+            scores["calibration_error"] = float(np.abs(stated - outcomes).sum() / counts.sum())
         return scores
+
+    @property
+    def errors(self) -> Doubles:
+        return (~self.is_right).astype(float)
+
+    @property
+    def doubts(self) -> Doubles:
+        return np.asarray(self._doubts)
+
+    def results(self, rows: Indices) -> Columns:
+        true, given = (self._answers(self._by_text(cells).take(rows)) for cells in self.decisions)
+        return {
+            "true": true,
+            "predicted": given,
+            "right": self.is_right[rows].tolist(),
+            "true_probability": self._label_probabilities[rows].tolist(),
+            "predicted_probability": self.confidences[rows].tolist(),
+        }
+
+    @property
+    def is_used(self) -> NDArray[np.bool_]:
+        """Whether some text has each class, or was given it."""
+        return self.counts.support + self.counts.predicted > 0
+
+    def polar_classes(self) -> Indices:
+        """Those that are called negative and positive, if texts have both; or else none."""
+        names = [fold_label(str(label)) for label in self.classes]
+        polar = [k for k, name in enumerate(names) if name in ("negative", "positive")]
+        are_two = len(polar) == len({names[k] for k in polar}) == 2
+        return np.array(polar if are_two and self.counts.support[polar].all() else [], np.int64)
 
     @cached_property
     def decisions(self) -> Decisions:
@@ -103,9 +141,7 @@ class ClassTally(Tally):
     def confusions(self) -> Counter[tuple[int, int]]:
         """Of a class that a text missed, with one that it was given in its place."""
         (missed, wrong), width = self.decisions.mistaken(), len(self.classes)
-        lengths = np.bincount(wrong // width, minlength=self.n_texts)
-        by_text = TargetMatrix.of_entries(np.sort(wrong) % width, np.ones(len(wrong)), lengths)
-        pairs = by_text.take(missed // width)
+        pairs = self._by_text(wrong).take(missed // width)
         return Counter(
             zip((missed[pairs.rows] % width).tolist(), pairs.columns.tolist(), strict=True)
         )
@@ -119,9 +155,21 @@ class ClassTally(Tally):
     @abstractmethod
     def _judge(self, batch: Batch) -> None: ...
 
-    def _calibrate(self, stated: Doubles, outcomes: NDArray[np.floating]) -> None:
+    @abstractmethod
+    def _answers(self, classes: TargetMatrix) -> list[Any]: ...
+
+    def _by_text(self, cells: Indices) -> TargetMatrix:
+        width = len(self.classes)
+        lengths = np.bincount(cells // width, minlength=self.n_texts)
+        return TargetMatrix.of_entries(np.sort(cells) % width, np.ones(len(cells)), lengths)
+
+    def _calibrate(self, rows: Indices, stated: Doubles, outcomes: NDArray[np.floating]) -> None:
+        """`stated` and `outcomes` have as many numbers for each of the texts, end to end."""
         bins = np.minimum(stated * N_BINS, N_BINS - 1).astype(int)
         self.bins += [np.bincount(bins, values, N_BINS) for values in (None, stated, outcomes)]
+        cells = bins.reshape(len(rows), -1) + N_BINS * np.arange(len(rows))[:, None]
+        gaps = np.bincount(cells.ravel(), stated - outcomes, len(rows) * N_BINS)
+        self.gaps[rows] = gaps.reshape(-1, N_BINS)
 
     def _mistake(
         self, batch: Batch, i: int, size: float, direction: Doubles, *true_and_given: Any
@@ -134,7 +182,7 @@ class ClassTally(Tally):
 class OneClassTally(ClassTally):
     """Where votes tie, the true class is the one that was given, if that is among the leaders."""
 
-    answer = Answer.CLASS
+    answer, main_score = Answer.CLASS, "accuracy"
     calibration_note = "each text's likeliest class"
     confusion_note = "A text's class, and the one that it was given."
 
@@ -145,26 +193,32 @@ class OneClassTally(ClassTally):
         return truth.are_declared
 
     def _other_f1(self) -> dict[str, float]:
-        names = [fold_label(str(label)) for label in self.classes]
-        polar = [k for k, name in enumerate(names) if name in ("negative", "positive")]
-        if len(polar) == len({names[k] for k in polar}) == 2 and self.counts.support[polar].all():
-            return {"semeval_f1": float(self.counts.f1()[polar].mean())}
-        return {}
+        polar = self.polar_classes()
+        return {"semeval_f1": float(self.counts.f1()[polar].mean())} if len(polar) else {}
+
+    def _answers(self, classes: TargetMatrix) -> list[Any]:
+        return [self.classes[k] for k in classes.columns.tolist()]
 
     def _judge(self, batch: Batch) -> None:
         _, columns, _, rows, shares, probabilities, chosen = batch
         given, leaders = columns[chosen], shares.heaviest()
-        self._agreements[rows] = agreements = _share_of(given, shares)
-        true = np.where(agreements == _share_of(leaders, shares), given, leaders)
+        self.agreements[rows] = agreements = _share_of(given, shares)
+        leading_shares = _share_of(leaders, shares)
+        true = np.where(agreements == leading_shares, given, leaders)
         starts = rows * len(self.classes)
         self._decisions.append(Decisions(starts + true, starts + given))
-        if self._is_soft:
-            self._losses[rows] = self._cross_entropies(batch)
+        if self.is_soft:
+            self.losses[rows] = self._cross_entropies(batch)
         if not self._is_detailed:
             return
         texts, likeliest = np.arange(len(rows)), probabilities.argmax(axis=1)
         self.confidences[rows] = confidences = probabilities[texts, chosen]
-        self._calibrate(probabilities[texts, likeliest], _share_of(columns[likeliest], shares))
+        top, top_shares = probabilities[texts, likeliest], _share_of(columns[likeliest], shares)
+        self._calibrate(rows, top, top_shares)
+        self.top_probabilities[rows], self.is_top_right[rows] = top, top_shares == leading_shares
+        is_true = columns == true[:, None]
+        self._label_probabilities[rows] = of_label = probabilities.max(1, where=is_true, initial=0)
+        self._doubts[rows] = probabilities.max(1, where=~is_true, initial=0) - of_label
 
         def describe(i: int) -> Mistake:
             direction = (columns == given[i]).astype(float) - (columns == true[i])
@@ -183,7 +237,7 @@ class OneClassTally(ClassTally):
 
 
 class ClassListTally(ClassTally):
-    answer = Answer.CLASS_LIST
+    answer, main_score = Answer.CLASS_LIST, "micro_f1"
     calibration_note = "every label of every text"
     confusion_note = "A label that a text missed, and one that it wrongly got."
 
@@ -198,21 +252,30 @@ class ClassListTally(ClassTally):
     def _other_f1(self) -> dict[str, float]:
         return {"micro_f1": self.counts.micro_f1()}
 
+    def _answers(self, classes: TargetMatrix) -> list[Any]:
+        labels = [self.classes[k] for k in classes.columns.tolist()]
+        return [labels[start:end] for start, end in pairwise(classes.offsets.tolist())]
+
     def _judge(self, batch: Batch) -> None:
         rows, width = batch.rows, len(self.classes)
         shares, given = batch.shares.dense(width), self._widened(batch.chosen, batch)
         true = shares >= LIKELY
         pairs = true.nonzero(), given.nonzero()
         self._decisions.append(Decisions(*(rows[i] * width + k for i, k in pairs)))
-        if not (self._is_soft or self._is_detailed):
+        if not (self.is_soft or self._is_detailed):
             return
         stated = self._widened(batch.probabilities, batch)
-        if self._is_soft:
-            self._losses[rows] = -(shares * _log(stated) + (1 - shares) * _log(1 - stated)).sum(1)
-            self._agreements[rows] = np.where(given, shares, 1 - shares).prod(axis=1, dtype=float)
+        if self.is_soft:
+            self.losses[rows] = -(shares * _log(stated) + (1 - shares) * _log(1 - stated)).sum(1)
+            self.agreements[rows] = np.where(given, shares, 1 - shares).prod(axis=1, dtype=float)
         if not self._is_detailed:
             return
-        self._calibrate(stated.ravel(), shares.ravel())
+        self._calibrate(rows, stated.ravel(), shares.ravel())
+        self.top_probabilities[rows] = batch.probabilities.max(axis=1)
+        likeliest = batch.columns[batch.probabilities.argmax(axis=1)]
+        self.is_top_right[rows] = true[np.arange(len(rows)), likeliest]
+        self._label_probabilities[rows] = np.where(true, stated, 1 - stated).prod(axis=1)
+        self._doubts[rows] = np.abs(stated - shares).max(axis=1)
         certainties = np.where(given, stated, 1 - stated)
         self.confidences[rows] = certainties.prod(axis=1)
         certainties[true == given] = -1

@@ -6,11 +6,14 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from fastsub.evaluation import page
+from fastsub.evaluation.bootstrap import Bootstrap
 from fastsub.evaluation.chart import Chart
 from fastsub.evaluation.listing import Listing
+from fastsub.evaluation.number_draws import number_draws
 from fastsub.evaluation.number_tally import NumberTally, tenths
-from fastsub.evaluation.report import Report
-from fastsub.evaluation.tally import Mistake
+from fastsub.evaluation.report import Report, Summary
+from fastsub.evaluation.sample import Sample
+from fastsub.evaluation.tally import Columns, Mistake
 from fastsub.targets.matrix import Doubles
 from fastsub.targets.scores import significant_digits
 
@@ -22,10 +25,10 @@ _SIDE = 420  # of the chart, in pixels
 
 
 class NumberReport(Report):
-    _title = "Regressor report"
-
-    def __init__(self, tally: NumberTally) -> None:
-        super().__init__(tally)
+    def __init__(self, tally: NumberTally, sample: Sample, title: str) -> None:
+        bootstrap = Bootstrap(sample.groups)
+        intervals = bootstrap.intervals(number_draws(tally, bootstrap))
+        super().__init__(Summary(title, sample, tally.scores(), intervals))
         self._tally, bins = tally, tenths(tally.predicted)
         self._float_format = f".{significant_digits(np.append(tally.true, tally.predicted), 4)}g"
         self.calibration = [
@@ -46,6 +49,9 @@ class NumberReport(Report):
             for miss in tally.mistakes
         ]
 
+    def _row_columns(self) -> Columns:
+        return self._sample.by_doubt(self._tally)
+
     def _listings(self) -> list[Listing]:
         misses = [
             {"true": miss.true, "predicted": miss.predicted, "worst misses": _opening(miss)}
@@ -60,7 +66,7 @@ class NumberReport(Report):
     def _sections(self) -> list[Element]:
         calibration = Listing(self.calibration, (), self._float_format)
         return [
-            page.score_row(self.scores, ".4g"),
+            self._score_cards(),
             page.pair(
                 page.section("scatter", "True and predicted", *_scatter(self._tally, calibration)),
                 page.section(

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsub.evaluation.tally import N_BINS, Mistake, Tally, token_pushes
+from fastsub.evaluation.tally import N_BINS, Columns, Mistake, Tally, token_pushes
 from fastsub.inference.predictor import Predictor
 from fastsub.targets.kind import Answer, Labels
 from fastsub.targets.matrix import Doubles, Indices
@@ -15,7 +15,7 @@ from fastsub.text.tokenizer import Text
 
 
 class NumberTally(Tally):
-    answer = Answer.NUMBER
+    answer, main_score = Answer.NUMBER, "rmse"
 
     def __init__(self, truth: Labels, classes: NDArray[Any], is_detailed: bool) -> None:
         super().__init__(truth, classes, is_detailed)
@@ -39,12 +39,12 @@ class NumberTally(Tally):
     def scores(self) -> dict[str, float]:
         true, predicted = self.true, self.predicted
         shifted = true - true[0]  # so that equal scores are exactly their mean
-        errors, deviations = np.abs(predicted - true), np.abs(shifted - shifted.mean())
+        errors, deviations = self.errors, np.abs(shifted - shifted.mean())
         rmse, baseline = _root_mean_square(errors), _root_mean_square(deviations)
         ratio = rmse / baseline if baseline else np.nan
         return {
             "pearson": pearson(true, predicted),
-            "spearman": pearson(_ranks(true), _ranks(predicted)),
+            "spearman": pearson(ranks(true), ranks(predicted)),
             "r2": 1 - ratio * ratio,
             "mae": float(errors.mean()),
             "rmse": rmse,
@@ -52,13 +52,26 @@ class NumberTally(Tally):
             "baseline_rmse": baseline,
         }
 
+    @property
+    def errors(self) -> Doubles:
+        return np.abs(self.predicted - self.true)
+
+    @property
+    def doubts(self) -> Doubles:
+        return self.errors
+
+    def results(self, rows: Indices) -> Columns:
+        true, predicted = self.true[rows], self.predicted[rows]
+        columns = {"true": true, "predicted": predicted, "error": predicted - true}
+        return {name: values.tolist() for name, values in columns.items()}
+
 
 def tenths(values: Doubles) -> Indices:
     """Which tenth of the values each is in, from the lowest. Equal ones are in the same."""
-    return (_ranks(values) * N_BINS / len(values)).astype(np.int64)
+    return (ranks(values) * N_BINS / len(values)).astype(np.int64)
 
 
-def _ranks(values: Doubles) -> Doubles:
+def ranks(values: Doubles) -> Doubles:
     """From a half. Equal values share the mean of theirs."""
     _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
     return np.asarray((counts.cumsum() - counts / 2)[places])

@@ -7,6 +7,7 @@ from fastsub.evaluation.listing import Listing
 from fastsub.evaluation.tally import Mistake
 
 MAX_TOKENS_SHOWN = 2000  # of one mistake
+ROWS_SHOWN = 15
 RED, BLUE = "214, 69, 44", "42, 111, 201"
 
 _STYLE = """
@@ -14,24 +15,32 @@ body { font: 15px/1.5 system-ui, sans-serif; color: #1c2430; background: #fff;
        max-width: 62rem; margin: 2rem auto; padding: 0 1rem; }
 h2 { margin: 2.2rem 0 0.2rem; }
 p.note { color: #566170; margin: 0 0 0.7rem; }
-.scrolls { overflow: auto; max-height: 46rem; }
+.scrolls { overflow-x: auto; }
+h1 { font-size: 1.7rem; line-height: 1.25; margin-bottom: 0.3rem; overflow-wrap: anywhere; }
+#scores { display: flex; flex-wrap: wrap; gap: 0.6rem 2.2rem; margin: 1.4rem 0 0; }
+#scores dd { margin: 0; color: #566170; font-size: 13px; }
+#scores dt + dd { color: inherit; font-size: 1.4rem; font-weight: 600; line-height: 1.2; }
+#verdict { font-size: 1.15rem; background: #f1f4f8; padding: 0.7rem 1rem; border-radius: 6px; }
+summary { cursor: pointer; color: #2a6fc9; padding: 0.4rem 0.7rem; }
 .pair { display: flex; flex-wrap: wrap; gap: 0 3rem; }
 .pair section { flex: 1 1 20rem; min-width: 0; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
-th, td { padding: 0.15rem 0.7rem; text-align: right; border-bottom: 1px solid #e3e7ec; }
-.label { text-align: left; overflow-wrap: anywhere; }
-#matrix th, #matrix td { padding: 0.1rem 0.4rem; font-size: 13px; border: 1px solid #e3e7ec; }
-#matrix th { white-space: nowrap; max-width: 16rem; max-height: 12rem; overflow: hidden; }
-#matrix thead th { vertical-align: bottom; }
-#matrix thead bdi { writing-mode: vertical-rl; max-height: 12rem; }
+th, td { padding: 0.15rem 0.7rem; text-align: right; border-bottom: 1px solid #e3e7ec;
+         white-space: nowrap; vertical-align: top; }
+.label { text-align: left; }
+.label bdi { display: block; width: max-content; max-width: 24rem; white-space: normal;
+             overflow-wrap: anywhere; }
+#matrix th, #matrix td { padding: 0.1rem 0.3rem; font-size: 13px; border: 1px solid #e3e7ec;
+                         min-width: 1.1rem; }
+#matrix th { font-weight: 500; }
 svg { max-width: 100%; font-size: 12px; }
-li { margin-bottom: 0.9rem; }
+li { margin-bottom: 0.9rem; overflow-wrap: anywhere; }
 .text { white-space: pre-wrap; overflow-wrap: anywhere; max-height: 12rem; overflow: auto; }
 .text span { border-radius: 3px; }
 """
 
 
-def as_html(title: str, sections: Sequence[Element]) -> str:
+def as_html(title: str, method: str, sections: Sequence[Element]) -> str:
     policy = "default-src 'none'; style-src 'unsafe-inline'"
     head = node(
         "head",
@@ -41,7 +50,7 @@ def as_html(title: str, sections: Sequence[Element]) -> str:
         node("title", title),
         node("style", _STYLE),
     )
-    body = node("body", node("h1", title), *sections)
+    body = node("body", node("h1", title), node("p", method, class_="note", id="method"), *sections)
     page = tostring(node("html", head, body, lang="en"), "unicode", "html")
     return f"<!DOCTYPE html>\n{page}\n"
 
@@ -60,7 +69,7 @@ def node(tag: str, *content: Element | str, **attributes: object) -> Element:
 
 
 def section(name: str, title: str, note: str, content: Element) -> Element:
-    scrolling = node("div", content, class_="scrolls" if content.tag == "table" else "")
+    scrolling = node("div", content, class_="scrolls")
     return node("section", node("h2", title), node("p", note, class_="note"), scrolling, id=name)
 
 
@@ -68,13 +77,38 @@ def pair(*sections: Element) -> Element:
     return node("div", *sections, class_="pair")
 
 
-def score_row(scores: dict[str, float], float_format: str) -> Element:
-    return node("div", table(Listing([scores], (), float_format)), id="scores", class_="scrolls")
+def score_cards(scores: dict[str, str], intervals: dict[str, str]) -> Element:
+    cards = (
+        node(
+            "div",
+            node("dt", name.replace("_", " ")),
+            node("dd", value),
+            node("dd", intervals[name]),
+        )
+        for name, value in scores.items()
+    )
+    return node("dl", *cards, id="scores")
+
+
+def long_table(listing: Listing, what: str) -> Element:
+    """Past its first rows, it is folded away. A few more would not be worth the click."""
+    records = listing.records
+    if len(records) <= ROWS_SHOWN + 5:
+        return table(listing)
+    first, rest = (
+        listing._replace(records=part) for part in (records[:ROWS_SHOWN], records[ROWS_SHOWN:])
+    )
+    summary = node("summary", f"The other {len(rest.records):,} {what}")
+    return node("div", table(first), node("details", summary, table(rest)))
 
 
 def table(listing: Listing) -> Element:
     def cell(tag: str, name: str, text: str) -> Element:
-        return node(tag, text, class_="label" if name in listing.text_columns else "")
+        return (
+            node(tag, node("bdi", text), class_="label")
+            if name in listing.text_columns
+            else node(tag, text)
+        )
 
     if not (records := listing.records):
         return node("p", "None.")
@@ -108,7 +142,15 @@ def mistake_list(
             pieces += [space, node("span", token, style=style, title=format(push, push_format))]
         if (n_more := len(mistake.tokens) - MAX_TOKENS_SHOWN) > 0:
             pieces.append(node("i", f" and {n_more:,} more tokens"))
-        heading = node("div", *verdict(mistake), class_="verdict")
-        return node("li", heading, node("div", *pieces, class_="text", dir="auto"))
+        return quotation(verdict(mistake), pieces)
 
-    return node("ol", *map(item, mistakes)) if mistakes else table(Listing([]))
+    return numbered(list(map(item, mistakes)))
+
+
+def quotation(verdict: Sequence[Element | str], text: Sequence[Element | str]) -> Element:
+    heading = node("div", *verdict, class_="verdict")
+    return node("li", heading, node("div", *text, class_="text", dir="auto"))
+
+
+def numbered(items: Sequence[Element]) -> Element:
+    return node("ol", *items) if items else table(Listing([]))

@@ -1,19 +1,31 @@
 """Where a model fails: as numbers, as text, and as a page."""
 
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element
 
 from fastsub.evaluation import page
-from fastsub.evaluation.listing import Listing, Records
-from fastsub.evaluation.tally import Tally
+from fastsub.evaluation.bootstrap import Interval
+from fastsub.evaluation.listing import Listing, Records, as_records, shown_interval, shown_score
+from fastsub.evaluation.row_files import write_rows
+from fastsub.evaluation.sample import Sample
+from fastsub.evaluation.tally import Columns
 from fastsub.io.atomic import StrPath
 from fastsub.io.streams import open_output
+
+
+class Summary(NamedTuple):
+    title: str
+    sample: Sample
+    scores: dict[str, float]
+    intervals: dict[str, Interval]  # of all but the counts, which are exact
 
 
 class Report:
     """Where a model fails, from `classifier_report`, `regressor_report` or `cross_validate`.
 
-    Printed, it is tables of text. A regressor's has no `classes`, `confusions` or `coverage`.
+    Printed, it is tables of text. A regressor's has no `classes`, `confusions`, `coverage` or
+    `thresholds`.
 
     Attributes
     ----------
@@ -21,6 +33,16 @@ class Report:
         The number of "texts", and what `score_classifier` or `score_regressor` gives. A classifier
         has "calibration_error" too: the mean gap between the two numbers of each row of
         `calibration`, weighted by its count.
+    intervals : dict
+        For each key of `scores`, its 95% interval as `(low, high)`, by a seeded bootstrap that
+        keeps copies and groups together. It says how far other texts like these could move the
+        score, and not how far training again could. Both ends of a count are the count. They are
+        NaN if the score is, or if all the texts are one group.
+    rows : list of dict
+        One for each text, with the likeliest wrong labels first: its "index" among the texts, its
+        "true" and "predicted" answers, its "fold" from 1 if there are folds, and the "text". A
+        classifier's have "right", "true_probability" and "predicted_probability", which are of
+        whole lists if it is multi-label. A regressor's have the "error".
     classes : list of dict
         For each class, its "label", "precision", "recall", "f1" and "support".
     confusions : list of dict
@@ -34,41 +56,77 @@ class Report:
     coverage : list of dict
         At up to 50 points, the "accuracy" on the share of the texts that is "answered", if those
         whose answer has a probability under "threshold" are left out.
+    thresholds : list of dict
+        For each round "threshold" that some text reaches, the share of the texts that is
+        "answered" by `predict_top(threshold=)`, and the "accuracy" of its answers. If multi-label,
+        an answer is right if it is one of the text's labels.
     mistakes : list of dict
         Up to 20, most confident first: each "text", its "true" and "predicted" labels as lists,
         and the "probability" that the wrong decision had. A regressor's are its worst misses: each
         "text", its "true" and "predicted" score, and its "tokens", with what each adds to it.
     """
 
-    _title: str
+    _how_scored = "Scored"
 
-    def __init__(self, _: Tally) -> None:
-        self.scores: dict[str, float] = {"texts": _.n_texts, **_.scores()}
+    def __init__(self, _: Summary) -> None:
+        self._title, self._sample = _.title, _.sample
+        self.scores: dict[str, float] = {"texts": len(_.sample.texts), **_.scores}
+        self.intervals = {name: _.intervals.get(name, (x, x)) for name, x in self.scores.items()}
         self.classes: Records = []
         self.confusions: Records = []
         self.calibration: Records = []
         self.coverage: Records = []
+        self.thresholds: Records = []
         self.mistakes: Records = []
 
     def __repr__(self) -> str:
-        width = max(map(len, self.scores))
-        scores = "\n".join(
-            f"{name:{width}}  {value:{'.4g' if isinstance(value, float) else 'd'}}"
-            for name, value in self.scores.items()
-        )
-        return "\n\n".join([scores, *(str(each) for each in self._listings() if each.records)])
+        listings = (str(each) for each in self._listings() if each.records)
+        return "\n\n".join([self._summary(), *listings])
 
-    def save_html(self, path: StrPath) -> None:
+    @cached_property
+    def rows(self) -> Records:
+        return as_records(self._row_columns())
+
+    def save_rows(self, path: StrPath) -> None:
+        """Writes `rows` as a table, whose texts a spreadsheet will not take for formulas.
+
+        Parameters
+        ----------
+        path : path
+            Its suffix gives the format: ".csv", ".jsonl", ".parquet", or else TSV.
+        """
+        write_rows(path, self._row_columns())
+
+    def save_html(self, path: StrPath, *, heading: str | None = None) -> None:
         """Writes all of it as one page, which has no scripts and fetches nothing.
 
         Parameters
         ----------
         path : path
             The file to write. It quotes the texts of the mistakes.
+        heading : str, optional
+            What to call the model and the data. By default, it says what kind of model it is.
         """
-        html = page.as_html(self._title, self._sections())
+        title = self._title if heading is None else str(heading)
+        html = page.as_html(title, self._sample.method(self._how_scored), self._sections())
         with open_output(path) as file:
             file.write(html.encode(errors="backslashreplace"))
+
+    def _summary(self) -> str:
+        shown = {name: shown_score(value) for name, value in self.scores.items()}
+        name_width, width = max(map(len, shown)), max(map(len, shown.values()))
+        ranges = {name: shown_interval(ends, "(95%: {})") for name, ends in self.intervals.items()}
+        return "\n".join(
+            f"{name:{name_width}}  {value:{width}}  {ranges[name]}".rstrip()
+            for name, value in shown.items()
+        )
+
+    def _score_cards(self) -> Element:
+        values = {name: shown_score(value, ",") for name, value in self.scores.items()}
+        return page.score_cards(values, {k: shown_interval(v) for k, v in self.intervals.items()})
+
+    def _row_columns(self) -> Columns:
+        raise NotImplementedError
 
     def _listings(self) -> list[Listing]:
         """What is printed under the scores."""

@@ -15,6 +15,8 @@ from fastsub.text.tokenizer import Text
 N_BINS = 10
 N_MISTAKES = 20
 
+Columns = dict[str, list[Any]]
+
 
 class Mistake(NamedTuple):
     size: float  # the probability of the wrong decision, or the distance from the true score
@@ -31,6 +33,7 @@ class Tally(ABC):
     """
 
     answer: ClassVar[Answer]
+    main_score: ClassVar[str]  # on which a comparison's verdict rests
 
     def __init__(self, truth: Labels, classes: NDArray[Any], is_detailed: bool) -> None:
         self.n_texts, self._is_detailed = len(truth), is_detailed
@@ -46,6 +49,20 @@ class Tally(ABC):
 
     @abstractmethod
     def scores(self) -> dict[str, float]: ...
+
+    @property
+    @abstractmethod
+    def errors(self) -> Doubles:
+        """How wrong each text's answer is."""
+
+    @property
+    @abstractmethod
+    def doubts(self) -> Doubles:
+        """The higher, the likelier that a text's label is wrong."""
+
+    @abstractmethod
+    def results(self, rows: Indices) -> Columns:
+        """The "true" and "predicted" answers of these texts, and what else is known of them."""
 
     def _keep_worst(
         self, sizes: Doubles, is_wrong: NDArray[np.bool_], describe: Callable[[int], Mistake]

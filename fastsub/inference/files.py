@@ -113,7 +113,7 @@ def choose_format(output: StrPath, given: str | None) -> str:
     if given is not None:
         check_choice("`output_format`", given, dict.fromkeys(FORMATS.values()))
     elif format_suffix(output) in (".xls", ".xlsx"):
-        raise ValueError(f"{output}: predict writes .parquet, .tsv, .csv or .jsonl only")
+        raise ValueError(f"{output}: fastsub writes .parquet, .tsv, .csv or .jsonl only")
     return given or FORMATS.get(format_suffix(output), "tsv")
 
 

@@ -1,6 +1,7 @@
 """Labelled texts, from tables of any format."""
 
 import operator
+import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -123,6 +124,15 @@ class LabelledTexts:
     def texts(self) -> Iterator[str]:
         return chain.from_iterable(examples.kept(examples.texts) for examples in self.files)
 
+    def places(self, rows: Iterable[int]) -> dict[str, list[Any]]:
+        """With `keeps_places`: these texts' "file", and "line", "row" or "record"."""
+        found = [(each.remarks, number) for each in self.files for number in each.numbers]
+        found = [found[row] for row in rows]
+        columns: dict[str, list[Any]] = {"file": [os.fspath(each.path) for each, _ in found]}
+        for unit in dict.fromkeys(examples.remarks.unit for examples in self.files):
+            columns[unit] = [number if each.unit == unit else None for each, number in found]
+        return columns
+
 
 def read_labelled_files(
     path: StrPath | Iterable[StrPath],
@@ -130,6 +140,7 @@ def read_labelled_files(
     *,
     has_scores: bool = False,
     has_soft_labels: bool = False,
+    keeps_places: bool = False,
     label_column: Key | None = None,
     score_column: Key | None = None,
     label_separator: str | None = None,
@@ -181,7 +192,9 @@ def read_labelled_files(
         labels = _classes(labels, spellings, any(each.has_lists for each in files), remarks)
     groups = list(chain.from_iterable(examples.kept(examples.groups) for examples in files))
     for examples in files:
-        examples.labels, examples.groups, examples.numbers = [], [], ()
+        examples.labels, examples.groups = [], []
+        if not keeps_places:
+            examples.numbers = ()
     has_groups = layout.group_column is not None
     return LabelledTexts(files, labels, groups if has_groups else None, has_scores, remarks)
 

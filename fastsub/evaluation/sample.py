@@ -1,0 +1,40 @@
+"""The texts that a report is about, and where they came from."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fastsub.evaluation.tally import Columns, Tally
+from fastsub.targets.matrix import Indices
+from fastsub.text.tokenizer import Text
+
+
+def _indices(rows: Indices) -> Columns:
+    return {"index": rows.tolist()}
+
+
+@dataclass
+class Sample:
+    texts: Sequence[Text]
+    groups: Indices  # numbers the texts that stay together: copies, and the caller's groups
+    folds: Indices | None = None
+    places: Callable[[Indices], Columns] = _indices
+
+    def columns(self, rows: Indices, results: Columns) -> Columns:
+        """The results of these texts, between their places and the texts themselves."""
+        folds = {} if self.folds is None else {"fold": (1 + self.folds[rows]).tolist()}
+        return self.places(rows) | results | folds | {"text": [self.texts[i] for i in rows]}
+
+    def by_doubt(self, tally: Tally) -> Columns:
+        rows = np.argsort(-tally.doubts, kind="stable")
+        return self.columns(rows, tally.results(rows))
+
+    def method(self, how_scored: str) -> str:
+        n_texts, n_groups = len(self.texts), 1 + int(self.groups.max())
+        counted = f"{n_texts:,} text{'s' * (n_texts > 1)}"
+        if n_groups < n_texts:
+            counted += f", in {n_groups:,} group{'s' * (n_groups > 1)} with any copies together"
+        if self.folds is not None:
+            how_scored = f"{1 + self.folds.max()}-fold cross-validation"
+        return f"{how_scored} on {counted}. Intervals are 95%, by the bootstrap."
