@@ -67,15 +67,12 @@ def _score_text_model(arguments: Arguments) -> dict[str, Any]:
     from fastsub.evaluation.text_models import check_comparable
 
     reports.check_report(arguments)
-    model, name = load_kind(arguments.model, "classifier"), reports.file_name(arguments.model)
+    model, name = load_kind(arguments.model, "classifier"), arguments.model
     judge: Any = fs.evaluation.classifier_report
     if arguments.against is not None:
         check_comparable(old := load_kind(arguments.against, "classifier"), model)
-        judge, old_name = partial(fs.evaluation.compare, old), reports.file_name(arguments.against)
-        are_alike = name == old_name  # as v1/model.safetensors and v2/model.safetensors are
-        name = " against ".join(
-            [arguments.model, arguments.against] if are_alike else [name, old_name]
-        )
+        judge = partial(fs.evaluation.compare, old)
+        name += f" (new) against {arguments.against} (old)"
     layout = _layout_for(model, arguments) | given(arguments, "group_column")
     found = read_labelled_files(arguments.files, keeps_places=bool(arguments.rows), **layout)
     report = judge(model, found.texts(), found.labels, groups=found.groups)

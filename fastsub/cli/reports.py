@@ -7,7 +7,6 @@ from typing import Any
 import fastsub as fs
 from fastsub.cli import output
 from fastsub.cli.options import Arguments, Parser
-from fastsub.io.atomic import StrPath
 from fastsub.io.labelled import LabelledTexts
 from fastsub.io.streams import check_output
 
@@ -54,13 +53,9 @@ def show_report(
     return {}
 
 
-def file_name(path: StrPath) -> str:
-    """Without its folder, since a page gets passed around."""
-    return "standard input" if os.fspath(path) == "-" else os.path.basename(path)
-
-
 def _data_name(found: LabelledTexts) -> str:
-    names = [file_name(examples.remarks.path) for examples in found.files]
+    paths = (os.fspath(examples.remarks.path) for examples in found.files)
+    names = ["standard input" if path == "-" else path for path in paths]
     if len(names) > _FILES_NAMED:
         return f"{names[0]} and {len(names) - 1:,} more files"
     return ", ".join(names)

@@ -141,7 +141,7 @@ def _check_outputs(arguments: Arguments) -> None:
 
 
 def _model_name(model: Any, arguments: Arguments) -> str:
-    vectors = f" with {reports.file_name(arguments.vectors)}" if arguments.vectors else ""
+    vectors = f" with {arguments.vectors}" if arguments.vectors else ""
     return type(model).__name__ + vectors
 
 

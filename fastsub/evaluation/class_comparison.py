@@ -65,8 +65,11 @@ class ClassComparison(Comparison):
             *section("gained", "Classes that gained", gained, "The largest gain comes first."),
         ]
 
-    def _shown(self, answer: Any) -> str:
-        return shown_labels(answer if isinstance(answer, list) else [answer])
+    def _caption(self, row: dict[str, Any]) -> list[Element | str]:
+        age, when = ("new", "is now") if row["change"] == "broken" else ("old", "was")
+        lists = (each if isinstance(each, list) else [each] for each in (row["true"], row[age]))
+        true, wrong = (page.bold(shown_labels(labels)) for labels in lists)
+        return [true, f" {when} taken for ", wrong]
 
 
 def _places_among(new: list[Any], old: list[Any]) -> Indices:

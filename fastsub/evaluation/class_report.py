@@ -93,14 +93,15 @@ class ClassReport(Report):
             section(
                 "classes", "By class", class_note, page.long_table(self._worst_classes(), "classes")
             ),
-            section("confusions", "Commonest confusions", tally.confusion_note, confusions),
-            section("matrix", "Confusion matrix", *confusion_matrix(tally)),
-            page.pair(
+            page.side_by_side(
+                section("confusions", "Commonest confusions", tally.confusion_note, confusions),
+                section("matrix", "Confusion matrix", *confusion_matrix(tally)),
+            ),
+            page.side_by_side(
                 section(
                     "thresholds",
                     "Thresholds",
-                    "If a text is answered only when its likeliest class reaches the threshold, "
-                    "as by predict_top or predict --threshold.",
+                    "If a text is answered only when its likeliest class reaches the threshold.",
                     page.table(self._threshold_listing()),
                 ),
                 section(
@@ -109,12 +110,13 @@ class ClassReport(Report):
                     "If only the surest texts are answered. A point's tip has its threshold.",
                     _curve(self.coverage, "answered", "accuracy", "accuracy", False),
                 ),
-            ),
-            section(
-                "calibration",
-                "Calibration",
-                f"For {tally.calibration_note}. On the diagonal, a probability means what it says.",
-                _curve(self.calibration, "probability", "share", "share that came true", True),
+                section(
+                    "calibration",
+                    "Calibration",
+                    f"For {tally.calibration_note}. On the diagonal, a probability means what it "
+                    "says.",
+                    _curve(self.calibration, "probability", "share", "share that came true", True),
+                ),
             ),
             section(
                 "mistakes",

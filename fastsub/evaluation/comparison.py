@@ -83,16 +83,17 @@ class Comparison(Report):
         return finding(self.intervals[name], name in _LOWER_IS_BETTER)
 
     def _verdict(self, main: str) -> str:
+        """On one score: among several, chance would find a difference more than 1 time in 20."""
         if not any(self.changes.values()):
             return "The two models give the same answer to every text."
-        found, around = self._finding(main), shown_interval(self.intervals[main], " (95%: {})", "+")
-        verdict = f"The new model is {found}" if found else "These texts show no clear difference"
-        verdict += f": {main} changes by {self.scores[main]:+.3g}{around}."
-        for other in ("better", "worse"):
-            names = [name for name in list(self.scores)[1:] if self._finding(name) == other]
-            if names and other != found:
-                verdict += f" But the new model is {other} in {', '.join(names)}."
-        return verdict
+        interval = shown_interval(self.intervals[main], " (95%: {})", "+")
+        change = f"changes by {self.scores[main]:+.3g}{interval}"
+        if not (found := self._finding(main)):
+            return f"These texts show no clear difference in {main}, which {change}."
+        opposite = "worse" if found == "better" else "better"
+        others = ", ".join(k for k in list(self.scores)[1:] if self._finding(k) == opposite)
+        but = f" But it is {opposite} in {others}." if others else ""
+        return f"The new model is {found}: {main} {change}.{but}"
 
     def _summary(self) -> str:
         return f"{self.verdict}\n{self._change_note()}"
@@ -136,7 +137,7 @@ class Comparison(Report):
             page.node("p", self.verdict, id="verdict"),
             page.section("differences", "Scores", note, page.table(self._listings()[0])),
             *self._class_sections(),
-            page.pair(*map(self._change_section, ("broken", "mended"))),
+            page.side_by_side(*map(self._change_section, ("broken", "mended"))),
         ]
 
     def _class_sections(self) -> list[Element]:
@@ -144,10 +145,9 @@ class Comparison(Report):
 
     def _change_section(self, change: str) -> Element:
         def item(row: dict[str, Any]) -> Element:
-            true, old, new = (page.bold(self._shown(row[key])) for key in ("true", "old", "new"))
             text = row["text"] if isinstance(row["text"], str) else " ".join(row["text"])
             text = text[:_CHARACTERS_SHOWN] + "..." * (len(text) > _CHARACTERS_SHOWN)
-            return page.quotation(["True ", true, "; was ", old, ", now ", new], [text])
+            return page.quotation(self._caption(row), [text])
 
         rows = self._changed[change]
         items = list(map(item, as_records(self._columns_of(rows[:N_MISTAKES]))))
@@ -157,7 +157,8 @@ class Comparison(Report):
         )
         return page.section(change, change.capitalize(), note, page.numbered(items))
 
-    def _shown(self, answer: Any) -> str:
+    def _caption(self, row: dict[str, Any]) -> list[Element | str]:
+        """Of an answer that was broken or mended."""
         raise NotImplementedError
 
 

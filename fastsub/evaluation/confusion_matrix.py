@@ -34,7 +34,7 @@ def confusion_matrix(tally: ClassTally) -> tuple[str, Element]:
     header, rows = [node("th") for _ in range(1 + are_numbered)], []
     for number, (true, name) in enumerate(zip(shown, names, strict=True), 1):
         header.append(node("th", node("bdi", str(number) if are_numbered else name), title=name))
-        heads = [node("th", node("bdi", name), class_="label")]
+        heads = [page.label_cell("th", name)]
         heads += [node("th", str(number))] if are_numbered else []
         rows.append(node("tr", *heads, *(cell(true, given) for given in shown)))
     return note, node("table", node("thead", node("tr", *header)), node("tbody", *rows))

@@ -1,7 +1,9 @@
 """The difference between two regressors."""
 
 from typing import Any
+from xml.etree.ElementTree import Element
 
+from fastsub.evaluation import page
 from fastsub.evaluation.bootstrap import Bootstrap
 from fastsub.evaluation.comparison import Comparison, Pairing
 from fastsub.evaluation.number_draws import number_draws
@@ -19,5 +21,6 @@ class NumberComparison(Comparison):
         super().__init__(Pairing(title, sample, bootstrap, old, new, draws, is_changed))
         self._n_digits = significant_digits(new.true, 4)
 
-    def _shown(self, answer: Any) -> str:
-        return f"{answer:.{self._n_digits}g}"
+    def _caption(self, row: dict[str, Any]) -> list[Element | str]:
+        true, old, new = (page.bold(f"{row[k]:.{self._n_digits}g}") for k in ("true", "old", "new"))
+        return [true, " was taken for ", old, ", and is now taken for ", new]

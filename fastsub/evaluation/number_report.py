@@ -67,7 +67,7 @@ class NumberReport(Report):
         calibration = Listing(self.calibration, (), self._float_format)
         return [
             self._score_cards(),
-            page.pair(
+            page.side_by_side(
                 page.section("scatter", "True and predicted", *_scatter(self._tally, calibration)),
                 page.section(
                     "calibration",

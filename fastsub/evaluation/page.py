@@ -1,5 +1,6 @@
 """The parts of a report's page. It is built as a tree, so that users' text can only be text."""
 
+import re
 from collections.abc import Callable, Sequence
 from xml.etree.ElementTree import Element, tostring
 
@@ -12,8 +13,8 @@ RED, BLUE = "214, 69, 44", "42, 111, 201"
 
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1c2430; background: #fff;
-       max-width: 62rem; margin: 2rem auto; padding: 0 1rem; }
-h2 { margin: 2.2rem 0 0.2rem; }
+       max-width: 70rem; margin: 2rem auto; padding: 0 1rem; }
+h2 { font-size: 1.25rem; margin: 2.2rem 0 0.2rem; }
 p.note { color: #566170; margin: 0 0 0.7rem; }
 .scrolls { overflow-x: auto; }
 h1 { font-size: 1.7rem; line-height: 1.25; margin-bottom: 0.3rem; overflow-wrap: anywhere; }
@@ -23,16 +24,16 @@ h1 { font-size: 1.7rem; line-height: 1.25; margin-bottom: 0.3rem; overflow-wrap:
 #verdict { font-size: 1.15rem; background: #f1f4f8; padding: 0.7rem 1rem; border-radius: 6px; }
 summary { cursor: pointer; color: #2a6fc9; padding: 0.4rem 0.7rem; }
 .pair { display: flex; flex-wrap: wrap; gap: 0 3rem; }
-.pair section { flex: 1 1 20rem; min-width: 0; }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
+.pair section { flex: 1 1 19rem; min-width: 0; }
+.pair #confusions, .pair #matrix { flex: 0 1 auto; }
+table { font-size: 14px; border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th, td { padding: 0.15rem 0.7rem; text-align: right; border-bottom: 1px solid #e3e7ec;
          white-space: nowrap; vertical-align: top; }
-.label { text-align: left; }
-.label bdi { display: block; width: max-content; max-width: 24rem; white-space: normal;
-             overflow-wrap: anywhere; }
+.label { text-align: left; white-space: normal; overflow-wrap: anywhere; min-width: 6rem; }
 #matrix th, #matrix td { padding: 0.1rem 0.3rem; font-size: 13px; border: 1px solid #e3e7ec;
                          min-width: 1.1rem; }
 #matrix th { font-weight: 500; }
+#matrix .label { min-width: 6rem; }
 svg { max-width: 100%; font-size: 12px; }
 li { margin-bottom: 0.9rem; overflow-wrap: anywhere; }
 .text { white-space: pre-wrap; overflow-wrap: anywhere; max-height: 12rem; overflow: auto; }
@@ -73,7 +74,7 @@ def section(name: str, title: str, note: str, content: Element) -> Element:
     return node("section", node("h2", title), node("p", note, class_="note"), scrolling, id=name)
 
 
-def pair(*sections: Element) -> Element:
+def side_by_side(*sections: Element) -> Element:
     return node("div", *sections, class_="pair")
 
 
@@ -104,11 +105,7 @@ def long_table(listing: Listing, what: str) -> Element:
 
 def table(listing: Listing) -> Element:
     def cell(tag: str, name: str, text: str) -> Element:
-        return (
-            node(tag, node("bdi", text), class_="label")
-            if name in listing.text_columns
-            else node(tag, text)
-        )
+        return label_cell(tag, text) if name in listing.text_columns else node(tag, text)
 
     if not (records := listing.records):
         return node("p", "None.")
@@ -117,6 +114,13 @@ def table(listing: Listing) -> Element:
         node("tr", *(cell("td", k, listing.shown(k, v)) for k, v in row.items())) for row in records
     )
     return node("table", node("thead", header), node("tbody", *rows))
+
+
+def label_cell(tag: str, label: str) -> Element:
+    """If it must wrap, it does so between the words of a name such as top_up_failed."""
+    first, *others = re.split(r"(?<=[_/])", label)
+    pieces = (piece for word in others for piece in (node("wbr"), word))
+    return node(tag, node("bdi", first, *pieces), class_="label")
 
 
 def shade(colour: str, strength: float) -> str:

@@ -32,9 +32,10 @@ class Sample:
 
     def method(self, how_scored: str) -> str:
         n_texts, n_groups = len(self.texts), 1 + int(self.groups.max())
-        counted = f"{n_texts:,} text{'s' * (n_texts > 1)}"
-        if n_groups < n_texts:
-            counted += f", in {n_groups:,} group{'s' * (n_groups > 1)} with any copies together"
         if self.folds is not None:
             how_scored = f"{1 + self.folds.max()}-fold cross-validation"
-        return f"{how_scored} on {counted}. Intervals are 95%, by the bootstrap."
+        method = f"{how_scored} on {n_texts:,} text{'s' * (n_texts > 1)}."
+        if n_groups == 1:
+            return f"{method} A single group or text has no intervals."
+        grouped = f" of {n_groups:,} groups, with copies together" if n_groups < n_texts else ""
+        return f"{method} Intervals are 95%, by a bootstrap{grouped}."

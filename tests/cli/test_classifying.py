@@ -51,19 +51,25 @@ def test_nlse_takes_the_flags_of_the_papers_models(run, vectors, flag):
 def test_evaluate_prints_the_report_and_writes_its_page(run):
     run("train train.tsv -o m --seed 0")
     report = fs.evaluation.classifier_report(fs.load("m"), *fs.io.read_labelled("test.tsv"))
-    scores, classes, confusions = (
+    scores, classes, confusions, thresholds = (
         [line.split() for line in part.splitlines()]
         for part in run("evaluate m test.tsv --report page.html").split("\n\n")
     )
-    assert [name for name, _ in scores[:4]] == ["texts", "accuracy", "macro_f1", "semeval_f1"]
+    assert [name for name, *_ in scores[:4]] == ["texts", "accuracy", "macro_f1", "semeval_f1"]
     assert classes[0] == ["label", "precision", "recall", "f1", "support"]
     assert list(map(float, classes[1][1:])) == pytest.approx(
         [*report.classes[0].values()][1:], abs=1e-3
     )
     assert confusions[1] == list(map(str, report.confusions[0].values()))
-    report.save_html("expected.html")
+    assert thresholds[0] == ["threshold", "answered", "accuracy"]
+    assert (float(scores[1][3]), float(scores[1][5][:-1])) == pytest.approx(
+        report.intervals["accuracy"], abs=0.006
+    )
+    report.save_html("expected.html", heading="m on test.tsv")
     assert Path("page.html").read_bytes() == Path("expected.html").read_bytes()
     facts = json.loads(run("evaluate m test.tsv --json"))
+    assert facts.pop("intervals") == {name: list(ends) for name, ends in report.intervals.items()}
+    assert facts.pop("thresholds") == report.thresholds
     assert facts == report.scores | {"by_class": report.classes, "confusions": report.confusions}
 
 
@@ -71,7 +77,8 @@ def test_folds_need_no_test_file(run):
     data, model = fs.io.read_labelled("test.tsv"), fs.TextClassifier(random_state=0)
     expected = fs.evaluation.cross_validate(model, *data, 3, random_state=0)
     assert run("train test.tsv --folds 3 --seed 0 --report page.html") == f"{expected}\n"
-    assert "Confusion matrix" in Path("page.html").read_text()
+    for words in ("Confusion matrix", "TextClassifier on test.tsv", "3-fold cross-validation"):
+        assert words in Path("page.html").read_text()
     facts = json.loads(run("train test.tsv --folds 3 --seed 0 -o m --json"))
     assert (facts["output"], facts["accuracy"]) == ("m", expected.scores["accuracy"])
     model.fit(*data).save("expected")

@@ -27,7 +27,7 @@ class Given(fs.Predictor):
         return "<Predictor of given answers>"
 
     def predict_proba(self, texts):
-        return self.answers[[int(text[1:]) for text in texts]]
+        return self.answers[[int(text.split()[0][1:]) for text in texts]]
 
     predict = predict_proba
 

@@ -38,8 +38,8 @@ def show(browser, tmp_path):
     page.on("pageerror", errors.append)
     url = (tmp_path / "report.html").as_uri()
 
-    def show(report):
-        report.save_html(tmp_path / "report.html")
+    def show(report, **options):
+        report.save_html(tmp_path / "report.html", **options)
         page.goto(url)
         return page
 
@@ -49,9 +49,8 @@ def show(browser, tmp_path):
 
 
 def cells(page, section):
-    return [
-        row.locator("th, td").all_text_contents() for row in page.locator(f"#{section} tr").all()
-    ]
+    texts = "rows => rows.map(row => [...row.cells].map(cell => cell.textContent))"
+    return page.locator(f"#{section} tr").evaluate_all(texts)
 
 
 @pytest.mark.parametrize("make", [sentiment, topics])
@@ -62,25 +61,30 @@ def test_markup_stays_text_and_every_part_shows(show, make):
     model = fs.TextClassifier(random_state=0).fit(texts, labels)
     labels[::3] = labels[1::3]
     report = fs.evaluation.classifier_report(model, texts, labels)
-    page = show(report)
+    page = show(report, heading=TAIL)
 
-    assert page.title() == "Classifier report"
+    assert page.locator("h1").text_content() == TAIL
     assert page.locator("script, img, iframe, [onclick], [onerror]").count() == 0
-    assert cells(page, "classes")[1:] == [
+    assert [[label, f1, *rest] for label, f1, _, *rest, _ in cells(page, "classes")[1:]] == [
         [
             row["label"],
-            *(f"{row[name]:.3f}" for name in ("precision", "recall", "f1")),
+            *(f"{row[name]:.3f}" for name in ("f1", "precision", "recall")),
             str(row["support"]),
         ]
-        for row in report.classes
+        for row in sorted(report.classes, key=lambda row: (row["f1"], -row["support"]))
     ]
+    low, high = map(float, page.locator("#scores dd").nth(3).inner_text().split(" to "))
+    assert (low, high) == pytest.approx(report.intervals["accuracy"], abs=0.006)
+    last = list(map(float, cells(page, "thresholds")[-1]))
+    assert last == pytest.approx(list(report.thresholds[-1].values()), abs=1e-3)
     assert cells(page, "confusions")[1:] == [
         list(map(str, row.values())) for row in report.confusions
     ]
-    (_, *names), *rows = cells(page, "matrix")
-    assert names == [row[0] for row in rows] == sorted(MARKUP.values())
+    header, *rows = cells(page, "matrix")
+    names = [row[0] for row in rows]
+    assert (header, names) == (["", "", "1", "2", "3"], sorted(MARKUP.values()))
     for row in report.confusions:
-        assert rows[names.index(row["true"])][1 + names.index(row["predicted"])] == str(
+        assert rows[names.index(row["true"])][2 + names.index(row["predicted"])] == str(
             row["count"]
         )
     for name in ("calibration", "coverage"):
@@ -107,14 +111,41 @@ def test_many_classes_a_long_text_and_half_a_surrogate(show):
     page = show(
         fs.evaluation.classifier_report(model, ["a \ud83d " + "一 " * 2500, ["一", ""]], [7, 8])
     )
-    assert page.locator("#matrix tbody tr").count() == 100
-    assert page.locator("#classes tbody tr").count() == 120
+    assert "left out: 117" in page.locator("#classes").text_content()
     assert "more tokens" in page.locator("#mistakes").text_content()
+
+
+def test_many_long_labels_are_whole_and_the_worst_come_first(show):
+    names = [f"{'balance_not_updated_' * 4}{k}" for k in range(60)]
+    texts = [chr(0x4E00 + k) for k in range(60)] * 3
+    model = fs.TextClassifier(random_state=0).fit(texts, names * 3)
+    page = show(fs.evaluation.classifier_report(model, texts, [*names[:-1], names[40]] * 3))
+    assert [row[0] for row in cells(page, "classes")[1:3]] == [names[59], names[40]]
+    assert page.locator("#classes tbody tr").count() == 60
+    assert page.locator("#classes tbody tr:visible").count() == 15
+    assert [row[0] for row in cells(page, "matrix")[1:3]] == [names[40], names[59]]
+    assert page.locator("#matrix tbody tr").count() == 20
+    is_cut = "parts => parts.some(part => part.scrollWidth > part.clientWidth)"
+    assert not page.locator(".scrolls, .label").evaluate_all(is_cut)
+
+
+def test_a_comparison_quotes_what_changed_as_text(show):
+    texts, labels = sentiment(90)
+    texts, labels = [text + TAIL for text in texts], [MARKUP[label] for label in labels]
+    old = fs.TextClassifier(random_state=0).fit(texts, labels[1:] + labels[:1])
+    new = fs.TextClassifier(random_state=0).fit(texts, labels)
+    page = show(comparison := fs.evaluation.compare(old, new, texts, labels))
+    assert page.locator("script, img, iframe, [onclick], [onerror]").count() == 0
+    assert page.locator("#verdict").text_content().startswith("The new model is better")
+    mended = [row["text"] for row in comparison.rows if row["change"] == "mended"]
+    assert page.locator("#mended .text").all_text_contents() == mended[:20]
+    assert sorted(row[0] for row in cells(page, "classes")[1:]) == sorted(MARKUP.values())
 
 
 def test_no_mistakes(show, classifier):
     page = show(fs.evaluation.classifier_report(classifier, ["positive1"], ["positive"]))
     assert page.locator("#mistakes").inner_text().endswith("None.")
+    assert cells(page, "matrix") == [["", "positive"], ["positive", "1"]]
 
 
 def centres(page, dots):
@@ -127,7 +158,7 @@ def test_a_regressors_page_has_a_dot_a_text_and_its_misses_stay_text(show, regre
     texts = [text + TAIL for text in texts]
     report = fs.evaluation.regressor_report(regressor, texts, true)
     page = show(report)
-    assert page.title() == "Regressor report"
+    assert page.title().startswith("Regressor of scores from")
     assert page.locator("script, img, iframe, [onclick], [onerror]").count() == 0
     across, down = centres(page, "#scatter .texts circle")
     assert np.corrcoef(np.sort(across), np.sort(regressor.predict(texts)))[0, 1] > 0.9999
