@@ -64,7 +64,7 @@ class ClassTally(Tally):
         self.bins = np.zeros((3, N_BINS))  # by probability: how many, their sum, and how many true
         n_kept = len(truth) if is_detailed else 0
         self.gaps = np.zeros((n_kept, N_BINS), np.float32)  # each text's stated less true, by bin
-        self._label_probabilities, self._doubts = np.zeros((2, n_kept))
+        self._label_probabilities = np.zeros(n_kept)
         # Of the likeliest class, which `predict_top` gives whatever `predict` would choose.
         self.top_probabilities, self.is_top_right = np.zeros(n_kept), np.zeros(n_kept, bool)
 
@@ -97,7 +97,8 @@ class ClassTally(Tally):
 
     @property
     def doubts(self) -> Doubles:
-        return np.asarray(self._doubts)
+        """This finds more wrong labels than the margin to the likeliest class does."""
+        return -self._label_probabilities
 
     def results(self, rows: Indices) -> Columns:
         true, given = (self._answers(self._by_text(cells).take(rows)) for cells in self.decisions)
@@ -217,8 +218,7 @@ class OneClassTally(ClassTally):
         self._calibrate(rows, top, top_shares)
         self.top_probabilities[rows], self.is_top_right[rows] = top, top_shares == leading_shares
         is_true = columns == true[:, None]
-        self._label_probabilities[rows] = of_label = probabilities.max(1, where=is_true, initial=0)
-        self._doubts[rows] = probabilities.max(1, where=~is_true, initial=0) - of_label
+        self._label_probabilities[rows] = probabilities.max(1, where=is_true, initial=0)
 
         def describe(i: int) -> Mistake:
             direction = (columns == given[i]).astype(float) - (columns == true[i])
@@ -275,7 +275,6 @@ class ClassListTally(ClassTally):
         likeliest = batch.columns[batch.probabilities.argmax(axis=1)]
         self.is_top_right[rows] = true[np.arange(len(rows)), likeliest]
         self._label_probabilities[rows] = np.where(true, stated, 1 - stated).prod(axis=1)
-        self._doubts[rows] = np.abs(stated - shares).max(axis=1)
         certainties = np.where(given, stated, 1 - stated)
         self.confidences[rows] = certainties.prod(axis=1)
         certainties[true == given] = -1

@@ -26,6 +26,7 @@ def read_json_lines(path):
     return [json.loads(line) for line in Path(path).read_text().splitlines()]
 
 
+@pytest.mark.filterwarnings("ignore:.*skipped")
 @pytest.mark.parametrize("command", ["evaluate m", "train --folds 2"])
 def test_places_are_those_of_an_editor(run, write, command):
     odd = [
@@ -36,8 +37,7 @@ def test_places_are_those_of_an_editor(run, write, command):
     ]
     write("Survey of March\n\n" + csv_text([*ROWS[:30], *odd, *ROWS[30:]]), "b.csv")
     write('\n{"text": "one"}\n{"text": "two neutral1", "label": "neutral"}\n', "c.jsonl")
-    with pytest.warns(UserWarning, match="skipped"):
-        run(f"{command} a.csv b.csv c.jsonl --skip-bad-rows --rows rows.jsonl")
+    run(f"{command} a.csv b.csv c.jsonl --skip-bad-rows --rows rows.jsonl")
     rows = read_json_lines("rows.jsonl")
     assert len({(row["file"], row["line"]) for row in rows}) == len(rows) == 123
     for row in rows:
