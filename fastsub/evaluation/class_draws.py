@@ -30,7 +30,7 @@ class ClassDraws:
             bootstrap.smoothed(bootstrap.sums(flags)) for flags in (tally.is_right, ~tally.is_right)
         )
         draws = {
-            "accuracy": Draws(scores["accuracy"], right / (right + wrong)),
+            "accuracy": _of_smoothed(scores["accuracy"], right / (right + wrong)),
             "macro_f1": self._mean_f1(np.flatnonzero(tally.is_used)),
             "calibration_error": self._calibration_error(scores["calibration_error"]),
         }
@@ -56,22 +56,22 @@ class ClassDraws:
         """Chance averages out over many rare classes, and leaves two biases that do not.
 
         The imagined texts pull each class towards the middle, so those pulls add up only as far as
-        independent errors would. And F1 is concave in the share of hits, so it is too low on few
-        texts: by the formula here on one, and by about an `n`th of that on `n`.
+        independent errors would. And F1 is concave in the share of hits, so it sags on few texts:
+        by the formula here on one, and by about an `n`th of that on `n`.
         """
         if not len(classes):
             return Draws(0.0, np.zeros(N_RESAMPLES))
-        noise, pulls = np.zeros(N_RESAMPLES), []
-        for each in self.f1(classes):
-            noise += each.resampled - (mean := each.resampled.mean())
-            pulls.append(mean - each.value)
         hits, predicted, support = (counts[classes] for counts in self._tally.counts)
-        sizes = predicted + support - hits
+        sizes, noise, pulls = predicted + support - hits, np.zeros(N_RESAMPLES), []
+        for each, size in zip(self.f1(classes), sizes, strict=True):
+            pulls.append((mean := each.resampled.mean()) - each.value)
+            # The variance of a share is over `size`, and that of its resamples over `size + 2`.
+            noise += (each.resampled - mean) * np.sqrt(1 + 2 / size)
+        most, value = np.linalg.norm(pulls), float(self._f1[classes].mean())
+        pull = float(np.clip(sum(pulls), -most, most)) / len(classes)
         shares = (hits + _IMAGINED_OF_A_CLASS) / (sizes + 2 * _IMAGINED_OF_A_CLASS)
         sag = float(np.mean(shares * (1 - shares) / (1 + shares) / sizes))
-        most, value = np.linalg.norm(pulls), float(self._f1[classes].mean())
-        resampled = value + (noise + np.clip(sum(pulls), -most, most)) / len(classes)
-        return Draws(value, resampled, correction=sag)
+        return Draws(value, value + pull + noise / len(classes), correction=sag - min(pull, 0))
 
     def _micro_f1(self, value: float) -> Draws:
         tally, bootstrap = self._tally, self._bootstrap
@@ -79,7 +79,8 @@ class ClassDraws:
             np.bincount(cells // len(tally.classes), minlength=tally.n_texts)
             for cells in (self._hit_cells, self._error_cells)
         )
-        return Draws(value, _f1(*(bootstrap.smoothed(bootstrap.sums(each)) for each in by_text)))
+        counts = (bootstrap.smoothed(bootstrap.sums(each)) for each in by_text)
+        return _of_smoothed(value, _f1(*counts))
 
     def _calibration_error(self, value: float) -> Draws:
         """Noise can only add to a sum of absolute gaps, in the sample and again in a resample."""
@@ -94,6 +95,11 @@ class ClassDraws:
         squares = ((stated - outcomes) / total) ** 2 - _NOISE_IN_A_GAP * variances
         resampled, denoised = np.abs(gaps).sum(axis=0), float(np.sqrt(squares.clip(0)).sum())
         return Draws(value, resampled - resampled.mean() + value, correction=denoised - value)
+
+
+def _of_smoothed(value: float, resampled: Doubles) -> Draws:
+    """Imagined texts should push one end of the interval out, and not pull the other in."""
+    return Draws(value, resampled, correction=value - float(resampled.mean()))
 
 
 def _f1(hits: Doubles, errors: Doubles) -> Doubles:

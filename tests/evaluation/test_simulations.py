@@ -49,9 +49,9 @@ def no_examples_of_mistakes(monkeypatch):
         large("3 classes, too sure", 300, 500, 0.92),
         large("2 rare classes of 4", 200, 500, 0.92),
         large("nearly perfect", 100, 500, 0.92),
-        large("77 classes, most rare", 400, 200, 0.88),
-        large("100 classes", 300, 200, 0.9),
-        large("lists of 12", 300, 500, 0.9),
+        large("77 classes, most rare", 400, 200, 0.92),
+        large("100 classes", 300, 200, 0.92),
+        large("lists of 12", 300, 500, 0.92),
         large("stars", 100, 1000, 0.92),
     ],
 )
