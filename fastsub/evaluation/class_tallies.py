@@ -217,8 +217,7 @@ class OneClassTally(ClassTally):
         top, top_shares = probabilities[texts, likeliest], _share_of(columns[likeliest], shares)
         self._calibrate(rows, top, top_shares)
         self.top_probabilities[rows], self.is_top_right[rows] = top, top_shares == leading_shares
-        is_true = columns == true[:, None]
-        self._label_probabilities[rows] = probabilities.max(1, where=is_true, initial=0)
+        self._label_probabilities[rows] = self._stated(batch, texts, true)
 
         def describe(i: int) -> Mistake:
             direction = (columns == given[i]).astype(float) - (columns == true[i])
@@ -226,13 +225,17 @@ class OneClassTally(ClassTally):
 
         self._keep_worst(confidences, true != given, describe)
 
-    def _cross_entropies(self, batch: Batch) -> Doubles:
-        shares, outputs = batch.shares, np.full(len(self.classes), -1)
+    def _stated(self, batch: Batch, texts: Indices, classes: NDArray[np.integer]) -> Doubles:
+        """The probability of each pair of a text and a class, which the model may lack."""
+        outputs = np.full(len(self.classes), -1)
         outputs[batch.columns] = np.arange(len(batch.columns))
-        texts, places = shares.rows, outputs[shares.columns]
+        return np.asarray((outputs[classes] >= 0) * batch.probabilities[texts, outputs[classes]])
+
+    def _cross_entropies(self, batch: Batch) -> Doubles:
+        shares, texts = batch.shares, batch.shares.rows
         # Under one of fastText's losses, a text's probabilities do not sum to 1.
         totals = batch.probabilities.sum(axis=1).clip(_LEAST_LIKELIHOOD)
-        stated = (places >= 0) * batch.probabilities[texts, places] / totals[texts]
+        stated = self._stated(batch, texts, shares.columns) / totals[texts]
         return np.bincount(texts, -shares.values * _log(stated), len(shares)).astype(float)
 
 
