@@ -98,4 +98,5 @@ def test_reports(run, regressor, command):
     assert "Worst misses" in Path("page.html").read_text()
     facts = json.loads(run(f"{command} --score-column score --json"))
     assert facts.pop("mistakes")[0]["text"] == report.mistakes[0]["text"]
+    assert facts.pop("intervals") == {name: list(ends) for name, ends in report.intervals.items()}
     assert facts == report.scores | {"calibration": report.calibration}
