@@ -17,6 +17,7 @@ import sys
 import time
 from collections import Counter
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -95,10 +96,10 @@ def dealt_anew(reviews, times):
             new = word[:cut] + "".join(rng.choice(list(string.ascii_lowercase), 2)) + word[cut:]
             start = old.lower().find(word)
             respelt[homes[word]] = old[:start] + new + old[start + len(word) :]
-        decks = {
-            each: iter(np.tile(rng.permutation(respelt[stars.repeat(lengths) == each]), 2))
-            for each in np.unique(stars)
-        }
+        decks = {}
+        for each in np.unique(stars):  # twice, since short reviews take more than they gave
+            alike = respelt[stars.repeat(lengths) == each]
+            decks[each] = chain(rng.permutation(alike), rng.permutation(alike))
         for i in rng.permutation(len(stars)):
             dealt = [next(decks[stars[i]]) for _ in range(max(3, lengths[i]))]
             yield int(stars[i]), " ".join(dealt)

@@ -19,6 +19,7 @@ from fastsub.text.tokenizer import Text, Tokenizer, pack_batches
 from fastsub.text.vocabulary import Vocabulary
 
 _BATCH_LIMITS = 8192, 1 << 20  # texts and bytes, of which each thread holds a batch
+_MAX_THREADS = 8  # more would take memory, and only wait for the one that gathers their results
 
 Indices = NDArray[np.int64]
 
@@ -43,6 +44,7 @@ class Dataset:
         reads_surface: bool = False,
     ) -> "Dataset":
         """Reads the texts once, and keeps none."""
+        n_threads = min(n_threads, _MAX_THREADS)
         counter, n_training, fingerprints = native.Counter(), 0, [np.empty((0, 4), np.uint64)]
 
         def batches() -> Iterator[native.Texts]:

@@ -101,8 +101,8 @@ class Lexicon:
             known = run.ids[is_old[run.ids]]
             sampled.append(known[-n_seen % step :: step].copy())
             n_seen += len(known)
-        sample = self.rows[np.concatenate(sampled)]
-        return float(np.sqrt(np.square(sample, dtype=np.float64).sum() / max(1, len(sample))))
+        squares = np.einsum("ij,ij->i", self.rows, self.rows, dtype=float)[np.concatenate(sampled)]
+        return float(np.sqrt(squares.sum() / max(1, len(squares))))
 
     def moved_rows(self) -> NDArray[np.int64]:
         """Those that are trained, and started from one of the caller's vectors."""

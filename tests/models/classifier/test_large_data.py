@@ -100,7 +100,7 @@ def test_shards_give_one_model_on_any_number_of_threads(monkeypatch, tmp_path, k
 
 
 def test_shards_grow_with_the_data_and_shrink_with_the_classes():
-    reviews, features = 23_000_000, 1_600_000
+    reviews, features = 27_000_000, 1_600_000
     assert svm.count_shards(reviews // 10, features, 1) == 1
     assert [svm.count_shards(reviews, features, n) for n in (1, 4, 5, 16, 77)] == [4, 4, 2, 2, 1]
     assert [svm.count_shards(10 * reviews, features, n) for n in (1, 16, 77)] == [8, 8, 2]

@@ -49,7 +49,10 @@ class Part(Protocol):
         """Independent pieces of work, which together train the part on these texts."""
 
     def fold(self, results: Sequence[Any], is_final: bool) -> Table:
-        """A new table of its logits. Unless it is final, it serves the task's texts only."""
+        """A new table of its logits. Unless it is final, it serves the task's texts only.
+
+        A final one may use up the results, to save memory.
+        """
 
     def release(self) -> None:
         """Frees what only `jobs` needs."""

@@ -138,7 +138,8 @@ class NgramPart:
             # A copy's hash table goes with the table, before the next round needs the room.
             features = replace(features) if self.is_sharded else features
             squares = results[0].squares[i]
-            rows = _join([*(result.columns[i] for result in results), squares[:, None]])
+            columns = (each.columns.pop(0) if is_final else each.columns[i] for each in results)
+            rows = _join([*columns, squares[:, None]])
             blocks.append(Block(features, "unit length", rows, output_layer))
         bias = np.concatenate([result.bias for result in results])
         return Table(blocks, bias if output_layer is None else bias @ output_layer)

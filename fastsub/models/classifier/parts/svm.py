@@ -24,7 +24,7 @@ EPOCHS = 4
 MAX_SHARDS = 8
 HASTE = 0.25  # a power of the number of shards; a step twice its length would never settle
 LEAST_IDS_A_SHARD = 1 << 22
-WEIGHTS_AN_ID = 2  # in all the copies, so that memory keeps in step with the data
+WEIGHTS_AN_ID = 1  # in all the copies, so that memory keeps in step with the data
 IDS_A_MERGE = 1 << 21  # of each shard
 LEAST_MERGES = 4  # of an epoch
 
