@@ -85,6 +85,7 @@ class Report:
 
     @cached_property
     def rows(self) -> Records:
+        """The results by text, as a list of dicts, which is made when it is first used."""
         return as_records(self._row_columns())
 
     def save_rows(self, path: StrPath) -> None:

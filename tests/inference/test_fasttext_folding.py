@@ -167,6 +167,10 @@ def test_the_commands_take_its_file(run, write, tmp_path, loss):
     labelled = write("".join(f"__label__{k} {text}\n" for k in range(3) for text in texts))
     scores = json.loads(run(f"evaluate {path} {labelled} --json --report {tmp_path}/page.html"))
     assert scores["accuracy"] == pytest.approx(sum(len(own) == 1 for own in answers) / 9, abs=1e-4)
+    fs.TextClassifier(random_state=0).fit(texts * 5, [0, 1, 7] * 5).save(ours := tmp_path / "ours")
+    change = json.loads(run(f"evaluate {ours} {labelled} --against {path} --json"))
+    assert change["old_scores"]["accuracy"] == scores["accuracy"]
+    assert sorted(str(row["label"]) for row in change["by_class"]) == ["0", "1", "2", "7"]
     assert json.loads(run(f"explain {path} --text bad --json"))["tokens"][-1][0] == "</s>"
     assert "\n</s>\t" in run(f"explain {path} --text good")
     facts = json.loads(run(f"info {path} --json --verify"))
