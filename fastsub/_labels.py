@@ -1,8 +1,9 @@
 """Which spellings of a label are one class, and how an array holds labels."""
 
+import operator
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -17,6 +18,30 @@ def fold_label(label: str) -> str:
     folded = unicodedata.normalize("NFKC", label).casefold().strip()
     is_whole_number = folded.removeprefix("-").removesuffix(".0").isdecimal()
     return folded.removesuffix(".0") if is_whole_number else folded
+
+
+def choose_spellings(commonest_first: Iterable[str]) -> dict[str, str]:
+    """For each folded label, its lower-case spelling if that is there, and else its commonest."""
+    chosen: dict[str, str] = {}
+    for label in sorted(commonest_first, key=lambda label: not label.islower()):
+        chosen.setdefault(fold_label(label), label)
+    return chosen
+
+
+def describe_merges(spellings: Mapping[Any, str]) -> str:
+    merged = [f"{old!r} into {new!r}" for old, new in spellings.items()]
+    more = f", and {len(merged) - 3:,} more" if merged[3:] else ""
+    return f"merged the label {', '.join(merged[:3])}{more}"
+
+
+def merge_soft_labels(
+    labels: Iterable[dict[Any, float]], spellings: Mapping[Any, str], multi_label: bool
+) -> None:
+    """Votes for two spellings add up. Independent probabilities could then pass 1."""
+    merge = max if multi_label else operator.add
+    for label in labels:
+        for old in [name for name in label if name in spellings]:
+            label[spellings[old]] = merge(label.pop(old), label.get(spellings[old], 0.0))
 
 
 def label_array(labels: Sequence[Any]) -> NDArray[Any]:

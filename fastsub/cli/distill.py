@@ -44,16 +44,14 @@ def distill(arguments: Arguments) -> None:
     """Have a slow model label some texts, and train a fast one on its answers."""
     check_writable(arguments.output)
     cache, teacher = _choose_cache(arguments), _find_teacher(arguments)
-    labelled = _read_labelled(arguments)
     settings = given(arguments, "multi_label", "class_weight", "random_state", "n_threads")
+    settings |= _read_labelled(arguments)
     if arguments.vectors:
         settings["vectors"] = vector_files.load_vectors(arguments.vectors, arguments)
     else:
         settings["tokenizer"] = options.chosen_tokenizer(arguments)
     unlabelled = [text for batch in texts.batches(arguments) for text in batch.texts]
-    student = fs.distill(
-        teacher, unlabelled, labelled=labelled, cache=cache, verbose=not arguments.quiet, **settings
-    )
+    student = fs.distill(teacher, unlabelled, cache=cache, verbose=not arguments.quiet, **settings)
     student.save(arguments.output)
     facts = {"classes": len(student.classes_)} if isinstance(student, fs.TextClassifier) else {}
     output.announce(arguments, texts=len(unlabelled), **facts, agreement=student.agreement_)
@@ -83,12 +81,13 @@ def _find_teacher(arguments: Arguments) -> Any:
     return name
 
 
-def _read_labelled(arguments: Arguments) -> tuple[list[str], list[Any]] | None:
+def _read_labelled(arguments: Arguments) -> dict[str, Any]:
+    """As settings. Numbers in a file are classes, unless --score-column names them."""
     found = samples.read_sample(arguments, "labelled", multi_label=arguments.multi_label)
     if found is None:
-        return None
+        return {}
     check_learnable(found)
-    labels = found.labels
-    if not found.has_scores:  # to `distill`, the class 1.0 would be a score
-        labels = [int(x) if isinstance(x, float) and x.is_integer() else x for x in labels]
-    return list(found.texts()), labels
+    settings: dict[str, Any] = {"labelled": (list(found.texts()), found.labels)}
+    if isinstance(found.labels[0], (int, float)):
+        settings["kind"] = "scores" if found.has_scores else "classes"
+    return settings

@@ -1,6 +1,5 @@
 """Labelled texts, from tables of any format."""
 
-import operator
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,7 +8,7 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
-from fastsub._labels import fold_label
+from fastsub._labels import choose_spellings, describe_merges, fold_label, merge_soft_labels
 from fastsub.io.atomic import StrPath
 from fastsub.io.streams import find_files
 from fastsub.io.tables.examples import Examples, NewList
@@ -186,7 +185,7 @@ def read_labelled_files(
         if len(classes := set(chain.from_iterable(labels))) == 1:
             problem = f"its soft labels have only the class {classes.pop()!r:.40}"
             raise remarks.error(f"{problem}; to learn one number, pass `score_column`")
-        _merge_soft_labels(labels, _spellings(labels, merge_labels, True, remarks), multi_label)
+        merge_soft_labels(labels, _spellings(labels, merge_labels, True, remarks), multi_label)
     elif not has_scores:
         spellings = _spellings(labels, merge_labels, bool(paths[1:]), remarks)
         labels = _classes(labels, spellings, any(each.has_lists for each in files), remarks)
@@ -213,24 +212,15 @@ def _check_options(
 def _spellings(
     rows: list[Any], merges: bool, mixes_types: bool, remarks: Remarks
 ) -> dict[Any, str]:
-    """Each class takes its lower-case spelling if any row has that, and else its commonest."""
     counts = Counter(chain.from_iterable(rows))
     ranked = [label for label, _ in counts.most_common() if isinstance(label, str)]
     typed = [label for label in counts if ranked and mixes_types and not isinstance(label, str)]
-    spelled: dict[Any, str] = {}
-    chosen: dict[str, str] = {}
-    for label in sorted(ranked, key=lambda label: not label.islower()) if merges else ():
-        spelled[label] = chosen.setdefault(fold_label(label), label)
+    chosen = choose_spellings(ranked if merges else ())
+    spelled: dict[Any, str] = {label: chosen.get(fold_label(label), label) for label in ranked}
     # Beside the strings of a CSV file, the numbers of a JSON file become strings too.
     spelled |= {label: chosen.get(fold_label(str(label)), str(label)) for label in typed}
-    if merged := [
-        f"{old!r} into {spelled[old]!r}" for old in ranked if spelled.get(old, old) != old
-    ]:
-        more = f", and {len(merged) - 3:,} more" if merged[3:] else ""
-        remarks.warn(
-            f"merged the label {', '.join(merged[:3])}{more}; to keep them apart, pass "
-            "`merge_labels=False`"
-        )
+    if merged := {old: spelled[old] for old in ranked if spelled[old] != old}:
+        remarks.warn(f"{describe_merges(merged)}; to keep them apart, pass `merge_labels=False`")
     return {old: new for old, new in spelled.items() if old != new}
 
 
@@ -245,16 +235,6 @@ def _classes(
     rows = [changed.get(labels, labels) for labels in rows] if changed else rows
     _warn_of_slips(dict.fromkeys(chain.from_iterable(dict.fromkeys(rows))), remarks)
     return list(map(list, rows)) if has_lists else [label for (label,) in rows]
-
-
-def _merge_soft_labels(
-    labels: list[dict[Any, float]], spellings: dict[Any, str], multi_label: bool
-) -> None:
-    """Votes for two spellings add up. Independent probabilities could then pass 1."""
-    merge = max if multi_label else operator.add
-    for label in labels:
-        for old in [name for name in label if name in spellings]:
-            label[spellings[old]] = merge(label.pop(old), label.get(spellings[old], 0.0))
 
 
 def _warn_of_slips(classes: Iterable[Any], remarks: Remarks) -> None:

@@ -48,6 +48,10 @@ def test_labels_or_scores_alone_teach(run, write):
     write("\n".join(map(json.dumps, rows)), "few.jsonl")
     run("distill None texts.jsonl --labelled few.jsonl --text-column body -o whole")
     assert fs.load("whole").classes_.tolist() == [7, 8]
+    run(
+        "distill none texts.jsonl --labelled few.jsonl --text-column body --score-column label -o r"
+    )
+    assert fs.load("r").predict(["negative1"])[0] == pytest.approx(8, abs=0.4)
 
 
 @pytest.mark.parametrize(

@@ -74,6 +74,11 @@ def _pairs(cell: Any) -> list[tuple[Any, Any]] | None:
         return None
     if all(isinstance(item, tuple) and len(item) == 2 for item in cell):  # Parquet's map
         return cell
+    return ranked_pairs(cell)
+
+
+def ranked_pairs(cell: list[Any]) -> list[tuple[Any, Any]] | None:
+    """Each class and its probability, if it lists them as we or transformers' pipelines do."""
     if all(isinstance(item, dict) and item.keys() in _RANKED_KEYS for item in cell):
         return [(item["label"], item.get("score", item.get("probability"))) for item in cell]
     return None

@@ -11,6 +11,7 @@ from fastsub.models.distillation.store import AnswerStore
 from fastsub.models.distillation.teacher import SlowModel, Teacher
 from fastsub.models.distillation.transformers import Encoder, transformer_teacher
 from fastsub.targets.kind import Kind
+from fastsub.targets.label_lists import LabelLists
 
 
 def find_model(
@@ -31,7 +32,7 @@ def find_model(
             raise ValueError(f"{name}: is a file; pass a transformer's folder, or a loaded model")
         if not isinstance(teacher, str) and not os.path.isdir(name):  # or the Hub would be asked
             raise ValueError(f"{name}: is not a folder")
-        return transformer_teacher(name, given is not None, kind is not None, n_threads, verbose)
+        return transformer_teacher(name, given is not None, kind is LabelLists, n_threads, verbose)
     if hasattr(teacher, "predict"):
         return estimator_teacher(teacher, sample, kind)
     if not callable(teacher):

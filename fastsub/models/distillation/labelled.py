@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from fastsub._checks import warn_caller
 from fastsub._labels import ClassIndex
-from fastsub.models.distillation.labels import read_any
+from fastsub.models.distillation.labels import UnclearKindError, read_any
 from fastsub.targets.kind import Kind, Labels
 from fastsub.targets.scores import Scores
 from fastsub.text.tokenizer import iterate_texts
@@ -28,10 +28,18 @@ class LabelledTexts(NamedTuple):
             labels = read_any(self.labels, kind)
         except ValueError as error:
             beside = f", which must give {kind.name}" if kind else ""
-            raise ValueError(f"in `labelled`{beside}: {error}") from error
+            failure = UnclearKindError if isinstance(error, UnclearKindError) else ValueError
+            raise failure(f"in `labelled`{beside}: {error}") from error
         if len(labels) != len(self.texts):
             raise ValueError(f"`labelled` has {len(self.texts):,} texts and {len(labels):,} labels")
         return labels
+
+    def clear_kind(self) -> type[Kind] | None:
+        """If the labels alone show it."""
+        try:
+            return self.read(None).kind
+        except UnclearKindError:
+            return None
 
     def check_beside(self, kind: type[Kind], classes: list[Any]) -> None:
         """Of a teacher that says beforehand what its classes are."""
@@ -39,8 +47,10 @@ class LabelledTexts(NamedTuple):
         if kind is not Scores:
             ClassIndex(classes).require(names, "`labelled` has {}, which the teacher lacks")
 
-    def check_overlap(self, sample: Labels) -> None:
+    def check_overlap(self, sample: Labels, stated: type[Kind] | None) -> None:
         """Of any other. `sample` has its answers to some of these texts, and to some others."""
+        if sample.kind is not Scores and not isinstance(next(iter(sample.names), ""), str):
+            self.read(stated)  # a few integers from the teacher do not settle what these are
         names, index = self.read(sample.kind).names, ClassIndex(sample.names)
         can_tell = sample.kind is not Scores and len(names) > 1 and sample.names
         if can_tell and index.find(names).max() < 0:

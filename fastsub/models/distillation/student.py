@@ -9,7 +9,7 @@ from fastsub._threads import thread_count
 from fastsub.evaluation.folds import held_out_folds
 from fastsub.models.classifier import TextClassifier, TextRegressor
 from fastsub.targets.classes import Classes
-from fastsub.targets.kind import Kind, Labels
+from fastsub.targets.kind import ClassWeight, Kind, Labels
 from fastsub.targets.label_lists import LabelLists
 from fastsub.targets.matrix import Indices
 from fastsub.targets.scores import Scores, pearson
@@ -26,7 +26,7 @@ Student = TextClassifier | TextRegressor
 @dataclass
 class StudentMaker:
     vectors: WordVectors | None
-    class_weight: str | None
+    class_weight: ClassWeight
     settings: dict[str, Any]
 
     def __post_init__(self) -> None:
@@ -53,9 +53,10 @@ def fit_student(
     taught: list[str],
     known: list[str],
     labels: Labels,
+    choices: Labels | None,
     rng: np.random.Generator,
 ) -> Student:
-    """The labels are those of `taught`, and then of `known`."""
+    """The labels are those of `taught`, and then of `known`. `choices` are a `Teacher`'s."""
     texts, outputs = taught + known, labels.kind.of(labels)
     weights = np.repeat([1, LABELLED_WEIGHT], [len(taught), len(known)])
     strata = outputs.strata(outputs.encode(labels))[: len(taught)]
@@ -63,7 +64,7 @@ def fit_student(
     without_held = weights.copy()
     without_held[held] = 0
     student = maker.fit(texts, labels, without_held)
-    agreement = _agreement(student, texts, labels, held)
+    agreement = _agreement(student, texts, labels if choices is None else choices, held)
     if len(held) > NEGLIGIBLE_SHARE * len(texts):
         student = maker.fit(texts, labels, weights)
     student.agreement_ = agreement

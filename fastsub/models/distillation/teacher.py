@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fastsub._progress import progress_bar
 from fastsub.models.distillation.store import AnswerStore
-from fastsub.targets.kind import Kind, Labels
+from fastsub.targets.kind import ClassWeight, Kind, Labels
 
 
 class SlowModel(ABC):
@@ -29,6 +29,9 @@ class SlowModel(ABC):
     @abstractmethod
     def answer(self, batch: list[str]) -> list[bytes]: ...
 
+    def check_so_far(self, answers: Sequence[bytes]) -> None:  # noqa: B027
+        """Sees each answer once it is stored, and may stop the asking."""
+
     def remark_on(self, answers: Sequence[bytes]) -> None:  # noqa: B027
         """Tells the user whatever they should know of these."""
 
@@ -36,9 +39,14 @@ class SlowModel(ABC):
 class Teacher(SlowModel):
     kind: type[Kind] | None = None  # of its labels, if that is known before it answers
     classes: list[Any] | None = None  # likewise
+    class_weight: ClassWeight = None  # with which a student chooses as it does
 
     @abstractmethod
     def labels(self, answers: Sequence[bytes]) -> Labels: ...
+
+    def choices(self, answers: Sequence[bytes]) -> Labels | None:
+        """What it answered, if that may not be the likeliest of its `labels`."""
+        return None
 
 
 def ask(teacher: SlowModel, texts: list[str], store: AnswerStore, verbose: bool) -> list[bytes]:
@@ -46,10 +54,12 @@ def ask(teacher: SlowModel, texts: list[str], store: AnswerStore, verbose: bool)
     distinct = dict.fromkeys(texts)
     wanted = [text for text in distinct if text not in store]
     counts = {"total": len(distinct), "initial": len(distinct) - len(wanted)}
+    teacher.check_so_far([store[text] for text in distinct if text in store])
     try:
         with progress_bar(verbose, "teacher", "texts", **counts) as bar:
             for batch in teacher.batches(wanted):
-                store.add(batch, teacher.answer(batch))
+                store.add(batch, answers := teacher.answer(batch))
+                teacher.check_so_far(answers)
                 bar.update(len(batch))
     finally:
         store.write()

@@ -187,7 +187,7 @@ def paired(n, seed):
         (int, [0, 1]),
         (lambda k: {k: 3, 1 - k: 1}, [0, 1]),
         (lambda k: [["ham"], ["spam", "junk"]][k], [["ham"], ["junk", "spam"]]),
-        (float, [pytest.approx(0, abs=0.3), pytest.approx(1, abs=0.3)]),
+        (lambda k: 0.01 + k, [pytest.approx(0, abs=0.3), pytest.approx(1, abs=0.3)]),
     ],
 )
 def test_with_no_teacher_it_learns_the_words_that_go_with_the_labelled_ones(as_label, expected):
@@ -277,7 +277,7 @@ def test_bad_input_fails_before_the_long_wait(options, message):
         (lambda texts: [*classes(texts)[1:], None], "label 63 is None"),
         (lambda texts: [np.nan] * len(texts), "score 0 is nan"),
         (lambda texts: [object()] * len(texts), "is no label"),
-        (lambda texts: [{"label": "good", "score": 0.9}] * len(texts), "label 0 has 'good'"),
+        (lambda texts: [{"label": "good", "why": 0.9}] * len(texts), "label 0 has 'good'"),
         (lambda texts: (classes if TEXTS[0] in texts else kinds_in)(texts), "is no list"),
     ],
 )

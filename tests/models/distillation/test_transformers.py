@@ -285,6 +285,7 @@ def test_a_real_encoder_teaches_words_that_have_no_label(tmp_path_factory, label
         texts,
         labelled=(labelled, [label for label in labels for _ in range(6)]),
         cache=tmp_path_factory.getbasetemp() / "answers",
+        kind="scores" if isinstance(labels[0], float) else None,
         random_state=0,
     )
     found = model.predict([f"look: {word}" for word in ANIMALS[3:] + CITIES[3:]])
