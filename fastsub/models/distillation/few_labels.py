@@ -12,10 +12,12 @@ from fastsub.targets.links import Link
 from fastsub.targets.matrix import Doubles, Floats
 
 # The weights of the two models' logits. Both are calibrated, so one that knows nothing adds little.
-ENCODER_WEIGHT, WORDS_WEIGHT = 0.9, 0.6
+ENCODER_WEIGHT, WORDS_WEIGHT = 0.7, 0.45
 SELF_WEIGHT = 2.0  # of our model's alone; unsharpened, they would teach it nothing
 KERNEL_SHARPNESS, RIDGE = 2.0, 0.7
-N_NEIGHBOURS, NEIGHBOURS_SHARE, N_STEPS = 15, 0.5, 8
+N_NEIGHBOURS, N_STEPS = 15, 8
+SMOOTHING, NEIGHBOURS_SHARE = 0.3, 0.5  # what its neighbours give a text's encoding, and its label
+SHARPENING = 1.5  # of the logits, which mixing and propagation have blurred
 # Past these, a sample stands in, so that time grows only in step with the texts.
 MAX_CENTRES, MAX_CANDIDATES = 2048, 20_000
 _ROWS_AT_ONCE = 1024
@@ -36,11 +38,14 @@ def guess_labels(
     if encodings is None:
         return of_probabilities(outputs, _probabilities(link, prior + SELF_WEIGHT * words))
     points = _unit_rows(encodings - encodings.mean(axis=0))
+    neighbours = _neighbours(points, rng)
+    points = _unit_rows((1 - SMOOTHING) * points + SMOOTHING * (neighbours @ points))
     scores, left_out = _kernel_ridge(points, truth, rng)
     scale, offset = _calibrate(link, prior, left_out, truth)
     logits = prior + ENCODER_WEIGHT * (scale * scores + offset) + WORDS_WEIGHT * words
-    spread = _propagate(_neighbours(points, rng), truth, _probabilities(link, logits))
-    return of_probabilities(outputs, spread)
+    spread = _propagate(neighbours, truth, _probabilities(link, logits))
+    sharpened = prior + SHARPENING * (_logits(link, spread) - prior)
+    return of_probabilities(outputs, _probabilities(link, sharpened))
 
 
 def _logits(link: Link, probabilities: Doubles) -> Doubles:
@@ -104,7 +109,7 @@ def _neighbours(points: Floats, rng: np.random.Generator) -> csr_matrix:
         distances = np.where(numbers == candidates, np.inf, -rows @ others)
         nearest.append(candidates[distances.argpartition(n - 1, axis=1)[:, :n]])
     columns = np.concatenate(nearest, axis=None)
-    entries = np.full(len(columns), 1 / n), columns, n * np.arange(len(points) + 1)
+    entries = np.full(len(columns), 1 / n, np.float32), columns, n * np.arange(len(points) + 1)
     return csr_matrix(entries, (len(points), len(points)))
 
 
@@ -114,4 +119,4 @@ def _propagate(neighbours: csr_matrix, truth: Floats, guesses: Doubles) -> Doubl
     for _ in range(N_STEPS):
         spread = (1 - NEIGHBOURS_SHARE) * start + NEIGHBOURS_SHARE * (neighbours @ spread)
         spread[: len(truth)] = truth
-    return spread[len(truth) :].clip(0, 1)
+    return spread[len(truth) :]
