@@ -12,7 +12,7 @@ TEST := .venv-test$(if $(filter all,$(EXTRAS)),-all)
 PYTEST := OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 $(TEST)/bin/pytest -q -rs -n auto \
 	--dist worksteal --maxprocesses 4 $(if $(filter all,$(EXTRAS)),--all-extras)
 
-.PHONY: demo test test-large test-installs bench bench-tasks bench-scores bench-abstaining bench-transformer bench-quality bench-full-size bench-documents paper gpu-check docs lint sanitize fuzz clean
+.PHONY: demo test test-large test-installs bench bench-tasks bench-scores bench-abstaining bench-transformer bench-distillation distill bench-quality bench-full-size bench-documents paper gpu-check docs lint sanitize fuzz clean
 
 demo: .venv/installed
 	.venv/bin/fastsub demo
@@ -40,6 +40,12 @@ bench-abstaining: .venv-bench/installed
 
 bench-transformer: .venv-paper/installed
 	.venv-paper/bin/pytest -q -rs benchmarks/test_transformer_vectors.py $(ARGS)
+
+bench-distillation: .venv-paper/installed
+	.venv-paper/bin/pytest -q -rs benchmarks/test_distillation.py $(ARGS)
+
+distill: .venv-paper/installed
+	.venv-paper/bin/pytest -q -rs -s benchmarks/test_distillation.py::test_the_whole_job $(ARGS)
 
 bench-quality: .venv-bench/installed
 	.venv-bench/bin/pytest -q -rs benchmarks/test_quality.py benchmarks/test_small_corpora.py $(ARGS)

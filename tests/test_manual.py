@@ -36,6 +36,7 @@ UPGRADES = {
 }
 NEEDS = {
     "clusters": ("mpi4py", "mpi"),
+    "distilling": ("sentence_transformers", "transformers"),
     "mapping": ("torch", "torch"),
     "migrating": ("gensim", "test-all"),
     "parsing": ("torch", "torch"),
@@ -92,6 +93,7 @@ def files(tmp_path, monkeypatch, write, vectors, classifier):
     )
     contents = {
         "tweets.txt tokens.txt": text,
+        "sample.txt": "\n".join(sentences(100)),
         "train.tsv test.tsv": "".join(map("{}\t{}\n".format, labels, texts)),
         "train.fasttext": "".join(map("__label__{} {}\n".format, labels, texts)),
         "topics.jsonl": "".join(
@@ -161,8 +163,10 @@ def test_the_examples_run(page, version, files, monkeypatch, request, vectors, r
         module, extra = NEEDS[page]
         pytest.importorskip(module, reason=f"needs the {extra} extra")
     names = {"fs": fs, "vectors": vectors, "sentences": tagged(1000)[0]}
-    if page == "transformers":  # a folder hides the Hub's model of the same name
+    if page in ("transformers", "distilling"):  # a folder hides the Hub's model of the same name
         save_encoder("sentence-transformers/all-MiniLM-L6-v2")
+        teacher = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+        save_encoder(teacher, architecture="BertForSequenceClassification")
     if page == "gpu":
         request.getfixturevalue("simulated")
         monkeypatch.setattr("fastsub.models.classifier.paper.default_epochs", lambda _: 1)
