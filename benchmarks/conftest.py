@@ -32,7 +32,7 @@ def pytest_configure(config):
 
 def pytest_terminal_summary(terminalreporter, config):
     report = config.stash[REPORT]
-    if report.rows:
+    if report.rows or report.tables:
         terminalreporter.write_line(f"\n{report.table()}")
     if report.draw(Path(config.option.chart)):
         terminalreporter.write_line(f"\nchart: {config.option.chart}")
