@@ -110,7 +110,7 @@ def test_the_svm_step_by_step(isa, rng, monkeypatch, n_classes, form, max_words)
         np.testing.assert_allclose(logits[:, k], X @ weights, atol=1e-4)
 
 
-@pytest.mark.parametrize(("form", "n_shards"), [("classes", 1), ("shares", 1), ("shares", 2)])
+@pytest.mark.parametrize(("form", "n_shards"), [("classes", 1), ("shares", 1), ("shares", 4)])
 def test_the_svm_converges_to_the_minimum_of_its_objective(rng, monkeypatch, form, n_shards):
     """A text counts as a positive one by its share, and as a negative one by the rest."""
     monkeypatch.setattr(svm, "EPOCHS", 600)

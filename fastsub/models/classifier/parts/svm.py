@@ -75,8 +75,8 @@ def train_machines(
     """Returns views of the terms' rows, of the n-grams', and of one row of biases."""
     n_shards = problem.n_shards
     # Averaging shortens the steps of rare features. In so few epochs that would act as a lower
-    # cost, so the shards overshoot a little, at a higher one.
-    haste = np.float32(n_shards**HASTE)
+    # cost, so shards overshoot a little, at a higher one. Two do better without.
+    haste = np.float32(n_shards**HASTE if n_shards > 2 else 1)
     costs = problem.costs * haste * np.float32(n_shards)
     machines = Machines(isa_rank(), problem._replace(costs=costs), group.start, _width(len(group)))
 
