@@ -17,7 +17,7 @@ from fastsub.targets.matrix import Doubles, TargetMatrix
 Named = tuple[list[Any], TargetMatrix]
 
 _LISTS = list, tuple, set, frozenset, np.ndarray
-_ANSWER_KEYS = {"label", "probability"}, {"label", "score"}  # ours, and those of transformers
+ANSWER_KEYS = {"label", "probability"}, {"label", "score"}  # ours, and those of transformers
 
 
 def unwrapped(labels: Any) -> Any:
@@ -107,7 +107,7 @@ def read_weights(labels: Any) -> Named:
     """Of dicts or a table. A class that has 0 in every text is still a class."""
     if are_dicts(labels):
         names, columns = _numbered(list(chain.from_iterable(labels)))
-        if set(names) in _ANSWER_KEYS:
+        if set(names) in ANSWER_KEYS:
             raise ValueError(
                 f"each label has the keys {names}, which are no classes; pass its 'label' alone, "
                 "or a dict from each class to its probability"

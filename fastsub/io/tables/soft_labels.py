@@ -12,13 +12,13 @@ from fastsub.io.tables.examples import ABSENT, BadCell, Examples, Stored
 from fastsub.io.tables.label_lists import flag_of
 from fastsub.io.tables.layout import Key
 from fastsub.io.tables.numbers import NumberReader
+from fastsub.targets.forms import ANSWER_KEYS
 
 SoftLabel = dict[Any, float]
 
 # By its start alone, so that one which is cut short is an error, and no class.
 _PRINTED_OBJECT = re.compile(r"""(Counter\(|\[)?\{\s*(\}|("[^"]*"|'[^']*'|-?\d+)\s*:)""")
 _TYPE_NAME = re.compile(r"(\ACounter|\bnp\.\w+)\(")
-_RANKED_KEYS = {"label", "probability"}, {"label", "score"}  # ours, and those of transformers
 
 _shared = lru_cache(4096, typed=True)(lambda name: name)  # or each row has copies of the names
 
@@ -79,7 +79,7 @@ def _pairs(cell: Any) -> list[tuple[Any, Any]] | None:
 
 def ranked_pairs(cell: list[Any]) -> list[tuple[Any, Any]] | None:
     """Each class and its probability, if it lists them as we or transformers' pipelines do."""
-    if all(isinstance(item, dict) and item.keys() in _RANKED_KEYS for item in cell):
+    if all(isinstance(item, dict) and item.keys() in ANSWER_KEYS for item in cell):
         return [(item["label"], item.get("score", item.get("probability"))) for item in cell]
     return None
 
