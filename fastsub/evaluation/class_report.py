@@ -1,5 +1,6 @@
 """A classifier's report."""
 
+from collections.abc import Iterator
 from itertools import compress
 from typing import Any
 from xml.etree.ElementTree import Element
@@ -7,7 +8,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from fastsub.evaluation import page
-from fastsub.evaluation.bootstrap import Bootstrap
+from fastsub.evaluation.bootstrap import Bootstrap, Interval
 from fastsub.evaluation.chart import Chart
 from fastsub.evaluation.class_draws import ClassDraws
 from fastsub.evaluation.class_tallies import ClassTally
@@ -25,12 +26,7 @@ _COVERAGE_POINTS = 50
 
 class ClassReport(Report):
     def __init__(self, tally: ClassTally, sample: Sample, title: str) -> None:
-        bootstrap = Bootstrap(sample.groups)
-        draws = ClassDraws(tally, bootstrap)
-        super().__init__(
-            Summary(title, sample, tally.scores(), bootstrap.intervals(draws.scores()))
-        )
-        self._f1_intervals = list(map(bootstrap.interval, draws.f1(np.flatnonzero(tally.is_used))))
+        super().__init__(Summary(title, sample, tally.scores()))
         self._tally, names = tally, tally.classes
         self.thresholds = _thresholds(tally)
         self.classes, self.coverage = _by_class(tally), _coverage(tally)
@@ -47,6 +43,14 @@ class ClassReport(Report):
             {"text": m.text, "true": m.true, "predicted": m.predicted, "probability": m.size}
             for m in tally.mistakes
         ]
+
+    def _find_intervals(self) -> dict[str, Interval]:
+        bootstrap = Bootstrap(self._sample.groups)
+        return bootstrap.intervals(ClassDraws(self._tally, bootstrap).scores())
+
+    def _f1_intervals(self) -> Iterator[Interval]:
+        bootstrap, used = Bootstrap(self._sample.groups), np.flatnonzero(self._tally.is_used)
+        return map(bootstrap.interval, ClassDraws(self._tally, bootstrap).f1(used))
 
     def _listings(self) -> list[Listing]:
         return [
@@ -74,7 +78,7 @@ class ClassReport(Report):
     def _worst_classes(self) -> Listing:
         """Of equal F1, the class with more texts is the worse."""
         taken_for = {row["true"]: row for row in reversed(self.confusions)}
-        used = zip(compress(self.classes, self._tally.is_used), self._f1_intervals, strict=True)
+        used = zip(compress(self.classes, self._tally.is_used), self._f1_intervals(), strict=True)
         records = [
             {"label": row["label"], "f1": row["f1"], "interval": shown_interval(ends)}
             | row

@@ -66,7 +66,8 @@ class Comparison(Report):
     def __init__(self, _: Pairing) -> None:
         differences = {name: new.minus(old) for name, (old, new) in _.draws.items()}
         scores = {name: each.value for name, each in differences.items()}
-        super().__init__(Summary(_.title, _.sample, scores, _.bootstrap.intervals(differences)))
+        super().__init__(Summary(_.title, _.sample, scores))
+        self._intervals = _.bootstrap.intervals(differences)
         self._old, self._new, counted = _.old, _.new, {"texts": self.scores["texts"]}
         self.old_scores = counted | {name: old.value for name, (old, _new) in _.draws.items()}
         self.new_scores = counted | {name: new.value for name, (_old, new) in _.draws.items()}
@@ -103,6 +104,9 @@ class Comparison(Report):
         return (
             f"{sum(self.changes.values()):,} of {self.scores['texts']:,} answers changed: {counts}."
         )
+
+    def _find_intervals(self) -> dict[str, Interval]:
+        return self._intervals
 
     def _row_columns(self) -> Columns:
         return self._columns_of(np.concatenate(list(self._changed.values())))

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from fastsub.evaluation import page
-from fastsub.evaluation.bootstrap import Bootstrap
+from fastsub.evaluation.bootstrap import Bootstrap, Interval
 from fastsub.evaluation.chart import Chart
 from fastsub.evaluation.listing import Listing
 from fastsub.evaluation.number_draws import number_draws
@@ -26,9 +26,7 @@ _SIDE = 420  # of the chart, in pixels
 
 class NumberReport(Report):
     def __init__(self, tally: NumberTally, sample: Sample, title: str) -> None:
-        bootstrap = Bootstrap(sample.groups)
-        intervals = bootstrap.intervals(number_draws(tally, bootstrap))
-        super().__init__(Summary(title, sample, tally.scores(), intervals))
+        super().__init__(Summary(title, sample, tally.scores()))
         self._tally, bins = tally, tenths(tally.predicted)
         self._float_format = f".{significant_digits(np.append(tally.true, tally.predicted), 4)}g"
         self.calibration = [
@@ -51,6 +49,10 @@ class NumberReport(Report):
 
     def _row_columns(self) -> Columns:
         return self._sample.by_doubt(self._tally)
+
+    def _find_intervals(self) -> dict[str, Interval]:
+        bootstrap = Bootstrap(self._sample.groups)
+        return bootstrap.intervals(number_draws(self._tally, bootstrap))
 
     def _listings(self) -> list[Listing]:
         misses = [

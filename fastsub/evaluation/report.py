@@ -18,7 +18,6 @@ class Summary(NamedTuple):
     title: str
     sample: Sample
     scores: dict[str, float]
-    intervals: dict[str, Interval]  # of all but the counts, which are exact
 
 
 class Report:
@@ -71,7 +70,6 @@ class Report:
     def __init__(self, _: Summary) -> None:
         self._title, self._sample = _.title, _.sample
         self.scores: dict[str, float] = {"texts": len(_.sample.texts), **_.scores}
-        self.intervals = {name: _.intervals.get(name, (x, x)) for name, x in self.scores.items()}
         self.classes: Records = []
         self.confusions: Records = []
         self.calibration: Records = []
@@ -82,6 +80,12 @@ class Report:
     def __repr__(self) -> str:
         listings = (str(each) for each in self._listings() if each.records)
         return "\n\n".join([self._summary(), *listings])
+
+    @cached_property
+    def intervals(self) -> dict[str, Interval]:
+        """Each score's 95% interval, by its name. They are found when they are first used."""
+        found = self._find_intervals()
+        return {name: found.get(name, (score, score)) for name, score in self.scores.items()}
 
     @cached_property
     def rows(self) -> Records:
@@ -125,6 +129,10 @@ class Report:
     def _score_cards(self) -> Element:
         values = {name: shown_score(value, ",") for name, value in self.scores.items()}
         return page.score_cards(values, {k: shown_interval(v) for k, v in self.intervals.items()})
+
+    def _find_intervals(self) -> dict[str, Interval]:
+        """Of all but the counts, which are exact."""
+        raise NotImplementedError
 
     def _row_columns(self) -> Columns:
         raise NotImplementedError

@@ -1,12 +1,12 @@
 """A number a text: shares of its two nearest knots, under a softmax. The answer is their mean."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsub._checks import warn_caller
 from fastsub.targets import forms
 from fastsub.targets.kind import Answer, Contrasts, Kind, Labels, Trial
 from fastsub.targets.links import SOFTMAX
@@ -127,10 +127,9 @@ def _without_strays(ordered: Doubles) -> Doubles:
     is_stray = (ordered < low - margin) | (ordered > high + margin)
     kept: Doubles = ordered[~is_stray]
     if is_stray.any():
-        warnings.warn(
+        warn_caller(
             f"{is_stray.sum()} of the scores, such as {ordered[is_stray][-1]:g}, lie far from the "
-            f"rest, and count as if they were between {kept[0]:g} and {kept[-1]:g}",
-            stacklevel=2,
+            f"rest, and count as if they were between {kept[0]:g} and {kept[-1]:g}"
         )
     return kept
 

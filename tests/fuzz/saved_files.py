@@ -18,6 +18,7 @@ import fastsub as fs
 from fastsub.io.checksums import CHECKSUM_KEYS, checksum, seal
 
 FILES = sorted((Path(__file__).parents[1] / "saved").glob("*.safetensors"))
+FILES.remove(FILES[0].with_name("answers-1.safetensors"))  # `load` does not open that kind
 SEEDS = [bytes([file, edit, 1, 2, 3, 4]) for file in range(len(FILES)) for edit in range(6)]
 
 _TEXTS = ["best day not win :-) @a", "don't go", ""] * 2
@@ -91,7 +92,9 @@ def use(path):
     loaded = fs.load(path)
     if isinstance(loaded, fs.Predictor):
         loaded.predict(_TEXTS), loaded.explain(_TEXTS[0]), loaded.top_words(2)
-        loaded.predict_top(_TEXTS, 2), loaded.compress(None).predict(_TEXTS)
+        loaded.compress(None).predict(_TEXTS)
+        if loaded._head.kind.has_classes:
+            loaded.predict_top(_TEXTS, 2)
         with suppress(ValueError):  # it may not go so small
             loaded.compress(6000).predict(_TEXTS)
     elif isinstance(loaded, fs.Corpus):
