@@ -33,7 +33,7 @@ static void shrink_to_prior(const fs_table *table, const fs_scratch *scratch, in
                                    text, table->rule);
         evidence = found > evidence ? found : evidence;
     }
-    if (table->rule.pseudo_words > 0 || table->rule.unknown_cost > 0)
+    if (table->rule.brevity_cost > 0 || table->rule.unknown_cost > 0)
         evidence *= fs_sureness(fs_count_words(&scratch->run, scratch->lists, text), table->rule);
     if (evidence == 1) return;
     for (int k = 0; k < table->n_classes; k++)

@@ -11,7 +11,7 @@ bool fs_is_content(const uint8_t *token, size_t length);
 typedef struct {
     bool any_token_counts; /* if not, only content does */
     bool by_share;
-    double pseudo_words; /* this and the next are for fs_sureness */
+    double brevity_cost; /* this and the next are for fs_sureness */
     double unknown_cost;
 } fs_evidence_rule;
 
@@ -39,8 +39,9 @@ fs_word_counts fs_count_words(const fs_tokens *, const fs_feature_list *, int te
 
 /* From 0 to 1: low for a text of few words, or of many unknown ones. */
 static inline double fs_sureness(fs_word_counts counts, fs_evidence_rule rule) {
-    double doubt = rule.pseudo_words + rule.unknown_cost * counts.n_unknown;
-    return doubt > 0 ? counts.n_words / (counts.n_words + doubt) : 1;
+    double doubt = rule.brevity_cost + rule.unknown_cost * counts.n_unknown * counts.n_words;
+    double square = counts.n_words * counts.n_words;
+    return doubt > 0 ? square / (square + doubt) : 1;
 }
 
 #endif

@@ -40,7 +40,7 @@ cdef extern from "text/features.h" nogil:
 cdef extern from "text/evidence.h" nogil:
     ctypedef struct fs_evidence_rule:
         bint any_token_counts, by_share
-        double pseudo_words, unknown_cost
+        double brevity_cost, unknown_cost
 
     ctypedef struct fs_word_counts:
         double n_words, n_unknown

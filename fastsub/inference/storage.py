@@ -91,7 +91,7 @@ def read_classifier(container: Container) -> tuple[Tokenizer, Table, Head]:
     if "prior" in container:
         logits = _read_weights(container, "prior", len(classes))
         prior = Prior(logits, EvidenceRule(**container.params["evidence"]))
-        for name in ("pseudo_words", "unknown_cost"):
+        for name in ("brevity_cost", "unknown_cost"):
             check_number(name, getattr(prior.rule, name), allow_zero=True)
     table = Table(blocks, _read_weights(container, "intercept", len(classes)), prior)
     head, description = Head(_read_kind(container, classes)), container.params["tokenizer"]

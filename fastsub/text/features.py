@@ -15,6 +15,8 @@ from fastsub.text.vocabulary import Vocabulary
 
 Ids = NDArray[np.int32]
 Weights = NDArray[np.float64] | None
+
+_LEAST_WORDS = 0.25  # one byte; a text with none has no evidence anyway
 Batch = tuple[native.Source, Weights]
 
 _USUAL_KEYS_A_BATCH = (1 << 17) - 1
@@ -25,8 +27,8 @@ class EvidenceRule(NamedTuple):
 
     any_token_counts: bool = False  # if not, punctuation, mentions and links do not
     by_share: bool = False  # if not, one known word is enough
-    pseudo_words: float = 0.0  # that say nothing, and that every text is taken to have
-    unknown_cost: float = 0.0  # how many more of those each unknown word brings
+    brevity_cost: float = 0.0  # a text's doubt is this over the square of its number of words,
+    unknown_cost: float = 0.0  # plus this times the share of them that are unknown
 
 
 class Evidence(NamedTuple):
@@ -47,9 +49,12 @@ class Evidence(NamedTuple):
 
     def strength(self, rule: EvidenceRule) -> NDArray[np.float64]:
         """From 0 to 1: how far each text's logits may move from the prior's."""
-        doubt = rule.pseudo_words + rule.unknown_cost * self.n_unknown
-        ones = np.ones(len(doubt))
-        return self.known * np.divide(self.n_words, self.n_words + doubt, ones, where=doubt > 0)
+        return np.asarray(self.known / (1 + self.doubts(rule).sum(axis=0)))
+
+    def doubts(self, rule: EvidenceRule) -> NDArray[np.float64]:
+        """Of each text, for its brevity and for its unknown words."""
+        n_words = self.n_words.clip(_LEAST_WORDS)
+        return np.array([rule.brevity_cost / n_words, rule.unknown_cost * self.n_unknown]) / n_words
 
 
 @dataclass(frozen=True, eq=False)

@@ -150,10 +150,10 @@ def test_a_prior_takes_over_as_evidence_runs_out(isa, rng, any_token_counts, by_
 def test_few_words_and_unknown_words_leave_the_logits_near_the_prior(isa, rng):
     words = Vocabulary.from_words(["good", "wonderful", "1", "!"])
     block = Block(Features("words", words), "mean", rng.normal(size=(5, 3)).astype("f"))
-    prior = Prior(np.float32([0, 1, 2]), EvidenceRule(pseudo_words=2, unknown_cost=3))
+    prior = Prior(np.float32([0, 1, 2]), EvidenceRule(brevity_cost=2, unknown_cost=3))
     # A word counts as a quarter a byte, up to 1, and punctuation does not count.
-    strengths = {"1": 1 / 9, "good": 1 / 3, "wonderful !": 1 / 3, "good good": 0.5, "! xyz": 0}
-    strengths |= {"good other": 2 / 7, "good xy": 1.5 / 5, "good " * 98: 0.98}
+    strengths = {"1": 1 / 33, "good": 1 / 3, "wonderful !": 1 / 3, "good good": 2 / 3, "! xyz": 0}
+    strengths |= {"good other": 1 / 3, "good xy": 9 / 26, "good " * 10: 50 / 51}
     plain, shrunk = (
         Table([block], np.float32([3, 1, 0]), given).compiled.predict(
             Texts(strengths, 0), "logits", 1

@@ -22,9 +22,9 @@ SHARED_BIAS_SPREAD = 1.0  # of the factor on the classes' prior logits, and of o
 CLASS_BIAS_SPREAD = 0.3  # of each class's offset
 DOUBT_SPREAD = 0.3  # of the logarithms of the two doubts, about their usual values
 
-# An `EvidenceRule`'s `pseudo_words` and `unknown_cost` are usually these, times a power of the nats
+# An `EvidenceRule`'s `brevity_cost` and `unknown_cost` are usually these, times a power of the nats
 # in the choice. One word may well tell praise from blame, but seldom one intent from 76 others.
-USUAL_DOUBTS, DOUBT_POWER = (0.18, 0.15), 2
+USUAL_DOUBTS, DOUBT_POWER = (0.1, 0.15), 2
 
 LEAST_GAIN = 0.002  # the share of the loss that a part must save, to be worth its place
 FEWEST_TO_DROP = 200  # held-out texts; fewer would drop useful parts by chance
@@ -150,8 +150,8 @@ class _Problem:
         return overall, weights, bias + (overall * self.means).sum(axis=0)
 
     def rule(self, x: Doubles) -> EvidenceRule:
-        pseudo_words, unknown_cost = (self._doubts * np.exp(DOUBT_SPREAD * x[-2:])).tolist()
-        return self._held.rule._replace(pseudo_words=pseudo_words, unknown_cost=unknown_cost)
+        brevity_cost, unknown_cost = (self._doubts * np.exp(DOUBT_SPREAD * x[-2:])).tolist()
+        return self._held.rule._replace(brevity_cost=brevity_cost, unknown_cost=unknown_cost)
 
     def loss(self, x: Doubles) -> tuple[float, Doubles, Doubles]:
         """The summed weighted loss, its gradient, and the probabilities."""
@@ -161,10 +161,9 @@ class _Problem:
         moved *= strengths[:, None]
         losses, errors, probabilities = held.kind.loss(held.empty_logits + moved, held.truth)
 
-        _, n_words, n_unknown = self._evidence
-        doubts = np.array([np.full(len(n_words), rule.pseudo_words), rule.unknown_cost * n_unknown])
+        doubts = self._evidence.doubts(rule)
         of_log_strengths = held.text_weights * np.einsum("ik,ik->i", errors, moved)
-        of_doubts = -doubts / (n_words + doubts.sum(axis=0)).clip(1e-9) @ of_log_strengths
+        of_doubts = -doubts / (1 + doubts.sum(axis=0)) @ of_log_strengths
 
         errors *= (held.text_weights * strengths)[:, None]
         of_bias = errors.sum(axis=0)
