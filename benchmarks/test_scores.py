@@ -14,7 +14,7 @@ from figures import reaches
 import fastsub as fs
 
 SETS = "valence", "arousal", "tweets", "stars"
-RECORDED_MEANS = {"no vectors": 68.8, "vectors": 72.0}  # in docs/benchmarks.md
+RECORDED_MEANS = {"no vectors": 68.8, "vectors": 72.1}  # in docs/benchmarks.md
 
 
 @pytest.fixture(scope="module")

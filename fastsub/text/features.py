@@ -15,11 +15,10 @@ from fastsub.text.vocabulary import Vocabulary
 
 Ids = NDArray[np.int32]
 Weights = NDArray[np.float64] | None
-
-_LEAST_WORDS = 0.25  # one byte; a text with none has no evidence anyway
 Batch = tuple[native.Source, Weights]
 
 _USUAL_KEYS_A_BATCH = (1 << 17) - 1
+_LEAST_WORDS = 0.25  # one byte; a text with none has no evidence anyway
 
 
 class EvidenceRule(NamedTuple):
