@@ -53,7 +53,8 @@ class Evidence(NamedTuple):
     def doubts(self, rule: EvidenceRule) -> NDArray[np.float64]:
         """Of each text, for its brevity and for its unknown words."""
         n_words = self.n_words.clip(_LEAST_WORDS)
-        return np.array([rule.brevity_cost / n_words, rule.unknown_cost * self.n_unknown]) / n_words
+        of_brevity = rule.brevity_cost / n_words**2
+        return np.array([of_brevity, rule.unknown_cost * self.n_unknown / n_words])
 
 
 @dataclass(frozen=True, eq=False)
