@@ -13,6 +13,7 @@ import fastsub as fs
 from fastsub.kernels.arrays import TrainingSet
 from fastsub.models.classifier.subspace import Subspace
 from fastsub.models.supervised.dataset import Dataset
+from fastsub.targets.matrix import TargetMatrix
 from fastsub.text.features import Features
 
 N_LABELLED = 8000
@@ -157,7 +158,8 @@ def test_an_epoch_of_the_paper_recipe(benchmark, report, rounds, vectors, raw_tw
     dataset = Dataset.tokenize(vectors.tokenizer, raw_tweets[:N_LABELLED], [])
     examples = dataset.encode(Features("words", vectors._vocabulary))
     ids, ones = examples.ids + 1, np.ones(N_LABELLED, np.float32)
-    data = TrainingSet(E, ids, examples.offsets, labels, ones, ones, False, len(E))
+    one_hot = TargetMatrix.of_classes(labels)
+    data = TrainingSet(E, ids, examples.offsets, one_hot, ones, ones, False, len(E))
     model = Subspace.start(data, 10, 3, (np.arange(N_LABELLED), np.arange(0)), 0.01, rng)
 
     table, targets = torch.from_numpy(E), torch.from_numpy(labels).long()
