@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsub._labels import ClassIndex
 from fastsub.targets import forms
 from fastsub.targets.counts import Counts
-from fastsub.targets.kind import Answer, ClassWeight, Contrasts, Kind, Labels, Trial
+from fastsub.targets.kind import Answer, ClassWeight, Contrasts, Kind, Labels, Trial, match_labels
 from fastsub.targets.matrix import Doubles, TargetMatrix
 from fastsub.targets.weights import given_weights
 
@@ -91,7 +90,7 @@ class Classes(Kind):
 
     def are_right(self, chosen: NDArray[Any], truth: Labels) -> NDArray[np.bool_]:
         """Where votes tie, any of the leaders is right."""
-        ids = ClassIndex(self.classes.tolist()).find_some(truth.names)
+        ids = match_labels(truth.names, self.classes)
         leaders = truth.matrix.where(truth.matrix.is_heaviest()).renumbered(ids)
         return leaders.where(leaders.columns == chosen[leaders.rows]).lengths > 0
 

@@ -227,6 +227,11 @@ def class_ids(labels: Sequence[Any], classes: NDArray[Any]) -> NDArray[np.int32]
     return ClassIndex(classes.tolist()).require(labels, problem)
 
 
+def match_labels(labels: Sequence[Any], classes: NDArray[Any]) -> NDArray[np.int32]:
+    """The class of each label to score by, or -1: a fold may well have a class that others lack."""
+    return ClassIndex(classes.tolist()).find_some(labels)
+
+
 def _order_of_appearance(targets: TargetMatrix, n_classes: int) -> Indices:
     """Classes that first appear in the same text are told apart by their other texts."""
     firsts = np.full(n_classes, len(targets))

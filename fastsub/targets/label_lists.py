@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsub._labels import ClassIndex
 from fastsub.targets import forms
 from fastsub.targets.counts import Counts
-from fastsub.targets.kind import Answer, ClassWeight, Kind, Labels, Trial
+from fastsub.targets.kind import Answer, ClassWeight, Kind, Labels, Trial, match_labels
 from fastsub.targets.links import SIGMOIDS
 from fastsub.targets.matrix import Doubles, TargetMatrix
 from fastsub.targets.weights import given_weights
@@ -82,7 +81,7 @@ class LabelLists(Kind):
 
     def are_right(self, chosen: NDArray[Any], truth: Labels) -> NDArray[np.bool_]:
         """Of whole lists."""
-        ids = ClassIndex(self.classes.tolist()).find_some(truth.names)
+        ids = match_labels(truth.names, self.classes)
         had = truth.matrix.where(truth.matrix.values >= LIKELY).renumbered(1 + ids)
         true = had.dense(1 + len(self.classes)) > 0
         return np.asarray(~true[:, 0] & (true[:, 1:] == chosen).all(axis=1))

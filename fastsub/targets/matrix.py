@@ -12,6 +12,14 @@ Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
 
 
+def entry_places(offsets: Indices, rows: Indices) -> tuple[Indices, Indices]:
+    """Where the entries of these rows are among all, and the rows' lengths."""
+    starts = offsets[rows]
+    lengths = offsets[rows + 1] - starts
+    shifts = starts - np.cumsum(lengths) + lengths
+    return np.arange(lengths.sum()) + shifts.repeat(lengths), lengths
+
+
 @dataclass(frozen=True, eq=False)
 class TargetMatrix:
     """Row `i` has `values[j]` in `columns[j]`, for `j` from `offsets[i]` up to `offsets[i + 1]`."""
@@ -56,9 +64,7 @@ class TargetMatrix:
         return np.arange(len(self)).repeat(self.lengths)
 
     def take(self, rows: Indices) -> "TargetMatrix":
-        starts = self.offsets[rows]
-        lengths = self.offsets[rows + 1] - starts
-        places = np.arange(lengths.sum()) + (starts - lengths.cumsum() + lengths).repeat(lengths)
+        places, lengths = entry_places(self.offsets, rows)
         return self.of_entries(self.columns[places], self.values[places], lengths)
 
     def where(self, is_kept: NDArray[np.bool_]) -> "TargetMatrix":

@@ -42,12 +42,12 @@ class BlendedModel(FoldedModel):
 
     vectors: WordVectors | None
 
-    def _fit(self, *given: Any, kind: type[Kind] | None, class_weight: ClassWeight = None) -> None:
-        """`given` is what `fit` was. Without a `kind`, the labels show theirs."""
+    def _fit(self, *given: Any, class_weight: ClassWeight = None) -> None:
+        """`given` is what `fit` was."""
         tokenizer, n_threads = self._check_params(), thread_count(self.n_threads)
         rng = np.random.default_rng(draw_seed(self.random_state))
         task = Task.of(
-            *given, tokenizer=tokenizer, kind=kind, n_threads=n_threads, reads_surface=True
+            *given, tokenizer=tokenizer, kind=self._kind(), n_threads=n_threads, reads_surface=True
         )
         check_class_weight(class_weight, task.kind.classes)
         vectors = None if self.vectors is None else self.vectors._for_tokenizer()

@@ -86,7 +86,7 @@ class TextRegressor(RegressorMixin, BlendedModel):
         """
         if getattr(scores, "shape", ())[1:] == (1,):
             scores = column_or_1d(scores, warn=True)
-        self._fit(texts, scores, sample_weight, validation, groups, kind=self._kind())
+        self._fit(texts, scores, sample_weight, validation, groups)
         return self
 
     def score(

@@ -103,7 +103,7 @@ class TextClassifier(FoldedClassifier, BlendedModel):
             The fitted classifier.
         """
         given = texts, labels, sample_weight, validation, groups
-        self._fit(*given, kind=self._kind(), class_weight=self.class_weight)
+        self._fit(*given, class_weight=self.class_weight)
         return self
 
     def _kind(self) -> type[Kind] | None:

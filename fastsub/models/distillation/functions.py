@@ -8,7 +8,6 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
 
 from fastsub._checks import warn_caller
 from fastsub._labels import choose_spellings, describe_merges, fold_label, merge_soft_labels
@@ -102,10 +101,10 @@ def _one_by_one(labels: Any) -> list[Any]:
         raise TypeError(f"expected a list of labels, not {labels!r:.60}")
     if len(getattr(labels, "shape", ())) != 2:
         return list(map(_as_stored, labels))
-    rows = np.asarray(labels.toarray() if issparse(labels) else labels).tolist()
+    rows = np.asarray(forms.unwrapped(labels)).tolist()
     if labels.shape[1] == 1:
         return [cell for (cell,) in rows]
-    columns = list(getattr(labels, "columns", range(labels.shape[1])))
+    columns = forms.column_names(labels, labels.shape[1])
     return [{"row": list(zip(columns, row, strict=True))} for row in rows]
 
 

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from fastsub._native.kernels import count_ids, sum_values, take_lists
 from fastsub._threads import map_in_threads
 from fastsub.io.atomic import writing_temporary_files
+from fastsub.targets.matrix import entry_places
 
 IDS_AT_ONCE = 1 << 17
 MAX_IDS_IN_MEMORY = 1 << 21
@@ -43,10 +44,7 @@ class Examples:
 
     def places(self, rows: Indices) -> tuple[Indices, Indices]:
         """Where these texts' tokens are among all, and the texts' lengths."""
-        starts = self.offsets[rows]
-        lengths = self.offsets[rows + 1] - starts
-        shifts = starts - np.cumsum(lengths) + lengths
-        return np.arange(lengths.sum()) + shifts.repeat(lengths), lengths
+        return entry_places(self.offsets, rows)
 
     def batches_from(self, first: int, n_tokens: int) -> list[Indices]:
         """The rows from `first` on, in runs of about that many tokens, which bounds memory."""

@@ -1,13 +1,12 @@
 """What a model is to predict, checked against the texts that it is given with."""
 
-from collections.abc import Iterable, Iterator, Sequence, Sized
+from collections.abc import Iterable, Iterator, Sized
 from itertools import chain, compress, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsub._labels import ClassIndex
 from fastsub.models.params import check_pair
 from fastsub.targets import read_labels
 from fastsub.targets.forms import check_count
@@ -53,8 +52,3 @@ def _counted(texts: Iterator[Text], n_labels: int) -> Iterator[Text]:
         n_texts += 1
         yield text
     check_count(n_texts, n_labels)
-
-
-def match_labels(labels: Sequence[Any], classes: NDArray[Any]) -> NDArray[np.int32]:
-    """The class of each label to score by, or -1: a fold may well have a class that others lack."""
-    return ClassIndex(classes.tolist()).find_some(labels)

@@ -127,10 +127,9 @@ class WindowTagger(NetworkModel, Configurable):
         self
             The fitted tagger.
         """
-        from fastsub.models.supervised.targets import match_labels
         from fastsub.models.tagger.network import ForwardPass
         from fastsub.models.tagger.sentences import Sentences, as_typed, check_tags, tokenizer_for
-        from fastsub.targets.kind import class_ids, find_classes
+        from fastsub.targets.kind import class_ids, find_classes, match_labels
 
         self._check_params()
         train, held = as_typed(sentences, self.vectors.tokenizer), []
@@ -213,8 +212,8 @@ class WindowTagger(NetworkModel, Configurable):
         float
             The share of the tokens that get their given tag.
         """
-        from fastsub.models.supervised.targets import match_labels
         from fastsub.models.tagger.sentences import as_typed, check_tags
+        from fastsub.targets.kind import match_labels
 
         self._check_fitted()
         sentences = as_typed(sentences, self.vectors_.tokenizer)

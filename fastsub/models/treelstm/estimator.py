@@ -20,11 +20,10 @@ from fastsub.models.params import check_pair
 from fastsub.models.supervised.examples import Examples
 from fastsub.models.supervised.forest import Forest
 from fastsub.models.supervised.network import Indices, Objective, Step
-from fastsub.models.supervised.targets import match_labels
 from fastsub.models.supervised.torch_model import TorchModel
 from fastsub.models.treelstm.labels import check_labelled, node_labels
 from fastsub.targets.forms import check_labels
-from fastsub.targets.kind import class_ids, find_classes
+from fastsub.targets.kind import class_ids, find_classes, match_labels
 
 _TOKENS_AT_ONCE = 8192
 
