@@ -1,6 +1,8 @@
 """`fastsub.fasttext`, beside the real fastText on models that it trains here."""
 
+import gzip
 import math
+import os
 import pickle
 
 import numpy as np
@@ -94,6 +96,11 @@ def test_the_labels_and_the_types_are_fasttexts(pair):
         lambda model: model.predict(lines[:2]),
         lambda model: model.predict(lines[:2], k=1, threshold=1.5, on_unicode_error="replace"),
         lambda model: model.predict([]),
+        lambda model: model.f.predict(lines[0] + "\n", 2, 0.0, "strict"),
+        lambda model: model.f.predict(lines[0] + "\n", 2, 1.5, "strict"),
+        lambda model: model.get_words(include_freq=True),
+        lambda model: model.get_dimension(),
+        lambda model: model.get_sentence_vector(lines[0]),
     ):
         assert types(call(ours)) == types(call(theirs))
 
@@ -110,6 +117,89 @@ def test_the_scores_of_a_file_are_fasttexts(pair, write, k, threshold):
     found = ours.test(path, k, threshold)
     assert found == pytest.approx(theirs.test(path, k, threshold), nan_ok=True)
     assert list(map(type, found)) == [int, float, float]
+    expected = theirs.test_label(path, k, threshold)
+    assert ours.test_label(path, k, threshold) == {
+        label: pytest.approx(scores, nan_ok=True) for label, scores in expected.items()
+    }
+
+
+def test_the_words_and_the_matrices_are_fasttexts(pair):
+    ours, theirs, lines, _ = pair
+    assert ours.words == ours.get_words() == theirs.words
+    assert ours.get_words(True)[1].tolist() == theirs.get_words(True)[1].tolist()
+    assert ours.get_dimension() == theirs.get_dimension()
+    for text in lines[:20] + TEXTS:
+        found = ours.get_sentence_vector(text)
+        np.testing.assert_allclose(found, theirs.get_sentence_vector(text), atol=1e-4, rtol=1e-4)
+    if not theirs.is_quantized():
+        ours.get_output_matrix().fill(0)
+        np.testing.assert_array_equal(
+            ours.get_output_matrix(), theirs.get_output_matrix(), strict=True
+        )
+
+
+def test_the_inner_predict_reads_one_line_as_fasttexts_does(pair):
+    ours, theirs, lines, tolerance = pair
+    for text in (f"{lines[0]}\n", f"{lines[1]}\n{lines[2]}\n"):
+        found = {label: p for p, label in ours.f.predict(text, -1, 0.0, "strict")}
+        expected = {label: p for p, label in theirs.f.predict(text, 3, 0.0, "strict")}
+        assert {label: found[label] for label in expected} == pytest.approx(expected, abs=tolerance)
+
+
+def test_tokenize_is_fasttexts():
+    real = pytest.importorskip("fasttext", reason="needs the test-all extra")
+    for text in [*TEXTS, "\n", "a\n\nb \r\n c\n", " "]:
+        assert fasttext.tokenize(text) == real.tokenize(text)
+
+
+def test_a_quantised_compressed_model_gives_its_logits_from_its_matrices(write, monkeypatch):
+    path = write(gzip.compress(bytes(twin := Twin(**TWINS["quantised throughout"]))), "m.ftz.gz")
+    monkeypatch.chdir(path.parent)
+    model = fasttext.load_model(path.name)
+    monkeypatch.chdir("/")
+    sent = pickle.dumps(model)
+    for each in (model, pickle.loads(sent)):
+        odds = np.exp(each.get_output_matrix() @ each.get_sentence_vector("good\nday"))
+        np.testing.assert_allclose(odds / odds.sum(), twin.probabilities("good day"), rtol=1e-4)
+    assert pickle.dumps(model) == sent
+
+
+def test_words_that_are_not_utf8_are_decoded_as_asked(write):
+    model = fasttext.load_model(write(bytes(Twin(**TWINS["odd words"]))))
+    assert model.get_words(on_unicode_error="replace")[:3] == ["\ufffd", "good", "\ufffdx"]
+    with pytest.raises(UnicodeDecodeError):
+        model.get_words()
+
+
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_the_matrices_never_come_from_a_file_that_has_changed(write, is_deleted):
+    path = write(bytes(twin := Twin()))
+    os.utime(path, (0, 0))
+    used, unused = fasttext.load_model(path), fasttext.load_model(path)
+    expected = used.get_sentence_vector("good")
+    twin.inputs.rows += 1
+    path.unlink() if is_deleted else path.write_bytes(bytes(twin))
+    np.testing.assert_array_equal(used.get_sentence_vector("good"), expected)
+    assert unused.predict("good")[0] == used.predict("good")[0]
+    for call in (unused.get_output_matrix, lambda: unused.get_sentence_vector("good")):
+        with pytest.raises(ValueError, match="changed or gone since the model was loaded"):
+            call()
+
+
+@pytest.mark.process
+def test_it_stands_in_for_fasttext_in_a_library_that_imports_that(write):
+    program = """
+        import fastsub.fasttext
+        sys.modules["fasttext"] = fastsub.fasttext
+
+        import fasttext
+        from fasttext import train_supervised
+        from fasttext.FastText import _FastText
+        fasttext.FastText.eprint = lambda *_: None
+        model = _FastText(model_path=sys.argv[1])
+        print(isinstance(model, fastsub.fasttext.Model), len(model.predict("a", k=-1)[0]))
+    """
+    assert run_python(program, write(bytes(Twin()))) == "True 3\n"
 
 
 def test_one_string_gives_a_tuple_and_an_array_of_doubles(write):
@@ -145,6 +235,12 @@ def test_it_takes_our_own_classifiers(classifier, tmp_path, write):
     assert math.isnan(model.test(write(""))[1])
     with pytest.raises(ValueError, match="only a model that fastText trained"):
         model.get_labels(include_freq=True)
+    with pytest.raises(ValueError, match="ours: fastsub saved it, so it lacks"):
+        model.get_sentence_vector("good")
+    with pytest.raises(ValueError, match="need `load_model` with a path"):
+        fasttext.Model(classifier.predictor_).get_dimension()
+    with pytest.raises(NotImplementedError, match="TextClassifier"):
+        fasttext.train_supervised(input=path)
 
 
 def test_bad_arguments_raise_what_fasttext_raises(write, tmp_path, vectors):

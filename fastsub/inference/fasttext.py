@@ -3,8 +3,6 @@
 Its logits are `mean(inputs[ids]) @ outputs.T`, so each input row is multiplied out as it is read.
 """
 
-from itertools import pairwise
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,7 +12,7 @@ from fastsub.inference.head import Head, restore_classes
 from fastsub.inference.predictor import Predictor
 from fastsub.inference.table import Block, Table
 from fastsub.inference.tree import Splits, huffman_splits
-from fastsub.io.fasttext_model import Entries, Floats, ModelFile
+from fastsub.io.fasttext_model import Floats, ModelFile
 from fastsub.targets.classes import Classes
 from fastsub.targets.label_lists import LabelLists
 from fastsub.text.fasttext import LABEL_PREFIX, FastTextRules, FastTextTokenizer
@@ -36,8 +34,14 @@ def fold_fasttext(model: ModelFile) -> Predictor:
     return Predictor._from_parts(FastTextTokenizer(), table, head)
 
 
+def input_rows(model: ModelFile) -> tuple[Features, Floats]:
+    """Not multiplied out: `mean(rows[1 + ids])` is fastText's sentence vector."""
+    features, is_word_kept = _features_of(model)
+    return features, _fold_rows(model, features, is_word_kept, None)
+
+
 def _head_of(model: ModelFile) -> Head:
-    labels = [label.decode(errors="backslashreplace") for label in _names(model.labels)]
+    labels = [label.decode(errors="backslashreplace") for label in model.labels.names()]
     if len(set(labels)) < len(labels):
         raise ValueError("it is damaged: it has a label twice")
     prefix = LABEL_PREFIX if all(label.startswith(LABEL_PREFIX) for label in labels) else ""
@@ -57,14 +61,10 @@ def _tree_of(model: ModelFile) -> Splits:
     return huffman_splits(model.labels.counts.tolist())
 
 
-def _names(entries: Entries) -> list[bytes]:
-    return [entries.utf8[start:end].tobytes() for start, end in pairwise(entries.offsets)]
-
-
 def _features_of(model: ModelFile) -> tuple[Features, NDArray[np.bool_]]:
     """And which words they keep. No text has a token that is not UTF-8, so such words go."""
     words, settings, kept = model.words, model.settings, model.kept_buckets
-    labels = [name for name in _names(model.labels) if not name.startswith(LABEL_PREFIX.encode())]
+    labels = [name for name in model.labels.names() if not name.startswith(LABEL_PREFIX.encode())]
     tail = np.frombuffer(b"".join(labels) + bytes(native.WORD_SLACK), np.uint8)
     ends = words.offsets[-1] + np.cumsum(list(map(len, labels)), dtype=np.int64)
     vocabulary = Vocabulary(np.append(words.utf8, tail), np.append(words.offsets, ends))

@@ -8,6 +8,7 @@ import os
 import re
 import struct
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
@@ -65,6 +66,10 @@ class Entries(NamedTuple):
     utf8: NDArray[np.uint8]
     offsets: NDArray[np.int64]
     counts: NDArray[np.int64]
+
+    def names(self) -> list[bytes]:
+        content = self.utf8.tobytes()
+        return [content[start:end] for start, end in pairwise(self.offsets.tolist())]
 
 
 class _Cursor:

@@ -1,12 +1,8 @@
-"""fastText's interface for a trained classifier: `import fastsub.fasttext as fasttext`.
-
-They take fastText's arguments and return its types. `fastsub.load` gives a `Predictor` for the same
-file, which is faster still, as it makes no list and no array for each text.
-"""
+"""A classifier with the methods of fastText's."""
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from math import nan
 from typing import Any
 
@@ -14,40 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsub._checks import check_integer
+from fastsub.fasttext.unfolded import Unfolded
 from fastsub.inference.head import ranked
 from fastsub.inference.predictor import Predictor
 from fastsub.io.atomic import StrPath
-from fastsub.loading import load_kind
-
-__all__ = ["Model", "load_model"]
 
 _END_OF_LINE = re.compile(rb"</s>(?<!\S</s>)(?!\S)")
 _LABEL = re.compile(rb"__label__(?<!\S__label__)\S*")
 _LINES_AT_ONCE = 1024
-
-
-def load_model(path: StrPath) -> "Model":
-    """Opens a classifier.
-
-    Parameters
-    ----------
-    path : path
-        fastText's `.bin` or `.ftz`, or a classifier that fastsub saved.
-
-    Returns
-    -------
-    Model
-        It holds the folded table, and not fastText's matrices.
-
-    Raises
-    ------
-    ValueError
-        If the file is damaged, is no classifier or, as in fastText, cannot be read.
-    """
-    try:
-        return Model(load_kind(path, "classifier"))
-    except OSError as error:
-        raise ValueError(f"{path}: cannot be opened: {error.strerror}") from error
 
 
 class Model:
@@ -63,6 +33,20 @@ class Model:
         predictor._head.kind.check_has_classes("fastText's interface")
         self._predictor, prefix = predictor, predictor._head.label_prefix
         self._labels = np.array([f"{prefix}{name}" for name in predictor.classes_.tolist()], object)
+        self._unfolded = Unfolded()
+
+    @property
+    def f(self) -> "Binding":
+        """fastText's inner object, for `f.predict(line, k, threshold, on_unicode_error)`.
+
+        That reads up to the first line feed, and gives a list of `(probability, label)`.
+        """
+        return Binding(self)
+
+    @property
+    def words(self) -> list[str]:
+        """As `get_words` gives them."""
+        return self._unfolded.words
 
     @property
     def labels(self) -> list[str]:
@@ -89,6 +73,68 @@ class Model:
         if (counts := self._predictor._head.class_counts) is None:
             raise ValueError("only a model that fastText trained has counts for `include_freq`")
         return self.labels, counts.copy()
+
+    def get_words(self, include_freq: bool = False, on_unicode_error: str = "strict") -> Any:
+        """Lists the words of fastText's dictionary. It reads them as `get_sentence_vector` does.
+
+        Parameters
+        ----------
+        include_freq : bool, default=False
+            Also give how often each was met in training.
+        on_unicode_error : str, default="strict"
+            What to do with bytes that are not UTF-8, as for `bytes.decode`.
+
+        Returns
+        -------
+        list of str, or (list of str, ndarray of int64)
+            The words, commonest first, and perhaps their counts.
+        """
+        entries = self._unfolded.small_parts.words
+        words = [word.decode(errors=on_unicode_error) for word in entries.names()]
+        return (words, entries.counts.copy()) if include_freq else words
+
+    def get_dimension(self) -> int:
+        """Gives fastText's `-dim`. It reads that as `get_sentence_vector` does.
+
+        Returns
+        -------
+        int
+            The length of a sentence vector.
+        """
+        return int(self._unfolded.small_parts.outputs.shape[1])
+
+    def get_output_matrix(self) -> NDArray[np.float32]:
+        """Gives fastText's output weights. It reads them as `get_sentence_vector` does.
+
+        Returns
+        -------
+        float32 array of shape (n_labels, dim)
+            A copy. That of a quantised model, which fastText refuses to give, is unpacked.
+        """
+        return self._unfolded.small_parts.outputs.copy()
+
+    def get_sentence_vector(self, text: str) -> NDArray[np.float32]:
+        """Gives the mean of the input rows of a text's words and n-grams.
+
+        The folded table lacks those rows, so the first call reads them from the model's file, and
+        keeps them.
+
+        Parameters
+        ----------
+        text : str
+            A line break, which fastText refuses, counts as a space.
+
+        Returns
+        -------
+        float32 array of shape (dim,)
+            The output matrix times this is the text's logits.
+
+        Raises
+        ------
+        ValueError
+            If the file is not fastText's, or has changed since the model was loaded.
+        """
+        return self._unfolded.mean_input(text)
 
     def predict(
         self,
@@ -149,17 +195,41 @@ class Model:
         precision, recall : float
             The labels that were right, as a share of those given and of the true ones.
         """
-        n_examples = n_true = n_given = n_right = 0
+        n_examples, counts = self._count(path, k, threshold)
+        scores = _scores(*counts.sum(axis=1).tolist())
+        return n_examples, scores["precision"], scores["recall"]
+
+    def test_label(
+        self, path: StrPath, k: int = 1, threshold: float = 0.0
+    ) -> dict[str, dict[str, float]]:
+        """Scores each label on a file of fastText's labelled lines.
+
+        Parameters
+        ----------
+        path, k, threshold
+            As for `test`.
+
+        Returns
+        -------
+        dict
+            For each label, a dict of its "precision", "recall" and "f1score". A share of no
+            examples is NaN.
+        """
+        _, counts = self._count(path, k, threshold)
+        return dict(zip(self._labels, map(_scores, *counts.tolist()), strict=True))
+
+    def _count(self, path: StrPath, k: int, threshold: float) -> tuple[int, NDArray[np.int64]]:
+        """The examples, and how often each label was true, was given, and was both."""
+        n_examples, counts = 0, np.zeros((3, len(self._labels)), np.int64)
         examples = self._read_examples(path)
         while batch := list(islice(examples, _LINES_AT_ONCE)):
             texts, truths = zip(*batch, strict=True)
-            rows = (row for best, _ in self._top(texts, k, threshold) for row in best.tolist())
-            for given, true in zip(rows, truths, strict=True):
-                n_true += len(true)
-                n_given += len(given) - given.count(-1)
-                n_right += len(set(true).intersection(given))
+            best = np.vstack([best for best, _ in self._top(texts, k, threshold)])
+            right = map(set.intersection, map(set, truths), best.tolist())
+            numbers = list(chain(*truths)), best[best >= 0], list(chain(*right))
+            counts += [np.bincount(np.array(n, int), minlength=len(self._labels)) for n in numbers]
             n_examples += len(batch)
-        return n_examples, n_right / (n_given or nan), n_right / (n_true or nan)
+        return n_examples, counts
 
     def _read_examples(self, path: StrPath) -> Iterator[tuple[str, list[int]]]:
         """Each text, with the numbers of its labels."""
@@ -182,3 +252,24 @@ class Model:
         k = n_labels if k == -1 else min(check_integer("k", k, 1), n_labels)
         for batch in predictor._batches(texts):
             yield ranked(predictor._probabilities(batch), k, threshold)
+
+
+class Binding:
+    """Programs call this layer of fastText's, as its own `predict` fails under NumPy 2."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+
+    def predict(
+        self, text: str, k: int, threshold: float, on_unicode_error: str
+    ) -> list[tuple[float, str]]:
+        labels, probabilities = self._model.predict(text.partition("\n")[0], k, threshold)
+        return list(zip(probabilities.tolist(), labels, strict=True))
+
+
+def _scores(n_true: int, n_given: int, n_right: int) -> dict[str, float]:
+    return {
+        "precision": n_right / (n_given or nan),
+        "recall": n_right / (n_true or nan),
+        "f1score": 2 * n_right / (n_given + n_true or nan),
+    }
