@@ -10,7 +10,7 @@ const uint8_t *fs_skip_clitic_letters(const uint8_t *p, const fs_text *text) {
 
 static fs_char read_before(const uint8_t *p, const fs_text *text) {
     const uint8_t *first = p - 1;
-    while (first > text->start && p - first < 4 && (*first & 0xC0) == 0x80) first--;
+    while (first > text->start && p - first < 4 && fs_is_continuation(*first)) first--;
     fs_char c = fs_decode_utf8(first, p);
     return c.next == p ? c : (fs_char){FS_REPLACEMENT, FS_SPACE, p};
 }
@@ -33,39 +33,7 @@ static bool is_placed_as_apostrophe(const uint8_t *p, const uint8_t *next, const
 }
 
 bool fs_stands_for_apostrophe(const uint8_t *p, fs_char mark, const fs_text *text) {
-    switch (mark.code) {
-    case 0x00B4: /* acute accent */
-    case 0x02BC: /* modifier letter apostrophe */
-    case 0x1FFD: /* Greek oxia, whose NFC is the acute accent */
-    case 0x201B: /* reversed quotation mark */
-    case 0xFF07: /* full-width apostrophe */ return true;
-    /* These have uses of their own. */
-    case '`':
-    case 0x0091: /* Windows' curly quotes, decoded as Latin-1 */
-    case 0x0092:
-    case 0x02B9: /* modifier letters: prime, commas, half rings, stress mark and accents */
-    case 0x02BB:
-    case 0x02BD:
-    case 0x02BE:
-    case 0x02BF:
-    case 0x02C8:
-    case 0x02CA:
-    case 0x02CB:
-    case 0x0374: /* Greek numeral sign and tonos */
-    case 0x0384:
-    case 0x055A: /* Armenian apostrophe */
-    case 0x05F3: /* Hebrew geresh */
-    case 0x1FBD: /* Greek koronis, psili, varia and dasia */
-    case 0x1FBF:
-    case 0x1FEF:
-    case 0x1FFE:
-    case 0x2032: /* prime, and reversed */
-    case 0x2035:
-    case 0x275B: /* ornamental quotation marks */
-    case 0x275C:
-    case 0xA78B: /* saltillos */
-    case 0xA78C:
-    case 0xFF40: /* full-width backtick */ return is_placed_as_apostrophe(p, mark.next, text);
-    default: return false;
-    }
+    fs_reading reading = fs_traits_of(mark.code)->reading;
+    return reading == FS_AS_APOSTROPHE ||
+           (reading == FS_AS_APOSTROPHE_IF_PLACED && is_placed_as_apostrophe(p, mark.next, text));
 }

@@ -155,9 +155,8 @@ const uint8_t *fs_match_email(const uint8_t *p, const fs_text *text) {
 }
 
 const uint8_t *fs_match_mention(const uint8_t *p, const fs_text *text) {
-    enum { FULL_WIDTH_AT = 0xFF20 };
     fs_char at = fs_read_in(p, text);
-    if (at.code != '@' && at.code != FULL_WIDTH_AT) return NULL;
+    if (at.code != '@' && at.code != FS_FULL_WIDTH_AT) return NULL;
     bool has_name = false;
     fs_char c;
     for (p = at.next;; p = c.next) {

@@ -14,9 +14,10 @@ VERSION = "15.0.0"
 N_CODES = 0x110000
 PAGE = 128
 
-# These mirror fs_kind and the property bits of unicode.h.
+# These mirror the enums of unicode.h.
 SPACE, INVISIBLE, JOINER, LETTER, DIGIT, MARK, EMOJI, FLAG_HALF, CURRENCY, SYMBOL = range(10)
 HAS_LOWER, DECOMPOSES, COMBINES, IS_VARIANT = 16, 32, 64, 128
+AS_WORD, AS_LONE_LETTER, AS_ITSELF, AS_ANOTHER, AS_APOSTROPHE_IF_PLACED, AS_APOSTROPHE = range(6)
 
 # Unassigned code points count as letters, which most of them become.
 KIND_OF_CATEGORY = {
@@ -28,6 +29,31 @@ SPACES = [0x200B, 0xFFFC, 0xFFFD]
 HANGUL_VOWELS_AND_TAILS = [*range(0x1161, 0x1176), *range(0x11A8, 0x11C3)]
 VARIANT_TAGS = "<wide>", "<narrow>", "<font>", "<initial>", "<medial>", "<final>", "<isolated>"
 LIGATURES = [*range(0xFB00, 0xFB07), *range(0xFEF5, 0xFEFD)]  # Latin, and Arabic's lam with alef
+KEYCAP, CAPITAL_SIGMA = 0x20E3, 0x3A3
+CHINESE_AND_JAPANESE = (0x3000, 0x3100), (0x31F0, 0xA000), (0xF900, 0xFB00), (0x20000, 0x40000)
+
+APOSTROPHES = [
+    0x00B4,  # acute accent
+    0x02BC,  # modifier letter apostrophe
+    0x1FFD,  # Greek oxia, whose NFC is the acute accent
+    0x201B,  # reversed quotation mark
+    0xFF07,  # full-width apostrophe
+]
+# These have uses of their own.
+PLACED_APOSTROPHES = [
+    *(0x0060, 0xFF40),  # backticks
+    *(0x0091, 0x0092),  # Windows' curly quotes, decoded as Latin-1
+    *(0x02B9, 0x02BB, 0x02BD, 0x02BE, 0x02BF),  # modifier letters: prime, commas, half rings,
+    *(0x02C8, 0x02CA, 0x02CB),  # stress mark and accents
+    *(0x0374, 0x0384),  # Greek numeral sign and tonos
+    0x055A,  # Armenian apostrophe
+    0x05F3,  # Hebrew geresh
+    *(0x1FBD, 0x1FBF, 0x1FEF, 0x1FFE),  # Greek koronis, psili, varia and dasia
+    *(0x2032, 0x2035),  # prime, and reversed
+    *(0x275B, 0x275C),  # ornamental quotation marks
+    *(0xA78B, 0xA78C),  # saltillos
+]
+REREAD = [ord("&"), 0x2018, 0x2019, 0x201C, 0x201D, 0xFE0E, 0xFE0F]  # by reader.c
 
 
 def records(path: Path) -> Iterator[list[str]]:
@@ -71,13 +97,54 @@ def plain_forms(characters: dict[int, list[str]], kinds: list[int]) -> dict[int,
     return forms
 
 
+def readings(kinds: list[int], forms: dict[int, int]) -> list[int]:
+    found = [AS_WORD if kind in (LETTER, DIGIT, MARK) else AS_ITSELF for kind in kinds]
+    lone = [code for span in CHINESE_AND_JAPANESE for code in range(*span) if kinds[code] == LETTER]
+    for reading, codes in (
+        (AS_LONE_LETTER, lone),
+        (AS_ITSELF, [KEYCAP]),
+        (AS_ANOTHER, [*REREAD, *forms]),
+        (AS_APOSTROPHE_IF_PLACED, PLACED_APOSTROPHES),
+        (AS_APOSTROPHE, APOSTROPHES),
+    ):
+        for code in codes:
+            found[code] = reading
+    return found
+
+
+def quick_check(
+    order: dict[int, int],
+    lower: dict[int, int],
+    parts: dict[int, list[int]],
+    composing: dict[int, list[int]],
+    forms: dict[int, int],
+) -> tuple[dict[int, int], dict[int, int]]:
+    """The `level` and `tolerance` of fs_traits, where they are not 0 and 255."""
+    firsts, seconds = map(set, zip(*composing.values(), strict=True))
+
+    def recomposes(code: int) -> bool:
+        if code not in composing:
+            return code not in parts
+        first, second = composing[code]
+        lowers_alike = composing.get(lower.get(code, code)) == [lower.get(first, first), second]
+        return lowers_alike and first not in seconds and recomposes(first)
+
+    may_fuse = [*firsts, *parts, *(code for code in lower if lower[code] in firsts)]
+    changing = [code for code in parts if not recomposes(code)]
+    changing += [*forms, *HANGUL_VOWELS_AND_TAILS, CAPITAL_SIGMA]
+    tolerances = {code: value + 1 for code, value in order.items()}
+    tolerances |= dict.fromkeys(seconds, 1) | dict.fromkeys(changing, 0)
+    return dict.fromkeys(may_fuse, 1) | order, tolerances
+
+
 def print_array(declaration: str, items: Iterable[object]) -> None:
     body = textwrap.fill(" ".join(f"{item}," for item in items), 200).replace(", ", ",")
-    print(f"\nstatic const {declaration} = {{\n{body}\n}};")
+    print(f"\n{declaration} = {{\n{body}\n}};")
 
 
 def print_map(name: str, mapping: dict[int, int]) -> None:
-    print_array(f"fs_mapping {name}[]", (f"{{{k:#x},{v:#x}}}" for k, v in sorted(mapping.items())))
+    pairs = (f"{{{key:#x},{value:#x}}}" for key, value in sorted(mapping.items()))
+    print_array(f"static const fs_mapping {name}[]", pairs)
 
 
 def main(ucd: Path) -> None:
@@ -97,19 +164,28 @@ def main(ucd: Path) -> None:
     properties = character_kinds(ucd)
     combining = [*order, *(second for _, second in composing.values()), *HANGUL_VOWELS_AND_TAILS]
     forms = plain_forms(characters, properties)
+    reading = readings(properties, forms)
     bits = (HAS_LOWER, lower), (DECOMPOSES, parts), (COMBINES, combining), (IS_VARIANT, forms)
     for bit, codes in bits:
         for code in codes:
             properties[code] |= bit
-    pages = [tuple(properties[start : start + PAGE]) for start in range(0, N_CODES, PAGE)]
+    levels, tolerances = quick_check(order, lower, parts, composing, forms)
+    traits = [
+        (value, reading[code], order.get(code, 0), levels.get(code, 0), tolerances.get(code, 255))
+        for code, value in enumerate(properties)
+    ]
+    trait_number = {each: number for number, each in enumerate(dict.fromkeys(traits))}
+    numbers = [trait_number[each] for each in traits]
+    pages = [tuple(numbers[start : start + PAGE]) for start in range(0, N_CODES, PAGE)]
     page_number = {page: number for number, page in enumerate(dict.fromkeys(pages))}
 
     print(f"/* Written by make_unicode_tables.py from Unicode {VERSION}. Do not edit.")
     print(" * The data is copyright Unicode, Inc.: https://www.unicode.org/license.txt */")
-    print_array("uint8_t page_of[]", (page_number[page] for page in pages))
-    print_array("uint8_t page_properties[]", (value for page in page_number for value in page))
+    print_array("const uint8_t fs_page_of[]", (page_number[page] for page in pages))
+    print_array("const uint8_t fs_pages[]", (number for page in page_number for number in page))
+    rows = (",".join(map(str, each)) for each in trait_number)
+    print_array("const fs_traits fs_distinct_traits[]", (f"{{{row}}}" for row in rows))
     print_map("lower_case", lower)
-    print_map("combining_order", order)
     print_map("decomposition", {code: a << 32 | b for code, (a, b) in parts.items()})
     print_map("composition", {a << 32 | b: code for code, (a, b) in composing.items()})
     print_map("plain_form_runs", {c: to for c, to in forms.items() if forms.get(c - 1) != to - 1})

@@ -8,6 +8,7 @@
 #include "reader.h"
 
 /* links.c */
+enum { FS_FULL_WIDTH_AT = 0xFF20 };
 const uint8_t *fs_skip_scheme(const uint8_t *p, const fs_text *text);
 /* Asked of every letter of a word, so the first one settles it without a call. */
 static inline bool fs_starts_scheme(const uint8_t *p, const fs_text *text) {

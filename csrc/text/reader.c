@@ -30,14 +30,8 @@ static fs_char read_entity(const uint8_t *ampersand, const fs_text *text) {
     return character('&', p);
 }
 
-static fs_char decode(const uint8_t *p, const fs_text *text) {
-    if (*p == '&') return read_entity(p, text);
-    fs_char c = fs_decode_utf8(p, text->end);
-    return character(c.code, c.next);
-}
-
-fs_char fs_read_unusual(const uint8_t *p, const fs_text *text) {
-    fs_char c = decode(p, text);
+static FS_OUT_OF_LINE fs_char read_in_context(const uint8_t *p, fs_char c, const fs_text *text) {
+    c = *p == '&' ? read_entity(p, text) : character(c.code, c.next);
     if (text->version == 1 || c.kind == FS_EMOJI) return c;
     if (text->version >= 3 && fs_properties(c.code) & FS_IS_VARIANT) {
         uint32_t second;
@@ -46,4 +40,9 @@ fs_char fs_read_unusual(const uint8_t *p, const fs_text *text) {
     }
     if (fs_is_style(c.code)) c.kind = FS_INVISIBLE;
     return fs_stands_for_apostrophe(p, c, text) ? character('\'', c.next) : c;
+}
+
+fs_char fs_read_unusual(const uint8_t *p, const fs_text *text) {
+    fs_char c = fs_decode_utf8(p, text->end);
+    return fs_traits_of(c.code)->reading <= FS_AS_ITSELF ? c : read_in_context(p, c, text);
 }

@@ -3,7 +3,13 @@
 #ifndef FS_READER_H
 #define FS_READER_H
 
+#include <string.h>
+
 #include "unicode.h"
+
+#define FS_INLINE static inline __attribute__((always_inline))
+/* For a rare path, whose registers the common one beside it then need not save. */
+#define FS_OUT_OF_LINE __attribute__((noinline))
 
 /* What the patterns may look at, and the version of the rules by which they read it. */
 typedef struct {
@@ -42,15 +48,17 @@ static inline bool fs_is_alnum(fs_char c) { return c.kind == FS_LETTER || c.kind
 
 /* A Chinese or Japanese character, which from version 3 is a token by itself. */
 static inline bool fs_stands_alone(fs_char c, const fs_text *text) {
-    if (c.code < 0x3000 || c.kind != FS_LETTER || text->version < 3) return false;
-    return c.code < 0x3100 || (0x31F0 <= c.code && c.code < 0xA000) || c.code - 0xF900 < 0x200 ||
-           c.code - 0x20000 < 0x20000;
+    return c.code >= 0x80 && text->version >= 3 &&
+           fs_traits_of(c.code)->reading == FS_AS_LONE_LETTER;
 }
 
-static inline bool fs_is_one_of(uint32_t code, const char *ascii) {
-    for (; *ascii; ascii++)
-        if (code == (uint8_t)*ascii) return true;
-    return false;
+/* For a literal string, this compiles to a test of one bit. */
+FS_INLINE bool fs_is_one_of(uint32_t code, const char *ascii) {
+    uint64_t low = 0, high = 0;
+#pragma GCC unroll 32
+    for (size_t i = 0; i < strlen(ascii); i++)
+        *(ascii[i] < 64 ? &low : &high) |= (uint64_t)1 << ascii[i] % 64;
+    return (code < 128) & (code < 64 ? low : high) >> code % 64;
 }
 
 /* The end of the run of `code` that starts at p, which may be empty. */

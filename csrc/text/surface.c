@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "bytes.h"
 #include "patterns.h"
 
 /* In lower case, and without "www.", a user's name or a port. */
@@ -29,8 +30,8 @@ static bool is_shouted(const fs_text *word) {
     return n_capitals == 2;
 }
 
-size_t fs_spell_surface_feature(const fs_tokenizer *text, const uint8_t *token, size_t length,
-                                uint8_t *out) {
+static FS_OUT_OF_LINE size_t spell_feature(const fs_tokenizer *text, const uint8_t *token,
+                                           size_t length, uint8_t *out) {
     const fs_text typed = {text->token_start, text->token_end, text->rules >> FS_VERSION_SHIFT};
     bool is_link = length == 5 && !memcmp(token, "<url>", 5);
     bool may_be_word = length > 1 && *token != '<';
@@ -40,4 +41,25 @@ size_t fs_spell_surface_feature(const fs_tokenizer *text, const uint8_t *token, 
         return host_length ? 1 + host_length : 0;
     }
     return may_be_word && is_shouted(&typed);
+}
+
+/* A short cut for most tokens: a small ASCII letter before any entity, a first letter that is no
+ * capital, or a single character. */
+static bool is_surely_quiet(const uint8_t *p, const uint8_t *end) {
+    if (*p >= 0x80) {
+        fs_char c = fs_decode_utf8(p, end);
+        const fs_traits *first = fs_traits_of(c.code);
+        bool is_no_capital = (first->properties & (FS_KIND_BITS | FS_HAS_LOWER)) == FS_LETTER;
+        if (first->reading <= FS_AS_ITSELF && (is_no_capital || c.next == end)) return true;
+    }
+    bytes16 text = load16(p);
+    ptrdiff_t small = first_set((bytes16)((bytes16)(text - 'a') < 26));
+    return (small < first_set((bytes16)(text == '&'))) & (small < end - p);
+}
+
+size_t fs_spell_surface_feature(const fs_tokenizer *text, const uint8_t *token, size_t length,
+                                uint8_t *out) {
+    if (length < 2) return 0;
+    if (*token != '<' && is_surely_quiet(text->token_start, text->token_end)) return 0;
+    return spell_feature(text, token, length, out);
 }

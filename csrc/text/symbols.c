@@ -58,10 +58,10 @@ static const uint8_t *match_face(const uint8_t *p, const fs_text *text, bool aft
     fs_char next = fs_read_in(c.next, text);
     if (fs_is_one_of(c.code, "-^") || (c.code == 'o' && fs_is_one_of(next.code, ")("))) c = next;
 
-    const char *mouths = needs_nose         ? ")"
-                         : eyes.code == '=' ? ")(][DPpOo/\\|"
-                                            : ")(][}{DdPpOoSsXx3/\\|*$@><";
-    if (!fs_is_one_of(c.code, mouths)) return NULL;
+    bool is_mouth = needs_nose         ? c.code == ')'
+                    : eyes.code == '=' ? fs_is_one_of(c.code, ")(][DPpOo/\\|")
+                                       : fs_is_one_of(c.code, ")(][}{DdPpOoSsXx3/\\|*$@><");
+    if (!is_mouth) return NULL;
     p = fs_skip_run(c.next, text, c.code);
     return c.code == ')' ? p : unless_word_follows(p, text);
 }

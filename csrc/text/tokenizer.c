@@ -5,7 +5,7 @@
 #include "bytes.h"
 #include "normalize.h"
 #include "patterns.h"
-#include "short_cuts.h"
+#include "plain_tokens.h"
 
 typedef enum { PLAIN, WORD, EMOTICON, MENTION, LINK } shape;
 
@@ -51,42 +51,50 @@ static ptrdiff_t spell(const uint8_t *p, match token, const fs_text *text, int r
            out;
 }
 
-static ptrdiff_t next_in_tweet(fs_tokenizer *t, uint8_t *out) {
-    const uint8_t *p = t->token_end, *end = t->end;
-    int version = t->rules >> FS_VERSION_SHIFT;
+/* Of the token at p, which is no space. */
+static FS_OUT_OF_LINE ptrdiff_t next_by_patterns(fs_tokenizer *t, const uint8_t *p, uint8_t *out) {
+    const fs_text text = {t->text, t->end, t->rules >> FS_VERSION_SHIFT};
     match token = {t->clitic_end, PLAIN};
     if (p >= t->clitic_end) {
-        for (p += p < end && *p == ' ';;) {
-            if (p == end) return -1;
-            ptrdiff_t length;
-            if ((length = simple_mention(p, end)) || (length = simple_link(p, end))) {
-                t->token_start = p, t->token_end = p + length;
-                return spell(p, (match){t->token_end, *p == '@' ? MENTION : LINK}, NULL, 0, out);
-            }
-            if ((length = take_simple_token(p, end, t->rules & FS_LOWERCASE, out))) {
-                t->token_start = p, t->token_end = p + length;
-                return length;
-            }
-            fs_char c = fs_read_in(p, &(fs_text){t->text, end, version});
-            if (c.kind > FS_JOINER) break;
-            p = c.next;
-        }
-        token = match_up_to_link(p, (fs_text){t->text, end, version},
-                                 p == t->text || p != t->token_end);
+        token = match_up_to_link(p, text, p == t->text || p != t->token_end);
         if (token.shape == WORD && t->rules & FS_SPLIT_CONTRACTIONS) {
             t->clitic_end = token.end;
-            token.end = fs_find_clitic(p, &(fs_text){t->text, token.end, version});
+            token.end = fs_find_clitic(p, &(fs_text){t->text, token.end, text.version});
         }
     }
     t->token_start = p, t->token_end = token.end;
-    return spell(p, token, &(fs_text){t->text, end, version}, t->rules, out);
+    return spell(p, token, &text, t->rules, out);
+}
+
+/* `end` is that of `t`. Loaded here with its neighbour, it would wait for the caller's stores. */
+static FS_OUT_OF_LINE ptrdiff_t next_in_tweet(fs_tokenizer *t, const uint8_t *end, uint8_t *out) {
+    const fs_text text = {t->text, end, t->rules >> FS_VERSION_SHIFT};
+    const uint8_t *p = t->token_end;
+    if (p < t->clitic_end) return next_by_patterns(t, p, out);
+    for (p += *p == ' '; p < text.end;) {
+        ptrdiff_t length;
+        if ((length = simple_mention(p, text.end)) || (length = simple_link(p, text.end))) {
+            t->token_start = p, t->token_end = p + length;
+            return spell(p, (match){t->token_end, *p == '@' ? MENTION : LINK}, NULL, 0, out);
+        }
+        spelled plain = take_plain_token(p, &text, t->rules, out);
+        if (plain.end) {
+            t->token_start = p, t->token_end = plain.end;
+            if (plain.is_in_doubt) return spell(p, (match){plain.end, PLAIN}, &text, t->rules, out);
+            return plain.out - out;
+        }
+        fs_char c = fs_read_in(p, &text);
+        if (c.kind > FS_JOINER) return next_by_patterns(t, p, out);
+        p = c.next;
+    }
+    return -1;
 }
 
 static inline bool is_space(uint8_t byte, int rules) {
     return fs_is_ascii_space(byte) || (!byte && rules & FS_NUL_IS_SPACE);
 }
 
-static ptrdiff_t next_between_spaces(fs_tokenizer *t, uint8_t *out) {
+static FS_OUT_OF_LINE ptrdiff_t next_between_spaces(fs_tokenizer *t, uint8_t *out) {
     const uint8_t *p = t->token_end, *end = t->end;
     while (p < end && is_space(*p, t->rules)) p++;
     if (p == end) return -1;
@@ -102,21 +110,22 @@ static ptrdiff_t next_between_spaces(fs_tokenizer *t, uint8_t *out) {
     return p == rest ? length : fs_copy_as_utf8(rest, p, out + length) - out;
 }
 
-static ptrdiff_t next_in_list(fs_tokenizer *t, uint8_t *out) {
-    if (t->token_end == t->end) return -1;
+static FS_OUT_OF_LINE ptrdiff_t next_in_list(fs_tokenizer *t, uint8_t *out) {
     const uint8_t *p = t->token_end + 1, *end = memchr(p, FS_TOKEN_MARK, (size_t)(t->end - p));
     if (!end) end = t->end;
     t->token_start = p, t->token_end = end;
     if (!(t->rules & FS_TWEET) || p == end) return fs_copy_as_utf8(p, end, out) - out;
-    if (take_simple_token(p, end, t->rules & FS_LOWERCASE, out) == end - p) return end - p;
     const fs_text text = {p, end, t->rules >> FS_VERSION_SHIFT};
+    spelled plain = take_plain_token(p, &text, t->rules, out);
+    if (plain.end == end && !plain.is_in_doubt) return plain.out - out;
     match token =
         fs_read_in(p, &text).kind > FS_JOINER ? match_token(p, &text, true) : (match){p, PLAIN};
     return spell(p, token.end == end ? token : (match){end, PLAIN}, &text, t->rules, out);
 }
 
 ptrdiff_t fs_next_token(fs_tokenizer *tokenizer, uint8_t *out) {
+    if (tokenizer->token_end == tokenizer->end) return -1;
     if (tokenizer->rules & FS_TOKEN_LIST) return next_in_list(tokenizer, out);
-    if (tokenizer->rules & FS_TWEET) return next_in_tweet(tokenizer, out);
+    if (tokenizer->rules & FS_TWEET) return next_in_tweet(tokenizer, tokenizer->end, out);
     return next_between_spaces(tokenizer, out);
 }

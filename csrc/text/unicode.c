@@ -26,17 +26,9 @@ static fs_mapping floor_of(const fs_mapping *sorted, size_t size, uint64_t key) 
     return *sorted;
 }
 
-uint8_t fs_properties(uint32_t code) {
-    return page_properties[page_of[code / 128] * 128u + code % 128];
-}
-
 uint32_t fs_lower(uint32_t code) {
     if (code < 0x80) return code - 'A' < 26 ? code | 0x20 : code;
     return fs_properties(code) & FS_HAS_LOWER ? (uint32_t)LOOK_UP(lower_case, code) : code;
-}
-
-uint32_t fs_combining_order(uint32_t code) {
-    return fs_properties(code) & FS_COMBINES ? (uint32_t)LOOK_UP(combining_order, code) : 0;
 }
 
 void fs_decompose(uint32_t code, uint32_t *first, uint32_t *second) {
@@ -59,35 +51,6 @@ uint32_t fs_compose(uint32_t first, uint32_t second) {
     if (first - SYLLABLE < 19 * 21 * 28 && (first - SYLLABLE) % 28 == 0 && second - TAIL < 27)
         return first + second - TAIL + 1;
     return (uint32_t)LOOK_UP(composition, (uint64_t)first << 32 | second);
-}
-
-fs_char fs_decode_utf8(const uint8_t *p, const uint8_t *end) {
-    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-    const fs_char bad = {FS_REPLACEMENT, FS_SPACE, p + 1};
-    uint32_t code = *p;
-    int length = 1;
-    if (code >= 0x80) {
-        length = code >= 0xF0 ? 4 : code >= 0xE0 ? 3 : 2;
-        if (code < 0xC0 || code > 0xF4 || end - p < length) return bad;
-        code &= 0x7Fu >> length;
-        for (int i = 1; i < length; i++) {
-            if ((p[i] & 0xC0) != 0x80) return bad;
-            code = code << 6 | (p[i] & 0x3F);
-        }
-        if (code < smallest[length] || code > 0x10FFFF || code - 0xD800 < 0x800) return bad;
-    }
-    return (fs_char){code, (fs_kind)(fs_properties(code) & FS_KIND_BITS), p + length};
-}
-
-uint8_t *fs_encode_utf8(uint32_t code, uint8_t *out) {
-    if (code < 0x80) {
-        *out = (uint8_t)code;
-        return out + 1;
-    }
-    int length = code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
-    for (int i = length - 1; i > 0; i--, code >>= 6) out[i] = 0x80 | (code & 0x3F);
-    out[0] = (uint8_t)(0xF00 >> length | code);
-    return out + length;
 }
 
 /* Most codes of most such strings are ASCII still, and go sixteen at a time. */

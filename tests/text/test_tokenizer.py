@@ -177,6 +177,7 @@ def test_a_token_list_is_normalised_and_never_split():
         "a`",
         "\ufe0f",
         "awww.",
+        "é-1/",
         "a-pic.twitter.com ",
     ],
 )
@@ -217,11 +218,6 @@ def test_no_letter_or_digit_is_left_out(text):
 @given(tweet_like)
 def test_normalising_a_span_gives_its_token(text):
     assert tweet([text[start:end] for start, end in tweet.spans(text)]) == tweet(text)
-
-
-@given(st.text("abZ .,!?'", max_size=60))
-def test_the_short_cut_for_plain_words_agrees_with_the_rules(text):
-    assert tweet(text) == tweet(text.replace(" ", "\t") + "\t")  # the short cut needs spaces
 
 
 @given(st.text("aeoAÅåệÇṩ\u0301\u0323\u0307\u0327한\u1100\u1161\u11a8", max_size=3))
