@@ -7,6 +7,7 @@ from typing import Any, BinaryIO
 
 from fastsub._lazy import import_extra
 from fastsub._limits import MAX_COLUMNS, MAX_EXPANSION, MAX_LINE_CHARACTERS
+from fastsub.io.tables.parquet_footer import ORIGIN_KEY, Origin, with_int96_as_bytes
 from fastsub.io.tables.records import SAMPLE_ROWS, Column, Record, TabularFile
 from fastsub.io.tables.remarks import Remarks
 
@@ -34,7 +35,7 @@ def _records(file: BinaryIO, needed: list[Column], remarks: Remarks) -> Iterator
 
 
 def read_arrow(file: BinaryIO, remarks: Remarks, names: list[str] | None = None) -> Iterator[Any]:
-    """Record batches, of these columns or of all."""
+    """Record batches, of these columns or of all. Those of all tell a writer their `Origin`."""
     room = max(_ALWAYS_UNPACKED_BYTES, MAX_EXPANSION * os.fstat(file.fileno()).st_size)
     with refusing_damage(remarks):
         for batch in _batches(file, remarks, names):
@@ -47,8 +48,10 @@ def read_arrow(file: BinaryIO, remarks: Remarks, names: list[str] | None = None)
 
 def records_of(batch: Any, n_before: int, remarks: Remarks) -> list[Record]:
     names, size = batch.schema.names, batch.nbytes // max(1, len(batch))
-    with refusing_damage(remarks) as arrow:
-        rows = zip(*(_values(column, arrow) for column in batch.columns), strict=True)
+    with refusing_damage(remarks):
+        from fastsub.io.tables.parquet_cells import cells_of
+
+        rows = zip(*map(cells_of, batch.columns, batch.schema), strict=True)
     return [
         Record(number, dict(zip(names, cells, strict=True)), size)
         for number, cells in enumerate(rows, n_before + 1)
@@ -86,9 +89,9 @@ def kept_rows(batch: Any, is_kept: Any) -> Any:
 
 def empty_batch(file: BinaryIO) -> Any:
     from pyarrow import RecordBatch
-    from pyarrow.parquet import ParquetFile
 
-    return RecordBatch.from_pylist([], ParquetFile(file).schema_arrow)
+    parquet, metadata = _open(file)
+    return RecordBatch.from_pylist([], parquet.schema_arrow.with_metadata(metadata))
 
 
 @contextmanager
@@ -103,18 +106,26 @@ def refusing_damage(remarks: Remarks) -> Iterator[Any]:
         raise remarks.error(f"not Parquet, or damaged: {error!a:.200}") from error
 
 
-def _values(column: Any, arrow: Any) -> list[Any]:
-    """Python has no type for some of Arrow's times."""
-    is_time = arrow.types.is_timestamp(column.type) or arrow.types.is_time(column.type)
-    return list((column.cast("string") if is_time else column).to_pylist())
+def _open(file: BinaryIO, remarks: Remarks | None = None) -> tuple[Any, dict[bytes, bytes]]:
+    """And the metadata of its batches."""
+    from pyarrow.parquet import ParquetFile, read_metadata
+
+    footer = read_metadata(file)
+    if remarks and footer.num_columns > MAX_COLUMNS:
+        raise remarks.error(f"has more than {MAX_COLUMNS:,} columns")
+    parquet = ParquetFile(
+        file,
+        metadata=with_int96_as_bytes(footer),
+        buffer_size=_BATCH_BYTES // 8,
+        pre_buffer=False,
+        page_checksum_verification=True,
+    )
+    metadata = parquet.schema_arrow.metadata or {}
+    return parquet, metadata | {ORIGIN_KEY: bytes(Origin.of_file(footer))}
 
 
 def _batches(file: BinaryIO, remarks: Remarks, names: list[str] | None = None) -> Iterator[Any]:
-    from pyarrow.parquet import ParquetFile
-
-    parquet = ParquetFile(file, buffer_size=_BATCH_BYTES // 8, pre_buffer=False)
-    if parquet.metadata.num_columns > MAX_COLUMNS:
-        raise remarks.error(f"has more than {MAX_COLUMNS:,} columns")
+    parquet, metadata = _open(file, remarks)
     for number in range(parquet.metadata.num_row_groups):
         group = parquet.metadata.row_group(number)
         chunks = column_chunks(parquet, number)
@@ -125,7 +136,8 @@ def _batches(file: BinaryIO, remarks: Remarks, names: list[str] | None = None) -
             _check_row(row_bytes := stored // group.num_rows, remarks)
             row_bytes += _longest_shared_values(file, parquet.metadata, number, chunks)
             n_rows = min(_BATCH_ROWS, 1 + _BATCH_BYTES // max(1, row_bytes))
-            yield from parquet.iter_batches(n_rows, [number], names, use_threads=False)
+            for batch in parquet.iter_batches(n_rows, [number], names, use_threads=False):
+                yield batch if names else batch.replace_schema_metadata(metadata)
 
 
 def column_chunks(parquet: Any, number: int) -> list[Any]:

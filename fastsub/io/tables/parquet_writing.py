@@ -1,7 +1,8 @@
 """Writing Parquet, in row groups of bounded size. Import it through `import_extra`."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import closing, contextmanager
+from io import BytesIO, RawIOBase
 from typing import Any, BinaryIO
 
 import pyarrow as pa
@@ -12,30 +13,52 @@ from fastsub.io.results import as_json, encode
 from fastsub.io.streams import open_output
 from fastsub.io.tables.layout import Key
 from fastsub.io.tables.parquet import column_chunks
+from fastsub.io.tables.parquet_footer import Origin
+from fastsub.io.tables.parquet_metadata import calendar_of, with_columns
 
 _GROUP_BYTES, _GROUP_BATCHES = 1 << 25, 1024
 _TYPES = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}
 
 
+class _Sink(RawIOBase):
+    """Passes bytes on, until it is told to hold back the rest, which ends in the footer."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.target = file
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, content: Any) -> int:
+        return self.target.write(content)
+
+    def hold(self) -> BytesIO:
+        self.target = held = BytesIO()
+        return held
+
+
 class RowGroupWriter:
-    """Gathers record batches. The first gives the schema or, if none comes, `empty` does."""
+    """Gathers record batches. The first gives the schema or, if none comes, `empty` does.
+
+    Rows that were read from Parquet keep their file's types, and may have new columns at their end.
+    """
 
     empty: Any
 
-    def __init__(self, file: BinaryIO, codec: str, resources: ExitStack) -> None:
-        self._file, self._codec, self._resources = file, codec, resources
+    def __init__(self, file: BinaryIO, codec: str) -> None:
+        self._file, self._sink, self._codec = file, _Sink(file), codec
         self._writer: Any = None
         self._pending, self._n_bytes = list[Any](), 0
 
     def write(self, rows: Any) -> None:
         if self._writer is None:
-            writer = ParquetWriter(self._file, rows.schema, compression=self._codec)
-            self._writer = self._resources.enter_context(writer)
-        if not rows.schema.equals(schema := self._writer.schema):
-            raise ValueError(
-                f"the inputs have different columns, {_describe(schema)} and then "
-                f"{_describe(rows.schema)}, and Parquet has one schema; give them one at a time"
+            self._schema = rows.schema
+            self._writer = ParquetWriter(
+                self._sink, rows.schema, compression=self._codec, write_page_checksum=True
             )
+        if not rows.schema.equals(self._schema, check_metadata=True):
+            _check_alike(self._schema, rows.schema)
+            self._schema = rows.schema
         self._pending.append(rows)
         self._n_bytes += rows.nbytes
         if self._n_bytes >= _GROUP_BYTES or len(self._pending) >= _GROUP_BATCHES:
@@ -45,6 +68,18 @@ class RowGroupWriter:
         if self._writer is None:
             self.write(self.empty)
         self._flush()
+        tail, schema = self.close(), self._writer.schema
+        if origin := Origin.of_rows(schema):
+            metadata = with_columns(origin.metadata, list(schema)[origin.n_columns :])
+            tail = origin._replace(metadata=metadata).restored(tail)
+        self._file.write(tail)
+
+    def close(self) -> bytes:
+        """Returns the end of the file unwritten, so that one which failed has no footer."""
+        tail = self._sink.hold()
+        if self._writer:
+            self._writer.close()
+        return tail.getvalue()
 
     def _flush(self) -> None:
         if any(map(len, self._pending)):
@@ -54,13 +89,33 @@ class RowGroupWriter:
 
 @contextmanager
 def open_parquet(path: StrPath, codec: str = "snappy") -> Iterator[RowGroupWriter]:
-    with open_output(path, compresses=False) as file, ExitStack() as resources:
-        groups = RowGroupWriter(file, codec, resources)
+    with (
+        open_output(path, compresses=False) as file,
+        closing(RowGroupWriter(file, codec)) as groups,
+    ):
         try:
             yield groups
             groups.finish()
         except pa.ArrowNotImplementedError as error:
             raise ValueError(f"{path}: cannot be written as Parquet: {error}") from error
+
+
+def _check_alike(first: Any, later: Any) -> None:
+    one, other = (Origin.of_rows(schema) for schema in (first, later))
+    if not later.equals(first):
+        difference = f"columns, {_describe(first)} and then {_describe(later)}"
+    elif one and other and one.types_beyond_arrow != other.types_beyond_arrow:
+        difference = "Parquet types in columns of the same names"
+    elif (
+        one and other and one.has_dates and calendar_of(one.metadata) != calendar_of(other.metadata)
+    ):
+        difference = "calendars for Spark's old dates"
+    else:
+        return
+    raise ValueError(
+        f"the inputs have different {difference}, and Parquet has one schema; "
+        "give them one at a time"
+    )
 
 
 def codec_of(file: BinaryIO) -> str:
