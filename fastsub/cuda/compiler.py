@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from fastsub.cuda import cache
-from fastsub.cuda.runtime import core, cuda, numba, numba_cuda, nvjitlink, nvrtc
+from fastsub.cuda.runtime import core, cuda, numba, numba_cuda, nvjitlink
 
 Capability = tuple[int, int]
 Signature = tuple[tuple[str, int], ...]  # each argument's type, and its axes: 0 for a scalar
@@ -26,8 +26,8 @@ def version() -> tuple[int, int]:
 
 
 def capabilities() -> list[Capability]:
-    """Those that the toolkit compiles for."""
-    _, numbers = nvrtc.nvrtcGetSupportedArchs()
+    """Those of NVVM 13.0, which the extra pins. The rest of the toolkit may know more."""
+    numbers = 75, 80, 86, 87, 88, 89, 90, 100, 103, 110, 120, 121
     return [divmod(number, 10) for number in numbers]
 
 

@@ -11,7 +11,7 @@ try:
         vars(np)["row_stack"] = np.vstack
     import numba
     from cuda import core
-    from cuda.bindings import driver, nvjitlink, nvrtc
+    from cuda.bindings import driver, nvjitlink
     from numba import cuda
 except ImportError as error:
     raise ImportError(
@@ -19,7 +19,7 @@ except ImportError as error:
         "pip install '.[cuda]'"
     ) from error
 
-__all__ = ["core", "cuda", "driver", "numba", "numba_cuda", "nvjitlink", "nvrtc"]
+__all__ = ["core", "cuda", "driver", "numba", "numba_cuda", "nvjitlink"]
 
 THREADS = 256  # in every block
 MAX_BLOCKS = 2048  # enough to fill any card; each then takes several pieces of work
