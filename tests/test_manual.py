@@ -18,7 +18,7 @@ import pandas as pd
 import pytest
 from encoders import save_encoder
 from fasttext_twin import SKIPGRAM, Twin
-from toy import run_python, sentences, sentiment, tagged, topics, with_words
+from toy import LOCAL_SPARK, run_python, sentences, sentiment, tagged, topics, with_words
 from treebanks import treebank
 
 import fastsub as fs
@@ -218,14 +218,7 @@ def test_each_engine_labels_every_row(engine, version, classifier, tmp_path):
             tweets[start_row::2].to_parquet(part, index=False)
     else:
         tweets.to_parquet(tmp_path / "tweets.parquet")
-    settings = {
-        "HF_HOME": str(tmp_path),
-        "HF_HUB_OFFLINE": "1",
-        "PYSPARK_PYTHON": sys.executable,
-        "PYSPARK_SUBMIT_ARGS": "--master local[2] --conf spark.ui.enabled=false pyspark-shell",
-        "SPARK_LOCAL_IP": "127.0.0.1",
-        "SPARK_LOCAL_HOSTNAME": "localhost",
-    }
+    settings = {"HF_HOME": str(tmp_path), "HF_HUB_OFFLINE": "1", **LOCAL_SPARK}
     run_python(start + example, cwd=tmp_path, env=os.environ | settings)
     labelled = pd.read_parquet(tmp_path / "labelled.parquet").sort_values("id")
     assert labelled["label"].tolist() == classifier.predict(["", *texts[1:]]).tolist()

@@ -13,6 +13,12 @@ from fastsub.text.subwords import Subwords, ngram_hashes
 KINDS = ("positive", "negative", "neutral")
 N_FORMS = 12
 COMMAND = "import sys; from fastsub.cli import main; sys.exit(main())"
+LOCAL_SPARK = {
+    "PYSPARK_PYTHON": sys.executable,
+    "PYSPARK_SUBMIT_ARGS": "--master local[2] --conf spark.ui.enabled=false pyspark-shell",
+    "SPARK_LOCAL_IP": "127.0.0.1",
+    "SPARK_LOCAL_HOSTNAME": "localhost",
+}
 
 
 def sentences(n, seed=0):

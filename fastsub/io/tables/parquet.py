@@ -77,9 +77,11 @@ def kept_rows(batch: Any, is_kept: Any) -> Any:
     """pyarrow cannot filter views, so those are copied."""
     import pyarrow as pa
 
+    from fastsub.io.tables.parquet_cells import retyped
+
     copies = {"string_view": pa.large_string(), "binary_view": pa.large_binary()}
     plain = pa.schema(
-        field.with_type(copies.get(str(field.type), field.type)) for field in batch.schema
+        retyped(field, lambda kind: copies.get(str(kind), kind)) for field in batch.schema
     )
     is_kept = pa.array(is_kept, pa.bool_())
     if plain.equals(batch.schema):

@@ -3,6 +3,7 @@
 Dates and times become text, since Python's have no nanoseconds, and no year 0 or 10000.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import pyarrow as pa
@@ -11,12 +12,21 @@ from fastsub.io.tables.parquet_footer import int96_text, is_int96
 
 
 def cells_of(column: Any, field: Any) -> list[Any]:
-    if any(map(_is_time, leaves := _leaves(field))):
-        column = column.cast(_with_times_as_text(field).type)
-    cells = list(column.to_pylist())
-    if any(map(is_int96, leaves)):
-        return [_with_int96_as_text(cell, field) for cell in cells]
-    return cells
+    cells = list(column.cast(retyped(field, _time_as_text).type).to_pylist())
+    return [_with_int96_as_text(cell, field) for cell in cells] if _holds_int96(field) else cells
+
+
+def retyped(field: Any, new_type: Callable[[Any], Any]) -> Any:
+    """A field to cast to, in which each type that holds no others is replaced, at any depth."""
+    if not (children := _children(field)):
+        return field.with_type(new_type(field.type))
+    if (changed := [retyped(child, new_type) for child in children]) == children:
+        return field
+    if pa.types.is_struct(field.type):
+        return field.with_type(pa.struct(changed))
+    if pa.types.is_map(field.type):
+        return field.with_type(pa.map_(*changed[0].type))
+    return field.with_type(pa.large_list(changed[0]))
 
 
 def _children(field: Any) -> list[Any]:
@@ -24,24 +34,13 @@ def _children(field: Any) -> list[Any]:
     return list(map(field.type.field, range(field.type.num_fields)))
 
 
-def _leaves(field: Any) -> list[Any]:
-    return [leaf for child in _children(field) for leaf in _leaves(child)] or [field]
+def _holds_int96(field: Any) -> bool:
+    return is_int96(field) or any(map(_holds_int96, _children(field)))
 
 
-def _is_time(field: Any) -> bool:
-    kinds = pa.types.is_timestamp, pa.types.is_time, pa.types.is_date
-    return any(is_of_kind(field.type) for is_of_kind in kinds)
-
-
-def _with_times_as_text(field: Any) -> Any:
-    children = list(map(_with_times_as_text, _children(field)))
-    if not children:
-        return field.with_type(pa.string()) if _is_time(field) else field
-    if pa.types.is_struct(field.type):
-        return field.with_type(pa.struct(children))
-    if pa.types.is_map(field.type):
-        return field.with_type(pa.map_(*children[0].type))
-    return field.with_type(pa.large_list(children[0]))
+def _time_as_text(kind: Any) -> Any:
+    is_time = pa.types.is_timestamp(kind) or pa.types.is_time(kind) or pa.types.is_date(kind)
+    return pa.string() if is_time else kind
 
 
 def _with_int96_as_text(cell: Any, field: Any) -> Any:
