@@ -1,5 +1,6 @@
 /* Every kernel, for vectors of LANES floats. Each instruction set's file includes this once. */
 #include "adamw.h"
+#include "low_rank.h"
 #include "segments.h"
 #include "nlse.h"
 #include "svm.h"
@@ -21,7 +22,20 @@ static double spin_fma(int64_t rounds, float *sink) {
     return 2.0 * LANES * CHAINS * (double)rounds;
 }
 
-#define KERNELS(name)                                                                     \
-    {name,         embedding_workspace, train_segment, train_given_tile, nlse_workspace,  \
-     nlse_forward, nlse_backward,       svm_stage,     window_workspace, window_gradient, \
-     adamw_step,   tagger_workspace,    fold_tokens,   choose_tags,      spin_fma}
+#define KERNELS(name)     \
+    {name,                \
+     embedding_workspace, \
+     train_segment,       \
+     train_given_tile,    \
+     nlse_workspace,      \
+     nlse_forward,        \
+     nlse_backward,       \
+     svm_stage,           \
+     low_rank_steps,      \
+     window_workspace,    \
+     window_gradient,     \
+     adamw_step,          \
+     tagger_workspace,    \
+     fold_tokens,         \
+     choose_tags,         \
+     spin_fma}

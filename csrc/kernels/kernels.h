@@ -171,6 +171,31 @@ typedef struct {
     int32_t *uses;     /* [1 + n-grams], zeroed */
 } fs_svm;
 
+enum { FS_LOW_RANK_STRIP = 64 };
+
+/* `low_rank.h` describes the rows. No list has an unknown id. */
+typedef struct {
+    fs_lists terms; /* these three are as in `fs_svm` */
+    fs_lists ngram_groups;
+    fs_lists group_ngrams;
+    int32_t n_words; /* the first groups; the single n-grams follow in their order */
+    int n_classes;
+    int width; /* of every row: a multiple of FS_LOW_RANK_STRIP */
+    float *term_rows;
+    float *group_rows; /* a word's holds only what it adds to its n-grams' */
+    float *class_rows; /* each ends in two zeros; rows of zeros pad them to FS_ROW_ALIGNMENT */
+    fs_targets targets;
+    const float *text_weights; /* [n_texts] */
+    const float *kept_shares;  /* [n_texts]: the chance that a step sees each word or term */
+    float margin;              /* by which the true class's logit should lead */
+    float class_rate;          /* as a share of the features' */
+    float damping;             /* what AdaGrad's sums start from */
+    float term_value;
+    float word_value; /* an n-gram's is 1 */
+    float *floats;    /* room for four rows, and a logit for each of `class_rows` */
+    float **pointers; /* room for a text's terms, groups and n-grams, and one more */
+} fs_low_rank;
+
 /* Its weights are one array. S comes first, [dim + 1][3 * n_units], with the biases last. Y is
  * [n_classes][2 * n_units + FS_ROW_ALIGNMENT]: for the maxima, the means, and then the bias. */
 typedef struct {
@@ -252,6 +277,9 @@ typedef struct {
                             int64_t message, float step, fs_nlse_weights target);
 
     void (*svm_stage)(const fs_svm *, fs_svm_stage, const int64_t *texts, int64_t n_texts);
+    /* Takes a step on each text, at its rate. `key` decides what is dropped. */
+    void (*low_rank_steps)(const fs_low_rank *, const int64_t *texts, int64_t n_texts,
+                           const float *rates, uint64_t key);
 
     size_t (*window_workspace)(const fs_window *);
     /* Adds the gradient of a batch's mean weighted loss, and returns its summed weighted loss.

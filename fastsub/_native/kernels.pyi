@@ -10,6 +10,7 @@ _Scalar = TypeVar("_Scalar", bound=np.generic)
 
 HAS_OPENMP: bool
 ROW_ALIGNMENT: int
+LOW_RANK_STRIP: int
 SVM_WIDTHS: tuple[int, ...]
 PART: np.dtype[Any]
 RATE_LIMITS: np.dtype[Any]
@@ -112,6 +113,26 @@ class Machines:
     def __init__(self, isa: int, problem: Any, first_machine: int, width: int) -> None: ...
     def run(
         self, stage: str, shard: int, texts: _Places, terms: Any, ngram_groups: Any, shares: _Floats
+    ) -> None: ...
+
+class LowRankTrainer:
+    def __init__(
+        self,
+        isa: int,
+        term_rows: _Floats,
+        group_rows: _Floats,
+        class_rows: _Floats,
+        *,
+        n_classes: int,
+        n_words: int,
+        group_ngrams: Any,
+        targets: Any,
+        text_weights: _Floats,
+        kept_shares: _Floats,
+        settings: tuple[float, ...],
+    ) -> None: ...
+    def run(
+        self, texts: _Places, terms: Any, ngram_groups: Any, rates: _Floats, key: int
     ) -> None: ...
 
 class WindowTrainer:

@@ -38,7 +38,7 @@ ctypedef int (*hook)() noexcept nogil
 
 cdef extern from "kernels/kernels.h" nogil:
     enum:
-        FS_ROW_ALIGNMENT, FS_SVM_GROUP
+        FS_ROW_ALIGNMENT, FS_SVM_GROUP, FS_LOW_RANK_STRIP
 
     ctypedef enum fs_architecture:
         FS_CBOW, FS_SKIPGRAM, FS_CWINDOW, FS_STRUCTURED_SKIPGRAM
@@ -132,6 +132,20 @@ cdef extern from "kernels/kernels.h" nogil:
         float *curvatures
         int32_t *uses
 
+    ctypedef struct fs_low_rank:
+        fs_lists terms, ngram_groups, group_ngrams
+        int32_t n_words
+        int n_classes, width
+        float *term_rows
+        float *group_rows
+        float *class_rows
+        fs_targets targets
+        const float *text_weights
+        const float *kept_shares
+        float margin, class_rate, damping, term_value, word_value
+        float *floats
+        float **pointers
+
     ctypedef struct fs_window:
         const float *embeddings
         int32_t n_words
@@ -166,6 +180,9 @@ cdef extern from "kernels/kernels.h" nogil:
             const fs_nlse *, void *, fs_nlse_weights, int64_t message, float step, fs_nlse_weights
         ) noexcept nogil
         void (*svm_stage)(const fs_svm *, fs_svm_stage, const int64_t *, int64_t) noexcept nogil
+        void (*low_rank_steps)(
+            const fs_low_rank *, const int64_t *texts, int64_t, const float *rates, uint64_t key
+        ) noexcept nogil
         size_t (*window_workspace)(const fs_window *) noexcept nogil
         double (*window_gradient)(
             const fs_window *, void *, float *, const int64_t *texts, int, uint64_t key, float *
@@ -235,6 +252,7 @@ cdef fs_targets as_targets(matrix, bint has_sigmoids):
 include "changes.pxi"
 include "embedding.pxi"
 include "lists.pxi"
+include "low_rank.pxi"
 include "nlse.pxi"
 include "svm.pxi"
 include "window.pxi"

@@ -34,7 +34,7 @@ class _Candidates(NamedTuple):
 
 def compress(table: Table, max_bytes: float) -> Table:
     """`max_bytes` is for the arrays of its blocks."""
-    blocks = list(map(_quantized, table.blocks))
+    blocks = list(map(quantized, table.blocks))
     if _size(blocks) > max_bytes:
         _prune(blocks, _size(blocks) - max_bytes)
     if (excess := _size(blocks) - max_bytes) > 0:
@@ -75,7 +75,7 @@ def _array_bytes(block: Block) -> int:
     return sum(array.nbytes for array in arrays if isinstance(array, np.ndarray))
 
 
-def _quantized(block: Block) -> Block:
+def quantized(block: Block) -> Block:
     """In 8 bits, unless its rows are sparse and that would be larger."""
     rows, n_rows = block.rows, 1 + len(block.features)
     is_smaller = not isinstance(rows, SparseMatrix) or (

@@ -11,6 +11,7 @@ from fastsub._threads import thread_count
 from fastsub.models.classifier.base import FoldedModel
 from fastsub.models.classifier.blend import Blend, HeldOut
 from fastsub.models.classifier.parts.base import Part
+from fastsub.models.classifier.parts.low_rank import LowRankPart
 from fastsub.models.classifier.parts.ngrams import NgramPart
 from fastsub.models.classifier.parts.subspace import SubspacePart
 from fastsub.models.classifier.parts.window import WindowPart
@@ -87,7 +88,7 @@ class BlendedModel(FoldedModel):
         self, task: Task, vectors: WordVectors | None, rng: np.random.Generator
     ) -> Iterator[list[Part]]:
         """In two stages, so that the memory of the first is free for the second."""
-        yield [NgramPart(task, rng)]
+        yield [LowRankPart(task, rng) if LowRankPart.suits(task) else NgramPart(task, rng)]
         if vectors and self.coverage_:
             words = Words.of(vectors, task.dataset)
             yield [WindowPart(task, words), SubspacePart(task, words)]

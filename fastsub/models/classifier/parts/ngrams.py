@@ -7,7 +7,6 @@ a text's distinct words and pairs, so it folds into one more column of the table
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,13 +16,11 @@ from fastsub._native.kernels import SVM_WIDTHS
 from fastsub.inference.matrix import SparseMatrix
 from fastsub.inference.table import Block, Floats, Table
 from fastsub.models.classifier.parts.base import Job
-from fastsub.models.classifier.parts.svm import Frequencies, Problem, count_shards, train_machines
+from fastsub.models.classifier.parts.ngram_texts import Limits, NgramTexts
+from fastsub.models.classifier.parts.svm import Problem, count_shards, train_machines
 from fastsub.models.classifier.pool import StoppablePool
 from fastsub.models.classifier.task import Task
-from fastsub.models.supervised.dataset import Dataset, Indices, known_ids
-from fastsub.models.supervised.examples import IDS_AT_ONCE, Examples
-from fastsub.text.features import Features
-from fastsub.text.vocabulary import Vocabulary
+from fastsub.models.supervised.dataset import Indices
 
 COST = 0.12
 
@@ -36,8 +33,6 @@ MAX_WORDS, MAX_PAIRS, MAX_NGRAMS = 1 << 18, 1 << 20, 1 << 19
 MAX_DENSE_CLASSES = 32
 SMALLEST_WEIGHT = 0.01  # that sparse rows keep; a margin is 1
 MAX_SUMMED_WORDS = 1024
-
-_NGRAMS_A_BATCH = 1 << 16
 
 
 class Solution(NamedTuple):
@@ -57,23 +52,14 @@ class NgramPart:
         self._contrasts = task.kind.contrasts(task.targets)
         self._is_sparse = self._contrasts.n_machines > MAX_DENSE_CLASSES
 
-        # Any other word counts through its n-grams, as it will at prediction.
-        words = dataset.vocabulary.take(np.flatnonzero(dataset.is_public)[:MAX_WORDS])
-        terms, ngrams = _learn_terms(dataset, words, rng), _learn_ngrams(dataset)
-        summed = words.first(min(len(words), MAX_SUMMED_WORDS)) if self._is_sparse else words
-        self._features = terms, replace(ngrams, vocabulary=summed)
-        # Through copies, whose hash tables are freed before the machines need the room.
-        self._terms, self._ngram_groups = (
-            dataset.encode(replace(each), keeps_unknown=False) for each in self._features
-        )
+        n_summed = min(MAX_WORDS, MAX_SUMMED_WORDS) if self._is_sparse else MAX_WORDS
+        limits = Limits(MAX_WORDS, MAX_PAIRS, n_summed, MAX_NGRAMS)
+        self._texts = texts = NgramTexts.of(dataset, limits, rng)
+        self._features = terms, ngrams = texts.features
 
-        batches = map(summed.as_texts, _word_batches(summed, np.arange(len(summed))))
-        of_words = (known_ids(*ngrams.encode(batch)) for batch in batches)
-        itself = np.arange(len(ngrams), dtype=np.int32), np.ones(len(ngrams), np.int64)
-        self._group_ngrams = Examples.joined(chain(of_words, [itself]))
-
-        n_ids = int(self._terms.offsets[-1] + self._ngram_groups.offsets[-1])
-        self._n_shards = count_shards(n_ids, len(terms) + len(ngrams), self._contrasts.n_machines)
+        n_ids = int(texts.terms.offsets[-1] + texts.ngram_groups.offsets[-1])
+        n_features = len(terms) + len(ngrams.keys)
+        self._n_shards = count_shards(n_ids, n_features, self._contrasts.n_machines)
         self.is_sharded = self._n_shards > 1
 
     def jobs(self, rows: Indices, rng: np.random.Generator) -> list[Job]:
@@ -86,18 +72,14 @@ class NgramPart:
         ]
 
     def _problem(self, rows: Indices) -> Problem:
-        n_terms, n_groups = map(len, self._features)
-        terms = Frequencies.of(self._terms.count(rows, n_terms), len(rows))
-        uses = self._ngram_groups.count(rows, n_groups)
-        counts = self._group_ngrams.weighted_count(uses, len(self._features[1].keys))
-        ngrams = Frequencies.of(counts, len(rows))
-        squares = np.insert(terms.idf, 0, 0), self._by_group(ngrams.idf)
-        blocks = zip((self._terms, self._ngram_groups), squares, strict=True)
+        texts, (terms, _, ngrams) = self._texts, self._texts.frequencies(rows)
+        squares = np.insert(terms.idf, 0, 0), texts.by_group(ngrams.idf)
+        blocks = zip((texts.terms, texts.ngram_groups), squares, strict=True)
         sums = np.stack([ids.sum_of(each, self._task.dataset.n_threads) for ids, each in blocks], 1)
         return Problem(
-            terms=self._terms,
-            ngram_groups=self._ngram_groups,
-            group_ngrams=self._group_ngrams,
+            terms=texts.terms,
+            ngram_groups=texts.ngram_groups,
+            group_ngrams=texts.group_ngrams,
             term_counts=terms,
             ngram_counts=ngrams,
             squares=squares,
@@ -106,16 +88,6 @@ class NgramPart:
             targets=self._contrasts.targets,
             n_shards=self._n_shards,
         )
-
-    def _by_group(self, of_ngrams: Floats) -> Floats:
-        """The sum of each group's n-grams' rows, below a row of zeros for the unknown."""
-        of_ngrams = np.ascontiguousarray(of_ngrams)
-        sums = np.zeros((len(self._group_ngrams.offsets), *of_ngrams.shape[1:]), np.float32)
-        for groups, run in self._group_ngrams.runs():
-            entries = np.ones(len(run.ids), np.float32), run.ids, run.offsets
-            matrix = sparse.csr_matrix(entries, (len(groups), len(of_ngrams)))
-            sums[1 + groups] = matrix @ of_ngrams
-        return sums
 
     def _solve(
         self,
@@ -126,7 +98,7 @@ class NgramPart:
         pool: StoppablePool,
     ) -> Solution:
         of_terms, of_ngrams, bias = train_machines(problem, rows, group, rng, pool)
-        columns = [of_terms.copy(), self._by_group(of_ngrams[1:])]
+        columns = [of_terms.copy(), self._texts.by_group(of_ngrams[1:])]
         if self._is_sparse:
             columns = list(map(_pruned, columns, problem.squares))
         return Solution(columns, problem.squares, bias[0].copy())
@@ -145,31 +117,7 @@ class NgramPart:
         return Table(blocks, bias if output_layer is None else bias @ output_layer)
 
     def release(self) -> None:
-        del self._terms, self._ngram_groups, self._group_ngrams
-
-
-def _learn_terms(dataset: Dataset, words: Vocabulary, rng: np.random.Generator) -> Features:
-    limit = min(MAX_PAIRS, 2 * int(dataset.tokens.offsets[-1]))
-    order = rng.permutation(dataset.n_training)
-    runs = dataset.tokens.batches(order, min(limit // 2, IDS_AT_ONCE))
-    batches = ((dataset.texts(rows), None) for rows in runs)
-    return Features("terms", words, reads_surface=True).learn(batches, limit, dataset.n_threads)
-
-
-def _learn_ngrams(dataset: Dataset) -> Features:
-    vocabulary, seen = dataset.vocabulary, np.flatnonzero(dataset.counts)
-    limit = min(MAX_NGRAMS, 4 * (len(vocabulary.utf8) + len(seen)))
-    batches = (
-        (vocabulary.as_texts(ids), dataset.counts[ids].astype(float))
-        for ids in _word_batches(vocabulary, seen)
-    )
-    return Features("char n-grams", vocabulary.first(0)).learn(batches, limit, dataset.n_threads)
-
-
-def _word_batches(vocabulary: Vocabulary, ids: Indices) -> list[Indices]:
-    """A word has about four n-grams a byte."""
-    sizes = np.diff(vocabulary.offsets)[ids]
-    return np.split(ids, np.flatnonzero(np.diff(4 * sizes.cumsum() // _NGRAMS_A_BATCH)) + 1)
+        del self._texts
 
 
 def _pruned(columns: Floats, squares: Floats) -> Any:

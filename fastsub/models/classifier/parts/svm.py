@@ -6,14 +6,14 @@ depends on the data alone, so the threads do not change the result.
 """
 
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fastsub._native.kernels import SVM_WIDTHS, Machines
 from fastsub.inference.table import Floats
 from fastsub.kernels.isa import isa_rank
+from fastsub.models.classifier.parts.ngram_texts import Frequencies
 from fastsub.models.classifier.pool import StoppablePool
 from fastsub.models.supervised.dataset import Indices
 from fastsub.models.supervised.examples import Examples
@@ -30,16 +30,6 @@ LEAST_MERGES = 4  # of an epoch
 
 _IDS_A_CALL = 1 << 16  # so that Ctrl-C is soon heard
 _WEIGHTS_AT_ONCE = 1 << 16
-
-
-class Frequencies(NamedTuple):
-    counts: Floats
-    idf: Floats
-
-    @classmethod
-    def of(cls, counts: NDArray[Any], n_texts: int) -> "Frequencies":
-        idf = (1 + np.log((1 + n_texts) / (1 + np.minimum(counts, n_texts)))) * (counts > 0)
-        return cls(counts.astype(np.float32), idf.astype(np.float32))
 
 
 class Problem(NamedTuple):
