@@ -9,7 +9,7 @@ from fastsub._labels import ClassIndex
 from fastsub.cli import options, output, reports, vector_files
 from fastsub.cli.options import Arguments, Commands, given
 from fastsub.io.labelled import read_labelled_files
-from fastsub.io.streams import find_files
+from fastsub.io.streams import find_distinct_files
 from fastsub.loading import kind_of, load_kind
 
 
@@ -55,7 +55,7 @@ def _score_model(kind: str, arguments: Arguments) -> dict[str, Any]:
         raise ValueError(f"{arguments.model}: is a {kind}, so it takes no --score-column")
     if kind == "parser":
         read = partial(fs.io.read_conllu, encoding=arguments.encoding)
-        gold = list(chain.from_iterable(map(read, find_files(arguments.files))))
+        gold = list(chain.from_iterable(map(read, find_distinct_files(arguments.files))))
         scores = fs.evaluation.attachment_scores(gold, fs.load(arguments.model).predict(gold))
         return {"words": sum(map(len, gold)), **scores}
     if kind == "tagger":
@@ -87,7 +87,7 @@ def _score_tagger(arguments: Arguments) -> dict[str, Any]:
     from fastsub.evaluation.entities import are_bio
 
     layout = options.tagged_layout(arguments)
-    files = [fs.io.read_tagged(path, **layout) for path in find_files(arguments.files)]
+    files = [fs.io.read_tagged(path, **layout) for path in find_distinct_files(arguments.files)]
     sentences, tags = (list(chain.from_iterable(each)) for each in zip(*files, strict=True))
     tagger = fs.load(arguments.model)
     scores = {"tokens": sum(map(len, tags)), "accuracy": tagger.score(sentences, tags)}

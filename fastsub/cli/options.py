@@ -83,7 +83,13 @@ def add_table_options(group: Group) -> None:
         "--separator", type=separator, metavar="MARK", help=r"between the cells; a tab is '\t'"
     )
     group.add_argument("--header", action=argparse.BooleanOptionalAction, help="whether it has one")
-    group.add_argument("--sheet", type=column, metavar="NAME", help="of a workbook, or a position")
+    group.add_argument(
+        "--sheet",
+        action="append",
+        type=column,
+        metavar="NAME",
+        help="of a workbook, or a position; several, as in Jan,Feb; or '*' for all",
+    )
     group.add_argument(
         "--skip-bad-rows", action="store_true", default=None, help="and count them in a warning"
     )
@@ -117,7 +123,8 @@ def add_label_kind_options(group: Group) -> None:
     group.add_argument(
         "--merge-labels",
         action=argparse.BooleanOptionalAction,
-        help="that differ only in letter case (default: on)",
+        help="that differ only in letter case (default: if one is rare); --no-merge-labels takes "
+        "every label as it is written",
     )
 
 

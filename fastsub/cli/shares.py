@@ -8,7 +8,7 @@ import fastsub as fs
 from fastsub.cli import options, output, samples, texts
 from fastsub.cli.options import Arguments, Commands, given
 from fastsub.io.results import FORMATS, RowFormat
-from fastsub.io.streams import check_output, find_files, format_suffix, open_output
+from fastsub.io.streams import check_output, find_distinct_files, format_suffix, open_output
 from fastsub.io.tables.layout import Layout
 from fastsub.io.tables.periods import PERIODS
 from fastsub.loading import load_kind
@@ -55,7 +55,7 @@ def shares(arguments: Arguments) -> None:
             raise ValueError(f"{arguments.output}: shares writes .csv, .tsv or .jsonl only")
         check_output(arguments.output)
     layout = Layout(group_column=arguments.group_column, **texts.layout_options(arguments))
-    paths = find_files(arguments.files or "-")
+    paths = find_distinct_files(arguments.files or "-")
     if arguments.audit == "-" and "-" in paths:
         raise ValueError("the texts and --audit cannot both come from standard input")
     model = load_kind(arguments.model, "classifier")

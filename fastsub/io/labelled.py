@@ -1,18 +1,18 @@
 """Labelled texts, from tables of any format."""
 
 import os
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from typing import Any
 
-from fastsub._labels import choose_spellings, describe_merges, fold_label, merge_soft_labels
+from fastsub._labels import merge_soft_labels
 from fastsub.io.atomic import StrPath
-from fastsub.io.streams import find_files
+from fastsub.io.streams import find_distinct_files
+from fastsub.io.tables import classes
 from fastsub.io.tables.examples import Examples, NewList
-from fastsub.io.tables.label_lists import find_separator
+from fastsub.io.tables.hugging_face import read_class_names
 from fastsub.io.tables.labelled_table import read_classified, read_scored
 from fastsub.io.tables.layout import Key, Layout
 from fastsub.io.tables.opening import open_input
@@ -34,14 +34,14 @@ def read_labelled(
     multi_label: bool = False,
     format: str | None = None,
     separator: str | None = None,
-    sheet: str | int | None = None,
+    sheet: str | int | Sequence[str | int] | None = None,
     skip_bad_rows: bool = False,
-    merge_labels: bool = True,
+    merge_labels: bool | None = None,
 ) -> tuple[list[Any], ...]:
     """Reads texts and their labels, votes or scores from one table or several.
 
-    What the options leave open is told from the file's suffix, and then from its content. Each
-    guess is logged, and two good candidates give a warning or an error that names the option.
+    A column holds the texts or the labels because an option says so, because it has a usual name,
+    or because it is the only one that can. If two could, the error lists them.
 
     Parameters
     ----------
@@ -65,18 +65,21 @@ def read_labelled(
         A column for each class, which has its name. If every cell of every file is 0 or 1, they
         say which labels a text has. Otherwise they are votes or probabilities.
     multi_label : bool, default=False
-        Soft labels are independent probabilities: none is over 1, and a text's may all be 0.
+        The classes are independent. An empty list is then a text that has no label, columns of 0
+        and 1 need not be named, and soft labels are probabilities, which may all be 0.
     format : {"csv", "tsv", "jsonl", "json", "fasttext", "parquet", "excel"}, optional
         The file's format, whatever its suffix.
     separator : str, optional
         The character between the cells of a text table.
-    sheet : str or int, optional
-        Of a workbook: a name, or a position from 0. The default is the first that is visible
-        and has two columns or more.
+    sheet : str, int or a list of them, optional
+        Of a workbook: names, positions from 0, or "*" for all. It is needed if several visible
+        sheets have two columns or more.
     skip_bad_rows : bool, default=False
         Skip rows that are cut or lack a text or a label, and count them in a warning.
-    merge_labels : bool, default=True
-        Take labels that differ only in letter case, Unicode form or a final ".0" for one class.
+    merge_labels : bool, optional
+        Whether labels that differ only in letter case, Unicode form or a final ".0" are one class.
+        By default they are, but two common spellings in one file are an error. With False, each
+        label is a class as it is written, even "NA".
 
     Returns
     -------
@@ -145,7 +148,7 @@ def read_labelled_files(
     label_separator: str | None = None,
     label_columns: Sequence[Key] | None = None,
     multi_label: bool = False,
-    merge_labels: bool = True,
+    merge_labels: bool | None = None,
     **options: Any,
 ) -> LabelledTexts:
     """As `read_labelled`, but that texts and cells are kept in the lists that `new_list` makes.
@@ -163,32 +166,30 @@ def read_labelled_files(
             )
         read, column = partial(read_scored), score_column
     else:
-        read = partial(read_classified, separator=label_separator, wanted=label_columns)
+        read = partial(
+            read_classified,
+            separator=label_separator,
+            wanted=label_columns,
+            multi_label=multi_label,
+        )
         column = label_column if label_columns is None else label_columns[0]
     layout = Layout(label_column=column, needs_columns=True, **options)
     if layout.format == "lines":
         raise ValueError("`format='lines'` has no labels")
-    paths, files = find_files(path), list[Examples]()
+    paths, files = find_distinct_files(path), list[Examples]()
     for each in paths:
         with open_input(each, layout) as opened:
-            if (table := opened.table()).sample:
+            for table in (table for table in opened.tables() if table.sample):
+                if opened.format == "parquet":
+                    table.class_names = read_class_names(opened.file, table.remarks)
                 files.append(read(table, new_list))
     remarks = Remarks(paths[0] + (f" and {len(paths) - 1:,} more" if paths[1:] else ""), layout)
-    is_soft = has_soft_labels or are_soft(files)
-    for examples in files if is_soft else ():
-        soften(examples, multi_label)
-        examples.remarks.warn_of_skipped()
-    labels = list(chain.from_iterable(examples.labels for examples in files))
-    if not labels:
-        raise remarks.error("holds no labelled texts")
-    if is_soft:
-        if len(classes := set(chain.from_iterable(labels))) == 1:
-            problem = f"its soft labels have only the class {classes.pop()!r:.40}"
-            raise remarks.error(f"{problem}; to learn one number, pass `score_column`")
-        merge_soft_labels(labels, _spellings(labels, merge_labels, True, remarks), multi_label)
-    elif not has_scores:
-        spellings = _spellings(labels, merge_labels, bool(paths[1:]), remarks)
-        labels = _classes(labels, spellings, any(each.has_lists for each in files), remarks)
+    if has_scores:
+        labels = _all_labels(files, remarks)
+    elif has_soft_labels or are_soft(files):
+        labels = _soft_labels(files, merge_labels, multi_label, remarks)
+    else:
+        labels = _class_labels(files, merge_labels, multi_label, remarks)
     groups = list(chain.from_iterable(examples.kept(examples.groups) for examples in files))
     for examples in files:
         examples.labels, examples.groups = [], []
@@ -209,45 +210,44 @@ def _check_options(
         raise ValueError("`label_columns` takes no `label_column` or `label_separator`")
 
 
-def _spellings(
-    rows: list[Any], merges: bool, mixes_types: bool, remarks: Remarks
-) -> dict[Any, str]:
-    counts = Counter(chain.from_iterable(rows))
-    ranked = [label for label, _ in counts.most_common() if isinstance(label, str)]
-    typed = [label for label in counts if ranked and mixes_types and not isinstance(label, str)]
-    chosen = choose_spellings(ranked if merges else ())
-    spelled: dict[Any, str] = {label: chosen.get(fold_label(label), label) for label in ranked}
-    # Beside the strings of a CSV file, the numbers of a JSON file become strings too.
-    spelled |= {label: chosen.get(fold_label(str(label)), str(label)) for label in typed}
-    if merged := {old: spelled[old] for old in ranked if spelled[old] != old}:
-        remarks.warn(f"{describe_merges(merged)}; to keep them apart, pass `merge_labels=False`")
-    return {old: new for old, new in spelled.items() if old != new}
+def _all_labels(files: list[Examples], remarks: Remarks) -> list[Any]:
+    for examples in files:
+        examples.remarks.warn_of_skipped()
+    if labels := list(chain.from_iterable(examples.labels for examples in files)):
+        return labels
+    raise remarks.error("holds no labelled texts")
 
 
-def _classes(
-    rows: list[tuple[Any, ...]], spellings: dict[Any, str], has_lists: bool, remarks: Remarks
+def _soft_labels(
+    files: list[Examples], merges: bool | None, multi_label: bool, remarks: Remarks
 ) -> list[Any]:
-    changed = {
-        labels: tuple(dict.fromkeys(spellings.get(label, label) for label in labels))
-        for labels in set(rows)
-        if len(set(labels)) < len(labels) or not spellings.keys().isdisjoint(labels)
-    }
-    rows = [changed.get(labels, labels) for labels in rows] if changed else rows
-    _warn_of_slips(dict.fromkeys(chain.from_iterable(dict.fromkeys(rows))), remarks)
+    for examples in files:
+        soften(examples, multi_label)
+    labels = _all_labels(files, remarks)
+    if len(names := set(chain.from_iterable(labels))) == 1:
+        problem = f"its soft labels have only the class {names.pop()!r:.40}"
+        raise remarks.error(f"{problem}; to learn one number, pass `score_column`")
+    if merges is None:
+        classes.check_spellings(files, remarks)
+    spellings = classes.find_spellings(labels, merges is not False, True, remarks)
+    merge_soft_labels(labels, spellings, multi_label)
+    return labels
+
+
+def _class_labels(
+    files: list[Examples], merges: bool | None, multi_label: bool, remarks: Remarks
+) -> list[Any]:
+    if merges is not False:
+        classes.drop_missing(files)
+    has_lists, rows = classes.settle_lists(files, multi_label), _all_labels(files, remarks)
+    if merges is None:
+        classes.check_spellings(files, remarks)
+    spellings = classes.find_spellings(rows, merges is not False, bool(files[1:]), remarks)
+    rows = classes.respell(rows, spellings)
+    names = list(dict.fromkeys(chain.from_iterable(dict.fromkeys(rows))))
+    if not has_lists:
+        column = f"{files[0].label_columns[0]!r:.40}"
+        classes.check_no_scores(names, column, remarks, for_training=False)
+    if merges is not False:
+        classes.check_names(names, has_lists, remarks)
     return list(map(list, rows)) if has_lists else [label for (label,) in rows]
-
-
-def _warn_of_slips(classes: Iterable[Any], remarks: Remarks) -> None:
-    if joined := find_separator(classes):
-        remarks.warn(
-            f"{joined[0]!r:.60} is one class; if it is several labels, pass "
-            f"`label_separator={joined[1]!r}`"
-        )
-    names = {label.casefold(): label for label in classes if isinstance(label, str)}
-    for name, label in names.items():
-        if (bare := name.strip(".,;:!?'\"")) != name and bare in names:
-            remarks.warn(f"{label!r} and {names[bare]!r} are two classes; is one a slip?")
-        elif name in ("na", "n/a", "#n/a", "nan", "null"):
-            remarks.warn(f"{label!r} is a class; if it marks rows with no label, remove them")
-        elif name in ("label", "labels"):
-            remarks.warn(f"{label!r} is a class; if it is from a header, remove that row")

@@ -56,6 +56,15 @@ def find_files(paths: StrPath | Iterable[StrPath]) -> list[str]:
     return files
 
 
+def find_distinct_files(paths: StrPath | Iterable[StrPath]) -> list[str]:
+    """For data to learn from or count: each file once, however many names or patterns reach it."""
+    files: dict[object, str] = {}
+    for path in find_files(paths):
+        status = os.stat(path) if os.path.isfile(path) else None
+        files.setdefault((status.st_dev, status.st_ino) if status else path, path)
+    return list(files.values())
+
+
 def open_bytes(path: StrPath) -> BinaryIO:
     """Opens a file, or standard input for "-". The suffix says whether it is compressed."""
     if os.fspath(path) == "-":

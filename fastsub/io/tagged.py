@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from fastsub.io.atomic import StrPath
-from fastsub.io.tables.columns import choose, given_column, named_columns
+from fastsub.io.tables.columns import given_column, named_columns, only_one
 from fastsub.io.tables.delimited import Row
-from fastsub.io.tables.header import table_of_rows
 from fastsub.io.tables.layout import Key, Layout
 from fastsub.io.tables.opening import open_input
 from fastsub.io.tables.records import TabularFile
 from fastsub.io.tables.remarks import Remarks
+from fastsub.io.tables.row_tables import table_of_rows
 
 _TOKEN_NAMES = ("token", "word", "tokens", "words", "form", "text")
 _TAG_NAMES = ("tag", "label", "pos", "tags", "labels", "upos", "ner")
@@ -27,7 +27,7 @@ def read_tagged(
     encoding: str = "utf-8",
     format: str | None = None,
     separator: str | None = None,
-    sheet: str | int | None = None,
+    sheet: str | int | Sequence[str | int] | None = None,
 ) -> tuple[list[list[str]], list[list[str]]]:
     """Reads sentences that have a token and its tag in each row.
 
@@ -86,7 +86,7 @@ def read_tagged(
     counts = Counter(chain.from_iterable(tags))
     if header is None and not table.has_names and counts[tags[0][0]] == 1 < counts.total() / 200:
         problem = f"only the first token has the tag {tags[0][0]!r}"
-        table.remarks.warn(f"{problem}; if that row is a header, pass `header=True`")
+        raise table.remarks.error(f"{problem}; pass `header=True`, or `header=False` if it is data")
     _warn_of_letter_case(counts, table.remarks)
     return list(filter(None, sentences)), list(filter(None, tags))
 
@@ -127,7 +127,7 @@ def _named(table: TabularFile, option: str, wanted: Key | None, names: Sequence[
     if wanted is not None:
         return given_column(table, option, wanted)
     named = named_columns(table.columns, names)
-    return choose(table, option, named[0], named[1:]) if named else None
+    return only_one(table, option, named) if named else None
 
 
 def _warn_of_letter_case(tags: Iterable[str], remarks: Remarks) -> None:

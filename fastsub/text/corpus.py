@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from itertools import chain, islice
 from pathlib import Path
@@ -18,7 +18,7 @@ from fastsub.io.container import Arrays, Container, is_container, open_container
 from fastsub.io.devices import is_device
 from fastsub.io.mapped import check_mapped
 from fastsub.io.same_file import check_not_an_input
-from fastsub.io.streams import find_files
+from fastsub.io.streams import find_distinct_files, wrong_encoding
 from fastsub.io.tables.json_records import BAD_RECORD
 from fastsub.io.tables.layout import Layout
 from fastsub.io.tables.recognition import are_json_lines
@@ -34,6 +34,8 @@ from fastsub.text.tokenizer import (
     restore_tokenizer,
 )
 from fastsub.text.vocabulary import Vocabulary
+
+_STRAY_LINES = 10
 
 
 class Corpus:
@@ -113,7 +115,7 @@ class Corpus:
         format: str | None = None,
         separator: str | None = None,
         header: bool | None = None,
-        sheet: str | int | None = None,
+        sheet: str | int | Sequence[str | int] | None = None,
         skip_bad_rows: bool = False,
         save_to: StrPath | None = None,
         max_types: int | None = None,
@@ -130,8 +132,8 @@ class Corpus:
             "whitespace" splits at ASCII white space, and changes nothing.
         text_field : str, int or list of str, optional
             A table's column of texts: a name, or a position from 0. In JSON, a dotted name, or a
-            list of them to try in turn; records that have none are skipped. JSON Lines need it,
-            unless they hold tweets.
+            list of them to try in turn; records that have none are skipped. By default it is
+            found as `fastsub.io.read_labelled` finds it.
         format : {"lines", "csv", "tsv", "jsonl", "json", "fasttext", "parquet", "excel"}, optional
             By default it is told from each file's suffix, and then from its content.
         encoding, separator, header, sheet
@@ -154,7 +156,7 @@ class Corpus:
         Corpus
             The sentences, in the order of the files and their lines.
         """
-        tokenizer, files = as_tokenizer(tokenizer), find_files(paths)
+        tokenizer, files = as_tokenizer(tokenizer), find_distinct_files(paths)
         layout = Layout(
             text_column=check_text_field(text_field),
             header=header,
@@ -274,13 +276,25 @@ def _report_on_files(files: list[str], found: dict[Place, Counted], layout: Layo
     for of_file in remarks:
         of_file.warn_of_skipped()
     _report_records_without_text(found, remarks)
+    in_utf8 = {source for (source, _), chunk in found.items() if chunk.has_utf8}
+    for source, of_file in enumerate(remarks):
+        _check_encoding(n_not_utf8[source], n_lines[source], source in in_utf8, of_file)
     if any(n_not_utf8):
         warnings.warn(
-            f"{sum(n_not_utf8):,} lines, some in {files[int(np.argmax(n_not_utf8))]}, have bytes "
-            "that are not UTF-8; the rest of each line is kept. If the whole file is in another "
-            "encoding, name it with the `encoding` option",
+            f"{sum(n_not_utf8):,} lines, some in {files[int(np.argmax(n_not_utf8))]}, have stray "
+            "bytes that are not UTF-8; the rest of each line is kept. For another encoding, pass "
+            "`encoding`",
             stacklevel=3,
         )
+
+
+def _check_encoding(n_bad: int, n_lines: int, has_utf8: bool, remarks: Remarks) -> None:
+    """Text from the web has a few damaged lines, but also others that are good UTF-8."""
+    is_stray = n_bad <= min(1 + n_lines // 100, n_lines if has_utf8 else _STRAY_LINES)
+    if not is_stray and not (has_utf8 and remarks.layout.skip_bad_rows):
+        error = wrong_encoding(f"{remarks.path}, in {n_bad:,} of its lines", "utf-8")
+        advice = "; if it is UTF-8 with some damage, pass `skip_bad_rows=True`" * has_utf8
+        raise ValueError(f"{error}{advice}")
 
 
 def _report_records_without_text(found: dict[Place, Counted], files: list[Remarks]) -> None:
@@ -320,5 +334,5 @@ def as_corpus(
     ):
         raise ValueError("these are file names, not texts; pass Corpus.from_files(names)")
     if first and are_json_lines([text for text in first if isinstance(text, str)]):
-        raise ValueError("these are JSON records; pass Corpus.from_files(path, text_field=...)")
+        raise ValueError("these are JSON records; pass Corpus.from_files(path)")
     return Corpus.from_texts(chain(first, texts), tokenizer, n_threads=n_threads, verbose=verbose)

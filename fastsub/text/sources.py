@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from fastsub._limits import MAX_FIELD_DEPTH, MAX_TOKEN_BYTES
 from fastsub._native import text as native
-from fastsub.io.tables.columns import check_texts, find_text, tweet_column, warn_of_printed_bytes
+from fastsub.io.tables.columns import check_texts, find_text, warn_of_printed_bytes
 from fastsub.io.tables.layout import Key, Layout
 from fastsub.io.tables.opening import Input, open_input
 from fastsub.io.tables.records import TabularFile
@@ -33,6 +33,7 @@ class Counted(NamedTuple):
     n_bad_records: int = 0
     first_bad_line: int = 0  # from 0
     ends_at_bad_record: bool = False
+    has_utf8: bool = False  # beyond ASCII
 
 
 TextField = str | int | Sequence[str] | None
@@ -68,8 +69,9 @@ def file_source(path: str, tokenizer: Tokenizer, layout: Layout) -> Source:
             yield from _line_chunks(opened, tokenizer, None)
         elif opened.format == "jsonl" and (names := _json_field(opened)):
             yield from _line_chunks(opened, tokenizer, f"{names},".replace(",", "\0").encode())
-        elif (table := opened.table()).sample:
-            yield from _table_chunks(table, tokenizer)
+        else:
+            for table in (table for table in opened.tables() if table.sample):
+                yield from _table_chunks(table, tokenizer)
 
 
 def _json_field(opened: Input) -> str | None:
@@ -77,15 +79,12 @@ def _json_field(opened: Input) -> str | None:
     first, given = opened.preview_json(), opened.remarks.layout.text_column
     if first is None:
         return None
-    of_tweets = tweet_column(first)
     if isinstance(given, str):
         check_texts(first, given)
         return given
-    if given is not None or of_tweets is None:
-        raise first.remarks.error(
-            "this is JSON Lines; name the field of the text with `text_field`, such as 'text'"
-        )
-    return of_tweets if isinstance(of_tweets, str) else None
+    column = find_text(first)
+    is_one_key = column in first.columns and not {*".,\0"}.isdisjoint(str(column))
+    return column if isinstance(column, str) and column.isascii() and not is_one_key else None
 
 
 def _table_chunks(table: TabularFile, tokenizer: Tokenizer) -> Source:
@@ -156,6 +155,8 @@ def _lines(
     def count(counter: native.Counter) -> Counted:
         ids, read = counter.count_lines(padded, tokenizer._rules, fields, mid_sentence)
         is_fatal = bool(read["n_bad_records"]) and not skips
-        return Counted(ids, **read, ends_at_bad_record=is_fatal)
+        valid = padded.decode(errors="ignore") if read["n_lines_not_utf8"] else padded
+        has_utf8 = not valid.isascii()
+        return Counted(ids, **read, ends_at_bad_record=is_fatal, has_utf8=has_utf8)
 
     return count

@@ -34,6 +34,13 @@ VERSION_2 = [
 ]
 INCLUDES = {"includes": {"tweets": [{"id": "9", "text": TEXTS[2]}]}}
 ARCHIVED = [{"tweet": {"id_str": "1", "full_text": text}} for text in TEXTS]
+
+
+def notes(texts):
+    records = [{"noteTweet": {"noteTweetId": "7", "core": {"text": text}}} for text in texts]
+    return f"window.YTD.note_tweet.part0 = {json.dumps(records)}"
+
+
 TWEETS = {
     "stream.jsonl": json_lines(STREAMED),
     "search.json": json_lines(SEARCHED),
@@ -44,6 +51,10 @@ TWEETS = {
         [{"data": VERSION_2[:2]}, {"meta": {"result_count": 0}}, {"data": VERSION_2[2:]} | INCLUDES]
     ),
     "stream 2.jsonl": json_lines({"data": tweet} | INCLUDES for tweet in VERSION_2),
+    "posts.json": json.dumps({"data": VERSION_2} | INCLUDES)
+    .replace("tweet", "post")
+    .replace("reposted whole", "retweeted whole"),
+    "note-tweet.js": notes(TEXTS),
     "tweets.js": "window.YTD.tweets.part0 = " + json.dumps(ARCHIVED, indent=2),
     "renamed.txt": f"window.YTD.tweet.part1 = {json.dumps(ARCHIVED)};\n",
 }
@@ -55,6 +66,16 @@ def test_each_tweet_is_read_whole(write, run, name):
     assert run(f"tokenize '{path}'").splitlines() == TEXTS
     corpus, expected = fs.Corpus.from_files(path), fs.Corpus.from_texts(TEXTS)
     assert (corpus.words, corpus._ids.tolist()) == (expected.words, expected._ids.tolist())
+
+
+def test_an_archive_has_the_ends_of_long_posts_in_its_notes(write, run):
+    start = "salt & pepper, and then a good deal"
+    write(notes([f"{start} less", f"{start} more to say"]), "note-tweet.js")
+    texts = [f"@ann {start.replace('&', '&amp;')} more… https://t.co/a1", "it trails off…"]
+    records = [{"tweet": {"id_str": "1", "full_text": text}} for text in texts]
+    path = write(f"window.YTD.tweets.part0 = {json.dumps(records)}", "tweets.js")
+    expected = fs.Corpus.from_texts([f"@ann {start} more to say", texts[1]])
+    assert fs.Corpus.from_files(path).words == expected.words
 
 
 def test_labelled_tweets_are_read_whole(write):
@@ -85,19 +106,22 @@ def test_only_what_prodigy_accepted_counts(write, labelled, options):
 
 
 @pytest.mark.parametrize("text", ["text", "data"])
-def test_doccano_rows_with_no_label_yet_are_skipped(write, text):
+def test_doccano_rows_with_no_label_are_skipped_or_kept_as_asked(write, text):
     records = [
         {"id": 1, text: t, "label": [y], "Comments": []} for t, y in zip(TEXTS, LABELS, strict=True)
     ]
     path = write(json_lines([*records, {"id": 2, text: "to do", "label": []}]), "all.jsonl")
-    with pytest.warns(UserWarning, match="skipped 1 unlabelled row, from line 4"):
-        assert read_labelled(path) == (TEXTS, LABELS)
-    assert read_labelled(path, label_separator=",")[1] == [["pos"], ["neg"], ["pos"], []]
+    with pytest.raises(ValueError, match=r"line 4: .*`multi_label=True`.*`skip_bad_rows=True`"):
+        read_labelled(path)
+    with pytest.warns(UserWarning, match="skipped 1 bad row, from line 4"):
+        assert read_labelled(path, skip_bad_rows=True) == (TEXTS, LABELS)
+    for options in {"label_separator": ","}, {"multi_label": True}:
+        assert read_labelled(path, **options)[1] == [["pos"], ["neg"], ["pos"], []]
 
 
 def test_doccano_joins_labels_with_a_hash(write):
     path = write("id,text,label,Comments\n1,a b,x#y,\n2,c d,x,\n", "all.csv")
-    with pytest.warns(UserWarning, match="label_separator='#'"):
+    with pytest.raises(ValueError, match="label_separator='#'"):
         read_labelled(path)
 
 
@@ -130,6 +154,17 @@ def test_label_studio_flat_exports(write):
     cells = [[json.dumps(c) if isinstance(c, dict) else c for c in row] for row in rows]
     for path in (write(as_json, "a.json"), write(csv_text([header, *cells]), "a.csv")):
         assert read_labelled(path) == (TEXTS * 2, [["x"], ["x", "y"], ["y"]] * 2)
+
+
+@pytest.mark.parametrize("moods", [LABELS, ["pos"] * 3])
+def test_an_imported_label_does_not_outrank_the_annotators(write, moods):
+    rows = [
+        {"id": 1, "annotation_id": 2, "text": text, "label": label, "mood": mood, "lead_time": 1.5}
+        for text, label, mood in zip(TEXTS, "xyx", moods, strict=True)
+    ]
+    with pytest.raises(ValueError, match="could be in 'label' or 'mood'; pass `label_column`"):
+        read_labelled(path := write(json.dumps(rows), "a.json"))
+    assert read_labelled(path, label_column="mood") == (TEXTS, moods)
 
 
 def test_a_flat_export_may_have_tasks_with_no_answer(write):

@@ -122,8 +122,8 @@ def test_one_of_several_sheets_is_chosen_or_named(write):
         workbook_bytes(Cover=[["About"]], Train=ROWS, Test=[*ROWS[:3], [], [2, "no label"]]),
         "a.xlsx",
     )
-    with pytest.warns(UserWarning, match=r"took `sheet='Train'`, but it has \['Cover', 'Test'\]"):
-        assert read_labelled(path) == (TEXTS, LABELS)
+    with pytest.raises(ValueError, match=r"has the sheets \['Train', 'Test'\]; .*`sheet`"):
+        read_labelled(path)
     for sheet in ("test", 2):
         with pytest.raises(ValueError, match="row 5: the label is missing"):
             read_labelled(path, sheet=sheet)
@@ -131,6 +131,31 @@ def test_one_of_several_sheets_is_chosen_or_named(write):
         ValueError, match=r"`sheet='Dev'` is not among \['Cover', 'Train', 'Test'\]"
     ):
         read_labelled(path, sheet="Dev")
+
+
+def test_several_sheets_are_read_if_they_are_named(write, run):
+    june = [["June"], *(row[::-1] for row in [ROWS[0], *ROWS[4:]])]
+    path = write(workbook_bytes(May=ROWS[:4], June=june, July=[ROWS[0], ROWS[6]]), "a.xlsx")
+    assert read_labelled(path, sheet=["may", 1]) == (TEXTS, LABELS)
+    assert fs.Corpus.from_files(path, sheet="*").n_sentences == 7
+    assert len(run(f"tokenize --json {path} --sheet May,July").splitlines()) == 4
+    assert "'June' does not start with the same" in run(f"tokenize {path} --sheet 0 --sheet 1", 1)
+
+
+def test_hugging_face_names_its_classes_in_the_metadata(write):
+    arrow = pytest.importorskip("pyarrow", reason="needs the parquet extra")
+    kind = {"names": ["neg", "pos"], "_type": "ClassLabel"}
+    features = {"label": kind, "all": {"feature": kind, "_type": "List"}}
+    table = arrow.table({"text": TEXTS[:3], "label": [1, 0, -1], "all": [[0, 1], [], [1]]})
+    table = table.replace_schema_metadata(
+        {"huggingface": json.dumps({"info": {"features": features}})}
+    )
+    pytest.importorskip("pyarrow.parquet").write_table(table, path := write("", "a.parquet"))
+    with pytest.raises(ValueError, match="row 3: the label is -1"):
+        read_labelled(path)
+    with pytest.warns(UserWarning, match="skipped 1 bad row"):
+        assert read_labelled(path, skip_bad_rows=True) == (TEXTS[:2], ["pos", "neg"])
+    assert read_labelled(path, label_column="all")[1] == [["neg", "pos"], [], ["pos"]]
 
 
 def test_a_workbook_of_tagged_sentences(write):

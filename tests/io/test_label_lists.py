@@ -2,7 +2,6 @@
 
 import json
 import re
-from contextlib import nullcontext
 
 import pytest
 
@@ -34,7 +33,8 @@ FILES = {
         rows(lambda t, y: f"{t},{'|'.join([*y, y[0]])}|", "text,label\n"),
         {"label_separator": "|"},
     ),
-    "pandas": (rows(lambda t, y: f'{t},"{y}"', "text,labels\n"), {"label_separator": ","}),
+    "pandas": (rows(lambda t, y: f'{t},"{y}"', "text,labels\n"), {}),
+    "choices": (rows(lambda t, y: f"{t}\t{json.dumps({'choices': y})}", "text\tlabel\n"), {}),
     "columns": (
         rows(lambda t, y: f"{len(t)}{t[0]},{t},{flags(y)}", f"id,text,{','.join(NAMES)}\n"),
         {},
@@ -57,9 +57,11 @@ FILES = {
 @pytest.mark.parametrize("name", FILES)
 def test_every_layout_gives_the_same_lists(write, name):
     content, options = FILES[name]
-    is_guessed = "columns" in name and not options
-    with pytest.warns(UserWarning, match="label_columns") if is_guessed else nullcontext():
-        assert read_labelled(write(content), **options) == (TEXTS, LABELS)
+    if "columns" in name and not options:
+        with pytest.raises(ValueError, match="`label_columns` if each of"):
+            read_labelled(write(content))
+        options = {"multi_label": True}
+    assert read_labelled(write(content), **options) == (TEXTS, LABELS)
 
 
 @pytest.mark.parametrize("cell", ["['a, x' 'b']", "('a, x', 'b')", '["a, x","b"]', "{'a, x', 'b'}"])
@@ -79,10 +81,22 @@ def test_lists_that_all_hold_one_label_are_plain_labels(write):
     assert read_labelled(write(records))[1] == ["pos", "neg"]
 
 
-@pytest.mark.parametrize(("name", "mark"), [("commas", ","), ("pandas", ",")])
-def test_a_cell_that_looks_like_a_list_names_the_option(write, name, mark):
-    with pytest.warns(UserWarning, match=f"label_separator='{mark}'"):
-        assert len(set(read_labelled(write(FILES[name][0]))[1])) == 6
+@pytest.mark.parametrize(
+    ("cells", "labels"),
+    [
+        (["[1. 0. 0.]", "[0. 0. 1.]"], ["0", "2"]),
+        (["[1 0 0]", "[0, 0, 1]"], ["0", "2"]),
+        (["[1. 0. 1.]", "[0. 0. 0.]"], [["0", "2"], []]),
+        (["[0.25 0.75]", "[1.e+00 0.e+00]"], [{"0": 0.25, "1": 0.75}, {"0": 1, "1": 0}]),
+        (["[3, 17]", "[ 4]"], [["3", "17"], ["4"]]),
+        (["[np.str_('a'), np.str_('b')]", r'["caf\u00e9"]'], [["a", "b"], ["café"]]),
+        (["[deleted]", "[kept]"], ["[deleted]", "[kept]"]),
+    ],
+)
+def test_a_printed_list_or_vector_gives_what_it_holds(write, cells, labels):
+    content = "".join(f"so nice {n}\t{cell}\n" for n, cell in enumerate(cells * 3))
+    for header in "", "text\tlabel\n":
+        assert read_labelled(write(header + content, "a.tsv"))[1] == labels * 3
 
 
 @pytest.mark.parametrize(
@@ -101,12 +115,13 @@ def test_a_cell_that_looks_like_a_list_names_the_option(write, name, mark):
 )
 def test_lists_are_told_from_names_though_no_label_stands_alone(write, labels, mark):
     path = write("label\ttext\n" + "".join(f"{label}\tso nice\n" for label in labels * 3), "a.tsv")
-    warns = pytest.warns(UserWarning, match=re.escape(f"`label_separator={mark!r}`"))
-    with warns if mark else nullcontext():
-        assert read_labelled(path)[1] == labels * 3
+    if mark:
+        with pytest.raises(ValueError, match=re.escape(f"`label_separator={mark!r}`")):
+            read_labelled(path)
+    assert read_labelled(path, merge_labels=False if mark else None)[1] == labels * 3
 
 
-def test_a_comma_inside_a_class_is_no_cause_for_a_warning(write):
+def test_a_comma_inside_a_class_is_no_separator(write):
     assert read_labelled(write("food, drink\ta b\npets\tc d\n"))[1] == ["food, drink", "pets"]
 
 

@@ -58,7 +58,7 @@ def test_options_settle_the_columns_of_tagged_data(write, content, message, opti
 
 def test_a_first_token_is_not_taken_for_a_header_nor_a_header_for_one(write):
     assert fs.io.read_tagged(write("Tag\tV\nword\tN\n")) == ([["Tag", "word"]], [["V", "N"]])
-    with pytest.warns(UserWarning, match="header=True"):
+    with pytest.raises(ValueError, match="header=True"):
         fs.io.read_tagged(write("Term\tEntity\n" + TAGGED["tabs"] * 30))
 
 
@@ -70,15 +70,13 @@ def test_a_title_is_not_taken_for_a_tagged_token(write):
 def test_labels_that_are_nearly_the_same(write):
     with pytest.warns(UserWarning, match="letter case"):
         fs.io.read_tagged(write("a\tNoun\nb\tNOUN\n"))
-    with pytest.warns(UserWarning, match="'good.' and 'good'"):
+    with pytest.raises(ValueError, match=r"'good\.' and 'good'"):
         fs.io.read_labelled(write("good\ta b\ngood.\tc d\n"))
-    with pytest.warns(UserWarning, match="'NA' is a class"):
-        assert fs.io.read_labelled(write("1\ta b\nNA\te f\n"))[1] == ["1", "NA"]
     for first, second in [("1", "1.0"), ("gélé", "GE\u0301LÉ"), ("us", "US ")]:
-        path = write(f"{first}\ta b c\n{second}\td e f\n")
+        path = write(f"{first}\ta b c\n{second}\td e f\n{first}\tg h\n")
         with pytest.warns(UserWarning, match="merged the label .*merge_labels=False"):
-            assert fs.io.read_labelled(path)[1] == [first] * 2
-        assert fs.io.read_labelled(path, merge_labels=False)[1] == [first, second.strip()]
+            assert fs.io.read_labelled(path)[1] == [first] * 3
+        assert fs.io.read_labelled(path, merge_labels=False)[1] == [first, second.strip(), first]
 
 
 TWEETS = ["Good, very good", 'he said "no"', "café at 9"]

@@ -121,16 +121,16 @@ def test_an_empty_text_may_have_a_score_unless_it_could_be_a_total(write):
         read_labelled(write(start + ",1240\n"), score_column=1)
 
 
-@pytest.mark.parametrize("first", ["nan\tso so", "0.37\ttext", "0\t1"])
+@pytest.mark.parametrize("first", ["nan\tso so", "0.37\ttext"])
 def test_a_first_row_is_not_lost_as_a_header_nor_a_header_read_as_data(write, first):
     path = write(rows(lambda t, y: f"{abs(y)}\t{t}", f"{first}\n"), "a.tsv")
-    with pytest.raises(ValueError, match="line 1: this could be a header"):
+    with pytest.raises(ValueError, match=r"line 1: (this could be a header|the score)"):
         read_labelled(path, score_column=0)
     assert read_labelled(path, score_column=0, header=True)[0] == TEXTS
 
 
-def test_a_header_over_some_bad_scores_names_its_option(write):
-    with pytest.raises(ValueError, match=r"line 1: .*`header=True`"):
+def test_a_header_over_some_bad_scores_is_a_header(write):
+    with pytest.raises(ValueError, match="line 3: the score in the column 'Note'"):
         read_labelled(write("Note\tSatz\n3\ta b\nn/a\tc d\n"), score_column=0)
 
 

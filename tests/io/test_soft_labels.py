@@ -89,7 +89,7 @@ def test_spellings_of_a_key_are_merged(write):
     path = write(records(*labels))
     for multi_label, merged in (False, 1.25), (True, 0.75):
         with pytest.warns(UserWarning, match="merged the label 'Pos' into 'pos'"):
-            found = read_labelled(path, multi_label=multi_label)[1]
+            found = read_labelled(path, multi_label=multi_label, merge_labels=True)[1]
         assert found == [{"pos": merged}, {"pos": 1, "neg": 1}]
     assert read_labelled(path, merge_labels=False)[1] == labels
 

@@ -84,6 +84,19 @@ def test_texts_are_read_on_the_calling_thread():
     database.close()
 
 
+def test_a_few_damaged_lines_among_good_utf8_are_kept(write):
+    with pytest.warns(UserWarning, match="20 lines"):
+        corpus = fs.Corpus.from_files(write((b"cut caf\xc3\n" + "café\n".encode() * 200) * 20))
+    assert corpus.n_sentences == 4020
+
+
+@pytest.mark.parametrize("key", ["text", "body", "título", "a.b"])
+def test_json_lines_need_no_option(write, key):
+    lines = (json.dumps({"id": f"a{n}", "lang": "en", key: f"word {n}"}) for n in range(3))
+    corpus = fs.Corpus.from_files(write("\n".join(lines), "a.jsonl"), "whitespace")
+    assert read_back(corpus) == [["word", str(n)] for n in range(3)]
+
+
 def test_invalid_utf8_warns_and_the_line_is_kept(write):
     with pytest.warns(UserWarning, match="encoding"):
         corpus = fs.Corpus.from_files(write(b"one \xff\xfe two\0three\n"))
@@ -164,7 +177,9 @@ def test_deep_json_is_refused_and_does_not_recurse(depth, tokens):
     [
         ("", "a.txt", {}, "empty"),
         (" \n\n", "a.txt", {}, "empty"),
-        ('{"text": "hi"}\n', "a.txt", {}, "text_field"),
+        ('{"q": "hi there", "a": "bye now"}\n', "a.txt", {}, "'q' or 'a'; pass `text_field`"),
+        ("café au lait\nplain\n".encode("cp1252") * 3, "a.txt", {}, "3 of its lines.*`encoding`"),
+        ((b"caf\xe9\n" + b"plain\n" * 200) * 11, "a.txt", {}, "`encoding`"),
         ('{"text": "hi"}\n', "a.txt", {"text_field": "body"}, "text_field='body'"),
         ('{"text": "hi"}\n' * 99 + '{"text": "h\n', "a", {"text_field": "text"}, "a, line 100"),
         ("hello world".encode("utf-16"), "a.txt", {}, "encoding"),
@@ -212,7 +227,7 @@ def test_carriage_returns_alone_end_lines(write):
 
 
 def test_json_records_are_not_taken_for_texts():
-    with pytest.raises(ValueError, match="text_field"):
+    with pytest.raises(ValueError, match="from_files"):
         fs.SkipGram().fit(['{"text": "a b"}'] * 9)
 
 

@@ -1,16 +1,16 @@
-"""Which column holds the texts: the one that the user named, one with a usual name, or a guess."""
+"""Which column holds the texts: the one that is named, or the only one that can."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from fastsub.io.tables import twitter
-from fastsub.io.tables.layout import Key, plain
+from fastsub.io.tables import twitter, twitter_archive
+from fastsub.io.tables.cells import Contents, names_ids
+from fastsub.io.tables.layout import SURE_TEXT_NAMES, Key, plain
 from fastsub.io.tables.records import Column, TabularFile
 from fastsub.io.tables.remarks import Remarks
 
-_NUMBER_OR_TIME = re.compile(r"\s*[-+]?[\d.,]+(e[-+]?\d+)?\s*|.{0,20}\d:\d\d:\d\d.{0,12}", re.I)
-_VOTES = re.compile(r"""\{(["'][^"']*["']: ?[-+\d.e]+(, ?)?)+\}""")
+_MAX_INNER = 200  # fields: the keys of an object may be ids, new in each record
 _PRINTED_BYTES = re.compile(r"""\s*b(['"]).*(\1\s*\Z|\\x[0-9a-f]{2})""")
 _PRINTED_UTF8 = re.compile(r"\\x[c-f][0-9a-f]\\x[89ab][0-9a-f]")  # where the b'' was cut off
 
@@ -49,23 +49,25 @@ def named_columns(columns: Iterable[Key], names: Sequence[str]) -> list[Key]:
     return sorted(found, key=lambda key: names.index(plain(str(key))))
 
 
-def choose(table: TabularFile, option: str, best: Key, rivals: Sequence[Key]) -> Key:
-    if rivals:
-        others = " or ".join(f"{rival!r:.40}" for rival in rivals[:5])
-        table.remarks.warn(f"took `{option}={best!r}`, but it could be {others}; pass one")
-    return best
+def only_one(table: TabularFile, option: str, columns: Sequence[Key], advice: str = "") -> Key:
+    if columns[1:]:
+        listed = " or ".join(f"{key!r:.40}" for key in columns[:8]) + " or more" * bool(columns[8:])
+        what = "texts" if option == table.remarks.layout.text_option else "labels"
+        raise table.remarks.error(f"the {what} could be in {listed}; pass `{option}`{advice}")
+    return columns[0]
 
 
-def find_text(table: TabularFile, label_column: Key | None = None) -> Column:
+def find_text(table: TabularFile, labels_at: Sequence[Key] = ()) -> Column:
     layout = table.remarks.layout
     given = given_column(table, layout.text_option, layout.text_column)
-    column = given if given is not None else tweet_column(table) or _guess_text(table, label_column)
+    column = given if given is not None else tweet_column(table) or _deduce_text(table, labels_at)
     check_texts(table, column)
     return column
 
 
 def tweet_column(table: TabularFile) -> Column | None:
-    return twitter.text_column([r.cells for r in table.sample]) if table.is_typed else None
+    column = twitter.text_column([r.cells for r in table.sample]) if table.is_typed else None
+    return column and (twitter_archive.text_column(table.remarks) or column)
 
 
 def check_texts(table: TabularFile, column: Column) -> None:
@@ -76,46 +78,48 @@ def check_texts(table: TabularFile, column: Column) -> None:
         table.remarks.warn(f"some tweets are cut short in {column!r}; leave `{option}` out")
 
 
-def _guess_text(table: TabularFile, label_column: Key | None) -> Key:
-    """With no name to go by, it is the column with the most words."""
+def _deduce_text(table: TabularFile, labels_at: Sequence[Key]) -> Key:
     layout = table.remarks.layout
     if len(table.columns) == 1 and not table.is_typed:
         return table.columns[0]
-    others = [key for key in candidate_columns(table) if key != label_column]
-    named = named_columns(others, layout.text_names)
-    if named and plain(str(named[0])) == "text":
-        return choose(table, layout.text_option, named[0], named[1:])
-    texts = {key: distinct_texts(table.sampled(key)) for key in others}
-    sizes = {
-        key: (sum(len(t.split()) for t in cells), sum(map(len, cells)))
-        for key, cells in texts.items()
-    }
-    prose = [
-        key for key, cells in texts.items() if 2 * sum(" " in t.strip() for t in cells) > len(cells)
-    ]
-    if named:
-        wordier = [key for key in prose if sizes[key] > sizes[named[0]] and key not in named]
-        if not (rivals := named[1:] + wordier) and set(prose) - {named[0]}:
-            table.remarks.guess(layout.text_option, named[0])
-        return choose(table, layout.text_option, named[0], rivals)
-    best = max(others, key=sizes.__getitem__, default=None)
-    # Among JSON's many short strings, a text that is nested deeper would lose to any of them.
-    is_nested = any(isinstance(cell, dict) for r in table.sample for cell in r.cells.values())
-    if best is None or not texts[best] or (is_nested and best not in prose):
-        problem = f"no column holds words; pass `{layout.text_option}` if one is the text"
+    others = [key for key in candidate_columns(table) if key not in labels_at]
+    sure, named = (named_columns(others, names) for names in (SURE_TEXT_NAMES, layout.text_names))
+    if len(sure) == 1 and plain(str(sure[0])) == "text":
+        return sure[0]
+    inner = (name for r in table.sample for key in others for name in _inner(key, r.cells.get(key)))
+    keys = [key for key in others if not names_ids(key)] + [*dict.fromkeys(inner)][:_MAX_INNER]
+    contents = {key: Contents(table.sampled(key)) for key in keys}
+    wordy = {key: column for key, column in contents.items() if column.kind == "words"}
+    possible = _possible_texts(wordy, named_columns(others, layout.label_names))
+    if found := [key for key in sure if key in wordy]:
+        return only_one(table, layout.text_option, found)
+    if found := [key for key in named if key in wordy]:
+        # A "comment" may be a remark on the text.
+        longer = [key for key in possible if wordy[key].size > wordy[found[0]].size]
+        rivals = [key for key in longer if key not in found and wordy[key].has_phrases]
+        return only_one(table, layout.text_option, found + rivals)
+    if named and not any(wordy[key].has_phrases for key in possible):
+        return only_one(table, layout.text_option, named)
+    if not possible:
+        problem = f"no column holds words that vary; pass `{layout.text_option}` if one is the text"
         raise table.remarks.error(problem)
-    n_needed = len(texts[best]) / 2 if best in prose else 0  # labels of several words repeat
-    rivals = [key for key in prose if key != best and len(texts[key]) >= n_needed]
-    if not rivals:
-        table.remarks.guess(layout.text_option, best)
-    return choose(table, layout.text_option, best, rivals)
+    table.remarks.guess(layout.text_option, only := only_one(table, layout.text_option, possible))
+    return only
 
 
-def distinct_texts(cells: Iterable[Any]) -> set[str]:
-    texts = {cell for cell in cells if isinstance(cell, str) and cell.strip()}
-    return {
-        text for text in texts if not (_NUMBER_OR_TIME.fullmatch(text) or _VOTES.fullmatch(text))
-    }
+def _possible_texts(wordy: dict[Key, Contents], labels_at: list[Key]) -> list[Key]:
+    """Beside phrases that vary, single words are names or ids, and what repeats is a label."""
+    keys = [key for key in wordy if key not in labels_at]
+    sure = [key for key in keys if wordy[key].has_phrases and not wordy[key].repeats]
+    return sure or [key for key in keys if wordy[key].has_phrases or not wordy[key].repeats]
+
+
+def _inner(key: Key, cell: Any) -> Iterator[Key]:
+    """The dotted names of the strings inside an object."""
+    for name, value in cell.items() if isinstance(cell, dict) else ():
+        if isinstance(value, str):
+            yield f"{key}.{name}"
+        yield from _inner(f"{key}.{name}", value)
 
 
 def warn_of_printed_bytes(texts: Iterable[Any], remarks: Remarks) -> None:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from fastsub._limits import MAX_COLUMNS
 from fastsub.io.lines import SourceLines, is_full, look_ahead
+from fastsub.io.tables import weka
 from fastsub.io.tables.remarks import Remarks
 from fastsub.io.tables.separators import allow_long_cells, find_separator
 
@@ -57,6 +58,8 @@ def split_rows(
         rows = enumerate((re.findall("[^ \t]+", line) for line in lines), 1)
     elif separator == "\t":
         rows = _tab_rows(lines, remarks)
+    elif separator == "," and not layout.holds_words and weka.is_quoted_so(sample):
+        rows, sources = weka.split_rows(lines, remarks), None  # each row is one line
     else:
         rows = _quoted_rows(lines, separator, 1, remarks)
     if sources:

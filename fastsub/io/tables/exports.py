@@ -1,7 +1,6 @@
 """What a table means when an annotation tool exported it: where its labels are, and which count."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from fastsub.io.tables import label_studio
 from fastsub.io.tables.layout import Key
@@ -14,12 +13,10 @@ class Export:
     label_column: Key | None = None
     needed: Sequence[Key] = ()  # to tell which rows count
     passes_over_unlabelled = False
+    has_imported_columns = False  # whose names say nothing of what the annotators chose
 
     def may_be_label(self, column: Key) -> bool:
         return True
-
-    def labels_in(self, cell: Any) -> Any:
-        return cell
 
     def counts(self, cells: Cells) -> bool:
         return True
@@ -41,11 +38,11 @@ class _Prodigy(Export):
 class _LabelStudio(Export):
     passes_over_unlabelled = True
 
+    def __init__(self, sample: Sequence[Cells]) -> None:
+        self.has_imported_columns = not any(str(key).startswith("data.") for key in sample[0])
+
     def may_be_label(self, column: Key) -> bool:
         return label_studio.may_be_label(column)
-
-    def labels_in(self, cell: Any) -> Any:
-        return label_studio.labels_in(cell)
 
 
 def _answer(cells: Cells) -> str:
@@ -55,7 +52,7 @@ def _answer(cells: Cells) -> str:
 def find_export(sample: Sequence[Cells], label_column: Key | None) -> Export:
     """Prodigy's answers are themselves the labels if the user says so, or it has no others."""
     if any(map(label_studio.is_export, sample)):
-        return _LabelStudio()
+        return _LabelStudio(sample)
     answers = [_answer(cells) for cells in sample if "answer" in cells]
     has_choices = any(isinstance(cells.get("accept"), list) for cells in sample)
     has_labels = (

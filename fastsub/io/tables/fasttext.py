@@ -1,6 +1,7 @@
 """fastText's lines: a text, and `__label__` before each of its labels."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from fastsub.io.tables.records import Record
@@ -41,10 +42,14 @@ def _separator(lines: list[str], remarks: Remarks) -> str | None:
     labels = [match[1] for line in lines if (match := _LABEL.search(line))]
     for mark in ",;|" if labels and not remarks.layout.format else "":
         if 2 * sum(mark in label for label in labels) > len(labels):
+            tails = Counter(label.partition(mark)[2] for label in labels)
+            # The first words of texts vary, where the parts of a class's name do not.
+            n_starts = sum(n for tail, n in tails.items() if n == 1 or tail[:1] in '"')
+            if 10 * n_starts >= len(labels):
+                return mark
             example = next(label for label in labels if mark in label)
-            remarks.warn(
-                f"each label is taken to end at {mark!r}, as in {example!r:.40}; to settle it, "
-                f"pass `separator={mark!r}`, or else `format='fasttext'`"
+            raise remarks.error(
+                f"the label {example!r:.40} could end at {mark!r}; pass `separator={mark!r}` if it "
+                "does, or else `format='fasttext'`"
             )
-            return mark
     return None

@@ -1,191 +1,204 @@
-"""From rows of cells to a table: telling its header from its titles and its data."""
+"""Which row names the columns. If a row could be either a header or data, that is an error."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator
-from itertools import chain, takewhile
+from itertools import takewhile
 
-from fastsub.io.lines import take
-from fastsub.io.tables import semeval
+from fastsub.io.tables.cells import NO_VALUE, Contents, is_name, kind_of, names_ids
 from fastsub.io.tables.delimited import Row
-from fastsub.io.tables.layout import Key, Layout, plain
-from fastsub.io.tables.records import SAMPLE_ROWS, Column, Record, TabularFile, describe_columns
+from fastsub.io.tables.layout import SURE_TEXT_NAMES, VAGUE_LABEL_NAMES, Layout, plain
 from fastsub.io.tables.remarks import Remarks
 
 MAX_TITLE_ROWS = 20
-_NAME = re.compile(r"[^\W\d][\w .#-]{0,39}|0|")  # pandas names an unnamed column 0
-_NUMBER_START = re.compile(r"\s*[-+−]?\.?\d")
+_LONGEST_HEADING = 200  # a survey's question is one
+_ENOUGH_ROWS = 4  # to show what a column is like
+_EITHER = "this could be a header or a row of data; pass `header=True` or `header=False`"
 
 
-def is_name(cell: str) -> bool:
-    return bool(_NAME.fullmatch(cell.strip())) and len(cell.split()) <= 3
-
-
-def table_of_rows(rows: Iterator[Row], remarks: Remarks) -> TabularFile:
-    first = take(rows, SAMPLE_ROWS, lambda row: sum(map(len, row.cells)))
-    filled, rows = [row for row in first if row.cells], chain(first, rows)
-    header = _find_header(filled, remarks)
-    above = filled[: filled.index(header) + 1] if header else _titles(filled, remarks)
-    below, last_above = filled[len(above) :], above[-1].number if above else 0
-    columns: list[Key] = _column_names(header, below) if header else [*range(_usual_width(below))]
-    # Files joined end to end repeat the header.
-    repeat = header.cells if header and len(columns) > 1 else None
-    rows = (row for row in rows if row.number > last_above and row.cells != repeat)
-    if not header and semeval.is_original([row.cells for row in below]):
-        rows = (row._replace(cells=semeval.restore(row.cells)) for row in rows)
-    remarks.columns = describe_columns(columns, dict(enumerate(below[0].cells)) if below else {})
-    has_spare = all(len(row.cells) <= len(columns) for row in below)
-    width = _full_width(below) if has_spare else len(columns)
-    records = _records(rows, columns, width, remarks)
-    return TabularFile(
-        remarks, columns, records, heading_end=last_above, has_spare=width > len(columns)
-    )
-
-
-def warn_of_a_hidden_header(table: TabularFile, text_column: Column) -> None:
-    """If an early row is all names that never come again, over texts that mostly are not."""
-    if table.remarks.layout.header is not None or table.has_names or len(table.sample) < 5:
-        return
-    rows = [Row(record.number, list(record.cells.values())) for record in table.sample]
-    is_short = [is_name(text or "") for text in table.sampled(text_column)]
-    for place, row in enumerate(rows[:3], 1):
-        is_odd = all(map(is_name, row.cells)) and 10 * sum(is_short[place:]) < len(rows) - place
-        if is_odd and not _is_data(row, rows[place:], table.remarks.layout):
-            problem = f"{table.remarks.unit} {row.number} is taken for data"
-            return table.remarks.warn(
-                f"{problem}; if it is a header or a title, name a column, or pass `header=True`"
-            )
-
-
-def _records(
-    rows: Iterator[Row], columns: list[Key], width: int, remarks: Remarks
-) -> Iterator[Record]:
-    """Past the columns, up to `width`, are those that were empty in the first rows."""
-    keys, n_columns = [*columns, *range(len(columns), width)], len(columns)
-    for number, cells, n_dropped in rows:
-        if len(cells) > n_columns and len(cells) + n_dropped > width:
-            remarks.bad_row(
-                number,
-                f"{len(cells)} columns, where others have {n_columns}; quote a text that holds "
-                "the separator, or pass `separator` if another is meant",
-            )
-            continue
-        if cells and n_dropped:
-            cells = cells + [""] * min(n_dropped, n_columns - len(cells))
-        yield Record(number, dict(zip(keys, cells, strict=False)), sum(map(len, cells)))
-
-
-def _find_header(rows: list[Row], remarks: Remarks) -> Row | None:
-    """Takes the first rows that are not empty."""
+def find_header(rows: list[Row], width: int, remarks: Remarks) -> Row | None:
+    """Takes the first rows that are not empty, and how many cells most of them have."""
     layout = remarks.layout
     if layout.header is False or not rows:
         return None
+    full = [at for at, row in enumerate(rows) if _n_filled(row) >= min(2, width)] or [0]
     wanted = layout.text_column, layout.label_column, layout.group_column
-    width = _usual_width(rows)
     given = {plain(name) for name in wanted if isinstance(name, str)}
-    for place, row in enumerate(rows[:MAX_TITLE_ROWS]):
-        is_named = given <= set(map(plain, row.cells)) if given else _is_usual(rows, place, layout)
-        if is_named and (len(row.cells) > 1 or width == 1):
-            if any(_is_data(above, rows[place + 1 :], layout) for above in rows[:place]):
-                remarks.warn(
-                    f"the rows above the header in {remarks.unit} {row.number} are skipped, though "
-                    "they look like data; if it is no header, pass `header=False`"
-                )
-            elif not (given or layout.header or _has_usual_names(row, layout)):
-                remarks.guess("header", True)
-            return row
-    first, *below = (row for row in rows if row.width >= min(2, width))
+    for at in (at for at, row in enumerate(rows[:MAX_TITLE_ROWS]) if row.width >= min(2, width)):
+        if given <= _names(rows[at]) if given else _has_usual_names(rows, at, remarks):
+            _check_rows_above(rows, at, remarks)
+            return rows[at]
+    first, below = rows[full[0]], rows[full[0] + 1 :]
     if layout.header or given:
         return first
-    if _heads_numbers(first, below):
-        remarks.guess("header", True)
-        return first
-    return None
+    if layout.holds_words or not _is_header(first, below, remarks):
+        return None
+    remarks.guess("header", True)
+    return first
 
 
-def _is_usual(rows: list[Row], place: int, layout: Layout) -> bool:
-    """The more the rows above it look like data, the surer its names must be."""
-    row, below = rows[place], rows[place + 1 :]
-    names = set(map(plain, row.cells))
-    has_text, has_label = names & {*layout.text_names}, names & {*layout.label_names}
-    if layout.holds_words:
-        return bool(has_text and has_label)
-    if place and _is_data(row, rows, layout):
-        return False
-    if has_text and has_label:
-        return True
-    is_sure, are_names = bool(names & {*layout.text_names[:2]}), all(map(is_name, row.cells))
-    as_wide = [above for above in rows[:place] if len(above.cells) >= len(row.cells)]
-    if as_wide:
-        is_likely = len(as_wide) <= 2 and len(row.cells) > 1 and is_sure and are_names
-    else:
-        is_likely = is_sure or (are_names and bool(has_text or names & {*layout.label_names[:3]}))
-    return is_likely and not any(
-        _is_data(candidate, below, layout) for candidate in [row, *as_wide]
-    )
-
-
-def _has_usual_names(row: Row, layout: Layout) -> bool:
-    """A lone "message" or "review" may be a text, beside a label that no other row has."""
-    return not {*layout.text_names[:4], *layout.label_names}.isdisjoint(map(plain, row.cells))
-
-
-def _is_data(row: Row, others: list[Row], layout: Layout) -> bool:
-    """Whether a cell of it comes again in its column, as a label does and a name does not."""
-    return len(row.cells) > 1 and any(
-        other.cells[place : place + 1] == [cell] and other.cells != row.cells
-        for place, cell in enumerate(row.cells)
-        if cell.strip() not in ("", "0") and plain(cell) not in layout.text_names
-        for other in others
-    )
-
-
-def _heads_numbers(first: Row, below: list[Row]) -> bool:
-    """Whether it is all names, one of them over a column of numbers or dates."""
-    numeric = Counter(
-        place for row in below for place, cell in enumerate(row.cells) if _NUMBER_START.match(cell)
-    )
-    columns = (cell for place, cell in enumerate(first.cells) if numeric[place] == len(below) > 1)
-    return all(map(is_name, first.cells)) and any(cell.strip() != "0" for cell in columns)
-
-
-def _titles(rows: list[Row], remarks: Remarks) -> list[Row]:
+def find_titles(rows: list[Row], remarks: Remarks) -> list[Row]:
     """With no header, they are the first lines, if those alone have no separator."""
     titles = list(takewhile(lambda row: row.width == 1, rows[:MAX_TITLE_ROWS]))
     is_alone = len(titles) == sum(row.width == 1 for row in rows) < len(rows) - 1
     if not (titles and is_alone) or remarks.layout.header is False or remarks.layout.holds_words:
         return []
-    remarks.warn(
-        f"all up to {remarks.unit} {titles[-1].number} is skipped as a title; to keep it, pass "
-        "`header=False`"
-    )
+    is_set_apart = rows[len(titles)].number > titles[-1].number + 1
+    for row in titles:
+        if is_set_apart or row.cells[0].startswith("# "):
+            remarks.skip(row.number, "title")
+        else:
+            remarks.bad_row(row.number, "this could be a title; if it is data, pass `header=False`")
     return titles
 
 
-def _full_width(rows: list[Row]) -> int:
-    """The least that is common: a longer row may have a separator in its text."""
-    counts = Counter(row.width for row in rows)
-    return min(
-        (width for width, n in counts.items() if width > 1 and 10 * n > len(rows)), default=1
+def _n_filled(row: Row) -> int:
+    return sum(bool(cell.strip()) for cell in row.cells)
+
+
+def _names(row: Row) -> set[str]:
+    return set(map(plain, row.cells))
+
+
+def _columns(row: Row, below: list[Row]) -> list[tuple[str, Contents]]:
+    """Each of its cells, with what is under it. Files joined end to end repeat their header."""
+    others = [other.cells for other in below if other.cells != row.cells]
+    if 4 * len(others) <= 3 * len(below):  # too many copies for that
+        others = [other.cells for other in below]
+    return [
+        (cell.strip(), Contents(cells[at] for cells in others if at < len(cells)))
+        for at, cell in enumerate(row.cells)
+        if cell.strip()
+    ]
+
+
+def _is_data(row: Row, below: list[Row]) -> bool:
+    """Whether a cell is one more of its column: a label that recurs, a number among numbers."""
+    return len(row.cells) > 1 and any(
+        (cell in under.values and (under.repeats or plain(cell) not in SURE_TEXT_NAMES))
+        or kind_of(cell) == under.kind != "words"
+        or NO_VALUE.fullmatch(cell)
+        for cell, under in _columns(row, below)
     )
 
 
-def _usual_width(rows: list[Row]) -> int:
-    return min(_full_width(rows), max((len(row.cells) for row in rows), default=1))
+def _has_usual_names(rows: list[Row], at: int, remarks: Remarks) -> bool:
+    """Those of both the text and the label settle it. Below titles, one will do."""
+    layout, row, names = remarks.layout, rows[at], _names(rows[at])
+    has_text, has_label = names & {*layout.text_names}, names & {*layout.label_names}
+    if layout.holds_words or (has_text and has_label):
+        return bool(has_text and has_label)
+    if not (at and (has_text or has_label) and all(map(is_name, row.cells)) and rows[at + 1 :]):
+        return False
+    n_as_full = sum(_n_filled(above) >= _n_filled(row) for above in rows[:at])
+    if n_as_full and (n_as_full > 2 or names.isdisjoint(SURE_TEXT_NAMES)):
+        return False
+    if _is_data(row, rows[:at] + rows[at + 1 :]) or (
+        n_as_full and any(_is_data(x, rows[at + 1 :]) for x in rows[:at])
+    ):
+        return False
+    if len(row.cells) == 1 and not layout.header:
+        raise remarks.error(_EITHER, row.number)
+    return True
 
 
-def _column_names(header: Row, below: list[Row]) -> list[Key]:
-    """All distinct, with an empty or a numbered one for each column that has no name."""
-    cells, first_cells = header.cells, {row.cells[0] for row in below}
-    is_numbered = len(first_cells) == len(below) and all(map(str.isdecimal, first_cells))
-    is_wider = {row.width for row in below} == {header.width + 1}
-    if is_numbered and is_wider and any(len(row.cells) > header.width for row in below):
-        cells = ["", *cells]  # R gives its row numbers no name
-    n_unnamed = min(header.n_dropped, max((len(r.cells) for r in below), default=0) - len(cells))
-    names: dict[Key, None] = {}
-    for place, cell in enumerate(cells + [""] * n_unnamed):
-        name = cell.strip()
-        while name in names:
-            name += f" {place}"
-        names[name] = None
-    return list(names)
+def _check_rows_above(rows: list[Row], at: int, remarks: Remarks) -> None:
+    as_full = (row for row in rows[:at] if _n_filled(row) >= _n_filled(rows[at]))
+    for row in (row for row in as_full if _is_data(row, rows[at + 1 :])):
+        if not remarks.layout.header:
+            raise remarks.error(
+                f"this could be data, or a title above the header in {remarks.unit} "
+                f"{rows[at].number}; pass `header=False`, or `header=True` to skip it",
+                row.number,
+            )
+        remarks.skip(row.number, "title")
+
+
+def _is_header(row: Row, below: list[Row], remarks: Remarks) -> bool:
+    """Of the first full row."""
+    columns, layout = _columns(row, below), remarks.layout
+    if _is_numbered(row) and any(under.has_phrases for _, under in columns):
+        return True
+    unlike = [(cell, under) for cell, under in columns if not _is_label(cell, under)]
+    names = {plain(cell) for cell, _ in unlike}
+    is_named = not names.isdisjoint([*layout.text_names, *layout.label_names])
+    # The cells that are words, where there are none under them.
+    heads = [
+        (cell, under)
+        for cell, under in unlike
+        if kind_of(cell) in {"words", "code"} - {*under.kinds}
+        if under.kinds and len(below) > 1 and "words" not in under.kinds
+    ]
+    if _is_data(row, below):
+        is_doubtful = is_named or (bool(heads) and all(map(is_name, row.cells)))
+    elif all(map(is_name, row.cells)):
+        if is_named or heads or _is_plainly_no_data(row, below, columns, layout):
+            return True
+        is_doubtful = _stands_out(columns, len(below)) or _is_oddly_short(columns)
+    else:
+        # One word among numbers may be a bad label, but among ids, times or links it is a name.
+        n_signs = len(heads) + is_named + any(_all_recur(under) for _, under in unlike)
+        is_sure = any(under.kind != "number" or names_ids(cell) for cell, under in heads)
+        if not names.isdisjoint(SURE_TEXT_NAMES) or is_sure or (n_signs > 1 and is_named):
+            return True
+        is_doubtful = is_named or bool(heads) or _stands_out(columns, len(below))
+    if is_doubtful and max(map(len, row.cells)) <= _LONGEST_HEADING:
+        raise remarks.error(_EITHER, row.number)
+    return False
+
+
+def _is_numbered(row: Row) -> bool:
+    """As programs name columns: 0, 1 or V1, V2."""
+    cells = [cell.strip() for cell in row.cells if cell.strip()]
+    stem = cells[0][:-1]
+    starts = (0, 1) if stem and cells[1:] else (0,)
+    numbered = ([f"{stem}{start + n}" for n in range(len(cells))] for start in starts)
+    return (bool(cells[1:]) or not stem) and is_name(stem) and cells in numbered
+
+
+def _is_label(cell: str, under: Contents) -> bool:
+    return under.repeats and cell in under.values
+
+
+def _all_recur(under: Contents) -> bool:
+    is_enough = under.values.total() >= _ENOUGH_ROWS
+    return is_enough and under.repeats and 1 not in under.values.values()
+
+
+def _is_plainly_no_data(
+    row: Row, below: list[Row], columns: list[tuple[str, Contents]], layout: Layout
+) -> bool:
+    """Of a row of names: one has a usual part, or it is no label and all rows are much longer."""
+    parts = {plain(part) for cell in row.cells for part in [cell, *re.split("[/_]", cell)]}
+    usual = {*layout.text_names, *layout.label_names, *VAGUE_LABEL_NAMES} - {"y"}
+    length = sum(map(len, row.cells))
+    return not parts.isdisjoint(usual) or (
+        any(_all_recur(under) for _, under in columns)
+        and all(
+            sum(map(len, other.cells)) >= 2 * length for other in below if other.cells != row.cells
+        )
+    )
+
+
+def _stands_out(columns: list[tuple[str, Contents]], n_below: int) -> bool:
+    """Whether a name is over an empty column, or over labels that it is not like."""
+    is_brief = all(len(cell.split()) <= 8 or cell.endswith("?") for cell, _ in columns)
+    for cell, under in columns if len(columns) > 1 and n_below > 1 else ():
+        n_singles = list(under.values.values()).count(1)
+        is_rare = under.repeats and 20 * n_singles <= n_below >= _ENOUGH_ROWS
+        is_capital = cell.istitle() and all(map(str.islower, under.values))
+        is_odd = is_rare or not under.values or (is_capital and not under.has_phrases)
+        if _all_recur(under) or (is_brief and is_odd):
+            return True
+    return False
+
+
+def _is_oddly_short(columns: list[tuple[str, Contents]]) -> bool:
+    """Of a row of names: whether one is over texts that are hardly ever as short."""
+    return any(
+        len(under.values) >= _ENOUGH_ROWS
+        and 10 * sum(map(is_name, under.values)) < len(under.values)
+        for _, under in columns
+    )
+
+
+def warn_of_a_hidden_header(*_: object) -> None:
+    """Nothing: `find_header` refuses such a row."""

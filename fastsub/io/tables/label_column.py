@@ -5,26 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from fastsub.io.tables.columns import (
-    candidate_columns,
-    choose,
-    distinct_texts,
-    given_column,
-    named_columns,
-)
+from fastsub.io.tables.cells import Contents, names_ids
+from fastsub.io.tables.columns import candidate_columns, given_column, named_columns, only_one
 from fastsub.io.tables.examples import ABSENT, Stored
 from fastsub.io.tables.exports import Export
 from fastsub.io.tables.label_lists import flag_of
-from fastsub.io.tables.layout import Key, plain
+from fastsub.io.tables.layout import VAGUE_LABEL_NAMES, Key
 from fastsub.io.tables.numbers import is_number
 from fastsub.io.tables.records import TabularFile
 
-# Too vague to be taken on trust, but good enough for a warning.
-_RIVAL_NAMES = (
-    *("target", "y", "gold", "gold label", "truth", "tag", "tags", "topic", "intent", "emotion"),
-    *("stance", "rating", "stars", "score", "categories", "classification", "annotation"),
-)
-_SURE_FLAG_COLUMNS = 3  # two might be a label and some other fact
+_FEW_ROWS = 20  # in fewer, one label that recurs is as much as can be asked
+_TOO_FEW_ROWS = 4  # in these, none need recur
 
 
 def named_label_column(table: TabularFile, export: Export) -> Key | None:
@@ -37,12 +28,18 @@ def named_label_column(table: TabularFile, export: Export) -> Key | None:
     others = [key for key in candidate_columns(table) if key != text and export.may_be_label(key)]
     if not (named := named_columns(others, layout.label_names)):
         return None
-    rivals = named[1:] + named_columns(others, _RIVAL_NAMES)
-    if not rivals and plain(str(named[0])) not in layout.label_names[:2]:
-        unnamed = (_n_values(table.sampled(key)) for key in others if key != named[0])
-        if any(_are_few(n_values, len(table.sample)) for n_values in unnamed):
-            table.remarks.guess("label_column", named[0])
-    return choose(table, "label_column", named[0], rivals)
+    if export.has_imported_columns:
+        rivals = [key for key in others if _may_be_answers(Contents(table.sampled(key)))]
+    elif sure := named_columns(others, layout.label_names[:2]):
+        named, rivals = sure, []
+    else:
+        rivals = named_columns(others, VAGUE_LABEL_NAMES)
+    found = [key for key in dict.fromkeys(named + rivals) if any(_values(table.sampled(key)))]
+    return only_one(table, "label_column", found or named[:1])
+
+
+def _may_be_answers(column: Contents) -> bool:
+    return column.kind not in ("time", "link") and (column.repeats or not column.has_phrases)
 
 
 def given_label_columns(table: TabularFile, wanted: Sequence[Key]) -> list[Key]:
@@ -62,50 +59,48 @@ def _values(cells: Iterable[Any]) -> Iterator[str]:
     return (str(cell) for cell in cells if cell is not ABSENT and str(cell) not in ("", "None"))
 
 
-def _n_values(cells: Iterable[Any]) -> int:
+def _n_values(cells: Iterable[Any], separator: str | None) -> int:
     """Counted by their hashes, since a column may be as large as the texts."""
-    return len(np.unique(np.fromiter(map(hash, _values(cells)), np.int64)))
-
-
-def _are_few(n_values: int, n_rows: int) -> bool:
-    return 1 < n_values <= n_rows // 2
+    values = _values(cells)
+    parts = (x.strip() for value in values for x in value.split(separator)) if separator else values
+    return len(np.unique(np.fromiter(map(hash, parts), np.int64)))
 
 
 def _are_flags(cells: Iterable[Any]) -> bool:
     return all(cell is ABSENT or flag_of(cell) is not None for cell in cells)
 
 
-def guess_label_column(table: TabularFile, columns: Mapping[Key, Stored]) -> Key | list[Key]:
-    """Labels repeat, where ids and dates hardly do. It takes all rows, which may be sorted."""
-    if len(columns) == 1:
-        (only,) = columns
-        return only
-    counts = {at: _n_values(cells) for at, cells in columns.items()}
-    repeating = [at for at in columns if _are_few(counts[at], len(columns[at]))]
-    wordy = [
-        at for at in columns if not repeating and any(distinct_texts([c]) for c in columns[at])
-    ]
-    flags = [at for at, cells in columns.items() if counts[at] and _are_flags(cells)]
-    if table.has_names and len(flags) >= _SURE_FLAG_COLUMNS and {*repeating} <= {*flags}:
-        table.remarks.warn(
-            f"each of {flags!r:.200} is taken for a label; to choose, pass `label_columns` or "
-            "`label_column`"
-        )
-        return flags
-    filled = [at for at in columns if counts[at]]
-    if len(sure := filled if len(filled) == 1 else repeating) == 1:
-        table.remarks.guess("label_column", sure[0])
-        return sure[0]
-    if len(wordy) == 1:
-        codes = [
-            at for at in filled if at not in wordy and max(map(len, _values(columns[at]))) <= 2
-        ]
-        return choose(table, "label_column", wordy[0], codes)
-    among = f" of {repeating or wordy!r:.200}" if repeating or wordy else " column"
-    advice = f", or `label_columns` if each of {flags!r:.200} is a label" if flags[1:] else ""
-    if any(all(map(is_number, _values(columns[at]))) for at in filled if at not in flags):
-        advice += ", or `score_column` to learn a number"
-        advice += ", or `label_columns` for votes" * (len(filled) > 1 and not flags[1:])
-    raise table.remarks.error(
-        f"cannot tell which{among} holds the labels; pass `label_column`{advice}"
+def deduce_label_column(
+    table: TabularFile, columns: Mapping[Key, Stored], separator: str | None, multi_label: bool
+) -> Key | list[Key]:
+    """Labels repeat, and are no ids, times or links. It takes all rows, which may be sorted."""
+    kinds = {at: Contents(table.sampled(at)).kind for at in columns if not names_ids(at)}
+    counts = {
+        at: n_values
+        for at, kind in kinds.items()
+        if kind not in ("time", "link") and (n_values := _n_values(columns[at], separator))
+    }
+    n_rows = max(map(len, columns.values()), default=0)
+    most = n_rows if n_rows <= _TOO_FEW_ROWS else n_rows - 1 if n_rows < _FEW_ROWS else n_rows // 2
+    possible = (
+        [at for at in counts if 1 < counts[at] <= n_rows // 2]
+        or [at for at in counts if 1 < counts[at] <= most and kinds[at] == "words"]
+        or [at for at in counts if 1 < counts[at] <= most or kinds[at] == "object"]
+        or [at for at in counts if counts[at] == 1 == len(counts)]
     )
+    flags = [at for at in counts if table.has_names and _are_flags(columns[at])]
+    if multi_label and flags[1:] and {*possible} <= {*flags}:
+        return flags
+    advice = f", or `label_columns` if each of {flags!r:.200} is a label" if flags[1:] else ""
+    if numeric := [at for at in counts if at not in flags and kinds[at] == "number"]:
+        advice += ", or `score_column` to learn a number"
+        advice += ", or `label_columns` for votes" * (len(numeric) > 1 and not flags[1:])
+    if not possible:
+        raise table.remarks.error(
+            "it has no labels, since no column has values that repeat as labels do; if one holds "
+            f"them, pass `label_column`{advice}"
+        )
+    only = only_one(table, "label_column", possible, advice)
+    if len(columns) > 1:
+        table.remarks.guess("label_column", only)
+    return only

@@ -1,9 +1,12 @@
 """Several labels for a text: in one cell, or in a column of 0 and 1 for each."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
+
+from fastsub.io.tables.numbers import is_number
 
 _FLAGS = {
     **dict.fromkeys(["1", "1.0", "true", "yes"], True),
@@ -13,20 +16,36 @@ _USUAL_SEPARATORS = ",;|#"  # the last is doccano's
 _RARE_SEPARATORS = " /+"  # these are also inside the names of classes
 _DECIMAL = re.compile(r"\d+,\d+")
 _PRINTED_LIST = re.compile(r"\[(.*)\]|[({](['\"].*)[)}]", re.S)
-_QUOTED = re.compile(r"'([^']*)'|\"([^\"]*)\"")
+_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
+_NUMBERS = re.compile(r"[-+\d\s.,e]*")
+_NUMPY_SCALAR = re.compile(r"\bnp\.\w+\(([^()]*)\)")
 
 
 def split_cell(cell: Any, separator: str | None) -> list[Any]:
-    """A list as Python, NumPy or JSON prints it loses its brackets and quotes."""
+    """A list as Python, NumPy or JSON prints it needs no separator."""
     if isinstance(cell, list):
         return cell
-    if not (separator and isinstance(cell, str)):
+    if not isinstance(cell, str):
         return [] if separator and cell is None else [cell]
     if printed := _PRINTED_LIST.fullmatch(cell.strip()):
-        cell = printed[1] or printed[2] or ""
-        if _QUOTED.match(cell):
-            return [single or double for single, double in _QUOTED.findall(cell)]
-    return list(filter(str.strip, cell.split(separator)))
+        items = _NUMPY_SCALAR.sub(r"\1", printed[1] or printed[2] or "").strip()
+        if _QUOTED.match(items) and not _QUOTED.sub("", items).strip(", \r\n"):
+            return list(map(_unquoted, _QUOTED.findall(items)))
+        if _NUMBERS.fullmatch(items) and all(map(is_number, numbers := _split_numbers(items))):
+            return numbers
+        cell = items if separator else cell
+    return list(filter(str.strip, cell.split(separator))) if separator else [cell]
+
+
+def _split_numbers(items: str) -> list[str]:
+    return items.replace(",", " ").split()
+
+
+def _unquoted(item: str) -> str:
+    try:
+        return str(json.loads(item))
+    except ValueError:
+        return re.sub(r"\\(['\\])", r"\1", item[1:-1])
 
 
 def find_separator(labels: Iterable[Any]) -> tuple[str, str] | None:

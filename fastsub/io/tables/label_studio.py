@@ -2,12 +2,14 @@
 
 import json
 from collections import Counter, defaultdict
-from typing import Any
 
 from fastsub.io.tables.layout import Key
 from fastsub.io.tables.records import Cells, find_field, objects_in
 
-_BOOKKEEPING = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time")
+_BOOKKEEPING = (
+    *("id", "annotator", "annotation_id", "agreement"),
+    *("created_at", "updated_at", "lead_time"),
+)
 
 
 def is_task(cells: Cells) -> bool:
@@ -45,13 +47,3 @@ def is_export(cells: Cells) -> bool:
 
 def may_be_label(column: Key) -> bool:
     return column not in _BOOKKEEPING and not str(column).startswith("data.")
-
-
-def labels_in(cell: Any) -> Any:
-    """Several choices are an object, which the CSV holds as JSON."""
-    if isinstance(cell, str) and cell.startswith('{"choices"'):
-        try:
-            cell = json.loads(cell)
-        except (ValueError, RecursionError):
-            return cell
-    return cell.get("choices") if isinstance(cell, dict) else cell

@@ -11,9 +11,15 @@ FORMATS = ("csv", "tsv", "jsonl", "json", "fasttext", "parquet", "excel", "lines
 # Usual names of the two columns, the surest first.
 TEXT_NAMES = (
     *("text", "tweet", "tweet text", "full text", "sentence"),
-    *("message", "content", "review", "comment", "body"),
+    *("message", "content", "review", "comment", "body", "utterance"),
 )
+SURE_TEXT_NAMES = TEXT_NAMES[:5]
 LABEL_NAMES = ("label", "labels", "sentiment", "class", "polarity", "category")
+# These decide nothing by themselves, but another usual name does not outrank them.
+VAGUE_LABEL_NAMES = (
+    *("target", "y", "gold", "gold label", "truth", "tag", "tags", "topic", "intent", "emotion"),
+    *("stance", "rating", "stars", "score", "categories", "classification", "annotation"),
+)
 
 Key = str | int  # a column's name or, where there is no header, its position
 
@@ -26,7 +32,7 @@ class Layout:
     header: bool | None = None
     format: str | None = None
     separator: str | None = None
-    sheet: Key | None = None
+    sheet: Key | Sequence[Key] | None = None
     encoding: str = "utf-8"
     skip_bad_rows: bool = False
 

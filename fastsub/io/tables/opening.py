@@ -5,6 +5,8 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, BinaryIO
 
 from fastsub.io.atomic import StrPath
@@ -12,12 +14,12 @@ from fastsub.io.lines import SourceLines, read_lines
 from fastsub.io.streams import check_is_text, open_bytes, reading
 from fastsub.io.tables import fasttext, json_records
 from fastsub.io.tables.delimited import Row, split_rows
-from fastsub.io.tables.header import table_of_rows
 from fastsub.io.tables.layout import Layout
 from fastsub.io.tables.parquet import read_parquet
 from fastsub.io.tables.recognition import binary_format, text_format
 from fastsub.io.tables.records import SAMPLE_ROWS, Record, TabularFile
 from fastsub.io.tables.remarks import Remarks
+from fastsub.io.tables.row_tables import table_of_rows
 from fastsub.io.tables.wrappers import unwrap
 
 _START_BYTES = 1 << 20
@@ -45,12 +47,29 @@ class Input:
 
     def rows(self) -> Iterator[Row]:
         if self.format == "excel":
-            from fastsub.io.tables.workbook import read_sheet  # slow to import
+            from fastsub.io.tables.workbook import join_sheets
 
-            return self.resources.enter_context(closing(read_sheet(self.file, self.remarks)))
+            return join_sheets(self._sheets(), self.remarks)
         if self.format in ("json", "jsonl", "parquet", "lines"):
             raise self.remarks.error(f"expected rows of cells, not the format {self.format!r}")
         return split_rows(self.lines(), self.format, self.remarks, self.sources)
+
+    def _sheets(self) -> Iterator[tuple[str, Row]]:
+        from fastsub.io.tables.workbook import read_sheets  # slow to import
+
+        return self.resources.enter_context(closing(read_sheets(self.file, self.remarks)))
+
+    def tables(self) -> Iterator[TabularFile]:
+        """One for each sheet of a workbook, so that each may have its own titles and header."""
+        if self.format != "excel":
+            yield self.table()
+            return
+        for name, rows in groupby(self._sheets(), itemgetter(0)):
+            remarks = Remarks(f"{self.remarks.path}{name and f'[{name}]'}", self.remarks.layout)
+            remarks.unit = "row"
+            yield table_of_rows((row for _, row in rows), remarks)
+            remarks.log_guesses()
+            remarks.warn_of_skipped()
 
     def preview_json(self) -> TabularFile | None:
         """The first records of JSON Lines, unread as yet. `None` if lines hold them in wrappers."""

@@ -6,7 +6,8 @@ from fastsub.io import signatures
 from fastsub.io.atomic import StrPath
 from fastsub.io.streams import format_suffix
 from fastsub.io.tables import fasttext
-from fastsub.io.tables.header import MAX_TITLE_ROWS, is_name
+from fastsub.io.tables.cells import is_name
+from fastsub.io.tables.header import MAX_TITLE_ROWS
 from fastsub.io.tables.layout import plain
 from fastsub.io.tables.remarks import Remarks
 from fastsub.io.tables.separators import has_cells
@@ -58,12 +59,14 @@ def text_format(first_lines: list[str], remarks: Remarks) -> str:
     has_tabs = sum("\t" in line.strip() for line in lines) > max(1, 0.9 * len(lines))
     if has_tabs and not layout.is_corpus:
         return DELIMITED
-    if has_tabs or has_cells(lines):
-        if any(_is_header(line, remarks) for line in lines[:MAX_TITLE_ROWS]):
+    if has_cells(lines):
+        # In a corpus, tabs may stand between words, but then spaces do not.
+        has_phrases = has_tabs and 2 * sum(" " in line.strip() for line in lines) > len(lines)
+        if has_phrases or any(_is_header(line, remarks) for line in lines[:MAX_TITLE_ROWS]):
             return DELIMITED
-        remarks.warn(
-            "each whole line is taken for a text, but it looks like a table; pass "
-            f"`format={'tsv' if has_tabs else 'csv'!r}` to read its texts only, or `format='lines'`"
+        raise remarks.error(
+            f"each line could be a text, or a row of a table; pass `format='lines'`, or "
+            f"`format={'tsv' if has_tabs else 'csv'!r}` to read its texts only"
         )
     return "lines"
 

@@ -51,6 +51,7 @@ class TabularFile:
     needed: list[Column] = field(default_factory=list)
     heading_end: int = 0  # the number of the last row of its titles and header
     has_spare: bool = False  # columns past `columns`, which are empty in the first rows
+    class_names: dict[Key, list[Any]] = field(default_factory=dict)  # of columns that number them
 
     def __post_init__(self) -> None:
         first = take(self.records, self.n_sampled, attrgetter("size"))

@@ -22,7 +22,6 @@ class _Evidence(NamedTuple):
     is_tight: bool  # in prose, a space follows it
     regular_share: float  # of the rows, cut to one width
     is_named: bool  # by the suffix
-    sameness: int  # labels have few values
     cut_share: float
 
 
@@ -50,17 +49,20 @@ def find_separator(sample: list[str], form: str, remarks: Remarks) -> str:
         as_regular = (m for m in good if m != best and good[m].regular_share >= regular_share)
         rivals = [m for m in as_regular if good[m].is_tight >= good[best].is_tight or m == named]
     if best != named and rivals:
-        remarks.warn(f"took `separator={best!r}`, but it could be {rivals[0]!r}; pass one")
-    elif lines and best != named and not at_spaces:
+        raise remarks.error(
+            f"its cells could be separated in two ways; pass `separator={best!r}` or "
+            f"`separator={rivals[0]!r}`"
+        )
+    if lines and best != named and not at_spaces:
         remarks.guess("separator", best)
     return best
 
 
 def has_cells(lines: list[str]) -> bool:
     """Whether some mark cuts most of these lines alike, as none does in prose."""
-    marks = (_weigh(lines[:_SAMPLE_ROWS], mark, False) for mark in ",;|\t")
+    found = (_weigh(lines[:_SAMPLE_ROWS], mark, False) for mark in ",;|\t")
     return len(lines) > 2 and any(
-        evidence.is_tight and evidence.regular_share >= _MOST for evidence in marks
+        evidence.is_tight and evidence.regular_share >= _MOST for evidence in found
     )
 
 
@@ -71,13 +73,11 @@ def _weigh(lines: list[str], mark: str, is_named: bool) -> _Evidence:
         lines = [_DECIMAL_COMMA.sub(r"\1.\2", x) if re.search("[;|\t]", x) else x for x in lines]
     rows = list(csv.reader(lines, delimiter=mark, skipinitialspace=True))
     cut = [row for row in rows if len(row) > 1]
-    width, n_regular = (Counter(map(len, cut)).most_common(1) or [(0, 0)])[0]
-    columns = zip(*(row for row in cut if len(row) == width), strict=True)
+    n_regular = max(Counter(map(len, cut)).values(), default=0)
     n_tight = sum(line.count(mark) > line.count(f"{mark} ") for line in lines)
     return _Evidence(
         is_tight=n_tight >= 0.9 * len(cut),
         regular_share=n_regular / len(rows),
         is_named=is_named,
-        sameness=-min((len(set(column)) for column in columns), default=0),
         cut_share=len(cut) / len(rows),
     )

@@ -22,27 +22,34 @@ def _as_text(cell: Any) -> str:
     return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
 
 
-def _choose_sheet(workbook: Any, wanted: str | int | None, min_width: int) -> Any:
-    """Unasked, it is the first that is visible and wide enough, which a cover seldom is."""
+def _choose_sheets(workbook: Any, wanted: list[str | int], min_width: int) -> list[str]:
+    """Unasked, it is the only one that is visible and wide enough, which a cover seldom is."""
     names = workbook.sheet_names
-    if wanted is not None:
-        places = {name.casefold(): place for place, name in enumerate(names)}
-        place = places.get(str(wanted).casefold(), wanted)
-        if not (isinstance(place, int) and 0 <= place < len(names)):
-            raise _Refusal(f"`sheet={wanted!r}` is not among {names!r:.300}")
-        return workbook.get_sheet_by_index(place)
+    if wanted and wanted != ["*"]:
+        return list(dict.fromkeys(name for each in wanted for name in _find_sheets(each, names)))
     visible = [tab.name for tab in workbook.sheets_metadata if str(tab.visible).endswith("Visible")]
-    filled = []
-    for name in visible:
-        if (sheet := workbook.get_sheet_by_name(name)).start is not None:
-            filled.append(name)
-            if sheet.width >= min_width:
-                break
-    if not filled:
+    sheets = map(workbook.get_sheet_by_name, visible)
+    widths = {sheet.name: sheet.width for sheet in sheets if sheet.start is not None}
+    if not widths:
         raise _Refusal("all its sheets are empty")
-    if others := filled[:-1] + visible[visible.index(filled[-1]) + 1 :]:
-        _send("sheets", [filled[-1], *others])
-    return sheet if sheet.start is not None else workbook.get_sheet_by_name(filled[-1])
+    tables = [name for name in widths if widths[name] >= min_width] or list(widths)[:1]
+    if tables[1:] and not wanted:
+        raise _Refusal(
+            f"it has the sheets {tables!r:.300}; name one or several with `sheet`, or pass "
+            "`sheet='*'` for all"
+        )
+    return tables
+
+
+def _find_sheets(wanted: str | int, names: list[str]) -> list[str]:
+    """A name outranks a position, and a list with commas."""
+    known = {str(place): name for place, name in enumerate(names)}
+    known |= {name.casefold().strip(): name for name in names}
+    whole = str(wanted).casefold().strip()
+    parts = [whole] if whole in known else [part.strip() for part in whole.split(",")]
+    if not known.keys() >= {*parts}:
+        raise _Refusal(f"`sheet={wanted!r}` is not among {names!r:.300}")
+    return [known[part] for part in parts]
 
 
 def _print_rows(sheet: Any, max_characters: int) -> None:
@@ -58,7 +65,7 @@ def _print_rows(sheet: Any, max_characters: int) -> None:
     _send("rows", rows)
 
 
-def main(sheet: str | int | None, min_width: int, max_bytes: int, max_characters: int) -> None:
+def main(wanted: list[str | int], min_width: int, max_bytes: int, max_characters: int) -> None:
     from python_calamine import CalamineError, CalamineWorkbook
 
     soft, hard = resource.getrlimit(resource.RLIMIT_AS)
@@ -67,7 +74,10 @@ def main(sheet: str | int | None, min_width: int, max_bytes: int, max_characters
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     try:
         workbook = CalamineWorkbook.from_filelike(sys.stdin.buffer)
-        _print_rows(_choose_sheet(workbook, sheet, min_width), max_characters)
+        names = _choose_sheets(workbook, wanted, min_width)
+        for name in names:
+            _send("sheet", name if names[1:] else "")
+            _print_rows(workbook.get_sheet_by_name(name), max_characters)
     except CalamineError as error:
         _send(
             "refusal",

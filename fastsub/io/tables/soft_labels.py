@@ -41,10 +41,16 @@ def read_label_columns(examples: Examples, columns: Mapping[Key, Stored], is_typ
     examples.relabel(zip(*map(examples.kept, columns.values()), strict=True), parse)
 
 
-def soft_label_in(cell: Any) -> SoftLabel | None:
-    """`None` if the cell holds no kind of object."""
+def object_in(cell: Any) -> Any:
+    """The object that a cell prints, or else the cell. Label Studio's stands for its choices."""
     if isinstance(cell, str) and _PRINTED_OBJECT.match(source := cell.strip()):
         cell = _parse_object(source)
+    has_choices = isinstance(cell, dict) and isinstance(cell.get("choices"), list)
+    return cell["choices"] if has_choices else cell
+
+
+def soft_label_in(cell: Any) -> SoftLabel | None:
+    """`None` if the cell holds no kind of object."""
     if (pairs := _pairs(cell)) is None:
         return None
     numbers, label = NumberReader(lambda: (value for _, value in pairs)), SoftLabel()

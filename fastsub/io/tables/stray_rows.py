@@ -6,15 +6,15 @@ from collections.abc import Collection
 from itertools import chain, compress
 from typing import Any
 
-from fastsub.io.tables.columns import distinct_texts
+from fastsub.io.tables.cells import kind_of
 from fastsub.io.tables.examples import TOTAL, Examples
-from fastsub.io.tables.header import is_name
+from fastsub.io.tables.layout import LABEL_NAMES, TEXT_NAMES, plain
 
 _FOOTER = re.compile(TOTAL, re.IGNORECASE)
 _MAX_FOOTER_ROWS = 5
 
 
-def check_last_rows(examples: Examples) -> None:
+def drop_footers(examples: Examples) -> None:
     """A spreadsheet's total, and what stands below it, must not become classes."""
     labels, counts, remarks = examples.labels, Counter(examples.labels), examples.remarks
     start = len(labels)
@@ -23,14 +23,28 @@ def check_last_rows(examples: Examples) -> None:
     is_unusual = all(counts[earlier] > 2 for earlier in counts.keys() - set(labels[start:]))
     for row in (row for row in range(start, len(labels)) if len(labels[row]) == 1):
         label, text, number = str(labels[row][0]), examples.text(row), examples.numbers[row]
-        if _FOOTER.fullmatch(label) or _FOOTER.fullmatch(text):
+        is_below_total = is_unusual and None in labels[start:]
+        if _FOOTER.fullmatch(label) or _FOOTER.fullmatch(text) or is_below_total:
             remarks.skip(number, "summary", f"{label!r:.40}")
             labels[row] = None
-        elif text and is_unusual and (None in labels[start:] or not distinct_texts([text])):
-            remarks.warn(
-                f"only {remarks.unit} {number}, at the end, has the label {label!r:.40}; is it a "
-                "footer?"
-            )
+        elif is_unusual and kind_of(text) in ("number", "time") and _has_words(examples, start):
+            remarks.bad_row(number, f"no other row has the label {label!r:.40}, so it is a footer")
+            labels[row] = None
+    examples.drop_unlabelled()
+
+
+def _has_words(examples: Examples, end: int) -> bool:
+    above = range(max(0, end - _MAX_FOOTER_ROWS), end)
+    return any(kind_of(examples.text(row)) == "words" for row in above)
+
+
+def drop_headers(examples: Examples) -> None:
+    """Those of files that were joined end to end, where the first had none, or another."""
+    suspects = {x for x in set(examples.labels) if len(x) == 1 and plain(str(x[0])) in LABEL_NAMES}
+    for row, labels in enumerate(examples.labels if suspects else ()):
+        if labels in suspects and plain(examples.text(row)) in TEXT_NAMES:
+            examples.remarks.skip(examples.numbers[row], "header")
+            examples.labels[row] = None
     examples.drop_unlabelled()
 
 
@@ -45,20 +59,6 @@ def check_rows_with_no_text(examples: Examples) -> None:
             examples.remarks.bad_row(examples.numbers[row], problem)
             examples.labels[row] = None
     examples.drop_unlabelled()
-
-
-def check_first_row(examples: Examples) -> None:
-    if not (examples.labels and examples.labels[0]):
-        return
-    counts = Counter(str(label).casefold() for label in chain.from_iterable(examples.labels))
-    n_singles, is_single = list(counts.values()).count(1), next(iter(counts.values())) == 1
-    is_alone = is_single and (n_singles == 1 or is_name(examples.text(0)))
-    if is_alone and n_singles < counts.total() > 4:
-        raise examples.remarks.error(
-            f"no other row has the label {examples.labels[0][0]!r:.40}, so this may be a header or "
-            "a title; pass `header=True` or `header=False`",
-            examples.numbers[0],
-        )
 
 
 def drop_summaries(examples: Examples) -> None:

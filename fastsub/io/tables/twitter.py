@@ -5,16 +5,30 @@ from typing import Any
 
 from fastsub.io.tables.records import Cells, Column, find_field, objects_in
 
-_TEXT_FIELDS = ("extended_tweet.full_text", "note_tweet.text", "full_text", "text")
+_TEXT_FIELDS = (
+    "extended_tweet.full_text",
+    "note_tweet.text",
+    "note_post.text",
+    "full_text",
+    "text",
+)
 # A retweet's own text is cut, so it counts as the tweet that it repeats.
 WHOLE_TEXT = ",".join([*(f"retweeted_status.{name}" for name in _TEXT_FIELDS), *_TEXT_FIELDS])
 
-_ONLY_IN_TWEETS = ("id_str", "retweeted_status", "extended_tweet", "note_tweet")
-_ONLY_IN_VERSION_2 = ("referenced_tweets", "edit_history_tweet_ids", "author_id")
+_ONLY_IN_TWEETS = ("id_str", "retweeted_status", "extended_tweet", "note_tweet", "note_post")
+# X now says "post" where it said "tweet".
+_REFERENCES = "referenced_tweets,referenced_posts"
+_ONLY_IN_VERSION_2 = (
+    *_REFERENCES.split(","),
+    *("edit_history_tweet_ids", "edit_history_post_ids", "author_id"),
+)
+NOTE_TEXT = "noteTweet.core.text"  # in the archive's note-tweet.js
 
 
 def text_column(sample: Sequence[Cells]) -> Column | None:
     """Where the whole text is, if these are tweets. Dotted names will do for version 1.1."""
+    if any(isinstance(find_field(cells, NOTE_TEXT), str) for cells in sample[:1]):
+        return NOTE_TEXT
     tweets = [(cells, _tweet(cells)) for cells in sample]
     signs = frozenset([*_ONLY_IN_TWEETS, *_ONLY_IN_VERSION_2, "full_text"])
     tweets = [
@@ -33,8 +47,10 @@ def text_column(sample: Sequence[Cells]) -> Column | None:
 
 def whole_text(cells: Cells) -> Any:
     (tweet,) = with_originals([_tweet(cells)], cells)
-    for reference in objects_in(tweet.get("referenced_tweets")):
-        if reference.get("type") == "retweeted" and (text := find_field(reference, WHOLE_TEXT)):
+    for reference in objects_in(find_field(tweet, _REFERENCES)):
+        if reference.get("type") in ("retweeted", "reposted") and (
+            text := find_field(reference, WHOLE_TEXT)
+        ):
             return text
     return find_field(tweet, WHOLE_TEXT)
 
@@ -42,15 +58,17 @@ def whole_text(cells: Cells) -> Any:
 def with_originals(tweets: list[Cells], page: Cells) -> list[Cells]:
     """Version 2 lists the tweets that others refer to apart. This puts them in their references."""
     originals = {
-        str(tweet.get("id")): tweet for tweet in objects_in(find_field(page, "includes.tweets"))
+        str(tweet.get("id")): tweet
+        for tweet in objects_in(find_field(page, "includes.tweets,includes.posts"))
     }
     if not originals:
         return tweets
 
     def filled(tweet: Cells) -> Cells:
-        bare = objects_in(tweet.get("referenced_tweets"))
+        bare = objects_in(find_field(tweet, _REFERENCES))
         references = [originals.get(str(reference.get("id")), {}) | reference for reference in bare]
-        return tweet | {"referenced_tweets": references} if references else tweet
+        key = "referenced_tweets" if "referenced_tweets" in tweet else "referenced_posts"
+        return tweet | {key: references} if references else tweet
 
     return list(map(filled, tweets))
 

@@ -1,4 +1,4 @@
-"""A sheet of an Excel or OpenDocument workbook, as the rows that its CSV would have.
+"""The sheets of an Excel or OpenDocument workbook, as the rows that their CSV would have.
 
 calamine makes room for the whole rectangle between a sheet's farthest cells, and aborts the process
 if there is none. So it runs in a process of its own (`sheet_printer.py`), with a cap on its memory.
@@ -9,8 +9,10 @@ import os
 import subprocess
 import sys
 import zipfile
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from contextlib import suppress
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import BinaryIO
 
@@ -22,13 +24,16 @@ from fastsub.io.tables.remarks import Remarks
 _PRINTER = Path(__file__).with_name("sheet_printer.py")
 
 
-def read_sheet(file: BinaryIO, remarks: Remarks) -> Generator[Row, None, None]:
+def read_sheets(file: BinaryIO, remarks: Remarks) -> Generator[tuple[str, Row], None, None]:
+    """Each row with its sheet's name, which is empty if only one is read."""
     import_extra("python_calamine", "excel", f"{remarks.path}: reading a workbook")
     remarks.unit = "row"
     _check_unpacked_size(file, remarks)
     os.lseek(file.fileno(), 0, os.SEEK_SET)
     min_width = 2 if remarks.layout.needs_columns else 1
-    job = json.dumps([remarks.layout.sheet, min_width, MAX_SHEET_BYTES, MAX_LINE_CHARACTERS])
+    sheet, name = remarks.layout.sheet, ""
+    wanted = [] if sheet is None else [sheet] if isinstance(sheet, (str, int)) else list(sheet)
+    job = json.dumps([wanted, min_width, MAX_SHEET_BYTES, MAX_LINE_CHARACTERS])
     with subprocess.Popen(
         [sys.executable, _PRINTER, job],
         stdin=file,
@@ -42,10 +47,9 @@ def read_sheet(file: BinaryIO, remarks: Remarks) -> Generator[Row, None, None]:
                     break
                 kind, content = json.loads(line)
                 if kind == "rows":
-                    yield from (trimmed_row(number, cells, remarks) for number, cells in content)
-                elif kind == "sheets":
-                    others = f"{content[1:]!r:.200}"
-                    remarks.warn(f"took `sheet={content[0]!r}`, but it has {others} too; pass one")
+                    yield from ((name, trimmed_row(n, cells, remarks)) for n, cells in content)
+                elif kind == "sheet":
+                    name = content
                 elif kind == "refusal":
                     raise remarks.error(*content)
         except BaseException:
@@ -56,6 +60,23 @@ def read_sheet(file: BinaryIO, remarks: Remarks) -> Generator[Row, None, None]:
             f"it is damaged, or a sheet needs more than {MAX_SHEET_BYTES >> 20:,} MiB of memory, "
             "as one does with a stray cell far from the rest; save the table as CSV"
         )
+
+
+def join_sheets(rows: Iterator[tuple[str, Row]], remarks: Remarks) -> Iterator[Row]:
+    """As one table, for a reader that has one header. Rows are numbered on through the sheets."""
+    header, n_before = None, 0
+    for name, of_sheet in groupby(rows, itemgetter(0)):
+        has_begun, number = False, n_before
+        for _, row in of_sheet:
+            number, is_first = n_before + row.number, bool(row.cells) and not has_begun
+            has_begun |= is_first
+            if not (is_first and header):
+                header = row.cells if is_first else header
+                yield row._replace(number=number)
+            elif row.cells != header:
+                problem = f"the sheet {name!r} does not start with the same header as the first"
+                raise remarks.error(f"{problem}; pass one `sheet` at a time")
+        n_before = number
 
 
 def _check_unpacked_size(file: BinaryIO, remarks: Remarks) -> None:

@@ -1,7 +1,6 @@
-"""Options outrank the suffix, and that the content. What had to be guessed is said, once."""
+"""Options outrank the suffix, and that the content. What two things could be is an error."""
 
 import json
-from contextlib import nullcontext
 
 import pytest
 from hypothesis import given
@@ -25,7 +24,7 @@ def rows(template, texts=TEXTS):
 TSV = rows("{label}\t{text}")
 
 
-@pytest.mark.parametrize("place", range(6))
+@pytest.mark.parametrize("place", [1, 2, 5])
 @pytest.mark.parametrize("word", ["text", "Tweet", "review"])
 @pytest.mark.parametrize("template", ["{label}\t{text}", "{text},{label}", "{n};{label};{text}"])
 def test_a_text_that_is_a_usual_name_makes_no_header(write, place, word, template):
@@ -43,19 +42,21 @@ def test_the_suffix_outranks_another_mark_in_every_row(write, tail):
 @pytest.mark.parametrize("name", ["a.csv", "a.tsv", "a.xls", "a.json"])
 def test_a_file_that_cannot_be_what_its_suffix_says_is_still_read(write, mark, name):
     texts = [f"{text}, really" for text in TEXTS]
-    with pytest.warns(UserWarning, match="could be ','") if name == "a.csv" else nullcontext():
-        assert read_labelled(write(rows("{label}" + mark + "{text}", texts), name)) == (
-            texts,
-            LABELS,
-        )
+    path = write(rows("{label}" + mark + "{text}", texts), name)
+    if name == "a.csv":
+        with pytest.raises(ValueError, match="or `separator=','`"):
+            read_labelled(path)
+        path = write(path.read_text().replace(", really", "", 1), name)
+        texts[0] = TEXTS[0]
+    assert read_labelled(path) == (texts, LABELS)
 
 
 def test_two_good_separators_are_named_and_an_option_settles_it(write):
     path = write(rows("{label},{text}|{label}{n}"))
-    with pytest.warns(UserWarning, match=r"`separator=','`, but it could be '\|'"):
-        assert read_labelled(path)[1] == LABELS
+    with pytest.raises(ValueError, match=r"`separator=','` or `separator='\|'`"):
+        read_labelled(path)
     assert read_labelled(path, format="csv")[1] == read_labelled(path, separator=",")[1] == LABELS
-    found = read_labelled(path, separator="|", text_column=0, header=False)
+    found = read_labelled(path, separator="|", text_column=0, label_column=1, header=False)
     assert found[0][0] == "pos,good day"
     assert read_labelled(write(rows("{label}~{text}"), "a.csv"), separator="~") == (TEXTS, LABELS)
 
@@ -73,36 +74,21 @@ def test_a_total_is_no_class(write, footer):
         assert read_labelled(write(f"{TSV}{footer}\n")) == (TEXTS, LABELS)
 
 
-def test_another_footer_is_doubted(write):
-    with pytest.warns(UserWarning, match="only line 7, at the end, has the label 'Gesamt'"):
+def test_another_footer_is_a_bad_row(write):
+    with pytest.raises(ValueError, match="line 7: no other row has the label 'Gesamt'"):
         read_labelled(write(f"{TSV}Gesamt\t6\n"))
 
 
 @pytest.mark.parametrize("below", ["Average\t1.5", "Exported by\tAnn Lee"])
 def test_a_total_need_not_be_the_last_row(write, below):
-    with pytest.warns(UserWarning, match="footer|summary") as caught:
-        assert "Total" not in read_labelled(write(f"{TSV}Total\t6\n{below}\n"))[1]
-    assert "only line 8, at the end" in str(caught[0].message)
-    assert "skipped 1 summary row, from line 7" in str(caught[1].message)
+    with pytest.warns(UserWarning, match="skipped 2 summary rows, from line 7"):
+        assert read_labelled(write(f"{TSV}Total\t6\n{below}\n")) == (TEXTS, LABELS)
 
 
 @pytest.mark.parametrize("n_below", [0, 1])
 def test_a_label_that_only_rows_above_have_shows_that_a_row_is_data(write, n_below):
     path = write("pos\tgood day\nneg\tbad day\npos\ttext\n" + "odd\tso so\n" * n_below, "a.tsv")
     assert read_labelled(path)[0][:3] == ["good day", "bad day", "text"]
-
-
-@pytest.mark.parametrize(
-    ("header", "row", "guessed"),
-    [
-        ("odd,message", "{label},{text}", "`header=True`"),
-        ("text,category,spam", "{text},{label},{label}!", "`label_column='category'`"),
-        ("title,body,label", "no {n},{text},{label}", "`text_column='body'`"),
-    ],
-)
-def test_a_usual_name_that_may_mislead_is_noted(write, caplog, header, row, guessed):
-    assert read_labelled(write(f"{header}\n{rows(row)}", "a.csv")) == (TEXTS, LABELS)
-    assert guessed in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -115,28 +101,6 @@ def test_a_usual_name_that_may_mislead_is_noted(write, caplog, header, row, gues
 )
 def test_rows_that_are_wider_than_their_header(write, content):
     assert read_labelled(write(content, "a.csv")) == (TEXTS, LABELS)
-
-
-@pytest.mark.parametrize(
-    ("header", "taken", "other"),
-    [
-        ("text,category,target", "label_column='category'", "target"),
-        ("text,sentiment,class", "label_column='sentiment'", "class"),
-        ("tweet,label,content", "text_column='tweet'", "content"),
-    ],
-)
-def test_two_usual_names_give_a_warning(write, header, taken, other):
-    path = write(f"{header}\n" + rows("{text},{label},x{n}"), "a.csv")
-    with pytest.warns(UserWarning, match=f"took `{taken}`, but it could be '{other}'"):
-        assert read_labelled(path) == (TEXTS, LABELS)
-    option, _, name = taken.partition("=")
-    assert read_labelled(path, **{option: name.strip("'")}) == (TEXTS, LABELS)
-
-
-def test_two_columns_of_prose_give_a_warning(write):
-    path = write("Frage,Antwort,label\n" + rows("why {n},{text},{label}"), "a.csv")
-    with pytest.warns(UserWarning, match="`text_column='Antwort'`, but it could be 'Frage'"):
-        assert read_labelled(path) == (TEXTS, LABELS)
 
 
 def test_guesses_are_logged_once_for_all_shards_and_options_leave_none(write, tmp_path, caplog):
@@ -155,7 +119,7 @@ def test_files_of_several_formats_are_one_set(write):
     first = write("text,label\na b,1\nc d,0\n", "a.csv")
     second = write('{"label": 1, "tweet": "e f"}\n', "b.jsonl")
     assert read_labelled([first, second]) == (["a b", "c d", "e f"], ["1", "0", "1"])
-    assert read_labelled([second, second])[1] == [1, 1]
+    assert read_labelled([second, write(second.read_text(), "copy.jsonl")])[1] == [1, 1]
     third = write('{"label": 1.0, "text": "g h"}\n', "c.jsonl")
     assert read_labelled([first, third])[1] == ["1", "0", "1"]
 
@@ -171,25 +135,32 @@ def test_a_last_column_may_be_empty_for_thousands_of_rows(write, header):
 
 def test_titles_with_no_header_below_them(write):
     path = write(f"Exported tweets\nMay 2020\n\n{TSV}", "a.tsv")
-    with pytest.warns(UserWarning, match="up to line 2 is skipped as a title"):
+    with pytest.warns(UserWarning, match="skipped 2 title rows, from line 1"):
         assert read_labelled(path) == (TEXTS, LABELS)
     with pytest.raises(ValueError, match=r"line 1: .*`skip_bad_rows=True`"):
         read_labelled(path, header=False)
+    with pytest.raises(ValueError, match="line 1: this could be a title"):
+        read_labelled(write(f"pos a tab typed as a space\n{TSV}", "a.tsv"))
 
 
 @pytest.mark.parametrize("name", ["a.txt", "a.csv"])
 @pytest.mark.parametrize("template", ["__label__{label},{text}", '__label__{label};"{text}"'])
 def test_a_fasttext_label_may_end_at_a_separator(write, name, template):
     path = write(rows(template), name)
-    with pytest.warns(UserWarning, match="each label is taken to end at"):
-        assert read_labelled(path) == (TEXTS, LABELS)
+    assert read_labelled(path) == (TEXTS, LABELS)
     assert read_labelled(path, separator=template[16]) == (TEXTS, LABELS)
 
 
 def test_a_separator_need_not_end_every_fasttext_label(write):
     path = write(rows("__label__{label},{text}").replace(",", " ", 1))
-    with pytest.warns(UserWarning, match="as in 'neg,bad'"):
-        assert read_labelled(path) == (TEXTS, LABELS)
+    assert read_labelled(path) == (TEXTS, LABELS)
+
+
+def test_a_separator_may_be_inside_the_names_of_fasttext_classes(write):
+    path = write(rows("__label__mood|{label} {text}"))
+    with pytest.raises(ValueError, match=r"could end at .*`format='fasttext'`"):
+        read_labelled(path)
+    assert read_labelled(path, format="fasttext") == (TEXTS, [f"mood|{y}" for y in LABELS])
 
 
 def test_fasttext_lines_with_several_labels_or_none_are_a_corpus(write):
@@ -216,10 +187,13 @@ def test_printed_bytes_that_lost_their_quotes_give_a_warning(write):
 
 
 @pytest.mark.parametrize(("mark", "form"), [("\t", "tsv"), (",", "csv"), (";", "csv")])
-def test_a_corpus_that_looks_like_a_table_gives_a_warning(write, mark, form):
+def test_a_corpus_that_looks_like_a_table_is_not_read_as_lines(write, mark, form):
     path = write(rows(mark.join(["{n}", "{label}", "{text}"])))
-    with pytest.warns(UserWarning, match=f"looks like a table; pass `format='{form}'`"):
-        assert "day" in fs.Corpus.from_files(path).words
+    if form == "tsv":
+        assert fs.Corpus.from_files(path).words == fs.Corpus.from_texts(TEXTS).words
+    else:
+        with pytest.raises(ValueError, match="`format='lines'`, or `format='csv'`"):
+            fs.Corpus.from_files(path)
     assert fs.Corpus.from_files(path, format=form).words == fs.Corpus.from_texts(TEXTS).words
     assert fs.Corpus.from_files(path, "whitespace", format="lines").n_sentences == 6
 

@@ -1,0 +1,159 @@
+"""A header, a column or a class is deduced, or else the error names the choices and the option."""
+
+import json
+
+import pytest
+from writers import csv_text
+
+import fastsub as fs
+from fastsub.io import read_labelled
+
+TEXTS = [f"this is what the customer number {n} had to say about the shop" for n in range(24)]
+LABELS = ["pos", "neg"] * 12
+COLUMNS = {
+    "text": TEXTS,
+    "label": LABELS,
+    "id": list(range(24)),
+    "code": [f"e{n}f-77ab" for n in range(24)],
+    "handle": ["ann" + "e" * n for n in range(24)],
+    "shop": [f"Shop No {n}" for n in range(24)],
+    "chinese": [f"送餐很快味道也很好{'！' * n}" for n in range(24)],
+    "time": [f"May {1 + n % 3}, 2020 9:30 PM" for n in range(24)],
+    "link": [f"https://example.org/{'a' * 90}/{n % 2}" for n in range(24)],
+    "topic": ["home and garden", "food and drink", "pets"] * 8,
+    "sparse": ["not sure of this", "ask Ann"] + [""] * 22,
+    "empty": [""] * 24,
+    "score": [f"{n / 10 + 0.05:.2f}" for n in range(24)],
+}
+
+
+def table(header, columns):
+    rows = zip(*(COLUMNS[name] for name in columns.split()), strict=True)
+    return (f"{header}\n" if header else "") + csv_text(rows)
+
+
+@pytest.mark.parametrize(
+    ("header", "columns"),
+    [
+        ("", "id code handle time link label text"),
+        ("utterance,intent", "text label"),
+        ("Review/Comment,Pos/Neg", "text label"),
+        ("Äußerung,Absicht", "text label"),
+        ("v1,v2", "label text"),
+        ("0,1", "text label"),
+        ("Timestamp,What did you think?,Would you come again?", "time text label"),
+        ("Survey,,\nNr,Satz,Klasse", "id text label"),
+        ("Exported,2020-05-01,\nid,review,stars", "id text label"),
+        ("odd,message", "label text"),
+        ("title,body,label", "shop text label"),
+        ("tweet,content,label", "link text label"),
+        ("text,comment,label,score", "text sparse label score"),
+        ("text,sentiment,class", "text label empty"),
+        ("userId,Phrase,label_id", "topic text label"),
+    ],
+)
+def test_what_only_one_reading_fits_is_read(write, run, header, columns):
+    path = write(table(header, columns), "a.csv")
+    assert read_labelled(path) == (TEXTS, LABELS)
+    assert run(f"tokenize --tokenizer whitespace {path}").splitlines() == TEXTS
+
+
+@pytest.mark.parametrize(
+    ("header", "columns", "message"),
+    [
+        ("user,评论,label", "shop chinese label", "'user' or '评论'; pass `text_column`"),
+        ("user,said,label", "shop sparse label", "'user' or 'said'"),
+        ("tweet,full_text,label", "shop text label", "'tweet' or 'full_text'"),
+        ("post,comment,label", "text sparse label", "'comment' or 'post'"),
+        ("text,category,target", "text topic label", "'category' or 'target'; pass `label_column`"),
+        ("text,area,mood", "text topic label", "'area' or 'mood'"),
+        ("id,text", "id text", "has no labels"),
+        ("", "code text", "has no labels"),
+        ("user,text", "handle text", "has no labels"),
+        ("date,text", "time text", "has no labels"),
+        ("text,label", "text score", "24 different numbers.*`score_column='label'`"),
+        ("text,quality", "text score", "`score_column`"),
+    ],
+)
+def test_columns_that_cannot_be_told_are_listed(write, header, columns, message):
+    with pytest.raises(ValueError, match=message):
+        read_labelled(write(table(header, columns), "a.csv"))
+
+
+@pytest.mark.parametrize(
+    ("header", "columns"),
+    [
+        ("What did you think,Mood", "text label"),
+        ("What did you think,Mood", "text empty"),
+        ("What did you think,How many stars would you give", "text score"),
+        ("text,pos", "text label"),
+        ("Feedback", "text"),
+        ("Our survey\ntext", "text"),
+    ],
+)
+def test_a_row_that_could_be_a_header_gets_no_answer(write, run, header, columns):
+    command = f"tokenize --tokenizer whitespace {write(table(header, columns), 'a.csv')}"
+    assert "pass --header or --no-header" in run(command, 1)
+    assert run(f"{command} --header").splitlines() == TEXTS
+
+
+def test_rows_above_a_header_are_not_lost_in_silence(write):
+    path = write(table("", "text label").replace("neg\r\n", "neg\r\ntext,label\r\n", 1), "a.csv")
+    with pytest.raises(ValueError, match="line 1: this could be data"):
+        read_labelled(path)
+    with pytest.warns(UserWarning, match="skipped 1 header row, from line 3"):
+        assert read_labelled(path, header=False) == (TEXTS, LABELS)
+
+
+def test_a_nested_text_competes_with_the_other_fields(write):
+    records = [{"post": {"said": t}, "mood": y} for t, y in zip(TEXTS, LABELS, strict=True)]
+    assert read_labelled(write(json.dumps(records), "a.json")) == (TEXTS, LABELS)
+    records = [record | {"by": f"Shop No {n}"} for n, record in enumerate(records)]
+    with pytest.raises(ValueError, match=r"'by' or 'post\.said'"):
+        read_labelled(write(json.dumps(records), "a.json"))
+
+
+def labelled(write, labels, name="a.csv"):
+    return write(csv_text([("text", "label"), *zip(TEXTS, labels, strict=False)]), name)
+
+
+def test_two_common_spellings_are_merged_only_on_request_or_between_files(write):
+    path = labelled(write, labels := ["MB", "Mb"] * 12)
+    with pytest.raises(ValueError, match=r"'MB' and 'Mb'.*=True` if .*`merge_labels=False`"):
+        read_labelled(path)
+    assert read_labelled(path, merge_labels=False)[1] == labels
+    with pytest.warns(UserWarning, match="merged"):
+        assert read_labelled(path, merge_labels=True)[1] == ["MB"] * 24
+    paths = [labelled(write, LABELS), labelled(write, map(str.upper, LABELS), "b.csv")]
+    with pytest.warns(UserWarning, match="merged"):
+        assert read_labelled(paths)[1] == LABELS * 2
+
+
+@pytest.mark.parametrize("mark", ["NA", "NaN", "nan", "#N/A", "NULL"])
+def test_a_mark_for_no_value_is_no_class(write, mark):
+    path = labelled(write, labels := [*LABELS[:22], mark, mark])
+    with pytest.raises(ValueError, match=f"line 24: the label is '{mark}'.*skip_bad_rows"):
+        read_labelled(path)
+    with pytest.warns(UserWarning, match="skipped 2 bad rows"):
+        assert read_labelled(path, skip_bad_rows=True) == (TEXTS[:22], LABELS[:22])
+    assert read_labelled(path, merge_labels=False)[1] == labels
+
+
+def test_a_code_among_codes_is_a_class(write):
+    assert read_labelled(labelled(write, labels := ["EU", "NA", "AS"] * 8))[1] == labels
+
+
+def test_a_file_is_read_once_however_it_is_named(write, tmp_path):
+    path = labelled(write, LABELS)
+    (tmp_path / "link.csv").symlink_to(path)
+    assert read_labelled([path, tmp_path / "*.csv"]) == (TEXTS, LABELS)
+    assert fs.Corpus.from_files([path, tmp_path / "*.csv"]).n_sentences == 24
+
+
+def test_weka_quotes_with_apostrophes(write):
+    rows = "text,class\n" + r"'it\'s good, 9\%',pos" + "\n" + r"'two\nlines',neg" + "\nfine,pos\n"
+    texts = ["it's good, 9%", "two\nlines", "fine"]
+    assert read_labelled(write(rows, "a.csv")) == (texts, LABELS[:3])
+    texts = ["'a whole quotation'", "no quotation", "'tis the season"]
+    path = write(csv_text(zip(texts, LABELS, strict=False)), "a.csv")
+    assert read_labelled(path) == (texts, LABELS[:3])
