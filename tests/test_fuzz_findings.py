@@ -14,7 +14,7 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 
 N_CHOICES = 12  # of options; no target has more
 # Each is a target, and how its seed starts. Every other seed is read under the default options.
-NEED_OPTIONS = [("corpus", '{"text"')]
+NEED_OPTIONS = [("labelled", "a,text,b,c"), ("recognition", "a,text,b,c")]
 FIRST_INPUTS = [
     pytest.param(name, seed, id=f"{name}-{number}")
     for name, seeds in text_files.SEEDS.items()

@@ -145,7 +145,7 @@ def label_kind_of(model: "fs.Predictor", arguments: Arguments) -> dict[str, Any]
         return {"has_scores": True}
     if arguments.score_column is not None:
         raise ValueError(f"{arguments.model}: is a classifier, so it takes no --score-column")
-    return {"multi_label": model._head.output == "sigmoids"}
+    return {"multi_label": model._head.output == "sigmoids", "has_known_classes": True}
 
 
 def add_verbatim(parser: Group) -> None:

@@ -116,7 +116,8 @@ def _read(arguments: Arguments, spool: Spool) -> tuple[LabelledTexts, tuple[Any,
     if not arguments.validation:
         return found, None
     is_soft = isinstance(found.labels[0], dict)
-    held = read_labelled_files(arguments.validation, has_soft_labels=is_soft, **layout)
+    layout |= {"has_soft_labels": is_soft, "has_known_classes": True}
+    held = read_labelled_files(arguments.validation, **layout)
     return found, (held.texts(), held.labels)
 
 

@@ -85,7 +85,10 @@ def test_notes_and_warnings_name_flags_that_settle_them(write, capsys):
     assert "note: t: guessed --separator ';', --text-column 2\n" in capsys.readouterr().err
     assert main(["train", "t", "-o", "m", "--label-column", "1", "-q"]) == 1
     printed = capsys.readouterr().err
-    assert ("pass --no-merge-labels" in printed, "note:" in printed) == (True, False)
+    assert (
+        "--merge-labels if they are one class, or --no-merge-labels" in printed,
+        "note:" in printed,
+    ) == (True, False)
     assert main(["train", "t", "-o", "m", "--label-column", "1", "--no-merge-labels"]) == 0
     assert fs.load("m").classes_.tolist() == ["US", "us"]
     write('{"text": "a"}\n', "j")

@@ -85,13 +85,12 @@ def test_commas_in_prose_make_no_columns(run, write, name, content):
 
 def test_a_doubtful_reading_is_reported_or_refused(run, write):
     write("who,what\n" + "ann,one two three four\n" * 20, "a.csv")
-    with pytest.warns(UserWarning, match="header=True"):
-        list(batches(build_parser().parse_args(["tokenize", "a.csv"])))
+    assert "--header or --no-header" in run("tokenize a.csv", 1)
     write('{"text": "a"}\n{"note": "b"}\n', "a.jsonl")
     with pytest.warns(UserWarning, match="1 records have no 'text'"):
         list(batches(build_parser().parse_args(["tokenize", "a.jsonl"])))
     write('{"data": {"text": "a b c"}, "lang": "en"}\n', "a.jsonl")
-    assert "--text-column" in run("predict model a.jsonl", 1)
+    assert run("tokenize a.jsonl") == "a b c\n"
     assert "record 1: not a JSON object" in run(f"predict model {write('[1, 2]', 'a.json')}", 1)
     assert ".jsonl only" in run("predict model a.csv -o a.xlsx", 1)
     assert "disagree" in run("predict model a.csv --json -o a.parquet", 1)
@@ -99,10 +98,7 @@ def test_a_doubtful_reading_is_reported_or_refused(run, write):
 
 def test_lines_can_be_forced(run, write):
     write("negative1 negative2 negative3\tpositive1 a b c\n" * 2, "in")
-    with pytest.warns(UserWarning, match="could be 0"):
-        assert [b.texts for b in batches(build_parser().parse_args(["tokenize", "in"]))] == [
-            ["positive1 a b c"] * 2
-        ]
+    assert "could be in 0 or 1; pass --text-column" in run("tokenize in", 1)
     assert run("predict model in --lines").split() == ["negative"] * 2
 
 

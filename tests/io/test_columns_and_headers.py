@@ -143,6 +143,15 @@ def test_a_code_among_codes_is_a_class(write):
     assert read_labelled(labelled(write, labels := ["EU", "NA", "AS"] * 8))[1] == labels
 
 
+def test_labels_need_not_repeat_in_a_small_test_file(write, run, classifier, tmp_path):
+    classifier.save(tmp_path / "model")
+    labels = [*classifier.classes_, "other", "another", "a third"]
+    path = write(csv_text(zip(TEXTS, labels, strict=False)), "a.csv")
+    with pytest.raises(ValueError, match="has no labels"):
+        read_labelled(path)
+    assert "accuracy" in run(f"evaluate {tmp_path}/model {path}")
+
+
 def test_a_file_is_read_once_however_it_is_named(write, tmp_path):
     path = labelled(write, LABELS)
     (tmp_path / "link.csv").symlink_to(path)

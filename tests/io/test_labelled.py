@@ -133,7 +133,7 @@ def test_options_settle_what_is_ambiguous(write):
         (TSV + "\tno label\n", "line 7: the label"),
         (TSV + "a tweet with no label\n", "line 7"),
         (TSV + "wrapped\n", "line 7: expected a label and a text"),
-        ("Exported\t\n" + TSV, "line 1: expected a label and a text.*skip_bad_rows"),
+        ("Exported\t\n" + TSV, "line 1: this could be a title.*skip_bad_rows"),
         ("id,label\n1,a\n2,b\n", "no column holds words"),
         ("Target,Tweet,Stance\nx,a b,for\ny,c d,con\nx,e f,con\ny,g h,for\n", "label_column"),
         ('a,one\nb,"never closed\na,three\n', "line 2: a cell is not quoted"),

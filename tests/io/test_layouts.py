@@ -72,7 +72,7 @@ def test_labels_that_are_nearly_the_same(write):
         fs.io.read_tagged(write("a\tNoun\nb\tNOUN\n"))
     with pytest.raises(ValueError, match=r"'good\.' and 'good'"):
         fs.io.read_labelled(write("good\ta b\ngood.\tc d\n"))
-    for first, second in [("1", "1.0"), ("gélé", "GE\u0301LÉ"), ("us", "US ")]:
+    for first, second in [("1", "1.0"), ("gélé", "GE\u0301LÉ"), ("us", "US "), ("ok", "ok.")]:
         path = write(f"{first}\ta b c\n{second}\td e f\n{first}\tg h\n")
         with pytest.warns(UserWarning, match="merged the label .*merge_labels=False"):
             assert fs.io.read_labelled(path)[1] == [first] * 3

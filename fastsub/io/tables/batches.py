@@ -12,7 +12,6 @@ from fastsub.io.atomic import StrPath
 from fastsub.io.lines import take
 from fastsub.io.tables import parquet
 from fastsub.io.tables.columns import find_text, warn_of_printed_bytes
-from fastsub.io.tables.header import warn_of_a_hidden_header
 from fastsub.io.tables.layout import Layout
 from fastsub.io.tables.opening import Input, open_input
 from fastsub.io.tables.records import SAMPLE_ROWS, Column, Record, TabularFile
@@ -99,7 +98,6 @@ class TextColumn:
     def __init__(self, table: TabularFile) -> None:
         self.table, self.column, self.n_missing = table, find_text(table), 0
         table.remarks.log_guesses()
-        warn_of_a_hidden_header(table, self.column)
 
     def batches(self, records: Iterable[Record], size: int) -> Iterator[Batch]:
         # In a table of one column, an empty row is an empty text.

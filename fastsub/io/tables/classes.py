@@ -69,13 +69,16 @@ def check_spellings(files: list[Examples], remarks: Remarks) -> None:
         commonest: dict[str, str] = {}
         for label, count in ((x, n) for x, n in counts.most_common() if isinstance(x, str)):
             first = commonest.setdefault(fold_label(label), label)
-            is_stray = count <= _STRAY_SHARE * counts[first] or count == 1 < counts[first]
-            if not is_stray and _cases(label) != _cases(first):
+            if not _is_stray(count, counts[first]) and _cases(label) != _cases(first):
                 raise remarks.error(
                     f"the labels {first!r:.40} and {label!r:.40} differ only in letter case, and "
                     f"neither is rare; pass `merge_labels=True` if they are one class, or "
                     f"{_AS_WRITTEN} if they are two"
                 )
+
+
+def _is_stray(count: int, commonest: int) -> bool:
+    return count <= _STRAY_SHARE * commonest or count == 1 < commonest
 
 
 def _cases(label: str) -> list[bool]:
@@ -90,6 +93,9 @@ def find_spellings(
     typed = [label for label in counts if ranked and mixes_types and not isinstance(label, str)]
     chosen = choose_spellings(ranked if merges else ())
     spelled: dict[Any, str] = {label: chosen.get(fold_label(label), label) for label in ranked}
+    for label in ranked if merges else ():
+        if (bare := label.removesuffix(".")) in spelled and _is_stray(counts[label], counts[bare]):
+            spelled[label] = spelled[bare]
     # Beside the strings of a CSV file, the numbers of a JSON file become strings too.
     spelled |= {label: chosen.get(fold_label(str(label)), str(label)) for label in typed}
     if merged := {old: spelled[old] for old in ranked if spelled[old] != old}:

@@ -36,10 +36,12 @@ def find_header(rows: list[Row], width: int, remarks: Remarks) -> Row | None:
 
 
 def find_titles(rows: list[Row], remarks: Remarks) -> list[Row]:
-    """With no header, they are the first lines, if those alone have no separator."""
-    titles = list(takewhile(lambda row: row.width == 1, rows[:MAX_TITLE_ROWS]))
-    is_alone = len(titles) == sum(row.width == 1 for row in rows) < len(rows) - 1
+    """With no header, they are the first rows, if those alone have one cell."""
+    titles = list(takewhile(lambda row: len(row.cells) == 1, rows[:MAX_TITLE_ROWS]))
+    is_alone = len(titles) == sum(len(row.cells) == 1 for row in rows) < len(rows) - 1
     if not (titles and is_alone) or remarks.layout.header is False or remarks.layout.holds_words:
+        return []
+    if any(row.cells[:1] == titles[-1].cells for row in rows[len(titles) :]):  # it is a label
         return []
     is_set_apart = rows[len(titles)].number > titles[-1].number + 1
     for row in titles:
@@ -115,7 +117,7 @@ def _check_rows_above(rows: list[Row], at: int, remarks: Remarks) -> None:
 def _is_header(row: Row, below: list[Row], remarks: Remarks) -> bool:
     """Of the first full row."""
     columns, layout = _columns(row, below), remarks.layout
-    if _is_numbered(row) and any(under.has_phrases for _, under in columns):
+    if _is_numbered(row) and any(under.kind == "words" for _, under in columns):
         return True
     unlike = [(cell, under) for cell, under in columns if not _is_label(cell, under)]
     names = {plain(cell) for cell, _ in unlike}
@@ -186,7 +188,8 @@ def _stands_out(columns: list[tuple[str, Contents]], n_below: int) -> bool:
         is_rare = under.repeats and 20 * n_singles <= n_below >= _ENOUGH_ROWS
         is_capital = cell.istitle() and all(map(str.islower, under.values))
         is_odd = is_rare or not under.values or (is_capital and not under.has_phrases)
-        if _all_recur(under) or (is_brief and is_odd):
+        is_new = cell.casefold() not in map(str.casefold, under.values)
+        if (_all_recur(under) and (is_new or is_brief)) or (is_brief and is_odd):
             return True
     return False
 
@@ -198,7 +201,3 @@ def _is_oddly_short(columns: list[tuple[str, Contents]]) -> bool:
         and 10 * sum(map(is_name, under.values)) < len(under.values)
         for _, under in columns
     )
-
-
-def warn_of_a_hidden_header(*_: object) -> None:
-    """Nothing: `find_header` refuses such a row."""

@@ -82,11 +82,14 @@ def deduce_label_column(
     }
     n_rows = max(map(len, columns.values()), default=0)
     most = n_rows if n_rows <= _TOO_FEW_ROWS else n_rows - 1 if n_rows < _FEW_ROWS else n_rows // 2
+    most = n_rows if table.remarks.layout.has_known_classes else most
     possible = (
         [at for at in counts if 1 < counts[at] <= n_rows // 2]
+        or [at for at in named_columns(counts, VAGUE_LABEL_NAMES) if kinds[at] == "words"]
         or [at for at in counts if 1 < counts[at] <= most and kinds[at] == "words"]
         or [at for at in counts if 1 < counts[at] <= most or kinds[at] == "object"]
         or [at for at in counts if counts[at] == 1 == len(counts)]
+        or [at for at in counts if n_rows <= _TOO_FEW_ROWS and kinds[at] == "words"]
     )
     flags = [at for at in counts if table.has_names and _are_flags(columns[at])]
     if multi_label and flags[1:] and {*possible} <= {*flags}:

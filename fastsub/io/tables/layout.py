@@ -41,6 +41,7 @@ class Layout:
     text_names: Sequence[str] = TEXT_NAMES
     label_names: Sequence[str] = LABEL_NAMES
     needs_columns: bool = False  # or else each line may be a text
+    has_known_classes: bool = False  # its labels will be checked, so they need not repeat
     is_corpus: bool = False  # whose words may have tabs between them
     holds_words: bool = False  # then spaces may separate, and a cell of data be a usual name
 

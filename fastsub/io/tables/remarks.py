@@ -18,7 +18,7 @@ class Remarks:
         self._n_skipped, self._first_skipped = Counter[str](), dict[str, str]()
 
     def guess(self, option: str, value: object) -> None:
-        """The content left one good choice."""
+        """The content left one choice."""
         self._guesses.append(f"`{option}={value!r:.200}`")
 
     def log_guesses(self) -> None:
@@ -32,7 +32,7 @@ class Remarks:
             logging.getLogger("fastsub").warning("%s: %s", self.path, message)
 
     def warn(self, message: str) -> None:
-        """The reading may well be wrong."""
+        """The reading is right, but may surprise."""
         if self._is_news(message):
             warnings.warn(f"{self.path}: {message}", stacklevel=2)
 
