@@ -39,7 +39,8 @@ def labelled(path):
 def recognition(path):
     """Any content, under each suffix and each option."""
     suffix = _choose(path, ".csv", ".tsv", ".txt", ".json", ".jsonl", ".xls", "")
-    options = _choose(path, {}, {}, {"separator": ";"}, {"format": "csv"}, {"format": "fasttext"})
+    formats = {"format": "csv"}, {"format": "fasttext"}
+    options = _choose(path, {}, {"multi_label": True}, {"separator": ";"}, *formats)
     named = path.with_name(f"named{suffix}")
     named.write_bytes(path.read_bytes())
     _read_leniently_too(named, **options)

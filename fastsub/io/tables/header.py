@@ -19,14 +19,14 @@ def find_header(rows: list[Row], width: int, remarks: Remarks) -> Row | None:
     layout = remarks.layout
     if layout.header is False or not rows:
         return None
-    full = [at for at, row in enumerate(rows) if _n_filled(row) >= min(2, width)] or [0]
+    full = [at for at, row in enumerate(rows) if _n_filled(row) > 1 or len(row.cells) >= width]
     wanted = layout.text_column, layout.label_column, layout.group_column
     given = {plain(name) for name in wanted if isinstance(name, str)}
     for at in (at for at, row in enumerate(rows[:MAX_TITLE_ROWS]) if row.width >= min(2, width)):
         if given <= _names(rows[at]) if given else _has_usual_names(rows, at, remarks):
             _check_rows_above(rows, at, remarks)
             return rows[at]
-    first, below = rows[full[0]], rows[full[0] + 1 :]
+    first, *below = rows[min(full, default=0) :]
     if layout.header or given:
         return first
     if layout.holds_words or not _is_header(first, below, remarks):
@@ -37,11 +37,11 @@ def find_header(rows: list[Row], width: int, remarks: Remarks) -> Row | None:
 
 def find_titles(rows: list[Row], remarks: Remarks) -> list[Row]:
     """With no header, they are the first rows, if those alone have one cell."""
-    titles = list(takewhile(lambda row: len(row.cells) == 1, rows[:MAX_TITLE_ROWS]))
-    is_alone = len(titles) == sum(len(row.cells) == 1 for row in rows) < len(rows) - 1
+    titles = list(takewhile(lambda row: _n_filled(row) == 1, rows[:MAX_TITLE_ROWS]))
+    is_alone = len(titles) == sum(_n_filled(row) == 1 for row in rows) < len(rows) - 1
     if not (titles and is_alone) or remarks.layout.header is False or remarks.layout.holds_words:
         return []
-    if any(row.cells[:1] == titles[-1].cells for row in rows[len(titles) :]):  # it is a label
+    if any(titles[-1].cells[-1] in row.cells for row in rows[len(titles) :]):  # it is a label
         return []
     is_set_apart = rows[len(titles)].number > titles[-1].number + 1
     for row in titles:

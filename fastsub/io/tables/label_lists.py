@@ -18,6 +18,7 @@ _DECIMAL = re.compile(r"\d+,\d+")
 _PRINTED_LIST = re.compile(r"\[(.*)\]|[({](['\"].*)[)}]", re.S)
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 _NUMBERS = re.compile(r"[-+\d\s.,e]*")
+_HALF_OPEN = re.compile(r"\([-+\d.e]+, ?[-+\d.e]+\]|\[[-+\d.e]+, ?[-+\d.e]+\)")
 _NUMPY_SCALAR = re.compile(r"\bnp\.\w+\(([^()]*)\)")
 
 
@@ -37,6 +38,11 @@ def split_cell(cell: Any, separator: str | None) -> list[Any]:
     return list(filter(str.strip, cell.split(separator))) if separator else [cell]
 
 
+def are_intervals(cells: Iterable[Any]) -> bool:
+    """Beside "(5,10]", as R and pandas name a bin, "[0,5]" is no list."""
+    return any(isinstance(cell, str) and _HALF_OPEN.fullmatch(cell) for cell in cells)
+
+
 def _split_numbers(items: str) -> list[str]:
     return items.replace(",", " ").split()
 
@@ -51,7 +57,7 @@ def _unquoted(item: str) -> str:
 def find_separator(labels: Iterable[Any]) -> tuple[str, str] | None:
     """A label that seems to be a list of other labels, and what separates those."""
     names = dict.fromkeys(label for label in labels if isinstance(label, str))
-    for separator in _USUAL_SEPARATORS + _RARE_SEPARATORS:
+    for separator in "" if are_intervals(names) else _USUAL_SEPARATORS + _RARE_SEPARATORS:
         lists = {name: [part.strip() for part in split_cell(name, separator)] for name in names}
         alone = {parts[0] for parts in lists.values() if len(parts) == 1}
         # In "Paris, France" and "Lyon, France", each part keeps to its place.

@@ -1,6 +1,7 @@
 """The labelled texts of one table: which columns they are in, and what kind of label they have."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 from fastsub.io.tables import scores, stray_rows
@@ -19,10 +20,10 @@ from fastsub.io.tables.label_column import (
     given_label_columns,
     named_label_column,
 )
-from fastsub.io.tables.label_lists import split_cell
+from fastsub.io.tables.label_lists import are_intervals, split_cell
 from fastsub.io.tables.label_vectors import read_vectors
 from fastsub.io.tables.layout import Key
-from fastsub.io.tables.records import Column, TabularFile
+from fastsub.io.tables.records import SAMPLE_ROWS, Column, TabularFile
 from fastsub.io.tables.soft_labels import object_in, read_label_columns, soft_label_in
 
 
@@ -114,6 +115,7 @@ def _read_label_column(
     names: list[Any] | None,
 ) -> None:
     known: dict[tuple[type, Any], tuple[Any, ...]] = {}  # by type too, since 1 == 1.0 == True
+    are_bins = are_intervals(islice(cells, SAMPLE_ROWS))
 
     def parse(cell: Any) -> Any:
         is_plain = isinstance(cell, (str, int, float))
@@ -123,7 +125,7 @@ def _read_label_column(
             return None
         if (soft := soft_label_in(given := object_in(cell))) is not None:
             return soft
-        found = split_cell(given, separator)
+        found = [given] if are_bins else split_cell(given, separator)
         if not all(map(_is_label, found)):
             raise BadCell("the label is missing, or is not one value")
         found = [named_class(label, names) for label in found] if names else found
