@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from fastsub import torch as torch
     from fastsub.inference.files import predict_files
     from fastsub.inference.filtering import filter_files
+    from fastsub.inference.multi import MultiPredictor
     from fastsub.inference.predictor import Predictor
     from fastsub.loading import load
     from fastsub.models.classifier import (
@@ -44,6 +45,7 @@ __all__ = [
     "DependencyParser",
     "EmbeddingMapper",
     "LogLinearClassifier",
+    "MultiPredictor",
     "NLSEClassifier",
     "NeighbourMapper",
     "Predictor",
@@ -75,6 +77,7 @@ _HOMES = {
     "DependencyParser": "models.parser",
     "EmbeddingMapper": "models.mapper",
     "LogLinearClassifier": "models.classifier",
+    "MultiPredictor": "inference.multi",
     "NLSEClassifier": "models.classifier",
     "NeighbourMapper": "models.mapper",
     "Predictor": "inference.predictor",

@@ -1,5 +1,5 @@
 /* A folded classifier: blocks of rows, each pooled over a text's features, whose logits add.
- * `inference/table.py` gives the formula. */
+ * `inference/table.py` gives the formula, and which features go with which pooling. */
 #ifndef FS_TABLE_H
 #define FS_TABLE_H
 
@@ -13,33 +13,51 @@ typedef enum {
                        through ReLU; the maximum over the windows, and then their mean */
 } fs_pooling;
 
+/* There is a row for each id, after row 0, which is for unknown features. */
 typedef enum {
-    FS_FLOATS, /* [1 + ids][width]; row 0 is for unknown features */
-    FS_BYTES,  /* [1 + ids][width + 1] of int8; a row's last byte chooses its scale */
-    FS_SPARSE, /* floats, with `starts` and `columns` */
+    FS_FLOATS,
+    FS_SCALED_BYTES, /* int8, and then a byte that chooses the row's scale */
+    FS_SPARSE,       /* floats, with `starts` and `columns` */
+    FS_INT8,         /* this and the next are for windows, whose sums must fit the type too */
+    FS_INT16,
 } fs_row_type;
 
+/* A window's units are a multiple of this. */
+enum { FS_UNITS_AT_ONCE = 32 };
+
 typedef struct {
-    fs_features features;
-    fs_pooling pooling;
-    fs_row_type row_type;
+    fs_row_type type;
     int width;
-    int n_pooled;
     const void *values;
     const float *scales;    /* [256] */
     const int64_t *starts;  /* of each row's values */
     const int32_t *columns; /* of those values */
+} fs_matrix;
+
+/* Of a dense one. */
+static inline ptrdiff_t fs_row_bytes(const fs_matrix *rows) {
+    ptrdiff_t width = rows->width;
+    if (rows->type == FS_SCALED_BYTES) return width + 1;
+    return rows->type == FS_FLOATS ? 4 * width : rows->type == FS_INT16 ? 2 * width : width;
+}
+
+/* Starts to load the beginning of a row. */
+static inline void fs_prefetch_row(const fs_matrix *rows, int32_t id) {
+    if (rows->type == FS_SPARSE)
+        __builtin_prefetch(rows->starts + id + 1);
+    else
+        __builtin_prefetch((const char *)rows->values + (id + (ptrdiff_t)1) * fs_row_bytes(rows));
+}
+
+typedef struct {
+    fs_features features;
+    fs_pooling pooling;
+    fs_matrix rows;
+    int n_pooled;
     /* [n_pooled][n_classes], or NULL if what is pooled is logits already. If there are fewer
      * classes than that, it is transposed, so that its rows are the longer way. */
     const float *output_layer;
 } fs_block;
-
-/* Adds a block's logits to those of each text of a run. `pooled` has room for `width`. */
-typedef void fs_add_logits(const fs_block *, const fs_feature_list *, int n_texts, int n_classes,
-                           double *pooled, double *logits);
-
-/* The build for vectors of up to that many floats. The caller knows that the CPU has them. */
-fs_add_logits *fs_pooling_for(int n_lanes);
 
 typedef struct {
     fs_block *blocks;
@@ -48,22 +66,6 @@ typedef struct {
     const float *intercept;
     const float *prior; /* the logits of a text with no evidence, or NULL if evidence is ignored */
     fs_evidence_rule rule;
-    fs_add_logits *add_logits;
 } fs_table;
-
-/* One thread's, for one table. It starts out zeroed, and is of no more use after a failure. */
-typedef struct {
-    fs_tokens run;
-    fs_feature_list *lists; /* one for each block */
-    int n_lists;
-    fs_buffer pooled;
-} fs_scratch;
-
-void fs_free_scratch(fs_scratch *);
-/* What the longest run so far has left it holding, beside the bounded caches. */
-size_t fs_scratch_bytes(const fs_scratch *);
-
-/* The logits of the run in `scratch`, a row a text. Returns false when memory runs out. */
-bool fs_logits(const fs_table *, fs_scratch *scratch, int n_texts, double *logits);
 
 #endif

@@ -61,8 +61,8 @@ bool fs_read_texts(fs_tokens *run, const fs_tokenizer *texts, int n_texts) {
     bool bypasses = is_bypassed(&run->cache);
     if (bypasses || fs_has_too_many_types(run) || rules != run->cache.rules) fs_forget_types(run);
     run->cache.rules = rules;
-    run->first_new = run->n_types;
-    run->looked_up_in = NULL;
+    run->types.first_new = run->types.n_types;
+    run->types.looked_up_in = NULL;
     if (bypasses) return read_uncached(run, texts, n_texts);
 #ifdef __x86_64__
     if (run->n_lanes >= 8 && __builtin_cpu_supports("bmi"))

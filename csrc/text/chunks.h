@@ -1,17 +1,13 @@
-/* Reads texts as chunks: the runs of bytes between ASCII white space. Each build includes this
- * once, with vectors of WIDE_BYTES, and names the result READ_TEXTS.
+/* Reads texts for training, as chunks. Each build includes this once, with vectors of WIDE_BYTES,
+ * and names the result READ_TEXTS.
  *
- * No token crosses white space or depends on what lies beyond it, so a chunk always gives the same
- * tokens, and only one that is not in the cache enters the tokenizer. A window of chunks is split,
- * then hashed, and then looked up behind its prefetches, so that its cache misses overlap. */
-#include "bytes.h"
+ * Only a chunk that is not in the cache enters the tokenizer. A window of chunks is split, then
+ * hashed, and then looked up behind its prefetches, so that its cache misses overlap. */
+#include "edges.h"
 #include "tokens.h"
 
-enum { KEY_BYTES = 32, MOST_TOKENS = 7, BLOCK_BYTES = 64, WINDOW = 256, AHEAD = 40 };
+enum { KEY_BYTES = 32, MOST_TOKENS = 7, WINDOW = 256, AHEAD = 40 };
 enum { KEY_PARTS = KEY_BYTES / WIDE_BYTES, MOST_CHUNKS = WINDOW + BLOCK_BYTES };
-
-typedef uint8_t wide __attribute__((vector_size(WIDE_BYTES)));
-typedef uint8_t unaligned_wide __attribute__((vector_size(WIDE_BYTES), aligned(1), may_alias));
 
 /* A chunk's bytes, each XORed with a space, and then zeros. So no chunk has an empty entry's key.
  * One that is too long gets the key of a lone NUL after a space, which no chunk has either. */
@@ -37,26 +33,6 @@ typedef struct {
     int n_texts_done;
     int64_t n_tokens;
 } window;
-
-static inline wide load_wide(const uint8_t *p) { return *(const unaligned_wide *)p; }
-
-#if WIDE_BYTES == 32
-static inline uint32_t wide_lanes(wide mask) {
-    return (uint32_t)_mm256_movemask_epi8((__m256i)mask);
-}
-static inline int count_bits(uint64_t bits) { return __builtin_popcountll(bits); }
-static inline uint64_t lowest_bit(uint64_t bits) { return _tzcnt_u64(bits); }
-#else
-static inline uint32_t wide_lanes(wide mask) { return set_lanes(mask); }
-
-static inline int count_bits(uint64_t bits) {
-    bits -= bits >> 1 & 0x5555555555555555u;
-    bits = (bits & 0x3333333333333333u) + (bits >> 2 & 0x3333333333333333u);
-    return (int)(((bits + (bits >> 4)) & 0x0F0F0F0F0F0F0F0Fu) * 0x0101010101010101u >> 56);
-}
-
-static inline int lowest_bit(uint64_t bits) { return __builtin_ctzll(bits | UINT64_C(1) << 63); }
-#endif
 
 static inline void make_key(const uint8_t *chunk, ptrdiff_t length, key *out) {
     static const uint64_t ones_then_zeros[8] = {UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
@@ -139,37 +115,13 @@ static bool read_window(fs_tokens *run, window *w) {
     return true;
 }
 
-/* A bit for each of the next BLOCK_BYTES that belongs to a chunk. */
-static inline uint64_t chunk_bits(const uint8_t *p, ptrdiff_t n_left) {
-    uint64_t spaces = 0;
-    for (int i = 0; i < BLOCK_BYTES; i += WIDE_BYTES) {
-        wide text = load_wide(p + i);
-        spaces |= (uint64_t)wide_lanes((wide)((text == ' ') | ((wide)(text - '\t') < 5))) << i;
-    }
-    return ~spaces & (n_left < BLOCK_BYTES ? (UINT64_C(1) << n_left) - 1 : UINT64_MAX);
-}
-
-/* Writing too many costs less than the branch that would stop in time. */
-static inline void add_edges(window *w, const uint8_t *block, uint64_t bits) {
-    enum { AT_ONCE = 14 };
-    const uint8_t **edge = w->edges + w->n_edges;
-    w->n_edges += count_bits(bits);
-    do {
-#pragma GCC unroll 14
-        for (int i = 0; i < AT_ONCE; i++, bits &= bits - 1) {
-            const uint8_t *place = block + lowest_bit(bits);
-            __asm__("" : "+r"(place)); /* packing these into vectors would be slower */
-            *edge++ = place;
-        }
-    } while (bits);
-}
-
 static inline bool split(fs_tokens *run, window *w, const uint8_t *text, ptrdiff_t length) {
     uint64_t was_inside = 0;
     for (ptrdiff_t at = 0; at <= length; at += BLOCK_BYTES) {
         if (w->n_edges >= 2 * WINDOW && !read_window(run, w)) return false;
         uint64_t inside = chunk_bits(text + at, length - at);
-        add_edges(w, text + at, inside ^ (inside << 1 | was_inside));
+        uint64_t changes = inside ^ (inside << 1 | was_inside);
+        w->n_edges = (int)(add_edges(w->edges + w->n_edges, text + at, changes) - w->edges);
         was_inside = inside >> 63;
     }
     w->chunk_ends[w->n_texts_split++] = w->n_edges / 2;

@@ -81,18 +81,19 @@ static bool find_words(fs_counter *c, const int32_t *tokens, int n_tokens, bool 
         n_unmet += !words[tokens[i]];
     }
     for (int i = 0; i < n_unmet; i++) {
-        __builtin_prefetch(run->types + unmet[i]);
-        __builtin_prefetch(run->hashes + unmet[i]);
+        __builtin_prefetch(run->types.each + unmet[i]);
+        __builtin_prefetch(run->types.hashes + unmet[i]);
     }
     for (int i = 0; i < n_unmet && c->word_capacity; i++) {
-        __builtin_prefetch(fs_bytes_of(run, unmet[i]));
-        __builtin_prefetch(c->words.slots + (run->hashes[unmet[i]] & c->words.mask));
+        __builtin_prefetch(fs_bytes_of(&run->types, unmet[i]));
+        __builtin_prefetch(c->words.slots + (run->types.hashes[unmet[i]] & c->words.mask));
     }
     for (int i = 0; i < n_unmet; i++) {
         int32_t type = unmet[i];
-        size_t length = run->types[type].length;
+        size_t length = run->types.each[type].length;
         if (!length && !keeps_empty) continue;
-        words[type] = add(c, fs_bytes_of(run, type), length, run->hashes[type], 0) + 1;
+        words[type] =
+            add(c, fs_bytes_of(&run->types, type), length, run->types.hashes[type], 0) + 1;
         if (!words[type]) return false;
     }
     return true;
@@ -101,9 +102,10 @@ static bool find_words(fs_counter *c, const int32_t *tokens, int n_tokens, bool 
 bool fs_count_texts(fs_counter *c, const fs_tokenizer *texts, int n_texts, bool keeps_empty) {
     fs_tokens *run = &c->run;
     if (!fs_read_texts(run, texts, n_texts)) return false;
-    int32_t *words = fs_reserve(&c->word_of_type, (size_t)run->n_types * sizeof *words);
+    int32_t *words = fs_reserve(&c->word_of_type, (size_t)run->types.n_types * sizeof *words);
     if (!words) return false;
-    memset(words + run->first_new, 0, (size_t)(run->n_types - run->first_new) * sizeof *words);
+    memset(words + run->types.first_new, 0,
+           (size_t)(run->types.n_types - run->types.first_new) * sizeof *words);
     int32_t *tokens = run->tokens;
     for (int64_t i = 0; run->reads_surface && i < run->offsets[n_texts]; i++)
         tokens[i] ^= tokens[i] >> 31; /* its features are counted as words */

@@ -15,27 +15,41 @@ typedef struct {
     double unknown_cost;
 } fs_evidence_rule;
 
-/* Sets what each new type of a run counts for: its bytes, up to 255, or 0 if the rule ignores it.
- * It must see every run. Returns false when memory runs out. */
-bool fs_size_evidence(fs_tokens *, fs_evidence_rule);
+/* What a token counts for: its bytes, up to 255, or 0 if the rule ignores it. */
+static inline int fs_evidence_size(const uint8_t *token, size_t length, fs_evidence_rule rule) {
+    if (!rule.any_token_counts && !fs_is_content(token, length)) return 0;
+    return length < UINT8_MAX ? (int)length : UINT8_MAX;
+}
 
-/* From 0 to 1, for a text of the run that was just sized, and whose features were found.
- *
- * Without `by_share`, it is 1 if any token is known. With it, it rises from 0 to 1 as the known
- * share of the tokens' bytes goes from a quarter to a half, and is 1 as soon as the known bytes
- * lead the others by 16. A word is as good as known if a quarter of its character n-grams are, so
- * that only another script counts against a text. */
-double fs_evidence(const fs_features *, const fs_tokens *, const fs_feature_list *, int text,
-                   fs_evidence_rule);
+/* The share of that which some features know. A word is as good as known if a quarter of its
+ * character n-grams are, so that only another script counts against a text. */
+double fs_how_known(const fs_features *, const fs_meanings *, int32_t type);
+
+/* The evidence is 1 as soon as this holds of a text's first tokens: any is known or, `by_share`,
+ * the known bytes lead the others by 16. */
+static inline bool fs_is_sure(double n_known, double n_bytes, fs_evidence_rule rule) {
+    return rule.by_share ? 2 * n_known - n_bytes >= 16 : n_known > 0;
+}
+
+/* If it never does, the evidence rises from 0 to 1 as the known share goes from a quarter to a
+ * half. */
+static inline double fs_partial_evidence(double n_known, double n_bytes) {
+    double evidence = n_known > 0 ? 4 * n_known / n_bytes - 1 : 0;
+    return evidence < 0 ? 0 : evidence < 1 ? evidence : 1;
+}
 
 /* A text's words, and those of them that the features' vocabulary lacks. A word counts as a quarter
- * for each of its bytes, up to 1. The text is as for fs_evidence. */
+ * for each of its bytes, up to 1. */
 typedef struct {
     double n_words;
     double n_unknown;
 } fs_word_counts;
 
-fs_word_counts fs_count_words(const fs_tokens *, const fs_feature_list *, int text);
+enum { FS_WHOLE_WORD = 4 };
+
+/* From 0 to 1, for a text of a run whose features were found. It sets `counts` too. */
+double fs_evidence(const fs_features *, const fs_tokens *, const fs_feature_list *, int text,
+                   fs_evidence_rule, fs_word_counts *counts);
 
 /* From 0 to 1: low for a text of few words, or of many unknown ones. */
 static inline double fs_sureness(fs_word_counts counts, fs_evidence_rule rule) {

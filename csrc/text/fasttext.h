@@ -17,7 +17,19 @@ typedef struct {
     /* These follow from the above and the vocabulary. */
     uint64_t reciprocal; /* UINT64_MAX / n_buckets */
     int32_t end_of_line; /* its word id, or -1 */
+    int32_t end_hash;    /* and its hash */
 } fs_fasttext_rules;
+
+/* In place of a word's id. A text skips a label, and ends at the token FS_END_OF_LINE. */
+enum { FS_LABEL = -2, FS_LAST_TOKEN = -3 };
+
+/* A word's character n-grams. */
+typedef struct {
+    int32_t hash;     /* of the word */
+    int32_t n_summed; /* into its row, if it is known */
+    int32_t n_ids;    /* if it is not */
+    int32_t ids[];
+} fs_listed_subwords;
 
 static inline int32_t fs_fasttext_hash(const uint8_t *word, size_t length) {
     uint32_t hash = FS_FNV_START;

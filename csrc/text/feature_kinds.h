@@ -21,13 +21,8 @@ static inline int32_t id_or_place(const fs_feature_list *list, int32_t id, int64
     return list->wants_places ? (int32_t)place : id;
 }
 
-static inline int32_t keyed_id(fs_features *features, uint64_t key) {
-    int32_t id = fs_key_id(&features->keys, key);
-    return id + (features->words.n_words & ~(id >> 31));
-}
-
 bool fs_find_fasttext_meaning(fs_features *, const uint8_t *token, fs_type, fs_meaning *,
-                              fs_feature_list *);
+                              fs_meanings *);
 bool fs_find_fasttext(fs_features *, token_span, fs_feature_list *);
 
 #endif

@@ -7,10 +7,14 @@ enum { SHORTEST_NGRAM = 2, LONGEST_NGRAM = 5, FIRST_WIDE_CODE = 0x2E80, WORD_EDG
 
 enum { TOKENS_PREFETCHED = 4096, PAIRS_AHEAD = 48 };
 
+void fs_free_meanings(fs_meanings *meanings) {
+    free(meanings->meaning_memory.data);
+    free(meanings->part_memory.data);
+}
+
 void fs_free_feature_list(fs_feature_list *list) {
+    fs_free_meanings(&list->meanings);
     free(list->id_memory.data);
-    free(list->meaning_memory.data);
-    free(list->part_memory.data);
     free(list->seen_memory.data);
     *list = (fs_feature_list){0};
 }
@@ -41,20 +45,18 @@ static inline bool is_new(hash_set seen, uint64_t hash) {
     }
 }
 
-/* Words. The detail is how many tokens a negator negates, 0 for a token that ends a scope early,
- * as one does that starts with neither a letter nor a digit, or else NEGATABLE. */
-enum { NEGATABLE = -1 };
+/* Words. */
 
 static int32_t role_in_negation(const fs_features *features, const uint8_t *token, fs_type type) {
     if (!features->scopes) return 0;
     if (type.word >= 0 && features->scopes[type.word]) return features->scopes[type.word];
-    return fs_is_alnum(fs_read(token, token + type.length)) ? NEGATABLE : 0;
+    return fs_is_alnum(fs_read(token, token + type.length)) ? FS_NEGATABLE : 0;
 }
 
 static bool find_words(const fs_features *features, token_span text, fs_feature_list *out) {
     int32_t *ids = make_room(out, text.length);
     if (!ids) return false;
-    const fs_meaning *meanings = out->meanings;
+    const fs_meaning *meanings = out->meanings.each;
     int32_t n_words = features->words.n_words;
     int32_t n_negated = 0;                      /* left in the scope that is open */
     for (int64_t i = 0; i < text.length; i++) { /* masks, since no branch here could be foreseen */
@@ -71,7 +73,7 @@ static bool find_words(const fs_features *features, token_span text, fs_feature_
 /* Terms. */
 
 static inline uint64_t pair_key(const uint64_t *hashes, const int32_t *second) {
-    return fs_key((hashes[second[-1]] + 1) * 0x9E3779B97F4A7C15u + hashes[second[0]]);
+    return fs_pair_key(hashes[second[-1]], hashes[second[0]]);
 }
 
 static bool find_terms(fs_features *features, const fs_tokens *run, token_span text,
@@ -81,34 +83,32 @@ static bool find_terms(fs_features *features, const fs_tokens *run, token_span t
     hash_set seen = empty_set(out, 2 * text.length + n_surface);
     int32_t *ids = make_room(out, 2 * text.length + n_surface);
     if (!seen.slots || !ids) return false;
-    const uint64_t *hashes = run->hashes;
+    const uint64_t *hashes = run->types.hashes;
     for (int64_t i = 0; i < text.length; i++) {
-        *ids = id_or_place(out, out->meanings[text.types[i]].word, i);
+        *ids = id_or_place(out, out->meanings.each[text.types[i]].word, i);
         ids += is_new(seen, hashes[text.types[i]]);
     }
     for (int64_t i = 1; i < text.length; i++) {
         if (i + PAIRS_AHEAD < text.n_left_in_run)
             fs_prefetch_key(&features->keys, pair_key(hashes, text.types + i + PAIRS_AHEAD));
         uint64_t key = pair_key(hashes, text.types + i);
-        *ids = id_or_place(out, keyed_id(features, key), ~i);
+        *ids = id_or_place(out, fs_keyed_id(features, key), ~i);
         ids += is_new(seen, key);
     }
     uint64_t n_shouted = 0;
     for (int64_t i = 0; i < n_surface; i++) {
-        /* So that an acronym is told from a whole text in capitals, 1, 2, 4, ... words are a term.
-         */
         fs_surface_feature found = run->surface[ends[0] + i];
-        bool is_host = run->types[found.type].length > 1;
+        bool is_host = run->types.each[found.type].length > 1;
         n_shouted += !is_host;
-        uint64_t key = fs_key(is_host ? hashes[found.type] : (uint64_t)__builtin_clzll(n_shouted));
-        *ids = id_or_place(out, keyed_id(features, key), found.place);
+        uint64_t key = is_host ? fs_key(hashes[found.type]) : fs_shouting_key(n_shouted);
+        *ids = id_or_place(out, fs_keyed_id(features, key), found.place);
         ids += is_new(seen, key);
     }
     out->n_ids = ids - out->ids;
     return true;
 }
 
-/* Character n-grams. The detail of an unknown word is where its n-grams are among the parts. */
+/* Character n-grams. */
 
 /* `recent` holds the last characters, newest first, and zeros before the word's start. */
 static inline uint64_t *add_keys_ending_in(uint32_t code, uint32_t *recent, uint64_t *keys) {
@@ -126,7 +126,7 @@ static inline uint64_t *add_keys_ending_in(uint32_t code, uint32_t *recent, uint
 
 /* Returns where they are among the parts, or -1. */
 static int32_t list_ngrams(fs_features *features, const uint8_t *p, size_t length,
-                           fs_feature_list *out) {
+                           fs_meanings *out) {
     enum { KEYS_AT_ONCE = 64 };
     int64_t start = out->n_parts;
     size_t room = (size_t)start + 1 + (length + 1) * LONGEST_NGRAM;
@@ -145,7 +145,7 @@ static int32_t list_ngrams(fs_features *features, const uint8_t *p, size_t lengt
         }
         if (p == end) last = add_keys_ending_in(WORD_EDGE, recent, last);
         for (uint64_t *key = keys; key < last; key++) fs_prefetch_key(&features->keys, *key);
-        for (uint64_t *key = keys; key < last; key++) *ids++ = keyed_id(features, *key);
+        for (uint64_t *key = keys; key < last; key++) *ids++ = fs_keyed_id(features, *key);
     } while (p < end);
     out->n_parts = ids - out->parts;
     out->parts[start] = (int32_t)(out->n_parts - start - 1);
@@ -157,13 +157,13 @@ static bool find_char_ngrams(const uint64_t *hashes, token_span text, fs_feature
     int32_t *ids = make_room(out, text.length);
     if (!seen.slots || !ids) return false;
     for (int64_t i = 0; i < text.length; i++) {
-        fs_meaning meaning = out->meanings[text.types[i]];
+        fs_meaning meaning = out->meanings.each[text.types[i]];
         bool is_first = is_new(seen, hashes[text.types[i]]);
         if (meaning.word >= 0) {
             *ids = id_or_place(out, meaning.word, i);
             ids += is_first;
         } else if (is_first) {
-            const int32_t *parts = out->parts + meaning.detail + 1;
+            const int32_t *parts = out->meanings.parts + meaning.detail + 1;
             out->n_ids = ids - out->ids;
             if (!(ids = make_room(out, parts[-1] + text.length - i))) return false;
             for (int32_t j = 0; j < parts[-1]; j++) ids[j] = id_or_place(out, parts[j], i);
@@ -174,28 +174,22 @@ static bool find_char_ngrams(const uint64_t *hashes, token_span text, fs_feature
     return true;
 }
 
-static bool find_meanings(fs_features *features, fs_tokens *run, int64_t n_tokens,
-                          fs_feature_list *out) {
-    out->meanings = fs_reserve(&out->meaning_memory, (size_t)run->n_types * sizeof *out->meanings);
-    if (!out->meanings) return false;
-    if (run->first_new == 0) out->n_parts = 0;
-    bool reads_hashes = features->kind == FS_TERMS;
-    for (int64_t i = 0; i < n_tokens && i < TOKENS_PREFETCHED; i++) {
-        __builtin_prefetch(out->meanings + run->tokens[i]);
-        if (reads_hashes) __builtin_prefetch(run->hashes + run->tokens[i]);
-    }
-    fs_look_up_words(run, &features->words);
-    for (int32_t i = run->first_new; i < run->n_types; i++) {
-        fs_type type = run->types[i];
+bool fs_find_meanings(fs_features *features, fs_types *types, fs_meanings *out) {
+    out->each = fs_reserve(&out->meaning_memory, (size_t)types->n_types * sizeof *out->each);
+    if (!out->each) return false;
+    if (types->first_new == 0) out->n_parts = 0;
+    fs_look_up_words(types, &features->words);
+    for (int32_t i = types->first_new; i < types->n_types; i++) {
+        fs_type type = types->each[i];
+        const uint8_t *token = fs_bytes_of(types, i);
         int32_t detail = 0;
-        if (features->kind == FS_WORDS)
-            detail = role_in_negation(features, fs_bytes_of(run, i), type);
+        if (features->kind == FS_WORDS) detail = role_in_negation(features, token, type);
         if (features->kind == FS_CHAR_NGRAMS && type.word < 0 &&
-            (detail = list_ngrams(features, fs_bytes_of(run, i), type.length, out)) < 0)
+            (detail = list_ngrams(features, token, type.length, out)) < 0)
             return false;
-        out->meanings[i] = (fs_meaning){type.word, detail};
+        out->each[i] = (fs_meaning){type.word, detail};
         if (features->kind == FS_FASTTEXT &&
-            !fs_find_fasttext_meaning(features, fs_bytes_of(run, i), type, out->meanings + i, out))
+            !fs_find_fasttext_meaning(features, token, type, out->each + i, out))
             return false;
     }
     return true;
@@ -206,16 +200,23 @@ static bool find_in_text(fs_features *features, const fs_tokens *run, token_span
     switch (features->kind) {
     case FS_WORDS: return find_words(features, text, out);
     case FS_TERMS: return find_terms(features, run, text, out);
-    case FS_CHAR_NGRAMS: return find_char_ngrams(run->hashes, text, out);
+    case FS_CHAR_NGRAMS: return find_char_ngrams(run->types.hashes, text, out);
     case FS_FASTTEXT: return fs_find_fasttext(features, text, out);
     }
     return false;
 }
 
 bool fs_find_features(fs_features *features, fs_tokens *run, int n_texts, fs_feature_list *out) {
-    if (!find_meanings(features, run, run->offsets[n_texts], out)) return false;
-    for (int64_t i = 0; out->n_parts && i < run->offsets[n_texts] && i < TOKENS_PREFETCHED; i++) {
-        const int32_t *parts = out->parts + out->meanings[run->tokens[i]].detail;
+    const fs_meanings *meanings = &out->meanings;
+    if (!fs_find_meanings(features, &run->types, &out->meanings)) return false;
+    int64_t n_soon =
+        run->offsets[n_texts] < TOKENS_PREFETCHED ? run->offsets[n_texts] : TOKENS_PREFETCHED;
+    for (int64_t i = 0; i < n_soon; i++) {
+        __builtin_prefetch(meanings->each + run->tokens[i]);
+        if (features->kind == FS_TERMS) __builtin_prefetch(run->types.hashes + run->tokens[i]);
+    }
+    for (int64_t i = 0; meanings->n_parts && i < n_soon; i++) {
+        const int32_t *parts = meanings->parts + meanings->each[run->tokens[i]].detail;
         __builtin_prefetch(parts);
         __builtin_prefetch(parts + 16);
     }

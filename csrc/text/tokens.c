@@ -4,15 +4,12 @@
 
 /* These bound a thread's memory, but for one long text. */
 enum { MAX_TYPES = 1 << 19, MAX_TYPE_BYTES = 1 << 22 };
-enum { LOOK_UPS_AT_ONCE = 256 };
 
 void fs_free_tokens(fs_tokens *run) {
     free(run->cache.entries);
     free(run->token_memory.data);
     free(run->surface_memory.data);
-    free(run->type_memory.data);
-    free(run->hash_memory.data);
-    free(run->size_memory.data);
+    fs_free_types(&run->types);
     free(run->byte_memory.data);
     *run = (fs_tokens){0};
 }
@@ -21,37 +18,31 @@ void fs_forget_types(fs_tokens *run) {
     if (run->cache.entries)
         memset(run->cache.entries, 0, (size_t)FS_ENTRY_BYTES << run->cache.n_bits);
     memset(run->recent, 0, sizeof run->recent);
-    run->n_types = 0;
+    run->types.n_types = 0;
     run->n_bytes = 0;
 }
 
 bool fs_has_too_many_types(const fs_tokens *run) {
-    return run->n_types > MAX_TYPES || run->n_bytes > MAX_TYPE_BYTES;
-}
-
-static inline bool make_room_for_types(fs_tokens *run, int64_t n_types) {
-    run->types = fs_reserve(&run->type_memory, (size_t)n_types * sizeof *run->types);
-    run->hashes = fs_reserve(&run->hash_memory, (size_t)n_types * sizeof *run->hashes);
-    return run->types && run->hashes && n_types <= INT32_MAX;
+    return run->types.n_types > MAX_TYPES || run->n_bytes > MAX_TYPE_BYTES;
 }
 
 /* The type of the token that lies after the bytes of the others, or -1. Chunks that are new often
  * hold short tokens that are not: a mention, a link, a comma. Looking further for the rest would
  * wait on memory, and so cost more than a new type does. */
 static inline int32_t find_type(fs_tokens *run, size_t length) {
-    const uint8_t *token = run->bytes + run->n_bytes;
+    const uint8_t *token = run->types.bytes + run->n_bytes;
     uint64_t hash = fs_hash(token, length);
     if (length < sizeof(uint64_t)) {
         uint64_t key = fs_load_bytes(token, length) | (uint64_t)(length + 1) << 56;
         fs_recent_type *recent = run->recent + hash % FS_RECENT_TYPES;
         if (recent->key == key) return recent->type;
-        *recent = (fs_recent_type){key, run->n_types};
+        *recent = (fs_recent_type){key, run->types.n_types};
     }
-    if (!make_room_for_types(run, (int64_t)run->n_types + 1)) return -1;
-    run->types[run->n_types] = (fs_type){(int64_t)run->n_bytes, (uint32_t)length, -1};
-    run->hashes[run->n_types] = hash;
+    if (!fs_reserve_types(&run->types, (int64_t)run->types.n_types + 1)) return -1;
+    run->types.each[run->types.n_types] = (fs_type){(int64_t)run->n_bytes, (uint32_t)length, -1};
+    run->types.hashes[run->types.n_types] = hash;
     run->n_bytes += length;
-    return run->n_types++;
+    return run->types.n_types++;
 }
 
 int64_t fs_cut_tokens(fs_tokens *run, fs_tokenizer *text, int64_t at, int64_t n_spare) {
@@ -59,7 +50,7 @@ int64_t fs_cut_tokens(fs_tokens *run, fs_tokenizer *text, int64_t at, int64_t n_
     uint8_t *bytes = fs_reserve(&run->byte_memory, run->n_bytes + fs_token_capacity(n_bytes));
     size_t most_tokens = (size_t)(at + n_spare) + n_bytes;
     run->tokens = fs_reserve(&run->token_memory, most_tokens * sizeof *run->tokens);
-    run->bytes = bytes;
+    run->types.bytes = bytes;
     if (!bytes || !run->tokens) return -1;
     bool reads_surface = run->reads_surface && text->rules & FS_TWEET;
     while (text->token_end < text->end) {
@@ -76,18 +67,18 @@ int64_t fs_cut_tokens(fs_tokens *run, fs_tokenizer *text, int64_t at, int64_t n_
 
 bool fs_recall_tokens(fs_tokens *run, const fs_vocabulary *v, const int32_t *ids, int64_t n_ids) {
     run->tokens = fs_reserve(&run->token_memory, (size_t)n_ids * sizeof *run->tokens);
-    if (!run->tokens || !make_room_for_types(run, n_ids)) return false;
+    if (!run->tokens || !fs_reserve_types(&run->types, n_ids)) return false;
     for (int32_t i = 0; i < n_ids; i++) {
         size_t length = fs_word_length(v, ids[i]);
         run->tokens[i] = length && v->bytes[v->offsets[ids[i]]] == FS_SURFACE_MARK ? ~i : i;
-        run->types[i] = (fs_type){v->offsets[ids[i]], (uint32_t)length, ids[i]};
-        run->hashes[i] = fs_hash(v->bytes + v->offsets[ids[i]], length);
+        run->types.each[i] = (fs_type){v->offsets[ids[i]], (uint32_t)length, ids[i]};
+        run->types.hashes[i] = fs_hash(v->bytes + v->offsets[ids[i]], length);
     }
-    run->offsets[1] = run->n_types = (int32_t)n_ids;
-    run->first_new = 0;
-    run->bytes = v->bytes;
+    run->offsets[1] = run->types.n_types = (int32_t)n_ids;
+    run->types.first_new = 0;
+    run->types.bytes = v->bytes;
     run->n_bytes = SIZE_MAX; /* too many, so that raw texts start by forgetting these types */
-    run->looked_up_in = v->slots;
+    run->types.looked_up_in = v->slots;
     return true;
 }
 
@@ -109,38 +100,4 @@ bool fs_set_surface_aside(fs_tokens *run, int n_texts) {
         run->surface_offsets[i + 1] = at - n_tokens;
     }
     return true;
-}
-
-/* A look-up is a chain of three loads that may each miss the cache. Taking several types down the
- * chain together lets their misses overlap. */
-static void look_up(fs_tokens *run, const fs_vocabulary *v, int32_t first, int32_t end) {
-    for (int32_t i = first; i < end; i++) __builtin_prefetch(v->slots + (run->hashes[i] & v->mask));
-    int32_t hopeful[LOOK_UPS_AT_ONCE]; /* a type whose first slot is empty is no word */
-    int n_hopeful = 0;
-    for (int32_t i = first; i < end; i++) {
-        uint64_t slot = v->slots[run->hashes[i] & v->mask];
-        __builtin_prefetch(v->offsets + (uint32_t)slot);
-        run->types[i].word = -1;
-        hopeful[n_hopeful] = i;
-        n_hopeful += slot != 0;
-    }
-    for (int k = 0; k < n_hopeful; k++) {
-        int32_t likely = fs_slot_id(v->slots[run->hashes[hopeful[k]] & v->mask]);
-        __builtin_prefetch(v->bytes + v->offsets[likely]);
-    }
-    for (int k = 0; k < n_hopeful; k++) {
-        int32_t i = hopeful[k];
-        fs_type *type = run->types + i;
-        type->word =
-            fs_slot_id(*fs_find_slot(v, fs_bytes_of(run, i), type->length, run->hashes[i]));
-    }
-}
-
-void fs_look_up_words(fs_tokens *run, const fs_vocabulary *v) {
-    if (run->looked_up_in == v->slots) return;
-    run->looked_up_in = v->slots;
-    for (int32_t first = run->first_new, n; (n = run->n_types - first) > 0; first += n) {
-        n = n < LOOK_UPS_AT_ONCE ? n : LOOK_UPS_AT_ONCE;
-        look_up(run, v, first, first + n);
-    }
 }

@@ -1,20 +1,13 @@
-/* The tokens of a few texts, each as the number of its type: a spelling that was met before.
+/* The tokens of a few texts, each as the number of its type, for training and for `explain`.
  *
- * What a type means to a model is worked out once, and serves until the types are forgotten. One
- * spelling may be several types, since they are found through caches. */
+ * A type serves until the types are forgotten. One spelling may be several types, since they are
+ * found through caches. */
 #ifndef FS_TOKENS_H
 #define FS_TOKENS_H
 
-#include "buffer.h"
-#include "vocabulary.h"
+#include "types.h"
 
 enum { FS_MAX_RUN = 64 }; /* texts that are read at once */
-
-typedef struct {
-    int64_t start; /* of its bytes */
-    uint32_t length;
-    int32_t word; /* its id in the vocabulary of the last look-up, or -1 */
-} fs_type;
 
 enum { FS_RECENT_TYPES = 512 };
 
@@ -50,23 +43,14 @@ typedef struct {
     fs_surface_feature *surface;
     int64_t surface_offsets[FS_MAX_RUN + 1];
 
-    fs_type *types;
-    uint64_t *hashes;
-    const uint8_t *bytes;
-    uint8_t *evidence_sizes; /* see evidence.h */
-    int32_t n_types;
-    int32_t first_new; /* the types from here on came with this run */
-    size_t n_bytes;
-    const uint64_t *looked_up_in; /* the slots of the vocabulary that their `word` is of, or NULL */
+    fs_types types; /* the new ones came with this run */
+    size_t n_bytes; /* of the types */
 
     int n_lanes; /* floats in the CPU's vectors, which choose the build; 0 will do */
     fs_chunk_cache cache;
     fs_recent_type recent[FS_RECENT_TYPES]; /* by hash */
     fs_buffer token_memory;
     fs_buffer surface_memory;
-    fs_buffer type_memory;
-    fs_buffer hash_memory;
-    fs_buffer size_memory;
     fs_buffer byte_memory;
 } fs_tokens;
 
@@ -80,13 +64,6 @@ bool fs_recall_tokens(fs_tokens *, const fs_vocabulary *, const int32_t *ids, in
 
 /* Moves a new run's surface features from among its tokens to `surface`. False is as above. */
 bool fs_set_surface_aside(fs_tokens *, int n_texts);
-
-/* Sets the `word` of each new type. */
-void fs_look_up_words(fs_tokens *, const fs_vocabulary *);
-
-static inline const uint8_t *fs_bytes_of(const fs_tokens *run, int32_t type) {
-    return run->bytes + run->types[type].start;
-}
 
 /* For chunks.h. */
 bool fs_prepare_cache(fs_chunk_cache *);

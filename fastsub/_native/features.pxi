@@ -5,9 +5,12 @@ cdef extern from "text/features.h" nogil:
     ctypedef enum fs_feature_kind:
         FS_WORDS, FS_TERMS, FS_CHAR_NGRAMS, FS_FASTTEXT
 
+    ctypedef struct fs_key_group:
+        pass
+
     ctypedef struct fs_keys:
-        uint64_t *slots
-        uint64_t mask
+        fs_key_group *groups
+        uint32_t n_groups
         int32_t n_keys, capacity
 
     ctypedef struct fs_fasttext_rules:
@@ -28,6 +31,8 @@ cdef extern from "text/features.h" nogil:
         int64_t *offsets
         bint wants_places
 
+    uint32_t fs_key_groups_for(int32_t capacity)
+    void fs_prefetch_key(const fs_keys *, uint64_t key)
     int32_t fs_key_id(fs_keys *, uint64_t key)
     bint fs_recall_tokens(fs_tokens *, const fs_vocabulary *, const int32_t *ids, int64_t n_ids)
     bint fs_find_features(fs_features *, fs_tokens *, int n_texts, fs_feature_list *)
@@ -45,11 +50,10 @@ cdef extern from "text/evidence.h" nogil:
     ctypedef struct fs_word_counts:
         double n_words, n_unknown
 
-    bint fs_size_evidence(fs_tokens *, fs_evidence_rule)
     double fs_evidence(
-        const fs_features *, const fs_tokens *, const fs_feature_list *, int text, fs_evidence_rule
+        const fs_features *, const fs_tokens *, const fs_feature_list *, int text,
+        fs_evidence_rule, fs_word_counts *,
     )
-    fs_word_counts fs_count_words(const fs_tokens *, const fs_feature_list *, int text)
 
 
 cdef extern from "text/surface.h":
@@ -61,6 +65,19 @@ FEATURE_KINDS = {
     "words": FS_WORDS, "terms": FS_TERMS, "char n-grams": FS_CHAR_NGRAMS, "fasttext": FS_FASTTEXT
 }
 NUL_IS_SPACE, SURFACE_MARK = FS_NUL_IS_SPACE, FS_SURFACE_MARK
+
+cdef enum:
+    KEYS_AHEAD = 16
+
+
+cdef make_keys(fs_keys *keys, int32_t capacity):
+    """Returns the memory of its groups, each on a cache line: their high halves, and their low."""
+    cdef uint32_t n_groups = fs_key_groups_for(capacity)
+    cdef size_t size = sizeof(fs_key_group)
+    memory = np.zeros((n_groups + 1) * size, np.uint8)
+    groups = memory[-<size_t>address_of(memory) % size :][: n_groups * size]
+    keys[0] = fs_keys(<fs_key_group *>address_of(groups), n_groups, 0, capacity)
+    return groups.view(np.uint32).reshape(n_groups, 2, -1)
 
 
 @cython.final
@@ -74,6 +91,11 @@ cdef class TokenizedTexts(Source):
     def __init__(self, index, ids, offsets, rows):
         self.index, self.ids, self.offsets, self.rows = index, ids, offsets, rows
         self.n_texts = len(rows)
+
+    cdef void open_input(self, Py_ssize_t index, fs_input *out) noexcept nogil:
+        cdef const int64_t *span = &self.offsets[self.rows[index]]
+        out.text, out.words = fs_tokenize(NULL, 0, 0), &self.index.words
+        out.ids, out.ids_end = &self.ids[span[0]], &self.ids[span[1]]
 
     cdef bint read(self, Py_ssize_t first, int n_texts, fs_tokens *out) noexcept nogil:
         cdef const int64_t *span = &self.offsets[self.rows[first]]
@@ -99,14 +121,13 @@ cdef class Features:
         if capacity > FS_MAX_KEYS or (scopes is not None and len(scopes) != index.words.n_words):
             raise ValueError("its features are damaged")
         self.arrays = index, scopes
-        self.slots = np.zeros(1 << int(2 * capacity).bit_length(), np.uint64)
-        cdef uint64_t[::1] slots = self.slots
+        self.slots = make_keys(&self.features.keys, capacity)
         self.features.kind, self.features.words = FEATURE_KINDS[kind], index.words
-        self.features.keys = fs_keys(&slots[0], len(slots) - 1, 0, capacity)
         self.features.reads_surface = reads_surface
         if scopes is not None:
             self.features.scopes = &scopes[0]
         for i in range(len(keys)):
+            fs_prefetch_key(&self.features.keys, keys[min(i + KEYS_AHEAD, len(keys) - 1)])
             if fs_key_id(&self.features.keys, keys[i]) != i:
                 raise ValueError("its features are damaged")
         cdef fs_fasttext_rules *rules = &self.features.fasttext
@@ -121,7 +142,8 @@ cdef class Features:
 
     def keys(self):
         """In the order of their ids."""
-        used = self.slots[self.slots != 0]
+        high, low = self.slots[:, 0], self.slots[:, 1]
+        used = high[low != 0].astype(np.uint64) << np.uint64(32) | low[low != 0]
         keys = np.empty_like(used)
         keys[(used & np.uint64(FS_MAX_KEYS)) - np.uint64(1)] = used >> np.uint64(FS_KEY_ID_BITS)
         return keys
@@ -130,7 +152,7 @@ cdef class Features:
         """Returns each text's ids, or else their tokens' places, end to end; and offsets.
 
         It fills in any `evidence`, which has a row for each text, by that `rule`: what
-        `fs_evidence` gives, and the two numbers of `fs_count_words`.
+        `fs_evidence` gives, and its two counts.
         """
         cdef fs_evidence_rule how = rule._asdict() if rule else fs_evidence_rule(0, 0, 0, 0)
         cdef fs_word_counts counts
@@ -150,13 +172,12 @@ cdef class Features:
                     break
                 if not fs_find_features(&self.features, &run, n, &found):
                     break
-                if evidence is not None and not fs_size_evidence(&run, how):
-                    break
                 for i in range(1, n + 1):
                     offsets[first + i] = offsets[first] + found.offsets[i]
                 for i in range(0 if evidence is None else n):
-                    evidence[first + i, 0] = fs_evidence(&self.features, &run, &found, i, how)
-                    counts = fs_count_words(&run, &found, i)
+                    evidence[first + i, 0] = fs_evidence(
+                        &self.features, &run, &found, i, how, &counts
+                    )
                     evidence[first + i, 1] = counts.n_words
                     evidence[first + i, 2] = counts.n_unknown
                 out = <int32_t *>fs_reserve(&memory.memory, offsets[first + n] * sizeof(int32_t))

@@ -1,23 +1,15 @@
-cdef extern from "text/keys.h" nogil:
-    void fs_prefetch_key(const fs_keys *, uint64_t key)
-
-
-cdef enum:
-    KEYS_AHEAD = 16
-
-
 @cython.final
 cdef class KeyCounter:
     """Counts up to `capacity` keys, in the order that it meets them, and ignores any others."""
 
     cdef fs_keys table
-    cdef uint64_t[::1] slots, all_keys
+    cdef object slots
+    cdef uint64_t[::1] all_keys
     cdef double[::1] all_counts
 
     def __init__(self, Py_ssize_t capacity):
-        self.slots = np.zeros(1 << int(2 * capacity).bit_length(), np.uint64)
+        self.slots = make_keys(&self.table, capacity)
         self.all_keys, self.all_counts = np.empty(capacity, np.uint64), np.zeros(capacity)
-        self.table = fs_keys(&self.slots[0], len(self.slots) - 1, 0, capacity)
 
     def __len__(self):
         return self.table.n_keys
@@ -42,7 +34,7 @@ cdef class KeyCounter:
         cdef Py_ssize_t i, n = self.table.n_keys
         cdef double count
         with nogil:
-            memset(&self.slots[0], 0, len(self.slots) * sizeof(uint64_t))
+            memset(self.table.groups, 0, self.table.n_groups * sizeof(fs_key_group))
             self.table.n_keys = 0
             for i in range(n):
                 fs_prefetch_key(&self.table, self.all_keys[min(i + KEYS_AHEAD, n - 1)])

@@ -1,6 +1,6 @@
 cdef extern from "text/tokens.h" nogil:
     enum:
-        FS_MAX_RUN
+        FS_MAX_RUN, FS_TOKEN_LIST
 
     ctypedef struct fs_vocabulary:
         uint8_t *bytes
@@ -13,6 +13,7 @@ cdef extern from "text/tokens.h" nogil:
         const uint8_t *text
         const uint8_t *token_start
         const uint8_t *token_end
+        int rules
 
     ctypedef struct fs_tokens:
         int32_t *tokens
@@ -25,14 +26,34 @@ cdef extern from "text/tokens.h" nogil:
     bint fs_set_surface_aside(fs_tokens *, int n_texts)
 
 
+cdef extern from "inference/pass.h" nogil:
+    ctypedef struct fs_input:
+        fs_tokenizer text
+        const fs_vocabulary *words
+        const int32_t *ids
+        const int32_t *ids_end
+
+
 cdef enum:
     RUN_BYTES = 8192  # so that a run's ids stay in the nearest cache
+    TURN_BYTES = 32768
 
 
 cdef class Source:
-    """Texts, from which any thread can read the tokens of a run."""
+    """Texts that any thread can read: as inputs for prediction, or as runs of tokens."""
 
     cdef Py_ssize_t n_texts
+    cdef readonly size_t n_bytes
+
+    cdef void open_input(self, Py_ssize_t index, fs_input *out) noexcept nogil:
+        pass
+
+    cdef int first_rules(self) noexcept:
+        return 0
+
+    cdef int turn_length(self) noexcept:
+        """The texts that a thread predicts before it takes more."""
+        return min(<size_t>FS_MAX_RUN, 1 + TURN_BYTES * <size_t>self.n_texts // (1 + self.n_bytes))
 
     cdef int run_length(self) noexcept nogil:
         return 1
@@ -48,10 +69,14 @@ cdef class Source:
 cdef class RawTexts(Source):
     """Texts as UTF-8, wherever it lies. FS_TEXT_SLACK bytes after each must be readable."""
 
-    cdef readonly size_t n_bytes
-
     cdef fs_tokenizer open(self, Py_ssize_t index) noexcept nogil:
         return fs_tokenize(NULL, 0, 0)
+
+    cdef void open_input(self, Py_ssize_t index, fs_input *out) noexcept nogil:
+        out.text, out.words = self.open(index), NULL
+
+    cdef int first_rules(self) noexcept:
+        return self.open(0).rules & ~FS_TOKEN_LIST if self.n_texts else 0
 
     cdef int run_length(self) noexcept nogil:
         return min(<size_t>FS_MAX_RUN, 1 + RUN_BYTES * <size_t>self.n_texts // (1 + self.n_bytes))

@@ -17,6 +17,7 @@ PRUNED: int
 SURFACE_MARK: int
 FEATURE_KINDS: dict[str, int]
 POOLINGS: dict[str, int]
+UNITS_AT_ONCE: int
 
 class Source:
     def __len__(self) -> int: ...
@@ -133,12 +134,7 @@ class Features:
 
 class Table:
     splits: NDArray[np.int32] | None
-    def __init__(
-        self,
-        intercept: NDArray[np.float32],
-        prior: tuple[Any, ...] | None,
-        n_lanes: int,
-    ) -> None: ...
+    def __init__(self, intercept: NDArray[np.float32], prior: tuple[Any, ...] | None) -> None: ...
     def add_block(
         self,
         features: Features,
@@ -146,15 +142,25 @@ class Table:
         width: int,
         n_pooled: int,
         output_layer: NDArray[np.float32] | None,
+        row_type: str,
         values: NDArray[np.uint8],
         scales: NDArray[np.float32] | None = None,
         starts: NDArray[np.int64] | None = None,
         columns: NDArray[np.int32] | None = None,
     ) -> None: ...
+
+class Pass:
+    def __init__(self, tables: Iterable[Table], n_lanes: int, largest_cache: int = ...) -> None: ...
+    def predict_each(
+        self, texts: Source, rules: int, outputs: list[str], n_threads: int
+    ) -> list[NDArray[np.float64]]: ...
+    def top_of_one(
+        self, text: str, rules: int, output: str, k: int, threshold: float, labels: tuple[str, ...]
+    ) -> tuple[tuple[str, ...], NDArray[np.float64]]: ...
     def choose(
         self, texts: Source, shifts: NDArray[np.float64] | None, n_threads: int
     ) -> NDArray[np.int32]: ...
-    def predict(self, texts: Source, kind: str, n_threads: int) -> NDArray[np.float64]: ...
+    def predict(self, texts: Source, output: str, n_threads: int) -> NDArray[np.float64]: ...
 
 class ArrowTexts(RawTexts):
     n_copied_bytes: int

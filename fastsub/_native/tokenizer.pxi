@@ -12,7 +12,7 @@ cdef extern from "Python.h":
 cdef extern from "text/tokenizer.h" nogil:
     enum:
         FS_RULES_VERSION, FS_TWEET, FS_LOWERCASE, FS_SPLIT_CONTRACTIONS
-        FS_VERSION_SHIFT, FS_TOKEN_LIST, FS_TOKEN_MARK, FS_TEXT_SLACK
+        FS_VERSION_SHIFT, FS_TOKEN_MARK, FS_TEXT_SLACK
 
     size_t fs_encode_codes(const void *codes, size_t n_codes, int code_bytes, uint8_t *out)
     size_t fs_token_capacity(size_t text_length)

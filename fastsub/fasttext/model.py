@@ -33,6 +33,7 @@ class Model:
         predictor._head.kind.check_has_classes("fastText's interface")
         self._predictor, prefix = predictor, predictor._head.label_prefix
         self._labels = np.array([f"{prefix}{name}" for name in predictor.classes_.tolist()], object)
+        self._names = tuple(self._labels)
         self._unfolded = Unfolded()
 
     @property
@@ -164,9 +165,9 @@ class Model:
             Those of the labels.
         """
         if isinstance(text, str):
-            ((best, found),) = self._top([text], k, threshold)
-            is_kept = best >= 0
-            return tuple(self._labels[best[is_kept]]), found[is_kept]
+            model, k = self._predictor, self._checked(k)
+            rules, output = model.tokenizer._rules, model._head.output
+            return model._table.compiled.top_of_one(text, rules, output, k, threshold, self._names)
         labels: list[list[str]] = []
         probabilities: list[NDArray[np.float32]] = []
         for best, found in self._top(text, k, threshold):
@@ -244,12 +245,14 @@ class Model:
         except OSError as error:
             raise ValueError(f"{path}: cannot be opened: {error.strerror}") from error
 
+    def _checked(self, k: int) -> int:
+        return len(self._names) if k == -1 else min(check_integer("k", k, 1), len(self._names))
+
     def _top(
         self, texts: Iterable[str], k: int, threshold: float
     ) -> Iterator[tuple[NDArray[np.integer], NDArray[np.float64]]]:
         """For each batch, class numbers that are padded with -1, and their probabilities."""
-        n_labels, predictor = len(self._labels), self._predictor
-        k = n_labels if k == -1 else min(check_integer("k", k, 1), n_labels)
+        k, predictor = self._checked(k), self._predictor
         for batch in predictor._batches(texts):
             yield ranked(predictor._probabilities(batch), k, threshold)
 

@@ -5,14 +5,14 @@ would stand in for it. Words are taken to follow Zipf's law in the order of thei
 pair or an n-gram, the last column is its IDF, which tells how rare it is.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsub.inference.matrix import Floats, QuantizedMatrix, SparseMatrix
+from fastsub.inference.matrix import Floats, QuantizedMatrix, SparseMatrix, in_pieces
 from fastsub.inference.table import Block, Doubles, Table
 from fastsub.text.vocabulary import Vocabulary
 
@@ -22,7 +22,6 @@ _PRUNED_KINDS = ("words", "terms", "char n-grams")
 _ZIPF_EXPONENT = 1.2
 _RAREST_IDF = 10  # its scale is lost in 8 bits; this is that of 16,000 texts
 _NUMBER_BYTES = 8  # of a key, a word's offset, a sparse row's start, and a sparse entry
-_VALUES_AT_ONCE = 1 << 21
 
 
 class _Candidates(NamedTuple):
@@ -77,6 +76,8 @@ def _array_bytes(block: Block) -> int:
 
 def quantized(block: Block) -> Block:
     """In 8 bits, unless its rows are sparse and that would be larger."""
+    if block.pooling == "window":
+        return block.rounded(np.int8)
     rows, n_rows = block.rows, 1 + len(block.features)
     is_smaller = not isinstance(rows, SparseMatrix) or (
         n_rows * (rows.width + 1) < _NUMBER_BYTES * (n_rows + len(rows.values))
@@ -84,43 +85,38 @@ def quantized(block: Block) -> Block:
     if isinstance(rows, QuantizedMatrix) or not is_smaller:
         return block
     factors = _balance(block) if block.pooling == "unit length" else np.ones(1, np.float32)
-    codes = np.vstack([QuantizedMatrix.of(piece * factors).codes for piece in _pieces(block)])
+    codes = np.vstack([QuantizedMatrix.of(piece * factors).codes for piece in in_pieces(rows)])
     return replace(block, rows=QuantizedMatrix(codes))
 
 
 def _balance(block: Block) -> Floats:
     """A row has one scale, so its squared length must be about as large as its weights. Scaling
     those by a factor, and that by its square, changes no logit."""
-    rows = next(_pieces(block))
+    rows = next(in_pieces(block.rows))
     weights, squares = np.abs(rows[:, :-1]).max(axis=1), rows[:, -1]
     is_used = (weights > 0) & (squares > 0)
     factor = np.median(weights[is_used] / squares[is_used]) if is_used.any() else 1
     return np.array([factor] * block.n_pooled + [factor**2], np.float32)
 
 
-def _pieces(block: Block) -> Iterator[Floats]:
-    n_rows, size = 1 + len(block.features), 1 + _VALUES_AT_ONCE // block.width
-    for start in range(0, n_rows, size):
-        yield block.rows.take(np.arange(start, min(start + size, n_rows)), axis=0)
-
-
 def _of_each_row(block: Block, measure: Callable[[Floats], NDArray[np.floating]]) -> Doubles:
     """For each id, so without the unknown row."""
-    return np.concatenate(list(map(measure, _pieces(block))), dtype=float)[1:]
+    return np.concatenate(list(map(measure, in_pieces(block.rows))), dtype=float)[1:]
 
 
 def _squared_distances(block: Block) -> Doubles:
-    columns = slice(block.width - (block.pooling == "unit length"))
-    unknown = block.rows.take(np.zeros(1, int), axis=0)
-    return _of_each_row(
-        block, lambda rows: np.square(rows - unknown, dtype=float)[:, columns].sum(1)
-    )
+    weights, unknown = np.ones(block.width), block.rows.take(np.zeros(1, int), axis=0)
+    weights[-1] = block.pooling != "unit length"
+    if block.pooling == "window" and block.output_layer is not None:  # it has the units' scales
+        of_units = np.square(block.output_layer, dtype=float).sum(axis=1).reshape(2, -1).sum(axis=0)
+        weights = np.tile(of_units, 3)
+    return _of_each_row(block, lambda rows: np.square(rows - unknown, dtype=float) @ weights)
 
 
 def _row_bytes(block: Block) -> Doubles:
     if isinstance(block.rows, SparseMatrix):
         return _NUMBER_BYTES * (1.0 + np.diff(block.rows.starts)[1:])
-    return np.full(len(block.features), block.width + 1.0)
+    return np.full(len(block.features), block.width + float(block.pooling != "window"))
 
 
 def _shares(worths: Doubles) -> Doubles:
@@ -170,5 +166,5 @@ def _with_only(block: Block, vocabulary: Vocabulary, words: Ids, keys: Ids) -> B
     ids = [words + form * n_words for form in range(old.n_forms)] + [keys + old.n_forms * n_words]
     kept = np.append(0, 1 + np.concatenate(ids))
     features = replace(old, vocabulary=vocabulary, scopes=scopes, keys=old.keys[keys])
-    assert not isinstance(rows, np.ndarray)
-    return replace(block, features=features, rows=rows.subset(kept))
+    rows = rows[kept] if isinstance(rows, np.ndarray) else rows.subset(kept)
+    return replace(block, features=features, rows=rows)

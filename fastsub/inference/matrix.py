@@ -1,5 +1,6 @@
-"""How a block holds its rows: as an array of floats, sparse, or in 8 bits."""
+"""How a block holds its rows: as an array, sparse, or in 8 bits with a scale a row."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ Floats = NDArray[np.float32]
 
 # What a row's last byte stands for. Saved files depend on it.
 SCALES = np.exp2(np.arange(256) / 4 - 40).astype(np.float32)
+_VALUES_AT_ONCE = 1 << 18
 
 
 class SparseMatrix(NamedTuple):
@@ -18,6 +20,10 @@ class SparseMatrix(NamedTuple):
     values: Floats
     starts: NDArray[np.int64]
     columns: NDArray[np.int32]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.starts) - 1, self.width
 
     def subset(self, rows: NDArray[np.integer]) -> "SparseMatrix":
         lengths = self.starts[rows + 1] - self.starts[rows]
@@ -45,8 +51,8 @@ class QuantizedMatrix(NamedTuple):
         return cls(np.hstack([whole.view(np.uint8), scales.astype(np.uint8)]))
 
     @property
-    def width(self) -> int:
-        return int(self.codes.shape[1]) - 1
+    def shape(self) -> tuple[int, int]:
+        return len(self.codes), self.codes.shape[1] - 1
 
     def subset(self, rows: NDArray[np.integer]) -> "QuantizedMatrix":
         return QuantizedMatrix(self.codes[rows])
@@ -57,17 +63,22 @@ class QuantizedMatrix(NamedTuple):
         return values
 
 
-Matrix = Floats | SparseMatrix | QuantizedMatrix
+Matrix = NDArray[Any] | SparseMatrix | QuantizedMatrix  # an array is of floats, but in a window
 
 
-def native_arrays(rows: Matrix) -> dict[str, NDArray[Any]]:
+def in_pieces(rows: Matrix) -> Iterator[Floats]:
+    """Dense, a few rows at a time."""
+    n_rows, size = rows.shape[0], 1 + _VALUES_AT_ONCE // rows.shape[1]
+    for start in range(0, n_rows, size):
+        piece = rows.take(np.arange(start, min(start + size, n_rows)), axis=0)
+        yield piece.astype(np.float32, copy=False)
+
+
+def native_arrays(rows: Matrix) -> dict[str, Any]:
     """As `native.Table.add_block` takes them."""
     if isinstance(rows, SparseMatrix):
-        return {
-            "values": rows.values.view(np.uint8),
-            "starts": rows.starts,
-            "columns": rows.columns,
-        }
+        places = {"starts": rows.starts, "columns": rows.columns}
+        return {"row_type": "sparse", "values": rows.values.view(np.uint8), **places}
     if isinstance(rows, QuantizedMatrix):
-        return {"values": rows.codes.reshape(-1), "scales": SCALES}
-    return {"values": rows.reshape(-1).view(np.uint8)}
+        return {"row_type": "scaled bytes", "values": rows.codes.reshape(-1), "scales": SCALES}
+    return {"row_type": rows.dtype.name, "values": rows.reshape(-1).view(np.uint8)}

@@ -10,10 +10,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastsub._checks import check_integer, check_number
 from fastsub._native import text as native
-from fastsub._threads import Result, openmp_thread_count, run_openmp, worker_thread_count
+from fastsub._threads import Result
 from fastsub._x_and_y import takes_x_and_y
 from fastsub.inference.fitted import FittedEstimator
 from fastsub.inference.head import Head
+from fastsub.inference.sharing import TEXTS_A_THREAD, batch_size_for, on_threads
 from fastsub.inference.storage import header_bytes, read_classifier, write_classifier
 from fastsub.inference.table import Table
 from fastsub.io.atomic import StrPath
@@ -24,11 +25,7 @@ from fastsub.targets.weights import sample_weights
 from fastsub.text.tokenizer import BATCH_SIZE, Text, Tokenizer, iterate_texts, raw_batches
 from fastsub.text.vocabulary import Vocabulary
 
-_PROBABILITIES_AT_ONCE = 1 << 23
 _PROBABILITIES_TO_SELECT_FROM = 1 << 18  # at once; they then stay in the cache
-_TEXTS_A_THREAD = 512  # fewer would not repay waking it
-_BYTES_A_THREAD = 1 << 17
-_PROBABILITIES_A_THREAD = 1 << 15
 
 
 class Predictor(FittedEstimator):
@@ -67,8 +64,8 @@ class Predictor(FittedEstimator):
         self = cls.__new__(cls)
         self.tokenizer, self.classes_, self.n_threads = tokenizer, head.classes, n_threads
         self._table, self._head = table, head
-        table.compiled.splits = head.splits
-        self._batch_size = min(BATCH_SIZE, _PROBABILITIES_AT_ONCE // len(head.classes))
+        table.native.splits = head.splits
+        self._batch_size = batch_size_for(len(head.classes))
         return self
 
     @classmethod
@@ -125,6 +122,8 @@ class Predictor(FittedEstimator):
         float64 array of shape (n_texts, n_classes)
             The columns follow `classes_`. A row sums to 1, unless the model is multi-label.
         """
+        if type(texts) is list and len(texts) < TEXTS_A_THREAD:  # batching would double its time
+            return self._probabilities(native.Texts(texts, self.tokenizer._rules))
         batches = self._batches(texts)
         first = next(batches, None)
         rows = np.empty((0, len(self.classes_))) if first is None else self._probabilities(first)
@@ -161,7 +160,7 @@ class Predictor(FittedEstimator):
             none = np.empty((0, len(self.classes_)))
             return np.concatenate([kind.choose(none), *map(kind.choose, rows)])
         choose = self._table.compiled.choose
-        if type(texts) is list and len(texts) < _TEXTS_A_THREAD:  # batching would double its time
+        if type(texts) is list and len(texts) < TEXTS_A_THREAD:  # batching would double its time
             return choose(native.Texts(texts, self.tokenizer._rules), shifts, 1)
         chosen = [
             self._on_threads(partial(choose, batch, shifts), batch)
@@ -431,15 +430,7 @@ class Predictor(FittedEstimator):
         )
 
     def _on_threads(self, work: Callable[[int], Result], batch: native.RawTexts) -> Result:
-        n_shares = max(
-            len(batch) // _TEXTS_A_THREAD,
-            batch.n_bytes // _BYTES_A_THREAD,
-            len(batch) * len(self.classes_) // _PROBABILITIES_A_THREAD,
-        )
-        if n_shares < 2:
-            return work(1)
-        n_threads = openmp_thread_count(worker_thread_count(self.n_threads))
-        return run_openmp(partial(work, min(n_threads, n_shares, len(batch))))
+        return on_threads(work, batch, len(self.classes_), self.n_threads)
 
 
 def as_predictor(model: Any) -> Predictor:

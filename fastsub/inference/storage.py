@@ -11,8 +11,8 @@ from fastsub._checks import all_finite, check_choice, check_integer, check_numbe
 from fastsub._limits import MAX_BLOCKS, MAX_CLASSES
 from fastsub._native import text as native
 from fastsub.inference.head import Head, restore_classes
-from fastsub.inference.matrix import Floats, Matrix, QuantizedMatrix, SparseMatrix
-from fastsub.inference.table import Block, Prior, Table
+from fastsub.inference.matrix import Floats, Matrix, QuantizedMatrix, SparseMatrix, native_arrays
+from fastsub.inference.table import POOLINGS, Block, Prior, Table
 from fastsub.inference.tree import check_splits
 from fastsub.io.atomic import StrPath
 from fastsub.io.container import Container, write_container
@@ -35,10 +35,8 @@ def write_classifier(path: StrPath, tokenizer: Tokenizer, table: Table, head: He
         "splits": head.splits,
         "class_counts": head.class_counts,
     }
-    # Beside 8-bit or sparse rows, a hash table would be much of the file, and is soon built again.
-    of_floats = {b.features.vocabulary for b in table.blocks if isinstance(b.rows, np.ndarray)}
     for number, words in enumerate(vocabularies):
-        arrays |= words.to_arrays(with_slots=words in of_floats, prefix=f"vocabulary{number}.")
+        arrays |= words.to_arrays(prefix=f"vocabulary{number}.")
     for number, block in enumerate(table.blocks):
         arrays |= {f"block{number}.{name}": a for name, a in _arrays_of(block).items()}
     blocks = [
@@ -50,6 +48,7 @@ def write_classifier(path: StrPath, tokenizer: Tokenizer, table: Table, head: He
             "reads_surface": block.features.reads_surface,
         }
         | ({"fasttext": block.features.fasttext._asdict()} if block.features.fasttext else {})
+        | ({"row_type": native_arrays(block.rows)["row_type"]} if block.pooling == "window" else {})
         for block in table.blocks
     ]
     splits_as_fasttext = isinstance(tokenizer, FastTextTokenizer)
@@ -198,15 +197,25 @@ def _read_block(
     container: Container, prefix: str, description: dict[str, Any], features: Features
 ) -> Block:
     pooling, n_rows = description["pooling"], 1 + len(features)
-    check_choice("pooling", pooling, native.POOLINGS)
+    check_choice("pooling", pooling, POOLINGS[features.kind])
     width = check_integer("a block's width", description["width"], 1, MAX_CLASSES + 1)
     rows: Matrix
     if f"{prefix}codes" in container:
         rows = QuantizedMatrix(container.read(f"{prefix}codes", np.uint8, n_rows, width + 1))
+    elif pooling == "window" and "row_type" in description:
+        check_choice("a window's type", description["row_type"], ["int8", "int16"])
+        rows = container.read(
+            f"{prefix}rows", np.dtype(description["row_type"]).type, n_rows, width
+        )
+        if width % native.UNITS_AT_ONCE:
+            raise ValueError("its weights do not fit its classes")
     elif f"{prefix}rows" in container or pooling == "window":
         rows = _read_weights(container, f"{prefix}rows", n_rows, width)
     else:
         rows = _read_sparse_rows(container, prefix, n_rows, width)
+    has_unknown_row = features.kind != "words" and rows.take(np.zeros(1, int), axis=0).any()
+    if has_unknown_row or (pooling == "window" and features.scopes is not None):
+        raise ValueError("its weights are damaged")
     return Block(features, pooling, rows)
 
 

@@ -1,4 +1,4 @@
-"""The rows that a model folds into, and how a text pools them. `csrc/inference/table.c` runs it."""
+"""The rows that a model folds into, and how a text pools them. `csrc/inference/pass.h` runs it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,10 +10,18 @@ from numpy.typing import NDArray
 from fastsub._isa import vector_lanes
 from fastsub._native import text as native
 from fastsub.inference.matrix import Matrix, QuantizedMatrix, SparseMatrix, native_arrays
+from fastsub.inference.windows import rounded_window
 from fastsub.text.features import Evidence, EvidenceRule, Features
 
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
+
+POOLINGS = {
+    "words": ["sum", "mean", "window"],
+    "terms": ["unit length"],
+    "char n-grams": ["unit length"],
+    "fasttext": ["mean"],
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +33,8 @@ class Block:
     | "unit length" | their sum, over the root of its last column, which is a squared length    |
     | "window"      | the maximum and then the mean, over the tokens, of ReLU(the first third   |
     |               | of the row before + the second of this one + the last of the row after)   |
+
+    `POOLINGS` says which features go with which. Row 0 is zeros, unless they are "words".
     """
 
     features: Features
@@ -34,12 +44,22 @@ class Block:
 
     @property
     def width(self) -> int:
-        return self.rows.shape[1] if isinstance(self.rows, np.ndarray) else self.rows.width
+        return int(self.rows.shape[1])
 
     @property
     def n_pooled(self) -> int:
         sizes = {"unit length": self.width - 1, "window": self.width // 3 * 2}
         return sizes.get(self.pooling, self.width)
+
+    def rounded(self, dtype: type[np.signedinteger[Any]]) -> "Block":
+        """A window's rows as whole numbers of that type, unless they are as small already."""
+        rows = self.rows
+        if self.pooling != "window" or (
+            isinstance(rows, np.ndarray) and rows.itemsize <= np.dtype(dtype).itemsize
+        ):
+            return self
+        rows, output_layer = rounded_window(rows, self.output_layer, dtype)
+        return replace(self, rows=rows, output_layer=output_layer)
 
     def scaled(self, factors: Floats, order: NDArray[np.int64]) -> "Block":
         """With each class's logits times its factor, and then the classes in that order."""
@@ -106,10 +126,10 @@ class Table:
     def __init__(
         self, blocks: Sequence[Block], intercept: Floats, prior: Prior | None = None
     ) -> None:
-        self.blocks, self.intercept, self.prior = list(blocks), intercept, prior
-        self.compiled = native.Table(intercept, prior, vector_lanes())
-        for block in blocks:
-            self.compiled.add_block(
+        self.blocks = [block.rounded(np.int16) for block in blocks]
+        self.intercept, self.prior, self.native = intercept, prior, native.Table(intercept, prior)
+        for block in self.blocks:
+            self.native.add_block(
                 block.features.compiled,
                 block.pooling,
                 block.width,
@@ -117,6 +137,7 @@ class Table:
                 block.output_layer,
                 **native_arrays(block.rows),
             )
+        self.compiled = native.Pass([self.native], vector_lanes())
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.blocks, self.intercept, self.prior)

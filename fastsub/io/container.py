@@ -50,6 +50,8 @@ _DTYPE_NAMES = {
     np.int32: "I32",
     np.int64: "I64",
     np.uint8: "U8",
+    np.int8: "I8",
+    np.int16: "I16",
     np.uint32: "U32",
     np.uint64: "U64",
 }

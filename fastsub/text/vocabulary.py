@@ -115,9 +115,8 @@ class Vocabulary:
         places = np.arange(len(ids) + 1)
         return native.TokenizedTexts(self.index, ids.astype(np.int32), places, places[:-1])
 
-    def to_arrays(self, *, with_slots: bool = False, prefix: str = "") -> dict[str, NDArray[Any]]:
+    def to_arrays(self, *, prefix: str = "") -> dict[str, NDArray[Any]]:
         arrays: dict[str, NDArray[Any]] = {"word_bytes": self.utf8, "word_offsets": self.offsets}
-        arrays |= {"word_slots": self.slots()} if with_slots else {}
         return {prefix + name: array for name, array in arrays.items()}
 
     @classmethod

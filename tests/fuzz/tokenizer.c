@@ -16,8 +16,8 @@ static void read_chunks(fs_tokenizer text, uint8_t *token, int n_lanes) {
     for (int i = 0; i < 2; i++) {
         fs_tokenizer plain = text;
         for (ptrdiff_t n; (n = fs_next_token(&plain, token)) >= 0; at++) {
-            assert(at < run.offsets[i + 1] && run.types[run.tokens[at]].length == n);
-            assert(!memcmp(fs_bytes_of(&run, run.tokens[at]), token, (size_t)n));
+            assert(at < run.offsets[i + 1] && run.types.each[run.tokens[at]].length == n);
+            assert(!memcmp(fs_bytes_of(&run.types, run.tokens[at]), token, (size_t)n));
         }
         assert(at == run.offsets[i + 1]);
     }

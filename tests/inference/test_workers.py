@@ -11,7 +11,7 @@ from toy import run_python, sentiment
 
 import fastsub as fs
 from fastsub import _threads
-from fastsub.inference import pipeline, predictor, tagger
+from fastsub.inference import pipeline, sharing, tagger
 from fastsub.text.vocabulary import Vocabulary
 
 TEXTS = ["not a good day", *sentiment(20)[0]]
@@ -58,7 +58,7 @@ def test_threadpoolctl_limits_only_the_default(monkeypatch, n_threads, limit, ex
     model, used = fs.load(saved("classifier-2")), []
     model.n_threads = n_threads
     monkeypatch.setattr(_threads, "usable_cores", lambda: 4)
-    monkeypatch.setattr(predictor, "run_openmp", lambda call: used.append(call.args[-1]) or call())
+    monkeypatch.setattr(sharing, "run_openmp", lambda call: used.append(call.args[-1]) or call())
     with threadpool_limits(limit):
         model.predict(TEXTS * 500)
     assert used == [expected]

@@ -84,8 +84,9 @@ def test_what_is_wrong_is_named(tmp_path, change, message):
     [
         ("classifier-2", lambda _, d: d.update(version=0), "no version 0"),
         ("classifier-2", lambda _, d: d["params"].update(blocks=[]), "number of blocks"),
-        ("classifier-2", lambda _, d: d["params"]["blocks"][0].update(pooling="sum"), "do not fit"),
-        ("classifier-2", lambda _, d: d["params"]["blocks"][0].update(features="words"), "shape"),
+        ("classifier-2", lambda _, d: d["params"]["blocks"][0].update(pooling="sum"), "pooling"),
+        ("classifier-2", lambda _, d: d["params"]["blocks"][0].update(width=3), "shape"),
+        ("classifier-2", lambda a, _: a["block1.rows"].put(0, 1), "weights are damaged"),
         ("classifier-2", lambda a, _: a.pop("block2.last_step"), "do not fit"),
         ("classifier-2", lambda a, _: a["block0.keys"].fill(7), "features"),
         ("classifier-2", lambda a, _: a["class_weight"].fill(np.inf), "weights"),

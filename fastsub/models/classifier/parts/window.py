@@ -113,7 +113,7 @@ class WindowPart:
             rows,
             np.ascontiguousarray(output_layer),
         )
-        return Table([block], Y[:, 2 * N_UNITS].sum(axis=0))
+        return Table([block.rounded(np.int8)], Y[:, 2 * N_UNITS].sum(axis=0))
 
     def release(self) -> None:
         del self._examples, self._embeddings

@@ -1,0 +1,215 @@
+/* Sums of rows, and the output layer, with vectors of LANES floats. */
+#include "../kernels/vector.h"
+#include "loops.h"
+
+enum { CACHE_LINE = 64, MOST_QUADS = 4, WIDE_ROWS_AHEAD = 6, MOST_BYTES_AHEAD = 1024 };
+
+typedef float quad __attribute__((vector_size(16)));
+typedef int32_t int_quad __attribute__((vector_size(16)));
+typedef int8_t byte_quad __attribute__((vector_size(4)));
+typedef int8_t byte_lanes __attribute__((vector_size(LANES), aligned(1)));
+
+/* Each loop is compiled for each of these. */
+typedef enum { IN_SUMMARIES, IN_FLOAT_ROWS, IN_BYTE_ROWS } place;
+
+typedef struct {
+    const void *const *summaries;
+    ptrdiff_t offset;
+    const fs_matrix *matrix;
+    const int32_t *ids;
+    int width;
+} row_list;
+
+typedef struct {
+    const char *values;
+    float scale;
+} row;
+
+INLINE row row_at(place where, row_list list, ptrdiff_t i) {
+    if (where == IN_SUMMARIES) return (row){(const char *)list.summaries[i] + list.offset, 1};
+    ptrdiff_t stride = where == IN_BYTE_ROWS ? list.width + 1 : 4 * (ptrdiff_t)list.width;
+    const char *values = (const char *)list.matrix->values + stride + list.ids[i] * stride;
+    return (row){values,
+                 where == IN_BYTE_ROWS ? list.matrix->scales[(uint8_t)values[list.width]] : 1};
+}
+
+/* One, two or four of them, and zeros. */
+INLINE quad some_floats(const void *p, int n) {
+    typedef double pair __attribute__((vector_size(16)));
+    quad four;
+    double two;
+    float one;
+    if (n == 4) return memcpy(&four, p, sizeof four), four;
+    if (n == 2) return memcpy(&two, p, sizeof two), (quad)(pair){two};
+    return memcpy(&one, p, sizeof one), (quad){one};
+}
+
+INLINE quad add_quad(quad sums, place where, row source, int j, int n) {
+    if (where != IN_BYTE_ROWS) return sums + some_floats(source.values + 4 * j, n);
+    int32_t bytes = 0;
+    memcpy(&bytes, source.values + j, (size_t)n);
+#if LANES >= 8
+    int_quad whole = (int_quad)_mm_cvtepi8_epi32(_mm_cvtsi32_si128(bytes));
+#else
+    int_quad whole = __builtin_convertvector((byte_quad)bytes, int_quad);
+#endif
+    return sums + __builtin_convertvector(whole, quad) * source.scale;
+}
+
+INLINE vec add_vec(vec sums, place where, row source, ptrdiff_t j) {
+    if (where != IN_BYTE_ROWS) return sums + load((const float *)source.values + j);
+#if LANES == 16
+    ivec whole = (ivec)_mm512_cvtepi8_epi32(_mm_loadu_si128((const void *)(source.values + j)));
+#elif LANES == 8
+    ivec whole = (ivec)_mm256_cvtepi8_epi32(_mm_loadl_epi64((const void *)(source.values + j)));
+#else
+    ivec whole = __builtin_convertvector(*(const byte_lanes *)(source.values + j), ivec);
+#endif
+    return sums + __builtin_convertvector(whole, vec) * source.scale;
+}
+
+/* In registers of `n_lanes` each. The last may overlap the one before, and so agrees with it. */
+INLINE void add_narrow(float *sums, place where, row_list list, ptrdiff_t n, int n_quads,
+                       int n_lanes) {
+    quad parts[MOST_QUADS];
+    int starts[MOST_QUADS];
+    UNROLL
+    for (int q = 0; q < n_quads; q++) {
+        starts[q] = q && q == n_quads - 1 ? list.width - n_lanes : q * n_lanes;
+        parts[q] = some_floats(sums + starts[q], n_lanes);
+    }
+#pragma GCC unroll 2
+    for (ptrdiff_t i = 0; i < n; i++) {
+        row source = row_at(where, list, i);
+        UNROLL
+        for (int q = 0; q < n_quads; q++)
+            parts[q] = add_quad(parts[q], where, source, starts[q], n_lanes);
+    }
+    UNROLL
+    for (int q = 0; q < n_quads; q++) memcpy(sums + starts[q], parts + q, 4 * (size_t)n_lanes);
+}
+
+/* Adds `n_rows` from the i-th on. `last` holds the last vector of columns, which may overlap. */
+INLINE vec add_wide_rows(float *sums, vec last, place where, row_list list, ptrdiff_t i,
+                         ptrdiff_t n, int n_rows) {
+    row sources[4];
+    int n_bytes = min_int(where == IN_BYTE_ROWS ? list.width : 4 * list.width, MOST_BYTES_AHEAD);
+    UNROLL
+    for (int r = 0; r < n_rows; r++) {
+        sources[r] = row_at(where, list, i + r);
+        last = add_vec(last, where, sources[r], list.width - LANES);
+        if (i + r + WIDE_ROWS_AHEAD >= n) continue;
+        const char *ahead = row_at(where, list, i + r + WIDE_ROWS_AHEAD).values;
+        for (int at = 0; at < n_bytes; at += CACHE_LINE) __builtin_prefetch(ahead + at);
+        __builtin_prefetch(ahead + n_bytes);
+    }
+    for (ptrdiff_t j = 0; j < list.width - LANES; j += LANES) {
+        vec part = load(sums + j);
+        UNROLL
+        for (int r = 0; r < n_rows; r++) part = add_vec(part, where, sources[r], j);
+        store(sums + j, part);
+    }
+    return last;
+}
+
+INLINE void add_dense(float *sums, place where, row_list list, ptrdiff_t n) {
+    int width = list.width;
+    if (width == 1)
+        add_narrow(sums, where, list, n, 1, 1);
+    else if (width == 2)
+        add_narrow(sums, where, list, n, 1, 2);
+    else if (width == 3)
+        add_narrow(sums, where, list, n, 2, 2);
+    else if (width == 4)
+        add_narrow(sums, where, list, n, 1, 4);
+    else if (width <= 8)
+        add_narrow(sums, where, list, n, 2, 4);
+    else if (width <= 12)
+        add_narrow(sums, where, list, n, 3, 4);
+    else if (width <= 16)
+        add_narrow(sums, where, list, n, 4, 4);
+    else {
+        vec last = load(sums + width - LANES);
+        ptrdiff_t i = 0;
+        for (; i + 4 <= n; i += 4) last = add_wide_rows(sums, last, where, list, i, n, 4);
+        for (; i < n; i++) last = add_wide_rows(sums, last, where, list, i, n, 1);
+        store(sums + width - LANES, last);
+    }
+}
+
+static void add_sparse(float *restrict sums, const fs_matrix *rows, const int32_t *ids,
+                       ptrdiff_t n) {
+    const float *values = rows->values;
+    for (ptrdiff_t i = 0; i < n; i++) {
+        if (i + WIDE_ROWS_AHEAD < n) {
+            __builtin_prefetch(rows->columns + rows->starts[ids[i + WIDE_ROWS_AHEAD] + 1]);
+            __builtin_prefetch(values + rows->starts[ids[i + WIDE_ROWS_AHEAD] + 1]);
+        }
+        const int64_t *ends = rows->starts + ids[i] + 1;
+        for (int64_t at = ends[0]; at < ends[1]; at++) sums[rows->columns[at]] += values[at];
+    }
+}
+
+static void add_rows(float *sums, const fs_matrix *rows, const int32_t *ids, ptrdiff_t n) {
+    row_list list = {.matrix = rows, .ids = ids, .width = rows->width};
+    if (rows->type == FS_FLOATS)
+        add_dense(sums, IN_FLOAT_ROWS, list, n);
+    else if (rows->type == FS_SCALED_BYTES)
+        add_dense(sums, IN_BYTE_ROWS, list, n);
+    else
+        add_sparse(sums, rows, ids, n);
+}
+
+static void add_columns(float *sums, int n_columns, const void *const *summaries, ptrdiff_t offset,
+                        ptrdiff_t n) {
+    row_list list = {.summaries = summaries, .offset = offset, .width = n_columns};
+    add_dense(sums, IN_SUMMARIES, list, n);
+}
+
+INLINE float dot(const float *a, const float *b, int n) {
+    vec sums[2] = {{0}};
+    int j = 0;
+    for (; j + 2 * LANES <= n; j += 2 * LANES) {
+        sums[0] += load(a + j) * load(b + j);
+        sums[1] += load(a + j + LANES) * load(b + j + LANES);
+    }
+    float total = j ? sum_of(sums[0] + sums[1]) : 0;
+    for (; j < n; j++) total += a[j] * b[j];
+    return total;
+}
+
+/* For `n_vectors` of classes, from `first` on. */
+INLINE void add_products(const fs_block *block, const float *pooled, double scale, int n_classes,
+                         int first, int n_vectors, double *restrict logits) {
+    vec sums[4] = {{0}};
+    for (ptrdiff_t j = 0; j < block->n_pooled; j++) UNROLL
+    for (int v = 0; v < n_vectors; v++)
+        sums[v] += pooled[j] * load(block->output_layer + j * n_classes + first + v * LANES);
+    float products[4 * LANES];
+    memcpy(products, sums, sizeof sums);
+    for (int k = 0; k < n_vectors * LANES; k++) logits[first + k] += scale * products[k];
+}
+
+static void add_logits(const fs_block *block, const float *pooled, double scale, int n_classes,
+                       double *restrict logits) {
+    int n_pooled = block->n_pooled;
+    const float *layer = block->output_layer;
+    int k = 0;
+    if (!layer) {
+        for (; k < n_classes; k++) logits[k] += scale * pooled[k];
+    } else if (n_classes < n_pooled) {
+        for (; k < n_classes; k++)
+            logits[k] += scale * dot(pooled, layer + (ptrdiff_t)k * n_pooled, n_pooled);
+    } else {
+        for (; k + 4 * LANES <= n_classes; k += 4 * LANES)
+            add_products(block, pooled, scale, n_classes, k, 4, logits);
+        for (; k + LANES <= n_classes; k += LANES)
+            add_products(block, pooled, scale, n_classes, k, 1, logits);
+        for (; k < n_classes; k++) {
+            float product = 0;
+            for (ptrdiff_t j = 0; j < n_pooled; j++)
+                product += pooled[j] * layer[j * n_classes + k];
+            logits[k] += scale * product;
+        }
+    }
+}
