@@ -1,8 +1,9 @@
 """A smaller table: 8-bit rows, without the words and keys that matter least for their size.
 
 A row matters by how often it is met, times the square of how far it lies from the unknown row that
-would stand in for it. Words are taken to follow Zipf's law in the order of their vocabulary. For a
-pair or an n-gram, the last column is its IDF, which tells how rare it is.
+would stand in for it. Words are taken to follow Zipf's law in the order of their vocabulary, or
+of the task's if they come earlier there. For a pair or an n-gram, the last column is its IDF, which
+tells how rare it is.
 """
 
 from collections.abc import Callable
@@ -55,7 +56,8 @@ def _prune(blocks: list[Block], spare: float) -> None:
         return
     groups: dict[Vocabulary | Block, _Candidates] = {block: _keys(block) for block in pruned}
     for vocabulary in _vocabularies(pruned):
-        groups[vocabulary] = _words([b for b in pruned if b.features.vocabulary is vocabulary])
+        sharing = [block for block in pruned if block.features.vocabulary is vocabulary]
+        groups[vocabulary] = _words(sharing, pruned[0].features.vocabulary)
     kept = dict(zip(groups, _choose(list(groups.values()), spare), strict=True))
     smaller = {key: key.take(ids) for key, ids in kept.items() if isinstance(key, Vocabulary)}
     for place, block in enumerate(blocks):
@@ -133,10 +135,13 @@ def _keys(block: Block) -> _Candidates:
     return _Candidates(_shares(worths), _row_bytes(block)[keyed] + _NUMBER_BYTES)
 
 
-def _words(blocks: list[Block]) -> _Candidates:
+def _words(blocks: list[Block], task_words: Vocabulary) -> _Candidates:
     vocabulary = blocks[0].features.vocabulary
     n_words = len(vocabulary)
-    frequencies = np.arange(1, n_words + 1) ** -_ZIPF_EXPONENT
+    ranks, task_ranks = np.arange(n_words), task_words.ids_of(vocabulary)
+    frequencies = (
+        1 + np.minimum(ranks, task_ranks, where=task_ranks >= 0, out=ranks)
+    ) ** -_ZIPF_EXPONENT
     worths, costs = np.zeros(n_words), np.diff(vocabulary.offsets) + float(_NUMBER_BYTES)
     for block in blocks:
         forms, scopes = (block.features.n_forms, n_words), block.features.scopes

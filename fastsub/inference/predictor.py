@@ -348,9 +348,9 @@ class Predictor(FittedEstimator):
     def compress(self, max_bytes: int | None = 8_000_000) -> "Predictor":
         """Makes a smaller copy, with 8-bit rows, and without the rows that matter least.
 
-        Words are pruned from the end of the vectors first, which should be commonest first. Check
-        the copy on held-out texts: the larger the model, the more it loses to a given size. A model
-        of fastText's is not pruned.
+        Words that training lacked are pruned from the end of the vectors, which should be commonest
+        first. Check the copy on held-out texts: the larger the model, the more it loses to a given
+        size. A model of fastText's is not pruned.
 
         Parameters
         ----------
