@@ -15,10 +15,11 @@ if TYPE_CHECKING:
     from fastsub import cuda, evaluation, io, kernels, metrics, plot
     from fastsub import fasttext as fasttext
     from fastsub import torch as torch
-    from fastsub.inference.files import predict_files
-    from fastsub.inference.filtering import filter_files
     from fastsub.inference.multi import MultiPredictor
     from fastsub.inference.predictor import Predictor
+    from fastsub.jobs.annotating import annotate_files
+    from fastsub.jobs.filtering import filter_files
+    from fastsub.jobs.predicting import predict_files
     from fastsub.loading import load
     from fastsub.models.classifier import (
         LogLinearClassifier,
@@ -57,6 +58,7 @@ __all__ = [
     "TweetTokenizer",
     "WindowTagger",
     "WordVectors",
+    "annotate_files",
     "cuda",
     "distill",
     "evaluation",
@@ -89,10 +91,11 @@ _HOMES = {
     "TweetTokenizer": "text.tokenizer",
     "WindowTagger": "models.tagger",
     "WordVectors": "vectors",
+    "annotate_files": "jobs.annotating",
     "distill": "models.distillation",
-    "filter_files": "inference.filtering",
+    "filter_files": "jobs.filtering",
     "load": "loading",
-    "predict_files": "inference.files",
+    "predict_files": "jobs.predicting",
 }
 
 

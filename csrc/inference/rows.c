@@ -27,7 +27,7 @@ static bool starts_formula(const uint8_t *p, const uint8_t *end) {
     return false;
 }
 
-static bool needs_quotes(const fs_row_format *format, const uint8_t *p, const uint8_t *end) {
+static bool needs_quotes(const uint8_t *p, const uint8_t *end, uint8_t separator, bool verbatim) {
     while (p < end) {
         bytes16 text = load16(p);
         ptrdiff_t n_plain =
@@ -35,18 +35,20 @@ static bool needs_quotes(const fs_row_format *format, const uint8_t *p, const ui
         p += n_plain;
         if (n_plain == 16 || p >= end) continue;
         uint8_t mark = *p++;
-        if (mark == '"' || mark == '\r' || mark == '\n' || mark == format->separator) return true;
-        bool may_split = !format->verbatim && (mark == ',' || mark == ';' || mark == '\t');
-        if (may_split && (format->separator == ',' || starts_formula(p, end))) return true;
+        if (mark == '"' || mark == '\r' || mark == '\n' || mark == separator) return true;
+        bool may_split = !verbatim && (mark == ',' || mark == ';' || mark == '\t');
+        if (may_split && (separator == ',' || starts_formula(p, end))) return true;
     }
     return false;
 }
 
-static uint8_t *write_cell(const fs_row_format *format, const fs_record *record, uint8_t *out) {
+uint8_t *fs_write_cell(const fs_record *record, uint8_t separator, bool verbatim, uint8_t *out) {
     const uint8_t *p = record->text, *end = p + record->length;
-    bool is_quoted = needs_quotes(format, p, end);
+    bool is_quoted = needs_quotes(p, end, separator, verbatim);
+    const uint8_t *past_apostrophes = p;
+    while (past_apostrophes < end && *past_apostrophes == '\'') past_apostrophes++;
     if (is_quoted) *out++ = '"';
-    if (!format->verbatim && starts_formula(p, end)) *out++ = '\'';
+    if (!verbatim && starts_formula(past_apostrophes, end)) *out++ = '\'';
     for (const uint8_t *quote; is_quoted && (quote = memchr(p, '"', (size_t)(end - p)));) {
         out = append(out, p, (size_t)(quote + 1 - p));
         *out++ = '"';
@@ -54,7 +56,6 @@ static uint8_t *write_cell(const fs_row_format *format, const fs_record *record,
     }
     out = append(out, p, (size_t)(end - p));
     if (is_quoted) *out++ = '"';
-    *out++ = format->separator;
     return out;
 }
 
@@ -67,7 +68,7 @@ static uint8_t *write_escape(uint8_t byte, uint8_t *out) {
     return append(out, &"0123456789abcdef"[byte % 16], 1);
 }
 
-static uint8_t *write_string(const fs_record *record, uint8_t *out) {
+uint8_t *fs_write_object(const fs_record *record, uint8_t *out) {
     out = append(out, TEXT_KEY, sizeof TEXT_KEY - 1);
     for (const uint8_t *p = record->text, *end = p + record->length; p < end;) {
         bytes16 text = load16(p);
@@ -78,47 +79,14 @@ static uint8_t *write_string(const fs_record *record, uint8_t *out) {
         p += n_plain;
         if (n_plain < 16 && p < end) out = write_escape(*p++, out);
     }
-    return append(out, "\", ", 3);
+    return append(out, "\"}", 2);
 }
 
-static uint8_t *write_object(const fs_record *record, uint8_t *out) {
-    const uint8_t *start = record->line, *end = record->line_end;
-    while (*start != '{') start++;
-    while (*--end != '}') continue;
-    while (fs_is_ascii_space(end[-1])) end--;
-    out = append(out, start, (size_t)(end - start));
-    return end - start > 1 ? append(out, ", ", 2) : out;
-}
-
-static uint8_t *write_number(const fs_row_format *format, double number, uint8_t *out) {
-    if (format->score_digits && isfinite(number))
-        return fs_write_significant(number, format->score_digits, out);
+uint8_t *fs_write_number(double number, int digits, uint8_t *out) {
+    if (digits > 0 && isfinite(number)) return fs_write_significant(number, digits, out);
     if (number < 0) return out;
-    if (!(number < 2)) return append(out, format->separator ? "nan" : "NaN", 3);
+    if (!(number < 2)) return append(out, "NaN", 3);
     number = fabs(number); /* -0 has a bit that the digits do not expect */
-    return format->separator ? fs_write_rounded(number, out) : fs_write_shortest(number, out);
-}
-
-size_t fs_row_capacity(const fs_row_format *format, const fs_record *record,
-                       const int64_t *pieces) {
-    size_t capacity = sizeof TEXT_KEY + sizeof(bytes16) + format->n_slots * FS_MAX_NUMBER_BYTES;
-    if (format->kept == FS_KEEP_CELL) capacity += 2 * record->length;
-    if (format->kept == FS_KEEP_STRING) capacity += 6 * record->length;
-    if (format->kept == FS_KEEP_OBJECT) capacity += (size_t)(record->line_end - record->line);
-    for (size_t i = 0; i < format->n_slots; i++)
-        capacity += (size_t)(format->piece_starts[pieces[i] + 1] - format->piece_starts[pieces[i]]);
-    return capacity;
-}
-
-uint8_t *fs_write_row(const fs_row_format *format, const fs_record *record, const int64_t *pieces,
-                      const double *numbers, uint8_t *out) {
-    if (format->kept == FS_KEEP_CELL) out = write_cell(format, record, out);
-    if (format->kept == FS_KEEP_STRING) out = write_string(record, out);
-    if (format->kept == FS_KEEP_OBJECT) out = write_object(record, out);
-    for (size_t i = 0; i < format->n_slots; i++) {
-        const int64_t *start = format->piece_starts + pieces[i];
-        out = append(out, format->pieces + start[0], (size_t)(start[1] - start[0]));
-        if (numbers && i + 1 < format->n_slots) out = write_number(format, numbers[i], out);
-    }
-    return out;
+    return digits == FS_FOUR_PLACES ? fs_write_rounded(number, out)
+                                    : fs_write_shortest(number, out);
 }

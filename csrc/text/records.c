@@ -95,12 +95,10 @@ typedef struct {
     uint64_t name_lengths; /* a bit for each, modulo 64 */
     /* Of the record at hand: */
     uint64_t names_seen;
-    int marks;
     int rank;
     const uint8_t *value;
     const uint8_t *value_end;
     bool has_escapes;
-    bool is_outermost;
 } scanner;
 
 static inline int find_name(const scanner *s, int parent, const uint8_t *key, size_t length) {
@@ -141,13 +139,6 @@ static const uint8_t *skip_array(scanner *s, const uint8_t *p, int depth) {
     return NULL;
 }
 
-/* pandas may write a whole table as an object of columns, each keyed by the rows' numbers. */
-static bool may_be_column(const uint8_t *value) {
-    if (*value != '{') return false;
-    const uint8_t *key = skip_space(value + 1);
-    return *key == '"' && (fs_is_ascii_digit(key[1]) || key[1] == '\\' || key[1] >= 0x80);
-}
-
 /* `parent` is the number of the object's own name. */
 static const uint8_t *skip_object(scanner *s, const uint8_t *p, int parent, int depth) {
     p = skip_space(p + 1);
@@ -169,42 +160,33 @@ static const uint8_t *skip_object(scanner *s, const uint8_t *p, int parent, int 
         if (!(p = skip_value(s, value, number, depth, &has_escapes))) return NULL;
         if (number != UNNAMED) {
             const fs_name *name = s->format->names + number;
-            if (s->names_seen >> number & 1) return NULL; /* the later would undo the earlier */
+            /* Of two keys that are the same, the later would undo the earlier. */
+            if (name->is_odd || s->names_seen >> number & 1) return NULL;
             s->names_seen |= UINT64_C(1) << number;
-            s->marks |= name->marks;
             if (name->rank < s->rank && *value != 'n') {
                 s->rank = name->rank;
                 s->value = value;
                 s->value_end = p;
                 s->has_escapes = has_escapes;
-                s->is_outermost = parent == OUTERMOST;
             }
         }
         p = skip_space(p);
-        if (*p == '}') return parent == OUTERMOST && may_be_column(value) ? NULL : p + 1;
+        if (*p == '}') return p + 1;
         if (*p != ',') return NULL;
         p = skip_space(p + 1);
     }
     return NULL;
 }
 
-static bool may_be_wrapper(const scanner *s) {
-    if (s->marks & FS_ANNOTATIONS && s->marks & FS_DATA) return true;
-    if (!(s->marks & FS_MAY_WRAP)) return false;
-    return !(s->value && s->is_outermost &&
-             memchr(s->value, ' ', (size_t)(s->value_end - s->value)));
-}
-
 /* These two return the line feed. This one leaves `text` NULL if the record has none. */
 static const uint8_t *read_record(scanner *s, const uint8_t *p, fs_record *record) {
     s->names_seen = 0;
-    s->marks = 0;
     s->rank = FS_NO_RANK;
     s->value = NULL;
     if (*p != '{' || !(p = skip_object(s, p, OUTERMOST, 1))) return NULL;
     p = skip_space(p);
-    if (*p != '\n' || s->marks & FS_TAKEN || may_be_wrapper(s)) return NULL;
-    if (!s->value) return p;
+    if (*p != '\n') return NULL;
+    if (!s->value) return s->format->needs_text ? NULL : p;
     if (*s->value != '"') return NULL;
     record->text = s->value + 1;
     record->length = (size_t)(s->value_end - s->value - 2);

@@ -9,21 +9,13 @@
 
 enum { FS_MAX_NAMES = 64, FS_NO_RANK = FS_MAX_NAMES };
 
-/* What a key of the outermost object says of its record. */
-enum {
-    FS_TAKEN = 1,       /* it is odd */
-    FS_MAY_WRAP = 2,    /* it is odd, unless its text is at that level too and has a space */
-    FS_ANNOTATIONS = 4, /* with the next, it is odd */
-    FS_DATA = 8,
-};
-
 /* A key that matters. Dotted names make a tree of them. */
 typedef struct {
     const uint8_t *bytes;
     size_t length;
-    int parent; /* the number of the name whose object it is in, or -1 */
-    int rank;   /* the text is the value of the lowest that is not null */
-    int marks;
+    int parent;  /* the number of the name whose object it is in, or -1 */
+    int rank;    /* the text is the value of the lowest that is not null */
+    bool is_odd; /* so is a record that has it */
 } fs_name;
 
 typedef struct {
@@ -31,6 +23,7 @@ typedef struct {
     int n_names;
     size_t max_line_bytes; /* past this, it is odd */
     size_t max_keys;       /* likewise */
+    bool needs_text;       /* a record without one is odd */
 } fs_record_format;
 
 typedef struct {

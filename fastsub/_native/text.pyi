@@ -186,35 +186,46 @@ def label_pairs(
 
 MAX_NAMES: int
 NO_RANK: int
-TAKEN: int
-MAY_WRAP: int
-ANNOTATIONS: int
-DATA: int
 
 def cut_lines(data: NDArray[np.uint8], max_lines: int) -> tuple[int, int]: ...
 
 class RecordFormat:
     def __init__(
-        self, names: Iterable[tuple[bytes, int, int, int]], max_line_bytes: int, max_keys: int
+        self,
+        names: Iterable[tuple[bytes, int, int, bool]],
+        max_line_bytes: int,
+        max_keys: int,
+        needs_text: bool,
     ) -> None: ...
 
 class Records(RawTexts):
+    data: NDArray[np.uint8]
     odd_runs: list[tuple[int, int, int, int]]
     n_missing: int
     def __init__(
-        self, format: RecordFormat, data: NDArray[np.uint8], length: int, n_lines: int, rules: int
+        self, format: RecordFormat, array: NDArray[np.uint8], length: int, n_lines: int, rules: int
     ) -> None: ...
-    def lines(self, is_kept: NDArray[np.uint8]) -> tuple[NDArray[np.uint8], NDArray[np.int64]]: ...
+    def part(self, first: int, stop: int) -> Records: ...
+    def with_rules(self, rules: int) -> Records: ...
+    def line_bounds(self) -> NDArray[np.int64]: ...
 
-def write_rows(
-    kept: Records | None,
-    pieces: bytes,
-    piece_starts: NDArray[np.int64],
+ALL_DIGITS: int
+FOUR_PLACES: int
+
+def join_spans(parts: list[Any], n_rows: int) -> NDArray[np.uint8]: ...
+def object_bounds(
+    data: NDArray[np.uint8], starts: NDArray[np.int64], ends: NDArray[np.int64]
+) -> NDArray[np.int64]: ...
+def write_numbers(
+    pieces: NDArray[np.uint8],
+    starts: NDArray[np.int64],
+    ends: NDArray[np.int64],
     chosen: NDArray[np.int64],
-    numbers: NDArray[np.float64] | None,
-    score_digits: int,
-    separator: int,
-    verbatim: bool,
+    numbers: NDArray[np.float64],
+    digits: int,
+) -> tuple[NDArray[np.uint8], NDArray[np.int64]]: ...
+def write_texts(
+    records: Records, separator: int, verbatim: bool
 ) -> tuple[NDArray[np.uint8], NDArray[np.int64]]: ...
 
 ORTHOGRAPHIC_BUCKETS: int

@@ -13,10 +13,10 @@ from fastsub.cli.messages import Messages
 from fastsub.cli.overwrites import check_outputs
 
 _MODULES = (
-    *("embed", "train", "distill", "evaluate", "predict", "filter", "explain", "tag", "parse"),
-    *("shares", "mapping", "inspect", "wang2vec"),
+    *("embed", "train", "distill", "evaluate", "predict", "annotate", "filter", "explain", "tag"),
+    *("parse", "shares", "mapping", "inspect", "wang2vec"),
 )
-_STARTED_ALONE = "predict", "filter"  # importing the others would show in their time
+_STARTED_ALONE = "predict", "annotate", "filter"  # importing the others would show in their time
 
 
 def build_parser(command: str | None = None) -> argparse.ArgumentParser:

@@ -7,8 +7,8 @@ import numpy as np
 import fastsub as fs
 from fastsub.cli import options, output, texts
 from fastsub.cli.options import Arguments, Commands
-from fastsub.inference.answer_columns import answer_column
 from fastsub.io.results import RowFormat
+from fastsub.jobs.fields import Number
 from fastsub.loading import load_kind
 
 _CLASSES_SHOWN = 3
@@ -28,16 +28,17 @@ def explain(arguments: Arguments) -> None:
     if arguments.text and arguments.files:
         raise ValueError("give --text or files, not both")
     model: fs.Predictor = load_kind(arguments.model, "classifier")
-    given: Iterable[str] = arguments.text or (
-        text for batch in texts.batches(arguments) for text in batch.texts
-    )
     form = RowFormat("\t", arguments.verbatim)
     of_classes, of_scores = (_classes_as_json, _classes_as_table), (_score_as_json, _score_as_table)
     as_json, as_table = of_classes if model._head.kind.has_classes else of_scores
-    for text in given:
-        output.print_lines(
-            [as_json(model, text) if arguments.json else as_table(model, text, form)]
-        )
+
+    def answer(some: list[str]) -> Iterable[str]:
+        return (as_json(model, t) if arguments.json else as_table(model, t, form) for t in some)
+
+    if arguments.text:
+        output.print_lines(answer(arguments.text))
+    else:
+        texts.print_answers(arguments, answer)
 
 
 def _score_as_json(model: "fs.Predictor", text: str) -> str:
@@ -49,7 +50,8 @@ def _score_as_json(model: "fs.Predictor", text: str) -> str:
 
 def _score_as_table(model: "fs.Predictor", text: str, form: RowFormat) -> str:
     totals = np.append(model.intercept_, model.predict([text]))
-    intercept, score = map(str, answer_column(model._head.kind).values(totals))
+    digits = Number(model._head.kind).digits
+    intercept, score = (str(float(f"{total:.{digits}g}")) for total in totals)
     rows = [[form.text(token), f"{added:.4g}"] for token, added in model.explain(text)]
     rows += [["(intercept)", intercept], ["(score)", score]]
     return form.join([["(token)", "adds"], *rows])

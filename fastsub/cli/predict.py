@@ -2,8 +2,9 @@
 
 from fastsub.cli import options, texts
 from fastsub.cli.options import Arguments, Commands
-from fastsub.inference.files import choose_format, predict_files
+from fastsub.io.results import choose_format
 from fastsub.io.streams import check_output, find_files
+from fastsub.jobs.predicting import predict_files
 from fastsub.loading import load_kind
 
 

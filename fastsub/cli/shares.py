@@ -46,7 +46,7 @@ def add_commands(commands: Commands) -> None:
 
 def shares(arguments: Arguments) -> None:
     """Estimate each class's share of a corpus, or its mean score, with an interval."""
-    from fastsub.evaluation.share_files import count_files
+    from fastsub.jobs.counting import count_files
 
     if arguments.period and arguments.group_column is None:
         raise ValueError("--period needs --by")

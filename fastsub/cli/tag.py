@@ -60,7 +60,5 @@ def tag(arguments: Arguments) -> None:
     def as_rows(pairs: list[tuple[str, object]]) -> str:
         return "".join(f"{cell(token)}\t{cell(tag)}\n" for token, tag in pairs)
 
-    for batch in texts.batches(arguments):
-        output.print_lines(
-            map(output.as_json if arguments.json else as_rows, model.tag(batch.texts))
-        )
+    spell = output.as_json if arguments.json else as_rows
+    texts.print_answers(arguments, lambda some: map(spell, model.tag(some)))

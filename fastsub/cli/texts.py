@@ -1,13 +1,15 @@
 """The texts that a command answers one by one: lines, or a column of a table."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from fastsub.cli import options
+from fastsub.cli import options, output
 from fastsub.cli.options import Arguments, Parser
 from fastsub.io.streams import find_files
-from fastsub.io.tables.batches import Batch, batch_size_for, open_texts, read_batches
+from fastsub.io.tables.batches import Batch, Needs
 from fastsub.io.tables.layout import Layout
+from fastsub.io.tables.opening import Input
+from fastsub.jobs.route import Route, Writer
 
 
 def add_text_options(parser: Parser, has_batch_size: bool = True) -> None:
@@ -37,9 +39,26 @@ def layout_options(arguments: Arguments) -> dict[str, Any]:
     return given | ({"format": "lines"} if arguments.lines else {})
 
 
+class _Printer(Writer):
+    def needs(self, opened: Input) -> Needs:
+        return Needs(python_values=True)
+
+    def write(self, formatted: Iterable[str]) -> None:
+        output.print_lines(formatted)
+
+
+def print_answers(arguments: Arguments, answer: Callable[[list[str]], Iterable[str]]) -> None:
+    """`answer` gives the lines for some texts."""
+    paths = find_files(arguments.files or "-")
+    _route(arguments).run_files(paths, lambda batch, _: answer(batch.texts), _Printer())
+
+
 def batches(arguments: Arguments) -> Iterator[Batch]:
-    layout = Layout(**layout_options(arguments))
+    route = _route(arguments)
     for path in find_files(arguments.files or "-"):
-        size = batch_size_for(path, arguments.batch_size)
-        with open_texts(path, layout, size) as opened:
-            yield from read_batches(opened, size)
+        with route.open(path) as opened:
+            yield from route.read(opened, Needs(python_values=True))
+
+
+def _route(arguments: Arguments) -> Route:
+    return Route(Layout(**layout_options(arguments)), arguments.batch_size)

@@ -6,9 +6,8 @@ from typing import Any
 
 from fastsub._lazy import import_extra
 from fastsub.evaluation.tally import Columns
-from fastsub.inference.files import choose_format
 from fastsub.io.atomic import StrPath
-from fastsub.io.results import RowFormat, as_json, encode
+from fastsub.io.results import RowFormat, as_json, choose_format, encode
 from fastsub.io.streams import check_output, open_output
 
 

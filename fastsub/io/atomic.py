@@ -71,7 +71,7 @@ def _renaming_to(path: StrPath) -> Iterator[Path]:
                 draft.chmod(mode)
             draft.replace(target)
     except OSError as error:
-        if error.errno in _NO_ROOM and error.filename is None:
+        if error.errno in _NO_ROOM:  # the user never named the draft
             error.filename = os.fspath(path)
         raise
 

@@ -25,9 +25,13 @@ class SourceLines:
     def __init__(self) -> None:
         self.lines = deque[tuple[int, str]]()  # each with its number
         self.last_lines: dict[int, int] = {}  # of the rows that have several, by their first
+        self.widths: dict[int, int] = {}  # of a table's rows, in cells
+        self.separator, self.heading, self.heading_width = ",", "", 0
 
     def take_next(self) -> str:
-        return self.lines.popleft()[1]
+        number, line = self.lines.popleft()
+        self.widths.pop(number, None)
+        return line
 
     def take(self, number: int) -> str:
         """The row that starts on this line. Any lines before it are dropped."""

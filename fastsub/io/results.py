@@ -2,29 +2,34 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import Any
+
+from fastsub._checks import check_choice
+from fastsub.io.atomic import StrPath
+from fastsub.io.streams import format_suffix
 
 FORMATS = {".tsv": "tsv", ".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl"}
 FORMATS |= {".parquet": "parquet", ".pq": "parquet"}
 
-_FORMULA = re.compile(r"\s*[-=+@]")
+# One more apostrophe goes before any that a text has there, so that reading can take one off.
+_FORMULA = re.compile(r"'*\s*[-=+@]")
 _HARMLESS = re.compile(r"[-+]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][-+]?[0-9]+)?|[-=+@]")
 # A spreadsheet may split at any of these marks, whichever the file's own is.
-_SPLIT_BY_SPREADSHEETS = {",": "[;\t]", "\t": r"[,;]\s*[-=+@]"}
+_SPLIT_IN_TSV, _SPLIT_IN_CSV = r"[,;]\s*[-=+@]", "[,;\t]"
 
 
 class RowFormat:
     """Cells that a spreadsheet keeps as text or, if `verbatim`, that a program reads unchanged."""
 
     def __init__(self, separator: str, verbatim: bool = False) -> None:
-        self._separator, self._verbatim = separator, verbatim
-        risky = "" if verbatim else f"|{_SPLIT_BY_SPREADSHEETS[separator]}"
-        self._needs_quotes = re.compile(f'["\r\n{separator}]{risky}').search
+        self.separator, self.verbatim = separator, verbatim
+        risky = "" if verbatim else "|" + (_SPLIT_IN_TSV if separator == "\t" else _SPLIT_IN_CSV)
+        self._needs_quotes = re.compile(f'["\r\n{re.escape(separator)}]{risky}').search
 
     def text(self, text: str | None) -> str:
         """A spreadsheet would run a cell that starts like a formula, and an apostrophe stops it."""
-        is_risky = text and not self._verbatim and _FORMULA.match(text)
+        is_risky = text and not self.verbatim and _FORMULA.match(text)
         return self._quoted(f"'{text}" if is_risky else text or "")
 
     def value(self, value: Any) -> str:
@@ -36,13 +41,28 @@ class RowFormat:
 
     def line(self, cells: Sequence[str]) -> str:
         """Takes finished cells. A row of one empty cell must not pass for no row."""
-        return self._separator.join(cells) or '""'
+        return self.separator.join(cells) or '""'
 
     def join(self, rows: Iterable[Sequence[str]]) -> str:
         return "".join(self.line(row) + "\n" for row in rows)
 
     def _quoted(self, cell: str) -> str:
         return '"' + cell.replace('"', '""') + '"' if self._needs_quotes(cell) else cell
+
+
+def choose_format(output: StrPath, given: str | None) -> str:
+    if given is not None:
+        check_choice("`output_format`", given, dict.fromkeys(FORMATS.values()))
+    elif format_suffix(output) in (".xls", ".xlsx"):
+        raise ValueError(f"{output}: fastsub writes .parquet, .tsv, .csv or .jsonl only")
+    return given or FORMATS.get(format_suffix(output), "tsv")
+
+
+def free_name(name: str, taken: Container[Any]) -> str:
+    """The input's own `label` keeps its name."""
+    while name in taken:
+        name = f"predicted_{name}"
+    return name
 
 
 def encode(text: str) -> bytes:

@@ -129,9 +129,9 @@ def check_output(path: StrPath) -> None:
         check_writable(path)
 
 
-def flush_standard_output(path: StrPath) -> None:
-    """If that is the output: someone may be waiting for what is written so far."""
-    if os.fspath(path) == "-":
+def flush_standard_output(file: BinaryIO) -> None:
+    """If that is the file: someone may be waiting for what is written so far."""
+    if file is getattr(sys.stdout, "buffer", None):
         sys.stdout.buffer.flush()
 
 

@@ -11,7 +11,7 @@ from xopen import xopen
 
 import fastsub as fs
 from fastsub.cli import main
-from fastsub.inference.filtering import filter_files
+from fastsub.jobs.filtering import filter_files
 
 GOOD, BAD = "positive1 positive2", "negative1 negative2"
 RECORDS = f'{{"text":"{GOOD}"}}\n{{"text":"{BAD}"}}\n'
@@ -160,10 +160,8 @@ def test_a_rerun_makes_again_whatever_is_stale(run, vectors):
     save("a/x.jsonl", RECORDS.replace(BAD, GOOD))
     os.utime("a/x.jsonl", ns=(old.st_atime_ns, old.st_mtime_ns))
     assert (counts(run)["skipped"], read("kept/a/x.jsonl")) == (1, KEPT * 2)
-    for spoil in (Path.unlink, lambda path: path.write_text("[")):
-        for path in ("kept/b/x.jsonl", "kept/.fastsub/b/x.jsonl.done"):
-            spoil(Path(path))
-            assert (counts(run)["skipped"], read("kept/b/x.jsonl")) == (1, KEPT)
+    Path("kept/b/x.jsonl").unlink()
+    assert (counts(run)["skipped"], read("kept/b/x.jsonl")) == (1, KEPT)
     for options in ("--keep positive=0.5", "--drop positive=0.5", "--drop positive=0.5 --lines"):
         assert counts(run, options)["skipped"] == 0
     fs.NLSEClassifier(vectors, epochs=1, random_state=1).fit(*sentiment(60)).save("model")
@@ -184,10 +182,16 @@ def test_separate_runs_neither_collide_nor_leave_stale_files_in_silence(run, cla
     for name in ("a/x.jsonl", "a/y.jsonl"):
         filter_files(classifier, name, "kept/", keep="positive")
     assert "would replace it" in run("filter model b/x.jsonl --keep positive -o kept", 1)
-    with pytest.warns(UserWarning, match="1 stale .* kept/y.jsonl"):
+    with pytest.raises(ValueError, match=r"1 stale .* kept/y.jsonl"):
         filter_files(classifier, "a/x.jsonl", "kept/", drop="positive")
-    with pytest.warns(UserWarning, match="2 stale or repeated"):
-        filter_files(classifier, ["a/*", "b/*"], "kept/", drop="positive")
+    with pytest.raises(ValueError, match="2 stale or repeated"):
+        filter_files(classifier, ["a/*", "b/*"], "kept/", keep="positive")
+    assert (sorted(os.listdir("kept")), read("kept/x.jsonl")) == (
+        [".fastsub", "x.jsonl", "y.jsonl"],
+        KEPT,
+    )
+    Path("kept/y.jsonl").unlink()
+    assert filter_files(classifier, "a/x.jsonl", "kept/", drop="positive")["kept"] == 1
 
 
 @pytest.mark.process

@@ -8,8 +8,8 @@ import pytest
 from toy import sentiment
 
 import fastsub as fs
-from fastsub.inference.files import predict_files
 from fastsub.inference.head import Head
+from fastsub.jobs.predicting import predict_files
 from fastsub.targets.label_lists import LabelLists
 
 pa = pytest.importorskip("pyarrow", reason="needs the parquet extra")

@@ -14,7 +14,7 @@ from writers import csv_text
 import fastsub as fs
 from fastsub.cli import build_parser
 from fastsub.cli.texts import batches
-from fastsub.inference.files import predict_files
+from fastsub.jobs.predicting import predict_files
 
 TEXTS = ["positive1 positive2", 'negative1, "negative2"; so', "", "=1+1 positive1 positive3"]
 

@@ -129,5 +129,5 @@ def test_bad_input(arguments, problem, run, write):
 
 
 def test_it_stops_at_too_many_groups(run, monkeypatch):
-    monkeypatch.setattr("fastsub.evaluation.share_files.MAX_GROUPS", 2)
+    monkeypatch.setattr("fastsub.jobs.counting.MAX_GROUPS", 2)
     assert "has over 2 values" in run("shares model posts.csv --by at", 1)

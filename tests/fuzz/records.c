@@ -7,22 +7,19 @@
 #include "text/tokenizer.h"
 
 static const fs_name NAMES[] = {
-    {(const uint8_t *)"a", 1, -1, FS_NO_RANK, 0},
-    {(const uint8_t *)"b", 1, 0, 0, 0},
-    {(const uint8_t *)"text", 4, -1, 1, 0},
-    {(const uint8_t *)"data", 4, -1, FS_NO_RANK, FS_MAY_WRAP},
+    {(const uint8_t *)"a", 1, -1, FS_NO_RANK, false},
+    {(const uint8_t *)"b", 1, 0, 0, false},
+    {(const uint8_t *)"text", 4, -1, 1, false},
+    {(const uint8_t *)"data", 4, -1, FS_NO_RANK, true},
 };
 
-static void write_row(const fs_record *record, fs_kept kept, uint8_t separator, double number) {
-    static const int64_t starts[] = {0, 1}, pieces[] = {0};
-    fs_row_format format = {kept, separator, false, (const uint8_t *)"\n", starts, 1};
-    size_t capacity = fs_row_capacity(&format, record, pieces);
-    uint8_t *row = malloc(capacity);
-    assert(fs_write_row(&format, record, pieces, &number, row) <= row + capacity);
-    free(row);
+static void write_text(const fs_record *record, uint8_t separator) {
+    uint8_t *out = malloc((separator ? 2 : 6) * record->length + FS_TEXT_FRAME_BYTES);
+    separator ? fs_write_cell(record, separator, false, out) : fs_write_object(record, out);
+    free(out);
 }
 
-static void scan(const fs_record_format *format, const uint8_t *block, size_t size, double number) {
+static void scan(const fs_record_format *format, const uint8_t *block, size_t size) {
     size_t n_lines;
     assert(fs_cut_lines(block, size, SIZE_MAX, &n_lines) == size);
     fs_record *records = malloc(n_lines * sizeof *records);
@@ -32,9 +29,9 @@ static void scan(const fs_record_format *format, const uint8_t *block, size_t si
     for (const fs_record *record = records; record < records + found.n_records; record++) {
         assert(fs_is_utf8(record->line, record->line_end));
         assert(!memchr(record->line, '\n', (size_t)(record->line_end - 1 - record->line)));
-        write_row(record, FS_KEEP_CELL, ',', number);
-        write_row(record, FS_KEEP_CELL, '\t', number);
-        write_row(record, format->names ? FS_KEEP_OBJECT : FS_KEEP_STRING, 0, number);
+        write_text(record, ',');
+        write_text(record, '\t');
+        write_text(record, 0);
     }
     free(records);
     free(runs);
@@ -44,11 +41,13 @@ static void scan(const fs_record_format *format, const uint8_t *block, size_t si
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     double number = 0;
     memcpy(&number, data, size < sizeof number ? size : sizeof number);
+    uint8_t digits[FS_MAX_NUMBER_BYTES];
+    fs_write_number(number, size & 1 ? FS_ALL_DIGITS : FS_FOUR_PLACES, digits);
     uint8_t *block = calloc(size + 1 + FS_TEXT_SLACK, 1);
     memcpy(block, data, size);
     block[size] = '\n';
-    scan(&(fs_record_format){NAMES, 4, 1000, 20}, block, size, number);
-    scan(&(fs_record_format){NULL, 0, 1000, 0}, block, size, number);
+    scan(&(fs_record_format){NAMES, 4, 1000, 20, size & 1}, block, size);
+    scan(&(fs_record_format){NULL, 0, 1000, 0, false}, block, size);
     free(block);
     return 0;
 }

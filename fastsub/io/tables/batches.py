@@ -2,41 +2,64 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from fastsub._checks import check_integer
+from fastsub._native import text as native
 from fastsub.io.atomic import StrPath
-from fastsub.io.lines import take
+from fastsub.io.lines import SourceLines, take
+from fastsub.io.spans import Spans
 from fastsub.io.tables import parquet
 from fastsub.io.tables.columns import find_text, warn_of_printed_bytes
-from fastsub.io.tables.layout import Layout
+from fastsub.io.tables.layout import Key, Layout
 from fastsub.io.tables.opening import Input, open_input
-from fastsub.io.tables.records import SAMPLE_ROWS, Column, Record, TabularFile
+from fastsub.io.tables.records import SAMPLE_ROWS, Column, JsonRecord, Record, TabularFile
 from fastsub.io.tables.remarks import Remarks
 
 TEXTS_AT_ONCE = 8192
 
 
+class Needs(NamedTuple):
+    """What a reader must give, beside the texts."""
+
+    all_columns: bool = False
+    python_values: bool = False  # in place of C's buffers or Arrow's
+    sources: bool = False  # the records as they were written
+    has_every_text: bool = False  # then a record with none is a bad row, and not an empty text
+    new_keys: Sequence[str] = ()  # a JSON record that has one must come as Python values
+
+
 class Batch(NamedTuple):
-    texts: Any  # a list of strings or, beside `arrow`, perhaps Arrow's array of them
+    texts: Any  # a list of strings, `native.Records` or, beside `arrow`, perhaps Arrow's array
     table: TabularFile | None = None
     records: list[Record] | None = None
     text_column: Column = "text"
     arrow: Any = None  # a record batch, in place of `records`
+    sources: Sequence[str] = ()
+    widths: Sequence[int] = ()  # of a table's sources, in cells
+
+    @property
+    def columns(self) -> list[Key]:
+        if self.arrow is not None:
+            return list(self.arrow.schema.names)
+        return self.table.columns if self.table else ["text"]
+
+    @property
+    def lines(self) -> Spans:
+        """The records as they were written, in UTF-8."""
+        if isinstance(self.texts, native.Records):
+            return Spans(self.texts.data, *self.texts.line_bounds())
+        return Spans.of_texts(self.sources)
+
+
+def is_file(path: StrPath) -> bool:
+    return path != "-" and os.path.isfile(path)
 
 
 def is_typed_in(path: str) -> bool:
     return path == "-" and sys.stdin.isatty()
-
-
-def batch_size_for(path: str, batch_size: int | None, usual_size: int = TEXTS_AT_ONCE) -> int:
-    """Someone typing gets an answer for each line."""
-    if batch_size is not None:
-        return check_integer("`batch_size`", batch_size, 1)
-    return 1 if is_typed_in(path) else min(usual_size, TEXTS_AT_ONCE)
 
 
 def open_texts(path: str, layout: Layout, size: int) -> AbstractContextManager[Input]:
@@ -45,25 +68,33 @@ def open_texts(path: str, layout: Layout, size: int) -> AbstractContextManager[I
     return open_input(path, layout, SAMPLE_ROWS if os.path.isfile(path) else min(size, SAMPLE_ROWS))
 
 
-def read_batches(opened: Input, size: int, all_columns: bool = False) -> Iterator[Batch]:
-    """In constant memory."""
+def read_batches(opened: Input, size: int, needs: Needs) -> Iterator[Batch]:
+    """As Python values, in constant memory."""
+    keep_sources(opened, needs)
     if opened.format == "lines":
         warn_of_printed_bytes(opened.first_lines, opened.remarks)
-        yield from line_batches(opened.lines(), size)
-    elif not (table := opened.table()).sample:
+        yield from line_batches(opened.lines(), size, opened.sources)
+        return
+    table = opened.table()
+    if sources := opened.sources:
+        sources.heading_width = sources.widths.get(table.heading_end, 0)
+        sources.heading = sources.take_up_to(table.heading_end)
+    if not table.sample:
         yield Batch([], table, [])
-    else:
-        texts = TextColumn(table)
-        if not all_columns:
-            table.needed.append(texts.column)
-        elif table.has_spare and _is_file(opened.remarks.path):
-            table.columns += range(len(table.columns), _filled_width(opened.remarks))
-        yield from texts.batches(table.records, size)
-        texts.warn_of_missing()
+        return
+    texts = TextColumn(table, needs, opened.sources)
+    if not needs.all_columns:
+        table.needed.append(texts.column)
+    elif table.has_spare and is_file(opened.remarks.path):
+        table.columns += range(len(table.columns), _filled_width(opened.remarks))
+    yield from texts.batches(table.records, size, is_first=True)
+    texts.warn_of_missing()
 
 
-def _is_file(path: StrPath) -> bool:
-    return path != "-" and os.path.isfile(path)
+def keep_sources(opened: Input, needs: Needs) -> None:
+    """Before anything is read."""
+    if needs.sources:
+        opened.sources, opened.remarks.refuses_wrappers = SourceLines(), True
 
 
 def _filled_width(remarks: Remarks) -> int:
@@ -72,18 +103,18 @@ def _filled_width(remarks: Remarks) -> int:
         return max(len(record.cells) for record in again.table().records)
 
 
-def line_batches(lines: Iterator[str], size: int) -> Iterator[Batch]:
+def line_batches(lines: Iterator[str], size: int, sources: SourceLines | None) -> Iterator[Batch]:
     while texts := take(lines, size):
-        yield Batch(texts)
+        yield Batch(texts, sources=[sources.take_next() for _ in texts] if sources else ())
 
 
-def arrow_batches(opened: Input, size: int, all_columns: bool) -> Iterator[Batch]:
+def arrow_batches(opened: Input, size: int, needs: Needs) -> Iterator[Batch]:
     """As `read_batches`, of Parquet, whose cells stay in Arrow's buffers."""
     if not (table := opened.table()).sample:
         yield Batch([], table, arrow=parquet.empty_batch(opened.file))
         return
-    texts, n_read = TextColumn(table), 0
-    is_enough = not all_columns and texts.column in table.columns
+    texts, n_read = TextColumn(table, needs), 0
+    is_enough = not needs.all_columns and texts.column in table.columns
     names = [str(texts.column)] if is_enough else None
     for whole in parquet.read_arrow(opened.file, opened.remarks, names):
         for start in range(0, len(whole), size):
@@ -95,20 +126,28 @@ def arrow_batches(opened: Input, size: int, all_columns: bool) -> Iterator[Batch
 class TextColumn:
     """That of a table which has records."""
 
-    def __init__(self, table: TabularFile) -> None:
+    def __init__(
+        self, table: TabularFile, needs: Needs, sources: SourceLines | None = None
+    ) -> None:
         self.table, self.column, self.n_missing = table, find_text(table), 0
+        self._needs, self._sources = needs, sources
         table.remarks.log_guesses()
 
-    def batches(self, records: Iterable[Record], size: int) -> Iterator[Batch]:
+    def batches(
+        self, records: Iterable[Record], size: int, is_first: bool = False
+    ) -> Iterator[Batch]:
+        """The first always give a batch, which shows a writer the columns."""
         # In a table of one column, an empty row is an empty text.
         keeps_empty = self.table.is_typed or len(self.table.columns) == 1
         remaining = (record for record in records if record.cells or keeps_empty)
         pairs = self._with_texts(remaining)
-        while taken := take(pairs, size, lambda pair: pair[0].size):
-            yield self._of_pairs(taken)
+        while (taken := take(pairs, size, lambda pair: pair[0].size)) or is_first:
+            yield self._with_sources(self._of_pairs(taken))
+            is_first = False
 
     def of_arrow(self, rows: Any, n_before: int) -> Batch:
-        if found := parquet.plain_texts(rows, self.column, self.table.remarks):
+        found = parquet.plain_texts(rows, self.column, self.table.remarks)
+        if found and not (found[1] and self._needs.has_every_text):
             self.n_missing += found[1]
             return Batch(found[0], self.table, None, self.column, rows)
         records = parquet.records_of(rows, n_before, self.table.remarks)
@@ -120,15 +159,33 @@ class TextColumn:
 
     def warn_of_missing(self) -> None:
         if self.n_missing:
-            column = self.column
-            wanted = "text" if callable(column) or "," in str(column) else repr(column)
             self.table.remarks.warn(
-                f"{self.n_missing:,} records have no {wanted}, and count as empty texts"
+                f"{self.n_missing:,} records have no {self._name}, and count as empty texts"
             )
+
+    @property
+    def _name(self) -> str:
+        column = self.column
+        return "text" if callable(column) or "," in str(column) else repr(column)
 
     def _with_texts(self, records: Iterable[Record]) -> Iterator[tuple[Record, str | None]]:
         """One at a time, so that the bad row which is named is the first, of whichever kind."""
-        return ((record, self.table.text_of(record, self.column)) for record in records)
+        for record in records:
+            text = self.table.text_of(record, self.column)
+            is_missing = text == "" and record.get(self.column) is None
+            if is_missing and self._needs.has_every_text and (record.cells or self.table.is_typed):
+                self.table.remarks.bad_row(record.number, f"its {self._name} is missing or null")
+                text = None
+            yield record, text
+
+    def _with_sources(self, batch: Batch) -> Batch:
+        records, lines = batch.records or [], self._sources
+        if lines is None:
+            return batch
+        if self.table.remarks.unit != "line":
+            return batch._replace(sources=[r.source for r in records if isinstance(r, JsonRecord)])
+        widths = [lines.widths.get(record.number, 0) for record in records]
+        return batch._replace(sources=[lines.take(r.number) for r in records], widths=widths)
 
     def _of_pairs(self, pairs: Iterable[tuple[Record, str | None]]) -> Batch:
         table, column, texts, records = self.table, self.column, [], []

@@ -63,16 +63,17 @@ def split_rows(
     else:
         rows = _quoted_rows(lines, separator, 1, remarks)
     if sources:
-        rows = _noting_line_breaks(rows, sources)
+        rows, sources.separator = _noting_shapes(rows, sources), separator
     return (trimmed_row(number, cells, remarks) for number, cells in rows)
 
 
-def _noting_line_breaks(
+def _noting_shapes(
     rows: Iterator[tuple[int, list[str]]], sources: SourceLines
 ) -> Iterator[tuple[int, list[str]]]:
     for number, cells in rows:
         if n_breaks := sum(cell.count("\n") for cell in cells):
             sources.last_lines[number] = number + n_breaks
+        sources.widths[number] = len(cells)
         yield number, cells
 
 

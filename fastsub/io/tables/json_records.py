@@ -1,14 +1,16 @@
-"""JSON, a record at a time. C has faster readers of one field of JSON Lines."""
+"""JSON, a record at a time. `line_buffers.py` has C find the texts of JSON Lines sooner."""
 
 import json
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any, TextIO
 
 from fastsub._limits import MAX_COLUMNS, MAX_JSON_DEPTH, MAX_LINE_CHARACTERS
-from fastsub.io.tables.records import JsonRecord, Record
+from fastsub.io.lines import take
+from fastsub.io.tables.records import SAMPLE_ROWS, Cells, JsonRecord, Record
 from fastsub.io.tables.remarks import Remarks
-from fastsub.io.tables.wrappers import unwrap
+from fastsub.io.tables.wrappers import are_wrappers, unwrap
 
 BAD_RECORD = f"not a JSON object, or one nested more than {MAX_JSON_DEPTH} deep"
 
@@ -16,6 +18,8 @@ _BUFFER_CHARACTERS = 1 << 20
 _LONGEST_WORD = len("-Infinity")  # an error nearer than this to a buffer's end may be its doing
 _ARCHIVE_START = re.compile(r"\ufeff?(\s*window\.YTD\.[\w.]+\s*=)?")  # Twitter's is JavaScript
 _SPACE = re.compile(r"[\s;]*")
+
+Parsed = tuple[int, Cells | None, str]  # its number, its cells unless it is bad, and its source
 
 
 def parse_record(line: str) -> dict[Any, Any] | None:
@@ -26,28 +30,42 @@ def parse_record(line: str) -> dict[Any, Any] | None:
     return record if _is_record(record, line) else None
 
 
-def read_lines(lines: Iterable[str], remarks: Remarks, n_before: int = 0) -> Iterator[Record]:
-    for number, line in enumerate(lines, n_before + 1):
-        if line.strip():
-            yield from _records(number, parse_record(line), line, remarks)
+def read_lines(
+    lines: Iterable[str], remarks: Remarks, n_sampled: int = SAMPLE_ROWS, n_before: int = 0
+) -> Iterator[Record]:
+    numbered = enumerate(lines, n_before + 1)
+    parsed = ((number, parse_record(line), line) for number, line in numbered if line.strip())
+    return _unwrapped(parsed, remarks, n_sampled)
 
 
 def read_document(file: TextIO, remarks: Remarks) -> Iterator[Record]:
     """Arrays of records, or records one after another, on any lines. It holds one at a time."""
+
+    def parsed() -> Iterator[Parsed]:
+        for number, (value, source) in enumerate(_Values(file, remarks), 1):
+            record = {"text": value} if isinstance(value, str) else value
+            yield number, record if _is_record(record, source) else None, source
+
     remarks.unit = "record"
-    for number, (value, source) in enumerate(_Values(file, remarks), 1):
-        record = {"text": value} if isinstance(value, str) else value
-        is_record = _is_record(record, source)
-        yield from _records(number, record if is_record else None, source, remarks)
+    return _unwrapped(parsed(), remarks, SAMPLE_ROWS)
 
 
-def _records(
-    number: int, cells: dict[Any, Any] | None, source: str, remarks: Remarks
-) -> list[Record]:
+def _unwrapped(parsed: Iterator[Parsed], remarks: Remarks, n_sampled: int) -> Iterator[Record]:
+    """Among plain records, one that happens to look like a wrapper is a record too."""
+    first = []
+    if remarks.has_wrappers is None:
+        first = take(parsed, n_sampled, lambda item: len(item[2]))
+        objects = [cells for _, cells, _ in first if cells is not None]
+        remarks.has_wrappers = are_wrappers(objects, remarks.layout.text_column)
+    for item in chain(first, parsed):
+        yield from _records(*item, remarks)
+
+
+def _records(number: int, cells: Cells | None, source: str, remarks: Remarks) -> list[Record]:
     if cells is None:
         remarks.bad_row(number, BAD_RECORD)
         return []
-    inner = unwrap(cells)
+    inner = unwrap(cells) if remarks.has_wrappers else None
     if inner and remarks.refuses_wrappers:
         problem = "its records are wrapped in another, and cannot be copied unchanged"
         raise remarks.error(f"{problem}; save one on each line", number)

@@ -14,9 +14,11 @@ from numpy.typing import NDArray
 
 from fastsub._limits import MAX_COLUMNS, MAX_LINE_CHARACTERS
 from fastsub._native import text as native
+from fastsub._threads import map_in_threads
 from fastsub.io.lines import LINES_CHECKED, read_lines
-from fastsub.io.tables import json_records, wrappers
-from fastsub.io.tables.batches import Batch, TextColumn, line_batches
+from fastsub.io.results import free_name
+from fastsub.io.tables import json_records
+from fastsub.io.tables.batches import Batch, Needs, TextColumn, keep_sources, line_batches
 from fastsub.io.tables.columns import warn_of_printed_bytes
 from fastsub.io.tables.opening import Input
 from fastsub.io.tables.records import Column, TabularFile, field_paths
@@ -25,8 +27,9 @@ _BUFFER_BYTES = 1 << 20
 _FIRST_BUFFER_BYTES = 1 << 14
 _SPARE_BYTES = 1 << 16  # for the rest of a buffer's last line
 _MAX_LINE_BYTES = 4 * MAX_LINE_CHARACTERS
+_LINES_AN_ODD_RUN = 32  # with fewer, Python is quicker to read them all than C is to take turns
 
-Name = tuple[bytes, int, int, int]  # an `fs_name`
+Name = tuple[bytes, int, int, bool]  # an `fs_name`
 
 
 class LineBuffer(NamedTuple):
@@ -42,34 +45,41 @@ def has_fast_path(opened: Input) -> bool:
 
 
 class LineBufferReader:
-    """Use `first_batches`, then `buffers`. Without `enable_fast_path`, the first has every line."""
-
-    def __init__(self, opened: Input, size: int) -> None:
-        self._opened, self._size, self._n_lines = opened, size, 0
+    def __init__(self, opened: Input, size: int, needs: Needs, rules: int = 0) -> None:
+        """`rules` are those of the tokenizer that will read the texts."""
+        self._opened, self._size, self._rules, self._n_lines = opened, size, rules, 0
         self._format: native.RecordFormat | None = None
         self._texts: TextColumn | None = None
-        self.table: TabularFile | None = None
+        self._table: TabularFile | None = None
+        keep_sources(opened, needs)
+        names = []
         if opened.format == "lines":
             warn_of_printed_bytes(opened.first_lines, opened.remarks)
         else:
-            records = json_records.read_lines(self._first_lines(), opened.remarks)
-            self.table = TabularFile(opened.remarks, [], records, True, opened.n_sampled)
-            self._texts = TextColumn(self.table) if self.table.sample else None
+            records = json_records.read_lines(self._first_lines(), opened.remarks, opened.n_sampled)
+            table = self._table = TabularFile(opened.remarks, [], records, True, opened.n_sampled)
+            self._texts = TextColumn(table, needs, opened.sources) if table.sample else None
+            if self._texts and not opened.remarks.has_wrappers:
+                new_keys = [free_name(key, table.columns) for key in needs.new_keys]
+                names = _names(self._texts.column, new_keys)
+        if self._table is None or names:
+            limits = MAX_LINE_CHARACTERS - 1, MAX_COLUMNS
+            self._format = native.RecordFormat(names, *limits, needs.has_every_text)
 
-    def enable_fast_path(self, fallback_keys: Iterable[str]) -> None:
-        """Leaves the rest to C, if it can find the text, but for records with these keys."""
-        names = _names(self._texts.column, fallback_keys) if self._texts else []
-        if self.table is None or names:
-            self._format = native.RecordFormat(names, MAX_LINE_CHARACTERS - 1, MAX_COLUMNS)
+    def batches(self, n_threads: int) -> Iterator[Batch]:
+        """If C cannot find the texts, the first lines are all of them."""
+        if self._table is None:
+            yield from line_batches(self._first_lines(), self._size, self._opened.sources)
+        elif self._texts is None:
+            yield Batch([], self._table, [])
+        else:
+            yield from self._texts.batches(self._table.records, self._size, is_first=True)
+        for buffer, records in map_in_threads(self._scan, self._buffers(), n_threads):
+            yield from self._in_order(buffer, records)
+        if self._texts:
+            self._texts.warn_of_missing()
 
-    def first_batches(self) -> Iterable[Batch]:
-        if self.table is None:
-            return line_batches(self._first_lines(), self._size)
-        if self._texts is None:
-            return [Batch([], self.table, [])]
-        return self._texts.batches(self.table.records, self._size)
-
-    def buffers(self) -> Iterator[LineBuffer]:
+    def _buffers(self) -> Iterator[LineBuffer]:
         while self._format:
             data, length = self._read()
             if not length:
@@ -80,30 +90,33 @@ class LineBufferReader:
                 data, length = data[n_bytes:], length - n_bytes
                 self._n_lines += n_lines
 
-    def scan(self, buffer: LineBuffer, rules: int) -> native.Records:
-        """Any thread may call it."""
+    def _scan(self, buffer: LineBuffer) -> tuple[LineBuffer, native.Records]:
         assert self._format
-        return native.Records(self._format, buffer.data, buffer.length, buffer.n_lines, rules)
+        return buffer, native.Records(self._format, *buffer[:3], self._rules)
 
-    def in_order(self, buffer: LineBuffer, records: native.Records) -> Iterator[range | Batch]:
-        """Ranges of the records, and between those, batches of the lines that C left to Python."""
+    def _in_order(self, buffer: LineBuffer, records: native.Records) -> Iterator[Batch]:
+        """C's records, and between those, the lines that it left to Python."""
+        if len(records.odd_runs) > 1 + buffer.n_lines // _LINES_AN_ODD_RUN:
+            yield from self._odd_batches(buffer.data[: buffer.length], buffer.n_lines_before)
+            return
         done = 0
-        for n_records, n_lines, start, end in records.odd_runs:
-            yield range(done, n_records)
-            done, n_before = n_records, buffer.n_lines_before + n_lines
-            lines = self._decode(buffer.data[start:end].tobytes(), n_before)
-            if self._texts is None:
-                yield from line_batches(lines, self._size)
-            else:
-                left = json_records.read_lines(lines, self._opened.remarks, n_before)
-                yield from self._texts.batches(left, self._size)
-        yield range(done, len(records))
+        for n_records, n_lines, start, end in [*records.odd_runs, (len(records), 0, 0, 0)]:
+            if done < n_records:
+                yield Batch(records.part(done, n_records), self._table)
+            if start < end:
+                yield from self._odd_batches(
+                    buffer.data[start:end], buffer.n_lines_before + n_lines
+                )
+            done = n_records
         if self._texts:
             self._texts.n_missing += records.n_missing
 
-    def warn_of_missing(self) -> None:
-        if self._texts:
-            self._texts.warn_of_missing()
+    def _odd_batches(self, data: NDArray[np.uint8], n_before: int) -> Iterator[Batch]:
+        lines = self._decode(data.tobytes(), n_before)
+        if self._texts is None:
+            return line_batches(lines, self._size, self._opened.sources)
+        records = json_records.read_lines(lines, self._opened.remarks, n_before=n_before)
+        return self._texts.batches(records, self._size)
 
     def _first_lines(self) -> Iterator[str]:
         file = self._opened.file
@@ -131,17 +144,14 @@ class LineBufferReader:
         return data, length + len(rest)
 
 
-def _names(column: Column, fallback_keys: Iterable[str]) -> list[Name]:
-    """Of the keys that `Record.get` and `unwrap` look at. It is empty if C cannot find the text."""
+def _names(column: Column, odd_keys: Iterable[str]) -> list[Name]:
+    """Of the keys that `Record.get` looks at. It is empty if C cannot find the text."""
     if not isinstance(column, str):
         return []
     paths = field_paths(column)
-    marks: dict[tuple[str, ...], int] = {(key,): native.MAY_WRAP for key in wrappers.TELLING_KEYS}
-    marks["data",] |= native.DATA
-    marks["annotations",] = native.ANNOTATIONS
     # A key that is spelt like the whole column, dots and all, would outrank its parts.
-    marks |= {(key,): native.TAKEN for key in [*fallback_keys, *[column] * (paths != [(column,)])]}
-    nodes = list({path[: n + 1]: 0 for path in [*paths, *marks] for n in range(len(path))})
+    odd = [(key,) for key in [*odd_keys, *[column] * (paths != [(column,)])]]
+    nodes = list({path[: n + 1]: 0 for path in [*paths, *odd] for n in range(len(path))})
     if len(nodes) > native.MAX_NAMES:
         return []
     return [
@@ -149,7 +159,7 @@ def _names(column: Column, fallback_keys: Iterable[str]) -> list[Name]:
             node[-1].encode(errors="surrogatepass"),
             nodes.index(node[:-1]) if node[1:] else -1,
             paths.index(node) if node in paths else native.NO_RANK,
-            marks.get(node, 0),
+            node in odd,
         )
         for node in nodes
     ]

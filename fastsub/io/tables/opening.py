@@ -86,7 +86,7 @@ class Input:
         if self.format == "json":
             return TabularFile(remarks, [], json_records.read_document(self.text(), remarks), True)
         if self.format == "jsonl":
-            records = json_records.read_lines(self.lines(), remarks)
+            records = json_records.read_lines(self.lines(), remarks, self.n_sampled)
             return TabularFile(remarks, [], records, True, self.n_sampled)
         if self.format == "fasttext":
             records = fasttext.read_lines(self.lines(), self.first_lines, remarks)

@@ -13,6 +13,7 @@ class Remarks:
         self.path, self.layout = path, layout
         self.unit = "line"  # or whatever else its rows are counted in
         self.columns = ""  # described, once they are known
+        self.has_wrappers: bool | None = None  # as the first JSON records show
         self.refuses_wrappers = False  # their records have no source of their own
         self._guesses: list[str] = []
         self._n_skipped, self._first_skipped = Counter[str](), dict[str, str]()

@@ -7,9 +7,22 @@ from fastsub.io.tables.layout import LABEL_NAMES, TEXT_NAMES
 from fastsub.io.tables.records import objects_in
 
 _LISTS = ("data", "statuses", "results", "records")
-# Only an object with one of these can be a wrapper, but for a table by column.
-TELLING_KEYS = (*_LISTS, "meta")
 _USUAL_NAMES = frozenset([*TEXT_NAMES, *LABEL_NAMES, "full_text"])
+
+
+def are_wrappers(first: list[dict[Any, Any]], text_column: object) -> bool:
+    """Whether a file that starts with these objects has its records inside them."""
+    names, found = [*TEXT_NAMES, "full_text", text_column], list(map(unwrap, first))
+    for outer, inner in zip(first, found, strict=True):
+        has_text = any(isinstance(outer.get(name), str) for name in names)
+        if has_text and not (inner and label_studio.is_task(outer)):
+            return False
+    if any(found):
+        return True
+    # With nothing inside, only an empty page has no value of its own either.
+    return None not in found and all(
+        isinstance(value, (dict, list)) for outer in first for value in outer.values()
+    )
 
 
 def unwrap(outer: dict[Any, Any]) -> list[dict[Any, Any]] | None:

@@ -1,23 +1,24 @@
-"""Takes a census of whole files, as a writer at the end of their pipeline."""
+"""Takes a census of whole files, as a writer at the end of their route."""
 
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
 from fastsub._limits import MAX_GROUPS
 from fastsub._native import text as native
 from fastsub.evaluation.shares import Census, Count, Group
-from fastsub.inference.pipeline import Pipeline, Scores, WriteRange
 from fastsub.inference.predictor import Predictor
 from fastsub.io.labelled import LabelledTexts
-from fastsub.io.tables.batches import Batch, batch_size_for, is_typed_in, open_texts
+from fastsub.io.tables.batches import Batch, Needs
 from fastsub.io.tables.columns import group_column
 from fastsub.io.tables.examples import group_name
 from fastsub.io.tables.layout import Layout
+from fastsub.io.tables.opening import Input
 from fastsub.io.tables.periods import period_of
-from fastsub.io.tables.records import TabularFile
-from fastsub.targets.matrix import Doubles
+from fastsub.jobs.route import Writer
+from fastsub.jobs.scoring import Scorer, Scores
 
 _MANY_GROUPS = 100
 
@@ -34,18 +35,9 @@ def count_files(
     names = audit.groups if audit else None
     groups = names and [name and (period_of(name, period) or name) for name in names]
     census = Census(predictor, audit and (audit.texts(), audit.labels), groups)
-    pipeline = Pipeline(predictor, n_threads)
-    for path in paths:
-        size = batch_size_for(path, None, pipeline.usual_size)
-        with open_texts(path, layout, size) as opened:
-            writer = _CorpusWriter(census, predictor, opened.format == "lines")
-            if layout.group_column is not None:
-                if opened.format == "lines":
-                    problem = "is read as a text a line, and so has no column for `group_column`"
-                    raise opened.remarks.error(f"{problem}; if it is a table, pass `format`")
-                writer = _GroupWriter(census, predictor, period)
-            for _ in pipeline.run(opened, writer, size, not is_typed_in(path)):
-                pass
+    is_grouped, scorer = layout.group_column is not None, Scorer(predictor)
+    writer = _GroupWriter(census, period) if is_grouped else _CorpusWriter(census, predictor)
+    scorer.route(layout, None, n_threads).run_files(paths, scorer, writer)
     counts = census.counts()
     n_texts = sum(count.n_texts for count in counts)
     if len(counts) > max(_MANY_GROUPS, n_texts / 2):
@@ -54,57 +46,43 @@ def count_files(
     return sorted(counts, key=lambda count: _order(count.group))
 
 
-class _CorpusWriter:
+class _CorpusWriter(Writer):
     """A blank line between texts is no text, just as an empty row of a table is none."""
 
-    keeps_columns, takes_arrow, needs_probabilities = False, True, True
+    def __init__(self, census: Census, predictor: Predictor) -> None:
+        self._census, self._of_blank = census, predictor.predict_proba([""])[0]
 
-    def __init__(self, census: Census, predictor: Predictor, has_lines: bool) -> None:
-        self._census, self._has_lines = census, has_lines
-        self._of_blank = predictor.predict_proba([""])[0]
+    def format(self, batch: Batch, answers: list[Scores]) -> Any:
+        rows = answers[0].probabilities
+        if not batch.table and isinstance(batch.texts, native.Records):
+            (data, starts, ends), is_text = batch.lines, rows[:, 0] != self._of_blank[0]
+            for i in np.flatnonzero(~is_text):
+                is_text[i] = bool(data[starts[i] : ends[i]].tobytes().decode().strip())
+            rows = rows[is_text]
+        elif not batch.table:
+            rows = rows[[bool(text.strip()) for text in batch.texts]]
+        return self._census.summarise(None, rows) if len(rows) else None
 
-    def write(self, batch: Batch, scores: Scores) -> None:
-        rows = scores.probabilities
-        self._add(None, rows[[bool(t.strip()) for t in batch.texts]] if self._has_lines else rows)
-
-    def fallback_keys(self, table: TabularFile | None) -> list[str] | None:
-        return []
-
-    def prepare(self, records: native.Records, scores: Scores) -> WriteRange:
-        rows, is_text = scores.probabilities, np.ones(len(records), bool)
-        if self._has_lines and (may_be_blank := rows[:, 0] == self._of_blank[0]).any():
-            lines, starts = records.lines(may_be_blank.view(np.uint8))
-            for i in np.flatnonzero(may_be_blank):
-                line = lines[starts[i] : starts[i + 1]].tobytes()
-                is_text[i] = bool(line.decode(errors="replace").strip())
-        rows = rows if is_text.all() else rows[is_text]
-        waiting = [self._census.summarise(None, rows)] if len(rows) else []
-
-        def add_once(start: int, stop: int) -> None:
-            """The order does not matter, so all the ranges go in with the first."""
-            if waiting:
-                self._census.add(None, waiting.pop())
-
-        return add_once
-
-    def _add(self, group: Group, probabilities: Doubles) -> None:
-        if len(probabilities):
-            self._census.add(group, self._census.summarise(group, probabilities))
+    def write(self, formatted: Any) -> None:
+        if formatted:
+            self._census.add(None, formatted)
 
 
-class _GroupWriter(_CorpusWriter):
-    """Only Python's readers give a record's other cells."""
+class _GroupWriter(Writer):
+    def __init__(self, census: Census, period: str | None) -> None:
+        self._census, self._period = census, period
 
-    keeps_columns, takes_arrow = True, False
+    def needs(self, opened: Input) -> Needs:
+        if opened.format == "lines":
+            problem = "is read as a text a line, and so has no column for `group_column`"
+            raise opened.remarks.error(f"{problem}; if it is a table, pass `format`")
+        return Needs(all_columns=True, python_values=True)
 
-    def __init__(self, census: Census, predictor: Predictor, period: str | None) -> None:
-        super().__init__(census, predictor, False)
-        self._period = period
+    def format(self, batch: Batch, answers: list[Scores]) -> tuple[Batch, Scores]:
+        return batch, answers[0]
 
-    def fallback_keys(self, table: TabularFile | None) -> None:
-        return None
-
-    def write(self, batch: Batch, scores: Scores) -> None:
+    def write(self, formatted: tuple[Batch, Scores]) -> None:
+        batch, scores = formatted
         if not (batch.table and batch.records):
             return
         remarks, column = batch.table.remarks, group_column(batch.table)
@@ -125,7 +103,7 @@ class _GroupWriter(_CorpusWriter):
         if has_times and not self._period:
             remarks.note("times are grouped by day; `period` takes hour, month or year too")
         for group, places in rows.items():
-            self._add(group, scores.probabilities[places])
+            self._census.add(group, self._census.summarise(group, scores.probabilities[places]))
             if len(self._census.guesses) > MAX_GROUPS:
                 raise remarks.error(_too_many_groups(f"over {MAX_GROUPS:,} values", group))
 

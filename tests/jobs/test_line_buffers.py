@@ -15,14 +15,16 @@ from toy import sentiment
 
 import fastsub as fs
 from fastsub._native import text as native
-from fastsub.inference import pipeline
-from fastsub.inference.answer_columns import answer_column
-from fastsub.inference.files import predict_files
-from fastsub.inference.filtering import filter_files
 from fastsub.inference.head import Head
 from fastsub.inference.table import Table
 from fastsub.io.results import RowFormat, as_json
+from fastsub.io.spans import Spans
 from fastsub.io.tables import batches, line_buffers
+from fastsub.jobs import route
+from fastsub.jobs.annotating import annotate_files
+from fastsub.jobs.fields import Number
+from fastsub.jobs.filtering import filter_files
+from fastsub.jobs.predicting import predict_files
 from fastsub.targets.classes import Classes
 from fastsub.targets.label_lists import LabelLists
 from fastsub.targets.scores import Scores
@@ -97,6 +99,11 @@ jobs = st.one_of(
     st.sampled_from([{"keep": {"=no": 0.2}}, {"drop": "=no"}]).map(
         lambda rule: partial(filter_files, **rule)
     ),
+    st.sampled_from(["new", "label"]).map(
+        lambda name: (
+            lambda model, *given, **options: annotate_files({name: model}, *given, **options)
+        )
+    ),
 )
 
 
@@ -121,7 +128,8 @@ def outcome(job, model, path, caplog, in_c, **options):
         caplog.at_level(logging.WARNING),
         patch.object(batches, "SAMPLE_ROWS", N_SAMPLED),
         patch.multiple(line_buffers, _FIRST_BUFFER_BYTES=1, _BUFFER_BYTES=150, _SPARE_BYTES=80),
-        patch.object(pipeline, "has_fast_path", lambda opened: in_c),
+        patch.object(line_buffers, "_LINES_AN_ODD_RUN", 2),
+        patch.object(route, "has_fast_path", lambda opened: in_c),
     ):
         warnings.simplefilter("always")
         try:
@@ -228,7 +236,7 @@ def test_many_labels_a_text_are_written_alike(classifier, write, caplog, rng):
 def scan(content, names=()):
     data = np.frombuffer(content + b"\n" * 100, np.uint8)
     length, n_lines = native.cut_lines(data[: len(content)], 10**6)
-    return native.Records(native.RecordFormat(names, 1000, 1000), data, length, n_lines, 0)
+    return native.Records(native.RecordFormat(names, 1000, 1000, False), data, length, n_lines, 0)
 
 
 def test_ordinary_records_are_not_left_to_python():
@@ -257,13 +265,12 @@ def test_buffers_are_cut_at_a_number_of_lines(rng):
         assert native.cut_lines(data, n_lines) == (ends[n_lines - 1], n_lines)
 
 
-def written(kept, numbers, separator, verbatim=False, score_digits=0):
-    n_rows = len(numbers if kept is None else kept)
-    slots = np.zeros((n_rows, 2), np.int64)
-    rows, starts = native.write_rows(
-        kept, b" ", np.zeros(2, int), slots, numbers, score_digits, separator, verbatim
-    )
-    return [rows[starts[i] : starts[i + 1]].tobytes().decode() for i in range(n_rows)]
+def decoded(spans):
+    return [spans.data[i:j].tobytes().decode() for i, j in zip(*spans[1:], strict=True)]
+
+
+def written(numbers, digits):
+    return decoded(Spans.of_texts([""]).before(0, numbers[:, None], digits))
 
 
 def test_numbers_are_written_as_python_writes_them(rng):
@@ -271,9 +278,9 @@ def test_numbers_are_written_as_python_writes_them(rng):
     edges = np.concatenate([ties, powers, 10.0 ** -np.arange(324), np.arange(1, 2**17, 14) / 2**17])
     any_bits = rng.integers(0x4000 << 48, size=30_000).view(float)
     numbers = [edges, np.nextafter(edges, 0), np.nextafter(edges, 2), rng.random(30_000), any_bits]
-    column = np.concatenate([*numbers, [np.nan]])[:, None]
-    assert written(None, column, 0) == json.dumps(column.ravel().tolist())[1:-1].split(", ")
-    assert written(None, column, ord(",")) == list(map("{:.4f}".format, column.ravel().tolist()))
+    column = np.concatenate(numbers)
+    assert written(column, native.ALL_DIGITS) == list(map(repr, column.tolist()))
+    assert written(column, native.FOUR_PLACES) == list(map("{:.4f}".format, column.tolist()))
 
 
 @pytest.mark.parametrize(("knots", "n_digits"), [([-1.0, 5], 6), ([1e15, 1e15 + 1], 15)])
@@ -285,19 +292,21 @@ def test_scores_are_written_as_python_writes_them(rng, knots, n_digits):
     sizes = [edges, np.nextafter(edges, 0), np.nextafter(edges, np.inf), any_bits, rng.random(5000)]
     scores = np.append(np.concatenate(sizes), np.nan)
     scores = np.append(scores, -scores)
-    values = answer_column(Scores(np.array(knots))).values(scores)
-    assert values == pytest.approx(scores, 5.1 * 10.0**-n_digits + 3e-16, 3e-308, nan_ok=True)
-    in_json, in_csv = (written(None, scores[:, None], mark, False, n_digits) for mark in b"\0,")
-    assert in_json == json.dumps(values)[1:-1].split(", ")
-    assert in_csv == list(map(str, values))
+    assert Number(Scores(np.array(knots))).digits == n_digits
+    normal = np.where(np.abs(scores) < np.finfo(float).tiny, 0.0, scores).tolist()
+    values = [float(f"{score:.{n_digits}g}") for score in normal]
+    assert written(scores, n_digits) == json.dumps(values)[1:-1].split(", ")
 
 
 @pytest.mark.parametrize("verbatim", [False, True])
 def test_texts_are_written_as_python_writes_them(verbatim):
     characters = [chr(code) for code in range(0x3100) if code != 10]
-    lines = [line for character in characters for line in (f"{character}=1", f"a;{character}+1")]
+    lines = [x for c in characters for x in (f"{c}=1", f"a;{c}+1", f"''{c}@")]
     found = scan("\n".join(lines).encode())
+
+    def spelt(separator):
+        return decoded(Spans.end_to_end(*native.write_texts(found, separator, verbatim)))
+
     for mark in ",\t":
-        cells = map(RowFormat(mark, verbatim).text, lines)
-        assert written(found, None, ord(mark), verbatim) == [cell + mark for cell in cells]
-    assert written(found, None, 0) == [f"{as_json({'text': line})[:-1]}, " for line in lines]
+        assert spelt(ord(mark)) == list(map(RowFormat(mark, verbatim).text, lines))
+    assert spelt(0) == [as_json({"text": line}) for line in lines]

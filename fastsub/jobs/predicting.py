@@ -1,28 +1,20 @@
 """Predicting whole files."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
-from fastsub._checks import check_choice, check_integer
-from fastsub._lazy import import_extra
-from fastsub.inference.answer_columns import answer_column
-from fastsub.inference.answers import AnswerSpec
-from fastsub.inference.pipeline import Pipeline, Writer
+from fastsub._checks import check_integer
 from fastsub.inference.predictor import Predictor, as_predictor
-from fastsub.inference.text_writers import DelimitedWriter, JsonWriter
 from fastsub.io.atomic import StrPath
-from fastsub.io.results import FORMATS
+from fastsub.io.results import choose_format
 from fastsub.io.same_file import check_not_an_input
-from fastsub.io.streams import (
-    check_output,
-    find_files,
-    flush_standard_output,
-    format_suffix,
-    open_output,
-)
-from fastsub.io.tables.batches import batch_size_for, is_typed_in, open_texts
+from fastsub.io.streams import check_output, find_files
+from fastsub.io.tables.batches import Batch
 from fastsub.io.tables.layout import Layout
+from fastsub.jobs.answer_writers import open_answer_writer
+from fastsub.jobs.fields import Field, Fields, LabelList, Probabilities, Top, answer_field
+from fastsub.jobs.scoring import Scorer
 
 _CHARACTERS_AT_ONCE, _NUMBER_CHARACTERS = 1 << 22, 24
 
@@ -86,7 +78,7 @@ def predict_files(
         By default, as the model's own `n_threads` says.
     """
     predictor, form = as_predictor(model), choose_format(output, output_format)
-    spec = _answer_spec(predictor, proba, top, threshold)
+    fields = Fields({x.name: (0, x) for x in _fields(predictor, proba, top, threshold)})
     layout = Layout(
         text_column=text_column,
         header=header,
@@ -98,65 +90,29 @@ def predict_files(
     )
     check_output(output)
     check_not_an_input(output, paths := find_files(files))
-    pipeline = Pipeline(predictor, n_threads)
-    usual_size = min(pipeline.usual_size, 1 + _CHARACTERS_AT_ONCE // _row_size(spec))
-    with _open_writer(output, form, spec, keep_columns, verbatim) as writer:
-        for path in paths:
-            size = batch_size_for(path, batch_size, usual_size)
-            reads_ahead = batch_size is None and not is_typed_in(path)
-            with open_texts(path, layout, size) as opened:
-                for _ in pipeline.run(opened, writer, size, reads_ahead):
-                    flush_standard_output(output)
+    scorer = Scorer(predictor, needs_probabilities=len(fields.columns) > 1)
+    route = scorer.route(layout, batch_size, n_threads)
+    # In JSON, every probability has its label beside it.
+    sizes = sorted(len(str(label)) + _NUMBER_CHARACTERS for label in predictor.classes_.tolist())
+    row_size = sum(sizes[-len(fields.columns) :])
+    route = replace(route, usual_size=min(route.usual_size, 1 + _CHARACTERS_AT_ONCE // row_size))
+    none = scorer(Batch([]), 0)
+    with open_answer_writer(output, form, fields, keep_columns, verbatim, none) as writer:
+        route.run_files(paths, scorer, writer)
 
 
-def choose_format(output: StrPath, given: str | None) -> str:
-    if given is not None:
-        check_choice("`output_format`", given, dict.fromkeys(FORMATS.values()))
-    elif format_suffix(output) in (".xls", ".xlsx"):
-        raise ValueError(f"{output}: fastsub writes .parquet, .tsv, .csv or .jsonl only")
-    return given or FORMATS.get(format_suffix(output), "tsv")
-
-
-def _answer_spec(
+def _fields(
     predictor: Predictor, proba: bool, top: int | None, threshold: float | None
-) -> AnswerSpec:
-    head = predictor._head
+) -> list[Field]:
+    kind, answer = predictor._head.kind, answer_field(predictor._head.kind)
     asked = {"proba": proba, "top": top is not None, "threshold": threshold is not None}
     for name in filter(asked.get, asked):
-        head.kind.check_has_classes(f"`{name}`")
+        kind.check_has_classes(f"`{name}`")
     if top is None and threshold is None:
-        return AnswerSpec(head, bool(proba), 0, 0.0)
+        return [answer, Probabilities(kind)] if proba else [answer]
     if proba:
         raise ValueError("`proba` gives every class, and so takes no `top` or `threshold`")
     if top is None:
-        top = answer_column(head.kind).most_classes
+        top = len(kind.classes) if isinstance(answer, LabelList) else 1
     top = check_integer("`top`", top, 1)
-    return AnswerSpec(
-        head, False, *predictor._check_top(top, 0.0 if threshold is None else threshold)
-    )
-
-
-def _row_size(spec: AnswerSpec) -> int:
-    """At most, in characters. In JSON, every probability has its label beside it."""
-    sizes = [len(str(label)) + _NUMBER_CHARACTERS for label in spec.head.classes.tolist()]
-    return sum(sizes) if spec.proba else max(sizes) * max(1, spec.top)
-
-
-@contextmanager
-def _open_writer(
-    output: StrPath, form: str, spec: AnswerSpec, keeps_columns: bool, verbatim: bool
-) -> Iterator[Writer]:
-    if form == "parquet":
-        import_extra("pyarrow", "parquet", f"{output}: writing Parquet")
-        from fastsub.inference.parquet_writer import ParquetAnswerWriter
-        from fastsub.io.tables.parquet_writing import open_parquet
-
-        with open_parquet(output) as groups:
-            yield ParquetAnswerWriter(groups, spec, keeps_columns)
-        return
-    with open_output(output) as file:
-        if form == "jsonl":
-            yield JsonWriter(file, spec, keeps_columns)
-        else:
-            mark = "," if form == "csv" else "\t"
-            yield DelimitedWriter(file, spec, keeps_columns, mark, verbatim)
+    return [Top(kind, *predictor._check_top(top, 0.0 if threshold is None else threshold))]
