@@ -71,6 +71,8 @@ def open_bytes(path: StrPath) -> BinaryIO:
         return open(sys.stdin.fileno(), "rb", closefd=False)
     if not is_compressed(path):
         return open(path, "rb")
+    if os.path.isfile(path) and not os.path.getsize(path):  # even an empty text has a header
+        raise ValueError(f"{path}: cannot be decompressed: it has no bytes, as a failed copy may")
     suffix = Path(path).suffix
     if decompressor := DECOMPRESSORS.get(suffix.lower()):
         file = open(path, "rb")  # noqa: SIM115
@@ -155,4 +157,5 @@ def open_output(path: StrPath, compresses: bool = True) -> Iterator[BinaryIO]:
 
             compression: Any = Path(path).suffix.lower().removeprefix(".")
             file = stack.enter_context(xopen(file, "wb", threads=0, format=compression))
+            file.write(b"")  # or zstd would make no frame of an empty text
         yield file

@@ -60,7 +60,9 @@ def keep_best(
 
         def copy(route: Route, path: str, output: StrPath) -> shards.Counts:
             def keeps(batch: Batch, n_before: int) -> NDArray[np.bool_]:
-                scores = np.fromfile(files[path], float, len(batch.texts), offset=n_before * _SCORE_BYTES)
+                scores = np.fromfile(
+                    files[path], float, len(batch.texts), offset=n_before * _SCORE_BYTES
+                )
                 if name_of(path) != names[path] or len(scores) < len(batch.texts):
                     raise ValueError(f"{path}: has changed since it was scored; run this again")
                 wins_ties = n_before + np.arange(len(scores)) < tie_ends[files[path]]

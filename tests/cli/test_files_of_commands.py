@@ -14,7 +14,7 @@ from writers import csv_text
 import fastsub as fs
 from fastsub.cli import build_parser, main
 from fastsub.cli.texts import batches
-from fastsub.inference import files
+from fastsub.jobs import answer_writers, predicting
 
 pytestmark = pytest.mark.filterwarnings("default")
 
@@ -139,12 +139,10 @@ def test_batches_of_long_documents_are_bounded_in_size(write, name):
 
 
 def test_probabilities_of_many_classes_are_formatted_a_few_rows_at_a_time(run, write, monkeypatch):
-    monkeypatch.setattr(files, "_CHARACTERS_AT_ONCE", 300)
-    sizes, original = [], fs.Predictor.predict_proba
-    monkeypatch.setattr(
-        fs.Predictor, "predict_proba", lambda m, t: sizes.append(len(t)) or original(m, t)
-    )
-    assert len(run("predict model a.txt --proba").splitlines()) == 10
+    monkeypatch.setattr(predicting, "_CHARACTERS_AT_ONCE", 300)
+    sizes, original = [], answer_writers.join
+    monkeypatch.setattr(answer_writers, "join", lambda x, n: sizes.append(n) or original(x, n))
+    assert len(run("predict model a.txt --proba --threads 1").splitlines()) == 10
     assert sizes == [4, 4, 1]
 
 

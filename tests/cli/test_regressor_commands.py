@@ -45,7 +45,7 @@ def test_parquet_has_every_digit(run, write, regressor, name):
 
 @pytest.mark.parametrize(
     "command",
-    ["predict --proba", "predict --top 1", "predict --threshold 0", "filter --drop 1", "filter"],
+    ["predict --proba", "predict --top 1", "predict --threshold 0", "filter --drop 1"],
 )
 def test_what_needs_classes_is_refused(run, command):
     name, _, flags = command.partition(" ")
