@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from fastsub._native import text as native
 from fastsub._threads import map_in_threads, worker_thread_count
 from fastsub.inference.head import Doubles, Head
+from fastsub.inference.multi import MultiPredictor
 from fastsub.inference.predictor import Predictor
 from fastsub.io.tables.batches import Batch
 from fastsub.io.tables.layout import Layout
@@ -30,21 +31,17 @@ class Scorer:
 
     def __init__(self, *models: Predictor, needs_probabilities: bool = True) -> None:
         self._models = models
+        self._together = MultiPredictor({str(n): model for n, model in enumerate(models)})
         self._shifts = None if needs_probabilities else models[0]._head.logit_shifts
 
     def __call__(self, batch: Batch, n_before: int) -> list[Scores]:
         first = self._models[0]
+        texts = _packed(batch, first)
         if self._shifts is not None:
-            chosen = first._table.compiled.choose(_packed(batch, first), self._shifts, 1)
+            chosen = first._table.compiled.choose(texts, self._shifts, 1)
             return [Scores(chosen, np.empty((len(chosen), 0)))]
-        pairs = zip(self._models, self._probabilities(batch), strict=True)
+        pairs = zip(self._models, self._together._probabilities(texts, 1), strict=True)
         return [Scores(model._head.kind.choose(rows), rows) for model, rows in pairs]
-
-    def _probabilities(self, batch: Batch) -> list[Doubles]:
-        return [
-            model._table.compiled.predict(_packed(batch, model), model._head.output, 1)
-            for model in self._models
-        ]
 
     def route(self, layout: Layout, batch_size: int | None, n_threads: int | None) -> Route:
         """With batches that suit the models. Threads default to the fewest that any allows."""
