@@ -4,6 +4,7 @@ import gzip
 import math
 import os
 import pickle
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -273,3 +274,26 @@ def test_it_imports_neither_fasttext_nor_scikit_learn(write):
         print(sorted({"fasttext", "scipy", "sklearn"} & set(sys.modules)))
     """
     assert run_python(program, write(bytes(Twin()))) == "[]\n"
+
+
+@pytest.mark.large
+@pytest.mark.process
+@pytest.mark.skipif(not find_spec("datatrove"), reason="needs datatrove[processing]")
+def test_datatroves_filters_run_on_it(write, tmp_path):
+    program = """
+        import fastsub.fasttext
+        sys.modules["fasttext"] = fastsub.fasttext
+
+        from datatrove.data import Document
+        from datatrove.pipeline.filters import FastTextClassifierFilter, LanguageFilter
+
+        languages = LanguageFilter(label_only=True)
+        languages.model.MODEL_URL = sys.argv[1]
+        classes = FastTextClassifierFilter(sys.argv[1], keep_labels=("1", 0.0))
+        (kept,) = classes.run(languages.run([Document("good day", "id")]))
+        assert isinstance(classes.model, fastsub.fasttext.Model)
+        print(kept.metadata["language_score"], kept.metadata["__label__1"])
+    """
+    path, expected = write(bytes(twin := Twin())), twin.probabilities("good day")
+    printed = run_python(program, path, env=os.environ | {"HF_HOME": str(tmp_path)})
+    assert list(map(float, printed.split())) == pytest.approx([max(expected), expected[1]], 1e-4)
