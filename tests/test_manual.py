@@ -155,7 +155,7 @@ def run_command(line, monkeypatch):
         (page, version)
         for page in CURRENT | LAST_RELEASE
         for version in versions_of(page)
-        if page != "pipelines"
+        if page not in ("pipelines", "many-machines")
     ],
 )
 def test_the_examples_run(page, version, files, monkeypatch, request, vectors, rng):
@@ -222,6 +222,33 @@ def test_each_engine_labels_every_row(engine, version, classifier, tmp_path):
     run_python(start + example, cwd=tmp_path, env=os.environ | settings)
     labelled = pd.read_parquet(tmp_path / "labelled.parquet").sort_values("id")
     assert labelled["label"].tolist() == classifier.predict(["", *texts[1:]]).tolist()
+
+
+@pytest.mark.large
+@pytest.mark.process
+@pytest.mark.parametrize("version", versions_of("many-machines"))
+@pytest.mark.parametrize("engine", ["dask", "pyspark"])
+def test_the_workers_of_each_engine_fill_one_folder(engine, version, write, tmp_path):
+    if not find_spec(engine):
+        pytest.skip(f"needs the {'test-spark' if engine == 'pyspark' else 'test-all'} extra")
+    start, *others = (code for _, code in versions_of("many-machines")[version])
+    (example,) = (code for code in others if code.startswith(f"from {engine}."))
+    texts, models = sentiment(3000)[0], {"lang": write(bytes(Twin()), "lid.176.bin")}
+    models["edu"] = tmp_path / "edu.safetensors"
+    fs.TextRegressor(random_state=0).fit(texts[:60], range(60)).save(models["edu"])
+    (tmp_path / "shards").mkdir()
+    for n in range(25):
+        lines = "".join(json.dumps({"text": text}) + "\n" for text in texts[n::25])
+        write(gzip.compress(lines.encode()), f"shards/{n}.jsonl.gz")
+    printed = run_python(start + example, cwd=tmp_path, env=os.environ | LOCAL_SPARK)
+    assert printed == "3000 records\n"
+
+    def annotated(name):
+        shards, folder = tmp_path / "shards" / "*", tmp_path / name
+        counts = fs.annotate_files(dict(sorted(models.items())), shards, folder)
+        return counts["skipped"], {path.name: path.read_bytes() for path in folder.glob("*.gz")}
+
+    assert annotated("scored") == (25, annotated("alone")[1])
 
 
 @pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.stem)
