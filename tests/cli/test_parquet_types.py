@@ -23,6 +23,8 @@ SPARK_SCHEMA = b"org.apache.spark.sql.parquet.row.metadata"
 TIMES = [datetime(9999, 12, 31, 23, 59, 59, 999999), datetime(1, 1, 1), None]
 TEXTS = ["a good day"] * len(TIMES)
 COMMANDS = {
+    "annotate": "annotate {} --model tone=model --model glad=model:positive -o {}/",
+    "best": "filter model {} --keep positive --best 1 -o {}/",
     "filter": "filter model {} --keep positive --keep neutral --keep negative -o {}/",
     "predict": "predict model {0} --keep-columns -o {1}/{0}",
 }
@@ -269,4 +271,4 @@ SPARK_PROGRAM = """
 def test_spark_reads_back_what_it_wrote(tmp_path):
     commands = [*COMMANDS.values(), *(COMMANDS["predict"] + f for f in (" --proba", " --top 2"))]
     printed = run_python(SPARK_PROGRAM, *commands, cwd=tmp_path, env=os.environ | LOCAL_SPARK)
-    assert printed.splitlines() == ["", "label", "label probabilities", "top"] * 3
+    assert printed.splitlines() == ["tone glad", "", "", "label", "label probabilities", "top"] * 3
