@@ -157,11 +157,13 @@ class ParquetWriter(Writer):
     def _with_answers(self, kept: Any, answers: list[Scores]) -> Any:
         import pyarrow as pa
 
+        from fastsub.io.tables.parquet_metadata import taken_names
+
         names, columns = self._fields.names, self._fields.as_arrow(answers)
         if kept is None:
             return pa.record_batch(columns, names)
         for name, column in zip(names, columns, strict=True):
-            kept = kept.append_column(free_name(name, kept.schema.names), column)
+            kept = kept.append_column(free_name(name, taken_names(kept.schema)), column)
         return kept
 
 

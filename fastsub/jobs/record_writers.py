@@ -161,9 +161,15 @@ class _ParquetWriter(_RecordWriter):
         return kept_rows(batch.arrow, is_kept)
 
     def _extended(self, batch: Batch, fields: Fields, answers: Any) -> Any:
+        from fastsub.io.tables.parquet_metadata import taken_names
+
         rows = batch.arrow
         for name, column in zip(fields.names, fields.as_arrow(answers), strict=True):
             rows = rows.append_column(name, column)
+            *others, last = taken_names(rows.schema)
+            if last in others:
+                problem = f"to Spark, it already has {name!r}; give that model another name"
+                raise self._opened.remarks.error(problem)
         return rows
 
 

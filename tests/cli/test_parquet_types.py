@@ -168,6 +168,13 @@ def test_sparks_schema_gains_the_new_columns(run, options, name, kind):
     assert list(short(found)) == pq.read_schema("out.parquet").names
 
 
+def test_no_new_name_differs_only_in_case_from_one_of_sparks(run):
+    save({"Label": TEXTS}, metadata={SPARK_SCHEMA: '{"fields": []}'})
+    run("predict model in.parquet --keep-columns -o out.parquet")
+    assert pq.read_schema("out.parquet").names == ["text", "Label", "predicted_label"]
+    assert "already has 'LABEL'" in run("annotate in.parquet --model LABEL=model -o out/", 1)
+
+
 @pytest.mark.parametrize("names", [["text", "n"], [0, 1], [("a", "text"), ("a", "n")]])
 def test_pandas_keeps_its_index_and_shows_the_new_column(classifier, names):
     frame = pd.DataFrame({"a": TEXTS, "b": pd.array([1, None, 3], "Int64")}, pd.Index([7, 5, 6]))

@@ -33,6 +33,12 @@ def with_columns(metadata: Metadata, added: list[Any]) -> Metadata:
     return metadata
 
 
+def taken_names(schema: Any) -> list[str]:
+    """Spark refuses a file with two names that differ only in case."""
+    is_sparks = _SPARK in (schema.metadata or {})
+    return [name.lower() if is_sparks else name for name in schema.names]
+
+
 def calendar_of(metadata: Metadata) -> tuple[Any, ...]:
     """Whether Spark reads old dates, and old INT96 times, as Julian; and if so, in which zone."""
     version = [*map(int, re.findall(rb"\d{1,9}", metadata.get(b"org.apache.spark.version", b"4")))]
