@@ -91,7 +91,7 @@ sanitize: $(TEST)/installed build/sanitized/installed
 
 # Needs Clang. Each target runs for SECONDS, and leaves any input that breaks it in build/fuzz.
 SECONDS := 600
-FUZZ_C := tokenizer json_field arrow records
+FUZZ_C := tokenizer arrow records
 FUZZ_LOADERS := saved corpus word2vec labelled predict tagged conllu trees word_lists \
 	recognition json_document exports parquet workbook fasttext
 FUZZ_FLAGS = -max_total_time=$(SECONDS) -timeout=20 -max_len=8192 -print_final_stats=1 \

@@ -1,7 +1,6 @@
 #include "records.h"
 
 #include "bytes.h"
-#include "json.h"
 
 /* Python has limits of its own on both, and gets whatever passes these. */
 enum { MAX_DEPTH = 64, MAX_NUMBER_BYTES = 100 };
@@ -72,6 +71,44 @@ static inline const uint8_t *skip_string(const uint8_t *p, bool *has_escapes) {
         p = *p == '\\' ? skip_escape(p) : skip_wide(p);
     }
     return NULL;
+}
+
+static inline uint32_t escaped_code(const uint8_t *p) {
+    uint32_t code = 0;
+    for (int i = 2; i < 6; i++) code = code * 16 + fs_hex_value(p[i]);
+    return code;
+}
+
+/* Of a string that `skip_string` has passed. Half a surrogate pair is kept, as Python keeps it. */
+static size_t unescape(const uint8_t *p, uint8_t *start) {
+    static const uint8_t controls[128] = {
+        ['b'] = '\b', ['f'] = '\f', ['n'] = '\n', ['r'] = '\r', ['t'] = '\t'};
+    for (uint8_t *out = start;;) {
+        bytes16 text = load16(p);
+        ptrdiff_t n_plain = first_set((bytes16)((text == '"') | (text == '\\')));
+        memcpy(out, &text, sizeof text);
+        if (n_plain == 16) {
+            p += 16;
+            out += 16;
+            continue;
+        }
+        p += n_plain;
+        out += n_plain;
+        if (*p == '"') return (size_t)(out - start);
+        for (; *p == '\\' && p[1] == 'u'; p += 6) {
+            uint32_t code = escaped_code(p), low;
+            bool may_pair = code - 0xD800 < 0x400 && p[6] == '\\' && p[7] == 'u';
+            if (may_pair && (low = escaped_code(p + 6) - 0xDC00) < 0x400) {
+                code = 0x10000 + ((code - 0xD800) << 10) + low;
+                p += 6;
+            }
+            out = fs_encode_utf8(code, out);
+        }
+        if (*p == '\\') {
+            *out++ = controls[p[1]] ? controls[p[1]] : p[1];
+            p += 2;
+        }
+    }
 }
 
 static inline const uint8_t *skip_digits(const uint8_t *p) {
@@ -149,9 +186,8 @@ static const uint8_t *skip_object(scanner *s, const uint8_t *p, int parent, int 
         if (!(p = skip_string(key, &has_escapes))) return NULL;
         int number = UNNAMED;
         if (parent != UNNAMED) {
-            ptrdiff_t length =
-                has_escapes ? fs_json_unescape(key, true, s->unescaped) : p - 1 - key;
-            number = find_name(s, parent, has_escapes ? s->unescaped : key, (size_t)length);
+            size_t length = has_escapes ? unescape(key, s->unescaped) : (size_t)(p - 1 - key);
+            number = find_name(s, parent, has_escapes ? s->unescaped : key, length);
         }
         p = skip_space(p);
         if (*p != ':') return NULL;
@@ -191,7 +227,7 @@ static const uint8_t *read_record(scanner *s, const uint8_t *p, fs_record *recor
     record->text = s->value + 1;
     record->length = (size_t)(s->value_end - s->value - 2);
     if (s->has_escapes) {
-        record->length = (size_t)fs_json_unescape(record->text, true, s->unescaped);
+        record->length = unescape(record->text, s->unescaped);
         record->text = s->unescaped;
         s->unescaped += record->length;
     }

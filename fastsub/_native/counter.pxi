@@ -9,7 +9,6 @@ cdef extern from "text/lines.h" nogil:
 
     ctypedef struct fs_lines:
         int64_t n_ids, n_lines, n_sentences, n_lines_not_utf8
-        int64_t n_records_with_text, n_records_without, n_bad_records, first_bad_line
 
     void fs_free_counter(fs_counter *)
     void fs_clear_counter(fs_counter *)
@@ -19,8 +18,7 @@ cdef extern from "text/lines.h" nogil:
     bint fs_rank_words(fs_counter *, uint8_t *, int64_t *offsets, int64_t *counts, int32_t *new_ids)
     void fs_renumber(int32_t *ids, int64_t n_ids, const int32_t *new_ids)
     fs_lines fs_count_lines(
-        fs_counter *, const uint8_t *chunk, size_t length, int rules, const char *json_fields,
-        bint mid_sentence, uint8_t *scratch, int32_t *ids,
+        fs_counter *, const uint8_t *chunk, size_t length, int rules, bint mid_sentence, int32_t *
     )
 
 
@@ -36,12 +34,11 @@ cdef class Counter:
     """Counts words. One thread may use it at a time."""
 
     cdef fs_counter counter
-    cdef Buffer scratch
     cdef object id_array
 
     def __init__(self, int n_lanes=0, bint reads_surface=False):
         self.counter.run.n_lanes, self.counter.run.reads_surface = n_lanes, reads_surface
-        self.scratch, self.id_array = Buffer.__new__(Buffer), np.empty(0, np.int32)
+        self.id_array = np.empty(0, np.int32)
 
     def __dealloc__(self):
         fs_free_counter(&self.counter)
@@ -54,20 +51,14 @@ cdef class Counter:
             self.id_array = np.empty(n + n // 4, np.int32)
         return self.id_array
 
-    def count_lines(self, const uint8_t[::1] chunk, int rules, bytes fields, bint mid_sentence):
+    def count_lines(self, const uint8_t[::1] chunk, int rules, bint mid_sentence):
         """Starts afresh on a padded chunk. The ids are good until the next call."""
         cdef size_t length = len(chunk) - FS_TEXT_SLACK
-        cdef uint8_t *scratch = self.scratch.reserve(len(chunk))
         cdef int32_t[::1] ids = self.room_for_ids(length + 1)
-        cdef const char *json_fields = NULL
-        if fields is not None:
-            json_fields = fields
         cdef fs_lines read
         with nogil:
             fs_clear_counter(&self.counter)
-            read = fs_count_lines(
-                &self.counter, &chunk[0], length, rules, json_fields, mid_sentence, scratch, &ids[0]
-            )
+            read = fs_count_lines(&self.counter, &chunk[0], length, rules, mid_sentence, &ids[0])
         if read.n_ids < 0:
             raise MemoryError
         cdef dict counts = read

@@ -50,6 +50,16 @@ class RowFormat:
         return '"' + cell.replace('"', '""') + '"' if self._needs_quotes(cell) else cell
 
 
+def has_apostrophes(cells: Iterable[str]) -> bool:
+    """Whether `RowFormat` may have written them: none is a formula that it would have stopped."""
+    risky = (cell for cell in cells if _FORMULA.match(cell))
+    return all(cell[0] == "'" or _HARMLESS.fullmatch(cell) for cell in risky)
+
+
+def without_apostrophe(cell: str) -> str:
+    return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
+
+
 def choose_format(output: StrPath, given: str | None) -> str:
     if given is not None:
         check_choice("`output_format`", given, dict.fromkeys(FORMATS.values()))

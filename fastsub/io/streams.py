@@ -157,5 +157,5 @@ def open_output(path: StrPath, compresses: bool = True) -> Iterator[BinaryIO]:
 
             compression: Any = Path(path).suffix.lower().removeprefix(".")
             file = stack.enter_context(xopen(file, "wb", threads=0, format=compression))
-            file.write(b"")  # or zstd would make no frame of an empty text
+            getattr(file, "raw", file).write(b"")  # or zstd makes no frame of an empty text
         yield file

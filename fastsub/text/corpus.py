@@ -19,7 +19,6 @@ from fastsub.io.devices import is_device
 from fastsub.io.mapped import check_mapped
 from fastsub.io.same_file import check_not_an_input
 from fastsub.io.streams import find_distinct_files, wrong_encoding
-from fastsub.io.tables.json_records import BAD_RECORD
 from fastsub.io.tables.layout import Layout
 from fastsub.io.tables.recognition import are_json_lines
 from fastsub.io.tables.remarks import Remarks
@@ -269,12 +268,8 @@ def _report_on_files(files: list[str], found: dict[Place, Counted], layout: Layo
     n_lines, n_not_utf8 = [0] * len(files), [0] * len(files)
     remarks = [Remarks(file, layout) for file in files]
     for (source, _), chunk in sorted(found.items()):
-        for _ in range(chunk.n_bad_records):
-            remarks[source].bad_row(n_lines[source] + chunk.first_bad_line + 1, BAD_RECORD)
         n_lines[source] += chunk.n_lines
         n_not_utf8[source] += chunk.n_lines_not_utf8
-    for of_file in remarks:
-        of_file.warn_of_skipped()
     _report_records_without_text(found, remarks)
     in_utf8 = {source for (source, _), chunk in found.items() if chunk.has_utf8}
     for source, of_file in enumerate(remarks):

@@ -102,7 +102,7 @@ class Counting:
                 report(n_sentences)
 
     def count(self, sources: Sequence[Source], report: Callable[[int], object]) -> None:
-        """Reads and counts on every thread. It stops early at a bad record."""
+        """Reads and counts on every thread."""
         readers = _Readers(sources)
 
         def work() -> None:
@@ -111,8 +111,6 @@ class Counting:
                 while taken := readers.take():
                     counted = self._add(taken[0], taken[1](counter), counter)
                     report(counted.n_sentences)
-                    if counted.ends_at_bad_record:
-                        break
             finally:
                 readers.stop()
 

@@ -1,22 +1,26 @@
 """Where a corpus comes from: files or Python texts, read in chunks that any thread can count."""
 
 import codecs
+import operator
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsub._limits import MAX_FIELD_DEPTH, MAX_TOKEN_BYTES
 from fastsub._native import text as native
-from fastsub.io.tables.columns import check_texts, find_text, warn_of_printed_bytes
+from fastsub.io.tables.batches import Batch, Needs, TextColumn
+from fastsub.io.tables.columns import warn_of_printed_bytes
 from fastsub.io.tables.layout import Key, Layout
+from fastsub.io.tables.line_buffers import LineBuffer, LineBufferReader, has_fast_path
 from fastsub.io.tables.opening import Input, open_input
-from fastsub.io.tables.records import TabularFile
 from fastsub.text.tokenizer import Text, Tokenizer, pack_batches
 
 CHUNK_BYTES = 1 << 21
+_CHUNK_RECORDS = 1 << 16
 
 _PADDING = bytes(native.TEXT_SLACK)
 
@@ -30,9 +34,6 @@ class Counted(NamedTuple):
     n_records_with_text: int = 0  # of a table
     n_records_without: int = 0
     n_lines_not_utf8: int = 0
-    n_bad_records: int = 0
-    first_bad_line: int = 0  # from 0
-    ends_at_bad_record: bool = False
     has_utf8: bool = False  # beyond ASCII
 
 
@@ -43,7 +44,7 @@ Source = Generator[Chunk, None, None]
 
 def text_source(texts: Iterable[Text], tokenizer: Tokenizer) -> Source:
     for batch in pack_batches(texts, tokenizer):
-        yield lambda counter, batch=batch: Counted(*counter.count_texts(batch))  # type: ignore[misc]
+        yield partial(_count_texts, batch)
 
 
 def check_text_field(text_field: TextField) -> Key | None:
@@ -66,75 +67,87 @@ def file_source(path: str, tokenizer: Tokenizer, layout: Layout) -> Source:
     with open_input(path, layout) as opened:
         if opened.format == "lines":
             warn_of_printed_bytes(opened.first_lines, opened.remarks)
-            yield from _line_chunks(opened, tokenizer, None)
-        elif opened.format == "jsonl" and (names := _json_field(opened)):
-            yield from _line_chunks(opened, tokenizer, f"{names},".replace(",", "\0").encode())
+            yield from _line_chunks(opened, tokenizer)
+        elif has_fast_path(opened):
+            reader = _JsonReader(opened, _CHUNK_RECORDS, Needs(), tokenizer._rules)
+            yield from _record_chunks(reader.texts, reader.batches(1), tokenizer)
+            yield _no_texts(
+                n_lines=reader.n_lines, n_lines_not_utf8=reader.n_not_utf8, has_utf8=reader.has_utf8
+            )
         else:
             for table in (table for table in opened.tables() if table.sample):
-                yield from _table_chunks(table, tokenizer)
+                table.needed.append((texts := TextColumn(table, Needs())).column)
+                batches = texts.batches(table.records, _CHUNK_RECORDS)
+                yield from _record_chunks(texts, batches, tokenizer)
 
 
-def _json_field(opened: Input) -> str | None:
-    """The dotted names of the texts, unless the records need more than that."""
-    first, given = opened.preview_json(), opened.remarks.layout.text_column
-    if first is None:
-        return None
-    if isinstance(given, str):
-        check_texts(first, given)
-        return given
-    column = find_text(first)
-    is_one_key = column in first.columns and not {*".,\0"}.isdisjoint(str(column))
-    return column if isinstance(column, str) and column.isascii() and not is_one_key else None
+class _JsonReader(LineBufferReader):
+    """It counts the lines with bytes that are not UTF-8, where others refuse the first."""
+
+    n_not_utf8, has_utf8 = 0, False
+
+    def scan(self, buffer: LineBuffer) -> tuple[LineBuffer, native.Records]:
+        _, records = scanned = super().scan(buffer)
+        if not (self.has_utf8 or records.odd_runs):
+            self.has_utf8 = bool(buffer.data[: buffer.length].max() >= 0x80)
+        return scanned
+
+    def decode(self, data: bytes, n_before: int) -> Iterator[str]:
+        valid = data.decode(errors="ignore").encode()
+        self.has_utf8 |= not valid.isascii()
+        if valid != data:
+            self.n_not_utf8 += sum(map(operator.ne, valid.split(b"\n"), data.split(b"\n")))
+            data = data.decode(errors="replace").encode()
+        return super().decode(data, n_before)
 
 
-def _table_chunks(table: TabularFile, tokenizer: Tokenizer) -> Source:
-    column, n_records, n_without = find_text(table), 0, 0
-    table.needed.append(column)
-    table.remarks.log_guesses()
-
-    def texts() -> Iterator[str]:
-        nonlocal n_records, n_without
-        for record in table.records:
-            n_records += 1
-            n_without += table.is_typed and record.get(column) is None
-            if text := table.text_of(record, column):
-                is_long = len(text) > MAX_TOKEN_BYTES // 4
-                if (
-                    is_long
-                    and max(map(len, text.encode(errors="replace").split() or [b""]))
-                    > MAX_TOKEN_BYTES
-                ):
-                    raise table.remarks.error(_too_long("white space"), record.number)
-                yield text
-
-    yield from text_source(texts(), tokenizer)
-    yield lambda counter: Counted(
-        *counter.count_texts(native.Texts((), 0)), 0, n_records - n_without, n_without
-    )
+def _record_chunks(
+    texts: TextColumn | None, batches: Iterable[Batch], tokenizer: Tokenizer
+) -> Source:
+    n_records = 0
+    for batch in batches:
+        n_records += len(batch.texts)
+        if batch.records is None:
+            yield partial(_count_texts, batch.texts)
+            continue
+        for record, text in zip(batch.records, batch.texts, strict=True):
+            words = text.encode(errors="replace").split() if 4 * len(text) > MAX_TOKEN_BYTES else ()
+            if batch.table and any(len(word) > MAX_TOKEN_BYTES for word in words):
+                raise batch.table.remarks.error(_too_long(), record.number)
+        yield from text_source(batch.texts, tokenizer)
+    n_without = texts.n_missing if texts else 0
+    yield _no_texts(n_records_with_text=n_records - n_without, n_records_without=n_without)
 
 
-def _line_chunks(opened: Input, tokenizer: Tokenizer, fields: bytes | None) -> Source:
+def _count_texts(texts: native.RawTexts, counter: native.Counter) -> Counted:
+    return Counted(*counter.count_texts(texts))
+
+
+def _no_texts(**counts: Any) -> Chunk:
+    return lambda counter: _count_texts(native.Texts((), 0), counter)._replace(**counts)
+
+
+def _line_chunks(opened: Input, tokenizer: Tokenizer) -> Source:
     """Chunks end at line ends. A line longer than a chunk is cut between tokens."""
-    rest, mid_sentence, skips = bytearray(), False, opened.remarks.layout.skip_bad_rows
-    breaks = b"\n \t\r" if fields is None else b"\n"
+    rest, mid_sentence, breaks = bytearray(), False, b"\n \t\r"
     for block in _utf8_blocks(opened):
         if len(rest) + len(block) > MAX_TOKEN_BYTES:
             room = MAX_TOKEN_BYTES - (len(rest) - 1 - max(map(rest.rfind, breaks)))
             if len(block) > room and all(block.find(mark, 0, room + 1) < 0 for mark in breaks):
-                raise opened.remarks.error(_too_long("line break" if fields else "white space"))
+                raise opened.remarks.error(_too_long())
         ends_line = b"\n" in block
         if cut := 1 + (block.rfind(b"\n") if ends_line else max(map(block.rfind, breaks))):
             padded = b"".join([rest, memoryview(block)[:cut], _PADDING])
-            yield _lines(padded, tokenizer, fields, mid_sentence, skips)
+            yield _lines(padded, tokenizer, mid_sentence)
             rest, mid_sentence = bytearray(block[cut:]), not ends_line
         else:
             rest += block
     if rest or mid_sentence:
-        yield _lines(b"".join([rest, b"\n", _PADDING]), tokenizer, fields, mid_sentence, skips)
+        yield _lines(b"".join([rest, b"\n", _PADDING]), tokenizer, mid_sentence)
 
 
-def _too_long(missing: str) -> str:
-    return f"has over {MAX_TOKEN_BYTES >> 20} MiB with no {missing}"
+def _too_long() -> str:
+    return f"has over {MAX_TOKEN_BYTES >> 20} MiB with no white space"
 
 
 def _utf8_blocks(opened: Input) -> Iterator[bytes]:
@@ -149,14 +162,11 @@ def _utf8_blocks(opened: Input) -> Iterator[bytes]:
     return chain([first], blocks)
 
 
-def _lines(
-    padded: bytes, tokenizer: Tokenizer, fields: bytes | None, mid_sentence: bool, skips: bool
-) -> Chunk:
+def _lines(padded: bytes, tokenizer: Tokenizer, mid_sentence: bool) -> Chunk:
     def count(counter: native.Counter) -> Counted:
-        ids, read = counter.count_lines(padded, tokenizer._rules, fields, mid_sentence)
-        is_fatal = bool(read["n_bad_records"]) and not skips
+        ids, read = counter.count_lines(padded, tokenizer._rules, mid_sentence)
         valid = padded.decode(errors="ignore") if read["n_lines_not_utf8"] else padded
         has_utf8 = not valid.isascii()
-        return Counted(ids, **read, ends_at_bad_record=is_fatal, has_utf8=has_utf8)
+        return Counted(ids, **read, has_utf8=has_utf8)
 
     return count

@@ -239,3 +239,42 @@ def test_it_imports_no_other_command_and_no_scikit_learn(write):
     program = "import sys; from fastsub.cli import main; main(); print(*sys.modules)"
     printed = subprocess.check_output(python_command(program, "predict", "model", write("a")))
     assert {b"fastsub.cli.train", b"sklearn", b"pyarrow"}.isdisjoint(printed.split())
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv"])
+@pytest.mark.parametrize("name", ["in.txt", "in.jsonl"])
+def test_a_protected_text_is_read_back_as_it_was(run, write, name, suffix):
+    texts = ["@desk good day", "'@desk, said", "''=1", " -1", "'tis so", "-", "'", "a '@b"] * 300
+    write("\n".join(texts), "in.txt")
+    write("\n".join(json.dumps({"text": text}) for text in texts), "in.jsonl")
+    run(f"predict model {name} --keep-columns --proba -o b.{suffix}")
+    run(f"predict model b.{suffix} --keep-columns -o c.{suffix}")
+    printed = run(f"predict model c.{suffix} --keep-columns --json").splitlines()
+    assert [json.loads(line)["text"] for line in printed] == texts
+
+
+def test_apostrophes_stay_in_a_table_that_was_never_protected(run, write):
+    write("id,text\n1,'@desk hi' he said\n2,@desk good day\n", "in.csv")
+    assert "\"'@desk hi' he said\"" in run("predict model in.csv --keep-columns --json")
+
+
+@pytest.mark.parametrize("place", [0, 1, 1500])
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"id": 2, "results": []},
+        {"data": [{"text": "a b"}, {"text": "c d"}]},
+        {"meta": {"result_count": 0}},
+    ],
+)
+@pytest.mark.parametrize("name", ["in.jsonl", "in.json"])
+def test_a_record_that_looks_like_a_wrapper_has_one_row(classifier, write, name, record, place):
+    records = [{"id": 1, "text": TEXTS[0]}] * 1500
+    records.insert(place, record)
+    write("\n".join(map(json.dumps, records)), "in.jsonl")
+    write(json.dumps(records), "in.json")
+    with pytest.warns(UserWarning, match="1 records have no"):
+        predict_files(classifier, name, "out.jsonl", keep_columns=True)
+    with open("out.jsonl") as file:
+        rows = list(map(json.loads, file))
+    assert (len(rows), rows[place].keys() - {"label"}) == (1501, record.keys())

@@ -1,9 +1,10 @@
-/* A libFuzzer target: the input as a block of lines and of JSON Lines, written out in every way. */
+/* A libFuzzer target: the input as a block of lines and of JSON Lines, written out, and counted. */
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "inference/rows.h"
+#include "text/lines.h"
 #include "text/tokenizer.h"
 
 static const fs_name NAMES[] = {
@@ -48,6 +49,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     block[size] = '\n';
     scan(&(fs_record_format){NAMES, 4, 1000, 20, size & 1}, block, size);
     scan(&(fs_record_format){NULL, 0, 1000, 0, false}, block, size);
+    int32_t *ids = malloc((size + 1) * sizeof *ids);
+    fs_counter counter = {0};
+    fs_lines read = fs_count_lines(&counter, block, size, FS_TWEET | FS_LOWERCASE, size & 1, ids);
+    for (int64_t i = 0; i < read.n_ids; i++)
+        assert(ids[i] == FS_END_OF_SENTENCE || (0 <= ids[i] && ids[i] < counter.words.n_words));
+    fs_free_counter(&counter);
+    free(ids);
     free(block);
     return 0;
 }

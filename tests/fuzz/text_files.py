@@ -208,7 +208,6 @@ def parquet_seeds():
 SEEDS = {
     "tokenizer": [f"{rules}{_TWEET}" for rules in "\0\1\3\7\13"],
     "records": [_RECORDS, f"{_TWEET}\r\n\n=1,-2", *map(json.dumps, _EXPORTS)],
-    "json_field": [_RECORDS, '{"a": {"b": {"c": "x\\n"}}, "text": null}'],
     "labelled": _TABLES,
     "recognition": [*_TABLES, "1,5;a b\n2,5;c d\nTotal\n", "__label__a,b c\n"],
     "json_document": [json.dumps(own, indent=n or None) for n, own in enumerate(_EXPORTS[:2])],

@@ -6,6 +6,7 @@ import lzma
 import sqlite3
 import tracemalloc
 from collections import Counter
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -138,38 +139,21 @@ def test_json_fields_fall_back_in_order(write):
     assert read_back(corpus) == [["long", '"é"', "😀", "end"], ["plain"], ["third"], ["fourth"]]
 
 
-json_values = st.recursive(
-    st.none() | st.booleans() | st.floats() | st.text(max_size=20),
-    lambda inner: (
-        st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["a", "b", "ab", "é"]), inner)
-    ),
-    max_leaves=12,
-)
+@pytest.mark.parametrize("n_before", [0, 2000])
+def test_a_field_may_be_spelt_with_an_escape(write, n_before):
+    path = write('{"id": 1}\n' * n_before + '{"t\\u00edtulo": "a b"}\n' * 2000, "a.jsonl")
+    with pytest.warns(UserWarning, match="2,000 of") if n_before else nullcontext():
+        corpus = fs.Corpus.from_files(path, text_field="título")
+    assert read_back(corpus) == [["a", "b"]] * 2000
 
 
-def json_tokens(record):
-    counter = native.Counter()
-    ids, read = counter.count_lines(
-        record + b"\n" + bytes(native.TEXT_SLACK), 0, b"a.b\0b\0", False
-    )
-    utf8, offsets, _, ranks = counter.rank()
-    words = native.decode_words(utf8, offsets)
-    return None if read["n_bad_records"] else [words[ranks[i]] for i in ids[:-1]]
-
-
-@given(json_values, json_values, json_values, st.booleans())
-def test_the_json_reader_agrees_with_the_standard_one(a, b, other, ensure_ascii):
-    record = json.dumps({"b": b, "ab": other, "a": a}, ensure_ascii=ensure_ascii).encode()
-    found = [a.get("b") if isinstance(a, dict) else None, b, ""]
-    text = next(value for value in found if isinstance(value, str))
-    assert json_tokens(record) == [token.decode() for token in text.encode().split()]
-    assert all(json_tokens(record[:length]) is None for length in range(1, len(record)))
-
-
-@pytest.mark.parametrize(("depth", "tokens"), [(256, ["x"]), (257, None), (10**6, None)])
-def test_deep_json_is_refused_and_does_not_recurse(depth, tokens):
-    inner = b"[" * (depth - 2) + b"]" * (depth - 2)
-    assert json_tokens(b'{"a":{"c":' + inner + b'},"b":"x"}') == tokens
+def test_a_stray_byte_in_json_leaves_the_rest_of_its_text(write):
+    good = '{"text": "é"}\n'.encode() * 1500
+    with pytest.warns(UserWarning, match="1 lines"):
+        corpus = fs.Corpus.from_files(write(good + b'{"text": "a \xff b"}\n' + good, "a.jsonl"))
+    assert {"a", "b"} <= {*read_back(corpus)[1500]}
+    with pytest.raises(ValueError, match="`encoding`"):
+        fs.Corpus.from_files(write(good.decode().encode("cp1252"), "a.jsonl"))
 
 
 @pytest.mark.parametrize(

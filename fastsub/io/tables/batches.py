@@ -12,7 +12,7 @@ from fastsub.io.atomic import StrPath
 from fastsub.io.lines import SourceLines, take
 from fastsub.io.spans import Spans
 from fastsub.io.tables import parquet
-from fastsub.io.tables.columns import find_text, warn_of_printed_bytes
+from fastsub.io.tables.columns import check_texts, find_text, warn_of_printed_bytes
 from fastsub.io.tables.layout import Key, Layout
 from fastsub.io.tables.opening import Input, open_input
 from fastsub.io.tables.records import SAMPLE_ROWS, Column, JsonRecord, Record, TabularFile
@@ -123,13 +123,23 @@ def arrow_batches(opened: Input, size: int, needs: Needs) -> Iterator[Batch]:
     texts.warn_of_missing()
 
 
+def _text_column(table: TabularFile) -> Column:
+    """In a corpus of JSON Lines, a shard may start with any number of records that lack it."""
+    layout = table.remarks.layout
+    is_lenient = layout.is_corpus and table.is_typed and table.remarks.unit == "line"
+    if is_lenient and isinstance(layout.text_column, str):
+        check_texts(table, layout.text_column)
+        return layout.text_column
+    return find_text(table)
+
+
 class TextColumn:
     """That of a table which has records."""
 
     def __init__(
         self, table: TabularFile, needs: Needs, sources: SourceLines | None = None
     ) -> None:
-        self.table, self.column, self.n_missing = table, find_text(table), 0
+        self.table, self.column, self.n_missing = table, _text_column(table), 0
         self._needs, self._sources = needs, sources
         table.remarks.log_guesses()
 
@@ -158,7 +168,7 @@ class TextColumn:
         return batch._replace(records=None, arrow=rows)
 
     def warn_of_missing(self) -> None:
-        if self.n_missing:
+        if self.n_missing and not self.table.remarks.layout.is_corpus:  # which skips them
             self.table.remarks.warn(
                 f"{self.n_missing:,} records have no {self._name}, and count as empty texts"
             )

@@ -8,8 +8,10 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from fastsub._limits import MAX_COLUMNS
-from fastsub.io.lines import SourceLines, is_full, look_ahead
+from fastsub.io.lines import SourceLines, is_full, look_ahead, take
+from fastsub.io.results import has_apostrophes, without_apostrophe
 from fastsub.io.tables import weka
+from fastsub.io.tables.records import SAMPLE_ROWS
 from fastsub.io.tables.remarks import Remarks
 from fastsub.io.tables.separators import allow_long_cells, find_separator
 
@@ -54,24 +56,34 @@ def split_rows(
         separator = separator or "\t"  # it heads the only column
     separator = separator or find_separator(sample, form, remarks)
     rows: Iterator[tuple[int, list[str]]]
+    are_lines = False  # whatever line breaks their cells hold
     if separator == " " and layout.holds_words:
         rows = enumerate((re.findall("[^ \t]+", line) for line in lines), 1)
     elif separator == "\t":
-        rows = _tab_rows(lines, remarks)
+        rows = _unprotected(_tab_rows(lines, remarks))
     elif separator == "," and not layout.holds_words and weka.is_quoted_so(sample):
-        rows, sources = weka.split_rows(lines, remarks), None  # each row is one line
+        rows, are_lines = weka.split_rows(lines, remarks), True
     else:
-        rows = _quoted_rows(lines, separator, 1, remarks)
+        rows = _unprotected(_quoted_rows(lines, separator, 1, remarks))
     if sources:
-        rows, sources.separator = _noting_shapes(rows, sources), separator
+        rows, sources.separator = _noting_shapes(rows, sources, are_lines), separator
     return (trimmed_row(number, cells, remarks) for number, cells in rows)
 
 
+def _unprotected(rows: Iterator[tuple[int, list[str]]]) -> Iterator[tuple[int, list[str]]]:
+    """Takes off the apostrophes that keep cells from being formulas, if the first rows have all."""
+    first = take(rows, SAMPLE_ROWS, lambda row: sum(map(len, row[1])))
+    is_protected = has_apostrophes(cell for _, cells in first for cell in cells)
+    for number, cells in chain(first, rows):
+        may_have_one = is_protected and "'" in "".join(cells)
+        yield number, list(map(without_apostrophe, cells)) if may_have_one else cells
+
+
 def _noting_shapes(
-    rows: Iterator[tuple[int, list[str]]], sources: SourceLines
+    rows: Iterator[tuple[int, list[str]]], sources: SourceLines, are_lines: bool
 ) -> Iterator[tuple[int, list[str]]]:
     for number, cells in rows:
-        if n_breaks := sum(cell.count("\n") for cell in cells):
+        if not are_lines and (n_breaks := sum(cell.count("\n") for cell in cells)):
             sources.last_lines[number] = number + n_breaks
         sources.widths[number] = len(cells)
         yield number, cells

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsub._limits import MAX_COLUMNS, MAX_LINE_CHARACTERS
+from fastsub._limits import MAX_COLUMNS, MAX_LINE_CHARACTERS, MAX_TOKEN_BYTES
 from fastsub._native import text as native
 from fastsub._threads import map_in_threads
 from fastsub.io.lines import LINES_CHECKED, read_lines
@@ -47,9 +47,9 @@ def has_fast_path(opened: Input) -> bool:
 class LineBufferReader:
     def __init__(self, opened: Input, size: int, needs: Needs, rules: int = 0) -> None:
         """`rules` are those of the tokenizer that will read the texts."""
-        self._opened, self._size, self._rules, self._n_lines = opened, size, rules, 0
+        self._opened, self._size, self._rules, self.n_lines = opened, size, rules, 0
         self._format: native.RecordFormat | None = None
-        self._texts: TextColumn | None = None
+        self.texts: TextColumn | None = None
         self._table: TabularFile | None = None
         keep_sources(opened, needs)
         names = []
@@ -58,26 +58,26 @@ class LineBufferReader:
         else:
             records = json_records.read_lines(self._first_lines(), opened.remarks, opened.n_sampled)
             table = self._table = TabularFile(opened.remarks, [], records, True, opened.n_sampled)
-            self._texts = TextColumn(table, needs, opened.sources) if table.sample else None
-            if self._texts and not opened.remarks.has_wrappers:
+            self.texts = TextColumn(table, needs, opened.sources) if table.sample else None
+            if self.texts and not opened.remarks.has_wrappers:
                 new_keys = [free_name(key, table.columns) for key in needs.new_keys]
-                names = _names(self._texts.column, new_keys)
+                names = _names(self.texts.column, new_keys)
         if self._table is None or names:
-            limits = MAX_LINE_CHARACTERS - 1, MAX_COLUMNS
+            limits = min(MAX_LINE_CHARACTERS - 1, MAX_TOKEN_BYTES), MAX_COLUMNS
             self._format = native.RecordFormat(names, *limits, needs.has_every_text)
 
     def batches(self, n_threads: int) -> Iterator[Batch]:
         """If C cannot find the texts, the first lines are all of them."""
         if self._table is None:
             yield from line_batches(self._first_lines(), self._size, self._opened.sources)
-        elif self._texts is None:
+        elif self.texts is None:
             yield Batch([], self._table, [])
         else:
-            yield from self._texts.batches(self._table.records, self._size, is_first=True)
-        for buffer, records in map_in_threads(self._scan, self._buffers(), n_threads):
+            yield from self.texts.batches(self._table.records, self._size, is_first=True)
+        for buffer, records in map_in_threads(self.scan, self._buffers(), n_threads):
             yield from self._in_order(buffer, records)
-        if self._texts:
-            self._texts.warn_of_missing()
+        if self.texts:
+            self.texts.warn_of_missing()
 
     def _buffers(self) -> Iterator[LineBuffer]:
         while self._format:
@@ -86,11 +86,11 @@ class LineBufferReader:
                 return
             while length:
                 n_bytes, n_lines = native.cut_lines(data[:length], self._size)
-                yield LineBuffer(data, n_bytes, n_lines, self._n_lines)
+                yield LineBuffer(data, n_bytes, n_lines, self.n_lines)
                 data, length = data[n_bytes:], length - n_bytes
-                self._n_lines += n_lines
+                self.n_lines += n_lines
 
-    def _scan(self, buffer: LineBuffer) -> tuple[LineBuffer, native.Records]:
+    def scan(self, buffer: LineBuffer) -> tuple[LineBuffer, native.Records]:
         assert self._format
         return buffer, native.Records(self._format, *buffer[:3], self._rules)
 
@@ -108,25 +108,25 @@ class LineBufferReader:
                     buffer.data[start:end], buffer.n_lines_before + n_lines
                 )
             done = n_records
-        if self._texts:
-            self._texts.n_missing += records.n_missing
+        if self.texts:
+            self.texts.n_missing += records.n_missing
 
     def _odd_batches(self, data: NDArray[np.uint8], n_before: int) -> Iterator[Batch]:
-        lines = self._decode(data.tobytes(), n_before)
-        if self._texts is None:
+        lines = self.decode(data.tobytes(), n_before)
+        if self.texts is None:
             return line_batches(lines, self._size, self._opened.sources)
         records = json_records.read_lines(lines, self._opened.remarks, n_before=n_before)
-        return self._texts.batches(records, self._size)
+        return self.texts.batches(records, self._size)
 
     def _first_lines(self) -> Iterator[str]:
         file = self._opened.file
-        while not (self._format and self._n_lines >= LINES_CHECKED):
+        while not (self._format and self.n_lines >= LINES_CHECKED):
             if not (data := file.read(_FIRST_BUFFER_BYTES) + file.readline(_MAX_LINE_BYTES)):
                 return
-            yield from self._decode(data, self._n_lines)
-            self._n_lines += data.count(b"\n")
+            yield from self.decode(data, self.n_lines)
+            self.n_lines += data.count(b"\n")
 
-    def _decode(self, data: bytes, n_before: int) -> Iterator[str]:
+    def decode(self, data: bytes, n_before: int) -> Iterator[str]:
         remarks, sources = self._opened.remarks, self._opened.sources
         encoding = remarks.layout.encoding
         return read_lines(io.BytesIO(data), remarks.path, encoding, sources, n_before)

@@ -17,10 +17,9 @@ from fastsub.io.tables.delimited import Row, split_rows
 from fastsub.io.tables.layout import Layout
 from fastsub.io.tables.parquet import read_parquet
 from fastsub.io.tables.recognition import binary_format, text_format
-from fastsub.io.tables.records import SAMPLE_ROWS, Record, TabularFile
+from fastsub.io.tables.records import SAMPLE_ROWS, TabularFile
 from fastsub.io.tables.remarks import Remarks
 from fastsub.io.tables.row_tables import table_of_rows
-from fastsub.io.tables.wrappers import unwrap
 
 _START_BYTES = 1 << 20
 _SIGNATURE_BYTES = 8
@@ -70,14 +69,6 @@ class Input:
             yield table_of_rows((row for _, row in rows), remarks)
             remarks.log_guesses()
             remarks.warn_of_skipped()
-
-    def preview_json(self) -> TabularFile | None:
-        """The first records of JSON Lines, unread as yet. `None` if lines hold them in wrappers."""
-        records = list(filter(None, map(json_records.parse_record, self.first_lines)))
-        is_unseen = not records and self.remarks.layout.text_column is None
-        if is_unseen or any(unwrap(record) is not None for record in records):
-            return None
-        return TabularFile(self.remarks, [], (Record(0, cells, 0) for cells in records), True)
 
     def table(self) -> TabularFile:
         remarks = self.remarks
