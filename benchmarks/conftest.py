@@ -19,6 +19,7 @@ def pytest_addoption(parser):
     parser.addoption("--rounds", type=int, default=3, help="turns that each contender gets")
     parser.addoption("--wang2vec-rounds", type=int, default=1, help="its turns take minutes")
     parser.addoption("--epochs", type=int, default=1, help="of each race against wang2vec")
+    parser.addoption("--copies", type=int, default=16, help="of the reviews, to annotate")
     parser.addoption("--chart", default="build/benchmarks.svg", help="where the chart goes")
     parser.addoption("--figures", default="build/paper", help="where figures and vectors go")
 

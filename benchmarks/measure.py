@@ -9,7 +9,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,24 @@ from fastsub._native.kernels import spin_fma
 from fastsub.kernels.isa import isa_rank
 
 THREADS = 2
+
+# A child's peak starts from its parent's size, so a small process stands between.
+LAUNCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, 1024 * usage.ru_maxrss)
+"""
+
+
+class Usage(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    peak_bytes: float  # all that is resident, with any mapped files
+
+    def __str__(self):
+        cores = self.cpu_seconds / self.seconds
+        return f"{self.peak_bytes / 1e6:,.0f} MB, {self.seconds:.0f} s, {cores:.1f} cores busy"
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -88,6 +106,15 @@ def run(*command: object) -> None:
 
 def fastsub_command(*arguments: object) -> list[str]:
     return [str(Path(sys.executable).with_name("fastsub")), *map(str, arguments)]
+
+
+def measured(*arguments: object) -> Usage:
+    """Of a `fastsub` command."""
+    started = time.perf_counter()
+    printed = subprocess.check_output(
+        [sys.executable, "-c", LAUNCHER, *fastsub_command(*arguments)]
+    )
+    return Usage(time.perf_counter() - started, *map(float, printed.split()))
 
 
 def on_ranks(n_ranks: int, command: list[str]) -> list[str]:

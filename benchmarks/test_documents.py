@@ -12,17 +12,13 @@ It takes about five minutes on two cores, and 3 GB of temporary disk.
 import json
 import re
 import string
-import subprocess
-import sys
-import time
 from collections import Counter
 from functools import cache
 from itertools import chain
-from typing import NamedTuple
 
 import numpy as np
 import pytest
-from measure import fastsub_command
+from measure import measured
 
 from fastsub.text.copies import originals_of
 
@@ -32,24 +28,6 @@ FLAGS = {
     "8 classes": ("--label-column", "stars"),
     "2 classes": ("--label-column", "sentiment"),
 }
-
-# A child's peak starts from its parent's size, so a small process stands between.
-LAUNCHER = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(usage.ru_utime + usage.ru_stime, 1024 * usage.ru_maxrss)
-"""
-
-
-class Usage(NamedTuple):
-    seconds: float
-    cpu_seconds: float
-    peak_bytes: float  # all that is resident, with any mapped files
-
-    def __str__(self):
-        cores = self.cpu_seconds / self.seconds
-        return f"{self.peak_bytes / 1e6:,.0f} MB, {self.seconds:.0f} s, {cores:.1f} cores busy"
 
 
 def read_reviews(path):
@@ -130,10 +108,7 @@ def train(folder):
     @cache
     def usage_of(path, labels):
         flags = "--text-column", "text", *FLAGS[labels], "--random-state", 0, "--quiet"
-        command = fastsub_command("train", path, *flags, "-o", folder / "model.safetensors")
-        started = time.perf_counter()
-        printed = subprocess.check_output([sys.executable, "-c", LAUNCHER, *command])
-        return Usage(time.perf_counter() - started, *map(float, printed.split()))
+        return measured("train", path, *flags, "-o", folder / "model.safetensors")
 
     return usage_of
 

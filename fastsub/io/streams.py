@@ -20,6 +20,7 @@ from fastsub.io.concatenated import DECOMPRESSORS, ConcatenatedStreams
 from fastsub.io.devices import is_device, open_device
 
 _COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
+_EAGER_BYTES = 1 << 23
 _ADVICE = {
     signatures.COMPRESSED: "; unpack it, or name it .gz, .bz2, .xz or .zst",
     signatures.ZIP: "; unpack it or, for a table, pass `format='excel'`",
@@ -137,6 +138,19 @@ def flush_standard_output(file: BinaryIO) -> None:
         sys.stdout.buffer.flush()
 
 
+class _EagerFile(io.FileIO):
+    """It has the disk start on what is written, so that the sync at its end has little left."""
+
+    _n_sent = 0
+
+    def write(self, content: Any) -> int:
+        n_bytes = super().write(content)
+        if (n_new := self.tell() - self._n_sent) >= _EAGER_BYTES and sys.platform == "linux":
+            os.posix_fadvise(self.fileno(), self._n_sent, n_new, os.POSIX_FADV_DONTNEED)
+            self._n_sent += n_new
+        return n_bytes
+
+
 @contextmanager
 def open_output(path: StrPath, compresses: bool = True) -> Iterator[BinaryIO]:
     """Writes a file atomically, compressed if its suffix says so.
@@ -151,11 +165,15 @@ def open_output(path: StrPath, compresses: bool = True) -> Iterator[BinaryIO]:
         if is_device(path):
             file = stack.enter_context(open_device(path))
         else:
-            file = stack.enter_context(open(stack.enter_context(replacing(path)), "wb"))
+            file = stack.enter_context(
+                io.BufferedWriter(_EagerFile(stack.enter_context(replacing(path)), "w"))
+            )
         if compresses and is_compressed(path):
             from xopen import xopen
 
             compression: Any = Path(path).suffix.lower().removeprefix(".")
-            file = stack.enter_context(xopen(file, "wb", threads=0, format=compression))
+            # At its usual level zstd takes longer than scoring, and saves only an eighth more.
+            level = 1 if compression == "zst" else None
+            file = stack.enter_context(xopen(file, "wb", level, threads=0, format=compression))
             getattr(file, "raw", file).write(b"")  # or zstd makes no frame of an empty text
         yield file

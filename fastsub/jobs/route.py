@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, field
 from threading import Event
 from typing import Any
 
 from fastsub._checks import check_integer
-from fastsub._threads import map_in_threads
+from fastsub._threads import map_ahead, map_in_threads
 from fastsub.io.tables import batches
 from fastsub.io.tables.batches import Batch, Needs
 from fastsub.io.tables.layout import Layout
@@ -20,7 +20,7 @@ Step = Callable[[Batch, int], Any]
 
 
 class Writer:
-    """Only `format` is called on other threads. The rest are called in the order of the file."""
+    """Many threads may call `format` at once. `write` gets its results in the file's order."""
 
     def needs(self, opened: Input) -> Needs:
         return Needs()
@@ -66,10 +66,13 @@ class Route:
             return writer.format(item[0], step(*item))
 
         n_threads = self.n_threads if self._reads_ahead(opened) else 1
-        for formatted in map_in_threads(answer, numbered(), n_threads):
-            writer.write(formatted)
-            if self.is_stopped.is_set():
-                raise CancelledError
+        formatted = map_in_threads(answer, numbered(), n_threads)
+        # Packing an output costs more than unpacking an input, so it has a thread to itself.
+        written = (writer.write(each) for each in formatted)
+        with closing(map_ahead(writer.write, formatted, 1) if n_threads > 1 else written) as steps:
+            for _ in steps:
+                if self.is_stopped.is_set():
+                    raise CancelledError
 
     def read(self, opened: Input, needs: Needs) -> Iterator[Batch]:
         size = self._size(str(opened.remarks.path))
