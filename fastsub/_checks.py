@@ -24,8 +24,7 @@ def warn_caller(message: str) -> None:
 
 
 def check_integer(name: str, value: Any, low: int, high: float = math.inf) -> int:
-    is_integer = isinstance(value, (int, Integral)) and not isinstance(value, bool)  # int is quick
-    if not is_integer or not low <= int(value) <= high:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
         span = f"of at least {low}" if high == math.inf else f"from {low} to {high:,}"
         raise ValueError(f"{name} must be an integer {span}, not {value!r}")
     return int(value)

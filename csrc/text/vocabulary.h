@@ -1,13 +1,10 @@
-/* Words, and a hash table over them, in flat arrays that can be saved and used as they are. */
+/* Words, and a hash table over them, in flat arrays. */
 #ifndef FS_VOCABULARY_H
 #define FS_VOCABULARY_H
 
 #include <string.h>
 
 #include "tokenizer.h"
-
-/* Saved tables depend on fs_hash and on the probing: a change to either needs a new version. */
-enum { FS_HASH_VERSION = 1 };
 
 /* This many bytes after a word, stored or looked up, must be readable. */
 enum { FS_WORD_SLACK = 8 };
@@ -33,6 +30,7 @@ static inline bool fs_same_bytes(const uint8_t *a, const uint8_t *b, size_t leng
     return true;
 }
 
+/* The keys in saved tables depend on it. */
 static inline uint64_t fs_hash(const uint8_t *word, size_t length) {
     uint64_t hash = length * 0xD6E8FEB86659FD93u;
     for (size_t at = 0; at < length; at += 8) {

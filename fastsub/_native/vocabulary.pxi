@@ -1,13 +1,13 @@
 cdef extern from "text/vocabulary.h" nogil:
     enum:
-        FS_HASH_VERSION, FS_WORD_SLACK
+        FS_WORD_SLACK
 
     uint64_t fs_hash(const uint8_t *word, size_t length)
     int32_t fs_find_word(const fs_vocabulary *, const uint8_t *word, size_t length)
     int32_t fs_index_words(const fs_vocabulary *)
 
 
-HASH_VERSION, WORD_SLACK = FS_HASH_VERSION, FS_WORD_SLACK
+WORD_SLACK = FS_WORD_SLACK
 
 
 def decode_words(const uint8_t[::1] utf8, const int64_t[::1] offsets):

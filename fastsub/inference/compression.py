@@ -20,6 +20,7 @@ from fastsub.text.vocabulary import Vocabulary
 Ids = NDArray[np.int64]
 
 _PRUNED_KINDS = ("words", "terms", "char n-grams")
+_WIDEST_FLOAT_ROW = 8
 _ZIPF_EXPONENT = 1.2
 _RAREST_IDF = 10  # its scale is lost in 8 bits; this is that of 16,000 texts
 _NUMBER_BYTES = 8  # of a key, a word's offset, a sparse row's start, and a sparse entry
@@ -43,6 +44,11 @@ def compress(table: Table, max_bytes: float) -> Table:
             "can be pruned; raise it, or pass None for 8-bit rows alone"
         )
     return Table(blocks, table.intercept, table.prior)
+
+
+def compact(block: Block) -> Block:
+    """As small as costs no accuracy and no speed. Narrow rows take less room than their keys."""
+    return quantized(block) if block.width > _WIDEST_FLOAT_ROW else block
 
 
 def _size(blocks: list[Block]) -> int:

@@ -57,7 +57,6 @@ def write_classifier(path: StrPath, tokenizer: Tokenizer, table: Table, head: He
         "classes": head.classes.tolist(),
         "labels": head.kind.name,
         "tokenizer": _FASTTEXT_TOKENIZER if splits_as_fasttext else describe_tokenizer(tokenizer),
-        "hash_version": native.HASH_VERSION,
     }
     if table.prior:
         params["evidence"] = table.prior.rule._asdict()

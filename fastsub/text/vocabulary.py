@@ -22,13 +22,9 @@ class Vocabulary:
     words that nobody looks at.
     """
 
-    def __init__(
-        self,
-        utf8: NDArray[np.uint8],
-        offsets: NDArray[np.int64],
-        slots: NDArray[np.uint64] | None = None,
-    ) -> None:
-        self.utf8, self.offsets, self._slots = utf8, offsets, slots
+    def __init__(self, utf8: NDArray[np.uint8], offsets: NDArray[np.int64]) -> None:
+        self.utf8, self.offsets = utf8, offsets
+        self._slots: NDArray[np.uint64] | None = None
 
     @classmethod
     def from_words(cls, words: Iterable[str], errors: str = "strict") -> "Vocabulary":
@@ -116,15 +112,14 @@ class Vocabulary:
         return native.TokenizedTexts(self.index, ids.astype(np.int32), places, places[:-1])
 
     def to_arrays(self, *, prefix: str = "") -> dict[str, NDArray[Any]]:
-        arrays: dict[str, NDArray[Any]] = {"word_bytes": self.utf8, "word_offsets": self.offsets}
-        return {prefix + name: array for name, array in arrays.items()}
+        return {f"{prefix}word_bytes": self.utf8, f"{prefix}word_offsets": self.offsets}
 
     @classmethod
     def from_container(
         cls, container: Container, *, mapped: bool = False, prefix: str = "", least: int = 1
     ) -> "Vocabulary":
         """Checks all that C relies on, so that a damaged file cannot lead it out of bounds."""
-        fetch, slots_name = container.map if mapped else container.read, f"{prefix}word_slots"
+        fetch = container.map if mapped else container.read
         utf8 = fetch(f"{prefix}word_bytes", np.uint8, None)
         offsets = fetch(f"{prefix}word_offsets", np.int64, None)
         n_words = len(offsets) - 1
@@ -135,14 +130,4 @@ class Vocabulary:
             and np.all(offsets[:-1] <= offsets[1:])
         ):
             raise ValueError("its word offsets are damaged")
-        if slots_name not in container or container.params["hash_version"] != native.HASH_VERSION:
-            return cls(utf8, offsets)
-        slots = container.read(slots_name, np.uint64, None)
-        used = slots[slots != 0].astype(np.uint32)
-        if not (
-            len(slots).bit_count() == 1
-            and len(slots) > len(used) == n_words
-            and np.all((used >= 1) & (used <= n_words))
-        ):
-            raise ValueError("its hash table is damaged")
-        return cls(utf8, offsets, slots)
+        return cls(utf8, offsets)

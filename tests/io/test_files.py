@@ -69,7 +69,6 @@ def test_damage_gives_an_error_or_a_result_and_never_a_crash(write, tmp_path, rn
         (lambda _, d: d["params"]["tokenizer"].update(rules_version=99), "newer"),
         (lambda a, _: a.pop("Y"), "lacks 'Y'"),
         (lambda a, _: a.update(table=a["table"][:-1]), "'table'"),
-        (lambda a, _: a["word_slots"].fill(1), "hash table"),
         (lambda a, _: a["word_offsets"].put(1, 10**9), "offsets"),
         (lambda a, _: a["table"].fill(np.nan), "weights"),
     ],

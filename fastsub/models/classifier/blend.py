@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
+from fastsub.inference.compression import compact
 from fastsub.inference.table import Doubles, Floats, Prior, Table
 from fastsub.models.classifier.task import Task
 from fastsub.models.supervised.dataset import Indices
@@ -86,7 +87,9 @@ class HeldOut:
         tuned = self.kind.tuned(class_weight, self._shares, trial)
         return tuned, tuned.quality(trial)
 
-    def table(self, blend: Blend, tables: Iterable[Table], order: Indices) -> Table:
+    def table(
+        self, blend: Blend, tables: Iterable[Table], order: Indices, *, is_compact: bool = False
+    ) -> Table:
         """From those of the parts that the blend keeps, with the classes in that order."""
         blocks, intercept = [], blend.bias
         for weights, table in zip(blend.weights.values(), tables, strict=True):
@@ -94,6 +97,7 @@ class HeldOut:
             intercept = intercept + weights * table.intercept
         logits = (self.empty_logits - TIE_BREAK * np.arange(len(order)))[order].astype(np.float32)
         prior = Prior(logits, blend.rule)
+        blocks = list(map(compact, blocks)) if is_compact else blocks
         return Table(blocks, intercept[order].astype(np.float32), prior)
 
     def blend(self, parts: Sequence[int]) -> Blend:

@@ -69,7 +69,8 @@ class BlendedModel(FoldedModel):
             blend, order = held.best_blend(), task.kind.classes.argsort()
             tuned = self._describe([each.part for each in trained], held, blend, class_weight)
             tables = (trained[i].part.fold(trained[i].results, True) for i in blend.weights)
-            self._adopt(tokenizer, held.table(blend, tables, order), tuned.reordered(order))
+            table = held.table(blend, tables, order, is_compact=True)
+            self._adopt(tokenizer, table, tuned.reordered(order))
 
     def _check_params(self) -> Tokenizer:
         check_share("validation_fraction", self.validation_fraction)
