@@ -165,9 +165,10 @@ class Model:
             Those of the labels.
         """
         if isinstance(text, str):
-            model, k = self._predictor, self._checked(k)
-            rules, output = model.tokenizer._rules, model._head.output
-            return model._table.compiled.top_of_one(text, rules, output, k, threshold, self._names)
+            return self._top_of_one(text, k, threshold)
+        if type(text) is list and len(text) == 1:  # as programs call fastText under NumPy 2
+            best_labels, likelihoods = self._top_of_one(text[0], k, threshold)
+            return [list(best_labels)], [likelihoods.astype(np.float32)]
         labels: list[list[str]] = []
         probabilities: list[NDArray[np.float32]] = []
         for best, found in self._top(text, k, threshold):
@@ -246,7 +247,16 @@ class Model:
             raise ValueError(f"{path}: cannot be opened: {error.strerror}") from error
 
     def _checked(self, k: int) -> int:
+        if type(k) is int and 0 < k <= len(self._names):  # the full check would slow one tweet
+            return k
         return len(self._names) if k == -1 else min(check_integer("k", k, 1), len(self._names))
+
+    def _top_of_one(
+        self, text: str, k: int, threshold: float
+    ) -> tuple[tuple[str, ...], NDArray[np.float64]]:
+        model, k = self._predictor, self._checked(k)
+        rules, output = model.tokenizer._rules, model._head.output
+        return model._table.compiled.top_of_one(text, rules, output, k, threshold, self._names)
 
     def _top(
         self, texts: Iterable[str], k: int, threshold: float
@@ -266,7 +276,7 @@ class Binding:
     def predict(
         self, text: str, k: int, threshold: float, on_unicode_error: str
     ) -> list[tuple[float, str]]:
-        labels, probabilities = self._model.predict(text.partition("\n")[0], k, threshold)
+        labels, probabilities = self._model._top_of_one(text.partition("\n")[0], k, threshold)
         return list(zip(probabilities.tolist(), labels, strict=True))
 
 
