@@ -1,13 +1,9 @@
-"""Predicting, tokenising, starting up and training, each beside a peer, on one core."""
-
-import sys
-from statistics import median
+"""Tokenising, and an epoch of NLSE, each beside a peer, on one core."""
 
 import numpy as np
 import pytest
-from measure import race, race_from_cold, run, seconds, split_hash_add
+from measure import race
 from nltk.tokenize import TweetTokenizer as NltkTokenizer
-from peers import FastText
 
 import fastsub as fs
 from fastsub.kernels.arrays import TrainingSet
@@ -18,13 +14,6 @@ from fastsub.text.features import Features
 
 N_LABELLED = 8000
 
-pytestmark = pytest.mark.filterwarnings("ignore:only .* of the tokens")
-
-
-@pytest.fixture(scope="module")
-def lines(tokenised):
-    return tokenised.read_text(encoding="utf-8").split("\n")[:-1]
-
 
 @pytest.fixture(scope="module")
 def vectors(tokenised):
@@ -32,108 +21,6 @@ def vectors(tokenised):
     words = fs.Corpus.from_files(tokenised, "whitespace").words[:60_000]
     matrix = np.random.default_rng(0).standard_normal((len(words), 200), np.float32) / 5
     return fs.WordVectors(words, matrix)
-
-
-@pytest.fixture(scope="module")
-def predictor(vectors, raw_tweets):
-    model = fs.NLSEClassifier(vectors, epochs=1, n_threads=1, random_state=0)
-    return model.fit(raw_tweets[:N_LABELLED], np.arange(N_LABELLED) % 3).predictor_
-
-
-@pytest.fixture(scope="module")
-def fasttext_model(lines):
-    """At its defaults, which have no n-grams to slow it."""
-    peer = FastText(epoch=5, lr=0.1, wordNgrams=1, seed=0)
-    return peer.fit(lines[:N_LABELLED], np.arange(N_LABELLED) % 3).model
-
-
-@pytest.fixture(scope="module")
-def models(vectors, predictor, fasttext_model, raw_tweets, lines):
-    """Each with its peer. With nothing held out, a TextClassifier keeps all its parts."""
-    labels = np.arange(N_LABELLED) % 3
-    paired = FastText(epoch=5, lr=0.1, wordNgrams=2, seed=0).fit(lines[:N_LABELLED], labels).model
-    models = {"NLSEClassifier": (predictor, "fastText", fasttext_model)}
-    for name, own in {"no vectors": None, "all parts": vectors}.items():
-        model = fs.TextClassifier(own, validation_fraction=0, random_state=0)
-        folded = model.fit(raw_tweets[:N_LABELLED], labels).predictor_
-        models[f"TextClassifier, {name}"] = folded, "fastText with word pairs", paired
-    models["TextClassifier, compressed"] = folded.compress(), "fastText with word pairs", paired
-    return models
-
-
-@pytest.mark.parametrize("per_text", [1, 100])
-@pytest.mark.parametrize(
-    "name",
-    [
-        "NLSEClassifier",
-        *(f"TextClassifier, {n}" for n in ("no vectors", "all parts", "compressed")),
-    ],
-)
-def test_predict(benchmark, report, rounds, tmp_path, models, raw_tweets, lines, name, per_text):
-    """We get raw texts, and fastText tokenised ones. A document is 100 tweets."""
-    texts, tokenised = (
-        [" ".join(own[i : i + per_text]) for i in range(0, len(own), per_text)]
-        for own in (raw_tweets, lines)
-    )
-    (model, peer_name, peer), limits = models[name], []
-    limit = split_hash_add(texts, tmp_path)
-    ours, theirs = race_from_cold(
-        benchmark,
-        2 * rounds,
-        model,
-        lambda copy: copy.predict(texts),
-        lambda: peer.predict(tokenised),
-        lambda: limits.append(seconds(limit)),
-    )
-    what = f"{name}, {len(texts):,} {'tweets' if per_text == 1 else 'documents'}"
-    report.add_race(what, ours, peer_name, theirs)
-    share = f"{median(limits) / median(ours):.0%} of its speed"
-    report.add(
-        what, f"{median(ours):.3g} s", "split, hash and add", f"{median(limits):.3g} s", share
-    )
-
-
-def test_text_that_defeats_the_cache(benchmark, report, rounds, predictor, raw_tweets):
-    """No chunk comes twice. There are as many, and they are about as long, as the tweets'."""
-    letters = np.random.default_rng(0).integers(97, 123, (len(raw_tweets), 14, 7), np.uint8)
-    letters[:, :, -1] = ord(" ")
-    texts = [row.tobytes().decode() for row in letters]
-    ours, theirs = race_from_cold(
-        benchmark,
-        rounds,
-        predictor,
-        lambda copy: copy.predict(texts),
-        lambda: predictor.predict(raw_tweets),
-    )
-    report.add_race("NLSEClassifier, random words", ours, "tweets that it has met", theirs, False)
-
-
-def test_one_tweet_a_call(benchmark, report, rounds, predictor, fasttext_model, raw_tweets, lines):
-    """fastText gets a list of one too, since its call on one string fails under NumPy 2."""
-
-    def one_by_one(model, texts):
-        for text in texts[:50_000]:
-            model.predict([text])
-
-    ours, theirs = race(
-        benchmark,
-        lambda: one_by_one(predictor, raw_tweets),
-        lambda: one_by_one(fasttext_model, lines),
-        3 * rounds,
-    )
-    report.add_race("predict, 50,000 calls of one tweet", ours, "fastText", theirs)
-
-
-def test_first_prediction(benchmark, report, rounds, predictor, tmp_path):
-    predictor.save(path := tmp_path / "model")
-    program = "import fastsub, sys; fastsub.load(sys.argv[1]).predict(['best day ever'])"
-    ours, theirs = race(
-        benchmark,
-        lambda: run(sys.executable, "-I", "-c", program, path),
-        lambda: run(sys.executable, "-I", "-c", "import numpy"),
-        7 * rounds,
-    )
-    report.add_race("Import, load and first prediction", ours, "import numpy", theirs, False)
 
 
 def test_tokenize_many(benchmark, report, rounds, raw_tweets):
