@@ -10,6 +10,7 @@ from toy import sentiment
 import fastsub as fs
 from fastsub.inference.head import Head
 from fastsub.inference.table import Block, Table
+from fastsub.models.classifier import blend
 from fastsub.targets.classes import Classes
 from fastsub.text.features import Features
 from fastsub.text.tokenizer import as_tokenizer
@@ -37,7 +38,8 @@ def saved_size(model, folder):
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_a_compressed_model_fits_its_size_and_answers_nearly_alike(vectors, tmp_path, name):
+def test_a_compressed_model_fits_and_answers_nearly_alike(monkeypatch, vectors, tmp_path, name):
+    monkeypatch.setattr(blend, "compact", lambda block: block)
     model, texts = MODELS[name](vectors).predictor_, MANY[0] if name == "sparse" else TEXTS
     before, narrow = model.predict_proba(texts), model.compress(None)
     assert np.abs(narrow.predict_proba(texts) - before).max() < 0.02
@@ -53,6 +55,12 @@ def test_a_compressed_model_fits_its_size_and_answers_nearly_alike(vectors, tmp_
     logits = small.intercept_ + sum(np.array([*own.values()]) for _, own in small.explain(texts[0]))
     expected = np.exp(logits) / np.exp(logits).sum()
     np.testing.assert_allclose(small.predict_proba(texts[:1])[0], expected, atol=1e-5)
+
+
+def test_a_new_model_has_its_wide_rows_in_8_bits(vectors, tmp_path):
+    many, few = (MODELS[name](vectors).predictor_ for name in ("sparse", "all parts"))
+    assert saved_size(many, tmp_path) == saved_size(many.compress(None), tmp_path)
+    assert [block.rows.itemsize for block in few._table.blocks] == [4, 4, 1, 4]
 
 
 def test_idle_and_rare_words_go_first_and_negators_stay():

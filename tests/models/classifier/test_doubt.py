@@ -39,7 +39,8 @@ def test_unknown_words_count_against_a_text(model):
     assert 1 - diluted > 10 * (1 - alone)
 
 
-def test_the_blend_judges_what_prediction_runs():
+def test_the_blend_judges_what_prediction_runs_but_for_the_last_rounding(monkeypatch):
+    monkeypatch.setattr(blend, "compact", lambda block: block)
     held = intents(1000, seed=1)
     held = (
         [" ".join([*text.split()[: 1 + i % 8], f"wordy{i}"]) for i, text in enumerate(held[0])],
