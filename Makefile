@@ -12,7 +12,7 @@ TEST := .venv-test$(if $(filter all,$(EXTRAS)),-all)
 PYTEST := OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 $(TEST)/bin/pytest -q -rs -n auto \
 	--dist worksteal --maxprocesses 4 $(if $(filter all,$(EXTRAS)),--all-extras)
 
-.PHONY: demo test test-large test-installs bench bench-tasks bench-scores bench-abstaining bench-transformer bench-distillation distill bench-quality bench-full-size bench-documents bench-annotate paper gpu-check docs lint sanitize fuzz clean
+.PHONY: demo test test-large test-installs bench bench-tasks bench-scores bench-abstaining bench-transformer bench-distillation distill bench-quality bench-full-size bench-documents bench-languages bench-annotate paper gpu-check docs lint sanitize fuzz clean
 
 demo: .venv/installed
 	.venv/bin/fastsub demo
@@ -58,6 +58,9 @@ bench-documents: .venv-bench/installed
 
 bench-annotate: .venv-bench/installed
 	.venv-bench/bin/pytest -q -rs benchmarks/test_annotate.py $(ARGS)
+
+bench-languages: .venv-bench/installed
+	.venv-bench/bin/pytest -q -rs benchmarks/test_languages.py $(ARGS)
 
 paper: .venv-paper/installed
 	.venv-paper/bin/pytest -q -rs $(patsubst %,benchmarks/test_%.py,paper default_models mapping mapping_distance) $(ARGS)

@@ -44,6 +44,11 @@ def scripts(data, name):
     return [_read_rows(data / "scripts" / name / f"{part}.tsv") for part in PARTS]
 
 
+@cache
+def languages(data):
+    return [_read_rows(data / "languages" / f"{part}.tsv") for part in PARTS]
+
+
 def _read_rows(path):
     return fs.io.read_labelled(path, label_column=0, text_column=1, header=False)
 

@@ -33,8 +33,12 @@ class Softmax:
         return np.asarray(shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True)))
 
     def cross_entropy(self, logits: Doubles, truth: Floats) -> tuple[Doubles, Doubles]:
-        logs = self.log_probabilities(logits)
-        return -np.einsum("ik,ik->i", logs, truth), np.exp(logs)
+        shifted = logits - logits.max(axis=1, keepdims=True)
+        losses = -np.einsum("ik,ik->i", shifted, truth)
+        probabilities = np.exp(shifted, out=shifted)
+        totals = probabilities.sum(axis=1)
+        probabilities /= totals[:, None]
+        return losses + np.log(totals) * truth.sum(axis=1, dtype=float), probabilities
 
     def prior_logits(self, totals: Doubles, total: float) -> Doubles:
         logs = np.log(totals + 0.5)

@@ -39,6 +39,7 @@ class Judged(NamedTuple):
     logits: Floats
     evidence: Evidence
     usual_weight: float
+    weighs_classes: bool = True
 
 
 class Blend(NamedTuple):
@@ -126,7 +127,8 @@ class _Problem:
     def __init__(self, held: HeldOut, parts: Sequence[int]) -> None:
         self._held, self._parts, n_classes = held, parts, len(held.prior_logits)
         self._usual = np.array([[held.parts[i].usual_weight] for i in parts])
-        self._spread = held.kind.link.class_spread
+        are_apart = np.array([[held.parts[i].weighs_classes] for i in parts])
+        self._spread = held.kind.link.class_spread * are_apart
         self._shared = SHARED_BIAS_SPREAD * np.array([held.prior_logits, np.ones(n_classes)])
         sizes = [len(parts), len(parts) * n_classes, 2, n_classes, len(USUAL_DOUBTS)]
         *self._cuts, self.n_unknowns = np.cumsum(sizes)
@@ -174,7 +176,7 @@ class _Problem:
         of_logs = weights * np.einsum("ik,pik->pk", errors, self._centred)
         gradient = [
             WEIGHT_SPREAD * (of_logs.sum(axis=1) + (overall * self.means) @ of_bias),
-            self._spread * of_logs.ravel(),
+            (self._spread * of_logs).ravel(),
             self._shared @ of_bias,
             CLASS_BIAS_SPREAD * of_bias,
             DOUBT_SPREAD * of_doubts,

@@ -93,4 +93,6 @@ def _judge(task: Task, part: Part, results: list[Any], rows: Indices) -> tuple[F
 
 def _joined(part: Part, rounds: list[tuple[Floats, Evidence]]) -> Judged:
     logits, evidence = zip(*rounds, strict=True)
-    return Judged(np.vstack(logits), Evidence.joined(evidence), part.usual_weight)
+    return Judged(
+        np.vstack(logits), Evidence.joined(evidence), part.usual_weight, part.weighs_classes
+    )

@@ -18,7 +18,7 @@ from fastsub.text.features import EvidenceRule
 from fastsub.text.tokenizer import Text, Tokenizer
 
 MAX_WEIGHT = 100  # a text with more would drown the others' steps, and learn no better
-MAX_JUDGED, MAX_JUDGED_LOGITS = 20_000, 1 << 22  # more would only slow the calibration
+MAX_JUDGED, MAX_JUDGED_LOGITS = 20_000, 1 << 21  # more would only slow the calibration
 ENOUGH_JUDGED = 950  # texts that are not copies; a fold of 1,000 may have a few that are
 MANY_WORDLESS = 0.02  # of the texts: enough to teach what punctuation or a link means by itself
 PRIOR_TEXTS = 20  # what the classes' shares count for, beside the labels of any empty texts

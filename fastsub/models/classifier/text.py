@@ -21,9 +21,9 @@ from fastsub.vectors import WordVectors
 class TextClassifier(FoldedClassifier, BlendedModel):
     """Classifies texts in any language, from labels alone or, better, with word vectors too.
 
-    It adds the logits of up to three parts: a linear SVM on word and character n-grams and, on the
-    vectors, a network over windows of three words and a sub-space model. Held-out texts set each
-    part's weight, drop the last two if they do not help, and calibrate the probabilities.
+    It adds the logits of up to three parts: a linear model of word and character n-grams and, on
+    the vectors, a network over windows of three words and a sub-space model. Held-out texts set
+    each part's weight, drop the last two if they do not help, and calibrate the probabilities.
 
     If each label is a list, the model is multi-label: `predict` gives a list of labels a text, and
     `predict_proba` an independent probability a class.

@@ -43,6 +43,7 @@ def in_runs(task: Task, batches: Sequence[Indices]) -> Iterator[tuple[Indices, l
 class Part(Protocol):
     name: str
     usual_weight: float  # in the blend, before any held-out text is seen
+    weighs_classes: bool  # whether the blend may weigh each of its classes apart
     is_sharded: bool  # whether one round keeps the threads busy, and takes much memory
 
     def jobs(self, rows: Indices, rng: np.random.Generator) -> list[Job]:

@@ -1,4 +1,4 @@
-"""The n-gram part for many classes with many texts each: one softmax, with weights of low rank.
+"""The n-gram part for many classes with many short texts: one softmax, with weights of low rank.
 
 An SVM a class would read every text once for every 16 classes, and give each n-gram a weight for
 most of them. Here a feature has a short row, which one layer turns into all the logits. The blocks
@@ -21,24 +21,25 @@ from fastsub.models.classifier.pool import StoppablePool
 from fastsub.models.classifier.task import Task
 from fastsub.models.supervised.dataset import Indices
 
-# With less to learn from, the SVMs are more accurate, and quick and small enough.
-LEAST_CLASSES, LEAST_TEXTS, LEAST_TEXTS_A_CLASS = 65, 50_000, 100
+# With less to learn from, the SVMs are as accurate, and quick and small enough.
+LEAST_CLASSES, LEAST_TEXTS_A_CLASS, LEAST_LOGITS = 33, 100, 4_000_000
+MOST_MEAN_TOKENS = 64  # on long texts with noisy labels, the SVMs are more accurate
 
-LIMITS = Limits(term_words=1 << 14, pairs=1 << 16, summed_words=1 << 18, ngrams=1 << 18)
+LIMITS = Limits(term_words=1 << 14, pairs=1 << 16, summed_words=1 << 19, ngrams=1 << 18)
 CLASSES_A_STRIP, MAX_STRIPS = 256, 4  # in 8 bits, a strip of a row is one cache line
 
-RATE = 2.5
-KEPT_SHARE, LEAST_KEPT_TOKENS = 0.35, 2  # of a text, in each step
-STEPS, LEAST_EPOCHS, MOST_EPOCHS = 2_000_000, 3, 12
+RATE = 3
+KEPT_SHARE, LEAST_KEPT_TOKENS = 0.35, 3  # of a text, in each step
+STEPS, LEAST_EPOCHS, MOST_EPOCHS = 2_000_000, 3, 24
 
 
 class Settings(NamedTuple):
     """`fs_low_rank` describes them."""
 
-    margin: float = 12
-    class_rate: float = 0.0015
-    damping: float = 0.3
-    term_value: float = 0.5
+    margin: float = 20
+    class_rate: float = 0.0012
+    damping: float = 1
+    term_value: float = 0.35
     word_value: float = 3
 
 
@@ -47,14 +48,16 @@ SETTINGS = Settings()
 
 class LowRankPart:
     name = "ngrams"
-    usual_weight = 0.45
+    usual_weight = 0.33
+    weighs_classes = False  # they were trained against each other
     is_sharded = False
 
     @staticmethod
     def suits(task: Task) -> bool:
         n_classes, n_texts = task.kind.n_rivals, task.dataset.n_training
-        least_texts = max(LEAST_TEXTS, LEAST_TEXTS_A_CLASS * n_classes)
-        return n_classes >= LEAST_CLASSES and n_texts >= least_texts
+        least_texts = max(LEAST_LOGITS / n_classes, LEAST_TEXTS_A_CLASS * n_classes)
+        are_short = task.dataset.tokens.offsets[n_texts] <= MOST_MEAN_TOKENS * n_texts
+        return n_classes >= LEAST_CLASSES and n_texts >= least_texts and bool(are_short)
 
     def __init__(self, task: Task, rng: np.random.Generator) -> None:
         self._task, self._texts = task, NgramTexts.of(task.dataset, LIMITS, rng)
@@ -63,7 +66,7 @@ class LowRankPart:
         self._kept_shares = shares.clip(KEPT_SHARE, 1).astype(np.float32)
 
     def jobs(self, rows: Indices, rng: np.random.Generator) -> list[Job]:
-        return [partial(self._train, rows, *rng.spawn(1))]
+        return [partial(self._train, rows, rng.spawn(1)[0])]
 
     def _start(self, rows: Indices, rng: np.random.Generator) -> list[Floats]:
         """The rows of the terms, of the groups and of the classes, as `fs_low_rank` has them."""
@@ -93,7 +96,8 @@ class LowRankPart:
         )
         epochs = min(MOST_EPOCHS, max(LEAST_EPOCHS, round(STEPS / len(rows))))
         for n_left in range(epochs, 0, -1):
-            rates = RATE / epochs * np.linspace(n_left, n_left - 1, len(rows), False, dtype="f")
+            first, last = RATE * n_left / epochs, RATE * (n_left - 1) / epochs
+            rates = np.linspace(first, last, len(rows), endpoint=False, dtype=np.float32)
             key = int(rng.integers(1 << 63))
             for batch, groups in texts.ngram_groups.runs(rng.permutation(rows)):
                 pool.check_cancelled()

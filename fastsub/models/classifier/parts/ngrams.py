@@ -46,6 +46,7 @@ class Solution(NamedTuple):
 class NgramPart:
     name = "ngrams"
     usual_weight = 2.0
+    weighs_classes = True
 
     def __init__(self, task: Task, rng: np.random.Generator) -> None:
         self._task, dataset = task, task.dataset

@@ -30,6 +30,7 @@ _TEXTS_A_RATE = 256
 class SubspacePart:
     name = "subspace"
     usual_weight = 0.25
+    weighs_classes = True
     is_sharded = False
 
     def __init__(self, task: Task, words: Words) -> None:

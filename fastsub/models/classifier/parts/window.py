@@ -44,6 +44,7 @@ class Network(NamedTuple):
 class WindowPart:
     name = "window"
     usual_weight = 0.3
+    weighs_classes = True
     is_sharded = False
 
     def __init__(self, task: Task, words: Words) -> None:
