@@ -13,6 +13,7 @@ from fastsub.io.devices import check_device, is_device, open_device
 
 StrPath = str | os.PathLike[str]
 
+_SECONDS_BETWEEN_SYNCS = 0.1
 _ANY_WRITER = 0o222
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -56,24 +57,52 @@ def _renaming_to(path: StrPath) -> Iterator[Path]:
     from fastsub.io.drafts import draft_folder
 
     target = Path(path).resolve()
+    with naming_a_full_disk(path), draft_folder(target) as folder:
+        draft = folder / Path(path).name
+        draft.touch()
+        # A writer may put a private file in its place; a new file's mode comes from the umask.
+        mode = draft.stat().st_mode
+        yield draft
+        with draft.open("rb") as written:
+            os.fsync(written.fileno())
+        if target.exists():
+            _copy_access(target, draft)
+        else:
+            draft.chmod(mode)
+        draft.replace(target)
+
+
+@contextmanager
+def naming_a_full_disk(path: StrPath) -> Iterator[None]:
+    """A failed write names no file, or a draft that the user never named."""
     try:
-        with draft_folder(target) as folder:
-            draft = folder / Path(path).name
-            draft.touch()
-            # A writer may put a private file in its place; a new file's mode comes from the umask.
-            mode = draft.stat().st_mode
-            yield draft
-            with draft.open("rb") as written:
-                os.fsync(written.fileno())
-            if target.exists():
-                _copy_access(target, draft)
-            else:
-                draft.chmod(mode)
-            draft.replace(target)
+        yield
     except OSError as error:
-        if error.errno in _NO_ROOM:  # the user never named the draft
+        if error.errno in _NO_ROOM and (
+            error.filename is None or ".partial" in str(error.filename)
+        ):
             error.filename = os.fspath(path)
         raise
+
+
+@contextmanager
+def syncing(descriptor: int) -> Iterator[None]:
+    """Sends a file to the disk while it is being written, so that its last sync is short."""
+    from concurrent.futures import ThreadPoolExecutor
+    from threading import Event
+
+    def sync() -> None:
+        while not is_over.wait(_SECONDS_BETWEEN_SYNCS):
+            os.fsync(descriptor)
+
+    with ThreadPoolExecutor(1) as pool:
+        is_over = Event()
+        synced = pool.submit(sync)
+        try:
+            yield
+        finally:
+            is_over.set()
+    synced.result()  # the system reports a failed write only once
 
 
 def _copy_access(old: Path, new: Path) -> None:

@@ -15,12 +15,11 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from fastsub.io import signatures
-from fastsub.io.atomic import StrPath, check_writable, replacing
+from fastsub.io.atomic import StrPath, check_writable, replacing, syncing
 from fastsub.io.concatenated import DECOMPRESSORS, ConcatenatedStreams
 from fastsub.io.devices import is_device, open_device
 
 _COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
-_EAGER_BYTES = 1 << 23
 _ADVICE = {
     signatures.COMPRESSED: "; unpack it, or name it .gz, .bz2, .xz or .zst",
     signatures.ZIP: "; unpack it or, for a table, pass `format='excel'`",
@@ -138,19 +137,6 @@ def flush_standard_output(file: BinaryIO) -> None:
         sys.stdout.buffer.flush()
 
 
-class _EagerFile(io.FileIO):
-    """It has the disk start on what is written, so that the sync at its end has little left."""
-
-    _n_sent = 0
-
-    def write(self, content: Any) -> int:
-        n_bytes = super().write(content)
-        if (n_new := self.tell() - self._n_sent) >= _EAGER_BYTES and sys.platform == "linux":
-            os.posix_fadvise(self.fileno(), self._n_sent, n_new, os.POSIX_FADV_DONTNEED)
-            self._n_sent += n_new
-        return n_bytes
-
-
 @contextmanager
 def open_output(path: StrPath, compresses: bool = True) -> Iterator[BinaryIO]:
     """Writes a file atomically, compressed if its suffix says so.
@@ -165,9 +151,8 @@ def open_output(path: StrPath, compresses: bool = True) -> Iterator[BinaryIO]:
         if is_device(path):
             file = stack.enter_context(open_device(path))
         else:
-            file = stack.enter_context(
-                io.BufferedWriter(_EagerFile(stack.enter_context(replacing(path)), "w"))
-            )
+            file = stack.enter_context(open(stack.enter_context(replacing(path)), "wb"))
+            stack.enter_context(syncing(file.fileno()))
         if compresses and is_compressed(path):
             from xopen import xopen
 

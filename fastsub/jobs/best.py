@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsub.inference.head import Doubles
-from fastsub.io.atomic import StrPath
+from fastsub.io.atomic import StrPath, naming_a_full_disk
 from fastsub.io.devices import is_device
 from fastsub.io.tables.batches import Batch, Needs, is_file
 from fastsub.io.tables.opening import Input
@@ -93,7 +93,7 @@ class _ScoreWriter(Writer):
 
 def _save(route: Route, path: str, whole: Path, score: Step) -> None:
     """It goes on from the last score that an earlier run saved."""
-    with shards.locked(whole.with_suffix(".lock")):
+    with shards.locked(whole.with_suffix(".lock")), naming_a_full_disk(whole.parent):
         if whole.exists():
             return
         with (part := whole.with_suffix(".part")).open("ab") as file:
