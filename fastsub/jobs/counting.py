@@ -52,6 +52,9 @@ class _CorpusWriter(Writer):
     def __init__(self, census: Census, predictor: Predictor) -> None:
         self._census, self._of_blank = census, predictor.predict_proba([""])[0]
 
+    def needs(self, opened: Input) -> Needs:
+        return Needs(has_every_text=True)
+
     def format(self, batch: Batch, answers: list[Scores]) -> Any:
         rows = answers[0].probabilities
         if not batch.table and isinstance(batch.texts, native.Records):
@@ -76,7 +79,7 @@ class _GroupWriter(Writer):
         if opened.format == "lines":
             problem = "is read as a text a line, and so has no column for `group_column`"
             raise opened.remarks.error(f"{problem}; if it is a table, pass `format`")
-        return Needs(all_columns=True, python_values=True)
+        return Needs(all_columns=True, python_values=True, has_every_text=True)
 
     def format(self, batch: Batch, answers: list[Scores]) -> tuple[Batch, Scores]:
         return batch, answers[0]

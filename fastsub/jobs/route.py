@@ -1,5 +1,6 @@
 """The one way through a file: a reader gives batches, a step answers, and a writer takes both."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import AbstractContextManager, closing
@@ -65,14 +66,19 @@ class Route:
         def answer(item: tuple[Batch, int]) -> Any:
             return writer.format(item[0], step(*item))
 
-        n_threads = self.n_threads if self._reads_ahead(opened) else 1
-        formatted = map_in_threads(answer, numbered(), n_threads)
-        # Packing an output costs more than unpacking an input, so it has a thread to itself.
-        written = (writer.write(each) for each in formatted)
-        with closing(map_ahead(writer.write, formatted, 1) if n_threads > 1 else written) as steps:
-            for _ in steps:
-                if self.is_stopped.is_set():
-                    raise CancelledError
+        def write(formatted: Any) -> None:
+            writer.write(formatted)
+            if self.is_stopped.is_set():
+                raise CancelledError
+
+        if self.n_threads > 1 and self._reads_ahead(opened):
+            # Packing an output costs more than unpacking an input, so it has a thread to itself.
+            done = map_ahead(write, map_in_threads(answer, numbered(), self.n_threads), 1)
+            with closing(done):
+                deque(done, 0)
+        else:
+            for item in numbered():
+                write(answer(item))
 
     def read(self, opened: Input, needs: Needs) -> Iterator[Batch]:
         size = self._size(str(opened.remarks.path))

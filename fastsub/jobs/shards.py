@@ -18,6 +18,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import fastsub
 from fastsub.io.atomic import StrPath, check_writable, replacing
+from fastsub.io.drafts import remove_dead_drafts
 from fastsub.io.same_file import check_not_an_input
 from fastsub.io.streams import check_output
 from fastsub.jobs.route import Route
@@ -127,6 +128,9 @@ class OutputFolder:
 
     def fill(self, route: Route, job: Job) -> tuple[list[Counts], int]:
         """Returns the counts of each shard, and how many shards were finished already."""
+        for parent in {shard.output.parent for shard in self._shards}:
+            for draft in parent.glob(".*.partial"):  # a run may be killed as it ends a shard
+                remove_dead_drafts(parent / draft.name[1:].rsplit(".", 2)[0])
         found = {shard: self._finished(shard) for shard in self._shards}
         waiting = [shard for shard, counts in found.items() if counts is None]
         for shard in waiting:

@@ -11,7 +11,8 @@ from toy import run_python, sentiment
 
 import fastsub as fs
 from fastsub import _threads
-from fastsub.inference import pipeline, sharing, tagger
+from fastsub.inference import sharing, tagger
+from fastsub.jobs import route
 from fastsub.text.vocabulary import Vocabulary
 
 TEXTS = ["not a good day", *sentiment(20)[0]]
@@ -71,7 +72,7 @@ def test_files_and_tagging_keep_to_that_limit(monkeypatch, write, tmp_path, n_th
     monkeypatch.setattr(_threads, "usable_cores", lambda: 4)
     monkeypatch.setattr(tagger, "run_openmp", lambda call: used.append(call.args[-1]) or call())
     monkeypatch.setattr(
-        pipeline, "map_in_threads", lambda f, items, n: used.append(n) or map(f, items)
+        route, "map_in_threads", lambda f, items, n: used.append(n) or map(f, items)
     )
     path, out, tagging.n_threads = write("\n".join(TEXTS)), tmp_path / "out", n_threads
     with threadpool_limits(2):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from fasttext_twin import Twin
 from toy import sentiment
 
 import fastsub as fs
@@ -149,6 +150,17 @@ def test_a_mistake_leaves_no_output(run, write, name, content, model, problem):
     write(content, name)
     assert problem in run(f"annotate {name} -o out --model {model}", 1)
     assert not Path("out").exists()
+
+
+def test_a_model_of_fasttexts_reads_the_same_pass_by_its_own_rules(classifier, write):
+    theirs = fs.load(write(bytes(Twin()), "lid.bin"))
+    texts = [f"{word}, {GOOD}" for word in theirs._vocabulary] * 300
+    write("".join(json.dumps({"text": text}) + "\n" for text in texts), "in.jsonl")
+    models = {"a": "a:model:positive", "b": f"lid.bin:__label__{theirs.classes_[1]}"}
+    fs.annotate_files(models, "in.jsonl", "out.jsonl")
+    records = list(map(json.loads, Path("out.jsonl").read_text().splitlines()))
+    assert [record["a"] for record in records] == classifier.predict_proba(texts)[:, 2].tolist()
+    assert [record["b"] for record in records] == theirs.predict_proba(texts)[:, 1].tolist()
 
 
 def test_the_command_takes_several_models(run, write):

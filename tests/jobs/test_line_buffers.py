@@ -250,6 +250,24 @@ def test_ordinary_records_are_not_left_to_python():
     assert (len(found), found.n_missing, found.odd_runs) == (6, 4, [])
 
 
+PIECES = [
+    "a",
+    "x" * 15,
+    "é",
+    "😀",
+    *r"\" \\ \/ \b \f \n \r \t \u0000 \u00E9 \ud83d \ude00 u".split(),
+]
+
+
+@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=12).map("".join), min_size=1))
+def test_c_finds_the_very_text_that_python_does(spellings):
+    lines = [f'{{"t\\u00edtulo": "{spelling}"}}' for spelling in spellings]
+    found = scan("\n".join(lines).encode(), line_buffers._names("título", []))
+    data, offsets = native.write_texts(found, 0, False)
+    objects = [json.loads(row.tobytes()) for row in np.split(data, offsets[1:])[:-1]]
+    assert [each["text"] for each in objects] == [json.loads(line)["título"] for line in lines]
+
+
 def test_all_but_the_start_of_a_file_goes_through_c(classifier, write, tmp_path):
     path = write(HEAD * 2000, "in.jsonl")
     with patch.object(json, "loads", wraps=json.loads) as loads:

@@ -111,6 +111,8 @@ def test_a_run_that_ends_between_a_receipt_and_its_output_is_resumed(monkeypatch
         with pytest.raises(KeyboardInterrupt):
             annotate("in/*")
     assert annotate("in/*") == {"records": 39, "files": 1, "skipped": 0}
+    os.mkdir("out/.a.jsonl.12345678.partial")
+    assert (annotate("in/*")["skipped"], sorted(os.listdir("out"))) == (1, [".fastsub", "a.jsonl"])
 
 
 def test_a_file_system_without_locks_serves(monkeypatch):
