@@ -27,7 +27,7 @@ class _RecordWriter(Writer):
         self._opened, self._fields, self.counts = opened, fields, [0, 0]
 
     def needs(self, opened: Input) -> Needs:
-        names = self._fields.names if self._fields else []
+        names = [*self._fields.names, *self._fields.columns] if self._fields else []
         all_columns = bool(self._fields) or opened.format == "parquet"
         return Needs(all_columns, sources=True, has_every_text=True, new_keys=names)
 

@@ -250,13 +250,8 @@ def test_ordinary_records_are_not_left_to_python():
     assert (len(found), found.n_missing, found.odd_runs) == (6, 4, [])
 
 
-PIECES = [
-    "a",
-    "x" * 15,
-    "é",
-    "😀",
-    *r"\" \\ \/ \b \f \n \r \t \u0000 \u00E9 \ud83d \ude00 u".split(),
-]
+ESCAPES = [*'"\\/bfnrt', "u0000", "u00E9", "ud83d", "ude00"]
+PIECES = ["u", "x" * 15, "é", "😀", *(f"\\{escape}" for escape in ESCAPES)]
 
 
 @given(st.lists(st.lists(st.sampled_from(PIECES), max_size=12).map("".join), min_size=1))
