@@ -93,7 +93,8 @@ sanitize: $(TEST)/installed build/sanitized/installed
 		LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
 		$(PYTEST) --capture=sys -m "not (large or bulk or process)" -k "not (parser or treelstm or mapper or transformer)" $(ARGS) \
 		$(addprefix tests/,text kernels inference models/classifier models/embeddings/test_embeddings.py \
-		models/tagger/test_folding.py io/test_files.py io/test_fasttext_model.py test_release.py test_vectors.py)
+		jobs/test_line_buffers.py models/tagger/test_folding.py io/test_files.py io/test_fasttext_model.py \
+		test_release.py test_vectors.py)
 
 # Needs Clang. Each target runs for SECONDS, and leaves any input that breaks it in build/fuzz.
 SECONDS := 600
