@@ -24,6 +24,7 @@ LAYOUTS = [
     ("words", "window", 2, "int16"),
     ("words", "window", 2 * 119, "int16"),
     ("words", "window", 2 * 96, "int8"),
+    ("words", "window", 2 * 64, "int8"),
     ("words", "window", 2 * 130, "int8"),
     ("terms", "unit length", 1, "floats"),
     ("terms", "unit length", 3, "sparse"),

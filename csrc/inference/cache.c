@@ -4,8 +4,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-/* A search keeps to one cache line of slots, so no text can make it long. */
-enum { SLOTS_A_LINE = 16, HUGE_PAGE = 1 << 21 };
+enum { HUGE_PAGE = 1 << 21 };
 
 static size_t index_bytes(size_t size) { return size / FS_ENTRY_ALIGNMENT * sizeof(uint32_t); }
 
@@ -22,9 +21,9 @@ fs_cache *fs_make_cache(size_t size) {
 #endif
     cache->slots = (void *)memory;
     cache->entries = memory + index_bytes(size);
-    cache->shift = 64 - __builtin_ctzll(size / FS_ENTRY_ALIGNMENT);
+    cache->shift = 32 - __builtin_ctzll(size / FS_ENTRY_ALIGNMENT);
     cache->size = size;
-    atomic_init(&cache->n_asked, FS_ENTRY_ALIGNMENT);
+    atomic_init(&cache->n_asked, FS_CACHE_LINE);
     return cache;
 }
 
@@ -38,49 +37,19 @@ size_t fs_bytes_asked(const fs_cache *cache) {
 }
 
 uint8_t *fs_claim(fs_cache *cache, size_t n_bytes) {
+    n_bytes = fs_rounded_up(n_bytes, FS_CACHE_LINE);
     size_t start = atomic_fetch_add_explicit(&cache->n_asked, n_bytes, memory_order_relaxed);
     return start + n_bytes <= cache->size ? cache->entries + start : NULL;
 }
 
-static inline uint32_t tag_of(const fs_cache_key *key) {
-    return (uint32_t)(key->hash >> 12) & ~(uint32_t)FS_OFFSET_BITS;
-}
-
-/* The slot with the key's entry, or else the empty one where it belongs, or NULL. */
-static inline _Atomic uint32_t *search(const fs_cache *cache, const fs_cache_key *key,
-                                       const uint8_t **found) {
-    *found = NULL;
-    if (key->length > FS_LONGEST_SPELLING) return NULL;
-    size_t first = key->hash >> cache->shift;
-    for (size_t step = 0; step < SLOTS_A_LINE; step++) {
-        _Atomic uint32_t *slot = cache->slots + (first ^ step);
-        uint32_t value = atomic_load_explicit(slot, memory_order_acquire);
-        if (!value) return slot;
-        if ((value & ~(uint32_t)FS_OFFSET_BITS) != tag_of(key)) continue;
-        const uint8_t *entry = cache->entries + (value & FS_OFFSET_BITS);
-        if (memcmp(entry, &key->spelling, sizeof key->spelling)) continue;
-        size_t room = fs_spelling_room(key->length);
-        if (room && !fs_same_bytes(entry - room, key->bytes, key->length)) continue;
-        return *found = entry, slot;
-    }
-    return NULL;
-}
-
-const void *fs_find_entry(const fs_cache *cache, const fs_cache_key *key) {
-    const uint8_t *found;
-    search(cache, key, &found);
-    return found;
-}
-
-/* Two threads may take one slot at once. The loser's entry is then made again when it is next met.
- */
-void fs_publish(fs_cache *cache, const fs_cache_key *key, void *entry) {
-    const uint8_t *found;
-    _Atomic uint32_t *slot = search(cache, key, &found);
-    if (!slot || found) return;
-    size_t room = fs_spelling_room(key->length);
-    if (room) memcpy((uint8_t *)entry - room, key->bytes, key->length);
-    memcpy(entry, &key->spelling, sizeof key->spelling);
-    uint32_t offset = (uint32_t)((uint8_t *)entry - cache->entries);
-    atomic_store_explicit(slot, offset | tag_of(key), memory_order_release);
+/* Two threads may take one slot at once. The loser's entry is made again when it is next met. */
+void fs_publish(fs_cache *cache, const fs_cache_key *key, fs_role role, const fs_entry *entry) {
+    if (key->length > FS_LONGEST_SPELLING || fs_find_entry(cache, key, role)) return;
+    _Atomic uint32_t *group = fs_group_of(cache, key->hash, role);
+    unsigned empty = fs_slots_tagged(group, 0);
+    if (!empty) return;
+    unsigned home = fs_home_of(cache, key->hash, role) % FS_SLOTS_A_GROUP;
+    unsigned place = empty >> 2 * home & 1 ? home : (unsigned)__builtin_ctz(empty) / 2;
+    uint32_t offset = (uint32_t)((const uint8_t *)entry - cache->entries);
+    atomic_store_explicit(group + place, offset | fs_tag_of(key->hash, role), memory_order_release);
 }

@@ -10,100 +10,155 @@
 
 #include "pass.h"
 
-enum { FS_ENTRY_ALIGNMENT = 32 };
+enum { FS_ENTRY_ALIGNMENT = 32, FS_CACHE_LINE = 64 };
 
-/* A slot has an entry's offset, and in the bits that this leaves, more of its hash. */
-enum { FS_OFFSET_BITS = FS_LARGEST_CACHE - FS_ENTRY_ALIGNMENT };
+/* A slot has an entry's offset, and a tag in the bits that this leaves: whether it is looked up as
+ * a chunk or as a type, and more of its hash. An entry is in one group of slots, or is left out, so
+ * no text can make a search long. */
+enum { FS_OFFSET_BITS = FS_LARGEST_CACHE - FS_ENTRY_ALIGNMENT, FS_SLOTS_A_GROUP = 8 };
+typedef enum { FS_AS_CHUNK = 1, FS_AS_TYPE = 2 } fs_role;
 
-/* Each entry starts with one: the first 15 bytes, and then a byte with the length. Longer spellings
- * stand in full just before their entries. */
-typedef struct {
-    uint64_t head;
-    uint64_t tail;
-} fs_spelling;
+/* The first 15 bytes, and then a byte with the length. Longer spellings stand in full just before
+ * their entries. */
+typedef halves fs_spelling;
 
-enum { FS_SHORT_SPELLING = 15, FS_LONGEST_SPELLING = 126, FS_OF_A_TYPE = 0x80 };
+enum { FS_SHORT_SPELLING = 15, FS_LONGEST_SPELLING = 128 };
 
+/* Of tokens, plus FS_ONE_SHOUTED for each that is in capitals, so that one sum counts both. */
+typedef uint32_t fs_counts;
+enum { FS_ONE_SHOUTED = 1 << 16 };
+
+static inline int fs_n_tokens(fs_counts counts) { return (int)(counts % FS_ONE_SHOUTED); }
+
+/* A type's entry has itself as its one token, so it serves for a chunk that is just that type. Its
+ * summary follows. */
 typedef struct {
     fs_spelling spelling;
-    uint32_t counts;   /* of tokens, plus FS_ONE_SHOUTED for each that is in capitals */
+    fs_counts counts;
     uint32_t tokens[]; /* the offsets of their types' entries */
-} fs_chunk_entry;
-
-enum { FS_ONE_SHOUTED = 1 << 16 };
+} fs_entry;
 
 struct fs_cache {
     uint8_t *entries; /* the first is zeros, and so matches nothing */
     _Atomic uint32_t *slots;
     int shift; /* takes a hash to its slot */
     size_t size;
-    _Alignas(64) atomic_size_t n_asked; /* bytes, whether or not there was room for them */
+    _Alignas(FS_CACHE_LINE) atomic_size_t n_asked; /* bytes, whether or not there was room */
 };
 
-/* Room for entries, or NULL if it is full. */
+/* Room for entries, from the start of a cache line, or NULL if it is full. */
 uint8_t *fs_claim(fs_cache *, size_t n_bytes);
 
-static inline size_t fs_entry_size(size_t n_bytes) {
-    return (n_bytes + FS_ENTRY_ALIGNMENT - 1) & -(size_t)FS_ENTRY_ALIGNMENT;
+static inline size_t fs_rounded_up(size_t n_bytes, size_t multiple) {
+    return (n_bytes + multiple - 1) & -multiple;
 }
 
 /* The length byte is the lesser of `length` and 16. Sixteen bytes must be readable. */
 static inline fs_spelling fs_short_spelling(const uint8_t *bytes, size_t length) {
-#define FS_MASKS(n)                                             \
-    {(n) < 8 ? (UINT64_C(1) << 8 * ((n) % 8)) - 1 : UINT64_MAX, \
-     (n) < 8    ? 0                                             \
-     : (n) < 16 ? (UINT64_C(1) << 8 * ((n) % 8)) - 1            \
-                : UINT64_MAX >> 8}
-#define FS_FOUR_MASKS(n) FS_MASKS(n), FS_MASKS(n + 1), FS_MASKS(n + 2), FS_MASKS(n + 3)
-    static const fs_spelling masks[] = {FS_FOUR_MASKS(0), FS_FOUR_MASKS(4), FS_FOUR_MASKS(8),
-                                        FS_FOUR_MASKS(12), FS_MASKS(16)};
+#define FS_ONES(n) ((UINT64_C(1) << 8 * ((n) % 8)) - 1)
+#define FS_CUT(n)                                                                        \
+    {                                                                                    \
+        {(n) < 8 ? FS_ONES(n) : UINT64_MAX, (n) < 8 ? 0 : FS_ONES((n) < 16 ? (n) : 15)}, \
+            {0, (uint64_t)(n) << 56}                                                     \
+    }
+#define FS_CUTS(n) FS_CUT(n), FS_CUT(n + 1), FS_CUT(n + 2), FS_CUT(n + 3)
+    static const struct {
+        halves kept;
+        halves length;
+    } cuts[] = {FS_CUTS(0), FS_CUTS(4), FS_CUTS(8), FS_CUTS(12), FS_CUT(16)};
     length = length < 16 ? length : 16;
-    uint64_t head = fs_load_bytes(bytes, 8), tail = fs_load_bytes(bytes + 8, 8);
-    return (fs_spelling){head & masks[length].head, (tail & masks[length].tail) | length << 56};
+    return ((halves)load16(bytes) & cuts[length].kept) | cuts[length].length;
 }
 
-static inline uint64_t fs_hash_spelling(fs_spelling spelling) {
-    return spelling.head * 0x9E3779B97F4A7C15u + spelling.tail * 0xD6E8FEB86659FD93u;
+static inline bool fs_are_equal(fs_spelling a, fs_spelling b) {
+    return set_lanes((bytes16)((bytes16)a == (bytes16)b)) == 0xFFFF;
+}
+
+static inline uint32_t fs_hash_spelling(fs_spelling spelling) {
+    return (uint32_t)((spelling[0] * 0x9E3779B97F4A7C15u + spelling[1] * 0xD6E8FEB86659FD93u) >>
+                      32);
 }
 
 /* What is looked for, or is to be published. */
 typedef struct {
     fs_spelling spelling;
-    uint64_t hash;
+    uint32_t hash;
     const uint8_t *bytes;
     size_t length;
 } fs_cache_key;
 
-/* `mark` is FS_OF_A_TYPE, or 0 for a chunk. A long one's length byte is never 16, so that only a
- * search that compares all of its bytes can find it. */
-static inline fs_cache_key fs_cache_key_of(const uint8_t *bytes, size_t length, uint64_t mark) {
+/* A long one's length byte is never 16, so only a search that compares all its bytes finds it. */
+static inline fs_cache_key fs_cache_key_of(const uint8_t *bytes, size_t length) {
     fs_spelling spelling = fs_short_spelling(bytes, length);
-    spelling.tail |= mark << 56;
     if (length <= FS_SHORT_SPELLING)
         return (fs_cache_key){spelling, fs_hash_spelling(spelling), bytes, length};
-    spelling.tail += (uint64_t)(length - FS_SHORT_SPELLING) << 56;
-    uint64_t hash = length <= FS_LONGEST_SPELLING ? fs_hash(bytes, length) + (mark << 56) : 0;
+    spelling[1] += (uint64_t)(length - FS_SHORT_SPELLING) << 56;
+    uint32_t hash = length <= FS_LONGEST_SPELLING ? (uint32_t)fs_hash(bytes, length) : 0;
     return (fs_cache_key){spelling, hash, bytes, length};
 }
 
 /* The bytes that stand before its entry. */
 static inline size_t fs_spelling_room(size_t length) {
-    return length <= FS_SHORT_SPELLING || length > FS_LONGEST_SPELLING ? 0 : fs_entry_size(length);
+    bool is_apart = FS_SHORT_SPELLING < length && length <= FS_LONGEST_SPELLING;
+    return is_apart ? fs_rounded_up(length, FS_CACHE_LINE) : 0;
 }
 
-static inline _Atomic uint32_t *fs_first_slot(const fs_cache *cache, uint64_t hash) {
-    return cache->slots + (hash >> cache->shift);
+/* Where an entry lies if it came first. A spelling's two roles have the two groups of one line. */
+static inline uint32_t fs_home_of(const fs_cache *cache, uint32_t hash, fs_role role) {
+    return (hash >> cache->shift) ^ (role == FS_AS_TYPE ? FS_SLOTS_A_GROUP : 0);
 }
 
-static inline const uint8_t *fs_entry_in(const uint8_t *entries, _Atomic uint32_t *slot) {
-    return entries + (atomic_load_explicit(slot, memory_order_acquire) & FS_OFFSET_BITS);
+static inline _Atomic uint32_t *fs_group_of(const fs_cache *cache, uint32_t hash, fs_role role) {
+    return cache->slots + (fs_home_of(cache, hash, role) & -FS_SLOTS_A_GROUP);
+}
+
+/* The low 10 bits of the hash, which the slot's place does not depend on, and the role. */
+static inline uint32_t fs_tag_of(uint32_t hash, fs_role role) {
+    return hash << 25 | (hash >> 5 & 0x1C) | role;
+}
+
+/* Two bits for each slot with that tag. This is only a hint, so it need not be atomic. */
+static inline unsigned fs_slots_tagged(const _Atomic uint32_t *group, uint32_t tag) {
+    return fs_lanes_with((const void *)group, ~(uint32_t)FS_OFFSET_BITS, tag);
+}
+
+static inline const fs_entry *fs_entry_in(const fs_cache *cache, _Atomic uint32_t *slot) {
+    return (const void *)(cache->entries +
+                          (atomic_load_explicit(slot, memory_order_acquire) & FS_OFFSET_BITS));
+}
+
+/* Worth prefetching: that of the first slot with the tag, or else the entry of zeros. */
+static inline const fs_entry *fs_likely_entry(const fs_cache *cache, uint32_t hash, fs_role role) {
+    _Atomic uint32_t *group = fs_group_of(cache, hash, role);
+    unsigned tagged = fs_slots_tagged(group, fs_tag_of(hash, role));
+    const fs_entry *entry =
+        fs_entry_in(cache, group + (unsigned)__builtin_ctz(tagged | 1 << 14) / 2);
+    return tagged ? entry : (const void *)cache->entries;
 }
 
 /* Or NULL. */
-const void *fs_find_entry(const fs_cache *, const fs_cache_key *);
+static inline const fs_entry *fs_find_entry(const fs_cache *cache, const fs_cache_key *key,
+                                            fs_role role) {
+    if (key->length > FS_LONGEST_SPELLING) return NULL;
+    _Atomic uint32_t *group = fs_group_of(cache, key->hash, role);
+    unsigned tagged = fs_slots_tagged(group, fs_tag_of(key->hash, role)) & 0x5555;
+    for (size_t room = fs_spelling_room(key->length); tagged; tagged &= tagged - 1) {
+        const fs_entry *entry = fs_entry_in(cache, group + __builtin_ctz(tagged) / 2);
+        if (fs_are_equal(entry->spelling, key->spelling) &&
+            (!room || fs_same_bytes((const uint8_t *)entry - room, key->bytes, key->length)))
+            return entry;
+    }
+    return NULL;
+}
 
-/* Writes the spelling of a claimed entry that is otherwise complete, and lets all threads find it.
- */
-void fs_publish(fs_cache *, const fs_cache_key *, void *entry);
+/* Of a claimed entry, which is not yet published. */
+static inline void fs_spell_entry(fs_entry *entry, const fs_cache_key *key) {
+    size_t room = fs_spelling_room(key->length);
+    if (room) memcpy((uint8_t *)entry - room, key->bytes, key->length);
+    entry->spelling = key->spelling;
+}
+
+/* Lets all threads find a complete entry. */
+void fs_publish(fs_cache *, const fs_cache_key *, fs_role, const fs_entry *);
 
 #endif

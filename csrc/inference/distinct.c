@@ -54,17 +54,18 @@ static void read_piece(fs_distinct *distinct, const fs_reader *reader, fs_piece 
                        fs_distinct_ends *ends) {
     uint64_t *slots = distinct->seen.slots;
     const int n_bits = distinct->seen.n_bits;
+    const ptrdiff_t hash_field = reader->layout->hash;
     const uint16_t stamp = distinct->seen.stamp;
     const void **word = distinct->words + ends->words, **first_word = word;
     uint64_t *key = distinct->keys + ends->keys, *first_key = key;
     const void **token = reader->tokens + piece.start, **end = reader->tokens + piece.end;
     uint64_t last_hash = distinct->last_hash;
     if (!distinct->has_token && token < end) {
-        last_hash = ((const fs_summary *)(*word++ = *token++))->hash;
+        last_hash = *FS_FIELD(const uint64_t, *word++ = *token++, hash_field);
         distinct->has_token = is_new(slots, n_bits, stamp, last_hash);
     }
     for (; token < end; token++) {
-        uint64_t hash = ((const fs_summary *)(*word = *token))->hash;
+        uint64_t hash = *FS_FIELD(const uint64_t, *word = *token, hash_field);
         word += is_new(slots, n_bits, stamp, hash);
         uint64_t pair = *key = fs_pair_key(last_hash, hash);
         key += is_new(slots, n_bits, stamp, pair << FS_KEY_ID_BITS);

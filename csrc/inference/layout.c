@@ -17,7 +17,8 @@ static void place_block(fs_layout *layout, fs_block_fields *fields) {
         if (is_fasttext) fields->detail = take(layout, sizeof(fs_fasttext_word));
         if (negates) fields->detail = take(layout, sizeof(int32_t));
         fields->n_columns = block->rows.width + is_fasttext;
-        fields->columns = take(layout, (size_t)fields->n_columns * sizeof(float) << negates);
+        size_t n_forms = negates ? 2 : 1;
+        fields->columns = take(layout, n_forms * (size_t)fields->n_columns * sizeof(float));
     }
     layout->reads_surface |= block->features.reads_surface;
 }
@@ -25,8 +26,11 @@ static void place_block(fs_layout *layout, fs_block_fields *fields) {
 /* What every token reads comes first, and what only a text's first few do, last. */
 static void place_fields(fs_layout *layout) {
     fs_block_fields *end = layout->blocks + layout->n_blocks;
-    layout->size = sizeof(fs_summary);
-    for (int i = 0; i < layout->n_tables; i++) layout->tables[i].evidence = take(layout, 4);
+    layout->size = offsetof(fs_summary, tokens) + sizeof(uint32_t);
+    for (fs_block_fields *fields = layout->blocks; fields < end && !layout->hash; fields++)
+        if (counts_words_once(fields->block)) layout->hash = take(layout, sizeof(uint64_t));
+    for (int i = 0; i < layout->n_tables; i++)
+        layout->tables[i].evidence = take(layout, sizeof(fs_word_evidence));
     layout->distinct_columns = (int)layout->size;
     for (fs_block_fields *fields = layout->blocks; fields < end; fields++) {
         if (!counts_words_once(fields->block)) continue;
@@ -35,9 +39,10 @@ static void place_fields(fs_layout *layout) {
     }
     for (fs_block_fields *fields = layout->blocks; fields < end; fields++)
         place_block(layout, fields);
+    layout->n_busy_bytes = layout->size;
     for (fs_block_fields *fields = layout->blocks; fields < end; fields++)
         fields->n_known = take(layout, sizeof(float));
-    layout->size = fs_entry_size(layout->size);
+    layout->size = fs_rounded_up(layout->size, FS_ENTRY_ALIGNMENT);
 }
 
 fs_layout *fs_make_layout(const fs_table *const *tables, int n_tables, int n_lanes) {
@@ -54,6 +59,10 @@ fs_layout *fs_make_layout(const fs_table *const *tables, int n_tables, int n_lan
         for (int j = 0; j < tables[i]->n_blocks; j++) fields++->block = tables[i]->blocks + j;
     }
     place_fields(layout);
+    for (int byte = 0; byte < 256; byte++)
+        for (uint16_t bit = 0; bit < 8; bit++)
+            if (byte >> bit & 1)
+                layout->set_bits.places[byte][layout->set_bits.counts[byte]++] = bit;
     return layout->size <= INT32_MAX ? layout : (fs_free_layout(layout), NULL);
 }
 

@@ -8,11 +8,12 @@ struct fs_reader;
 
 typedef struct fs_loops {
     /* See chunk_loops.h. */
-    const uint8_t **(*split)(const uint8_t *text, ptrdiff_t length, const uint8_t **edges);
+    uint16_t *(*split)(struct fs_reader *, const uint8_t *text, ptrdiff_t length, ptrdiff_t start,
+                       uint16_t *edges);
     void (*look_up_chunks)(struct fs_reader *, ptrdiff_t n_chunks);
 
     /* These add to `sums` one row after another, so a sum is the same however it is cut up. */
-    void (*add_rows)(float *sums, const fs_matrix *, const int32_t *ids, ptrdiff_t n);
+    void (*add_rows)(float *sums, const fs_matrix *, const void *const *rows, ptrdiff_t n);
     void (*add_columns)(float *sums, int n_columns, const void *const *summaries, ptrdiff_t offset,
                         ptrdiff_t n);
 
@@ -29,11 +30,6 @@ enum { FS_ROWS_AHEAD = 12 };
 
 /* The build for vectors of up to that many floats. The caller knows that the CPU has them. */
 const fs_loops *fs_loops_for(int n_lanes);
-
-typedef struct {
-    const int32_t *ids;
-    int64_t n;
-} fs_ids;
 
 /* A sum of any number of rows. Floats hold the last few, and are emptied into doubles after every
  * FS_ROWS_IN_FLOATS, so that a long text loses no precision. */
@@ -66,10 +62,10 @@ static inline void fs_finish_sum(fs_sum *sum) {
         sum->recent[j] = (float)(sum->recent[j] + sum->earlier[j]);
 }
 
-static inline void fs_add_rows(const fs_loops *loops, fs_sum *sum, const fs_matrix *rows,
-                               fs_ids ids) {
-    for (int64_t at = 0, n; (n = fs_rows_that_fit(sum, ids.n - at)) > 0; at += n) {
-        loops->add_rows(sum->recent, rows, ids.ids + at, n);
+static inline void fs_add_rows(const fs_loops *loops, fs_sum *sum, const fs_matrix *matrix,
+                               const void *const *rows, int64_t n_rows) {
+    for (int64_t at = 0, n; (n = fs_rows_that_fit(sum, n_rows - at)) > 0; at += n) {
+        loops->add_rows(sum->recent, matrix, rows + at, n);
         fs_count_rows(sum, n);
     }
 }

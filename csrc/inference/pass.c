@@ -54,34 +54,33 @@ void fs_free_scratch(fs_scratch *scratch) {
 
 size_t fs_scratch_bytes(const fs_scratch *scratch) {
     const fs_reader *reader = &scratch->reader;
-    return reader->spelt.capacity + reader->summarizer.meanings.part_memory.capacity +
+    return reader->spelt.capacity + reader->uncached.capacity +
+           reader->summarizer.meanings.part_memory.capacity +
            scratch->distinct.seen.memory.capacity;
 }
 
-static inline bool has_doubts(const fs_table *table) {
-    return table->rule.brevity_cost > 0 || table->rule.unknown_cost > 0;
-}
-
-static void weigh_piece(const fs_table_fields *fields, const void *const *tokens, int n_tokens,
-                        text_evidence *evidence, double *n_known) {
+static void weigh_piece(const fs_table_fields *fields, const void *const *tokens,
+                        ptrdiff_t n_tokens, bool ends_text, text_evidence *evidence,
+                        double *n_known) {
     const fs_table *table = fields->table;
-    for (int i = 0; i < n_tokens && !evidence->is_sure; i++) {
-        evidence->n_bytes += FS_FIELD(const fs_word_evidence, tokens[i], fields->evidence)->size;
-        double most = 0;
-        for (int j = 0; j < table->n_blocks; j++) {
+    if (evidence->is_sure && !table->rule.brevity_cost && !table->rule.unknown_cost) return;
+    fs_word_evidence sum = {.all = 0};
+    for (ptrdiff_t i = 0; i < n_tokens; i++)
+        sum.all += FS_FIELD(const fs_word_evidence, tokens[i], fields->evidence)->all;
+    evidence->n_quarters += sum.n_quarters, evidence->n_unknown_quarters += sum.n_unknown_quarters;
+    double n_before = evidence->n_bytes;
+    evidence->n_bytes += sum.size;
+    /* Most texts are settled by the first block's words, in any order. */
+    double least_known = n_known[0] + sum.known_size;
+    evidence->is_sure |= ends_text && least_known > 0 && 2 * least_known >= evidence->n_bytes;
+    for (int j = 0; j < table->n_blocks && !evidence->is_sure; j++) {
+        double n_bytes = n_before;
+        for (ptrdiff_t i = 0; i < n_tokens && !evidence->is_sure; i++) {
+            n_bytes += FS_FIELD(const fs_word_evidence, tokens[i], fields->evidence)->size;
             n_known[j] += *FS_FIELD(const float, tokens[i], fields->blocks[j].n_known);
-            most = n_known[j] > most ? n_known[j] : most;
+            evidence->is_sure = fs_is_sure(n_known[j], n_bytes, table->rule);
         }
-        evidence->is_sure = fs_is_sure(most, evidence->n_bytes, table->rule);
     }
-    if (!has_doubts(table)) return;
-    int n_quarters = 0, n_unknown_quarters = 0;
-    for (int i = 0; i < n_tokens; i++) {
-        const fs_word_evidence *word =
-            FS_FIELD(const fs_word_evidence, tokens[i], fields->evidence);
-        n_quarters += word->n_quarters, n_unknown_quarters += word->n_unknown_quarters;
-    }
-    evidence->n_quarters += n_quarters, evidence->n_unknown_quarters += n_unknown_quarters;
 }
 
 static void shrink_to_prior(const fs_table *table, text_evidence *evidence, double *n_known,
@@ -111,7 +110,7 @@ static void add_piece(fs_scratch *scratch, int i) {
         const fs_table_fields *fields = layout->tables + t;
         if (fields->table->prior)
             weigh_piece(fields, reader->tokens + piece.start, piece.end - piece.start,
-                        scratch->evidence + t,
+                        piece.ends_text, scratch->evidence + t,
                         scratch->n_known + (fields->blocks - layout->blocks));
     }
 }

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { KEYS_AHEAD = 16, ROWS_AT_ONCE = 256 };
+enum { ROWS_AT_ONCE = 256 };
 
 bool fs_make_pool(fs_pool *pool, const fs_block_fields *fields) {
     const fs_matrix *rows = &fields->block->rows;
@@ -20,76 +20,71 @@ bool fs_make_pool(fs_pool *pool, const fs_block_fields *fields) {
 
 void fs_free_pool(fs_pool *pool) {
     free(pool->memory);
-    free(pool->list.data);
+    free(pool->rows.data);
 }
 
 /* Terms. */
 
 static bool find_terms(fs_pool *pool, const fs_distinct *distinct, int n_pieces) {
-    fs_block *block = pool->fields->block;
-    fs_features features = block->features; /* a copy, which no store can change */
-    const fs_matrix rows = block->rows;
-    const uint64_t *keys = distinct->keys;
-    int64_t n_keys = distinct->ends[n_pieces].keys, n_found = 0;
-    int32_t *ids = fs_reserve(&pool->list, (size_t)n_keys * sizeof *ids);
-    if (!ids) return false;
-    for (int64_t i = 0; i < n_keys && i < KEYS_AHEAD; i++) fs_prefetch_key(&features.keys, keys[i]);
-    for (int piece = 0; piece < n_pieces; piece++) {
-        const fs_distinct_ends *ends = distinct->ends + piece;
-        int64_t end = features.reads_surface ? ends[1].keys : ends[1].pairs;
-        for (int64_t i = ends[0].keys; i < end; i++) {
-            if (i + KEYS_AHEAD < n_keys) fs_prefetch_key(&features.keys, keys[i + KEYS_AHEAD]);
-            int32_t id = fs_key_id(&features.keys, keys[i]);
-            ids[n_found] = id + features.words.n_words;
-            n_found += id >= 0;
-        }
-        pool->starts[piece + 1] = n_found;
+    const fs_block *block = pool->fields->block;
+    size_t n_keys = (size_t)distinct->ends[n_pieces].keys;
+    const void **rows = fs_reserve(&pool->rows, (n_keys + 1) * (sizeof *rows + sizeof(int32_t)));
+    if (!rows) return false;
+    int32_t *n_before = (int32_t *)(rows + n_keys);
+    fs_find_key_rows(&block->key_rows, distinct->keys, (int64_t)n_keys, rows, n_before);
+    for (int i = 0; i < n_pieces; i++) {
+        const fs_distinct_ends *ends = distinct->ends + i;
+        int64_t end = block->features.reads_surface ? ends[1].keys : ends[1].pairs;
+        pool->spans[i] = (fs_span){n_before[ends[0].keys], n_before[end]};
     }
-    for (int64_t i = 0; i < n_found; i++) fs_prefetch_row(&rows, ids[i]);
     return true;
 }
 
 /* fastText. */
 
-/* Adds the ids of the n-grams that end in one more word. */
-static inline int32_t *add_word_ngrams(fs_pool *pool, int32_t word_hash, int32_t *ids) {
-    fs_block *block = pool->fields->block;
-    const fs_fasttext_rules *rules = &block->features.fasttext;
+/* Lists the rows of the n-grams that end in one more word. */
+static inline const void **add_word_ngrams(fs_pool *pool, fs_row_places places, int32_t word_hash,
+                                           const void **rows) {
+    fs_features *features = &pool->fields->block->features;
+    const fs_fasttext_rules *rules = &features->fasttext;
     for (int i = pool->n_open; i > 0; i--) {
         uint64_t hash = pool->open_ngrams[i] = fs_longer_ngram(pool->open_ngrams[i - 1], word_hash);
-        *ids = fs_bucket_id(&block->features, fs_bucket(rules, hash));
-        fs_prefetch_row(&block->rows, *ids);
-        ids += *ids >= 0;
+        int32_t id = fs_bucket_id(features, fs_bucket(rules, hash));
+        *rows = fs_row_at(places, id);
+        rows += id >= 0;
     }
     pool->open_ngrams[0] = fs_longer_ngram(0, word_hash);
     pool->n_open += pool->n_open < rules->word_ngrams - 1;
-    return ids;
+    return rows;
 }
 
 static bool find_word_ngrams(fs_pool *pool, const fs_reader *reader) {
     const fs_fasttext_rules *rules = &pool->fields->block->features.fasttext;
     size_t n_words = (size_t)(reader->pieces[reader->n_pieces - 1].end + reader->n_pieces);
-    int32_t *ids =
-        fs_reserve(&pool->list, n_words * (size_t)(rules->word_ngrams + 1) * sizeof *ids);
-    if (!ids) return false;
-    int32_t *out = ids;
+    const void **rows =
+        fs_reserve(&pool->rows, n_words * (size_t)(rules->word_ngrams + 1) * sizeof *rows);
+    if (!rows) return false;
+    const fs_row_places places = fs_row_places_from(&pool->fields->block->rows, 0);
+    const void **out = rows;
     for (int i = 0; i < reader->n_pieces; i++) {
         fs_piece piece = reader->pieces[i];
         int at = piece.start;
+        pool->spans[i].start = out - rows;
         for (; at < piece.end && !pool->has_ended; at++) {
             fs_fasttext_word word =
                 *FS_FIELD(const fs_fasttext_word, reader->tokens[at], pool->fields->detail);
             pool->has_ended = word.word == FS_LAST_TOKEN;
-            if (word.word >= -1) out = add_word_ngrams(pool, word.hash, out);
+            if (word.word >= -1) out = add_word_ngrams(pool, places, word.hash, out);
         }
         pool->token_ends[i] = at;
         if (piece.ends_text) {
-            out = add_word_ngrams(pool, rules->end_hash, out);
-            if (rules->end_of_line >= 0) *out++ = rules->end_of_line;
+            out = add_word_ngrams(pool, places, rules->end_hash, out);
+            if (rules->end_of_line >= 0) *out++ = fs_row_at(places, rules->end_of_line);
             pool->n_open = 0, pool->has_ended = false;
         }
-        pool->starts[i + 1] = out - ids;
+        pool->spans[i].end = out - rows;
     }
+    fs_prefetch_all(rows, out - rows, 0);
     return true;
 }
 
@@ -101,16 +96,17 @@ static bool find_window_rows(fs_pool *pool, const fs_reader *reader) {
     const ptrdiff_t row_bytes = fs_row_bytes(matrix), detail = pool->fields->detail;
     const char *first_word = (const char *)matrix->values + row_bytes;
     size_t n_rows = (size_t)(reader->pieces[reader->n_pieces - 1].end + reader->n_pieces);
-    const void **rows = fs_reserve(&pool->list, (2 + n_rows + FS_ROWS_AHEAD) * sizeof *rows);
+    const void **rows = fs_reserve(&pool->rows, (2 + n_rows + FS_ROWS_AHEAD) * sizeof *rows);
     if (!rows) return false;
     const void **out = rows;
     *out++ = pool->last_rows[0], *out++ = pool->last_rows[1];
     for (int i = 0; i < reader->n_pieces; i++) {
         fs_piece piece = reader->pieces[i];
-        for (int at = piece.start; at < piece.end; at++)
+        pool->spans[i].start = out - rows - 2;
+        for (ptrdiff_t at = piece.start; at < piece.end; at++)
             *out++ = first_word + *FS_FIELD(const int32_t, reader->tokens[at], detail) * row_bytes;
         if (piece.ends_text) *out++ = pool->zeros;
-        pool->starts[i + 1] = out - rows - 2;
+        pool->spans[i].end = out - rows - 2;
     }
     pool->last_rows[0] = out[-2], pool->last_rows[1] = out[-1];
     for (int i = 0; i < FS_ROWS_AHEAD; i++) out[i] = pool->zeros;
@@ -118,8 +114,8 @@ static bool find_window_rows(fs_pool *pool, const fs_reader *reader) {
 }
 
 static void pool_windows(fs_pool *pool, const fs_loops *loops, int piece) {
-    const void *const *rows = pool->list.data;
-    int64_t start = pool->starts[piece], end = pool->starts[piece + 1];
+    const void *const *rows = pool->rows.data;
+    int64_t start = pool->spans[piece].start, end = pool->spans[piece].end;
     start += start < end && rows[start + 1] == pool->zeros; /* no window is around that one */
     loops->pool_windows(&pool->fields->block->rows, rows + start, end - start,
                         pool->of_tokens.recent, pool->of_tokens.earlier);
@@ -128,19 +124,22 @@ static void pool_windows(fs_pool *pool, const fs_loops *loops, int piece) {
 /* Words. */
 
 static void add_with_negation(fs_pool *pool, const fs_loops *loops, const void *const *tokens,
-                              int n_tokens) {
-    const ptrdiff_t detail = pool->fields->detail, to_negated = 4 * pool->fields->n_columns;
+                              ptrdiff_t n_tokens) {
+    const ptrdiff_t role_field = pool->fields->detail, to_negated = 4 * pool->fields->n_columns;
     const void *forms[ROWS_AT_ONCE];
-    for (int first = 0; first < n_tokens; first += ROWS_AT_ONCE) {
-        int n = n_tokens - first < ROWS_AT_ONCE ? n_tokens - first : ROWS_AT_ONCE;
-        int32_t last_negated = pool->n_negated - 1;
-        for (int i = 0; i < n; i++) { /* masks, since no branch here could be foreseen */
-            int32_t role = *FS_FIELD(const int32_t, tokens[first + i], detail);
-            int32_t is_negated = (role & ~(last_negated - i)) >> 31;
-            forms[i] = (const char *)tokens[first + i] + (to_negated & is_negated);
-            last_negated = role < 0 ? last_negated : i + role;
+    for (; n_tokens > 0; n_tokens -= ROWS_AT_ONCE, tokens += ROWS_AT_ONCE) {
+        ptrdiff_t n = n_tokens < ROWS_AT_ONCE ? n_tokens : ROWS_AT_ONCE;
+        int32_t n_negated = pool->n_negated;
+        for (ptrdiff_t i = 0; i < n; i++) {
+            if (!n_negated) /* as is usual */
+                while (i < n - 1 && *FS_FIELD(const int32_t, forms[i] = tokens[i], role_field) <= 0)
+                    i++;
+            int32_t role = *FS_FIELD(const int32_t, tokens[i], role_field);
+            int32_t is_negated = (role & -n_negated) >> 31;
+            forms[i] = (const char *)tokens[i] + (to_negated & is_negated);
+            n_negated = ((n_negated - 1) & is_negated) | (role > 0 ? role : 0);
         }
-        pool->n_negated = last_negated < n ? 0 : last_negated + 1 - n;
+        pool->n_negated = n_negated;
         fs_add_columns(loops, &pool->of_tokens, forms, pool->fields->columns, n);
     }
 }
@@ -167,9 +166,10 @@ void fs_pool_piece(fs_pool *pool, const fs_reader *reader, int i) {
         fs_add_columns(loops, &pool->of_tokens, tokens, pool->fields->columns, end - piece.start);
     }
     if (block->features.kind == FS_TERMS || block->features.kind == FS_FASTTEXT) {
-        const int32_t *ids = (const int32_t *)pool->list.data + pool->starts[i];
-        fs_add_rows(loops, &pool->of_ngrams, &block->rows,
-                    (fs_ids){ids, pool->starts[i + 1] - pool->starts[i]});
+        const void *const *rows = pool->rows.data;
+        fs_span span = pool->spans[i];
+        fs_add_rows(loops, &pool->of_ngrams, &block->rows, rows + span.start,
+                    span.end - span.start);
     }
 }
 

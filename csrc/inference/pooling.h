@@ -4,6 +4,11 @@
 
 #include "distinct.h"
 
+typedef struct {
+    int64_t start;
+    int64_t end;
+} fs_span;
+
 /* One thread's, for one block. It starts out zeroed. */
 typedef struct {
     const fs_block_fields *fields;
@@ -16,9 +21,9 @@ typedef struct {
     const void *last_rows[2];           /* of a window */
     const void *zeros;                  /* a window's row outside the text */
 
-    /* Of the run: ids, or a window's rows; and where each piece's start. */
-    fs_buffer list;
-    int64_t starts[1 + FS_MOST_PIECES];
+    /* Of the run: those of the n-grams or of the windows, and which are each piece's. */
+    fs_buffer rows;
+    fs_span spans[FS_MOST_PIECES];
     int token_ends[FS_MOST_PIECES]; /* of what fastText reads of each piece */
     int n_open;
     void *memory;

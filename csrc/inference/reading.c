@@ -6,7 +6,11 @@
 /* If the cache is full, each byte of a run may need a summary in the thread's own memory. */
 enum { MOST_UNCACHED_BYTES = 1 << 21, SHORTEST_RUN = 16 };
 
-_Static_assert((int)FS_RUN_BYTES < FS_ONE_SHOUTED, "a run's counts do not overflow");
+/* Of a text that is read a token at a time, since nothing bounds their length. */
+enum { MOST_LISTED_TOKENS = 256 };
+
+_Static_assert(4 * FS_RUN_BYTES <= UINT16_MAX && MOST_LISTED_TOKENS * UINT8_MAX <= UINT16_MAX,
+               "a run's counts and its evidence fit 16 bits");
 
 void fs_free_reader(fs_reader *reader) {
     fs_free_types(&reader->summarizer.types);
@@ -22,14 +26,16 @@ static bool make_room(fs_reader *reader) {
     enum { MOST_TOKENS = FS_RUN_BYTES + 4, MOST_CHUNKS = FS_RUN_BYTES / 2 + FS_MOST_PIECES + 8 };
     struct {
         const void *tokens[MOST_TOKENS];
-        const uint8_t *edges[2 * MOST_CHUNKS];
-        uint32_t counts_before[MOST_CHUNKS];
+        uint8_t text[FS_RUN_BYTES + 2 * FS_TEXT_SLACK];
+        uint16_t edges[2 * MOST_CHUNKS];
+        fs_counts counts_before[MOST_CHUNKS];
         fs_host hosts[MOST_TOKENS];
         fs_pending_token pending[MOST_TOKENS];
         fs_new_chunk new_chunks[MOST_CHUNKS];
         fs_summary *new_summaries[MOST_TOKENS];
     } *room = fs_reserve(&reader->run_memory, sizeof *room);
     if (!room) return false;
+    reader->text = room->text;
     reader->tokens = room->tokens, reader->edges = room->edges, reader->hosts = room->hosts;
     reader->counts_before = room->counts_before, reader->new_summaries = room->new_summaries;
     reader->pending = room->pending, reader->new_chunks = room->new_chunks;
@@ -41,27 +47,26 @@ static inline uint8_t *next_spelling(const fs_reader *reader) {
 }
 
 /* These two take what lies at `next_spelling`, and return `counts` with it added. */
-static inline uint32_t add_token(fs_reader *reader, size_t length, uint32_t counts) {
+static inline fs_counts add_token(fs_reader *reader, size_t length, fs_counts counts) {
     fs_pending_token *token = reader->pending + reader->n_pending++;
-    token->key = fs_cache_key_of(next_spelling(reader), length, FS_OF_A_TYPE);
-    token->place = (int)(counts % FS_ONE_SHOUTED);
-    __builtin_prefetch(fs_first_slot(reader->cache, token->key.hash));
+    token->key = fs_cache_key_of(next_spelling(reader), length);
+    token->place = fs_n_tokens(counts);
     reader->n_spelt += length;
     return counts + 1;
 }
 
-static inline uint32_t add_surface_feature(fs_reader *reader, size_t length, uint32_t counts) {
+static inline fs_counts add_surface_feature(fs_reader *reader, size_t length, fs_counts counts) {
     if (length <= 1) return counts + (uint32_t)length * FS_ONE_SHOUTED;
-    int place = (int)(counts % FS_ONE_SHOUTED) - 1;
+    int place = fs_n_tokens(counts) - 1;
     reader->hosts[reader->n_hosts++] = (fs_host){fs_hash(next_spelling(reader), length), place};
     return counts;
 }
 
 /* Until the text ends, or the run has `most_tokens`. */
-static inline uint32_t tokenize(fs_reader *reader, fs_tokenizer *text, uint32_t counts,
-                                uint32_t most_tokens) {
+static inline fs_counts tokenize(fs_reader *reader, fs_tokenizer *text, fs_counts counts,
+                                 int most_tokens) {
     bool reads_surface = reader->layout->reads_surface && text->rules & FS_TWEET;
-    while (text->token_end < text->end && counts % FS_ONE_SHOUTED < most_tokens) {
+    while (text->token_end < text->end && fs_n_tokens(counts) < most_tokens) {
         uint8_t *token = next_spelling(reader);
         ptrdiff_t length = fs_next_token(text, token);
         if (length < 0) {
@@ -76,32 +81,48 @@ static inline uint32_t tokenize(fs_reader *reader, fs_tokenizer *text, uint32_t 
     return counts;
 }
 
-uint32_t fs_read_odd_chunk(fs_reader *reader, const uint8_t *const *edges, uint32_t counts) {
-    size_t length = (size_t)(edges[1] - edges[0]);
-    fs_tokenizer text = fs_tokenize(edges[0], length, reader->rules);
-    /* Few mentions and links come again. */
-    if (reader->rules & FS_TWEET &&
-        (simple_mention(edges[0], edges[1]) || simple_link(edges[0], edges[1])))
-        return tokenize(reader, &text, counts, UINT32_MAX);
+static const uint8_t mention_token[sizeof(fs_spelling)] = "<user>",
+                     link_token[sizeof(fs_spelling)] = "<url>";
 
-    fs_cache_key key = fs_cache_key_of(edges[0], length, 0);
-    const fs_chunk_entry *entry = fs_find_entry(reader->cache, &key);
-    int start = (int)(counts % FS_ONE_SHOUTED);
+static inline fs_counts add_link(fs_reader *reader, fs_tokenizer link, fs_counts counts) {
+    reader->tokens[fs_n_tokens(counts++)] = reader->link;
+    if (!reader->layout->reads_surface) return counts;
+    link.token_end = link.end;
+    size_t length = strlen((const char *)link_token);
+    return add_surface_feature(
+        reader, fs_spell_surface_feature(&link, link_token, length, next_spelling(reader)), counts);
+}
+
+fs_counts fs_read_odd_chunk(fs_reader *reader, const uint8_t *chunk, const uint8_t *end,
+                            fs_counts counts) {
+    size_t length = (size_t)(end - chunk);
+    fs_tokenizer text = fs_tokenize(chunk, length, reader->rules);
+    int start = fs_n_tokens(counts);
+    if (reader->rules & FS_TWEET) { /* few mentions and links come again, so none is cached */
+        ptrdiff_t n_in_mention = simple_mention(chunk, end);
+        if (n_in_mention == (ptrdiff_t)length && reader->mention)
+            return reader->tokens[start] = reader->mention, counts + 1;
+        if (!n_in_mention && reader->link && simple_link(chunk, end) == (ptrdiff_t)length)
+            return add_link(reader, text, counts);
+        if (n_in_mention) return tokenize(reader, &text, counts, FS_ONE_SHOUTED);
+    }
+    fs_cache_key key = fs_cache_key_of(chunk, length);
+    const fs_entry *entry = fs_find_entry(reader->cache, &key, FS_AS_CHUNK);
     if (entry) {
-        for (uint32_t i = 0; i < entry->counts % FS_ONE_SHOUTED; i++)
+        for (int i = 0; i < fs_n_tokens(entry->counts); i++)
             reader->tokens[start + i] = reader->cache->entries + entry->tokens[i];
         return counts + entry->counts;
     }
     int n_hosts = reader->n_hosts;
-    uint32_t after = tokenize(reader, &text, counts, UINT32_MAX);
+    fs_counts after = tokenize(reader, &text, counts, FS_ONE_SHOUTED);
     if (reader->n_hosts == n_hosts && length <= FS_LONGEST_SPELLING)
         reader->new_chunks[reader->n_new_chunks++] = (fs_new_chunk){key, start, after - counts};
     return after;
 }
 
-static void add_piece(fs_reader *reader, uint32_t before, uint32_t after, bool ends_text) {
+static void add_piece(fs_reader *reader, fs_counts before, fs_counts after, bool ends_text) {
     reader->pieces[reader->n_pieces++] =
-        (fs_piece){(int)(before % FS_ONE_SHOUTED), (int)(after % FS_ONE_SHOUTED),
+        (fs_piece){fs_n_tokens(before), fs_n_tokens(after),
                    (int)((after - before) / FS_ONE_SHOUTED), ends_text};
 }
 
@@ -112,22 +133,23 @@ static inline bool is_raw(const fs_input *input) {
 /* As many whole texts as fit, or else the start of one, up to white space. Returns false if that
  * text starts with a chunk that does not fit. */
 static bool read_chunks(fs_reader *reader, fs_input *texts, int n_texts, ptrdiff_t room) {
-    const uint8_t **edge = reader->edges;
+    uint16_t *edge = reader->edges;
+    ptrdiff_t n_bytes = 0;
     ptrdiff_t chunk_ends[FS_MOST_PIECES + 1];
     int n_pieces = 0;
     chunk_ends[0] = 0;
     for (; n_pieces < n_texts && n_pieces < FS_MOST_PIECES && is_raw(texts + n_pieces);) {
         fs_tokenizer *text = &texts[n_pieces].text;
         ptrdiff_t length = text->end - text->text;
-        if (length > room) {
+        if (n_bytes + length > room) {
             if (n_pieces) break;
             for (length = room; length > 0 && !fs_is_ascii_space(text->text[length]);) length--;
             if (!length && !fs_is_ascii_space(*text->text)) return false;
             length += !length, n_texts = 1;
         }
-        edge = reader->loops->split(text->text, length, edge);
+        edge = reader->loops->split(reader, text->text, length, n_bytes, edge);
         chunk_ends[++n_pieces] = (edge - reader->edges) / 2;
-        text->text += length, room -= length;
+        text->text += length, n_bytes += length;
     }
     reader->loops->look_up_chunks(reader, chunk_ends[n_pieces]);
     for (int i = 0; i < n_pieces; i++)
@@ -138,7 +160,7 @@ static bool read_chunks(fs_reader *reader, fs_input *texts, int n_texts, ptrdiff
 }
 
 /* Of a token list, or of a chunk that is longer than a run. */
-static bool read_tokens(fs_reader *reader, fs_tokenizer *text, uint32_t most_tokens) {
+static bool read_tokens(fs_reader *reader, fs_tokenizer *text, int most_tokens) {
     fs_tokenizer *source = text;
     if (!(text->rules & FS_TOKEN_LIST)) source = &reader->long_chunk;
     if (source != text && source->token_end == source->end) {
@@ -149,7 +171,7 @@ static bool read_tokens(fs_reader *reader, fs_tokenizer *text, uint32_t most_tok
     }
     if (!fs_reserve(&reader->spelt, fs_token_capacity((size_t)(source->end - source->text))))
         return false;
-    uint32_t counts = tokenize(reader, source, 0, most_tokens);
+    fs_counts counts = tokenize(reader, source, 0, most_tokens);
     add_piece(reader, 0, counts, source->token_end == text->end);
     return true;
 }
@@ -161,7 +183,7 @@ static bool recall_tokens(fs_reader *reader, fs_input *input, ptrdiff_t most_tok
     size_t n_bytes = FS_TEXT_SLACK;
     for (const int32_t *id = input->ids; id < end; id++) n_bytes += fs_word_length(words, *id);
     if (!fs_reserve(&reader->spelt, n_bytes)) return false;
-    uint32_t counts = 0;
+    fs_counts counts = 0;
     for (; input->ids < end; input->ids++) {
         size_t length = fs_word_length(words, *input->ids);
         const uint8_t *word = words->bytes + words->offsets[*input->ids];
@@ -177,46 +199,28 @@ static bool recall_tokens(fs_reader *reader, fs_input *input, ptrdiff_t most_tok
 static void find_summaries(fs_reader *reader) {
     const fs_cache *cache = reader->cache;
     fs_pending_token *pending = reader->pending;
+    const void **likely = (const void **)reader->new_summaries;
     for (int i = 0; i < reader->n_pending; i++)
-        __builtin_prefetch(fs_entry_in(cache->entries, fs_first_slot(cache, pending[i].key.hash)));
+        __builtin_prefetch(fs_group_of(cache, pending[i].key.hash, FS_AS_TYPE));
+    for (int i = 0; i < reader->n_pending; i++)
+        likely[i] = fs_likely_entry(cache, pending[i].key.hash, FS_AS_TYPE);
+    fs_prefetch_all(likely, reader->n_pending, 0);
     int n_new = 0;
-    for (int i = 0; i < reader->n_pending; i++)
-        if (!(reader->tokens[pending[i].place] = fs_find_entry(cache, &pending[i].key)))
+    for (int i = 0; i < reader->n_pending; i++) {
+        if (!(reader->tokens[pending[i].place] = fs_find_entry(cache, &pending[i].key, FS_AS_TYPE)))
             pending[n_new++] = pending[i];
+    }
     reader->n_pending = n_new;
 }
 
-static inline size_t chunk_entry_size(const fs_new_chunk *chunk) {
-    return fs_entry_size(sizeof(fs_spelling) + (1 + chunk->counts % FS_ONE_SHOUTED) * 4);
-}
-
-static void cache_chunks(fs_reader *reader, uint8_t *room) {
-    for (int i = 0; i < reader->n_new_chunks; i++) {
-        const fs_new_chunk *chunk = reader->new_chunks + i;
-        fs_chunk_entry *entry = (void *)(room += fs_spelling_room(chunk->key.length));
-        const void **tokens = reader->tokens + chunk->start;
-        entry->counts = chunk->counts;
-        for (uint32_t t = 0; t < chunk->counts % FS_ONE_SHOUTED; t++)
-            entry->tokens[t] = (uint32_t)((const uint8_t *)tokens[t] - reader->cache->entries);
-        fs_publish(reader->cache, &chunk->key, entry);
-        room += chunk_entry_size(chunk);
-    }
-}
-
-/* Summarizes the pending tokens, and caches those and the new chunks if there is room for all. */
-static bool learn(fs_reader *reader) {
+/* Gives each pending token a summary, in the cache if there is room. False is as for a run. */
+static bool summarize_pending(fs_reader *reader, bool *are_cached) {
     size_t summary_size = reader->layout->size, n_bytes = 0;
     int n_new = reader->n_pending;
     for (int i = 0; i < n_new; i++)
         n_bytes += fs_spelling_room(reader->pending[i].key.length) + summary_size;
-    size_t n_chunk_bytes = 0;
-    for (const fs_new_chunk *c = reader->new_chunks; c < reader->new_chunks + reader->n_new_chunks;
-         c++)
-        n_chunk_bytes += fs_spelling_room(c->key.length) + chunk_entry_size(c);
-    if (!n_bytes && !n_chunk_bytes) return true;
-
-    uint8_t *claimed = fs_claim(reader->cache, n_bytes + n_chunk_bytes);
-    uint8_t *room = claimed ? claimed : fs_reserve(&reader->uncached, n_bytes);
+    uint8_t *room = fs_claim(reader->cache, n_bytes);
+    if (!(*are_cached = room)) room = fs_reserve(&reader->uncached, n_bytes);
     fs_types *types = &reader->summarizer.types;
     if (!room || !fs_reserve_types(types, n_new)) return false;
     fs_summary **summaries = reader->new_summaries;
@@ -228,27 +232,76 @@ static bool learn(fs_reader *reader) {
         types->each[i] = (fs_type){key->bytes - types->bytes, (uint32_t)key->length, -1};
         types->hashes[i] = fs_hash(key->bytes, key->length);
     }
-    if (n_new && !fs_summarize(reader->layout, &reader->summarizer, summaries)) return false;
-    if (!claimed) return true;
-    for (int i = 0; i < n_new; i++)
-        fs_publish(reader->cache, &reader->pending[i].key, summaries[i]);
-    cache_chunks(reader, room);
+    if (!fs_summarize(reader->layout, &reader->summarizer, summaries)) return false;
+    for (int i = 0; *are_cached && i < n_new; i++) {
+        fs_spell_entry(summaries[i], &reader->pending[i].key);
+        summaries[i]->counts = 1;
+        summaries[i]->tokens[0] = (uint32_t)((uint8_t *)summaries[i] - reader->cache->entries);
+        fs_publish(reader->cache, &reader->pending[i].key, FS_AS_TYPE, summaries[i]);
+    }
     return true;
+}
+
+/* The bytes of the entry that it needs, or 0 if its one token's will do. */
+static inline size_t entry_size(const fs_reader *reader, const fs_new_chunk *chunk) {
+    if (chunk->counts == 1 && chunk->key.length <= FS_SHORT_SPELLING &&
+        fs_are_equal(((const fs_entry *)reader->tokens[chunk->start])->spelling,
+                     chunk->key.spelling))
+        return 0;
+    size_t size =
+        offsetof(fs_entry, tokens) + (size_t)fs_n_tokens(chunk->counts) * sizeof(uint32_t);
+    return fs_rounded_up(size, FS_ENTRY_ALIGNMENT);
+}
+
+static void cache_new_chunks(fs_reader *reader) {
+    const fs_new_chunk *chunks = reader->new_chunks, *end = chunks + reader->n_new_chunks;
+    size_t n_bytes = 0;
+    for (const fs_new_chunk *chunk = chunks; chunk < end; chunk++)
+        n_bytes += fs_spelling_room(chunk->key.length) + entry_size(reader, chunk);
+    uint8_t *room = fs_claim(reader->cache, n_bytes);
+    for (const fs_new_chunk *chunk = chunks; room && chunk < end; chunk++) {
+        const void **tokens = reader->tokens + chunk->start;
+        size_t size = entry_size(reader, chunk);
+        fs_entry *entry = (void *)(room += fs_spelling_room(chunk->key.length));
+        if (size) {
+            fs_spell_entry(entry, &chunk->key);
+            entry->counts = chunk->counts;
+            for (int t = 0; t < fs_n_tokens(chunk->counts); t++)
+                entry->tokens[t] = (uint32_t)((const uint8_t *)tokens[t] - reader->cache->entries);
+        }
+        fs_publish(reader->cache, &chunk->key, FS_AS_CHUNK, size ? entry : tokens[0]);
+        room += size;
+    }
+}
+
+static inline const fs_summary *find_type(const fs_cache *cache, const uint8_t *token) {
+    fs_cache_key key = fs_cache_key_of(token, strlen((const char *)token));
+    return fs_find_entry(cache, &key, FS_AS_TYPE);
 }
 
 bool fs_read_run(fs_reader *reader, fs_input *texts, int n_texts) {
     if (!reader->tokens && !make_room(reader)) return false;
     reader->n_pieces = reader->n_hosts = reader->n_pending = reader->n_new_chunks = 0;
     reader->n_spelt = 0;
+    reader->mention = find_type(reader->cache, mention_token);
+    reader->link = find_type(reader->cache, link_token);
     size_t room = SHORTEST_RUN + MOST_UNCACHED_BYTES / reader->layout->size;
     if (room > FS_RUN_BYTES) room = FS_RUN_BYTES;
+    int most_tokens = room < MOST_LISTED_TOKENS ? (int)room : MOST_LISTED_TOKENS;
     bool is_in_chunk = reader->long_chunk.token_end != reader->long_chunk.end;
     if (texts->words) {
-        if (!recall_tokens(reader, texts, (ptrdiff_t)room / 4)) return false;
+        if (!recall_tokens(reader, texts, most_tokens)) return false;
     } else if (is_in_chunk || !is_raw(texts) ||
                !read_chunks(reader, texts, n_texts, (ptrdiff_t)room)) {
-        if (!read_tokens(reader, &texts->text, (uint32_t)room / 4)) return false;
+        if (!read_tokens(reader, &texts->text, most_tokens)) return false;
     }
     find_summaries(reader);
-    return learn(reader);
+    bool are_cached = true;
+    if (reader->n_pending && !summarize_pending(reader, &are_cached)) return false;
+    if (are_cached && reader->n_new_chunks) cache_new_chunks(reader);
+    ptrdiff_t n_tokens = reader->pieces[reader->n_pieces - 1].end;
+    ptrdiff_t last = (ptrdiff_t)reader->layout->n_busy_bytes - 1;
+    fs_prefetch_all(reader->tokens, n_tokens, sizeof(fs_summary));
+    if (last >= FS_CACHE_LINE) fs_prefetch_all(reader->tokens, n_tokens, last);
+    return true;
 }

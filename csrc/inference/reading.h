@@ -27,10 +27,10 @@ typedef struct {
 typedef struct {
     fs_cache_key key;
     int start;
-    uint32_t counts;
+    fs_counts counts;
 } fs_new_chunk;
 
-enum { FS_RUN_BYTES = 4096, FS_MOST_PIECES = 64 };
+enum { FS_RUN_BYTES = 8192, FS_MOST_PIECES = 64 };
 
 /* One thread's. It starts out zeroed. */
 typedef struct fs_reader {
@@ -44,9 +44,12 @@ typedef struct fs_reader {
     int n_pieces;
     fs_host *hosts;
     int n_hosts;
+    const fs_summary *mention; /* those of "<user>" and "<url>", if they are cached */
+    const fs_summary *link;
 
-    const uint8_t **edges;
-    uint32_t *counts_before; /* each chunk, as in `fs_chunk_entry` */
+    uint8_t *text;            /* the pieces, end to end */
+    uint16_t *edges;          /* of its chunks */
+    fs_counts *counts_before; /* each chunk */
     fs_pending_token *pending;
     int n_pending;
     fs_summary **new_summaries;
@@ -65,8 +68,9 @@ void fs_free_reader(fs_reader *);
 /* Reads a run from the first of `n_texts` on. Returns false when memory runs out. */
 bool fs_read_run(fs_reader *, fs_input *texts, int n_texts);
 
-/* For chunk_loops.h: a chunk that is long, new, or not in its first slot. Returns `counts` with its
+/* For chunk_loops.h: a chunk that is long or new, or has many tokens. Returns `counts` with its
  * own added. */
-uint32_t fs_read_odd_chunk(fs_reader *, const uint8_t *const *edges, uint32_t counts);
+fs_counts fs_read_odd_chunk(fs_reader *, const uint8_t *start, const uint8_t *end,
+                            fs_counts counts);
 
 #endif

@@ -9,15 +9,12 @@ typedef int32_t int_quad __attribute__((vector_size(16)));
 typedef int8_t byte_quad __attribute__((vector_size(4)));
 typedef int8_t byte_lanes __attribute__((vector_size(LANES), aligned(1)));
 
-/* Each loop is compiled for each of these. */
-typedef enum { IN_SUMMARIES, IN_FLOAT_ROWS, IN_BYTE_ROWS } place;
-
+/* Each loop is compiled for floats, and for scaled bytes if `is_bytes`. */
 typedef struct {
-    const void *const *summaries;
-    ptrdiff_t offset;
-    const fs_matrix *matrix;
-    const int32_t *ids;
+    const void *const *places;
+    ptrdiff_t offset; /* from each of those to its row */
     int width;
+    const float *scales;
 } row_list;
 
 typedef struct {
@@ -25,12 +22,9 @@ typedef struct {
     float scale;
 } row;
 
-INLINE row row_at(place where, row_list list, ptrdiff_t i) {
-    if (where == IN_SUMMARIES) return (row){(const char *)list.summaries[i] + list.offset, 1};
-    ptrdiff_t stride = where == IN_BYTE_ROWS ? list.width + 1 : 4 * (ptrdiff_t)list.width;
-    const char *values = (const char *)list.matrix->values + stride + list.ids[i] * stride;
-    return (row){values,
-                 where == IN_BYTE_ROWS ? list.matrix->scales[(uint8_t)values[list.width]] : 1};
+INLINE row row_at(bool is_bytes, row_list list, ptrdiff_t i) {
+    const char *values = (const char *)list.places[i] + list.offset;
+    return (row){values, is_bytes ? list.scales[(uint8_t)values[list.width]] : 1};
 }
 
 /* One, two or four of them, and zeros. */
@@ -44,8 +38,8 @@ INLINE quad some_floats(const void *p, int n) {
     return memcpy(&one, p, sizeof one), (quad){one};
 }
 
-INLINE quad add_quad(quad sums, place where, row source, int j, int n) {
-    if (where != IN_BYTE_ROWS) return sums + some_floats(source.values + 4 * j, n);
+INLINE quad add_quad(quad sums, bool is_bytes, row source, int j, int n) {
+    if (!is_bytes) return sums + some_floats(source.values + 4 * j, n);
     int32_t bytes = 0;
     memcpy(&bytes, source.values + j, (size_t)n);
 #if LANES >= 8
@@ -56,8 +50,8 @@ INLINE quad add_quad(quad sums, place where, row source, int j, int n) {
     return sums + __builtin_convertvector(whole, quad) * source.scale;
 }
 
-INLINE vec add_vec(vec sums, place where, row source, ptrdiff_t j) {
-    if (where != IN_BYTE_ROWS) return sums + load((const float *)source.values + j);
+INLINE vec add_vec(vec sums, bool is_bytes, row source, ptrdiff_t j) {
+    if (!is_bytes) return sums + load((const float *)source.values + j);
 #if LANES == 16
     ivec whole = (ivec)_mm512_cvtepi8_epi32(_mm_loadu_si128((const void *)(source.values + j)));
 #elif LANES == 8
@@ -69,7 +63,7 @@ INLINE vec add_vec(vec sums, place where, row source, ptrdiff_t j) {
 }
 
 /* In registers of `n_lanes` each. The last may overlap the one before, and so agrees with it. */
-INLINE void add_narrow(float *sums, place where, row_list list, ptrdiff_t n, int n_quads,
+INLINE void add_narrow(float *sums, bool is_bytes, row_list list, ptrdiff_t n, int n_quads,
                        int n_lanes) {
     quad parts[MOST_QUADS];
     int starts[MOST_QUADS];
@@ -78,92 +72,90 @@ INLINE void add_narrow(float *sums, place where, row_list list, ptrdiff_t n, int
         starts[q] = q && q == n_quads - 1 ? list.width - n_lanes : q * n_lanes;
         parts[q] = some_floats(sums + starts[q], n_lanes);
     }
-#pragma GCC unroll 2
     for (ptrdiff_t i = 0; i < n; i++) {
-        row source = row_at(where, list, i);
+        row source = row_at(is_bytes, list, i);
         UNROLL
         for (int q = 0; q < n_quads; q++)
-            parts[q] = add_quad(parts[q], where, source, starts[q], n_lanes);
+            parts[q] = add_quad(parts[q], is_bytes, source, starts[q], n_lanes);
     }
     UNROLL
     for (int q = 0; q < n_quads; q++) memcpy(sums + starts[q], parts + q, 4 * (size_t)n_lanes);
 }
 
 /* Adds `n_rows` from the i-th on. `last` holds the last vector of columns, which may overlap. */
-INLINE vec add_wide_rows(float *sums, vec last, place where, row_list list, ptrdiff_t i,
+INLINE vec add_wide_rows(float *sums, vec last, bool is_bytes, row_list list, ptrdiff_t i,
                          ptrdiff_t n, int n_rows) {
     row sources[4];
-    int n_bytes = min_int(where == IN_BYTE_ROWS ? list.width : 4 * list.width, MOST_BYTES_AHEAD);
+    int n_bytes = min_int(is_bytes ? list.width : 4 * list.width, MOST_BYTES_AHEAD);
     UNROLL
     for (int r = 0; r < n_rows; r++) {
-        sources[r] = row_at(where, list, i + r);
-        last = add_vec(last, where, sources[r], list.width - LANES);
+        sources[r] = row_at(is_bytes, list, i + r);
+        last = add_vec(last, is_bytes, sources[r], list.width - LANES);
         if (i + r + WIDE_ROWS_AHEAD >= n) continue;
-        const char *ahead = row_at(where, list, i + r + WIDE_ROWS_AHEAD).values;
+        const char *ahead = (const char *)list.places[i + r + WIDE_ROWS_AHEAD] + list.offset;
         for (int at = 0; at < n_bytes; at += CACHE_LINE) __builtin_prefetch(ahead + at);
         __builtin_prefetch(ahead + n_bytes);
     }
     for (ptrdiff_t j = 0; j < list.width - LANES; j += LANES) {
         vec part = load(sums + j);
         UNROLL
-        for (int r = 0; r < n_rows; r++) part = add_vec(part, where, sources[r], j);
+        for (int r = 0; r < n_rows; r++) part = add_vec(part, is_bytes, sources[r], j);
         store(sums + j, part);
     }
     return last;
 }
 
-INLINE void add_dense(float *sums, place where, row_list list, ptrdiff_t n) {
+INLINE void add_dense(float *sums, bool is_bytes, row_list list, ptrdiff_t n) {
     int width = list.width;
     if (width == 1)
-        add_narrow(sums, where, list, n, 1, 1);
+        add_narrow(sums, is_bytes, list, n, 1, 1);
     else if (width == 2)
-        add_narrow(sums, where, list, n, 1, 2);
+        add_narrow(sums, is_bytes, list, n, 1, 2);
     else if (width == 3)
-        add_narrow(sums, where, list, n, 2, 2);
+        add_narrow(sums, is_bytes, list, n, 2, 2);
     else if (width == 4)
-        add_narrow(sums, where, list, n, 1, 4);
+        add_narrow(sums, is_bytes, list, n, 1, 4);
     else if (width <= 8)
-        add_narrow(sums, where, list, n, 2, 4);
+        add_narrow(sums, is_bytes, list, n, 2, 4);
     else if (width <= 12)
-        add_narrow(sums, where, list, n, 3, 4);
+        add_narrow(sums, is_bytes, list, n, 3, 4);
     else if (width <= 16)
-        add_narrow(sums, where, list, n, 4, 4);
+        add_narrow(sums, is_bytes, list, n, 4, 4);
     else {
         vec last = load(sums + width - LANES);
         ptrdiff_t i = 0;
-        for (; i + 4 <= n; i += 4) last = add_wide_rows(sums, last, where, list, i, n, 4);
-        for (; i < n; i++) last = add_wide_rows(sums, last, where, list, i, n, 1);
+        for (; i + 4 <= n; i += 4) last = add_wide_rows(sums, last, is_bytes, list, i, n, 4);
+        for (; i < n; i++) last = add_wide_rows(sums, last, is_bytes, list, i, n, 1);
         store(sums + width - LANES, last);
     }
 }
 
-static void add_sparse(float *restrict sums, const fs_matrix *rows, const int32_t *ids,
+static void add_sparse(float *restrict sums, const fs_matrix *matrix, const void *const *rows,
                        ptrdiff_t n) {
-    const float *values = rows->values;
+    const float *values = matrix->values;
     for (ptrdiff_t i = 0; i < n; i++) {
         if (i + WIDE_ROWS_AHEAD < n) {
-            __builtin_prefetch(rows->columns + rows->starts[ids[i + WIDE_ROWS_AHEAD] + 1]);
-            __builtin_prefetch(values + rows->starts[ids[i + WIDE_ROWS_AHEAD] + 1]);
+            int64_t ahead = *(const int64_t *)rows[i + WIDE_ROWS_AHEAD];
+            __builtin_prefetch(matrix->columns + ahead);
+            __builtin_prefetch(values + ahead);
         }
-        const int64_t *ends = rows->starts + ids[i] + 1;
-        for (int64_t at = ends[0]; at < ends[1]; at++) sums[rows->columns[at]] += values[at];
+        const int64_t *ends = rows[i];
+        for (int64_t at = ends[0]; at < ends[1]; at++) sums[matrix->columns[at]] += values[at];
     }
-}
-
-static void add_rows(float *sums, const fs_matrix *rows, const int32_t *ids, ptrdiff_t n) {
-    row_list list = {.matrix = rows, .ids = ids, .width = rows->width};
-    if (rows->type == FS_FLOATS)
-        add_dense(sums, IN_FLOAT_ROWS, list, n);
-    else if (rows->type == FS_SCALED_BYTES)
-        add_dense(sums, IN_BYTE_ROWS, list, n);
-    else
-        add_sparse(sums, rows, ids, n);
 }
 
 static void add_columns(float *sums, int n_columns, const void *const *summaries, ptrdiff_t offset,
                         ptrdiff_t n) {
-    row_list list = {.summaries = summaries, .offset = offset, .width = n_columns};
-    add_dense(sums, IN_SUMMARIES, list, n);
+    add_dense(sums, false, (row_list){summaries, offset, n_columns, NULL}, n);
+}
+
+static void add_rows(float *sums, const fs_matrix *matrix, const void *const *rows, ptrdiff_t n) {
+    if (matrix->type == FS_FLOATS)
+        add_columns(sums, matrix->width, rows, 0, n);
+    else if (matrix->type == FS_SCALED_BYTES)
+        add_dense(sums, true, (row_list){rows, 0, matrix->width, matrix->scales}, n);
+    else
+        add_sparse(sums, matrix, rows, n);
 }
 
 INLINE float dot(const float *a, const float *b, int n) {

@@ -6,11 +6,9 @@
 
 #include "cache.h"
 
-/* The fields that a `fs_layout` places come after these. */
-typedef struct {
-    fs_spelling spelling;
-    uint64_t hash;
-} fs_summary;
+/* It starts as an entry of the cache, with one token. A `fs_layout` places the fields after that.
+ */
+typedef fs_entry fs_summary;
 
 /* A block, and where its fields lie in a summary, in bytes. */
 typedef struct {
@@ -27,10 +25,15 @@ typedef struct {
     int32_t word; /* an id, -1, FS_LABEL or FS_LAST_TOKEN */
 } fs_fasttext_word;
 
-typedef struct {
-    uint8_t size;
-    uint8_t n_quarters;         /* of a word */
-    uint8_t n_unknown_quarters; /* to the table's first block */
+/* What is known means known to the table's first block. Those of a piece add up as one number. */
+typedef union {
+    struct {
+        uint16_t size;
+        uint16_t known_size;
+        uint16_t n_quarters; /* of a word */
+        uint16_t n_unknown_quarters;
+    };
+    uint64_t all;
 } fs_word_evidence;
 
 typedef struct {
@@ -39,16 +42,25 @@ typedef struct {
     int evidence; /* where its `fs_word_evidence` lies, if it has a prior */
 } fs_table_fields;
 
+/* For each byte, the places of its set bits, and their number. */
+typedef struct {
+    uint16_t places[256][8];
+    uint8_t counts[256];
+} fs_set_bits;
+
 struct fs_layout {
     const struct fs_loops *loops;
+    fs_set_bits set_bits; /* which they split texts by */
     fs_table_fields *tables;
     int n_tables;
     fs_block_fields *blocks; /* of all of them */
     int n_blocks;
     /* The columns of the blocks that count a word once in a text lie together. */
+    int hash; /* a uint64, if there are any */
     int distinct_columns;
     int n_distinct_columns;
-    size_t size; /* of a summary */
+    size_t size;         /* of a summary */
+    size_t n_busy_bytes; /* at its start, which every token reads */
     bool reads_surface;
 };
 
@@ -61,7 +73,7 @@ typedef struct {
     fs_buffer totals;
 } fs_summarizer;
 
-/* Fills in all but the spelling, for each of the summarizer's types. Returns false when memory runs
+/* Fills in the fields, for each of the summarizer's types. Returns false when memory runs
  * out. */
 bool fs_summarize(const fs_layout *, fs_summarizer *, fs_summary *const *);
 

@@ -64,8 +64,8 @@ INLINE void pool_strip(const void *const *rows, ptrdiff_t n_windows, ptrdiff_t t
     for (ptrdiff_t i = 0; i < n_windows; i++) {
         const uint8_t *ahead = rows[i + FS_ROWS_AHEAD];
         UNROLL
-        for (int line = 0; line < 5 && n_vectors == STRIP; line++)
-            __builtin_prefetch(ahead + 3 * first + 64 * line);
+        for (int at = 0; at < 3 * n_vectors * WIDE_BYTES; at += FS_CACHE_LINE)
+            __builtin_prefetch(ahead + 3 * first + at);
         const uint8_t *before = (const uint8_t *)rows[i] + first;
         const uint8_t *middle = (const uint8_t *)rows[i + 1] + first + third;
         const uint8_t *after = (const uint8_t *)rows[i + 2] + first + 2 * third;
@@ -92,8 +92,9 @@ INLINE void pool_strips(const void *const *rows, ptrdiff_t n_windows, ptrdiff_t 
     ptrdiff_t at = 0;
     for (; at + STRIP * WIDE_BYTES <= third; at += STRIP * WIDE_BYTES)
         pool_strip(rows, n_windows, third, at, STRIP, is_long, largest, sums);
-    for (; at < third; at += WIDE_BYTES)
-        pool_strip(rows, n_windows, third, at, 1, is_long, largest, sums);
+    if (third - at == 2 * WIDE_BYTES)
+        pool_strip(rows, n_windows, third, at, 2, is_long, largest, sums);
+    if (third - at == WIDE_BYTES) pool_strip(rows, n_windows, third, at, 1, is_long, largest, sums);
 }
 
 static void pool_windows(const fs_matrix *matrix, const void *const *rows, ptrdiff_t n_windows,

@@ -2,6 +2,7 @@
 #ifndef FS_BUFFER_H
 #define FS_BUFFER_H
 
+#include <stddef.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -17,6 +18,13 @@ static inline void *fs_reserve(fs_buffer *buffer, size_t size) {
     void *grown = realloc(buffer->data, size);
     if (grown) *buffer = (fs_buffer){grown, size};
     return grown;
+}
+
+/* A prefetch that misses the TLB holds up the instructions after it, so only in a loop that does
+ * nothing else do many such misses overlap. */
+static inline void fs_prefetch_all(const void *const *places, ptrdiff_t n, ptrdiff_t offset) {
+#pragma GCC unroll 8
+    for (ptrdiff_t i = 0; i < n; i++) __builtin_prefetch((const char *)places[i] + offset);
 }
 
 #endif

@@ -30,6 +30,20 @@ static inline unsigned set_lanes(bytes16 mask) {
 #endif
 }
 
+/* Two bits for each of eight numbers whose bits under `mask` are `sought`. */
+static inline unsigned fs_lanes_with(const uint32_t *eight, uint32_t mask, uint32_t sought) {
+    typedef uint32_t four __attribute__((vector_size(16), aligned(4), may_alias));
+    four first = (four)((*(const four *)eight & mask) == sought);
+    four second = (four)((*(const four *)(eight + 4) & mask) == sought);
+#ifdef __SSE2__
+    return set_lanes((bytes16)_mm_packs_epi32((__m128i)first, (__m128i)second));
+#else
+    const four bits = {0x3, 0xC, 0x30, 0xC0};
+    four all = (first & bits) | (second & bits) << 8;
+    return all[0] | all[1] | all[2] | all[3];
+#endif
+}
+
 /* The index of the first lane that is set, or 16. */
 static inline ptrdiff_t first_set(bytes16 mask) { return __builtin_ctz(set_lanes(mask) | 1 << 16); }
 

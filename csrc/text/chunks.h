@@ -34,6 +34,19 @@ typedef struct {
     int64_t n_tokens;
 } window;
 
+#if WIDE_BYTES == 32
+static inline int count_bits(uint64_t bits) { return __builtin_popcountll(bits); }
+static inline uint64_t lowest_bit(uint64_t bits) { return _tzcnt_u64(bits); }
+#else
+static inline int count_bits(uint64_t bits) {
+    bits -= bits >> 1 & 0x5555555555555555u;
+    bits = (bits & 0x3333333333333333u) + (bits >> 2 & 0x3333333333333333u);
+    return (int)(((bits + (bits >> 4)) & 0x0F0F0F0F0F0F0F0Fu) * 0x0101010101010101u >> 56);
+}
+
+static inline int lowest_bit(uint64_t bits) { return __builtin_ctzll(bits | UINT64_C(1) << 63); }
+#endif
+
 static inline void make_key(const uint8_t *chunk, ptrdiff_t length, key *out) {
     static const uint64_t ones_then_zeros[8] = {UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
     if (__builtin_expect(length > KEY_BYTES, false)) {
@@ -113,6 +126,23 @@ static bool read_window(fs_tokens *run, window *w) {
     w->n_edges %= 2;
     if (w->n_edges) w->edges[0] = w->edges[2 * n_chunks];
     return true;
+}
+
+/* Returns the end of the edges, and scribbles on a few more: that costs less than the branch that
+ * would stop in time. */
+static inline const uint8_t **add_edges(const uint8_t **edge, const uint8_t *block, uint64_t bits) {
+    enum { AT_ONCE = 14 };
+    const uint8_t **end = edge + count_bits(bits);
+    __asm__("" : "+r"(block)); /* or each edge would add up its parts again */
+    do {
+#pragma GCC unroll 14
+        for (int i = 0; i < AT_ONCE; i++, bits &= bits - 1) {
+            const uint8_t *place = block + lowest_bit(bits);
+            __asm__("" : "+r"(place)); /* packing these into vectors would be slower */
+            *edge++ = place;
+        }
+    } while (bits);
+    return end;
 }
 
 static inline bool split(fs_tokens *run, window *w, const uint8_t *text, ptrdiff_t length) {

@@ -15,13 +15,13 @@ bool fs_is_content(const uint8_t *token, size_t length) {
     return fs_match_emoticon(token, &text, true) == text.end;
 }
 
-double fs_how_known(const fs_features *features, const fs_meanings *meanings, int32_t type) {
+static double how_known(const fs_features *features, const fs_meanings *meanings, int32_t type) {
     if (meanings->each[type].word >= 0) return 1;
     if (features->kind != FS_CHAR_NGRAMS) return 0;
     const int32_t *ngrams = meanings->parts + meanings->each[type].detail + 1;
     int64_t n_known = 0;
     for (int32_t i = 0; i < ngrams[-1]; i++) n_known += ngrams[i] >= 0;
-    return !n_known ? 0 : 4 * n_known < ngrams[-1] ? 4.0 * (double)n_known / ngrams[-1] : 1;
+    return fs_known_by_ngrams(n_known, ngrams[-1]);
 }
 
 double fs_evidence(const fs_features *features, const fs_tokens *run, const fs_feature_list *list,
@@ -38,7 +38,7 @@ double fs_evidence(const fs_features *features, const fs_tokens *run, const fs_f
         counts->n_words += n_words;
         counts->n_unknown += list->meanings.each[type].word < 0 ? n_words : 0;
         if (is_sure) continue;
-        n_known += fs_how_known(features, &list->meanings, type) * size;
+        n_known += how_known(features, &list->meanings, type) * size;
         n_bytes += size;
         is_sure = fs_is_sure(n_known, n_bytes, rule);
     }

@@ -21,9 +21,11 @@ static inline int fs_evidence_size(const uint8_t *token, size_t length, fs_evide
     return length < UINT8_MAX ? (int)length : UINT8_MAX;
 }
 
-/* The share of that which some features know. A word is as good as known if a quarter of its
- * character n-grams are, so that only another script counts against a text. */
-double fs_how_known(const fs_features *, const fs_meanings *, int32_t type);
+/* The share of that which counts as known, if its word is not. A word is as good as known if a
+ * quarter of its character n-grams are, so that only another script counts against a text. */
+static inline double fs_known_by_ngrams(int64_t n_known, int64_t n_ngrams) {
+    return !n_known ? 0 : 4 * n_known < n_ngrams ? 4.0 * (double)n_known / (double)n_ngrams : 1;
+}
 
 /* The evidence is 1 as soon as this holds of a text's first tokens: any is known or, `by_share`,
  * the known bytes lead the others by 16. */

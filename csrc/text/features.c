@@ -1,9 +1,6 @@
+#include "char_ngrams.h"
 #include "feature_kinds.h"
 #include "reader.h"
-
-/* The lengths of character n-grams, with a mark on each side of the word. From the CJK radicals up,
- * a character says as much as two letters, and counts as two. */
-enum { SHORTEST_NGRAM = 2, LONGEST_NGRAM = 5, FIRST_WIDE_CODE = 0x2E80, WORD_EDGE = ' ' };
 
 enum { TOKENS_PREFETCHED = 4096, PAIRS_AHEAD = 48 };
 
@@ -110,46 +107,33 @@ static bool find_terms(fs_features *features, const fs_tokens *run, token_span t
 
 /* Character n-grams. */
 
-/* `recent` holds the last characters, newest first, and zeros before the word's start. */
-static inline uint64_t *add_keys_ending_in(uint32_t code, uint32_t *recent, uint64_t *keys) {
-    for (int i = LONGEST_NGRAM - 1; i > 0; i--) recent[i] = recent[i - 1];
-    recent[0] = code;
-    uint64_t hash = 0;
-    for (int i = 0, length = 0; i < LONGEST_NGRAM && recent[i]; i++) {
-        length += recent[i] >= FIRST_WIDE_CODE ? 2 : 1;
-        if (length > LONGEST_NGRAM) break;
-        hash = (hash ^ hash >> 32 ^ recent[i]) * 0x9E3779B97F4A7C15u;
-        if (length >= SHORTEST_NGRAM) *keys++ = fs_key(hash);
-    }
-    return keys;
-}
-
 /* Returns where they are among the parts, or -1. */
-static int32_t list_ngrams(fs_features *features, const uint8_t *p, size_t length,
+static int32_t list_ngrams(fs_features *features, const uint8_t *token, size_t length,
                            fs_meanings *out) {
-    enum { KEYS_AT_ONCE = 64 };
     int64_t start = out->n_parts;
-    size_t room = (size_t)start + 1 + (length + 1) * LONGEST_NGRAM;
+    size_t room = (size_t)start + 1 + (length + 1) * FS_LONGEST_NGRAM;
     if (room > INT32_MAX) return -1;
     if (!(out->parts = fs_reserve(&out->part_memory, room * sizeof *out->parts))) return -1;
     int32_t *ids = out->parts + start + 1;
-    uint32_t recent[LONGEST_NGRAM] = {WORD_EDGE};
-    uint64_t keys[KEYS_AT_ONCE + 2 * LONGEST_NGRAM];
-    const uint8_t *end = p + length;
+    fs_ngram_reader word = fs_read_ngrams(token, length);
     do {
-        uint64_t *last = keys;
-        while (p < end && last < keys + KEYS_AT_ONCE) {
-            fs_char c = *p < 0x80 ? (fs_char){.code = *p, .next = p + 1} : fs_decode_utf8(p, end);
-            last = add_keys_ending_in(c.code, recent, last);
-            p = c.next;
-        }
-        if (p == end) last = add_keys_ending_in(WORD_EDGE, recent, last);
-        for (uint64_t *key = keys; key < last; key++) fs_prefetch_key(&features->keys, *key);
-        for (uint64_t *key = keys; key < last; key++) *ids++ = fs_keyed_id(features, *key);
-    } while (p < end);
+        uint64_t keys[FS_NGRAMS_AT_ONCE], *end = fs_next_ngram_keys(&word, keys);
+        for (uint64_t *key = keys; key < end; key++) fs_prefetch_key(&features->keys, *key);
+        for (uint64_t *key = keys; key < end; key++) *ids++ = fs_keyed_id(features, *key);
+    } while (word.next < word.end);
     out->n_parts = ids - out->parts;
     out->parts[start] = (int32_t)(out->n_parts - start - 1);
     return (int32_t)start;
+}
+
+static bool list_new_ngrams(fs_features *features, const fs_types *types, fs_meanings *out) {
+    for (int32_t i = types->first_new; i < types->n_types; i++) {
+        if (out->each[i].word >= 0) continue;
+        out->each[i].detail =
+            list_ngrams(features, fs_bytes_of(types, i), types->each[i].length, out);
+        if (out->each[i].detail < 0) return false;
+    }
+    return true;
 }
 
 static bool find_char_ngrams(const uint64_t *hashes, token_span text, fs_feature_list *out) {
@@ -184,9 +168,6 @@ bool fs_find_meanings(fs_features *features, fs_types *types, fs_meanings *out) 
         const uint8_t *token = fs_bytes_of(types, i);
         int32_t detail = 0;
         if (features->kind == FS_WORDS) detail = role_in_negation(features, token, type);
-        if (features->kind == FS_CHAR_NGRAMS && type.word < 0 &&
-            (detail = list_ngrams(features, token, type.length, out)) < 0)
-            return false;
         out->each[i] = (fs_meaning){type.word, detail};
         if (features->kind == FS_FASTTEXT &&
             !fs_find_fasttext_meaning(features, token, type, out->each + i, out))
@@ -209,6 +190,8 @@ static bool find_in_text(fs_features *features, const fs_tokens *run, token_span
 bool fs_find_features(fs_features *features, fs_tokens *run, int n_texts, fs_feature_list *out) {
     const fs_meanings *meanings = &out->meanings;
     if (!fs_find_meanings(features, &run->types, &out->meanings)) return false;
+    if (features->kind == FS_CHAR_NGRAMS && !list_new_ngrams(features, &run->types, &out->meanings))
+        return false;
     int64_t n_soon =
         run->offsets[n_texts] < TOKENS_PREFETCHED ? run->offsets[n_texts] : TOKENS_PREFETCHED;
     for (int64_t i = 0; i < n_soon; i++) {

@@ -34,8 +34,8 @@ typedef struct {
  *
  * FS_WORDS: how many tokens a negator negates; 0 for a token that ends a scope early, as one does
  * that starts with neither a letter nor a digit; or else FS_NEGATABLE.
- * FS_CHAR_NGRAMS: for an unknown word, where the parts have the number of its n-grams, and their
- * ids. FS_FASTTEXT: where the parts have its `fs_listed_subwords`. */
+ * FS_CHAR_NGRAMS: in an `fs_feature_list`, for an unknown word, where the parts have the number of
+ * its n-grams, and their ids. FS_FASTTEXT: where the parts have its `fs_listed_subwords`. */
 typedef struct {
     int32_t word; /* or -1 */
     int32_t detail;

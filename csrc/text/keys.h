@@ -43,27 +43,14 @@ static inline uint64_t fs_slot_in(const fs_key_group *group, ptrdiff_t i) {
     return (uint64_t)group->high[i] << 32 | group->low[i];
 }
 
-/* Two bits for each slot with that high half. */
-static inline unsigned fs_slots_with(const fs_key_group *group, uint32_t high) {
-    typedef uint32_t four __attribute__((vector_size(16), aligned(4), may_alias));
-    four first = (four)(*(const four *)group->high == high);
-    four second = (four)(*(const four *)(group->high + 4) == high);
-#ifdef __SSE2__
-    return set_lanes((bytes16)_mm_packs_epi32((__m128i)first, (__m128i)second));
-#else
-    const four bits = {0x3, 0xC, 0x30, 0xC0};
-    four all = (first & bits) | (second & bits) << 8;
-    return all[0] | all[1] | all[2] | all[3];
-#endif
-}
-
 /* A key's id, or -1, slot by slot. It adds a new key if there is room. */
 int32_t fs_add_key(fs_keys *, uint64_t key);
 
 /* The same, with no branch on whether the key is there, since none could be foreseen. */
 static inline int32_t fs_key_id(fs_keys *keys, uint64_t key) {
     const fs_key_group *group = fs_home_of_key(keys, key);
-    unsigned alike = fs_slots_with(group, (uint32_t)(key >> (32 - FS_KEY_ID_BITS)));
+    unsigned alike =
+        fs_lanes_with(group->high, UINT32_MAX, (uint32_t)(key >> (32 - FS_KEY_ID_BITS)));
     uint64_t number = fs_slot_in(group, (unsigned)__builtin_ctz(alike | 1 << 14) / 2);
     number ^= key << FS_KEY_ID_BITS;
     uint32_t is_absent = -(uint32_t)(number - 1 >= FS_MAX_KEYS);

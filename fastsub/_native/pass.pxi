@@ -38,6 +38,7 @@ cdef enum:
     SMALLEST_CACHE = 1 << 18  # serves a few calls on short texts, and costs no time to make
     CACHE_LIFETIME = 8  # a full cache is replaced once it was asked for this many times its size
     LARGEST_KEPT_SCRATCH = 1 << 20  # bytes that long texts have left it with
+    USUAL_KEPT_SCRATCHES = 16
     LOGITS_A_TURN = 4096
 
 
@@ -166,12 +167,12 @@ cdef class Pass:
 
     cdef Cache cache_for(self, Source texts, int rules):
         """A cache starts small. A large one is replaced so that it follows what texts are about,
-        but not while the one before is still in use, so that there are never more than two."""
+        but not while the one before is still in use, so that callers cannot pile them up."""
         cdef Cache cache = self.cache
         cdef size_t size = self.largest_cache, n_bytes = texts.n_bytes
         if self.last_cache is not None and self.last_cache.n_calls == 0:
             self.last_cache = None
-        if cache is None or cache.rules != rules:
+        if cache is None or rules not in (cache.rules, ANY_RULES):
             if 4 * n_bytes < SMALLEST_CACHE:
                 size = min(size, <size_t>SMALLEST_CACHE)
         elif cache.size < size:
@@ -212,10 +213,11 @@ cdef class Pass:
                     self.answer(texts, first, n, jobs, cache, <Scratch>by_thread[threadid()])
         cache.n_calls -= 1
         cdef Scratch scratch
+        cdef int n_kept = max(n_threads, USUAL_KEPT_SCRATCHES)
         for scratch in scratches:
             if scratch.has_failed:
                 raise MemoryError
-            if fs_scratch_bytes(scratch.room) < LARGEST_KEPT_SCRATCH:
+            if fs_scratch_bytes(scratch.room) < LARGEST_KEPT_SCRATCH and len(self.spare) < n_kept:
                 self.spare.append(scratch)
         return 0
 

@@ -37,6 +37,7 @@ cdef extern from "inference/pass.h" nogil:
 cdef enum:
     RUN_BYTES = 8192  # so that a run's ids stay in the nearest cache
     TURN_BYTES = 32768
+    ANY_RULES = -1  # ids need none
 
 
 cdef class Source:
@@ -49,7 +50,7 @@ cdef class Source:
         pass
 
     cdef int first_rules(self) noexcept:
-        return 0
+        return ANY_RULES
 
     cdef int turn_length(self) noexcept:
         """The texts that a thread predicts before it takes more."""
@@ -76,7 +77,7 @@ cdef class RawTexts(Source):
         out.text, out.words = self.open(index), NULL
 
     cdef int first_rules(self) noexcept:
-        return self.open(0).rules & ~FS_TOKEN_LIST if self.n_texts else 0
+        return self.open(0).rules & ~FS_TOKEN_LIST if self.n_texts else ANY_RULES
 
     cdef int run_length(self) noexcept nogil:
         return min(<size_t>FS_MAX_RUN, 1 + RUN_BYTES * <size_t>self.n_texts // (1 + self.n_bytes))

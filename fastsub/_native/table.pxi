@@ -16,8 +16,15 @@ cdef extern from "inference/table.h" nogil:
         const int64_t *starts
         const int32_t *columns
 
+    ctypedef struct fs_key_rows:
+        pass
+
+    ctypedef enum fs_key_outcome:
+        FS_KEYS_REPEATED, FS_NO_ROOM_FOR_KEYS
+
     ctypedef struct fs_block:
         fs_features features
+        fs_key_rows key_rows
         fs_pooling pooling
         fs_matrix rows
         int n_pooled
@@ -30,6 +37,11 @@ cdef extern from "inference/table.h" nogil:
         const float *prior
         fs_evidence_rule rule
 
+    fs_key_outcome fs_place_keys(
+        fs_key_rows *, const uint64_t *keys, int32_t n_keys, const fs_matrix *, int32_t first_id
+    )
+    void fs_free_key_rows(fs_key_rows *)
+
 
 POOLINGS = {"sum": FS_SUM, "mean": FS_MEAN, "unit length": FS_UNIT_LENGTH, "window": FS_WINDOW}
 ROW_TYPES = {
@@ -40,6 +52,7 @@ UNITS_AT_ONCE = FS_UNITS_AT_ONCE
 
 
 @cython.final
+@cython.no_gc_clear
 cdef class Table:
     """Shows C a table's arrays. It must have all its blocks before a `Pass` takes it."""
 
@@ -57,12 +70,17 @@ cdef class Table:
             self.table.rule = prior.rule._asdict()
         self.table.intercept, self.table.n_classes = &intercept[0], len(intercept)
 
+    def __dealloc__(self):
+        for i in range(self.table.n_blocks):
+            fs_free_key_rows(&self.table.blocks[i].key_rows)
+
     def add_block(
-        self, Features features, pooling, int width, int n_pooled, output_layer, row_type,
+        self, Features features, const uint64_t[::1] keys, pooling, int width, int n_pooled,
+        output_layer, row_type,
         const uint8_t[::1] values, const float[::1] scales=None, const int64_t[::1] starts=None,
         const int32_t[::1] columns=None,
     ):
-        """`values` are the rows' bytes."""
+        """`keys` are those of any pairs or n-grams. `values` are the rows' bytes."""
         cdef const float[:, ::1] weights = output_layer
         if output_layer is not None and self.table.n_classes < n_pooled:
             weights = output_layer.T.copy()
@@ -82,3 +100,14 @@ cdef class Table:
         if output_layer is not None:
             block.output_layer = &weights[0, 0]
         self.table.n_blocks += 1
+        if keys is None:
+            return
+        cdef fs_key_outcome outcome = FS_KEYS_REPEATED
+        if len(keys) <= FS_MAX_KEYS:
+            outcome = fs_place_keys(
+                &block.key_rows, &keys[0], len(keys), &block.rows, block.features.words.n_words
+            )
+        if outcome == FS_KEYS_REPEATED:
+            raise ValueError("its features are damaged")
+        if outcome == FS_NO_ROOM_FOR_KEYS:
+            raise MemoryError

@@ -137,6 +137,7 @@ class Table:
     def add_block(
         self,
         features: Features,
+        keys: NDArray[np.uint64] | None,
         pooling: str,
         width: int,
         n_pooled: int,

@@ -14,6 +14,9 @@ from fastsub.inference.predictor import Predictor, as_predictor
 from fastsub.inference.sharing import batch_size_for, on_threads
 from fastsub.text.tokenizer import Text, raw_batches
 
+# A wider model has a pass to itself, since it would crowd the others out of a cache.
+_MOST_SHARED_COLUMNS = 100
+
 
 class MultiPredictor:
     """Runs several models in one pass over the texts, and gives the answers that each would alone.
@@ -36,16 +39,19 @@ class MultiPredictor:
         self._models = {name: as_predictor(model) for name, model in models.items()}
         self.n_threads = n_threads
         self._n_classes = sum(len(model.classes_) for model in self._models.values())
-        names_by_rules = defaultdict(list)
-        for name, model in self._models.items():
-            names_by_rules[model.tokenizer._rules].append(name)
+        sharing = defaultdict(list)
+        for number, (name, model) in enumerate(self._models.items()):
+            n_columns = sum(b.width for b in model._table.blocks if b.pooling != "window")
+            sharing[model.tokenizer._rules, n_columns > _MOST_SHARED_COLUMNS and number + 1].append(
+                name
+            )
         self._passes = [
             (
                 rules,
                 names,
                 native.Pass([self._models[n]._table.native for n in names], vector_lanes()),
             )
-            for rules, names in names_by_rules.items()
+            for (rules, _), names in sharing.items()
         ]
 
     @property

@@ -130,7 +130,7 @@ class Table:
         self.intercept, self.prior, self.native = intercept, prior, native.Table(intercept, prior)
         for block in self.blocks:
             self.native.add_block(
-                block.features.compiled,
+                *block.features.with_keys_apart(),
                 block.pooling,
                 block.width,
                 block.n_pooled,

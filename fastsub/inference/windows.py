@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsub._native import text as native
+from fastsub._native.kernels import aligned_zeros
 from fastsub.inference.matrix import Floats, Matrix, in_pieces
 
 
@@ -21,7 +22,7 @@ def rounded_window(
     reach, n_units = np.maximum(highest.sum(0), -lowest.sum(0)), highest.shape[1]
     scales = np.maximum(reach / (np.iinfo(dtype).max - 1), 1e-30)  # rounding may add 1
     n_spare = -n_units % native.UNITS_AT_ONCE
-    whole, start = np.zeros((rows.shape[0], 3, n_units + n_spare), dtype), 0
+    whole, start = aligned_zeros((rows.shape[0], 3, n_units + n_spare), dtype), 0
     for piece in _by_third(rows):
         scaled = piece * (1 / scales).astype(np.float32)
         whole[start : (start := start + len(piece)), :, :n_units] = np.rint(scaled, out=scaled)

@@ -13,6 +13,7 @@ from safetensors.numpy import save_file
 
 from fastsub._limits import MAX_HEADER_BYTES
 from fastsub.io import signatures
+from fastsub._native.kernels import aligned_zeros
 from fastsub.io.atomic import StrPath, replacing
 from fastsub.io.checksums import checksum, seal, unseal
 from fastsub.io.mapped import MappedBytes, check_mapped
@@ -126,7 +127,7 @@ class Container:
 
     def read(self, name: str, dtype: type[Scalar], *shape: int | None) -> NDArray[Scalar]:
         """Copies an array into memory. `None` in the shape stands for any size."""
-        array = np.empty(self._check_shape(name, dtype, shape), dtype)
+        array = aligned_zeros(self._check_shape(name, dtype, shape), dtype)
         self.read_into(name, array)
         return array
 

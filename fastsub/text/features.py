@@ -91,6 +91,12 @@ class Features:
     def compiled(self) -> native.Features:
         return self._compile(self.keys, room=0)
 
+    def with_keys_apart(self) -> tuple[native.Features, NDArray[np.uint64] | None]:
+        """For a table, which has a quicker way from a pair or an n-gram to its row."""
+        if self.kind in ("words", "fasttext"):
+            return self.compiled, None
+        return self._compile(self.keys[:0], room=0), self.keys
+
     def _compile(self, keys: NDArray[np.uint64], room: int) -> native.Features:
         rules = self.fasttext, self.reads_surface
         return native.Features(self.kind, self.vocabulary.index, self.scopes, keys, room, *rules)

@@ -2,6 +2,7 @@
 
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -13,6 +14,7 @@ from tables import LAYOUTS, WORDS, plain_logits, predictor_of, random_block
 import fastsub as fs
 from fastsub._isa import vector_lanes
 from fastsub._native.text import Pass, Texts
+from fastsub.inference import multi
 from fastsub.inference.table import Block, Prior, Table
 from fastsub.models.supervised.dataset import Dataset
 from fastsub.text.fasttext import FastTextTokenizer
@@ -104,6 +106,40 @@ def test_spellings_that_differ_late_are_told_apart(rng):
         assert np.array_equal(table.compiled.predict(packed(texts, 0), "logits", 1), rows[1:])
 
 
+def test_long_spellings_that_share_their_place_in_the_cache_are_told_apart():
+    words = [f"fifteen-letters{i:04}" for i in range(9000)]
+    rows = np.arange(1 + len(words), dtype="f")[:, None]
+    table = Table([Block(Features("words", Vocabulary.from_words(words)), "sum", rows)], rows[0])
+    one_pass = Pass([table.native], vector_lanes(), 2048)
+    for texts in (words[:4], words):
+        assert np.array_equal(
+            one_pass.predict(packed(texts, 0), "logits", 1), rows[1:][: len(texts)]
+        )
+
+
+def test_runs_that_are_as_full_as_they_can_be(rng):
+    """A run's arrays are one allocation, so a sanitizer would not see one overflow."""
+    texts = ["a,b,c,d,a,b,c,d, " * 500, "a," * 4096, "a " * 5000, "t.co/a,@a," * 1000]
+    texts += ["a " * 63 + "a"] * 64 + ["AA http://a " * 800, "a," * 2047 + " " + "b," * 2048]
+    layouts = ("terms", "unit length", 1, "floats"), ("words", "mean", 1, "floats")
+    blocks = [random_block(rng, texts, *layout, TWEET) for layout in layouts]
+    table = Table(blocks, np.zeros(3, "f"), Prior(np.float32([1, 0, -1]), RULE))
+    assert_plain(table, packed(texts * 2))
+
+
+@pytest.mark.parametrize("n_keys", [0, 1, 700, 30_000])
+def test_every_key_finds_its_row_and_a_repeated_one_is_refused(n_keys):
+    texts = packed([f"a{i} b{i}" for i in range(n_keys + 50)], 0)
+    features = Features("terms", Vocabulary.from_words([])).learn([(texts, None)], n_keys + 50)
+    features = replace(features, keys=features.keys[:n_keys])
+    rows = np.float32([[i, i > 0] for i in range(1 + n_keys)])
+    found = logits_of(Table([Block(features, "unit length", rows)], rows[0, :1]), texts)
+    assert found[:, 0].tolist() == [*range(1, 1 + n_keys), *[0] * 50]
+    twice = replace(features, keys=np.append(features.keys, np.uint64([7, 7])))
+    with pytest.raises(ValueError, match="damaged"):
+        Table([Block(twice, "unit length", np.pad(rows, [(0, 2), (0, 0)]))], rows[0, :1])
+
+
 def test_the_batch_the_cache_and_the_threads_change_no_bit(isa, rng):
     table, texts = table_of_all(TWEET), random_texts(rng, [*range(150), 2000, 5])
     alone = np.vstack([logits_of(table, packed([text])) for text in texts])
@@ -157,12 +193,15 @@ def test_sums_hold_on_the_longest_line(n_words):
     np.testing.assert_allclose(logits, [[7.1, 7.3]], rtol=1e-5)
 
 
-def test_several_models_answer_as_each_does_alone(rng):
+@pytest.mark.parametrize("most_shared_columns", [100, 10_000])
+def test_several_models_answer_as_each_does_alone(monkeypatch, rng, most_shared_columns):
+    monkeypatch.setattr(multi, "_MOST_SHARED_COLUMNS", most_shared_columns)
     texts = random_texts(rng, [*range(60), 3000])
     prior = Prior(np.float32([1, 0, -1]), RULE)
     models = {
         "all": predictor_of(table_of_all(TWEET).blocks, rng, prior, "tweet"),
         "spaces": predictor_of(table_of_all(0).blocks[:9], rng, thresholds=np.full(3, 0.4)),
+        "few": predictor_of([random_block(rng, texts, *LAYOUTS[7], TWEET)], rng, prior, "tweet"),
         "some": predictor_of(table_of_all(TWEET, 1).blocks[:5], rng, None, "tweet"),
         "scores": fs.TextRegressor(random_state=0, n_threads=1).fit(texts[:60], np.arange(60.0)),
     }
