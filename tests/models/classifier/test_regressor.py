@@ -79,7 +79,8 @@ def test_an_explanation_sums_to_the_score(regressor):
     for text in [*NEW[:20], "", "unknown positive1 ???", " ".join(NEW)]:
         total = regressor.predictor_.intercept_ + sum(push for _, push in regressor.explain(text))
         assert total == pytest.approx(regressor.predict([text])[0], abs=1e-6)
-    pushes = dict(regressor.explain("filler1 negative2 filler3"))
+    without_windows = fs.TextRegressor(random_state=0).fit(*ratings(400))  # which credit neighbours
+    pushes = dict(without_windows.explain("filler1 negative2 filler3"))
     assert min(pushes, key=pushes.get) == "negative2"
 
 

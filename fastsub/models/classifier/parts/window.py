@@ -16,7 +16,7 @@ from fastsub.models.classifier.task import Task
 from fastsub.models.supervised.dataset import Indices
 from fastsub.text.features import Features
 
-N_MEMBERS, N_UNITS = 2, 48  # narrow networks, averaged, beat one that is as wide as all
+N_MEMBERS, N_UNITS = 2, 32  # averaged, they beat one that is as wide as both; wider gains nothing
 BATCH_SIZE, RATE = 32, 0.006
 TOTAL_DECAY, MAX_DECAY = 200, 0.5  # spread over the steps, so that more texts are held back less
 WORD_DROPOUT, UNIT_DROPOUT = 0.15, 0.3

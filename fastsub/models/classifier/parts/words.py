@@ -9,7 +9,7 @@ from fastsub._checks import all_finite
 from fastsub.models.supervised.dataset import Dataset
 from fastsub.vectors import WordVectors
 
-MAX_OTHER_WORDS = 200_000  # a table takes over 300 bytes a word, and vectors may have millions
+MAX_OTHER_WORDS = 200_000  # a table takes over 200 bytes a word, and vectors may have millions
 
 
 class Words(NamedTuple):
