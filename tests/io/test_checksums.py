@@ -199,8 +199,8 @@ def test_verifying_says_when_there_is_nothing_to_compare(run):
 def test_the_fuzzer_gets_behind_the_checksums(write, kind):
     number = saved_files.FILES.index(saved(kind))
     first = next(n for n in range(128, 256) if n % len(saved_files.FILES) == number)
-    last_array = len(load_file(saved(kind))) - 1  # the hash table
-    path = write(saved_files.damaged(bytes([first, 4, last_array, 0, 0, 0])))
+    offsets = len(load_file(saved(kind))) - 2  # of the words
+    path = write(saved_files.damaged(bytes([first, 4, offsets, 0, 0, 0])))
     assert b"array_crc32" in path.read_bytes()
-    with pytest.raises(ValueError, match="hash table"):
+    with pytest.raises(ValueError, match="offsets"):
         fs.load(path)

@@ -74,11 +74,14 @@ def test_labels_may_come_from_polars_and_arrow():
         assert encoded(labels) == (["a", "b"], [[1, 1], [1, 0]])
 
 
-@pytest.mark.parametrize("rows", [([0, 3, 0], [1, 2, 0]), ([0.25, 0.75], [0.6, 0.4])])
-def test_a_file_of_unnamed_votes_is_refused(write, rows):
-    path = write("".join(f'{{"text": "a text", "label": {row}}}\n' for row in rows), "votes.jsonl")
+def test_in_a_file_unnamed_votes_are_refused_and_probabilities_go_by_position(write):
+    def read(*rows):
+        lines = (f'{{"text": "a text", "label": {row}}}\n' for row in rows)
+        return fs.io.read_labelled(write("".join(lines), "votes.jsonl"))[1]
+
+    assert read([0.25, 0.75], [0.6, 0.4]) == [{0: 0.25, 1: 0.75}, {0: 0.6, 1: 0.4}]
     with pytest.raises(ValueError, match=r"votes\.jsonl.*rows of votes"):
-        fs.io.read_labelled(path)
+        read([0, 3, 0], [1, 2, 0])
 
 
 def test_independent_probabilities_are_not_scaled():
