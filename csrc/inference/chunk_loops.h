@@ -38,11 +38,12 @@ static inline void write_tokens(const uint8_t *entries, const fs_entry *entry, c
 #endif
 }
 
-/* Each loop finds what the one before it had prefetched. */
+/* Each loop finds what the one before it had prefetched. Only a chunk's home slot is tried here,
+ * which has the common ones. Its entry as a type is never there. */
 static void look_up_chunks(fs_reader *reader, ptrdiff_t n_chunks) {
     enum { AT_ONCE = 256, MANY_TOKENS = FS_ONE_SHOUTED - 4 };
-    const fs_cache cache = {reader->cache->entries, reader->cache->slots, reader->cache->shift, 0,
-                            0};
+    const fs_cache *shared = reader->cache;
+    const fs_cache cache = {shared->entries, shared->slots, shared->shift, 0, 0}; /* in registers */
     const uint8_t *text = reader->text;
     const void **tokens = reader->tokens;
     fs_spelling spellings[AT_ONCE];
@@ -57,26 +58,24 @@ static void look_up_chunks(fs_reader *reader, ptrdiff_t n_chunks) {
             spellings[i] =
                 fs_short_spelling(text + edges[2 * i], (size_t)edges[2 * i + 1] - edges[2 * i]);
 #pragma GCC unroll 4
-        for (ptrdiff_t i = 0; i < n; i++)
-            __builtin_prefetch(
-                places[i] =
-                    (const void *)(cache.slots + fs_home_of(&cache, fs_hash_spelling(spellings[i]),
-                                                            FS_AS_CHUNK)));
+        for (ptrdiff_t i = 0; i < n; i++) {
+            uint32_t home = fs_home_of(&cache, fs_hash_spelling(spellings[i]), FS_AS_CHUNK);
+            __builtin_prefetch(places[i] = (const void *)(cache.slots + home));
+        }
 #pragma GCC unroll 4
         for (ptrdiff_t i = 0; i < n; i++)
             __builtin_prefetch(places[i] = fs_entry_in(&cache, (void *)places[i]));
         for (ptrdiff_t i = 0; i < n; i++) {
             const fs_entry *entry = places[i];
             counts_before[i] = counts;
-            if (__builtin_expect(fs_are_equal(entry->spelling, spellings[i]) &&
-                                     !(entry->counts & MANY_TOKENS),
-                                 true)) {
-                fs_counts more = entry->counts;
+            fs_counts more = entry->counts;
+            bool is_quick = fs_are_equal(entry->spelling, spellings[i]) && !(more & MANY_TOKENS);
+            if (__builtin_expect(is_quick, true)) {
                 write_tokens(cache.entries, entry, tokens + fs_n_tokens(counts));
                 counts += more;
             } else {
-                counts =
-                    fs_read_odd_chunk(reader, text + edges[2 * i], text + edges[2 * i + 1], counts);
+                const uint8_t *start = text + edges[2 * i], *end = text + edges[2 * i + 1];
+                counts = fs_read_odd_chunk(reader, start, end, counts);
             }
         }
     }

@@ -73,8 +73,7 @@ static bool choose_pilots(fs_key_rows *index, const workspace *w) {
     return true;
 }
 
-/* A stranger matches a slot, full or empty, one time in 2^32: far less often than it shares a key.
- */
+/* A stranger matches a slot one time in 2^32, which is less often than it shares a key. */
 static bool fill_slots(fs_key_rows *index, const uint64_t *keys, int32_t n_keys) {
     size_t size = (size_t)index->slot_bytes * index->n_slots;
     size_t alignment = size < HUGE_PAGE ? 64 : HUGE_PAGE;
@@ -85,8 +84,8 @@ static bool fill_slots(fs_key_rows *index, const uint64_t *keys, int32_t n_keys)
 #endif
     memset(index->slots, 0, size);
     for (int32_t id = 0; id < n_keys; id++) {
-        uint32_t tag = (uint32_t)keys[id],
-                 pilot = index->pilots[bucket_of(keys[id], index->n_buckets)];
+        uint32_t tag = (uint32_t)keys[id];
+        uint32_t pilot = index->pilots[bucket_of(keys[id], index->n_buckets)];
         uint8_t *slot = index->slots + slot_of(tag, pilot, index->n_slots) * index->slot_bytes;
         memcpy(slot, &tag, TAG_BYTES);
         if (index->holds_rows)
@@ -112,14 +111,15 @@ fs_key_outcome fs_place_keys(fs_key_rows *index, const uint64_t *keys, int32_t n
     };
     index->pilots = malloc(index->n_buckets * sizeof *index->pilots);
     uint32_t *numbers = calloc(2 * index->n_buckets + 1 + n, sizeof *numbers);
-    uint8_t *is_taken = malloc(index->n_slots + MOST_TRIES);
+    uint8_t *is_taken = malloc(2 * (size_t)index->n_slots);
     fs_key_outcome outcome = FS_NO_ROOM_FOR_KEYS;
     if (index->pilots && numbers && is_taken) {
         uint32_t *order = numbers + index->n_buckets + 1;
         workspace w = {numbers, order + index->n_buckets, order, is_taken};
         int n_tries = sort_into_buckets(index, keys, n_keys, &w) ? 0 : MOST_TRIES;
-        /* Very seldom, no pilot suits some bucket. One more slot moves every key. */
-        while (n_tries < MOST_TRIES && !choose_pilots(index, &w)) n_tries++, index->n_slots++;
+        /* For one set of a million keys in some thousands, no pilot suits a bucket. */
+        for (; n_tries < MOST_TRIES && !choose_pilots(index, &w); n_tries++)
+            index->n_slots += index->n_slots / 16;
         if (n_tries == MOST_TRIES)
             outcome = FS_KEYS_REPEATED;
         else if (fill_slots(index, keys, n_keys))

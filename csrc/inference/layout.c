@@ -23,6 +23,12 @@ static void place_block(fs_layout *layout, fs_block_fields *fields) {
     layout->reads_surface |= block->features.reads_surface;
 }
 
+static bool share_a_layer(const fs_block *a, const fs_block *b, int n_classes) {
+    size_t size = (size_t)a->n_pooled * (size_t)n_classes * sizeof(float);
+    return counts_words_once(a) && counts_words_once(b) && a->output_layer && b->output_layer &&
+           a->n_pooled == b->n_pooled && !memcmp(a->output_layer, b->output_layer, size);
+}
+
 /* What every token reads comes first, and what only a text's first few do, last. */
 static void place_fields(fs_layout *layout) {
     fs_block_fields *end = layout->blocks + layout->n_blocks;
@@ -56,7 +62,10 @@ fs_layout *fs_make_layout(const fs_table *const *tables, int n_tables, int n_lan
     fs_block_fields *fields = layout->blocks;
     for (int i = 0; i < n_tables; i++) {
         layout->tables[i] = (fs_table_fields){.table = tables[i], .blocks = fields};
-        for (int j = 0; j < tables[i]->n_blocks; j++) fields++->block = tables[i]->blocks + j;
+        for (int j = 0; j < tables[i]->n_blocks; j++, fields++) {
+            fs_block *block = fields->block = tables[i]->blocks + j;
+            if (j) fields[-1].passes_on = share_a_layer(block - 1, block, tables[i]->n_classes);
+        }
     }
     place_fields(layout);
     for (int byte = 0; byte < 256; byte++)

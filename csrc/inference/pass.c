@@ -86,8 +86,10 @@ static void weigh_piece(const fs_table_fields *fields, const void *const *tokens
 static void shrink_to_prior(const fs_table *table, text_evidence *evidence, double *n_known,
                             double *logits) {
     double most = 0;
-    for (int j = 0; j < table->n_blocks; j++)
-        most = n_known[j] > most ? n_known[j] : most, n_known[j] = 0;
+    for (int j = 0; j < table->n_blocks; j++) {
+        most = n_known[j] > most ? n_known[j] : most;
+        n_known[j] = 0;
+    }
     double strength = evidence->is_sure ? 1 : fs_partial_evidence(most, evidence->n_bytes);
     fs_word_counts counts = {(double)evidence->n_quarters / FS_WHOLE_WORD,
                              (double)evidence->n_unknown_quarters / FS_WHOLE_WORD};

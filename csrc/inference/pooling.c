@@ -186,14 +186,19 @@ void fs_finish_pool(fs_pool *pool, const fs_loops *loops, const float *of_words,
         for (int j = 0; j < width / 3; j++) pooled[width / 3 + j] = (float)(sums[j] * share);
         memset(sums, 0, (size_t)(width / 3) * sizeof *sums);
     } else if (block->pooling == FS_UNIT_LENGTH) {
-        for (int j = 0; j < width; j++) pooled[j] = of_words[j] + of_ngrams[j], of_ngrams[j] = 0;
-        scale = pooled[width - 1] > 0 ? 1 / sqrt(pooled[width - 1]) : 0;
+        float square = of_words[width - 1] + of_ngrams[width - 1];
+        float factor = square > 0 ? 1 / sqrtf(square) : 0;
+        for (int j = 0; j < width; j++)
+            pooled[j] += factor * (of_words[j] + of_ngrams[j]), of_ngrams[j] = 0;
     } else if (block->features.kind == FS_FASTTEXT) {
         for (int j = 0; j < width; j++) pooled[j] += of_ngrams[j], of_ngrams[j] = 0;
         n_rows = pooled[width] + (double)pool->of_ngrams.n_rows;
     }
     if (block->pooling == FS_MEAN && n_rows > 0) scale = 1 / n_rows;
-    loops->add_logits(block, pooled, scale, n_classes, logits);
+    if (pool->fields->passes_on)
+        memcpy(pool[1].of_tokens.recent, pooled, (size_t)width * sizeof *pooled);
+    else
+        loops->add_logits(block, pooled, scale, n_classes, logits);
     memset(pooled, 0, (size_t)(block->n_pooled + 1) * sizeof *pooled);
     pool->n_tokens = pool->of_tokens.n_rows = pool->of_ngrams.n_rows = pool->n_negated = 0;
 }

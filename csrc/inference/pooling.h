@@ -9,7 +9,7 @@ typedef struct {
     int64_t end;
 } fs_span;
 
-/* One thread's, for one block. It starts out zeroed. */
+/* One thread's, for one block; those of a table lie in a row. It starts out zeroed. */
 typedef struct {
     const fs_block_fields *fields;
     fs_sum of_tokens; /* or a window's maxima and its sums */

@@ -73,4 +73,7 @@ bool fs_read_run(fs_reader *, fs_input *texts, int n_texts);
 fs_counts fs_read_odd_chunk(fs_reader *, const uint8_t *start, const uint8_t *end,
                             fs_counts counts);
 
+/* Gives the pending tokens their summaries. Returns false when memory runs out. */
+bool fs_settle_pending(fs_reader *);
+
 #endif

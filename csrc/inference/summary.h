@@ -17,6 +17,7 @@ typedef struct {
     int columns; /* floats; with negation, as many again follow for the negated word */
     int detail;  /* an int32: a window's word id, the role in negation, or an `fs_fasttext_word` */
     int n_known; /* a float: the bytes of evidence that the block knows */
+    bool passes_on; /* what it pools goes to the next block, which has the same output layer */
 } fs_block_fields;
 
 /* Such a block's last column counts the rows that were summed into the others. */

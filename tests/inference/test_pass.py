@@ -74,6 +74,15 @@ def test_each_block_on_each_instruction_set(isa, rng, layout):
         assert_plain(Table([block], np.zeros(n_classes, "f")), packed(texts))
 
 
+def test_blocks_that_have_one_output_layer(isa, rng):
+    texts, kinds = random_texts(rng, range(30)), ["terms", "char n-grams"] * 2
+    blocks = [random_block(rng, texts, kind, "unit length", 5, "floats", TWEET) for kind in kinds]
+    blocks[:3] = [
+        replace(block, output_layer=blocks[0].output_layer.copy()) for block in blocks[:3]
+    ]
+    assert_plain(Table(blocks, np.zeros(3, "f")), packed(texts))
+
+
 raw_texts = st.lists(st.sampled_from(PIECES), max_size=30).map("".join)
 token_lists = st.lists(st.sampled_from(["", "a b", *PIECES]), max_size=5)
 
