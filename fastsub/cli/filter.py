@@ -54,7 +54,7 @@ def filter_records(arguments: Arguments) -> None:
         **options.given(arguments, "at_least", "best", "batch_size", "n_threads"),
         **layout,
     )
-    if "histogram" in counts and not (arguments.json or arguments.quiet):
+    if "histogram" in counts and counts["records"] and not (arguments.json or arguments.quiet):
         print(*_histogram_lines(**counts["histogram"]), sep="\n", file=sys.stderr)
     found = counts.get("threshold")
     least = "" if found is None else f", with scores of at least {found!r}"

@@ -66,7 +66,7 @@ def _renaming_to(path: StrPath) -> Iterator[Path]:
         with draft.open("rb") as written:
             os.fsync(written.fileno())
         if target.exists():
-            _copy_access(target, draft)
+            copy_access(target, draft)
         else:
             draft.chmod(mode)
         draft.replace(target)
@@ -105,7 +105,7 @@ def syncing(descriptor: int) -> Iterator[None]:
     synced.result()  # the system reports a failed write only once
 
 
-def _copy_access(old: Path, new: Path) -> None:
+def copy_access(old: Path, new: Path) -> None:
     """Its owner and group, as far as this user may give them, and its mode and access lists."""
     import shutil
 

@@ -24,7 +24,7 @@ def draft_folder(target: Path) -> Iterator[Path]:
     remove_dead_drafts(target)
     with ExitStack() as stack:
         while True:
-            folder = Path(tempfile.mkdtemp(_SUFFIX, _prefix(target), target.parent))
+            folder = Path(tempfile.mkdtemp(_SUFFIX, hidden_prefix(target), target.parent))
             stack.callback(shutil.rmtree, folder, ignore_errors=True)
             try:
                 stack.enter_context(_locked(folder))
@@ -37,7 +37,7 @@ def draft_folder(target: Path) -> Iterator[Path]:
 
 
 def remove_dead_drafts(target: Path) -> None:
-    is_draft = re.compile(f"{re.escape(_prefix(target))}[a-z0-9_]{{8}}{re.escape(_SUFFIX)}")
+    is_draft = re.compile(f"{re.escape(hidden_prefix(target))}[a-z0-9_]{{8}}{re.escape(_SUFFIX)}")
     with suppress(PermissionError):  # a folder may take files and yet not list them
         for name in filter(is_draft.fullmatch, os.listdir(target.parent)):
             if not (folder := target.parent / name).is_symlink():
@@ -58,7 +58,7 @@ def _locked(folder: Path) -> Iterator[None]:
         yield
 
 
-def _prefix(target: Path) -> str:
+def hidden_prefix(target: Path) -> str:
     name = os.fsencode(target.name)
     if len(name) <= _MAX_NAME_BYTES:
         return f".{target.name}."

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from fastsub.inference.head import Doubles
 from fastsub.io.atomic import StrPath, naming_a_full_disk
 from fastsub.io.devices import is_device
+from fastsub.io.drafts import hidden_prefix
 from fastsub.io.tables.batches import Batch, Needs, is_file
 from fastsub.io.tables.opening import Input
 from fastsub.jobs import shards
@@ -37,7 +38,7 @@ def keep_best(
     paths = [path for _, path in sorted({os.path.abspath(x): x for x in paths}.items())]
 
     def name_of(path: str) -> str:
-        state = os.path.realpath(path), shards.state_of(path, is_input=True)
+        state = os.path.abspath(path), os.path.realpath(path), shards.state_of(path, is_input=True)
         return shards.fingerprint(route, settings, state)
 
     names = {path: name_of(path) for path in paths}
@@ -46,14 +47,15 @@ def keep_best(
             shards.open_outputs(output, paths, route, lambda: (share, list(names.values())))
         )
         if is_folder:
-            store = Path(output, shards.RECEIPTS, "scores")
+            store = Path(output, shards.RECEIPTS, ".scores")
         elif os.fspath(output) == "-" or is_device(output):
             store = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         else:
-            store = Path(output).with_name(f".{Path(output).name[:50]}.scores")
+            store = Path(output).with_name(f"{hidden_prefix(Path(output))}scores")
         files = {path: store / name for path, name in names.items()}
+        current = set(names.values())
         for old in store.glob("*"):
-            if old.stem not in names.values():
+            if old.stem not in current:
                 old.unlink(missing_ok=True)
         shards.side_by_side(route, lambda narrow, x: _save(narrow, x, files[x], score), paths)
         threshold, tie_ends = _find_cut(list(files.values()), share)

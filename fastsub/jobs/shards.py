@@ -1,7 +1,8 @@
 """A folder with an output for each input, which several runs and workers may fill.
 
 A receipt tells what its output was made from. It is written before the output gets its name, so
-a file that no receipt describes is not ours, however a run ended.
+a file that no receipt describes is not ours, however a run ended. Only the first runs of a job
+list the folder, so a worker's time does not grow with the shards of the others.
 """
 
 import errno
@@ -9,6 +10,7 @@ import fcntl
 import hashlib
 import json
 import os
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, contextmanager
@@ -17,8 +19,9 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import fastsub
-from fastsub.io.atomic import StrPath, check_writable, replacing
-from fastsub.io.drafts import remove_dead_drafts
+from fastsub._checks import warn_caller
+from fastsub.io.atomic import StrPath, check_writable, copy_access, naming_a_full_disk, replacing
+from fastsub.io.drafts import draft_folder, remove_dead_drafts
 from fastsub.io.same_file import check_not_an_input
 from fastsub.io.streams import check_output
 from fastsub.jobs.route import Route
@@ -37,6 +40,13 @@ class Shard(NamedTuple):
     input: str
     output: Path
     receipt: Path
+
+    def draft_target(self) -> Path:
+        """A new draft lists its neighbours, so it lies apart, if it can be renamed from there."""
+        for folder in (drafts := self.receipt.with_name(".drafts")), self.output.parent:
+            folder.mkdir(parents=True, exist_ok=True)
+        is_one_disk = drafts.stat().st_dev == self.output.parent.stat().st_dev
+        return drafts / self.output.name if is_one_disk else self.output
 
 
 def fingerprint(route: Route, *settings: object) -> str:
@@ -117,24 +127,23 @@ class OutputFolder:
                 check_not_an_input(shard.output, inputs)
             self._check_is_ours(shard)
         self._folder.mkdir(exist_ok=True)
-        claim = self._folder / RECEIPTS / f"{self._fingerprint}.run"
+        claim = self._folder / RECEIPTS / ".runs" / f"{self._fingerprint}.run"
         with ExitStack() as held:
             with locked(claim.with_name("claims.lock")):
                 for other in set(claim.parent.glob("*.run")) - {claim}:
                     self._remove_if_ended(other)
+                    claim.write_bytes(b"")
                 held.enter_context(locked(claim, fcntl.LOCK_SH))
-            self._check_none_is_stale()
+            self._check_none_is_stale(claim)
             yield
 
     def fill(self, route: Route, job: Job) -> tuple[list[Counts], int]:
         """Returns the counts of each shard, and how many shards were finished already."""
-        for parent in {shard.output.parent for shard in self._shards}:
-            for draft in parent.glob(".*.partial"):  # a run may be killed as it ends a shard
-                remove_dead_drafts(parent / draft.name[1:].rsplit(".", 2)[0])
+        for shard in self._shards:
+            remove_dead_drafts(shard.draft_target())  # a run may be killed as it ends a shard
         found = {shard: self._finished(shard) for shard in self._shards}
         waiting = [shard for shard, counts in found.items() if counts is None]
         for shard in waiting:
-            shard.output.parent.mkdir(parents=True, exist_ok=True)
             check_writable(shard.output)
         made = side_by_side(route, lambda narrow, shard: self._make(shard, narrow, job), waiting)
         return [*filter(None, found.values()), *made], len(found) - len(waiting)
@@ -145,13 +154,18 @@ class OutputFolder:
                 return counts
             self._check_is_ours(shard)
             receipt = self._dependencies(shard)  # before the input is read, as it may change
-            with replacing(shard.output) as draft:
+            with naming_a_full_disk(shard.output), draft_folder(shard.draft_target()) as folder:
+                draft, receipt_draft = folder / shard.output.name, folder / shard.receipt.name
                 receipt["counts"] = counts = job(route, shard.input, draft)
-                self._check_is_ours(shard)
                 receipt["output"] = state_of(draft)
-                shard.output.unlink(missing_ok=True)
-                with replacing(shard.receipt) as written:
+                with replacing(receipt_draft) as written:
                     written.write_text(json.dumps(receipt))
+                self._check_is_ours(shard)
+                if shard.output.exists():
+                    copy_access(shard.output, draft)
+                    shard.output.unlink()
+                shutil.move(receipt_draft, shard.receipt)
+                draft.replace(shard.output)
             return counts
 
     def _finished(self, shard: Shard) -> Counts | None:
@@ -198,22 +212,43 @@ class OutputFolder:
                 "for it, or choose another folder"
             ) from None
 
-    def _check_none_is_stale(self) -> None:
+    def _check_none_is_stale(self, claim: Path) -> None:
         """No output may stay that was made in another way, or that repeats one of this run's."""
-        inputs = {os.path.realpath(shard.input) for shard in self._shards}
-        top, stale = self._folder / RECEIPTS, []
-        for path in sorted(set(top.rglob("*.done")) - {shard.receipt for shard in self._shards}):
-            output = self._folder / str(path.relative_to(top)).removesuffix(".done")
-            if output.exists() and (
-                (receipt := _read(path)).get("fingerprint") != self._fingerprint
-                or str(receipt.get("input")) in inputs
-            ):
-                stale.append(output)
-        if stale:
+        replaced = {shard.output for shard in self._shards}
+        foreign = {} if claim.stat().st_size else dict(self._foreign_outputs())
+        if not foreign:  # which holds until another kind of run comes, and removes the claim
+            with naming_a_full_disk(self._folder), claim.open("r+") as file:
+                file.write("Every output has this fingerprint.\n")
+        # The receipts of version 0.1 have a digest that cannot be compared with a fingerprint.
+        undecided = {output for output, receipt in foreign.items() if "recipe" in receipt}
+        if stale := {*(foreign.keys() - undecided), *self._repeats()} - replaced:
             raise ValueError(
                 f"{self._folder}: holds {len(stale):,} stale or repeated outputs of earlier runs, "
-                f"such as {stale[0]}; remove them, or choose another folder"
+                f"such as {min(stale)}; remove them, or choose another folder"
             )
+        if left := undecided - replaced:
+            warn_caller(
+                f"{self._folder}: also holds {len(left):,} outputs of an earlier version, such as "
+                f"{min(left)}; remove them if they had another model or rule"
+            )
+
+    def _foreign_outputs(self) -> Iterator[tuple[Path, dict[str, Any]]]:
+        """Those with another fingerprint, and their receipts."""
+        for parent, _, names in os.walk(top := self._folder / RECEIPTS):
+            for path in (Path(parent, name) for name in names if name.endswith(".done")):
+                output, receipt = self._folder / path.relative_to(top).with_suffix(""), _read(path)
+                if output.exists() and receipt.get("fingerprint") != self._fingerprint:
+                    yield output, receipt
+
+    def _repeats(self) -> Iterator[Path]:
+        """Each output of an input is named by more or less of its path."""
+        for path in (shard.input for shard in self._shards):
+            real = os.path.realpath(path)
+            for parts in {Path(real).parts, Path(os.path.abspath(path)).parts}:
+                for start in range(1, len(parts)):
+                    other = self._shard(path, os.path.join(*parts[start:]))
+                    if other.output.exists() and _read(other.receipt).get("input") == real:
+                        yield other.output
 
     def _shard(self, path: str, name: str) -> Shard:
         return Shard(path, self._folder / name, self._folder / RECEIPTS / f"{name}.done")

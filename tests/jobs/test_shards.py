@@ -59,10 +59,53 @@ def test_an_output_with_a_receipt_of_the_last_release_is_made_again():
     save("in/a.jsonl", LINES)
     os.makedirs("out/.fastsub")
     status = os.stat(save("out/a.jsonl", ["old"]))
-    receipt = {"fingerprint": "0" * 64, "input": os.path.realpath("in/a.jsonl"), "counts": [40, 1]}
+    receipt = {"recipe": "0" * 64, "input": os.path.realpath("in/a.jsonl"), "counts": [40, 1]}
     receipt["output"] = [status.st_size, status.st_mtime_ns]
     Path("out/.fastsub/a.jsonl.done").write_text(json.dumps(receipt))
-    assert annotate("in/*") == {"records": 40, "files": 1, "skipped": 0}
+    with pytest.warns(UserWarning, match="1 outputs of an earlier version, such as out/a.jsonl"):
+        annotate(save("in/b.jsonl", LINES))
+    assert annotate("in/*") == {"records": 80, "files": 2, "skipped": 1}
+
+
+def test_a_worker_reads_nothing_of_the_other_workers_shards(monkeypatch):
+    paths = [save(f"in/{n}.jsonl", LINES) for n in range(4)]
+    annotate(paths[:3])
+    seen = []
+    for owner, name in (os, "listdir"), (os, "scandir"), (shards, "_read"):
+        original = getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda x, call=original: seen.append(str(x)) or call(x))
+    annotate(paths[3])
+    assert {x for x in seen if x.endswith(".done")} == {"out/.fastsub/3.jsonl.done"}
+    assert not {"out", "out/.fastsub", os.path.realpath("out")} & set(seen)
+
+
+def test_a_rule_that_got_only_part_of_the_way_leaves_the_rest_stale(classifier):
+    paths = [save(f"in/{name}.jsonl", LINES) for name in "ab"]
+    annotate(paths)
+    save(paths[1], [*LINES, "{cut"])
+    with pytest.raises(ValueError, match="line 41"):
+        fs.filter_files(classifier, paths, "out/", keep="positive", n_threads=1)
+    with pytest.raises(ValueError, match=r"1 stale .* out/b.jsonl"):
+        fs.filter_files(classifier, paths[0], "out/", keep="positive")
+    with pytest.raises(ValueError, match=r"1 stale .* out/a.jsonl"):
+        annotate(paths[1])
+
+
+def test_an_output_that_is_made_again_stays_private():
+    annotate(save("in/a.jsonl", LINES))
+    os.chmod("out/a.jsonl", 0o600)
+    assert annotate(save("in/a.jsonl", LINES[1:]))["records"] == 39
+    assert os.stat("out/a.jsonl").st_mode & 0o777 == 0o600
+    assert annotate("in/*")["skipped"] == 1
+
+
+def test_best_takes_a_folder_named_scores_and_two_links_to_one_file(regressor):
+    os.mkdir("scores")
+    paths = [save("scores/a.jsonl", LINES[:1] * 10), "in/b.jsonl"]
+    os.symlink("../scores/a.jsonl", paths[1])
+    for share, n_lines in (0.75, [5, 10]), (0.25, [0, 5]):
+        fs.filter_files(regressor, paths, "out/", best=share)
+        assert [Path("out", path).read_text().count("\n") for path in paths] == n_lines
 
 
 def test_a_second_run_with_another_rule_is_refused_while_the_first_lasts(classifier, monkeypatch):
@@ -111,8 +154,8 @@ def test_a_run_that_ends_between_a_receipt_and_its_output_is_resumed(monkeypatch
         with pytest.raises(KeyboardInterrupt):
             annotate("in/*")
     assert annotate("in/*") == {"records": 39, "files": 1, "skipped": 0}
-    os.mkdir("out/.a.jsonl.12345678.partial")
-    assert (annotate("in/*")["skipped"], sorted(os.listdir("out"))) == (1, [".fastsub", "a.jsonl"])
+    os.mkdir("out/.fastsub/.drafts/.a.jsonl.12345678.partial")
+    assert (annotate("in/*")["skipped"], os.listdir("out/.fastsub/.drafts")) == (1, [])
 
 
 def test_a_file_system_without_locks_serves(monkeypatch):
