@@ -47,7 +47,11 @@ class RowFormat:
         return "".join(self.line(row) + "\n" for row in rows)
 
     def _quoted(self, cell: str) -> str:
-        return '"' + cell.replace('"', '""') + '"' if self._needs_quotes(cell) else cell
+        return quoted(cell) if self._needs_quotes(cell) else cell
+
+
+def quoted(cell: str) -> str:
+    return '"' + cell.replace('"', '""') + '"'
 
 
 def has_apostrophes(cells: Iterable[str]) -> bool:

@@ -1,6 +1,7 @@
 """Adding the answers of several models to whole files, and many shards of them."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cache, partial
 from typing import Any
@@ -85,6 +86,9 @@ def annotate_files(
         field = LabelAndProbability(kind) if is_label else Number(kind, number)
         fields[name] = predictors.index(predictor), field
         chosen.append((name, predictors.index(predictor), number))
+    added = Fields(fields)
+    if twice := [name for name, count in Counter(added.columns).items() if count > 1]:
+        raise ValueError(f"two models would write {twice[0]!r}; give one another name")
     scorer = Scorer(*predictors)
     route = scorer.route(layout, batch_size, n_threads)
 
@@ -93,7 +97,7 @@ def annotate_files(
         return [(name, digests[model], number) for name, model, number in chosen]
 
     with open_outputs(output, paths, route, settings) as run:
-        counts = run(partial(copy_records, step=scorer, fields=Fields(fields)))
+        counts = run(partial(copy_records, step=scorer, fields=added))
     return {name: counts[name] for name in ("records", "files", "skipped")}
 
 

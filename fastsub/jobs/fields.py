@@ -109,7 +109,8 @@ class _LabelProbability(Number):
 
 class _LabelListProbabilities(Field):
     def speller(self, form: RowFormat | None) -> Speller:
-        marks, quote = Spans.of_texts(["", ", "]), b'"' if form else b""
+        marks = Spans.of_texts(["", ", "])
+        quote = b'"' if form and form.separator != "\t" else b""  # many TSV files have no quoting
 
         def spell(scores: Scores) -> list[Part]:
             is_later = scores.chosen & (scores.chosen.cumsum(axis=1) > 1)

@@ -1,6 +1,7 @@
 """Records copied in their own format, byte for byte: some of them, or all with new fields."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO
@@ -8,7 +9,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from fastsub.io.atomic import StrPath
-from fastsub.io.results import RowFormat, encode
+from fastsub.io.results import RowFormat, encode, quoted
 from fastsub.io.spans import Bytes, Part, Spans, extend_objects, join
 from fastsub.io.streams import flush_standard_output, open_output
 from fastsub.io.tables.batches import Batch, Needs
@@ -18,6 +19,8 @@ from fastsub.io.tables.recognition import DELIMITED, named_format
 from fastsub.jobs.fields import Fields
 from fastsub.jobs.route import Route, Step, Writer
 from fastsub.jobs.shards import Counts
+
+_ONE_CSV_CELL = re.compile(r'"[^"]*(""[^"]*)*"|[^",]*')
 
 
 class _RecordWriter(Writer):
@@ -124,9 +127,12 @@ class _TableWriter(_TextRecordWriter):
         assert sources
         heading = sources.heading
         if self._fields:
-            form, self._separator = RowFormat(sources.separator), sources.separator
-            self._spell = self._fields.speller(form)
             self._width = max(len(first.columns), sources.heading_width * has_names)
+            # A lone column is read as if by tabs, since its commas may have no quotes.
+            is_csv = self._opened.format == "csv" and not self._opened.remarks.layout.separator
+            self._is_lone = is_csv and self._width == 1 and sources.separator == "\t"
+            self._separator = "," if self._is_lone else sources.separator
+            self._spell = self._fields.speller(form := RowFormat(self._separator))
             if has_names:  # R's header has no cell for the row numbers
                 n_named = sum(isinstance(column, str) for column in first.columns)
                 cells, end = self._split(heading, max(n_named, sources.heading_width), None)
@@ -144,6 +150,9 @@ class _TableWriter(_TextRecordWriter):
     def _split(self, row: str, width: int, number: int | None) -> tuple[str, str]:
         """What goes before the new cells, which are in the same columns in every row, and after."""
         cells = row.rstrip("\r\n")
+        if self._is_lone:
+            is_whole = number is None or _ONE_CSV_CELL.fullmatch(cells)
+            return f"{cells if is_whole else quoted(cells)},", row[len(cells) :]
         surplus = self._separator * (width - self._width)
         if not cells.endswith(surplus):
             problem = f"{width} columns, where others have {self._width}, so new ones have no place"
@@ -190,6 +199,8 @@ def check_can_be_copied(opened: Input) -> None:
 def _open_writer(opened: Input, output: StrPath, fields: Fields | None) -> Iterator[_RecordWriter]:
     check_can_be_copied(opened)
     form, named = opened.format, named_format(output)
+    if fields and form == "lines" and opened.first_lines == [""]:  # nothing shows its format
+        form = opened.format = "jsonl"
     if fields and form in ("lines", "fasttext"):
         raise opened.remarks.error(
             "has a text on each line, and no fields to add to; use `fastsub predict` or, if it is "

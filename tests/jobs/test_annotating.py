@@ -171,3 +171,26 @@ def test_the_command_takes_several_models(run, write):
         "a": {"label": "positive", "probability": record["b"]},
         "b": record["b"],
     }
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("a.jsonl", ""), ("a.jsonl", "\n"), ("a.json", ""), ("a", "\ufeff")]
+)
+def test_a_shard_of_which_nothing_was_kept_is_annotated(models, write, name, text):
+    assert fs.annotate_files(models, write(text, name), "out/")["records"] == 0
+    assert Path("out", name).read_text() == ""
+
+
+@pytest.mark.parametrize("cell", ['"good, ""very"" good"', 'good, "very" good'])
+def test_a_csv_file_of_one_column_gains_commas(models, write, cell):
+    fs.annotate_files(models, write(f"text\r\n{cell}\r\nbad day\r\n", "in.csv"), "out.csv")
+    rows = list(csv.DictReader(io.StringIO(Path("out.csv").read_text())))
+    assert [row["text"] for row in rows] == ['good, "very" good', "bad day"]
+    assert all(float(row["p"]) > 0 for row in rows)
+    fs.annotate_files({"p": models["p"]}, write("good day\n", "in.csv"), "out.csv", header=False)
+    assert Path("out.csv").read_text().startswith("good day,0.")
+
+
+def test_two_models_cannot_write_one_column(classifier, regressor, write):
+    with pytest.raises(ValueError, match=r"two models would write 'a\.label'"):
+        fs.annotate_files({"a": classifier, "a.label": regressor}, write("text", "in.csv"), "out/")

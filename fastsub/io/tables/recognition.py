@@ -54,6 +54,8 @@ def text_format(first_lines: list[str], remarks: Remarks) -> str:
         return found
     if named in ("csv", "tsv"):
         return named
+    if named in ("json", "jsonl") and not lines:  # as a shard of which nothing was kept
+        return "jsonl"
     if layout.needs_columns or layout.names_columns or (lines and _is_header(lines[0], remarks)):
         return DELIMITED
     has_tabs = sum("\t" in line.strip() for line in lines) > max(1, 0.9 * len(lines))
