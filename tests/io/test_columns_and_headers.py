@@ -1,6 +1,7 @@
 """A header, a column or a class is deduced, or else the error names the choices and the option."""
 
 import json
+import re
 
 import pytest
 from writers import csv_text
@@ -129,10 +130,10 @@ def test_two_common_spellings_are_merged_only_on_request_or_between_files(write)
         assert read_labelled(paths)[1] == LABELS * 2
 
 
-@pytest.mark.parametrize("mark", ["NA", "NaN", "nan", "#N/A", "NULL"])
+@pytest.mark.parametrize("mark", ["NA", "NaN", "nan", "#N/A", "NULL", "?"])
 def test_a_mark_for_no_value_is_no_class(write, mark):
     path = labelled(write, labels := [*LABELS[:22], mark, mark])
-    with pytest.raises(ValueError, match=f"line 24: the label is '{mark}'.*skip_bad_rows"):
+    with pytest.raises(ValueError, match=f"line 24: the label is '{re.escape(mark)}'.*skip_bad"):
         read_labelled(path)
     with pytest.warns(UserWarning, match="skipped 2 bad rows"):
         assert read_labelled(path, skip_bad_rows=True) == (TEXTS[:22], LABELS[:22])
@@ -146,7 +147,7 @@ def test_a_code_among_codes_is_a_class(write):
 def test_labels_need_not_repeat_in_a_small_test_file(write, run, classifier, tmp_path):
     classifier.save(tmp_path / "model")
     labels = [*classifier.classes_, "other", "another", "a third"]
-    path = write(csv_text(zip(TEXTS, labels, strict=False)), "a.csv")
+    path = write(csv_text([("text", "kind"), *zip(TEXTS, labels, strict=False)]), "a.csv")
     with pytest.raises(ValueError, match="has no labels"):
         read_labelled(path)
     assert "accuracy" in run(f"evaluate {tmp_path}/model {path}")
@@ -166,3 +167,53 @@ def test_weka_quotes_with_apostrophes(write):
     texts = ["'a whole quotation'", "no quotation", "'tis the season"]
     path = write(csv_text(zip(texts, LABELS, strict=False)), "a.csv")
     assert read_labelled(path) == (texts, LABELS[:3])
+
+
+def test_weka_escapes_a_record_separator_and_marks_what_is_missing(write):
+    path = write("text,class\n'a\\u001Eb c',pos\n?,neg\n'?',pos\n'no idea',?\n", "a.csv")
+    with pytest.warns(UserWarning, match="skipped 1 bad row, from line 5"):
+        assert read_labelled(path, skip_bad_rows=True) == (["a\x1eb c", "", "?"], LABELS[:3])
+
+
+@pytest.mark.parametrize(
+    ("header", "labels"),
+    [
+        ("", "en fr de it es"),
+        ("", "4 2 5 1 3"),
+        ("", "a b c d e f g h i j k l m n o p q r s t u a b"),
+        ("lang\ttext\n", "en fr de it es"),
+        ("output\tinput\n", "pos neg pos"),
+        ("intent\tquestion\n", "book-flight get-weather book-flight"),
+    ],
+)
+def test_a_few_typed_rows_are_read_though_their_labels_hardly_repeat(write, header, labels):
+    labels = [label.replace("-", " ") for label in labels.split()]
+    texts = [f"day {n}" for n in range(len(labels))]
+    rows = "".join(f"{label}\t{text}\n" for label, text in zip(labels, texts, strict=True))
+    assert read_labelled(write(header + rows, "train.tsv")) == (texts, labels)
+
+
+@pytest.mark.parametrize(("header", "columns"), [("", "id text"), ("user,text", "handle text")])
+def test_a_few_ids_are_no_labels(write, header, columns):
+    with pytest.raises(ValueError, match="has no labels"):
+        read_labelled(write("".join(table(header, columns).splitlines(True)[:4]), "a.csv"))
+
+
+@pytest.mark.parametrize("units", ["#,string,category", "--,---,---", ",(free text),(pos/neg)"])
+def test_a_row_that_describes_the_columns_is_no_class(write, units):
+    path = write(table(f"id,text,label\n{units}", "id text label"), "a.csv")
+    with pytest.warns(UserWarning, match="skipped 1 heading row, from line 2"):
+        assert read_labelled(path) == (TEXTS, LABELS)
+
+
+@pytest.mark.parametrize("total", ["Total,,24", "Total,,"])
+def test_a_total_may_stand_in_another_column(write, total):
+    path = write(table("id,text,label", "id text label") + total, "a.csv")
+    with pytest.warns(UserWarning, match="skipped 1 summary row, from line 26"):
+        assert read_labelled(path) == (TEXTS, LABELS)
+
+
+def test_commas_in_some_typed_texts_make_no_columns(write, run):
+    texts = ["Great product", "Well, I hate it", "ok", "Fine, thanks a lot"]
+    path = write("\n".join(texts), "a.csv")
+    assert run(f"tokenize --tokenizer whitespace {path}").splitlines() == texts

@@ -145,8 +145,9 @@ def test_several_sheets_are_read_if_they_are_named(write, run):
 def test_hugging_face_names_its_classes_in_the_metadata(write):
     arrow = pytest.importorskip("pyarrow", reason="needs the parquet extra")
     kind = {"names": ["neg", "pos"], "_type": "ClassLabel"}
-    features = {"label": kind, "all": {"feature": kind, "_type": "List"}}
+    features = {"label": kind, "all": {"feature": kind, "_type": "List"}, "by": {"ann": kind}}
     table = arrow.table({"text": TEXTS[:3], "label": [1, 0, -1], "all": [[0, 1], [], [1]]})
+    table = table.append_column("by", [[{"ann": 0}, {"ann": 1}, {"ann": 0}]])
     table = table.replace_schema_metadata(
         {"huggingface": json.dumps({"info": {"features": features}})}
     )
@@ -156,6 +157,7 @@ def test_hugging_face_names_its_classes_in_the_metadata(write):
     with pytest.warns(UserWarning, match="skipped 1 bad row"):
         assert read_labelled(path, skip_bad_rows=True) == (TEXTS[:2], ["pos", "neg"])
     assert read_labelled(path, label_column="all")[1] == [["neg", "pos"], [], ["pos"]]
+    assert read_labelled(path, label_column="by.ann")[1] == ["neg", "pos", "neg"]
 
 
 def test_a_workbook_of_tagged_sentences(write):

@@ -75,5 +75,9 @@ class Contents:
         return self.kind == "words" and 2 * sum(1 for _ in phrases) > len(self.values)
 
     @property
+    def are_names(self) -> bool:
+        return all(map(is_name, self.values))
+
+    @property
     def size(self) -> int:
         return sum(map(len, self.values))

@@ -22,6 +22,8 @@ def drop_missing(files: list[Examples]) -> None:
     """A label such as "NA" marks a row that has none, unless all classes are codes like it."""
     names = {label for rows in _distinct(files) for label in rows if isinstance(label, str)}
     marks = set(filter(NO_VALUE.fullmatch, names))
+    if "?" in names and all(any(map(str.isalnum, name)) for name in names - {"?"}):
+        marks.add("?")
     shapes = {(len(name), name.isupper(), name.islower()) for name in names}
     if not marks or (len(shapes) == 1 and (marks == {"NA"} != names or len(names) > FEW_CLASSES)):
         return

@@ -6,7 +6,7 @@ from typing import Any
 
 from fastsub.io.tables import twitter, twitter_archive
 from fastsub.io.tables.cells import Contents, names_ids
-from fastsub.io.tables.layout import SURE_TEXT_NAMES, Key, plain
+from fastsub.io.tables.layout import SURE_TEXT_NAMES, VAGUE_LABEL_NAMES, Key, plain
 from fastsub.io.tables.records import Column, TabularFile
 from fastsub.io.tables.remarks import Remarks
 
@@ -111,7 +111,10 @@ def _possible_texts(wordy: dict[Key, Contents], labels_at: list[Key]) -> list[Ke
     """Beside phrases that vary, single words are names or ids, and what repeats is a label."""
     keys = [key for key in wordy if key not in labels_at]
     sure = [key for key in keys if wordy[key].has_phrases and not wordy[key].repeats]
-    return sure or [key for key in keys if wordy[key].has_phrases or not wordy[key].repeats]
+    found = sure or [key for key in keys if wordy[key].has_phrases or not wordy[key].repeats]
+    # In a few rows labels hardly repeat, but they are short, and may be named as labels are.
+    named = [] if labels_at else named_columns(found, VAGUE_LABEL_NAMES)
+    return [key for key in found if key not in named or not wordy[key].are_names] or found
 
 
 def _inner(key: Key, cell: Any) -> Iterator[Key]:

@@ -11,6 +11,11 @@ from fastsub.io.tables.remarks import Remarks
 MAX_TITLE_ROWS = 20
 _LONGEST_HEADING = 200  # a survey's question is one
 _ENOUGH_ROWS = 4  # to show what a column is like
+# Any of these may be a label or a text, but a row that has nothing else is a header.
+_HEADINGS = {
+    *("input", "output", "question", "answer", "query", "prompt", "response", "phrase", "title"),
+    *("headline", "description", "post", "email", "feedback", "type", "lang", "language", "mood"),
+}
 _EITHER = "this could be a header or a row of data; pass `header=True` or `header=False`"
 
 
@@ -86,6 +91,8 @@ def _has_usual_names(rows: list[Row], at: int, remarks: Remarks) -> bool:
     """Those of both the text and the label settle it. Below titles, one will do."""
     layout, row, names = remarks.layout, rows[at], _names(rows[at])
     has_text, has_label = names & {*layout.text_names}, names & {*layout.label_names}
+    if not (layout.holds_words or at) and len(names) > 1 and names <= _HEADINGS:
+        return not _is_data(row, rows[1:])
     if layout.holds_words or (has_text and has_label):
         return bool(has_text and has_label)
     if not (at and (has_text or has_label) and all(map(is_name, row.cells)) and rows[at + 1 :]):

@@ -1,6 +1,7 @@
 """The names of classes, which Hugging Face's `datasets` keeps in a Parquet file's metadata."""
 
 import json
+from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 from fastsub.io.tables.examples import BadCell
@@ -22,11 +23,16 @@ def read_class_names(file: BinaryIO, remarks: Remarks) -> dict[Key, list[Any]]:
         features = find_field(json.loads(metadata.get(b"huggingface", "{}")), "info.features")
     except (ValueError, RecursionError):
         raise remarks.error("the metadata that names its classes is damaged") from None
-    found = {
-        column: find_field(kind[0] if isinstance(kind, list) and kind else kind, _NAMES)
-        for column, kind in (features.items() if isinstance(features, dict) else ())
-    }
-    return {column: names for column, names in found.items() if isinstance(names, list)}
+    return dict(_class_names(features, ""))
+
+
+def _class_names(features: Any, prefix: str) -> Iterator[tuple[Key, list[Any]]]:
+    for column, kind in features.items() if isinstance(features, dict) else ():
+        names = find_field(kind[0] if isinstance(kind, list) and kind else kind, _NAMES)
+        if isinstance(names, list):
+            yield prefix + column, names
+        else:
+            yield from _class_names(kind, f"{prefix}{column}.")
 
 
 def named_class(label: Any, names: list[Any]) -> Any:

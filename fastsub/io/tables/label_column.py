@@ -5,17 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from fastsub.io.tables.cells import Contents, names_ids
+from fastsub.io.tables.cells import Contents, Kind, names_ids
 from fastsub.io.tables.columns import candidate_columns, given_column, named_columns, only_one
 from fastsub.io.tables.examples import ABSENT, Stored
 from fastsub.io.tables.exports import Export
 from fastsub.io.tables.label_lists import flag_of
-from fastsub.io.tables.layout import VAGUE_LABEL_NAMES, Key
+from fastsub.io.tables.layout import VAGUE_LABEL_NAMES, Key, plain
 from fastsub.io.tables.numbers import is_number
 from fastsub.io.tables.records import TabularFile
 
 _FEW_ROWS = 20  # in fewer, one label that recurs is as much as can be asked
 _TOO_FEW_ROWS = 4  # in these, none need recur
+_MANY_CLASSES = 300
+_NAMES_OF_SOURCES = ("user", "username", "user name", "screen name", "author", "name", "file")
+_OF_LANGUAGES = ("lang", "language")
 
 
 def named_label_column(table: TabularFile, export: Export) -> Key | None:
@@ -70,6 +73,22 @@ def _are_flags(cells: Iterable[Any]) -> bool:
     return all(cell is ABSENT or flag_of(cell) is not None for cell in cells)
 
 
+def _are_scarce_labels(table: TabularFile, at: Key, kind: Kind, n_values: int, n_rows: int) -> bool:
+    """Whether a column can be the labels of a file that has too few rows to repeat them all."""
+    if table.remarks.layout.has_known_classes or n_values < n_rows < _FEW_ROWS:
+        return True
+    if kind == "number":  # stars or the numbers of classes, unless they count the rows
+        digits = list(_values(table.sampled(at)))
+        is_count = n_rows > 2 and digits == sorted(digits)
+        return n_rows < _FEW_ROWS and not is_count and all(len(x.strip("+- ")) == 1 for x in digits)
+    if kind != "words" or plain(str(at)) in _NAMES_OF_SOURCES:
+        return kind == "code" and n_rows <= _TOO_FEW_ROWS
+    # With no header, a label and a text are what two columns usually are.
+    is_pair = len(table.columns) == 2 and (not table.has_names or plain(str(at)) in _OF_LANGUAGES)
+    is_possible = n_rows < _FEW_ROWS or n_values < min(n_rows, _MANY_CLASSES)
+    return n_rows <= _TOO_FEW_ROWS or (is_pair and is_possible)
+
+
 def deduce_label_column(
     table: TabularFile, columns: Mapping[Key, Stored], separator: str | None, multi_label: bool
 ) -> Key | list[Key]:
@@ -81,15 +100,19 @@ def deduce_label_column(
         if kind not in ("time", "link") and (n_values := _n_values(columns[at], separator))
     }
     n_rows = max(map(len, columns.values()), default=0)
-    most = n_rows if n_rows <= _TOO_FEW_ROWS else n_rows - 1 if n_rows < _FEW_ROWS else n_rows // 2
-    most = n_rows if table.remarks.layout.has_known_classes else most
+    varied = [at for at in counts if counts[at] > 1]
+    scarce = [at for at in varied if _are_scarce_labels(table, at, kinds[at], counts[at], n_rows)]
     possible = (
-        [at for at in counts if 1 < counts[at] <= n_rows // 2]
+        [at for at in varied if counts[at] <= n_rows // 2]
         or [at for at in named_columns(counts, VAGUE_LABEL_NAMES) if kinds[at] == "words"]
-        or [at for at in counts if 1 < counts[at] <= most and kinds[at] == "words"]
-        or [at for at in counts if 1 < counts[at] <= most or kinds[at] == "object"]
+        or [at for at in scarce if kinds[at] == "words"]
+        or [at for at in counts if at in scarce or kinds[at] == "object"]
         or [at for at in counts if counts[at] == 1 == len(counts)]
-        or [at for at in counts if n_rows <= _TOO_FEW_ROWS and kinds[at] == "words"]
+        or [
+            at
+            for at in counts
+            if counts[at] == 1 and n_rows <= _TOO_FEW_ROWS and kinds[at] == "words"
+        ]
     )
     flags = [at for at in counts if table.has_names and _are_flags(columns[at])]
     if multi_label and flags[1:] and {*possible} <= {*flags}:

@@ -73,12 +73,15 @@ def read_classified(
         read_label_columns(examples, {at: columns[at] for at in label_at}, table.is_typed)
     else:
         examples.label_columns, names = [label_at], table.class_names.get(label_at)
+        stray_rows.drop_summaries(examples, may_have_text=False)
         _read_label_column(examples, columns[label_at], separator, export, names)
         if dict not in map(type, examples.labels):
             read_vectors(examples, table.is_typed, multi_label)
     if dict not in map(type, examples.labels):
         stray_rows.drop_footers(examples)
         stray_rows.drop_headers(examples)
+        if table.has_names and not table.is_typed:
+            stray_rows.drop_units(examples)
         stray_rows.check_rows_with_no_text(examples)
     elif not table.is_typed:
         stray_rows.check_numbers_with_no_text(examples)
@@ -132,7 +135,7 @@ def _read_label_column(
         labels = tuple(label.strip() if isinstance(label, str) else label for label in found)
         return known.setdefault((type(cell), cell), labels) if is_plain else labels
 
-    examples.relabel(cells, parse)
+    examples.relabel(examples.kept(cells), parse)
 
 
 def _is_label(label: Any) -> bool:

@@ -44,7 +44,10 @@ def find_separator(sample: list[str], form: str, remarks: Remarks) -> str:
             widths = Counter(len(re.findall("[^ ]+", x)) for x in lines if " " in x.strip(" "))
             if max(widths.values(), default=0) / len(lines) >= regular_share:
                 return " "
-        if not good or (named == "\t" and not marks[best].is_tight and regular_share < _MOST):
+        # Typed texts have commas, but not on every line.
+        is_typed_text = not remarks.layout.needs_columns and marks[best].cut_share < _MOST
+        is_loose = not marks[best].is_tight and regular_share < _MOST
+        if not good or (is_loose and (named == "\t" or is_typed_text)):
             return "\t"
         as_regular = (m for m in good if m != best and good[m].regular_share >= regular_share)
         rivals = [m for m in as_regular if good[m].is_tight >= good[best].is_tight or m == named]

@@ -11,6 +11,11 @@ from fastsub.io.tables.examples import TOTAL, Examples
 from fastsub.io.tables.layout import LABEL_NAMES, TEXT_NAMES, plain
 
 _FOOTER = re.compile(TOTAL, re.IGNORECASE)
+_UNIT = re.compile(
+    r":?[-=]{2,}:?|\(.{1,40}\)|str(ing)?|(free )?text|object|(var)?char(acter|\(\d+\))?|factor"
+    r"|int(eger|\d+)?|num(ber|eric)|bool(ean)?|categor(y|ical)|nominal|discrete",
+    re.IGNORECASE,
+)
 _MAX_FOOTER_ROWS = 5
 
 
@@ -38,6 +43,17 @@ def _has_words(examples: Examples, end: int) -> bool:
     return any(kind_of(examples.text(row)) == "words" for row in above)
 
 
+def drop_units(examples: Examples) -> None:
+    """A row under the header may say what each column holds, or underline its name."""
+    labels = examples.labels
+    if len(labels) < 3 or len(labels[0]) != 1 or labels.count(labels[0]) > 1:
+        return
+    if all(_UNIT.fullmatch(str(cell)) for cell in (labels[0][0], examples.text(0))):
+        examples.remarks.skip(examples.numbers[0], "heading", f"{labels[0][0]!r:.40}")
+        labels[0] = None
+        examples.drop_unlabelled()
+
+
 def drop_headers(examples: Examples) -> None:
     """Those of files that were joined end to end, where the first had none, or another."""
     suspects = {x for x in set(examples.labels) if len(x) == 1 and plain(str(x[0])) in LABEL_NAMES}
@@ -61,10 +77,10 @@ def check_rows_with_no_text(examples: Examples) -> None:
     examples.drop_unlabelled()
 
 
-def drop_summaries(examples: Examples) -> None:
+def drop_summaries(examples: Examples, may_have_text: bool = True) -> None:
     """Under columns of numbers, a total is one more number, so only its name shows what it is."""
     for row in range(len(examples.labels))[2:][-_MAX_FOOTER_ROWS:]:
-        if examples.places[row] in examples.summaries:
+        if examples.places[row] in examples.summaries and (may_have_text or not examples.text(row)):
             examples.remarks.skip(examples.numbers[row], "summary")
             examples.labels[row] = None
     examples.drop_unlabelled()

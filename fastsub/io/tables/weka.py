@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from fastsub.io.tables.remarks import Remarks
 
 _CELL = re.compile(r""",(?:'((?:[^'\\]|\\.|'')*)'|(?!['"])([^,]*))(?=,|\Z)""")
-_ESCAPE = re.compile(r"""\\([\\'"%ntr])|'(')""")
-_CONTROLS = {"n": "\n", "t": "\t", "r": "\r"}
+_ESCAPE = re.compile(r"""\\([\\'"%ntr]|u001E)|'(')""")
+_CONTROLS = {"n": "\n", "t": "\t", "r": "\r", "u001E": "\x1e"}
 
 
 def is_quoted_so(lines: list[str]) -> bool:
@@ -27,7 +27,12 @@ def split_rows(lines: Iterator[str], remarks: Remarks) -> Iterator[tuple[int, li
         if (cells := _cells(line)) is None:
             remarks.bad_row(number, "its cells are not quoted with apostrophes, as the others are")
         else:
-            yield number, [cell[2] or _ESCAPE.sub(_unescaped, cell[1] or "") for cell in cells]
+            yield number, list(map(_value, cells))
+
+
+def _value(cell: re.Match[str]) -> str:
+    """A bare question mark stands for no value."""
+    return "" if cell[2] == "?" else cell[2] or _ESCAPE.sub(_unescaped, cell[1] or "")
 
 
 def _cells(line: str) -> list[re.Match[str]] | None:
