@@ -84,6 +84,20 @@ def test_fasttext_agrees_on_files_that_training_seldom_gives(write, name):
     np.testing.assert_allclose(ours, theirs, atol=TOLERANCES[twin.loss], rtol=0)
 
 
+@pytest.mark.parametrize("n_labels", [2, 30])
+def test_a_tree_leaves_out_the_unlikely_labels_that_fasttext_does(write, n_labels):
+    real = pytest.importorskip("fasttext", reason="needs the test-all extra")
+    twin = Twin("hs", n_labels)
+    twin.outputs.rows *= 40
+    ours, theirs = (each.load_model(str(write(bytes(twin)))) for each in (fasttext, real))
+    found, expected = table(ours, TEXTS), table(theirs, TEXTS)
+    assert expected.min() < 1.01e-5
+    assert expected.all() == found.all() == (n_labels == 2)
+    # At the limit itself, the rounding of fastText's single floats decides.
+    np.testing.assert_allclose((found + expected)[(found > 0) != (expected > 0)], 1e-5, rtol=0.01)
+    assert [len(ours.predict(text, k=-1)[0]) for text in TEXTS] == (found > 0).sum(1).tolist()
+
+
 def test_the_labels_and_the_types_are_fasttexts(pair):
     def types(value):
         parts = list(map(types, value)) if isinstance(value, (list, tuple)) else None

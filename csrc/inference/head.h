@@ -37,14 +37,16 @@ static inline void fs_sigmoids(double *logits, int n) {
 }
 
 /* A hierarchical softmax, in place. Each of the n - 1 splits is a giver and a taker: the taker gets
- * the sigmoid of its logit, as a share of the giver's probability. The first giver has all. */
-static inline void fs_tree_softmax(double *logits, int n, const int32_t *splits) {
+ * the sigmoid of its logit, as a share of the giver's probability. The first giver has all.
+ * `padding` is added to both shares, and a branch that has less than it gets nothing. */
+static inline void fs_tree_softmax(double *logits, int n, const int32_t *splits, double padding) {
     fs_sigmoids(logits, n);
     logits[splits[0]] = 1;
     for (const int32_t *end = splits + 2 * (n - 1); splits < end; splits += 2) {
-        double share = logits[splits[1]];
-        logits[splits[1]] = logits[splits[0]] * share;
-        logits[splits[0]] *= 1 - share;
+        double share = logits[splits[1]], branch = logits[splits[0]];
+        branch = branch < padding ? 0 : branch;
+        logits[splits[1]] = branch * (share + padding);
+        logits[splits[0]] = branch * (1 - share + padding);
     }
 }
 

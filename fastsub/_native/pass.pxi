@@ -25,14 +25,19 @@ cdef extern from "inference/pass.h" nogil:
 cdef extern from "inference/head.h" nogil:
     double fs_softmax(double *logits, int n, double *largest)
     void fs_sigmoids(double *logits, int n)
-    void fs_tree_softmax(double *logits, int n, const int32_t *splits)
+    void fs_tree_softmax(double *logits, int n, const int32_t *splits, double padding)
     int32_t fs_likeliest(const double *logits, const double *shifts, int n)
 
 
 cdef enum Output:
-    LOGITS, SOFTMAX, SIGMOIDS, TREE, CHOICES
+    LOGITS, SOFTMAX, SIGMOIDS, TREE, PADDED_TREE, CHOICES
 
-cdef dict OUTPUTS = {"logits": LOGITS, "softmax": SOFTMAX, "sigmoids": SIGMOIDS, "tree": TREE}
+cdef dict OUTPUTS = {
+    "logits": LOGITS, "softmax": SOFTMAX, "sigmoids": SIGMOIDS, "tree": TREE,
+    "padded tree": PADDED_TREE,
+}
+cdef double PADDING = 1e-5  # fastText adds it to a probability before it takes the logarithm
+FASTTEXT_PADDING = PADDING
 
 cdef enum:
     SMALLEST_CACHE = 1 << 18  # serves a few calls on short texts, and costs no time to make
@@ -161,7 +166,7 @@ cdef class Pass:
     cdef Job job_for(self, int number, Output output) except *:
         cdef Table table = self.tables[number]
         cdef Job job = Job(output, table.table.n_classes, NULL, NULL, NULL, NULL)
-        if output == TREE:
+        if output in (TREE, PADDED_TREE):
             job.splits = &table.splits[0, 0]
         return job
 
@@ -255,5 +260,7 @@ cdef void apply_head(const Job *job, double *row, Py_ssize_t first, int n_texts)
         elif job.output == SIGMOIDS:
             fs_sigmoids(row, job.n_classes)
         elif job.output == TREE:
-            fs_tree_softmax(row, job.n_classes, job.splits)
+            fs_tree_softmax(row, job.n_classes, job.splits, 0)
+        elif job.output == PADDED_TREE:
+            fs_tree_softmax(row, job.n_classes, job.splits, PADDING)
         row += job.n_classes

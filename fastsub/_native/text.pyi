@@ -17,6 +17,7 @@ SURFACE_MARK: int
 FEATURE_KINDS: dict[str, int]
 POOLINGS: dict[str, int]
 UNITS_AT_ONCE: int
+FASTTEXT_PADDING: float
 
 class Source:
     def __len__(self) -> int: ...

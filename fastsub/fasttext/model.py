@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain, islice
 from math import nan
 from typing import Any
@@ -10,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsub._checks import check_integer
+from fastsub._native import text as native
 from fastsub.fasttext.unfolded import Unfolded
 from fastsub.inference.head import ranked
 from fastsub.inference.predictor import Predictor
@@ -35,6 +37,9 @@ class Model:
         self._labels = np.array([f"{prefix}{name}" for name in predictor.classes_.tolist()], object)
         self._names = tuple(self._labels)
         self._unfolded = Unfolded()
+        self._output, self._padding = predictor._head.output, 0.0
+        if self._output == "tree":  # there, fastText's padding decides which labels it gives
+            self._output, self._padding = "padded tree", native.FASTTEXT_PADDING
 
     @property
     def f(self) -> "Binding":
@@ -153,7 +158,8 @@ class Model:
         k : int, default=1
             The most labels to give for a text, or -1 for all.
         threshold : float, default=0.0
-            The least probability that a label needs.
+            The least probability that a label needs. With a hierarchical softmax, as in fastText,
+            most labels under 0.00001 are left out too.
         on_unicode_error
             As for `get_labels`.
 
@@ -255,8 +261,8 @@ class Model:
         self, text: str, k: int, threshold: float
     ) -> tuple[tuple[str, ...], NDArray[np.float64]]:
         model, k = self._predictor, self._checked(k)
-        rules, output = model.tokenizer._rules, model._head.output
-        return model._table.compiled.top_of_one(text, rules, output, k, threshold, self._names)
+        rules, least = model.tokenizer._rules, threshold + self._padding
+        return model._table.compiled.top_of_one(text, rules, self._output, k, least, self._names)
 
     def _top(
         self, texts: Iterable[str], k: int, threshold: float
@@ -264,7 +270,8 @@ class Model:
         """For each batch, class numbers that are padded with -1, and their probabilities."""
         k, predictor = self._checked(k), self._predictor
         for batch in predictor._batches(texts):
-            yield ranked(predictor._probabilities(batch), k, threshold)
+            work = partial(predictor._table.compiled.predict, batch, self._output)
+            yield ranked(predictor._on_threads(work, batch), k, threshold + self._padding)
 
 
 class Binding:

@@ -63,6 +63,7 @@ def test_what_only_one_reading_fits_is_read(write, run, header, columns):
     ("header", "columns", "message"),
     [
         ("user,评论,label", "shop chinese label", "'user' or '评论'; pass `text_column`"),
+        ("user,said,label", "shop topic label", "'user' or 'said'"),
         ("user,said,label", "shop sparse label", "'user' or 'said'"),
         ("tweet,full_text,label", "shop text label", "'tweet' or 'full_text'"),
         ("post,comment,label", "text sparse label", "'comment' or 'post'"),
@@ -170,9 +171,9 @@ def test_weka_quotes_with_apostrophes(write):
 
 
 def test_weka_escapes_a_record_separator_and_marks_what_is_missing(write):
-    path = write("text,class\n'a\\u001Eb c',pos\n?,neg\n'?',pos\n'no idea',?\n", "a.csv")
+    path = write("text,class\n'a\\u001Eb c',pos\n?,pos\n'?', 'pos'\n'no idea',?\n", "a.csv")
     with pytest.warns(UserWarning, match="skipped 1 bad row, from line 5"):
-        assert read_labelled(path, skip_bad_rows=True) == (["a\x1eb c", "", "?"], LABELS[:3])
+        assert read_labelled(path, skip_bad_rows=True) == (["a\x1eb c", "", "?"], ["pos"] * 3)
 
 
 @pytest.mark.parametrize(
@@ -217,3 +218,16 @@ def test_commas_in_some_typed_texts_make_no_columns(write, run):
     texts = ["Great product", "Well, I hate it", "ok", "Fine, thanks a lot"]
     path = write("\n".join(texts), "a.csv")
     assert run(f"tokenize --tokenizer whitespace {path}").splitlines() == texts
+
+
+def test_a_header_in_another_language_over_three_rows_is_no_data(write):
+    rows = "me gusta,pos\nno me gusta,neg\nmuy bien,pos\n"
+    assert read_labelled(write(f"texto,etiqueta\n{rows}", "a.csv"))[1] == LABELS[:3]
+    with pytest.raises(ValueError, match="could be a header"):
+        read_labelled(write(f"oración,tono\n{rows}", "a.csv"))
+
+
+def test_labels_of_two_words_in_three_rows(write):
+    labels = ["book flight", "get weather", "book flight"]
+    path = write(csv_text(zip(TEXTS, labels, strict=False)), "a.csv")
+    assert read_labelled(path) == (TEXTS[:3], labels)

@@ -102,7 +102,7 @@ def test_json_labels_keep_their_type(write):
 
 
 def test_options_settle_what_is_ambiguous(write):
-    path = write("Satz;Klasse\n" + csv_text([(text, label) for label, text in ROWS], delimiter=";"))
+    path = write("Satz;Art\n" + csv_text([(text, label) for label, text in ROWS], delimiter=";"))
     with pytest.raises(ValueError, match="header"):
         read_labelled(path)
     assert (
@@ -129,7 +129,7 @@ def test_options_settle_what_is_ambiguous(write):
         ("label,text\na,so, so\nb,no, no\na,yes\n", "line 2: 3 columns"),
         ("a,so, so\nb,no, no\na,yes\n", "line 1: 3 columns"),
         ('"label"\t"text"\n"a"\t"say \\"hi\\" now"\n', "line 2: a cell is not quoted"),
-        ("Klasse\tSatz\n" + TSV + "rare\tone\n", "could be a header"),
+        ("Art\tSatz\n" + TSV + "rare\tone\n", "could be a header"),
         (TSV + "\tno label\n", "line 7: the label"),
         (TSV + "a tweet with no label\n", "line 7"),
         (TSV + "wrapped\n", "line 7: expected a label and a text"),

@@ -110,11 +110,17 @@ def _deduce_text(table: TabularFile, labels_at: Sequence[Key]) -> Key:
 def _possible_texts(wordy: dict[Key, Contents], labels_at: list[Key]) -> list[Key]:
     """Beside phrases that vary, single words are names or ids, and what repeats is a label."""
     keys = [key for key in wordy if key not in labels_at]
-    sure = [key for key in keys if wordy[key].has_phrases and not wordy[key].repeats]
-    found = sure or [key for key in keys if wordy[key].has_phrases or not wordy[key].repeats]
+    phrases = [key for key in keys if wordy[key].has_phrases]
+    sure = [key for key in phrases if not wordy[key].repeats]
+    found = sure or [key for key in keys if key in phrases or not wordy[key].repeats]
+    short = [key for key in found if wordy[key].are_names]
+    if labels_at:  # then a text may repeat, beside the names of people or shops
+        return phrases if sure == short != [] else found
     # In a few rows labels hardly repeat, but they are short, and may be named as labels are.
-    named = [] if labels_at else named_columns(found, VAGUE_LABEL_NAMES)
-    return [key for key in found if key not in named or not wordy[key].are_names] or found
+    labels = named_columns(short, VAGUE_LABEL_NAMES)
+    if short != found:
+        labels += [key for key in short if len(wordy[key].values) < wordy[key].values.total() < 6]
+    return [key for key in found if key not in labels] or found
 
 
 def _inner(key: Key, cell: Any) -> Iterator[Key]:

@@ -15,6 +15,8 @@ _ENOUGH_ROWS = 4  # to show what a column is like
 _HEADINGS = {
     *("input", "output", "question", "answer", "query", "prompt", "response", "phrase", "title"),
     *("headline", "description", "post", "email", "feedback", "type", "lang", "language", "mood"),
+    *("texto", "texte", "testo", "tekst", "frase", "satz", "текст", "文本", "评论", "内容"),
+    *("etiqueta", "étiquette", "clase", "classe", "klasse", "метка", "标签", "情感", "类别"),
 }
 _EITHER = "this could be a header or a row of data; pass `header=True` or `header=False`"
 
@@ -203,8 +205,9 @@ def _stands_out(columns: list[tuple[str, Contents]], n_below: int) -> bool:
 
 def _is_oddly_short(columns: list[tuple[str, Contents]]) -> bool:
     """Of a row of names: whether one is over texts that are hardly ever as short."""
+    are_words = len(columns) > 1 and not any(" " in cell for cell, _ in columns)
     return any(
-        len(under.values) >= _ENOUGH_ROWS
-        and 10 * sum(map(is_name, under.values)) < len(under.values)
+        10 * sum(map(is_name, under.values)) < len(under.values) >= _ENOUGH_ROWS
+        or (are_words and len(under.values) > 1 and all(" " in text for text in under.values))
         for _, under in columns
     )

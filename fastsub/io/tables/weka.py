@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 from fastsub.io.tables.remarks import Remarks
 
-_CELL = re.compile(r""",(?:'((?:[^'\\]|\\.|'')*)'|(?!['"])([^,]*))(?=,|\Z)""")
+_CELL = re.compile(r""", *(?:'((?:[^'\\]|\\.|'')*)'|(?![ '"])([^,]*))(?=,|\Z)""")
 _ESCAPE = re.compile(r"""\\([\\'"%ntr]|u001E)|'(')""")
 _CONTROLS = {"n": "\n", "t": "\t", "r": "\r", "u001E": "\x1e"}
 
 
 def is_quoted_so(lines: list[str]) -> bool:
     """Every line must fit, and the quotes be needed: a text may be in apostrophes by itself."""
-    if not any(line.startswith("'") or ",'" in line for line in lines):
+    if not any(line.startswith("'") or ",'" in line or ", '" in line for line in lines):
         return False
     rows = list(map(_cells, lines))
     if None in rows or len({len(row) for row in rows if row and row[1:]}) != 1:
