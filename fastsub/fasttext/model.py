@@ -158,8 +158,7 @@ class Model:
         k : int, default=1
             The most labels to give for a text, or -1 for all.
         threshold : float, default=0.0
-            The least probability that a label needs. With a hierarchical softmax, as in fastText,
-            most labels under 0.00001 are left out too.
+            The least probability that a label needs.
         on_unicode_error
             As for `get_labels`.
 

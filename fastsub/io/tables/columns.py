@@ -90,7 +90,7 @@ def _deduce_text(table: TabularFile, labels_at: Sequence[Key]) -> Key:
     keys = [key for key in others if not names_ids(key)] + [*dict.fromkeys(inner)][:_MAX_INNER]
     contents = {key: Contents(table.sampled(key)) for key in keys}
     wordy = {key: column for key, column in contents.items() if column.kind == "words"}
-    possible = _possible_texts(wordy, named_columns(others, layout.label_names))
+    possible = _possible_texts(wordy, [*labels_at, *named_columns(others, layout.label_names)])
     if found := [key for key in sure if key in wordy]:
         return only_one(table, layout.text_option, found)
     if found := [key for key in named if key in wordy]:
@@ -118,7 +118,7 @@ def _possible_texts(wordy: dict[Key, Contents], labels_at: list[Key]) -> list[Ke
         return phrases if sure == short != [] else found
     # In a few rows labels hardly repeat, but they are short, and may be named as labels are.
     labels = named_columns(short, VAGUE_LABEL_NAMES)
-    if short != found:
+    if sure and short != found:
         labels += [key for key in short if len(wordy[key].values) < wordy[key].values.total() < 6]
     return [key for key in found if key not in labels] or found
 
