@@ -12,8 +12,8 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from fastsub._limits import MAX_HEADER_BYTES
-from fastsub.io import signatures
 from fastsub._native.kernels import aligned_zeros
+from fastsub.io import signatures
 from fastsub.io.atomic import StrPath, replacing
 from fastsub.io.checksums import checksum, seal, unseal
 from fastsub.io.mapped import MappedBytes, check_mapped
