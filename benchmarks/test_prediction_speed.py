@@ -102,7 +102,7 @@ def test_beside_fasttext(benchmark, report, rounds, tmp_path, case_of, corpus, n
     )
 
 
-@pytest.mark.parametrize("names", [MODELS, [MODELS[1]] * 3, [MODELS[2]] * 3], ids=range(3))
+@pytest.mark.parametrize("names", [MODELS, *([name] * 3 for name in MODELS)], ids=range(4))
 @pytest.mark.parametrize("corpus", CORPORA)
 def test_three_models_in_one_pass(benchmark, report, rounds, case_of, corpus, names):
     """Copies of a model are loaded apart, and share nothing that other models would not."""

@@ -112,9 +112,9 @@ static inline _Atomic uint32_t *fs_group_of(const fs_cache *cache, uint32_t hash
     return cache->slots + (fs_home_of(cache, hash, role) & -FS_SLOTS_A_GROUP);
 }
 
-/* The low 10 bits of the hash, which the slot's place does not depend on, and the role. */
+/* The low 9 bits of the hash, which the slot's place does not depend on, and the role. */
 static inline uint32_t fs_tag_of(uint32_t hash, fs_role role) {
-    return hash << 25 | (hash >> 5 & 0x1C) | role;
+    return hash << 26 | (hash >> 4 & 0x1C) | role;
 }
 
 /* Two bits for each slot with that tag. This is only a hint, so it need not be atomic. */

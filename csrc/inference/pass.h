@@ -27,7 +27,7 @@ void fs_free_layout(fs_layout *);
 
 /* For one layout, and any number of threads. Its `size` in bytes is a power of two. */
 typedef struct fs_cache fs_cache;
-enum { FS_LARGEST_CACHE = 1 << 25 };
+enum { FS_LARGEST_CACHE = 1 << 26 };
 fs_cache *fs_make_cache(size_t size);
 void fs_free_cache(fs_cache *);
 /* Whether or not it had room for them. */

@@ -78,7 +78,7 @@ cdef class Scratch:
 
     cdef fs_scratch *room
     cdef double **logits  # for each table
-    cdef fs_buffer rows
+    cdef fs_buffer rows  # of logits that are only chosen from
     cdef bint has_failed
 
     def __dealloc__(self):
@@ -99,10 +99,11 @@ cdef class Pass:
     cdef Cache cache, last_cache
     cdef list spare  # scratches
 
-    def __init__(self, tables, int n_lanes, size_t largest_cache=FS_LARGEST_CACHE):
-        """`largest_cache` is a power of two, from 512 bytes up to the default."""
+    def __init__(self, tables, int n_lanes, size_t largest_cache=FS_LARGEST_CACHE // 2):
+        """`largest_cache` is a power of two, from 512 bytes. Several tables get twice that."""
         self.tables, self.spare = tuple(tables), []
-        self.n_tables, self.largest_cache = len(self.tables), largest_cache
+        self.n_tables = len(self.tables)
+        self.largest_cache = largest_cache * min(2, self.n_tables)
         cdef Buffer memory = Buffer.__new__(Buffer)
         cdef const fs_table **each = <const fs_table **>memory.reserve(
             self.n_tables * sizeof(fs_table *)
@@ -120,10 +121,10 @@ cdef class Pass:
         fs_free_layout(self.layout)
 
     def predict(self, Source texts, output, int n_threads):
-        """Of its one table: a row for each text, of one of `OUTPUTS`."""
-        cdef Job job = self.job_for(0, OUTPUTS[output])
-        answers = np.empty((texts.n_texts, job.n_classes))
-        job.rows = <double *>address_of(answers)
+        """Of its one table. `output` is one of `OUTPUTS`, which gives a row for each text. Or it is
+        an array of shifts, which gives the class whose logit plus its shift is the largest."""
+        cdef Job job
+        answers = self.prepare(&job, 0, output, texts.n_texts)
         self.run(texts, texts.first_rules(), &job, 1, n_threads)
         return answers
 
@@ -131,23 +132,11 @@ cdef class Pass:
         """The same for each table. It reads the texts by these rules, in place of their own."""
         cdef Buffer memory = Buffer.__new__(Buffer)
         cdef Job *jobs = <Job *>memory.reserve(self.n_tables * sizeof(Job))
-        answers = []
-        for i in range(self.n_tables):
-            jobs[i] = self.job_for(i, OUTPUTS[outputs[i]])
-            answers.append(np.empty((texts.n_texts, jobs[i].n_classes)))
-            jobs[i].rows = <double *>address_of(answers[i])
+        answers = [
+            self.prepare(jobs + i, i, outputs[i], texts.n_texts) for i in range(self.n_tables)
+        ]
         self.run(texts, rules, jobs, self.n_tables, n_threads)
         return answers
-
-    def choose(self, Source texts, shifts, int n_threads):
-        """For each text, the number of the class whose logit, plus any shift, is the largest."""
-        choices = np.empty(texts.n_texts, np.int32)
-        cdef Job job = self.job_for(0, CHOICES)
-        job.choices = <int32_t *>address_of(choices)
-        if shifts is not None:
-            job.shifts = <const double *>address_of(shifts)
-        self.run(texts, texts.first_rules(), &job, 1, n_threads)
-        return choices
 
     def top_of_one(self, text, int rules, output, int k, double threshold, tuple labels):
         """A tuple of one text's likeliest labels, and an array of their probabilities."""
@@ -162,6 +151,18 @@ cdef class Pass:
         for i in range(n_found):
             probabilities[i] = job.rows[best[i]]
         return tuple([labels[best[i]] for i in range(n_found)]), array
+
+    cdef prepare(self, Job *job, int number, output, Py_ssize_t n_texts):
+        """Returns the array that the job will fill."""
+        if isinstance(output, str):
+            job[0] = self.job_for(number, OUTPUTS[output])
+            answers = np.empty((n_texts, job.n_classes))
+            job.rows = <double *>address_of(answers)
+        else:
+            job[0], answers = self.job_for(number, CHOICES), np.empty(n_texts, np.int32)
+            job.choices = <int32_t *>address_of(answers)
+            job.shifts = <const double *>address_of(output)
+        return answers
 
     cdef Job job_for(self, int number, Output output) except *:
         cdef Table table = self.tables[number]
@@ -234,12 +235,13 @@ cdef class Pass:
         n_texts = min(n_texts, texts.n_texts - first)
         for i in range(n_texts):
             texts.open_input(first + i, inputs + i)
-        for i in range(self.n_tables):
+        cdef size_t n_bytes = <size_t>n_texts * self.n_logits * sizeof(double)
+        cdef double *spare_rows = <double *>fs_reserve(&scratch.rows, n_bytes)
+        scratch.has_failed |= spare_rows == NULL
+        for i in range(0 if scratch.has_failed else self.n_tables):
             if jobs[i].output == CHOICES:
-                scratch.logits[i] = <double *>fs_reserve(
-                    &scratch.rows, n_texts * jobs[i].n_classes * sizeof(double)
-                )
-                scratch.has_failed |= scratch.logits[i] == NULL
+                scratch.logits[i] = spare_rows
+                spare_rows += n_texts * jobs[i].n_classes
             else:
                 scratch.logits[i] = jobs[i].rows + first * jobs[i].n_classes
         scratch.has_failed = scratch.has_failed or not fs_run_pass(

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain, islice
 from math import nan
 from typing import Any
@@ -41,7 +41,7 @@ class Model:
         if self._output == "tree":  # there, fastText's padding decides which labels it gives
             self._output, self._padding = "padded tree", native.FASTTEXT_PADDING
 
-    @property
+    @cached_property
     def f(self) -> "Binding":
         """fastText's inner object, for `f.predict(line, k, threshold, on_unicode_error)`.
 

@@ -1,7 +1,7 @@
 """Several models that read a text once."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -39,20 +39,7 @@ class MultiPredictor:
         self._models = {name: as_predictor(model) for name, model in models.items()}
         self.n_threads = n_threads
         self._n_classes = sum(len(model.classes_) for model in self._models.values())
-        sharing = defaultdict(list)
-        for number, (name, model) in enumerate(self._models.items()):
-            n_columns = sum(b.width for b in model._table.blocks if b.pooling != "window")
-            sharing[model.tokenizer._rules, n_columns > _MOST_SHARED_COLUMNS and number + 1].append(
-                name
-            )
-        self._passes = [
-            (
-                rules,
-                names,
-                native.Pass([self._models[n]._table.native for n in names], vector_lanes()),
-            )
-            for (rules, _), names in sharing.items()
-        ]
+        self._passes = list(_share_passes(self._models))
 
     @property
     def models(self) -> dict[str, Predictor]:
@@ -78,13 +65,16 @@ class MultiPredictor:
         dict
             For each name, what its model's `predict` gives.
         """
-        kinds = [model._head.kind for model in self._models.values()]
-        batches = [
-            [kind.choose(each) for kind, each in zip(kinds, rows, strict=True)]
-            for rows in self._in_batches(texts)
-        ]
-        chosen = map(np.concatenate, zip(*batches, strict=True))
-        return {n: kind.answers(c) for n, kind, c in zip(self._models, kinds, chosen, strict=True)}
+        heads = {name: model._head for name, model in self._models.items()}
+        outputs = {
+            n: h.output if h.logit_shifts is None else h.logit_shifts for n, h in heads.items()
+        }
+        chosen: dict[str, list[NDArray[Any]]] = {name: [] for name in heads}
+        for batch in self._batches(texts):
+            for name, found in self._run(batch, outputs, self.n_threads).items():
+                is_chosen = heads[name].logit_shifts is not None
+                chosen[name].append(found if is_chosen else heads[name].kind.choose(found))
+        return {name: heads[name].kind.answers(np.concatenate(chosen[name])) for name in heads}
 
     def predict_proba(self, texts: Iterable[Text]) -> dict[str, NDArray[np.float64]]:
         """Gives each text the probability of each class of each model.
@@ -99,25 +89,41 @@ class MultiPredictor:
         dict of float64 arrays of shape (n_texts, n_classes)
             For each name, what its model's `predict_proba` gives.
         """
-        rows = map(np.concatenate, zip(*self._in_batches(texts), strict=True))
-        return dict(zip(self._models, rows, strict=True))
+        rows = [self._probabilities(batch, self.n_threads) for batch in self._batches(texts)]
+        return dict(zip(self._models, map(np.concatenate, zip(*rows, strict=True)), strict=True))
 
-    def _in_batches(self, texts: Iterable[Text]) -> Iterable[list[NDArray[np.float64]]]:
+    def _batches(self, texts: Iterable[Text]) -> Iterator[native.RawTexts]:
         """An empty one comes first, so that there is always something to join."""
-        yield [np.empty((0, len(model.classes_))) for model in self._models.values()]
+        yield native.Texts([], 0)
         tokenizer = next(iter(self._models.values())).tokenizer
-        for batch in raw_batches(texts, tokenizer, batch_size_for(self._n_classes)):
-            yield self._probabilities(batch, self.n_threads)
+        yield from raw_batches(texts, tokenizer, batch_size_for(self._n_classes))
 
     def _probabilities(
         self, batch: native.RawTexts, n_threads: int | None
     ) -> list[NDArray[np.float64]]:
         """In the order of the models, whatever rules the batch was packed with."""
-        found: dict[str, NDArray[np.float64]] = {}
-        for rules, names, one_pass in self._passes:
-            outputs = [self._models[name]._head.output for name in names]
-            work = partial(one_pass.predict_each, batch, rules, outputs)
-            found.update(
-                zip(names, on_threads(work, batch, self._n_classes, n_threads), strict=True)
-            )
+        outputs = {name: model._head.output for name, model in self._models.items()}
+        found = self._run(batch, outputs, n_threads)
         return [found[name] for name in self._models]
+
+    def _run(
+        self, batch: native.RawTexts, outputs: Mapping[str, Any], n_threads: int | None
+    ) -> dict[str, NDArray[Any]]:
+        found: dict[str, NDArray[Any]] = {}
+        for rules, names, one_pass in self._passes:
+            work = partial(one_pass.predict_each, batch, rules, [outputs[name] for name in names])
+            answers = on_threads(work, batch, self._n_classes, n_threads)
+            found.update(zip(names, answers, strict=True))
+        return found
+
+
+def _share_passes(models: Mapping[str, Predictor]) -> Iterator[tuple[int, list[str], native.Pass]]:
+    """Each pass, after its tokenizer's rules and the names of its models."""
+    sharing = defaultdict(list)
+    for name, model in models.items():
+        n_columns = sum(block.width for block in model._table.blocks if block.pooling != "window")
+        alone = (name,) if n_columns > _MOST_SHARED_COLUMNS else ()
+        sharing[model.tokenizer._rules, alone].append(name)
+    for (rules, _), names in sharing.items():
+        tables = [models[name]._table.native for name in names]
+        yield rules, names, native.Pass(tables, vector_lanes())

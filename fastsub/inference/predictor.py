@@ -159,7 +159,7 @@ class Predictor(FittedEstimator):
             rows = map(self._probabilities, self._batches(texts))
             none = np.empty((0, len(self.classes_)))
             return np.concatenate([kind.choose(none), *map(kind.choose, rows)])
-        choose = self._table.compiled.choose
+        choose = self._table.compiled.predict
         if type(texts) is list and len(texts) < TEXTS_A_THREAD:  # batching would double its time
             return choose(native.Texts(texts, self.tokenizer._rules), shifts, 1)
         chosen = [

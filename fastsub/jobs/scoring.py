@@ -38,7 +38,7 @@ class Scorer:
         first = self._models[0]
         texts = _packed(batch, first)
         if self._shifts is not None:
-            chosen = first._table.compiled.choose(texts, self._shifts, 1)
+            chosen = first._table.compiled.predict(texts, self._shifts, 1)
             return [Scores(chosen, np.empty((len(chosen), 0)))]
         pairs = zip(self._models, self._together._probabilities(texts, 1), strict=True)
         return [Scores(model._head.kind.choose(rows), rows) for model, rows in pairs]
