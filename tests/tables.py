@@ -35,6 +35,8 @@ LAYOUTS = [
     ("char n-grams", "unit length", 13, "bytes"),
     ("char n-grams", "unit length", 70, "bytes"),
     ("words", "sum", 21, "floats"),
+    ("words", "sum", 100, "floats"),
+    ("char n-grams", "unit length", 62, "bytes"),
     ("words", "sum", 150, "floats"),
     ("words", "mean", 1, "bytes"),
     ("words", "sum", 37, "bytes"),

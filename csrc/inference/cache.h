@@ -92,9 +92,9 @@ static inline fs_cache_key fs_cache_key_of(const uint8_t *bytes, size_t length) 
     fs_spelling spelling = fs_short_spelling(bytes, length);
     if (length <= FS_SHORT_SPELLING)
         return (fs_cache_key){spelling, fs_hash_spelling(spelling), bytes, length};
+    if (length > FS_LONGEST_SPELLING) return (fs_cache_key){{0, UINT64_MAX}, 0, bytes, length};
     spelling[1] += (uint64_t)(length - FS_SHORT_SPELLING) << 56;
-    uint32_t hash = length <= FS_LONGEST_SPELLING ? (uint32_t)fs_hash(bytes, length) : 0;
-    return (fs_cache_key){spelling, hash, bytes, length};
+    return (fs_cache_key){spelling, (uint32_t)fs_hash(bytes, length), bytes, length};
 }
 
 /* The bytes that stand before its entry. */
@@ -136,17 +136,21 @@ static inline const fs_entry *fs_likely_entry(const fs_cache *cache, uint32_t ha
     return tagged ? entry : (const void *)cache->entries;
 }
 
+static inline bool fs_is_spelt(const fs_entry *entry, const fs_cache_key *key) {
+    size_t room = fs_spelling_room(key->length);
+    return fs_are_equal(entry->spelling, key->spelling) &&
+           (!room || fs_same_bytes((const uint8_t *)entry - room, key->bytes, key->length));
+}
+
 /* Or NULL. */
 static inline const fs_entry *fs_find_entry(const fs_cache *cache, const fs_cache_key *key,
                                             fs_role role) {
     if (key->length > FS_LONGEST_SPELLING) return NULL;
     _Atomic uint32_t *group = fs_group_of(cache, key->hash, role);
     unsigned tagged = fs_slots_tagged(group, fs_tag_of(key->hash, role)) & 0x5555;
-    for (size_t room = fs_spelling_room(key->length); tagged; tagged &= tagged - 1) {
+    for (; tagged; tagged &= tagged - 1) {
         const fs_entry *entry = fs_entry_in(cache, group + __builtin_ctz(tagged) / 2);
-        if (fs_are_equal(entry->spelling, key->spelling) &&
-            (!room || fs_same_bytes((const uint8_t *)entry - room, key->bytes, key->length)))
-            return entry;
+        if (fs_is_spelt(entry, key)) return entry;
     }
     return NULL;
 }

@@ -39,7 +39,7 @@ static inline void write_tokens(const uint8_t *entries, const fs_entry *entry, c
 }
 
 /* Each loop finds what the one before it had prefetched. Only a chunk's home slot is tried here,
- * which has the common ones. Its entry as a type is never there. */
+ * which has the common ones. An entry that is only a type is never there. */
 static void look_up_chunks(fs_reader *reader, ptrdiff_t n_chunks) {
     enum { AT_ONCE = 256, MANY_TOKENS = FS_ONE_SHOUTED - 4 };
     const fs_cache *shared = reader->cache;

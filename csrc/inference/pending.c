@@ -6,14 +6,16 @@ static void find_summaries(fs_reader *reader) {
     const fs_cache *cache = reader->cache;
     fs_pending_token *pending = reader->pending;
     for (int i = 0; i < reader->n_pending; i++)
-        __builtin_prefetch(fs_group_of(cache, pending[i].key.hash, FS_AS_TYPE));
+        __builtin_prefetch(fs_group_of(cache, pending[i].key.hash, reader->type_role));
     for (int i = 0; i < reader->n_pending; i++)
-        reader->tokens[pending[i].place] = fs_likely_entry(cache, pending[i].key.hash, FS_AS_TYPE);
+        reader->tokens[pending[i].place] =
+            fs_likely_entry(cache, pending[i].key.hash, reader->type_role);
     for (int i = 0; i < reader->n_pending; i++)
         __builtin_prefetch(reader->tokens[pending[i].place]);
     int n_new = 0;
     for (int i = 0; i < reader->n_pending; i++) {
-        if (!(reader->tokens[pending[i].place] = fs_find_entry(cache, &pending[i].key, FS_AS_TYPE)))
+        if (!(reader->tokens[pending[i].place] =
+                  fs_find_entry(cache, &pending[i].key, reader->type_role)))
             pending[n_new++] = pending[i];
     }
     reader->n_pending = n_new;
@@ -43,32 +45,29 @@ static bool summarize_pending(fs_reader *reader, bool *are_cached) {
         fs_spell_entry(summaries[i], &reader->pending[i].key);
         summaries[i]->counts = 1;
         summaries[i]->tokens[0] = (uint32_t)((uint8_t *)summaries[i] - reader->cache->entries);
-        fs_publish(reader->cache, &reader->pending[i].key, FS_AS_TYPE, summaries[i]);
+        fs_publish(reader->cache, &reader->pending[i].key, reader->type_role, summaries[i]);
     }
     return true;
 }
 
 /* The bytes of the entry that it needs, or 0 if its one token's will do. */
 static inline size_t entry_size(const fs_reader *reader, const fs_new_chunk *chunk) {
-    if (chunk->counts == 1 && chunk->key.length <= FS_SHORT_SPELLING &&
-        fs_are_equal(((const fs_entry *)reader->tokens[chunk->start])->spelling,
-                     chunk->key.spelling))
-        return 0;
+    if (chunk->counts == 1 && fs_is_spelt(reader->tokens[chunk->start], &chunk->key)) return 0;
     size_t size =
         offsetof(fs_entry, tokens) + (size_t)fs_n_tokens(chunk->counts) * sizeof(uint32_t);
-    return fs_rounded_up(size, FS_ENTRY_ALIGNMENT);
+    return fs_spelling_room(chunk->key.length) + fs_rounded_up(size, FS_ENTRY_ALIGNMENT);
 }
 
 static void cache_new_chunks(fs_reader *reader) {
     const fs_new_chunk *chunks = reader->new_chunks, *end = chunks + reader->n_new_chunks;
     size_t n_bytes = 0;
     for (const fs_new_chunk *chunk = chunks; chunk < end; chunk++)
-        n_bytes += fs_spelling_room(chunk->key.length) + entry_size(reader, chunk);
+        n_bytes += entry_size(reader, chunk);
     uint8_t *room = fs_claim(reader->cache, n_bytes);
     for (const fs_new_chunk *chunk = chunks; room && chunk < end; chunk++) {
         const void **tokens = reader->tokens + chunk->start;
         size_t size = entry_size(reader, chunk);
-        fs_entry *entry = (void *)(room += fs_spelling_room(chunk->key.length));
+        fs_entry *entry = (void *)(room + (size ? fs_spelling_room(chunk->key.length) : 0));
         if (size) {
             fs_spell_entry(entry, &chunk->key);
             entry->counts = chunk->counts;

@@ -21,6 +21,7 @@ bool fs_make_pool(fs_pool *pool, const fs_block_fields *fields) {
 void fs_free_pool(fs_pool *pool) {
     free(pool->memory);
     free(pool->rows.data);
+    free(pool->word_hashes.data);
 }
 
 /* Terms. */
@@ -42,49 +43,70 @@ static bool find_terms(fs_pool *pool, const fs_distinct *distinct, int n_pieces)
 
 /* fastText. */
 
-/* Lists the rows of the n-grams that end in one more word. */
-static inline const void **add_word_ngrams(fs_pool *pool, fs_row_places places, int32_t word_hash,
-                                           const void **rows) {
-    fs_features *features = &pool->fields->block->features;
-    const fs_fasttext_rules *rules = &features->fasttext;
-    for (int i = pool->n_open; i > 0; i--) {
-        uint64_t hash = pool->open_ngrams[i] = fs_longer_ngram(pool->open_ngrams[i - 1], word_hash);
-        int32_t id = fs_bucket_id(features, fs_bucket(rules, hash));
-        *rows = fs_row_at(places, id);
-        rows += id >= 0;
+/* Lists the rows of the n-grams that end in each of `n` words, whose hashes follow those of the
+ * `n_before` last ones. */
+static inline const void **list_word_ngrams(fs_block *block, const int32_t *hashes, ptrdiff_t n,
+                                            ptrdiff_t n_before, const void **rows) {
+    const fs_fasttext_rules rules = block->features.fasttext;
+    const fs_row_places places = fs_row_places_from(&block->rows, 0);
+    if (rules.word_ngrams == 2 && !block->features.keys.n_keys) { /* as most models are */
+        const fs_row_places buckets =
+            fs_row_places_from(&block->rows, block->features.words.n_words);
+        for (ptrdiff_t i = !n_before; i < n; i++) {
+            uint64_t hash = fs_longer_ngram(fs_longer_ngram(0, hashes[i - 1]), hashes[i]);
+            __builtin_prefetch(*rows++ = fs_row_at(buckets, fs_bucket(&rules, hash)));
+        }
+        return rows;
     }
-    pool->open_ngrams[0] = fs_longer_ngram(0, word_hash);
-    pool->n_open += pool->n_open < rules->word_ngrams - 1;
+    for (ptrdiff_t last = 0; last < n; last++) {
+        uint64_t hash = fs_longer_ngram(0, hashes[last]), weight = 1;
+        for (ptrdiff_t first = last - 1; first >= -n_before && last - first < rules.word_ngrams;
+             first--) {
+            weight = fs_longer_ngram(weight, 0);
+            hash += weight * fs_longer_ngram(0, hashes[first]);
+            int32_t id = fs_bucket_id(&block->features, fs_bucket(&rules, hash));
+            __builtin_prefetch(*rows = fs_row_at(places, id));
+            rows += id >= 0;
+        }
+    }
     return rows;
 }
 
 static bool find_word_ngrams(fs_pool *pool, const fs_reader *reader) {
-    const fs_fasttext_rules *rules = &pool->fields->block->features.fasttext;
+    fs_block *block = pool->fields->block;
+    const fs_fasttext_rules *rules = &block->features.fasttext;
+    const ptrdiff_t word_field = pool->fields->detail;
     size_t n_words = (size_t)(reader->pieces[reader->n_pieces - 1].end + reader->n_pieces);
     const void **rows =
         fs_reserve(&pool->rows, n_words * (size_t)(rules->word_ngrams + 1) * sizeof *rows);
-    if (!rows) return false;
-    const fs_row_places places = fs_row_places_from(&pool->fields->block->rows, 0);
+    int32_t *hashes = fs_reserve(&pool->word_hashes, (FS_MAX_NGRAM + n_words) * sizeof *hashes);
+    if (!rows || !hashes) return false;
     const void **out = rows;
     for (int i = 0; i < reader->n_pieces; i++) {
         fs_piece piece = reader->pieces[i];
-        int at = piece.start;
-        pool->spans[i].start = out - rows;
-        for (; at < piece.end && !pool->has_ended; at++) {
+        int32_t *first = hashes + pool->n_carried, *hash = first;
+        ptrdiff_t at = piece.start;
+        for (ptrdiff_t end = pool->has_ended ? at : piece.end; at < end; at++) {
             fs_fasttext_word word =
-                *FS_FIELD(const fs_fasttext_word, reader->tokens[at], pool->fields->detail);
-            pool->has_ended = word.word == FS_LAST_TOKEN;
-            if (word.word >= -1) out = add_word_ngrams(pool, places, word.hash, out);
+                *FS_FIELD(const fs_fasttext_word, reader->tokens[at], word_field);
+            if (word.word == FS_LAST_TOKEN) break;
+            *hash = word.hash;
+            hash += word.word != FS_LABEL;
         }
-        pool->token_ends[i] = at;
-        if (piece.ends_text) {
-            out = add_word_ngrams(pool, places, rules->end_hash, out);
-            if (rules->end_of_line >= 0) *out++ = fs_row_at(places, rules->end_of_line);
-            pool->n_open = 0, pool->has_ended = false;
-        }
+        pool->has_ended = (pool->has_ended || at < piece.end) && !piece.ends_text;
+        pool->token_ends[i] = (int)at;
+        if (piece.ends_text) *hash++ = rules->end_hash;
+        pool->spans[i].start = out - rows;
+        out = list_word_ngrams(block, first, hash - first, pool->n_carried, out);
+        if (piece.ends_text && rules->end_of_line >= 0)
+            *out++ = fs_row_at(fs_row_places_from(&block->rows, 0), rules->end_of_line);
         pool->spans[i].end = out - rows;
+        pool->n_carried = piece.ends_text                ? 0
+                          : hash - hashes < FS_MAX_NGRAM ? hash - hashes
+                                                         : FS_MAX_NGRAM;
+        if (pool->n_carried)
+            memmove(hashes, hash - pool->n_carried, (size_t)pool->n_carried * sizeof *hash);
     }
-    fs_prefetch_all(rows, out - rows, 0);
     return true;
 }
 

@@ -15,17 +15,17 @@ typedef struct {
     fs_sum of_tokens; /* or a window's maxima and its sums */
     fs_sum of_ngrams; /* pairs, or fastText's n-grams of words */
     int64_t n_tokens;
-    int n_negated;                      /* tokens that are left in the scope that is open */
-    bool has_ended;                     /* as a line of fastText's does at its last token */
-    uint64_t open_ngrams[FS_MAX_NGRAM]; /* the hashes of those that end in the last word */
-    const void *last_rows[2];           /* of a window */
-    const void *zeros;                  /* a window's row outside the text */
+    int n_negated;            /* tokens that are left in the scope that is open */
+    bool has_ended;           /* as a line of fastText's does at its last token */
+    fs_buffer word_hashes;    /* fastText's; it starts with those of the pieces before */
+    ptrdiff_t n_carried;      /* of those */
+    const void *last_rows[2]; /* of a window */
+    const void *zeros;        /* a window's row outside the text */
 
     /* Of the run: those of the n-grams or of the windows, and which are each piece's. */
     fs_buffer rows;
     fs_span spans[FS_MOST_PIECES];
     int token_ends[FS_MOST_PIECES]; /* of what fastText reads of each piece */
-    int n_open;
     void *memory;
 } fs_pool;
 

@@ -98,14 +98,16 @@ fs_counts fs_read_odd_chunk(fs_reader *reader, const uint8_t *chunk, const uint8
     size_t length = (size_t)(end - chunk);
     fs_tokenizer text = fs_tokenize(chunk, length, reader->rules);
     int start = fs_n_tokens(counts);
-    if (reader->rules & FS_TWEET) { /* few mentions and links come again, so none is cached */
-        ptrdiff_t n_in_mention = simple_mention(chunk, end);
-        if (n_in_mention == (ptrdiff_t)length && reader->mention)
-            return reader->tokens[start] = reader->mention, counts + 1;
-        if (!n_in_mention && reader->link && simple_link(chunk, end) == (ptrdiff_t)length)
-            return add_link(reader, text, counts);
-        if (n_in_mention) return tokenize(reader, &text, counts, FS_ONE_SHOUTED);
-    }
+    /* A chunk that is only split at white space is cached as its type. */
+    if (!(reader->rules & FS_TWEET)) return tokenize(reader, &text, counts, FS_ONE_SHOUTED);
+    /* Few mentions and links come again, so they are not cached at all. */
+    ptrdiff_t n_in_mention = simple_mention(chunk, end);
+    if (n_in_mention == (ptrdiff_t)length && reader->mention)
+        return reader->tokens[start] = reader->mention, counts + 1;
+    if (n_in_mention) return tokenize(reader, &text, counts, FS_ONE_SHOUTED);
+    if (reader->link && simple_link(chunk, end) == (ptrdiff_t)length)
+        return add_link(reader, text, counts);
+
     fs_cache_key key = fs_cache_key_of(chunk, length);
     const fs_entry *entry = fs_find_entry(reader->cache, &key, FS_AS_CHUNK);
     if (entry) {
@@ -216,6 +218,7 @@ bool fs_read_run(fs_reader *reader, fs_input *texts, int n_texts) {
                !read_chunks(reader, texts, n_texts, (ptrdiff_t)room)) {
         if (!read_tokens(reader, &texts->text, most_tokens)) return false;
     }
+    reader->type_role = is_raw(texts) && !(reader->rules & FS_TWEET) ? FS_AS_CHUNK : FS_AS_TYPE;
     if (!fs_settle_pending(reader)) return false;
     ptrdiff_t n_tokens = reader->pieces[reader->n_pieces - 1].end;
     ptrdiff_t last = (ptrdiff_t)reader->layout->n_busy_bytes - 1;

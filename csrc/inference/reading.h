@@ -38,6 +38,7 @@ typedef struct fs_reader {
     const fs_loops *loops;
     fs_cache *cache;
     int rules;
+    fs_role type_role; /* FS_AS_CHUNK if the run was only split at white space */
 
     const void **tokens; /* each is an `fs_summary`, which lasts until the next run */
     fs_piece pieces[FS_MOST_PIECES];

@@ -2,7 +2,13 @@
 #include "../kernels/vector.h"
 #include "loops.h"
 
-enum { CACHE_LINE = 64, MOST_QUADS = 4, WIDE_ROWS_AHEAD = 6, MOST_BYTES_AHEAD = 1024 };
+enum {
+    CACHE_LINE = 64,
+    MOST_QUADS = 4,
+    MOST_VECTORS = 8,
+    WIDE_ROWS_AHEAD = 6,
+    MOST_BYTES_AHEAD = 1024
+};
 
 typedef float quad __attribute__((vector_size(16)));
 typedef int32_t int_quad __attribute__((vector_size(16)));
@@ -82,19 +88,44 @@ INLINE void add_narrow(float *sums, bool is_bytes, row_list list, ptrdiff_t n, i
     for (int q = 0; q < n_quads; q++) memcpy(sums + starts[q], parts + q, 4 * (size_t)n_lanes);
 }
 
+/* The rest of a wide row, whose start was prefetched with those of the others. */
+INLINE void prefetch_ahead(bool is_bytes, row_list list, ptrdiff_t i, ptrdiff_t n) {
+    if (i + WIDE_ROWS_AHEAD >= n) return;
+    int n_bytes = min_int(is_bytes ? list.width : 4 * list.width, MOST_BYTES_AHEAD);
+    const char *ahead = (const char *)list.places[i + WIDE_ROWS_AHEAD] + list.offset;
+    for (int at = CACHE_LINE; at < n_bytes; at += CACHE_LINE) __builtin_prefetch(ahead + at);
+    __builtin_prefetch(ahead + n_bytes);
+}
+
+/* As `add_narrow`, in `n_vectors` whole vectors, of which any of the last may overlap. */
+INLINE void add_in_vectors(float *sums, bool is_bytes, row_list list, ptrdiff_t n, int n_vectors) {
+    vec parts[MOST_VECTORS];
+    ptrdiff_t starts[MOST_VECTORS];
+    UNROLL
+    for (int v = 0; v < n_vectors; v++)
+        parts[v] =
+            load(sums + (starts[v] = 2 * v < n_vectors ? v * LANES
+                                                       : min_int(v * LANES, list.width - LANES)));
+    for (ptrdiff_t i = 0; i < n; i++) {
+        row source = row_at(is_bytes, list, i);
+        prefetch_ahead(is_bytes, list, i, n);
+        UNROLL
+        for (int v = 0; v < n_vectors; v++)
+            parts[v] = add_vec(parts[v], is_bytes, source, starts[v]);
+    }
+    UNROLL
+    for (int v = 0; v < n_vectors; v++) store(sums + starts[v], parts[v]);
+}
+
 /* Adds `n_rows` from the i-th on. `last` holds the last vector of columns, which may overlap. */
 INLINE vec add_wide_rows(float *sums, vec last, bool is_bytes, row_list list, ptrdiff_t i,
                          ptrdiff_t n, int n_rows) {
     row sources[4];
-    int n_bytes = min_int(is_bytes ? list.width : 4 * list.width, MOST_BYTES_AHEAD);
     UNROLL
     for (int r = 0; r < n_rows; r++) {
         sources[r] = row_at(is_bytes, list, i + r);
         last = add_vec(last, is_bytes, sources[r], list.width - LANES);
-        if (i + r + WIDE_ROWS_AHEAD >= n) continue;
-        const char *ahead = (const char *)list.places[i + r + WIDE_ROWS_AHEAD] + list.offset;
-        for (int at = 0; at < n_bytes; at += CACHE_LINE) __builtin_prefetch(ahead + at);
-        __builtin_prefetch(ahead + n_bytes);
+        prefetch_ahead(is_bytes, list, i + r, n);
     }
     for (ptrdiff_t j = 0; j < list.width - LANES; j += LANES) {
         vec part = load(sums + j);
@@ -121,6 +152,8 @@ INLINE void add_dense(float *sums, bool is_bytes, row_list list, ptrdiff_t n) {
         add_narrow(sums, is_bytes, list, n, 3, 4);
     else if (width <= 16)
         add_narrow(sums, is_bytes, list, n, 4, 4);
+    else if (MOST_VECTORS / 2 * LANES < width && width <= MOST_VECTORS * LANES)
+        add_in_vectors(sums, is_bytes, list, n, MOST_VECTORS);
     else {
         vec last = load(sums + width - LANES);
         ptrdiff_t i = 0;

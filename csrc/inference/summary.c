@@ -32,6 +32,7 @@ static void copy_word_rows(job j, const fs_meaning *meanings) {
                 fs_row_at(rows, meanings[i].word < 0 ? -1 : meanings[i].word + form * n_words));
     for (int form = 0; form < n_forms; form++) {
         for (int32_t i = 0; i < n_types; i++) {
+            if (meanings[i].word < 0 && block->features.kind != FS_WORDS) continue;
             const void *row =
                 fs_row_at(rows, meanings[i].word < 0 ? -1 : meanings[i].word + form * n_words);
             float *columns = FS_FIELD(float, j.summaries[i], j.fields->columns);

@@ -27,10 +27,11 @@ RULES = [
     TWEET,
     fs.TweetTokenizer(False, split_contractions=True, rules_version=1)._rules,
     FastTextTokenizer()._rules,
+    0,
 ]
 PIECES = [
     *WORDS,
-    *"      \t\n\0,.!?()'#é😀7",
+    *"      \t\n\0,.!?()'#é😀7\ud83d\ufffd",
     *("GOOD", "Not", "n't", "odd", "@name", "http://t.co/Ab1", "www.a.org", "&amp;", "__label__x"),
     *("abcdefghijklmno", "abcdefghijklmnop", "x1" * 63),
 ]
