@@ -203,16 +203,16 @@ INLINE float dot(const float *a, const float *b, int n) {
     return total;
 }
 
-/* For `n_vectors` of classes, from `first` on. */
+/* For `n_vectors` of classes from `first` on, of which `n_done` have theirs already. */
 INLINE void add_products(const fs_block *block, const float *pooled, double scale, int n_classes,
-                         int first, int n_vectors, double *restrict logits) {
+                         int first, int n_vectors, int n_done, double *restrict logits) {
     vec sums[4] = {{0}};
     for (ptrdiff_t j = 0; j < block->n_pooled; j++) UNROLL
     for (int v = 0; v < n_vectors; v++)
         sums[v] += pooled[j] * load(block->output_layer + j * n_classes + first + v * LANES);
     float products[4 * LANES];
     memcpy(products, sums, sizeof sums);
-    for (int k = 0; k < n_vectors * LANES; k++) logits[first + k] += scale * products[k];
+    for (int k = n_done; k < n_vectors * LANES; k++) logits[first + k] += scale * products[k];
 }
 
 static void add_logits(const fs_block *block, const float *pooled, double scale, int n_classes,
@@ -227,9 +227,14 @@ static void add_logits(const fs_block *block, const float *pooled, double scale,
             logits[k] += scale * dot(pooled, layer + (ptrdiff_t)k * n_pooled, n_pooled);
     } else {
         for (; k + 4 * LANES <= n_classes; k += 4 * LANES)
-            add_products(block, pooled, scale, n_classes, k, 4, logits);
+            add_products(block, pooled, scale, n_classes, k, 4, 0, logits);
         for (; k + LANES <= n_classes; k += LANES)
-            add_products(block, pooled, scale, n_classes, k, 1, logits);
+            add_products(block, pooled, scale, n_classes, k, 1, 0, logits);
+        if (k && k < n_classes) { /* the last vector overlaps the one before */
+            int last = n_classes - LANES;
+            add_products(block, pooled, scale, n_classes, last, 1, k - last, logits);
+            return;
+        }
         for (; k < n_classes; k++) {
             float product = 0;
             for (ptrdiff_t j = 0; j < n_pooled; j++)
