@@ -1,37 +1,77 @@
 """The time to a peer's quality, from one tokenised file of real tweets."""
 
+import os
+
 import numpy as np
 import pytest
-from measure import THREADS, fastsub_command, race, run, wang2vec_flags
+from gensim.models import Word2Vec
+from measure import THREADS, fastsub_command, race, run, seconds, wang2vec_flags
 from scipy.stats import spearmanr
 from vector_quality import EQUAL_WITHIN, HELD_OUT, compare, listed, vector_scores
 
 import fastsub as fs
 
-SOONEST = "--epochs", 3, "--learning-rate", 0.035  # as docs/embeddings.md gives them
+# The fewest that reach a peer's five on development data. All else is at its default.
+EPOCHS = {fs.StructuredSkipGram: 3, fs.SkipGram: 4, fs.CBOW: 3}
+EPOCHS_OF_FIRST_RELEASE = 4
 TURNS = 3  # each with its own seed
 
 pytestmark = pytest.mark.filterwarnings("ignore:only .* of the tokens")
 
 
-def test_time_to_the_quality_of_wang2vec(benchmark, report, data, wang2vec, tokenised, tmp_path):
-    """Two whole programs at e=50. wang2vec runs five epochs."""
-    seeds, theirs = iter(range(TURNS)), tmp_path / "vectors.bin"
+@pytest.mark.parametrize("dim", [50, pytest.param(200, marks=pytest.mark.large)])
+def test_time_to_the_quality_of_wang2vec(
+    benchmark, report, data, wang2vec, tokenised, tmp_path, dim
+):
+    """Whole programs. If FIRST_RELEASE is the `fastsub` command of 0.1.0, that has turns too."""
+    seeds, theirs, earlier_times = iter(range(TURNS)), tmp_path / "vectors.bin", []
+    embed = "embed", tokenised, "--dim", dim, "--tokenizer", "whitespace", "--threads", THREADS
 
-    def embed():
-        seed = next(seeds)
-        fixed = "--dim", 50, "--tokenizer", "whitespace", "--threads", THREADS, "--seed", seed
-        run(
-            *fastsub_command("embed", tokenised, "-o", tmp_path / str(seed), *fixed, *SOONEST, "-q")
-        )
+    def train():
+        seed, epochs = next(seeds), EPOCHS[fs.StructuredSkipGram]
+        output = "-o", tmp_path / str(seed), "-q"
+        run(*fastsub_command(*embed, *output, "--seed", seed, "--epochs", epochs))
 
-    flags = wang2vec_flags(tokenised, theirs, 3, 50, epochs=5)
-    times = race(benchmark, embed, lambda: run(wang2vec, *flags), 1, our_turns=TURNS)
-    what = "To five epochs' quality, e=50"
+    def train_as_released():
+        rest = "-o", tmp_path / "released", "-q", "--epochs", EPOCHS_OF_FIRST_RELEASE
+        run(os.environ["FIRST_RELEASE"], *embed, *rest)
+
+    def between():
+        for _ in range(TURNS * ("FIRST_RELEASE" in os.environ)):
+            earlier_times.append(seconds(train_as_released))
+
+    flags = wang2vec_flags(tokenised, theirs, 3, dim, epochs=5)
+    times = race(benchmark, train, lambda: run(wang2vec, *flags), 1, between, our_turns=TURNS)
+    what = f"To five epochs' quality, e={dim}"
     report.add_race(what, times[0], "wang2vec", times[1])
+    if earlier_times:
+        report.add_race(what, times[0], "fastsub 0.1.0", [np.median(earlier_times)], False)
     ours = [vector_scores(data, fs.load(tmp_path / str(seed)), HELD_OUT) for seed in range(TURNS)]
     target = vector_scores(data, fs.WordVectors.from_word2vec(theirs, errors="replace"), HELD_OUT)
     assert not compare(report, what, np.mean(ours, axis=0), "wang2vec", target)
+
+
+@pytest.mark.parametrize("model", [fs.SkipGram, fs.CBOW])
+def test_time_to_the_quality_of_gensim(benchmark, report, rounds, data, tokenised, model):
+    """gensim has its defaults, which are five epochs at e=100, and its fastest path."""
+    ours, theirs = [], []
+
+    def train():
+        given = {"tokenizer": "whitespace", "n_threads": THREADS, "random_state": len(ours)}
+        ours.append(model(epochs=EPOCHS[model], **given).fit(tokenised).vectors_)
+
+    def train_theirs():
+        given = {"sg": int(model is fs.SkipGram), "workers": THREADS, "seed": len(theirs)}
+        theirs.append(Word2Vec(corpus_file=str(tokenised), **given).wv)
+
+    times = race(benchmark, train, train_theirs, rounds)
+    what = f"{model.__name__}, to five epochs' quality"
+    report.add_race(what, times[0], "gensim", times[1])
+    scores, target = (
+        np.mean([vector_scores(data, vectors, HELD_OUT) for vectors in runs], axis=0)
+        for runs in (ours, [fs.WordVectors(each.index_to_key, each.vectors) for each in theirs])
+    )
+    assert not compare(report, what, scores, "gensim", target)
 
 
 def similarity_scores(data, vector_of):

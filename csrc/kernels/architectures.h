@@ -10,9 +10,13 @@ INLINE bool reaches(const token *t, int offset) {
     return (-t->before <= offset) & (offset <= t->after);
 }
 
+INLINE const token *negatives_of(const worker *w, const tile *t, int batch) {
+    return t->negatives + (ptrdiff_t)batch * w->model->n_draws;
+}
+
 /* These list rows for prefetching, and return the end of the list. */
-INLINE float **list_negatives(const worker *w, const tile *t, ptrdiff_t at, float **list) {
-    for (int k = 0; k < w->model->n_draws; k++) *list++ = t->negatives[k].output + at;
+INLINE float **list_negatives(const worker *w, const token *negatives, ptrdiff_t at, float **list) {
+    for (int k = 0; k < w->model->n_draws; k++) *list++ = negatives[k].output + at;
     return list;
 }
 
@@ -20,7 +24,7 @@ INLINE float **list_negatives(const worker *w, const tile *t, ptrdiff_t at, floa
 static float **list_first_slot(const worker *w, const tile *t, float **list) {
     if (!t->n_tokens) return list;
     for (int i = 0; i < t->n_words; i++) *list++ = t->first_uses[i]->input;
-    list = list_negatives(w, t, 0, list);
+    list = list_negatives(w, t->negatives, 0, list);
     for (int i = 0, offset = w->model->offsets[0]; i < t->n_tokens; i++) {
         bool real = reaches(t->tokens[i], offset);
         *list = t->tokens[i][real * offset].output;
@@ -31,9 +35,23 @@ static float **list_first_slot(const worker *w, const tile *t, float **list) {
 
 static float **list_later_slot(const worker *w, const tile *t, int slot, float **list) {
     pair_list pairs = w->pair_lists[slot];
-    list = list_negatives(w, t, (ptrdiff_t)slot * w->model->stride, list);
+    list = list_negatives(w, negatives_of(w, t, slot), (ptrdiff_t)slot * w->model->stride, list);
     memcpy(list, pairs.targets, pairs.n * sizeof *list);
     return list + pairs.n;
+}
+
+/* What a skip-gram's tile needs. Its centres are in order, so each context row is listed once. */
+static float **list_contexts(const worker *w, const tile *t, float **list) {
+    if (!t->n_tokens) return list;
+    for (int i = 0; i < t->n_words; i++) *list++ = t->first_uses[i]->input;
+    list = list_negatives(w, t->negatives, 0, list);
+    const token *next = t->tokens[0];
+    for (int i = 0; i < t->n_tokens; i++) {
+        const token *centre = t->tokens[i];
+        if (next < centre - centre->before) next = centre - centre->before;
+        while (next <= centre + centre->after) *list++ = next++->output;
+    }
+    return list;
 }
 
 /* What a tile of consecutive tokens needs. The rows before it are cached already. */
@@ -43,27 +61,33 @@ static float **list_span(const worker *w, const tile *t, float **list) {
     const token *end = last + last->after + 1;
     for (const token *next = t->tokens[0]; next < end; next++) *list++ = next->input;
     for (ptrdiff_t at = 0; at < w->batch.length; at += w->model->stride) {
-        list = list_negatives(w, t, at, list);
+        list = list_negatives(w, t->negatives, at, list);
         for (const token *next = t->tokens[0]; next < end; next++) *list++ = next->output + at;
     }
     return list;
 }
 
+/* Fills `may_be_drawn` before a batch's pairs are listed, and empties it afterwards. */
+INLINE void mark_negatives(const worker *w, const token *negatives, bool mark) {
+    for (int k = 0; k < w->model->n_draws; k++)
+        w->may_be_drawn[negatives[k].word & (BUCKETS - 1)] = mark;
+}
+
 /* The weight with which a word is among the negatives. Its bucket rules out nearly every word. */
-INLINE float draws_of(const worker *w, const tile *t, int32_t word) {
+INLINE float draws_of(const worker *w, const token *negatives, int32_t word) {
     if (!w->may_be_drawn[word & (BUCKETS - 1)]) return 0;
     int n_draws = 0;
-    for (int k = 0; k < w->model->n_draws; k++) n_draws += t->negatives[k].word == word;
+    for (int k = 0; k < w->model->n_draws; k++) n_draws += negatives[k].word == word;
     return (float)n_draws * w->model->draw_weight;
 }
 
 /* Writes the pair in any case, and keeps it if it is `real`: a branch would be mispredicted.
  * `at` is where the pair's row lies among the target's output rows. */
-INLINE void add_pair(const worker *w, const tile *t, pair_list *pairs, int source,
+INLINE void add_pair(const worker *w, const token *negatives, pair_list *pairs, int source,
                      const token *target, ptrdiff_t at, bool real) {
     pairs->sources[pairs->n] = source;
     pairs->targets[pairs->n] = target->output + at;
-    pairs->draws[pairs->n] = draws_of(w, t, target->word);
+    pairs->draws[pairs->n] = draws_of(w, negatives, target->word);
     pairs->shares[pairs->n] = target->output_share;
     pairs->n += real;
 }
@@ -75,7 +99,10 @@ INLINE pair_list emptied(pair_list pairs) {
 
 static void run_batch(worker *w, const tile *t, int slot, pair_list pairs, int n_sources,
                       float rate, float **next_rows_end) {
-    list_negatives(w, t, (ptrdiff_t)slot * w->model->stride, w->batch.negatives);
+    const token *negatives = negatives_of(w, t, slot);
+    list_negatives(w, negatives, (ptrdiff_t)slot * w->model->stride, w->batch.negatives);
+    for (int k = 0; w->batch.is_limited && k < w->model->n_draws; k++)
+        w->batch.negative_shares[k] = negatives[k].output_share;
     set_pairs(&w->batch, pairs, n_sources);
     negative_sampling_step(&w->batch, rate, w->next_rows, (int)(next_rows_end - w->next_rows),
                            w->model->stride, w->model->before_update, &w->tally);
@@ -133,11 +160,14 @@ static void pair_each_slot(const worker *restrict w, const tile *restrict t) {
         pair_list pairs = emptied(w->pair_lists[slot]);
         ptrdiff_t offset = w->model->offsets[slot];
         ptrdiff_t at = (ptrdiff_t)slot * w->model->stride;
+        const token *negatives = negatives_of(w, t, slot);
+        mark_negatives(w, negatives, true);
         for (int i = 0; i < t->n_tokens; i++) {
             const token *centre = t->tokens[i];
             bool real = reaches(centre, (int)offset);
-            add_pair(w, t, &pairs, centre->source, centre + real * offset, at, real);
+            add_pair(w, negatives, &pairs, centre->source, centre + real * offset, at, real);
         }
+        mark_negatives(w, negatives, false);
         w->pair_lists[slot] = pairs;
     }
 }
@@ -158,25 +188,34 @@ static void train_structured_skipgram(worker *w, const tile *t, const tile *next
 static void train_skipgram(worker *w, const tile *t, const tile *next, float rate) {
     read_words(w, t);
     pair_list pairs = emptied(w->pair_lists[0]);
+    mark_negatives(w, t->negatives, true);
     for (int i = 0; i < t->n_tokens; i++) {
         const token *centre = t->tokens[i];
         for (int offset = -centre->before; offset <= centre->after; offset++)
-            add_pair(w, t, &pairs, centre->source, centre + offset, 0, offset != 0);
+            add_pair(w, t->negatives, &pairs, centre->source, centre + offset, 0, offset != 0);
     }
-    run_batch(w, t, 0, pairs, t->n_words, rate, list_span(w, next, w->next_rows));
+    mark_negatives(w, t->negatives, false);
+    run_batch(w, t, 0, pairs, t->n_words, rate, list_contexts(w, next, w->next_rows));
     update_words(w, t);
+}
+
+/* Source i predicts token i. */
+static void predict_centres(worker *w, const tile *t, const tile *next, float rate) {
+    pair_list pairs = emptied(w->pair_lists[0]);
+    mark_negatives(w, t->negatives, true);
+    for (int i = 0; i < t->n_tokens; i++) {
+        const token *centre = t->tokens[i];
+        add_pair(w, t->negatives, &pairs, i, centre, 0, centre->before + centre->after > 0);
+    }
+    mark_negatives(w, t->negatives, false);
+    run_batch(w, t, 0, pairs, t->n_tokens, rate, list_span(w, next, w->next_rows));
 }
 
 /* Here the source is the mean of a token's context. */
 static void train_cbow(worker *w, const tile *t, const tile *next, float rate) {
     token_span span = span_of(t);
     pass_over_contexts(w, t, span, AVERAGE_CONTEXTS);
-    pair_list pairs = emptied(w->pair_lists[0]);
-    for (int i = 0; i < t->n_tokens; i++) {
-        const token *centre = t->tokens[i];
-        add_pair(w, t, &pairs, i, centre, 0, centre->before + centre->after > 0);
-    }
-    run_batch(w, t, 0, pairs, t->n_tokens, rate, list_span(w, next, w->next_rows));
+    predict_centres(w, t, next, rate);
     pass_over_contexts(w, t, span, UPDATE_CONTEXTS);
 }
 
@@ -184,7 +223,6 @@ static void train_cbow(worker *w, const tile *t, const tile *next, float rate) {
 static void train_cwindow(worker *w, const tile *t, const tile *next, float rate) {
     const fs_embedding *model = w->model;
     ptrdiff_t stride = model->stride;
-    pair_list pairs = emptied(w->pair_lists[0]);
     for (int i = 0; i < t->n_tokens; i++) {
         const token *centre = t->tokens[i];
         for (int slot = 0; slot < model->n_slots; slot++) {
@@ -197,9 +235,8 @@ static void train_cwindow(worker *w, const tile *t, const tile *next, float rate
                 store(change + at, (vec){0});
             }
         }
-        add_pair(w, t, &pairs, i, centre, 0, centre->before + centre->after > 0);
     }
-    run_batch(w, t, 0, pairs, t->n_tokens, rate, list_span(w, next, w->next_rows));
+    predict_centres(w, t, next, rate);
     for (int i = 0; i < t->n_tokens; i++)
         for (int slot = 0; slot < model->n_slots; slot++)
             if (reaches(t->tokens[i], model->offsets[slot]))
@@ -207,23 +244,14 @@ static void train_cwindow(worker *w, const tile *t, const tile *next, float rate
                              change_of(&w->batch, i) + slot * stride);
 }
 
-static void mark_negatives(const worker *w, const tile *t, bool mark) {
-    for (int k = 0; k < w->model->n_draws; k++)
-        w->may_be_drawn[t->negatives[k].word & (BUCKETS - 1)] = mark;
-}
-
 static void train_tile(worker *w, const tile *t, const tile *next, float rate) {
     int n_composed = w->model->parts ? compose_inputs(w, t) : 0;
-    mark_negatives(w, t, true);
-    for (int k = 0; k < w->model->n_draws; k++)
-        w->batch.negative_shares[k] = t->negatives[k].output_share;
     switch (w->model->architecture) {
     case FS_CBOW: train_cbow(w, t, next, rate); break;
     case FS_SKIPGRAM: train_skipgram(w, t, next, rate); break;
     case FS_CWINDOW: train_cwindow(w, t, next, rate); break;
     case FS_STRUCTURED_SKIPGRAM: train_structured_skipgram(w, t, next, rate); break;
     }
-    mark_negatives(w, t, false);
     spread_changes(w, n_composed);
     w->tally.n_tokens += t->n_tokens;
 }

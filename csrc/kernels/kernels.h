@@ -13,8 +13,9 @@ typedef enum { FS_CBOW, FS_SKIPGRAM, FS_CWINDOW, FS_STRUCTURED_SKIPGRAM } fs_arc
 
 /* What an id of the corpus stands for. */
 typedef struct {
-    int32_t word;  /* its row in the matrices, or -1 */
-    uint32_t keep; /* subsampling keeps it if a 31-bit draw is below this */
+    int32_t word;    /* its row in the matrices, or -1 */
+    uint32_t keep;   /* subsampling keeps it if a 31-bit draw is below this */
+    uint32_t centre; /* below this too, a skip-gram predicts its context; else it is only context */
 } fs_corpus_type;
 
 /* One column of Walker's alias table, from which negatives are drawn. */
@@ -56,7 +57,7 @@ typedef struct {
     int tile_size;         /* tokens that share their negatives */
     int max_repeats;       /* a tile ends before a word would occur more often than this */
     int group_size;        /* over 1 only in a structured skip-gram: see group_by_word */
-    int n_draws;           /* negatives drawn for a tile */
+    int n_draws;           /* negatives drawn for each batch of a tile */
     float draw_weight;     /* how many of a pair's negatives each draw stands for */
     bool allows_bf16;      /* a build with bfloat16 may use it for the negatives' products */
     const fs_alias *noise; /* [n_words] */
@@ -93,7 +94,7 @@ typedef struct {
 typedef struct {
     double loss;
     int64_t n_pairs;  /* predictions that the loss sums over */
-    int64_t n_tokens; /* left after subsampling */
+    int64_t n_tokens; /* the centres that were left after subsampling */
     int64_t n_dots;   /* dot products with an output row; each brings two updates */
     int64_t n_rows;   /* output rows read and written */
 } fs_tally;

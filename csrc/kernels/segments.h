@@ -18,13 +18,17 @@ static worker open_worker(const fs_embedding *model, void *workspace, float rate
     return w;
 }
 
-/* The word at a position, or -1 if it is skipped in this epoch. Two segments agree on the tokens
- * near their border, because the draw depends on the position alone. */
-INLINE int32_t kept_word(const fs_embedding *model, uint64_t key, int64_t position) {
+/* Writes the token at a position, and returns whether this epoch keeps it. Two segments agree on
+ * the tokens near their border, because the draw depends on the position alone. */
+INLINE bool read_token(const worker *w, uint64_t key, int64_t position, token *out) {
+    const fs_embedding *model = w->model;
     uint32_t id = (uint32_t)model->ids[position];
-    if (id >= (uint32_t)model->n_types) return -1;
+    if (id >= (uint32_t)model->n_types) return false;
     fs_corpus_type type = model->types[id];
-    return random_at(key, (uint64_t)position) >> 33 < type.keep ? type.word : -1;
+    uint64_t draw = random_at(key, (uint64_t)position) >> 33;
+    *out = token_of(w, max_int(type.word, 0));
+    out->is_centre = draw < type.centre;
+    return (type.word >= 0) & (draw < type.keep);
 }
 
 INLINE void prefetch_type(const fs_embedding *model, int64_t position) {
@@ -38,10 +42,8 @@ static int read_margin(const worker *w, uint64_t key, int64_t position, int step
     int n = 0;
     for (; n < model->window && 0 <= position && position < model->n_ids &&
            model->ids[position] != -1;
-         position += step) {
-        int32_t word = kept_word(model, key, position);
-        if (word >= 0) out[step * n++] = token_of(w, word);
-    }
+         position += step)
+        n += read_token(w, key, position, out + step * n);
     return n;
 }
 
@@ -63,9 +65,7 @@ static token *read_segment(const worker *w, uint64_t key, int64_t start, int64_t
     for (int64_t position = start; position <= stop; position++) {
         prefetch_type(model, position + IDS_AHEAD);
         if (position < stop && model->ids[position] != -1) {
-            int32_t word = kept_word(model, key, position);
-            *end = token_of(w, word < 0 ? 0 : word);
-            end += word >= 0;
+            end += read_token(w, key, position, end);
             continue;
         }
         if (sentence < end)
@@ -90,9 +90,10 @@ static void shrink_windows(token *first, token *end, int window, uint64_t key) {
 
 /* Brings the uses of each word together, in groups of up to `group_size`, which come in the order
  * of their first uses. The products then take a group as one weighted row. */
-static void group_by_word(const worker *w, token *first, token *end) {
+static void group_by_word(const worker *w, token **centres, token **end) {
     int32_t n_groups = 0;
-    for (token *t = first; t < end; t++) {
+    for (token **next = centres; next < end; next++) {
+        token *t = *next;
         int32_t *latest = &w->latest_groups[t->word & (BUCKETS - 1)];
         if (*latest >= n_groups || w->groups[*latest].word != t->word ||
             w->groups[*latest].n_uses == w->model->group_size) {
@@ -104,16 +105,21 @@ static void group_by_word(const worker *w, token *first, token *end) {
     }
     for (int32_t i = 1; i < n_groups; i++)
         w->groups[i].start = w->groups[i - 1].start + w->groups[i - 1].n_uses;
-    for (token *t = first; t < end; t++) w->order[w->groups[t->source].start++] = t;
+    for (token **next = centres; next < end; next++)
+        w->order[w->groups[(*next)->source].start++] = *next;
 }
 
-/* Returns the end of `w->order`. */
-static token **order_tokens(const worker *w, token *first, token *end) {
-    if (w->model->group_size > 1)
-        group_by_word(w, first, end);
-    else
-        for (token *t = first; t < end; t++) w->order[t - first] = t;
-    return w->order + (end - first);
+/* Fills `w->order` with the centres, and returns its end. */
+static token **order_centres(const worker *w, token *first, token *end) {
+    bool is_grouped = w->model->group_size > 1, takes_all = !predicts_context(w->model);
+    token **centres = is_grouped ? w->ungrouped : w->order;
+    ptrdiff_t n = 0;
+    for (token *t = first; t < end; t++) {
+        centres[n] = t;
+        n += t->is_centre | takes_all;
+    }
+    if (is_grouped) group_by_word(w, centres, centres + n);
+    return w->order + n;
 }
 
 /* Takes tokens from `first` until the tile is full, or one word has filled its share of it: the
@@ -137,17 +143,24 @@ static void cut_tile(const fs_embedding *model, tile *t, token **first, token **
     }
 }
 
+/* Each batch draws its own, or an input would be pushed away from the same few words in every slot.
+ * The draws follow a slot's offset, so they do not depend on which slots this process has. */
 static void draw_negatives(const worker *w, tile *t, uint64_t key) {
     const fs_embedding *model = w->model;
-    for (int k = 0; k < model->n_draws; k++) {
-        uint64_t bits = random_at(key, (uint64_t)k);
-        int32_t column = (int32_t)random_below((uint32_t)(bits >> 32), (uint32_t)model->n_words);
-        fs_alias entry = model->noise[column];
-        /* With no branch on an entry, their cache misses overlap. */
-        int32_t is_aliased = (uint32_t)bits >= entry.threshold;
-        t->negatives[k].word = column + is_aliased * (entry.alias - column);
+    token *next = t->negatives;
+    for (int slot = 0; slot < n_batches_of(model); slot++) {
+        int64_t first = (int64_t)(model->offsets[slot] + model->window) * model->n_draws;
+        for (int k = 0; k < model->n_draws; k++) {
+            uint64_t bits = random_at(key, (uint64_t)(first + k));
+            int32_t column =
+                (int32_t)random_below((uint32_t)(bits >> 32), (uint32_t)model->n_words);
+            fs_alias entry = model->noise[column];
+            /* With no branch on an entry, their cache misses overlap. */
+            int32_t is_aliased = (uint32_t)bits >= entry.threshold;
+            next++->word = column + is_aliased * (entry.alias - column);
+        }
     }
-    for (int k = 0; k < model->n_draws; k++) t->negatives[k] = token_of(w, t->negatives[k].word);
+    for (token *drawn = t->negatives; drawn < next; drawn++) *drawn = token_of(w, drawn->word);
 }
 
 static fs_tally train_segment(const fs_embedding *model, void *workspace, int epoch,
@@ -164,7 +177,7 @@ static fs_tally train_segment(const fs_embedding *model, void *workspace, int ep
     if (model->architecture == FS_CBOW || model->architecture == FS_SKIPGRAM)
         shrink_windows(first, end, model->window, random_at(key, 0));
 
-    token **order_end = order_tokens(&w, first, end);
+    token **order_end = order_centres(&w, first, end);
     cut_tile(model, &w.tiles[0], w.order, order_end);
     draw_negatives(&w, &w.tiles[0], random_at(key, 1));
     for (int i = 0; w.tiles[i % 2].n_tokens; i++) {
@@ -172,7 +185,7 @@ static fs_tally train_segment(const fs_embedding *model, void *workspace, int ep
         tile *next = &w.tiles[(i + 1) % 2];
         cut_tile(model, next, current->tokens + current->n_tokens, order_end);
         draw_negatives(&w, next, random_at(key, (uint64_t)i + 2));
-        float done = (float)(current->tokens - w.order) / (float)(end - first);
+        float done = (float)(current->tokens - w.order) / (float)(order_end - w.order);
         if (model->n_hot && i % model->tiles_per_merge == 0) copy_hot_rows(&w);
         train_tile(&w, current, next, rate + done * (final_rate - rate));
         if (model->n_hot && ((i + 1) % model->tiles_per_merge == 0 || !next->n_tokens))
@@ -194,8 +207,9 @@ static fs_tally train_given_tile(const fs_embedding *model, void *workspace,
             sentence = end;
         }
     }
-    cut_tile(model, &w.tiles[0], w.order, order_tokens(&w, w.tokens, end));
-    for (int k = 0; k < model->n_draws; k++) w.tiles[0].negatives[k] = token_of(&w, negatives[k]);
+    cut_tile(model, &w.tiles[0], w.order, order_centres(&w, w.tokens, end));
+    for (int k = 0; k < n_batches_of(model) * model->n_draws; k++)
+        w.tiles[0].negatives[k] = token_of(&w, negatives[k % model->n_draws]);
     if (w.tiles[0].n_tokens) train_tile(&w, &w.tiles[0], &w.tiles[1], rate);
     return w.tally;
 }

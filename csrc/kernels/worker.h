@@ -14,6 +14,7 @@ typedef struct {
     int32_t source;    /* its word's place among the distinct words of its tile */
     float input_share; /* of an update, under the word's rate limits */
     float output_share;
+    bool is_centre;
 } token;
 
 /* Tokens that share their negatives. */
@@ -24,7 +25,7 @@ typedef struct {
     int32_t *words;
     int32_t *repeats;
     token **first_uses;
-    token *negatives;
+    token *negatives; /* [n_batches][n_draws] */
 } tile;
 
 /* The tokens that a tile of consecutive tokens reaches, with those of the tile. */
@@ -58,7 +59,8 @@ typedef struct {
     const fs_embedding *model;
     int width;     /* of a row, in whole vectors: the rest of its stride stays zero */
     token *tokens; /* a segment's, as in the text */
-    token **order; /* and as they are trained */
+    token **order; /* its centres, as they are trained */
+    token **ungrouped;
     word_group *groups;
     int32_t *latest_groups; /* [BUCKETS] */
     bool *may_be_drawn;     /* [BUCKETS] */
@@ -81,13 +83,20 @@ INLINE bool predicts_context(const fs_embedding *model) {
     return model->architecture == FS_SKIPGRAM || model->architecture == FS_STRUCTURED_SKIPGRAM;
 }
 
+/* A structured skip-gram has a batch for each slot. */
+INLINE int n_batches_of(const fs_embedding *model) {
+    return model->architecture == FS_STRUCTURED_SKIPGRAM ? model->n_slots : 1;
+}
+
 static worker take_worker(arena *from, const fs_embedding *model) {
     worker w = {.model = model, .width = round_up(model->dim, LANES)};
     int size = model->tile_size;
     int span = 2 * model->window;
+    int n_batches = n_batches_of(model);
     int length = model->architecture == FS_CWINDOW ? model->stride * model->n_slots : w.width;
     TAKE(from, w.tokens, model->segment_size + span);
     TAKE(from, w.order, model->segment_size);
+    TAKE(from, w.ungrouped, model->segment_size);
     TAKE(from, w.groups, model->segment_size);
     TAKE(from, w.latest_groups, BUCKETS);
     TAKE(from, w.may_be_drawn, BUCKETS);
@@ -95,9 +104,8 @@ static worker take_worker(arena *from, const fs_embedding *model) {
         TAKE(from, t->words, size);
         TAKE(from, t->repeats, size);
         TAKE(from, t->first_uses, size);
-        TAKE(from, t->negatives, model->n_draws);
+        TAKE(from, t->negatives, (size_t)n_batches * model->n_draws);
     }
-    int n_batches = model->architecture == FS_STRUCTURED_SKIPGRAM ? model->n_slots : 1;
     int max_pairs = size * (model->architecture == FS_SKIPGRAM ? span : 1) + 1;
     w.batch = take_batch(from, length, size, max_pairs, model->n_draws);
     TAKE(from, w.pair_lists, n_batches);
@@ -110,7 +118,8 @@ static worker take_worker(arena *from, const fs_embedding *model) {
     TAKE(from, w.running_sums, (size_t)(size + span + 1) * CONTEXT_VECTORS * LANES);
     TAKE(from, w.composed, size + span);
     TAKE(from, w.composed_rows, model->parts ? 2 * (size_t)(size + span) * model->stride : 0);
-    TAKE(from, w.next_rows, (size + span + model->n_draws) * (size_t)(model->n_slots + 1));
+    TAKE(from, w.next_rows,
+         max_pairs + (size + span + model->n_draws) * (size_t)(model->n_slots + 1));
     size_t n_hot_floats = (size_t)model->n_hot * (1 + model->n_slots) * model->stride;
     TAKE(from, w.hot_rows, n_hot_floats);
     TAKE(from, w.hot_rows_at_start, n_hot_floats);
@@ -129,7 +138,8 @@ INLINE token shared_token(const fs_embedding *model, int32_t word) {
                    .output = model->output + row * model->n_slots,
                    .word = word,
                    .input_share = 1,
-                   .output_share = 1};
+                   .output_share = 1,
+                   .is_centre = true};
 }
 
 INLINE float share_under(float limit, float rate) { return limit < rate ? limit / rate : 1; }

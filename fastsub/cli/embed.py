@@ -18,7 +18,7 @@ _SETTINGS = {
     "window": (int, "words of context on each side (default: 5; 10 if skipgram with --subwords)"),
     "negative": (int, "noise words a prediction (default: 25 if structured-skipgram, else 5)"),
     "epochs": (int, "passes over the corpus (default: from 40 if it is small to 5 if it is large)"),
-    "learning_rate": (float, "the starting rate (default: 0.025 for skip-grams, else 0.05)"),
+    "learning_rate": (float, "the starting rate (default: by the model and the epochs)"),
     "sample": (
         float,
         "thin out words more frequent than this; 0 for none "

@@ -60,10 +60,9 @@ def wang2vec(arguments: Arguments) -> None:
     if len(set(map(os.path.realpath, outputs))) < len(outputs):
         raise ValueError("-output and -save-vocab must be different files")
 
-    usual_rate = 0.05 if arguments.type in (0, 2) else 0.025
     model = ARCHITECTURES[_ARCHITECTURE_OF_TYPE[arguments.type]](
         **given(arguments, "dim", "window", "sample", "negative", "epochs", "min_count"),
-        learning_rate=usual_rate if arguments.alpha is None else arguments.alpha,
+        learning_rate=arguments.alpha,
         # Scripts carry the thread count of the machine that they were written for.
         n_threads=min(thread_count(arguments.n_threads), thread_count(None)),
         random_state=1,

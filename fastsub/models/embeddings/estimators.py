@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import KW_ONLY, asdict, dataclass, fields, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
@@ -23,7 +23,14 @@ from fastsub.models.embeddings.checkpoint import (
 )
 from fastsub.models.embeddings.matrices import Matrices
 from fastsub.models.embeddings.run import Position, Run, reported_losses
-from fastsub.models.embeddings.settings import EPOCHS_IF_LARGE, Settings, epochs_for
+from fastsub.models.embeddings.settings import PARAMETERS, Settings
+from fastsub.models.embeddings.tuning import (
+    EPOCHS_IF_LARGE,
+    epochs_for,
+    tuned,
+    tuned_as,
+    usual_rate,
+)
 from fastsub.models.embeddings.word_counts import WordCounts
 from fastsub.text.corpus import Corpus, CorpusLike, as_corpus
 from fastsub.text.tokenizer import Tokenizer, as_tokenizer, with_rules_of
@@ -49,11 +56,13 @@ class EmbeddingModel(Configurable):
     epochs : int, optional
         Passes over the corpus. By default they follow its size: 40 for under half a million tokens,
         20 for under 2 million, 10 for under 8 million, and 5 for more.
-    learning_rate : float, default=...
-        The starting rate. It falls linearly, almost to zero.
+    learning_rate : float, optional
+        The starting rate. It falls linearly, almost to zero. By default it is 0.025 in the
+        skip-grams and 0.05 in the others. A short run on a large corpus takes up to twice that.
     sample : float, default=1e-3
         Words that make up more than about this share of the tokens are thinned out at random.
-        0 keeps them all.
+        0 keeps them all. In a short run on a large corpus, a skip-gram uses some of the rest only
+        as context.
     min_count : int, default=5
         Rarer words get no vector.
     subwords : (int, int), optional
@@ -84,7 +93,7 @@ class EmbeddingModel(Configurable):
     window: int | None = 5
     negative: int = 5
     epochs: int | None = None
-    learning_rate: float = 0.025
+    learning_rate: float | None = None
     sample: float | None = 1e-3
     min_count: int = 5
     subwords: tuple[int, int] | None = None
@@ -144,7 +153,7 @@ class EmbeddingModel(Configurable):
         settings, n_threads = self._check(callback, checkpoint, checkpoint_seconds, resume)
         tokenizer = tokenizer_to_resume(checkpoint, self.tokenizer)
         corpus = as_corpus(corpus, tokenizer, self.n_threads, self.verbose)
-        settings = replace(settings, epochs=self._epochs(corpus.n_tokens, checkpoint))
+        settings = self._sized(settings, corpus.n_tokens, settings_to_resume(checkpoint))
         matrices = Matrices.for_corpus(corpus, settings)
         saver = None if checkpoint is None else Checkpoint(checkpoint, checkpoint_seconds, matrices)
         return self._fit_matrices(matrices, corpus, settings, n_threads, saver, callback)
@@ -164,17 +173,16 @@ class EmbeddingModel(Configurable):
         settings, n_threads = self._check(callback)
         slots, n_cores = cluster.choose_slots(world, settings), world.share_of_cores()
         n_threads = openmp_thread_count(n_cores) if self.n_threads is None else n_threads
-        world.check_same(
-            {"epochs": self.epochs, "use of checkpoints": checkpoint is not None, "resume": resume}
-        )
+        world.check_same({"epochs": self.epochs, "learning_rate": self.learning_rate})
+        world.check_same({"use of checkpoints": checkpoint is not None, "resume": resume})
         if world.is_root:
             check_checkpoint(checkpoint, checkpoint_seconds, resume)
         tokenizer = tokenizer_to_resume(checkpoint if world.is_root else None, self.tokenizer)
         tokenizer = with_rules_of(tokenizer, world.values(tokenizer)[0])
         corpus = as_corpus(source, tokenizer, n_threads, self.verbose and world.is_root)
         cluster.check_same_corpus(world, corpus)
-        epochs = self._epochs(corpus.n_tokens, checkpoint if world.is_root else None)
-        settings = replace(settings, epochs=world.values(epochs)[0])
+        resumed = settings_to_resume(checkpoint if world.is_root else None)
+        settings = world.values(self._sized(settings, corpus.n_tokens, resumed))[0]
         matrices, saver = Matrices.for_corpus(corpus, settings, slots), None
         if checkpoint is not None:
             saver = cluster.ClusterCheckpoint(
@@ -243,7 +251,9 @@ class EmbeddingModel(Configurable):
         if with_rules_of(corpus.tokenizer, tokenizer) != tokenizer:
             raise ValueError(f"the corpus has {corpus.tokenizer}, but the model {tokenizer}")
         words = earlier.words if earlier else getattr(self, "_early_counts", WordCounts())
-        settings = replace(settings, epochs=self._epochs(words.n_tokens + corpus.n_tokens))
+        settings = self._sized(settings, words.n_tokens + corpus.n_tokens)
+        if earlier:
+            settings = tuned_as(settings, self._settings, self.learning_rate is not None)
         words = words.with_corpus(corpus, settings.min_count)
         if words.vocabulary.ids_of(corpus._vocabulary).max() < 0:
             return self._only_count(words)
@@ -284,19 +294,26 @@ class EmbeddingModel(Configurable):
         check_checkpoint(checkpoint, checkpoint_seconds, resume)
         if callback is not None and not callable(callback):
             raise TypeError(f"callback must be a function of the model, not {callback!r}")
-        values = {f.name: getattr(self, f.name) for f in fields(Settings) if f.name != "name"}
+        values = {name: getattr(self, name) for name in PARAMETERS}
         for name, default in self._automatic_settings().items():
             if values[name] is None:
                 values[name] = getattr(earlier or settings_to_resume(checkpoint), name, default)
-        if self.epochs is None:
-            values["epochs"] = EPOCHS_IF_LARGE  # until the corpus is read
+        if self.epochs is None:  # these two stand in until the corpus is read
+            values["epochs"] = EPOCHS_IF_LARGE
+        if self.learning_rate is None:
+            values["learning_rate"] = usual_rate(self._name)
         return Settings(self._name, **values), openmp_thread_count(self.n_threads)
 
-    def _epochs(self, n_tokens: int, checkpoint: StrPath | None = None) -> int:
-        if self.epochs is not None:
-            return self.epochs
-        resumed = settings_to_resume(checkpoint)
-        return resumed.epochs if resumed else epochs_for(n_tokens)
+    def _sized(
+        self, settings: Settings, n_tokens: int, resumed: Settings | None = None
+    ) -> Settings:
+        """With all that follows from the size of the corpus, or from the run that is resumed."""
+        if self.epochs is None:
+            settings = replace(settings, epochs=resumed.epochs if resumed else epochs_for(n_tokens))
+        is_rate_given = self.learning_rate is not None
+        if resumed:
+            return tuned_as(settings, resumed, is_rate_given)
+        return tuned(settings, n_tokens, is_rate_given)
 
     def _automatic_settings(self) -> dict[str, Any]:
         """What None stands for."""
@@ -396,7 +413,6 @@ class CBOW(EmbeddingModel):
     """Learns word vectors by predicting a word from the mean of its context."""
 
     _name = "cbow"
-    learning_rate: float = 0.05
 
 
 @with_shared_entries
@@ -405,7 +421,6 @@ class CWindow(EmbeddingModel):
     """Learns word vectors by predicting a word from its context, in order."""
 
     _name = "cwindow"
-    learning_rate: float = 0.05
 
 
 ARCHITECTURES: dict[str, type[EmbeddingModel]] = {
@@ -416,10 +431,10 @@ ARCHITECTURES: dict[str, type[EmbeddingModel]] = {
 def load_model(container: Container) -> EmbeddingModel:
     settings = Settings(**container.params["settings"])
     matrices = Matrices.from_container(container, settings)
-    params = asdict(settings)
+    params = {name: getattr(settings, name) for name in PARAMETERS}
     if container.params.get("has_default_epochs"):  # `partial_fit` may bring a far larger corpus
         params["epochs"] = None
-    model = ARCHITECTURES[params.pop("name")](
+    model = ARCHITECTURES[settings.name](
         **params, tokenizer=matrices.tokenizer, random_state=container.params.get("random_state")
     )
     model._adopt(settings, matrices, list(map(float, container.params["losses"])))

@@ -37,13 +37,14 @@ class Limits(NamedTuple):
 
 def rate_limits(
     settings: Settings,
+    centres: Shares,
     tokens: Shares,
     noise: Shares,
     tile_size: int,
     n_workers: int,
     matrices: Matrices,
 ) -> Limits | None:
-    """`tokens` and `noise` are each word's share of the kept tokens, and of the negatives."""
+    """It is given each word's share of the centres, of the kept tokens and of the negatives."""
     if n_workers == 1:
         return None
     uses = tile_size * tokens + settings.n_draws * noise
@@ -57,7 +58,7 @@ def rate_limits(
 
     n_slots, n_context = matrices.outputs.shape[1], _pairs_per_token(settings, matrices)
     others = (n_workers - 1) * tile_size
-    input_pairs = others * tokens * n_context
+    input_pairs = others * centres * n_context
     output_pairs = others * (tokens + noise) / 2 * (n_context if settings.name == "skipgram" else 1)
     input_pairs[hot_words] *= TILES_PER_MERGE
     output_pairs[hot_words] *= TILES_PER_MERGE
@@ -77,13 +78,13 @@ def rate_limits(
 
 
 def limited_parts(
-    settings: Settings, tokens: Shares, tile_size: int, n_workers: int, matrices: Matrices
+    settings: Settings, centres: Shares, tile_size: int, n_workers: int, matrices: Matrices
 ) -> NDArray[Any]:
     """The words' parts, for the kernel. A tile bounds the uses of a word but not of an n-gram, so
     a part has a ceiling even on one thread."""
     composition = matrices.composition
     assert composition is not None
-    pairs = n_workers * tile_size * _pairs_per_token(settings, matrices) * tokens
+    pairs = n_workers * tile_size * _pairs_per_token(settings, matrices) * centres
     limits = INPUT_BUDGET / np.maximum(sum_over_words(composition, pairs), 1e-9)
     parts = np.empty(composition.nnz, PART)
     parts["row"], parts["weight"] = composition.indices, composition.data

@@ -1,6 +1,6 @@
 """Sets the kernel up for a corpus: sampling, and the size of tiles and segments."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from fastsub.kernels.isa import isa_rank
 from fastsub.kernels.skipgram import context_offsets
 from fastsub.models.embeddings.hogwild import limited_parts, rate_limits
 from fastsub.models.embeddings.matrices import Matrices
+from fastsub.models.embeddings.sampling import Floats, Sampling
 from fastsub.models.embeddings.settings import Settings
 from fastsub.text.corpus import Corpus
 
@@ -21,15 +22,13 @@ MAX_REPEATS = 4
 MAX_PENDING_STEPS = 5  # for one input: fewer would cost time, and more would overshoot
 MULTIPLY_ADDS_PER_SEGMENT = 2**33  # a fraction of a second, which bounds the wait for Ctrl-C
 
-Floats = NDArray[np.floating[Any]]
-
 
 class Plan(NamedTuple):
     kernel: native.Embedding
     n_segments: int
     n_workers: int
     corpus_rows: NDArray[np.int32]
-    keep: Floats  # the chance that subsampling keeps a use of each row's word
+    sampling: Sampling
 
 
 def choose_segment_size(settings: Settings) -> int:
@@ -47,9 +46,7 @@ def make_plan(
     n_threads: int,
 ) -> Plan:
     rows = _rows_of_corpus_words(matrices, corpus)
-    keep = _keep_probabilities(matrices.words.counts, settings.sample)
-    noise = matrices.words.counts**settings.architecture.noise_power
-    noise /= noise.sum()
+    keep, centre, noise = sampling = Sampling.of(matrices.words.counts, settings)
     n_draws, is_toy = settings.n_draws, noise.max() > TOY_NOISE_SHARE
     tile_size = _tile_size(settings, noise)
 
@@ -73,37 +70,30 @@ def make_plan(
         max_pending_steps=MAX_PENDING_STEPS,
         allows_bf16=settings.architecture.allows_bf16 and not is_toy,
     )
-    thresholds = (keep[rows] * 2**31).astype(np.uint32)
+    thresholds = ((chances[rows] * 2**31).astype(np.uint32) for chances in (keep, centre))
     kernel.set_sampling(
-        np.stack([rows.view(np.uint32), thresholds], axis=1), native.build_alias(noise)
+        np.stack([rows.view(np.uint32), *thresholds], axis=1), native.build_alias(noise)
     )
 
     n_segments = -(-len(corpus._ids) // segment_size)
-    kept = np.bincount(rows[rows >= 0], corpus.counts[: len(rows)][rows >= 0], len(keep)) * keep
-    if not kept.any():
+    counts = np.bincount(rows[rows >= 0], corpus.counts[: len(rows)][rows >= 0], len(keep))
+    if not (counts * centre).any():
         raise ValueError("no word of the corpus is in the model's vocabulary")
     n_workers = 1 if is_toy else min(n_threads, n_segments)
-    tokens = kept / kept.sum()
-    if limits := rate_limits(settings, tokens, noise, tile_size, n_workers, matrices):
+    centres, tokens = (counts * chances / (counts * chances).sum() for chances in (centre, keep))
+    if limits := rate_limits(settings, centres, tokens, noise, tile_size, n_workers, matrices):
         kernel.set_limits(limits.rates, limits.hot_words, limits.tiles_per_merge)
     if matrices.composition is not None:
-        parts = limited_parts(settings, tokens, tile_size, n_workers, matrices)
+        parts = limited_parts(settings, centres, tile_size, n_workers, matrices)
         offsets = matrices.composition.indptr.astype(np.int64)
         kernel.set_parts(parts, offsets, rate_scale=settings.architecture.part_rate_scale)
-    return Plan(kernel, n_segments, n_workers, rows, keep)
+    return Plan(kernel, n_segments, n_workers, rows, sampling)
 
 
 def _rows_of_corpus_words(matrices: Matrices, corpus: Corpus) -> NDArray[np.int32]:
     """Each corpus word's row in the matrices, or -1, as far as the last word that has one."""
     rows = matrices.words.vocabulary.ids_of(corpus._vocabulary)
     return rows[: len(rows) - int(np.argmax(rows[::-1] >= 0))].copy()
-
-
-def _keep_probabilities(counts: NDArray[np.int64], sample: float) -> Floats:
-    if not sample:
-        return np.ones(len(counts))
-    rarity = sample * float(counts.sum()) / counts
-    return np.minimum(1, np.sqrt(rarity) + rarity)
 
 
 def _tile_size(settings: Settings, noise: Floats) -> int:

@@ -1,7 +1,7 @@
 """What decides the result of a training run, checked once."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
 from fastsub._checks import check_integer, check_number
@@ -14,30 +14,41 @@ class Architecture(NamedTuple):
     code: int
     is_structured: bool  # has an output matrix for each position in the window
     tile_size: int  # tokens that share their negatives
-    min_draws: int  # with fewer negatives than this, more are drawn, and each weighs less
     clip_at: tuple[float, float]  # on an input and on a negative; past them, the rate is cut
+    rates: tuple[float, float]  # word2vec's, which suits a long run, and the most for a short one
+    min_draws: int = 1  # with fewer negatives than this, more are drawn, and each weighs less
     segment_size: int = 4096  # ids that a thread takes at once
     group_size: int = 1  # uses of a word, from anywhere in a segment, that share one row of scores
     allows_bf16: bool = False  # its products are large enough to repay packing them as bfloat16
     starts_at_odds: bool = False
     part_rate_scale: float = 1  # with sub-words, the inputs' learning rate over the outputs'
     noise_power: float = 0.75  # negatives are drawn by count to this power, as in word2vec
+    suits_unigram_noise: bool = False
+    thins_centres: bool = False
 
 
 ARCHITECTURES = {
     "structured-skipgram": Architecture(
         native.STRUCTURED_SKIPGRAM,
         is_structured=True,
-        tile_size=80,
-        min_draws=1,
+        tile_size=64,
         clip_at=(0.125, 0.25),
+        rates=(0.025, 0.05),
         segment_size=8192,
         group_size=4,
         allows_bf16=True,
         starts_at_odds=True,
+        suits_unigram_noise=True,
+        thins_centres=True,
     ),
     "skipgram": Architecture(
-        native.SKIPGRAM, is_structured=False, tile_size=24, min_draws=25, clip_at=(1, 1)
+        native.SKIPGRAM,
+        is_structured=False,
+        tile_size=24,
+        min_draws=25,
+        clip_at=(1, 1),
+        rates=(0.025, 0.05),
+        thins_centres=True,
     ),
     "cbow": Architecture(
         native.CBOW,
@@ -45,24 +56,31 @@ ARCHITECTURES = {
         tile_size=20,
         min_draws=10,
         clip_at=(0.25, 0.25),
+        rates=(0.05, 0.075),
         starts_at_odds=True,
     ),
     "cwindow": Architecture(
-        native.CWINDOW, is_structured=True, tile_size=15, min_draws=10, clip_at=(0.5, 0.5)
+        native.CWINDOW,
+        is_structured=True,
+        tile_size=15,
+        min_draws=10,
+        clip_at=(0.5, 0.5),
+        rates=(0.05, 0.05),
     ),
 }
 # What sub-words change. Small tiles and fastText's flatter noise suit rare words.
 WITH_SUBWORDS: dict[str, dict[str, Any]] = {
     "structured-skipgram": {"part_rate_scale": 2},
-    "skipgram": {"part_rate_scale": 3, "noise_power": 0.5, "tile_size": 12, "min_draws": 20},
+    "skipgram": {
+        "part_rate_scale": 3,
+        "noise_power": 0.5,
+        "tile_size": 12,
+        "min_draws": 20,
+        "rates": (0.025, 0.025),
+        "thins_centres": False,
+    },
 }
-# For a corpus of fewer tokens than each key. More gain little, or overfit.
-EPOCHS_IF_SMALL = {500_000: 40, 2_000_000: 20, 8_000_000: 10}
-EPOCHS_IF_LARGE = 5
-
-
-def epochs_for(n_tokens: int) -> int:
-    return next((n for size, n in EPOCHS_IF_SMALL.items() if n_tokens < size), EPOCHS_IF_LARGE)
+ENOUGH_DRAWS = 15  # for a slot: its scores then fill one vector of 16
 
 
 @dataclass(frozen=True)
@@ -76,6 +94,9 @@ class Settings:
     sample: float
     min_count: int
     subwords: tuple[int, int] | None = None
+    # No model has these as parameters. Their defaults are word2vec's ways, as in older files.
+    centre_share: float = 1  # of `sample`, which thins out the words whose context is predicted
+    has_unigram_noise: bool = False  # a word is a negative about as often as it is predicted
 
     def __post_init__(self) -> None:
         # Storing the checked values turns NumPy's numbers into ones that JSON can hold.
@@ -88,6 +109,8 @@ class Settings:
             sample=check_number("sample", self.sample, allow_zero=True),
             min_count=check_integer("min_count", self.min_count, 0),
             subwords=None if self.subwords is None else check_lengths(self.subwords),
+            centre_share=min(1, check_number("centre_share", self.centre_share)),
+            has_unigram_noise=bool(self.has_unigram_noise),
         )
         if self.learning_rate > MAX_LEARNING_RATE:
             raise ValueError(
@@ -101,7 +124,9 @@ class Settings:
 
     @property
     def n_draws(self) -> int:
-        """Negatives drawn for a tile."""
+        """Negatives drawn for each batch of a tile, and weighted to stand for `negative`."""
+        if self.architecture.code == native.STRUCTURED_SKIPGRAM:  # its slots' errors average out
+            return min(self.negative, max(ENOUGH_DRAWS, self.negative // 2))
         return max(self.negative, self.architecture.min_draws)
 
     @property
@@ -119,3 +144,7 @@ class Settings:
     def matrix_shape(self) -> tuple[Any, ...]:
         """All that the matrices' sizes depend on, but for the words."""
         return self.dim, self.n_slots, self.subwords
+
+
+TUNED = "centre_share", "has_unigram_noise"
+PARAMETERS = [field.name for field in fields(Settings) if field.name not in ("name", *TUNED)]

@@ -26,7 +26,7 @@ def train_as_wang2vec(
     binary: bool = False,
     cap: bool = False,
 ) -> None:
-    settings, n_threads = model._check()
+    settings, n_threads = model._check()  # and not tuned, so each flag means what it does there
     listed = None if read_vocab is None else read_word_counts(read_vocab)
     corpus = Corpus.from_files(
         train, "whitespace", encoding=encoding, n_threads=model.n_threads, verbose=model.verbose

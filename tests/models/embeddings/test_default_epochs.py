@@ -4,15 +4,15 @@ import pytest
 from toy import sentences
 
 import fastsub as fs
-from fastsub.models.embeddings import settings
-from fastsub.models.embeddings.settings import epochs_for
+from fastsub.models.embeddings import tuning
+from fastsub.models.embeddings.tuning import epochs_for
 
 SMALL, LARGE = sentences(100), sentences(400, seed=1)  # of five tokens each
 
 
 @pytest.fixture
 def scaled_down(monkeypatch):
-    monkeypatch.setattr(settings, "EPOCHS_IF_SMALL", {1000: 7, 2000: 6})
+    monkeypatch.setattr(tuning, "EPOCHS_IF_SMALL", {1000: 7, 2000: 6})
 
 
 def model(**params):

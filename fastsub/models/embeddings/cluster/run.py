@@ -40,9 +40,7 @@ class ClusterRun(Run):
             SEGMENTS_PER_ROUND, SEGMENTS_PER_THREAD * max(world.values(self.plan.n_workers))
         )
         self._segments_per_round = max(1, min(wanted, self.plan.n_segments // MIN_ROUNDS))
-        self._sample = OutputSample(
-            matrices, settings.architecture.noise_power, world.rank, world.size
-        )
+        self._sample = OutputSample(matrices, self.plan.sampling.noise, world.rank, world.size)
         self._is_stopping = False
         self.read_clock()
 
@@ -104,7 +102,7 @@ class ClusterRun(Run):
         counts = np.bincount(np.minimum(ids.view(np.uint32), len(corpus_rows)))[: len(corpus_rows)]
         used = np.flatnonzero(counts)
         rows = corpus_rows[used].astype(np.int64)
-        uses = counts[used] * self.plan.keep[rows]
+        uses = counts[used] * self.plan.sampling.centre[rows]
         if self.matrices.composition is None:
             return rows, uses
         uses = sum_over_words(self.matrices.composition[rows], uses)

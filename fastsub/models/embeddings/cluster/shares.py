@@ -6,7 +6,10 @@ the word was trained, and on the curvature of the loss. That is the second momen
 rows, and is dozens of times larger along one axis, which acts as their bias, than across it.
 """
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from fastsub.distributed.exchange import Floats, Numbers
 from fastsub.models.embeddings.matrices import Matrices
@@ -18,10 +21,10 @@ CURVATURE = 0.75  # of a use of a word in one slot, over that second moment
 class OutputSample:
     """Output rows of words at even steps through the distribution of the negatives."""
 
-    def __init__(self, matrices: Matrices, noise_power: float, rank: int, n_ranks: int) -> None:
-        noise = np.cumsum(matrices.words.counts**noise_power)
+    def __init__(self, matrices: Matrices, noise: NDArray[Any], rank: int, n_ranks: int) -> None:
+        ends = np.cumsum(noise)
         self._outputs, self._places = matrices.outputs, np.arange(rank, SAMPLED_ROWS, n_ranks)
-        self._words = noise.searchsorted(noise[-1] * (self._places + 0.5) / SAMPLED_ROWS)
+        self._words = ends.searchsorted(ends[-1] * (self._places + 0.5) / SAMPLED_ROWS)
         self._slots = np.arange(len(self._places)) % matrices.outputs.shape[1]
 
     def local_rows(self) -> Numbers:
