@@ -71,7 +71,7 @@ static batch take_batch(arena *from, int length, int max_sources, int max_pairs,
     TAKE(from, b.all_changes, (size_t)max_sources * length);
     TAKE(from, b.sources, max_sources);
     TAKE(from, b.source_changes, max_sources);
-    TAKE(from, b.source_weights, max_sources);
+    TAKE(from, b.source_weights, max_sources + LANES);
     TAKE(from, b.negatives, n_negatives);
     TAKE(from, b.negative_weights, pitch_for(n_negatives));
     TAKE(from, b.negative_shares, pitch_for(n_negatives));
@@ -118,28 +118,38 @@ static void set_pairs(batch *b, pair_list pairs, int n_sources) {
 #endif
 
 /* Turns the negatives' scores into steps, and returns their loss. */
-static float weigh_negatives(const batch *b, float rate, gradient_sizes *largest) {
-    int pitch = pitch_for(b->n_negatives);
+static float weigh_negatives(const batch *restrict given, float rate, gradient_sizes *largest) {
+    const batch b = *given; /* which no store below can change */
+    int pitch = pitch_for(b.n_negatives);
     vec loss = {0};
-    *largest = (gradient_sizes){0, 0};
-    memset(b->negative_gradients, 0, pitch * sizeof(float));
-    for (int i = 0; i < b->n_sources; i++) {
-        float *steps = b->negative_steps + i * pitch;
-        float n_pairs = (float)b->source_weights[i];
-        vec total = {0};
-        for (int k = 0; k < pitch; k += LANES) {
-            vec score = load(steps + k);
-            vec weight = load(b->negative_weights + k) * n_pairs;
-            vec gradient = weight * sigmoid(score);
-            loss += weight * softplus(score);
-            total += gradient;
-            store(b->negative_gradients + k, load(b->negative_gradients + k) + gradient);
-            store(steps + k, -rate * gradient);
+    vec most = {0};
+    memset(b.negative_gradients, 0, pitch * sizeof(float));
+    for (int first = 0; first < b.n_sources; first += LANES) {
+        vec totals[LANES]; /* to be summed together */
+        for (int i = 0; i < LANES; i++) {
+            vec total = {0};
+            float *steps = b.negative_steps + (first + i) * pitch;
+            for (int k = 0; first + i < b.n_sources && k < pitch; k += LANES) {
+                vec score = load(steps + k);
+                vec weight = load(b.negative_weights + k) * (float)b.source_weights[first + i];
+                vec gradient = weight * sigmoid(score);
+                loss += weight * softplus(score);
+                total += gradient;
+                store(b.negative_gradients + k, load(b.negative_gradients + k) + gradient);
+                store(steps + k, -rate * gradient);
+            }
+            totals[i] = total;
         }
-        largest->source = max_float(largest->source, sum_of(total) - n_pairs);
+        sum_each(totals, LANES);
+        ivec counts;
+        memcpy(&counts, b.source_weights + first, sizeof counts);
+        vec excess = totals[0] - __builtin_convertvector(counts, vec);
+        most = choose(excess > most, excess, most);
     }
-    for (int k = 0; k < b->n_negatives; k++)
-        largest->negative = max_float(largest->negative, b->negative_gradients[k]);
+    *largest = (gradient_sizes){0, 0};
+    for (int k = 0; k < LANES; k++) largest->source = max_float(largest->source, most[k]);
+    for (int k = 0; k < b.n_negatives; k++)
+        largest->negative = max_float(largest->negative, b.negative_gradients[k]);
     return sum_of(loss);
 }
 
@@ -155,7 +165,10 @@ static float clipped_rate(const batch *b, float rate, gradient_sizes largest) {
     return share * rate;
 }
 
-static void score_pairs(const batch *b) {
+/* The three passes over a batch's pairs. */
+typedef enum { SCORE_PAIRS, CHANGE_SOURCES, UPDATE_TARGETS } pair_pass;
+
+INLINE void score_pairs(const batch *b, int length) {
     enum { TOGETHER = 4 };
     for (int i = 0; i < b->pairs.n; i += TOGETHER) {
         const float *sources[TOGETHER];
@@ -164,15 +177,36 @@ static void score_pairs(const batch *b) {
         UNROLL
         for (int k = 0; k < TOGETHER; k++) {
             int pair = min_int(i + k, b->pairs.n - 1);
-            sources[k] = source_of(b, b->pairs.sources[pair]);
+            sources[k] = b->all_sources + (ptrdiff_t)b->pairs.sources[pair] * length;
             targets[k] = b->pairs.targets[pair];
             sums[k] = (vec){0};
         }
-        for (ptrdiff_t at = 0; at < b->length; at += LANES) UNROLL
+        for (ptrdiff_t at = 0; at < length; at += LANES) UNROLL
         for (int k = 0; k < TOGETHER; k++) sums[k] += load(sources[k] + at) * load(targets[k] + at);
         sum_each(sums, TOGETHER);
         store(b->pair_steps + i, sums[0]);
     }
+}
+
+INLINE void pass_with_length(const batch *b, pair_pass pass, int length) {
+    if (pass == SCORE_PAIRS) score_pairs(b, length);
+    for (int i = 0; pass != SCORE_PAIRS && i < b->pairs.n; i++) {
+        ptrdiff_t source = (ptrdiff_t)b->pairs.sources[i] * length;
+        if (pass == CHANGE_SOURCES)
+            add_scaled(b->all_changes + source, b->pair_steps[i], b->pairs.targets[i], length);
+        else
+            add_scaled(b->pairs.targets[i], b->pair_steps[i], b->all_sources + source, length);
+    }
+}
+
+/* Each short length gets a copy of the loops, in which it is a constant. */
+INLINE void pass_over_pairs(const batch *given, pair_pass pass) {
+    enum { MOST_VECTORS = 8 };
+    const batch b = *given; /* which no store below can change */
+    UNROLL
+    for (int n = 1; n <= MOST_VECTORS; n++)
+        if (b.length == n * LANES) pass_with_length(&b, pass, n * LANES);
+    if (b.length > MOST_VECTORS * LANES) pass_with_length(&b, pass, b.length);
 }
 
 /* A word is no negative for a pair whose target it is. The products took it for one, at the same
@@ -216,7 +250,7 @@ static void negative_sampling_step(const batch *restrict b, float rate, float **
 
     PRODUCT(b, dot_products, b->sources, b->n_sources, b->negatives, b->n_negatives, length,
             b->negative_steps, &ahead);
-    score_pairs(b);
+    pass_over_pairs(b, SCORE_PAIRS);
     gradient_sizes largest;
     tally->loss += (double)weigh_negatives(b, rate, &largest);
     tally->loss += (double)weigh_pairs(b, clipped_rate(b, rate, largest));
@@ -224,9 +258,7 @@ static void negative_sampling_step(const batch *restrict b, float rate, float **
     tally->n_rows += b->n_negatives + b->pairs.n;
     tally->n_dots += n_dots + b->pairs.n;
 
-    for (int i = 0; i < b->pairs.n; i++)
-        add_scaled(change_of(b, b->pairs.sources[i]), b->pair_steps[i], b->pairs.targets[i],
-                   length);
+    pass_over_pairs(b, CHANGE_SOURCES);
     PRODUCT(b, add_product, b->source_changes, b->n_sources, (factors){b->negative_steps, pitch, 1},
             b->negatives, b->n_negatives, length, &ahead);
 
@@ -234,9 +266,7 @@ static void negative_sampling_step(const batch *restrict b, float rate, float **
     if (before_update) before_update();
     PRODUCT(b, add_product, b->negatives, b->n_negatives, (factors){b->negative_steps, 1, pitch},
             b->sources, b->n_sources, length, &ahead);
-    for (int i = 0; i < b->pairs.n; i++)
-        add_scaled(b->pairs.targets[i], b->pair_steps[i], source_of(b, b->pairs.sources[i]),
-                   length);
+    pass_over_pairs(b, UPDATE_TARGETS);
 }
 
 #endif
