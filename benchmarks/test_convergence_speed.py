@@ -12,7 +12,7 @@ from vector_quality import EQUAL_WITHIN, HELD_OUT, compare, listed, vector_score
 import fastsub as fs
 
 # The fewest that reach a peer's five on development data. All else is at its default.
-EPOCHS = {fs.StructuredSkipGram: 3, fs.SkipGram: 4, fs.CBOW: 3}
+EPOCHS = {fs.StructuredSkipGram: 3, fs.SkipGram: 4, fs.CBOW: 4}
 EPOCHS_OF_FIRST_RELEASE = 4
 TURNS = 3  # each with its own seed
 
