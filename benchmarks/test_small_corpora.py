@@ -9,7 +9,7 @@ from vector_quality import EQUAL_WITHIN, listed
 
 import fastsub as fs
 from fastsub.evaluation import tagging_accuracy, word_similarity
-from fastsub.models.embeddings.settings import EPOCHS_IF_LARGE, epochs_for
+from fastsub.models.embeddings.tuning import EPOCHS_IF_LARGE, epochs_for
 
 SCORES = "tagging", "MEN", "SemEval"
 

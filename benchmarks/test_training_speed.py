@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import signal
+import sys
 import threading
 import time
 
@@ -42,6 +43,32 @@ def test_beside_gensim(benchmark, report, rounds, tokenised, model):
         rounds,
     )
     report.add_race(model.__name__, ours, "gensim", theirs)
+
+
+GENSIM_FROM_RAW_TEXT = """
+import sys
+from gensim.models import Word2Vec
+from gensim.utils import save_as_line_sentence, simple_preprocess
+
+raw, tokens, output, n_threads = sys.argv[1:]
+with open(raw, encoding="utf-8", newline="\\n") as lines:
+    save_as_line_sentence(map(simple_preprocess, lines), tokens)
+Word2Vec(corpus_file=tokens, sg=1, workers=int(n_threads)).wv.save(output)
+"""
+
+
+def test_from_raw_tweets_beside_gensim(benchmark, report, rounds, raw_tweets, tmp_path):
+    """Two whole programs, each with its own tokenizer, and five epochs of a skip-gram at e=100."""
+    (raw := tmp_path / "tweets.txt").write_text("\n".join(raw_tweets) + "\n", encoding="utf-8")
+    flags = "--architecture", "skipgram", "--epochs", 5, "--threads", THREADS, "-q"
+    paths = raw, tmp_path / "tokens.txt", tmp_path / "theirs"
+    ours, theirs = race(
+        benchmark,
+        lambda: run(*fastsub_command("embed", raw, "-o", tmp_path / "ours", *flags)),
+        lambda: run(sys.executable, "-c", GENSIM_FROM_RAW_TEXT, *paths, THREADS),
+        rounds,
+    )
+    report.add_race("From raw tweets to saved vectors, SkipGram", ours, "gensim", theirs)
 
 
 def test_corpus_beside_gensim(benchmark, report, rounds, tokenised):
