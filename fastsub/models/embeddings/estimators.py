@@ -40,6 +40,8 @@ if TYPE_CHECKING:
 
 Model = TypeVar("Model", bound="EmbeddingModel")
 
+_BY_SIZE = "epochs", "learning_rate"  # they stay unset in a file, as the next corpus may differ
+
 
 @dataclass(eq=False)
 class EmbeddingModel(Configurable):
@@ -251,9 +253,11 @@ class EmbeddingModel(Configurable):
         if with_rules_of(corpus.tokenizer, tokenizer) != tokenizer:
             raise ValueError(f"the corpus has {corpus.tokenizer}, but the model {tokenizer}")
         words = earlier.words if earlier else getattr(self, "_early_counts", WordCounts())
-        settings = self._sized(settings, words.n_tokens + corpus.n_tokens)
-        if earlier:
-            settings = tuned_as(settings, self._settings, self.learning_rate is not None)
+        epochs = self.epochs or epochs_for(words.n_tokens + corpus.n_tokens)
+        is_rate_given = self.learning_rate is not None
+        settings = tuned(replace(settings, epochs=epochs), corpus.n_tokens, is_rate_given)
+        if earlier:  # its weights have learnt the odds against that noise
+            settings = replace(settings, has_unigram_noise=self._settings.has_unigram_noise)
         words = words.with_corpus(corpus, settings.min_count)
         if words.vocabulary.ids_of(corpus._vocabulary).max() < 0:
             return self._only_count(words)
@@ -304,9 +308,7 @@ class EmbeddingModel(Configurable):
             values["learning_rate"] = usual_rate(self._name)
         return Settings(self._name, **values), openmp_thread_count(self.n_threads)
 
-    def _sized(
-        self, settings: Settings, n_tokens: int, resumed: Settings | None = None
-    ) -> Settings:
+    def _sized(self, settings: Settings, n_tokens: int, resumed: Settings | None) -> Settings:
         """With all that follows from the size of the corpus, or from the run that is resumed."""
         if self.epochs is None:
             settings = replace(settings, epochs=resumed.epochs if resumed else epochs_for(n_tokens))
@@ -368,7 +370,7 @@ class EmbeddingModel(Configurable):
             raise ValueError("the model is not trained yet; call fit first")
         self._matrices.check_whole()
         seed = self.random_state if type(self.random_state) is int else None
-        unset = {"has_default_epochs": True} if self.epochs is None else {}
+        unset = {f"has_default_{name}": True for name in _BY_SIZE if getattr(self, name) is None}
         write_model(path, self._settings, self._matrices, self.loss_, random_state=seed, **unset)
 
 
@@ -432,8 +434,7 @@ def load_model(container: Container) -> EmbeddingModel:
     settings = Settings(**container.params["settings"])
     matrices = Matrices.from_container(container, settings)
     params = {name: getattr(settings, name) for name in PARAMETERS}
-    if container.params.get("has_default_epochs"):  # `partial_fit` may bring a far larger corpus
-        params["epochs"] = None
+    params |= {name: None for name in _BY_SIZE if container.params.get(f"has_default_{name}")}
     model = ARCHITECTURES[settings.name](
         **params, tokenizer=matrices.tokenizer, random_state=container.params.get("random_state")
     )

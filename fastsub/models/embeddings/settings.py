@@ -25,6 +25,7 @@ class Architecture(NamedTuple):
     noise_power: float = 0.75  # negatives are drawn by count to this power, as in word2vec
     suits_unigram_noise: bool = False
     thins_centres: bool = False
+    most_negatives_to_hurry: int = 25  # more make the odds steeper, so a higher rate overshoots
 
 
 ARCHITECTURES = {
@@ -57,6 +58,7 @@ ARCHITECTURES = {
         min_draws=10,
         clip_at=(0.25, 0.25),
         rates=(0.05, 0.075),
+        most_negatives_to_hurry=10,
         starts_at_odds=True,
     ),
     "cwindow": Architecture(

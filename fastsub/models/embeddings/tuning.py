@@ -11,7 +11,8 @@ EPOCHS_IF_LARGE = 5
 # Between these epochs, a shorter run takes a higher rate, and spends less on frequent words.
 SHORTEST_RUN, LONG_RUN = 3, 12
 FEWEST_TOKENS_TO_HURRY = 500_000  # a smaller corpus has no uses to spare, and is quick anyway
-MOST_NEGATIVES_TO_HURRY = 25  # more make the odds steeper, and a higher rate overshoots them
+# Past either of these, a frequent word takes so many steps at once that a higher rate overshoots.
+WIDEST_WINDOW, LARGEST_SAMPLE = 10, 0.01
 
 
 def epochs_for(n_tokens: int) -> int:
@@ -25,7 +26,7 @@ def usual_rate(name: str) -> float:
 def tuned(settings: Settings, n_tokens: int, is_rate_given: bool) -> Settings:
     """For a new run."""
     architecture, length = settings.architecture, 1.0
-    if n_tokens >= FEWEST_TOKENS_TO_HURRY and settings.negative <= MOST_NEGATIVES_TO_HURRY:
+    if n_tokens >= FEWEST_TOKENS_TO_HURRY and _bears_hurrying(settings):
         length = min(max(settings.epochs, SHORTEST_RUN) / LONG_RUN, 1)
     usual, highest = architecture.rates
     rate = min(round(usual / math.sqrt(length), 3), highest)
@@ -37,7 +38,15 @@ def tuned(settings: Settings, n_tokens: int, is_rate_given: bool) -> Settings:
     )
 
 
-def tuned_as(settings: Settings, earlier: Settings, is_rate_given: bool) -> Settings:
-    """For a run that goes on from another."""
+def tuned_as(settings: Settings, resumed: Settings, is_rate_given: bool) -> Settings:
+    """For a run that goes on from a checkpoint."""
     names = TUNED if is_rate_given else (*TUNED, "learning_rate")
-    return replace(settings, **{name: getattr(earlier, name) for name in names})
+    return replace(settings, **{name: getattr(resumed, name) for name in names})
+
+
+def _bears_hurrying(settings: Settings) -> bool:
+    return (
+        settings.negative <= settings.architecture.most_negatives_to_hurry
+        and settings.window <= WIDEST_WINDOW
+        and 0 < settings.sample <= LARGEST_SAMPLE
+    )

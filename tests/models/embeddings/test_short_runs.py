@@ -31,7 +31,9 @@ def scaled_down(monkeypatch):
         (fs.SkipGram, {"epochs": 3}, LINES, 0.05, 1 / 4),
         (fs.SkipGram, {"epochs": 3, "subwords": (3, 6)}, LINES, 0.025, 1),
         (fs.CBOW, {"epochs": 3}, LINES, 0.075, 1),
-        (fs.CBOW, {"epochs": 3, "negative": 100}, LINES, 0.05, 1),
+        (fs.CBOW, {"epochs": 3, "negative": 11}, LINES, 0.05, 1),
+        (fs.SkipGram, {"epochs": 3, "window": 20}, LINES, 0.025, 1),
+        (fs.SkipGram, {"epochs": 3, "sample": 0}, LINES, 0.025, 1),
         (fs.CWindow, {"epochs": 3}, LINES, 0.05, 1),
     ],
 )
@@ -48,10 +50,11 @@ def test_a_short_run_learns(isa, model):
 
 
 @pytest.mark.parametrize("model", [fs.StructuredSkipGram, fs.SkipGram, fs.CBOW])
-@pytest.mark.parametrize("params", [{"window": 20}, {"negative": 25}, {"sample": 0}])
+@pytest.mark.parametrize("exponent", [1.1, 1.6])
 @pytest.mark.bulk
-def test_the_highest_rate_is_stable_on_zipf_text(model, params, rng):
-    words = (rng.zipf(1.1, (6000, 25)) % 5000).astype(str).tolist()
+def test_the_highest_rate_is_stable_at_the_boldest_settings_that_take_it(model, exponent, rng):
+    words = (rng.zipf(exponent, (1000, 200)) % 3000).astype(str).tolist()
+    params = {"negative": 10 if model is fs.CBOW else 25, "window": 10, "sample": 0.01}
     usual = tuning.usual_rate(model._name)
     hurried, calm = (
         model(**SEEDED, epochs=1, learning_rate=rate, **params).fit(words) for rate in (None, usual)
@@ -137,6 +140,14 @@ def test_a_saved_model_trains_on_as_the_original(tmp_path):
     loaded = fs.load(tmp_path / "model").set_params(n_threads=1)
     first, second = (each.partial_fit(LINES).vectors_.matrix for each in (model, loaded))
     assert np.array_equal(first, second)
+    assert loaded.learning_rate is None
+
+
+def test_each_partial_fit_goes_by_its_own_epochs_and_text():
+    model = fs.StructuredSkipGram(**SEEDED, epochs=3).fit(LINES)
+    for epochs, lines, expected in [(3, LINES[:99], 0.025), (6, LINES, 0.035), (12, LINES, 0.025)]:
+        settings = model.set_params(epochs=epochs).partial_fit(lines)._settings
+        assert (settings.learning_rate, settings.centre_share < 1) == (expected, expected > 0.025)
 
 
 def test_wang2vec_keeps_its_rate_its_centres_and_its_noise(run, write, tmp_path, monkeypatch):
