@@ -164,7 +164,7 @@ _TABLES = [
     '264183816548130816\t1\tpositive\t"a\\u002c &amp; \\""b"\n',
     "__label__a good\n__label__b bad\n",
     "__label__a __label__b good\n__label__b bad\n",
-    "a,text,b,c\n1,good day,0,1\n0,bad day,,true\n",
+    "a,text,b,c\n1,good day,1,1\n0,bad day,,true\n",
     _RECORDS,
 ]
 _TWEET_2 = {
@@ -209,7 +209,7 @@ SEEDS = {
     "tokenizer": [f"{rules}{_TWEET}" for rules in "\0\1\3\7\13"],
     "records": [_RECORDS, f"{_TWEET}\r\n\n=1,-2", *map(json.dumps, _EXPORTS)],
     "labelled": _TABLES,
-    "recognition": [*_TABLES, "1,5;a b\n2,5;c d\nTotal\n", "__label__a,b c\n"],
+    "recognition": [*_TABLES, "1,5;a b\n2,5;c d\n1,5;e f\nTotal\n", "__label__a,b c\n"],
     "json_document": [json.dumps(own, indent=n or None) for n, own in enumerate(_EXPORTS[:2])],
     "exports": list(map(json.dumps, _EXPORTS)),
     "workbook": [

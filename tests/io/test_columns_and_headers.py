@@ -231,3 +231,16 @@ def test_labels_of_two_words_in_three_rows(write):
     labels = ["book flight", "get weather", "book flight"]
     path = write(csv_text(zip(TEXTS, labels, strict=False)), "a.csv")
     assert read_labelled(path) == (TEXTS[:3], labels)
+
+
+def test_columns_of_ticks_are_rivals_of_a_column_of_flags(write):
+    rows = [(f"text number {n}", n % 2, "1" * (n % 3 == 0), "1" * (n % 5 == 0)) for n in range(30)]
+    path = write("text,joy,fear,anger\n" + csv_text(rows), "a.csv")
+    with pytest.raises(ValueError, match="`label_columns` if each of"):
+        read_labelled(path)
+    assert read_labelled(path, multi_label=True)[1][:4] == [
+        ["fear", "anger"],
+        ["joy"],
+        [],
+        ["joy", "fear"],
+    ]

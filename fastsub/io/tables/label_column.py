@@ -73,6 +73,10 @@ def _are_flags(cells: Iterable[Any]) -> bool:
     return all(cell is ABSENT or flag_of(cell) is not None for cell in cells)
 
 
+def _is_ticked(flags: Iterable[Any]) -> bool:
+    return len({cell is not ABSENT and bool(flag_of(cell)) for cell in flags}) > 1
+
+
 def _are_scarce_labels(table: TabularFile, at: Key, kind: Kind, n_values: int, n_rows: int) -> bool:
     """Whether a column can be the labels of a file that has too few rows to repeat them all."""
     if table.remarks.layout.has_known_classes or n_values < n_rows < _FEW_ROWS:
@@ -117,6 +121,8 @@ def deduce_label_column(
     flags = [at for at in counts if table.has_names and _are_flags(columns[at])]
     if multi_label and flags[1:] and {*possible} <= {*flags}:
         return flags
+    if possible and {*possible} <= {*flags}:  # a column of ticks and empty cells varies too
+        possible = [at for at in flags if at in possible or _is_ticked(columns[at])]
     advice = f", or `label_columns` if each of {flags!r:.200} is a label" if flags[1:] else ""
     if numeric := [at for at in counts if at not in flags and kinds[at] == "number"]:
         advice += ", or `score_column` to learn a number"
