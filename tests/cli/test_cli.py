@@ -115,13 +115,14 @@ def test_evaluate_vectors(run, write):
 
 @pytest.mark.parametrize("architecture", range(4))
 @pytest.mark.parametrize("binary", [0, 1])
-def test_wang2vec_files(run, architecture, binary):
+def test_wang2vec_files(run, monkeypatch, architecture, binary):
     flags = "-size 8 -window 2 -sample 1e-2 -negative 3 -iter 1 -min-count 2 -alpha 0.03 -threads 1"
     run(
         f"wang2vec -train tweets.txt -output out -type {architecture} -binary {binary} {flags} "
         "-hs 0 -nce 0 -cap 1 -debug 0"
     )
     assert Path("out").read_bytes().startswith(b"85 8\n</s> ")
+    monkeypatch.setattr("fastsub.models.embeddings.estimators.tuned", lambda settings, *_: settings)
     model = [fs.CBOW, fs.SkipGram, fs.CWindow, fs.StructuredSkipGram][architecture]
     expected = model(
         8,

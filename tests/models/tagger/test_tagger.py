@@ -143,8 +143,8 @@ def test_one_result_for_each_text_alone_or_in_a_batch(tagger):
 
 def test_the_best_epoch_is_kept(vectors):
     """The validation tags are wrong, so that they score best before the end."""
-    held = TEST[0], [["cue"] * 5] * 100
-    model = fs.WindowTagger(vectors, **QUICK | {"learning_rate": 0.0005}, subspace_dim=0, window=2)
+    held = TEST[0], [["cue", "filler", "cue", "filler", "cue"]] * 100
+    model = fs.WindowTagger(vectors, **QUICK | {"learning_rate": 0.0002}, subspace_dim=0, window=2)
     scores = model.fit(*TRAIN, validation=held).validation_scores_
     assert model.score(*held) == max(scores) != scores[-1]
 
