@@ -10,8 +10,8 @@ INLINE bool reaches(const token *t, int offset) {
     return (-t->before <= offset) & (offset <= t->after);
 }
 
-INLINE const token *negatives_of(const worker *w, const tile *t, int batch) {
-    return t->negatives + (ptrdiff_t)batch * w->model->n_draws;
+INLINE const token *negatives_of(const worker *w, const tile *t, int slot) {
+    return t->negatives + (ptrdiff_t)slot * w->model->n_draws;
 }
 
 /* These list rows for prefetching, and return the end of the list. */
