@@ -48,9 +48,10 @@ def test_it_learns_on_many_threads(isa, model, n_threads):
 
 @every_model
 @pytest.mark.parametrize(("dim", "window", "negative"), [(1, 1, 1), (37, 13, 7), (130, 3, 61)])
-def test_awkward_sizes(isa, corpus, model, dim, window, negative):
+def test_awkward_sizes(isa, model, dim, window, negative):
     sizes = {"dim": dim, "window": window, "negative": negative}
-    fitted = quick(model, **sizes, learning_rate=0.3 if dim == 1 else 0.1).fit(corpus)
+    rate, n_lines = (0.3, 4000) if dim == 1 else (0.1, 1000)
+    fitted = quick(model, **sizes, learning_rate=rate).fit(sentences(n_lines))
     assert fitted.loss_[-1] < 0.9 * untrained_loss(fitted)
     assert not fitted._matrices.outputs[..., dim:].any()
 
