@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { HUGE_PAGE = 1 << 21 };
-
 static size_t index_bytes(size_t size) { return size / FS_ENTRY_ALIGNMENT * sizeof(uint32_t); }
 
 /* Mapped pages are zeros, and take no memory until they are used. */
@@ -17,7 +15,7 @@ fs_cache *fs_make_cache(size_t size) {
         mmap(NULL, n_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED) return free(cache), NULL;
 #ifdef MADV_HUGEPAGE
-    if (size >= HUGE_PAGE) madvise(memory, n_bytes, MADV_HUGEPAGE);
+    if (size >= FS_HUGE_PAGE) madvise(memory, n_bytes, MADV_HUGEPAGE);
 #endif
     cache->slots = (void *)memory;
     cache->entries = memory + index_bytes(size);

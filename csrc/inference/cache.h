@@ -10,7 +10,7 @@
 
 #include "pass.h"
 
-enum { FS_ENTRY_ALIGNMENT = 32, FS_CACHE_LINE = 64 };
+enum { FS_ENTRY_ALIGNMENT = 32 };
 
 /* A slot has an entry's offset, and a tag in the bits that this leaves: whether it is looked up as
  * a chunk or as a type, and more of its hash. An entry is in one group of slots, or is left out, so

@@ -6,13 +6,7 @@
 
 #include "../text/buffer.h"
 
-enum {
-    TAG_BYTES = 4,
-    LONGEST_COPIED_ROW = 28,
-    LARGEST_BUCKET = 32,
-    MOST_TRIES = 8,
-    HUGE_PAGE = 1 << 21
-};
+enum { TAG_BYTES = 4, LONGEST_COPIED_ROW = 28, LARGEST_BUCKET = 32, MOST_TRIES = 8 };
 
 void fs_free_key_rows(fs_key_rows *index) {
     free(index->pilots);
@@ -76,11 +70,11 @@ static bool choose_pilots(fs_key_rows *index, const workspace *w) {
 /* A stranger matches a slot one time in 2^32, which is less often than it shares a key. */
 static bool fill_slots(fs_key_rows *index, const uint64_t *keys, int32_t n_keys) {
     size_t size = (size_t)index->slot_bytes * index->n_slots;
-    size_t alignment = size < HUGE_PAGE ? 64 : HUGE_PAGE;
+    size_t alignment = size < FS_HUGE_PAGE ? FS_CACHE_LINE : FS_HUGE_PAGE;
     if (!(index->slots = aligned_alloc(alignment, (size + alignment - 1) & -alignment)))
         return false;
 #ifdef MADV_HUGEPAGE
-    if (size >= HUGE_PAGE) madvise(index->slots, size, MADV_HUGEPAGE);
+    if (size >= FS_HUGE_PAGE) madvise(index->slots, size, MADV_HUGEPAGE);
 #endif
     memset(index->slots, 0, size);
     for (int32_t id = 0; id < n_keys; id++) {

@@ -2,13 +2,7 @@
 #include "../kernels/vector.h"
 #include "loops.h"
 
-enum {
-    CACHE_LINE = 64,
-    MOST_QUADS = 4,
-    MOST_VECTORS = 8,
-    WIDE_ROWS_AHEAD = 6,
-    MOST_BYTES_AHEAD = 1024
-};
+enum { MOST_QUADS = 4, MOST_VECTORS = 8, WIDE_ROWS_AHEAD = 6, MOST_BYTES_AHEAD = 1024 };
 
 typedef float quad __attribute__((vector_size(16)));
 typedef int32_t int_quad __attribute__((vector_size(16)));
@@ -93,7 +87,7 @@ INLINE void prefetch_ahead(bool is_bytes, row_list list, ptrdiff_t i, ptrdiff_t 
     if (i + WIDE_ROWS_AHEAD >= n) return;
     int n_bytes = min_int(is_bytes ? list.width : 4 * list.width, MOST_BYTES_AHEAD);
     const char *ahead = (const char *)list.places[i + WIDE_ROWS_AHEAD] + list.offset;
-    for (int at = CACHE_LINE; at < n_bytes; at += CACHE_LINE) __builtin_prefetch(ahead + at);
+    for (int at = FS_CACHE_LINE; at < n_bytes; at += FS_CACHE_LINE) __builtin_prefetch(ahead + at);
     __builtin_prefetch(ahead + n_bytes);
 }
 

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdlib.h>
 
+enum { FS_CACHE_LINE = 64, FS_HUGE_PAGE = 1 << 21 };
+
 typedef struct {
     void *data;
     size_t capacity;

@@ -6,7 +6,6 @@
 #define WIDE_BYTES 16
 #include "chunks.h"
 
-enum { HUGE_PAGE = 1 << 21 };
 /* The cache starts small, which suits a call on one tweet, and grows as it fills. */
 enum { FEWEST_BITS = 8, MORE_BITS = 5, MOST_BITS = 18 };
 /* A miss costs twice what the tokenizer alone does. So a cache that hits under a quarter of one
@@ -18,10 +17,10 @@ bool fs_read_texts_avx2(fs_tokens *, const fs_tokenizer *texts, int n_texts);
 static bool make_cache(fs_chunk_cache *cache, int n_bits) {
     size_t size = sizeof(entry) << n_bits;
     free(cache->entries);
-    cache->entries = aligned_alloc(size < HUGE_PAGE ? sizeof(entry) : HUGE_PAGE, size);
+    cache->entries = aligned_alloc(size < FS_HUGE_PAGE ? sizeof(entry) : FS_HUGE_PAGE, size);
     if (!cache->entries) return false;
 #ifdef MADV_HUGEPAGE
-    if (size >= HUGE_PAGE) madvise(cache->entries, size, MADV_HUGEPAGE);
+    if (size >= FS_HUGE_PAGE) madvise(cache->entries, size, MADV_HUGEPAGE);
 #endif
     memset(cache->entries, 0, size);
     cache->n_bits = n_bits;
