@@ -71,12 +71,8 @@ def test_embedding_kernel(benchmark, report, bandwidth, name, dim, n_words):
         for key in ("n_tokens", "n_dots", "n_rows")
     )
     flops = 6 * dots * dim * (settings.n_slots if name == "cwindow" else 1)
-    traffic = (
-        median(rows)
-        * 2
-        * matrices.inputs[0].nbytes
-        * (settings.n_slots if name == "cwindow" else 1)
-    )
+    row = matrices.outputs[0] if name == "cwindow" else matrices.outputs[0, 0]
+    traffic = 2 * median(rows) * row.nbytes
     report.add(
         f"{name} kernel, e={dim}, {n_words:,} words",
         f"{median(tokens) / 1e6:.2f}M kept tokens/s, {median(flops) / 1e9:.0f} GFLOP/s, "

@@ -11,6 +11,7 @@ from itertools import chain, product
 import numpy as np
 import pytest
 from pinned import KINDS, PINNED, PINNED_2, PINNED_3, PINNED_4, SAVED, pinned_parses, saved
+from safetensors.numpy import load_file
 from sklearn.base import clone
 
 import fastsub as fs
@@ -144,6 +145,23 @@ def test_a_saved_checkpoint_resumes(write):
     model = fs.load(path)
     assert model.loss_ == PINNED["losses"][:1]
     assert len(model.fit(saved("corpus"), checkpoint=path, resume=True).loss_) == model.epochs
+
+
+def test_a_checkpoint_with_outputs_in_float16_opens_and_resumes(write):
+    model = fs.load(path := write(saved("embedding-model-4").read_bytes()))
+    assert model.vectors_["<user>"] == pytest.approx([0.5384497, 0.6802137, 0.7314682])
+    assert model._matrices.outputs[0, 0, :3].tolist() == [-1609 / 4096, -397 / 1024, -399 / 1024]
+    assert len(model.fit(saved("corpus"), checkpoint=path, resume=True).loss_) == 2
+
+
+def test_outputs_in_float32_are_kept_whole_until_they_are_trained(tmp_path):
+    outputs = load_file(saved("embedding-model"))["outputs"]
+    assert not np.array_equal(outputs, np.float16(outputs))
+    fs.load(saved("embedding-model")).save(tmp_path / "again")
+    model = fs.load(tmp_path / "again")
+    assert np.array_equal(model._matrices.outputs, outputs)
+    model.set_params(learning_rate=1e-12).partial_fit(PINNED["texts"])
+    np.testing.assert_allclose(model._matrices.outputs, np.float16(outputs), atol=1e-7)
 
 
 def test_a_saved_classifier_gives_the_same_tokens_and_probabilities():

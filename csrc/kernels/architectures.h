@@ -15,15 +15,22 @@ INLINE const token *negatives_of(const worker *w, const tile *t, int slot) {
 }
 
 /* These list rows for prefetching, and return the end of the list. */
-INLINE float **list_negatives(const worker *w, const token *negatives, ptrdiff_t at, float **list) {
-    for (int k = 0; k < w->model->n_draws; k++) *list++ = negatives[k].output + at;
+INLINE line *list_negatives(const worker *w, const token *negatives, int slot, line *list) {
+    for (int k = 0; k < w->model->n_draws; k++) *list++ = output_of(w, negatives + k, slot);
+    return list;
+}
+
+/* An input is as long as two outputs. */
+INLINE line *list_input(const worker *w, const token *t, line *list) {
+    *list++ = t->input;
+    *list++ = t->input + w->model->stride / 2;
     return list;
 }
 
 /* What the first batch of a structured skip-gram needs. */
-static float **list_first_slot(const worker *w, const tile *t, float **list) {
+static line *list_first_slot(const worker *w, const tile *t, line *list) {
     if (!t->n_tokens) return list;
-    for (int i = 0; i < t->n_words; i++) *list++ = t->first_uses[i]->input;
+    for (int i = 0; i < t->n_words; i++) list = list_input(w, t->first_uses[i], list);
     list = list_negatives(w, t->negatives, 0, list);
     for (int i = 0, offset = w->model->offsets[0]; i < t->n_tokens; i++) {
         bool real = reaches(t->tokens[i], offset);
@@ -33,17 +40,17 @@ static float **list_first_slot(const worker *w, const tile *t, float **list) {
     return list;
 }
 
-static float **list_later_slot(const worker *w, const tile *t, int slot, float **list) {
+static line *list_later_slot(const worker *w, const tile *t, int slot, line *list) {
     pair_list pairs = w->pair_lists[slot];
-    list = list_negatives(w, negatives_of(w, t, slot), (ptrdiff_t)slot * w->model->stride, list);
+    list = list_negatives(w, negatives_of(w, t, slot), slot, list);
     memcpy(list, pairs.targets, pairs.n * sizeof *list);
     return list + pairs.n;
 }
 
 /* What a skip-gram's tile needs. Its centres are in order, so each context row is listed once. */
-static float **list_contexts(const worker *w, const tile *t, float **list) {
+static line *list_contexts(const worker *w, const tile *t, line *list) {
     if (!t->n_tokens) return list;
-    for (int i = 0; i < t->n_words; i++) *list++ = t->first_uses[i]->input;
+    for (int i = 0; i < t->n_words; i++) list = list_input(w, t->first_uses[i], list);
     list = list_negatives(w, t->negatives, 0, list);
     const token *next = t->tokens[0];
     for (int i = 0; i < t->n_tokens; i++) {
@@ -55,39 +62,25 @@ static float **list_contexts(const worker *w, const tile *t, float **list) {
 }
 
 /* What a tile of consecutive tokens needs. The rows before it are cached already. */
-static float **list_span(const worker *w, const tile *t, float **list) {
+static line *list_span(const worker *w, const tile *t, line *list) {
     if (!t->n_tokens) return list;
     const token *last = t->tokens[t->n_tokens - 1];
     const token *end = last + last->after + 1;
-    for (const token *next = t->tokens[0]; next < end; next++) *list++ = next->input;
-    for (ptrdiff_t at = 0; at < w->batch.length; at += w->model->stride) {
-        list = list_negatives(w, t->negatives, at, list);
-        for (const token *next = t->tokens[0]; next < end; next++) *list++ = next->output + at;
+    for (const token *next = t->tokens[0]; next < end; next++) list = list_input(w, next, list);
+    for (int slot = 0; slot < w->model->n_slots; slot++) {
+        list = list_negatives(w, t->negatives, slot, list);
+        for (const token *next = t->tokens[0]; next < end; next++)
+            *list++ = output_of(w, next, slot);
     }
     return list;
 }
 
-/* Fills `may_be_drawn` before a batch's pairs are listed, and empties it afterwards. */
-INLINE void mark_negatives(const worker *w, const token *negatives, bool mark) {
-    for (int k = 0; k < w->model->n_draws; k++)
-        w->may_be_drawn[negatives[k].word & (BUCKETS - 1)] = mark;
-}
-
-/* The weight with which a word is among the negatives. Its bucket rules out nearly every word. */
-INLINE float draws_of(const worker *w, const token *negatives, int32_t word) {
-    if (!w->may_be_drawn[word & (BUCKETS - 1)]) return 0;
-    int n_draws = 0;
-    for (int k = 0; k < w->model->n_draws; k++) n_draws += negatives[k].word == word;
-    return (float)n_draws * w->model->draw_weight;
-}
-
-/* Writes the pair in any case, and keeps it if it is `real`: a branch would be mispredicted.
- * `at` is where the pair's row lies among the target's output rows. */
-INLINE void add_pair(const worker *w, const token *negatives, pair_list *pairs, int source,
-                     const token *target, ptrdiff_t at, bool real) {
+/* Writes the pair in any case, and keeps it if it is `real`: a branch would be mispredicted. */
+INLINE void add_pair(const worker *w, pair_list *pairs, int source, const token *target, int slot,
+                     bool real) {
     pairs->sources[pairs->n] = source;
-    pairs->targets[pairs->n] = target->output + at;
-    pairs->draws[pairs->n] = draws_of(w, negatives, target->word);
+    pairs->words[pairs->n] = target->word;
+    pairs->targets[pairs->n] = output_of(w, target, slot);
     pairs->shares[pairs->n] = target->output_share;
     pairs->n += real;
 }
@@ -98,14 +91,16 @@ INLINE pair_list emptied(pair_list pairs) {
 }
 
 static void run_batch(worker *w, const tile *t, int slot, pair_list pairs, int n_sources,
-                      float rate, float **next_rows_end) {
+                      float rate, line *next_rows_end) {
     const token *negatives = negatives_of(w, t, slot);
-    list_negatives(w, negatives, (ptrdiff_t)slot * w->model->stride, w->batch.negatives);
-    for (int k = 0; w->batch.is_limited && k < w->model->n_draws; k++)
+    for (int k = 0; k < w->model->n_draws; k++) {
+        w->batch.negative_words[k] = negatives[k].word;
+        w->batch.negative_rows[k] = output_of(w, negatives + k, slot);
         w->batch.negative_shares[k] = negatives[k].output_share;
+    }
     set_pairs(&w->batch, pairs, n_sources);
     negative_sampling_step(&w->batch, rate, w->next_rows, (int)(next_rows_end - w->next_rows),
-                           w->model->stride, w->model->before_update, &w->tally);
+                           (int)w->output_bytes, w->model->before_update, &w->tally);
 }
 
 /* In a skip-gram the sources are the tile's distinct words: a repeated word has the same negative
@@ -159,15 +154,11 @@ static void pair_each_slot(const worker *restrict w, const tile *restrict t) {
     for (int slot = 0; slot < w->model->n_slots; slot++) {
         pair_list pairs = emptied(w->pair_lists[slot]);
         ptrdiff_t offset = w->model->offsets[slot];
-        ptrdiff_t at = (ptrdiff_t)slot * w->model->stride;
-        const token *negatives = negatives_of(w, t, slot);
-        mark_negatives(w, negatives, true);
         for (int i = 0; i < t->n_tokens; i++) {
             const token *centre = t->tokens[i];
             bool real = reaches(centre, (int)offset);
-            add_pair(w, negatives, &pairs, centre->source, centre + real * offset, at, real);
+            add_pair(w, &pairs, centre->source, centre + real * offset, slot, real);
         }
-        mark_negatives(w, negatives, false);
         w->pair_lists[slot] = pairs;
     }
 }
@@ -188,13 +179,11 @@ static void train_structured_skipgram(worker *w, const tile *t, const tile *next
 static void train_skipgram(worker *w, const tile *t, const tile *next, float rate) {
     read_words(w, t);
     pair_list pairs = emptied(w->pair_lists[0]);
-    mark_negatives(w, t->negatives, true);
     for (int i = 0; i < t->n_tokens; i++) {
         const token *centre = t->tokens[i];
         for (int offset = -centre->before; offset <= centre->after; offset++)
-            add_pair(w, t->negatives, &pairs, centre->source, centre + offset, 0, offset != 0);
+            add_pair(w, &pairs, centre->source, centre + offset, 0, offset != 0);
     }
-    mark_negatives(w, t->negatives, false);
     run_batch(w, t, 0, pairs, t->n_words, rate, list_contexts(w, next, w->next_rows));
     update_words(w, t);
 }
@@ -202,12 +191,10 @@ static void train_skipgram(worker *w, const tile *t, const tile *next, float rat
 /* Source i predicts token i. */
 static void predict_centres(worker *w, const tile *t, const tile *next, float rate) {
     pair_list pairs = emptied(w->pair_lists[0]);
-    mark_negatives(w, t->negatives, true);
     for (int i = 0; i < t->n_tokens; i++) {
         const token *centre = t->tokens[i];
-        add_pair(w, t->negatives, &pairs, i, centre, 0, centre->before + centre->after > 0);
+        add_pair(w, &pairs, i, centre, 0, centre->before + centre->after > 0);
     }
-    mark_negatives(w, t->negatives, false);
     run_batch(w, t, 0, pairs, t->n_tokens, rate, list_span(w, next, w->next_rows));
 }
 

@@ -19,4 +19,13 @@ static inline void *take(arena *from, size_t n_bytes) {
 
 #define TAKE(from, array, count) ((array) = take(from, (size_t)(count) * sizeof *(array)))
 
+static inline float **take_rows(arena *from, int n_rows, int length) {
+    float **rows;
+    float *values;
+    TAKE(from, rows, n_rows);
+    TAKE(from, values, (size_t)n_rows * length);
+    for (int i = 0; rows && i < n_rows; i++) rows[i] = values + (size_t)i * length;
+    return rows;
+}
+
 #endif

@@ -1,6 +1,7 @@
 #include "kernels.h"
 
 #ifdef __x86_64__
+#include <immintrin.h>
 #include <math.h>
 #include <string.h>
 

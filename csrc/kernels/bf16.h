@@ -16,15 +16,6 @@ typedef struct {
 
 INLINE int packed_length(int length) { return round_up(length / 2, LANES); }
 
-static float **take_rows(arena *from, int n_rows, int length) {
-    float **rows;
-    float *values;
-    TAKE(from, rows, n_rows);
-    TAKE(from, values, (size_t)n_rows * length);
-    for (int i = 0; rows && i < n_rows; i++) rows[i] = values + (size_t)i * length;
-    return rows;
-}
-
 /* For products between `n_a` rows and `n_b` rows. */
 static packing take_packing(arena *from, int n_a, int n_b, int length) {
     packing p;

@@ -86,7 +86,7 @@ static void spread_changes(const worker *w, int n_composed) {
             float share = share_under(part->rate_limit, scale * w->rate);
             add_scaled(row_of_part(model, part), scale * share, change, w->width);
         }
-        composed->input = shared_token(model, composed->word).input;
+        composed->input = shared_token(w, composed->word).input;
     }
 }
 

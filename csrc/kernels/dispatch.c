@@ -5,6 +5,7 @@ extern const fs_kernels fs_avx512bf16_kernels, fs_avx512_kernels, fs_avx2_kernel
 
 const fs_kernels *fs_available_kernels(int rank) {
 #ifdef __x86_64__
+    /* Every CPU with these two has F16C, which not every compiler can ask about. */
     bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
     bool has_avx512 = has_avx2 && __builtin_cpu_supports("avx512f");
     bool has_bf16 =

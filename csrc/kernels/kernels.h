@@ -39,8 +39,9 @@ typedef struct {
 
 typedef struct {
     fs_architecture architecture;
-    float *input;  /* [n_words, and then the rows of n-grams][stride] */
-    float *output; /* [n_words][n_slots][stride] */
+    float *input;          /* [n_words, and then the rows of n-grams][stride] */
+    void *output;          /* [n_words][n_slots][stride] */
+    bool has_half_outputs; /* float16, as in training, or else float32, as in skipgram_step */
     int32_t n_words;
     int dim; /* past it, rows are zeros */
     int stride;
@@ -303,9 +304,10 @@ typedef struct {
 /* The builds that this CPU can run, fastest first. NULL past the last. */
 const fs_kernels *fs_available_kernels(int rank);
 
-/* Starts the input rows from `first` up to `last`, and their words' outputs, with every score near
- * `score`. */
-void fs_start_rows(const fs_embedding *, float score, int32_t first, int32_t last);
+/* Starts the input rows from `first` up to `last`, near `shared`, and fills their words' outputs
+ * with one float16. */
+void fs_start_rows(const fs_embedding *, float shared, uint16_t output_value, int32_t first,
+                   int32_t last);
 /* Fills an alias table from weights whose mean is 1, and overwrites them. */
 void fs_build_alias(double *weights, int32_t n, fs_alias *table);
 

@@ -35,15 +35,16 @@ static line *take_line_list(arena *from, int max_turns) {
 }
 
 /* The lines are spread over about `n_turns` turns, but never more than one to a turn. */
-INLINE prefetcher prefetch_rows(line *list, float **rows, int n_rows, int length, int64_t n_turns) {
-    int n_lines = length / FS_ROW_ALIGNMENT;
+INLINE prefetcher prefetch_rows(line *list, const line *rows, int n_rows, int row_bytes,
+                                int64_t n_turns) {
+    int n_lines = round_up(row_bytes, LINE_BYTES) / LINE_BYTES;
     line *end = list;
     line_vec steps;
     UNROLL
     for (int k = 0; k < LINE_LANES; k++) steps[k] = (uintptr_t)k * LINE_BYTES;
     for (int i = 0, n = min_int(n_rows, MAX_LINES / n_lines); i < n; i++, end += n_lines)
         for (int k = 0; k < n_lines; k += LINE_LANES) {
-            line_vec some = steps + (uintptr_t)(rows[i] + k * FS_ROW_ALIGNMENT);
+            line_vec some = steps + ((uintptr_t)rows[i] + (uintptr_t)k * LINE_BYTES);
             memcpy(end + k, &some, sizeof some);
         }
     bool is_behind = FETCHES_IN_TURNS || end - list >= n_turns;

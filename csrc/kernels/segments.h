@@ -4,6 +4,7 @@
 #define FS_SEGMENTS_H
 
 #include "architectures.h"
+#include "hot_rows.h"
 #include "random.h"
 
 enum { IDS_AHEAD = 32 }; /* whose types are being fetched */
@@ -11,9 +12,9 @@ enum { IDS_AHEAD = 32 }; /* whose types are being fetched */
 static worker open_worker(const fs_embedding *model, void *workspace, float rate) {
     worker w = take_worker(&(arena){workspace, 0}, model);
     w.batch.allows_bf16 = model->allows_bf16;
+    w.batch.has_half_outputs = model->has_half_outputs;
     w.batch.clip_at = (gradient_sizes){model->clip_source_at, model->clip_negative_at};
     w.rate = rate;
-    w.batch.is_limited = model->limits != NULL;
     for (int k = 0; k < model->n_draws; k++) w.batch.negative_weights[k] = model->draw_weight;
     return w;
 }
@@ -169,6 +170,7 @@ static fs_tally train_segment(const fs_embedding *model, void *workspace, int ep
     uint64_t token_key = random_at(random_at(model->seed, TOKEN_STREAM), (uint64_t)epoch);
     uint64_t key = random_at(random_at(random_at(model->seed, NEGATIVE_STREAM), (uint64_t)epoch),
                              (uint64_t)segment);
+    w.batch.n_roundings = (uint32_t)key;
     int64_t start = segment * model->segment_size;
     int64_t stop = start + model->segment_size;
     token *first = w.tokens + model->window;

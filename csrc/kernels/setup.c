@@ -4,13 +4,12 @@
 #include "kernels.h"
 #include "random.h"
 
-void fs_start_rows(const fs_embedding *model, float score, int32_t first, int32_t last) {
+void fs_start_rows(const fs_embedding *model, float shared, uint16_t output_value, int32_t first,
+                   int32_t last) {
     int dim = model->dim;
     uint64_t key = random_at(model->seed, STARTING_ROWS_STREAM);
     size_t stride = (size_t)model->stride;
     size_t n_slots = (size_t)model->n_slots;
-    /* All inputs share a vector of length 1, which the outputs use as a bias. */
-    float shared = score == 0 ? 0 : 1 / sqrtf((float)dim);
     for (size_t word = (size_t)first; word < (size_t)last; word++) {
         float *input = model->input + word * stride;
         for (int i = 0; i < dim; i++) {
@@ -19,8 +18,8 @@ void fs_start_rows(const fs_embedding *model, float score, int32_t first, int32_
         }
         /* Even zeros are written: the first write decides which memory node holds a page. */
         for (size_t slot = 0; word < (size_t)model->n_words && slot < n_slots; slot++) {
-            float *output = model->output + (word * n_slots + slot) * stride;
-            for (int i = 0; i < dim; i++) output[i] = score * shared;
+            uint16_t *output = (uint16_t *)model->output + (word * n_slots + slot) * stride;
+            for (int i = 0; i < dim; i++) output[i] = output_value;
         }
     }
 }

@@ -17,7 +17,7 @@ typedef struct {
     float *logits;
     float **token_rows;
     float **weight_rows;
-    float **next_rows;
+    line *next_rows;
     line *lines;
 } tagger_batch;
 
@@ -45,8 +45,9 @@ static size_t tagger_workspace(const fs_tagger_network *net) {
 /* Adds `inputs @ weights` to the batch's token rows, and meanwhile fetches its next rows. */
 static void add_layer(const tagger_batch *b, int n_tokens, factors inputs, const float *weights,
                       int n_inputs, int n_outputs, int n_next) {
-    prefetcher ahead = prefetch_rows(b->lines, b->next_rows, n_next, b->row_length,
-                                     turns_of_product(n_tokens, n_inputs, n_outputs));
+    prefetcher ahead =
+        prefetch_rows(b->lines, b->next_rows, n_next, b->row_length * (int)sizeof(float),
+                      turns_of_product(n_tokens, n_inputs, n_outputs));
     point_at_rows(b->weight_rows, (float *)weights, n_inputs, n_outputs);
     add_product(b->token_rows, n_tokens, inputs, b->weight_rows, n_inputs, n_outputs, &ahead);
 }
@@ -137,7 +138,7 @@ static void choose_tags(const fs_tagger_network *net, void *workspace,
                 store(b.token_rows[i] + k, load(net->intercept + k));
         }
         int n_next = min_int(n_tokens - first - n, TAGGED_AT_ONCE);
-        for (int i = 0; i < n_next; i++) b.next_rows[i] = (float *)tokens[first + n + i].row;
+        for (int i = 0; i < n_next; i++) b.next_rows[i] = tokens[first + n + i].row;
         add_layer(&b, n, (factors){b.units, net->unit_stride, 1}, net->tags, net->n_units,
                   net->tag_stride, n_next);
         for (int i = 0; i < n; i++)

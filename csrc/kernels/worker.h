@@ -1,4 +1,4 @@
-/* One thread's state while it trains embeddings, and its copies of the hot rows. */
+/* One thread's state while it trains embeddings. */
 #ifndef FS_WORKER_H
 #define FS_WORKER_H
 
@@ -7,7 +7,7 @@
 /* A token that survived subsampling. */
 typedef struct {
     float *input;
-    float *output;
+    void *output;
     int32_t word;
     int16_t before; /* how many neighbours on each side are its context */
     int16_t after;
@@ -51,19 +51,19 @@ typedef struct {
     int32_t start;
 } word_group;
 
-/* The size of the tables that a word's lowest bits index. */
+/* The size of the table that a word's lowest bits index. */
 enum { BUCKETS = 8192 };
 enum { CONTEXT_VECTORS = 7 }; /* in a strip of CBOW's running sums */
 
 typedef struct {
     const fs_embedding *model;
-    int width;     /* of a row, in whole vectors: the rest of its stride stays zero */
-    token *tokens; /* a segment's, as in the text */
-    token **order; /* its centres, as they are trained */
+    int width;              /* of a row, in whole vectors: the rest of its stride stays zero */
+    ptrdiff_t output_bytes; /* of a row */
+    token *tokens;          /* a segment's, as in the text */
+    token **order;          /* its centres, as they are trained */
     token **ungrouped;
     word_group *groups;
     int32_t *latest_groups; /* [BUCKETS] */
-    bool *may_be_drawn;     /* [BUCKETS] */
     tile tiles[2];          /* the current one and the next */
     batch batch;
     pair_list *pair_lists; /* one for each batch of a tile */
@@ -72,10 +72,10 @@ typedef struct {
     float *running_sums;   /* CBOW's: [tile_size + 2 * window + 1][CONTEXT_VECTORS * LANES] */
     token **composed;      /* [tile_size + 2 * window] */
     float *composed_rows;  /* two for each of those */
-    float **next_rows;
-    float *hot_rows;          /* [n_hot][1 + n_slots][stride] */
-    float *hot_rows_at_start; /* likewise */
-    float rate;               /* at the start of the segment */
+    line *next_rows;
+    char *hot_rows; /* for each hot word, its input and then its outputs */
+    char *hot_rows_at_start;
+    float rate; /* at the start of the segment */
     fs_tally tally;
 } worker;
 
@@ -88,8 +88,13 @@ INLINE int n_batches_of(const fs_embedding *model) {
     return model->architecture == FS_STRUCTURED_SKIPGRAM ? model->n_slots : 1;
 }
 
+INLINE size_t hot_word_bytes(const worker *w) {
+    return w->model->stride * sizeof(float) + (size_t)(w->model->n_slots * w->output_bytes);
+}
+
 static worker take_worker(arena *from, const fs_embedding *model) {
     worker w = {.model = model, .width = round_up(model->dim, LANES)};
+    w.output_bytes = model->stride * (ptrdiff_t)(model->has_half_outputs ? 2 : 4);
     int size = model->tile_size;
     int span = 2 * model->window;
     int n_batches = n_batches_of(model);
@@ -99,7 +104,6 @@ static worker take_worker(arena *from, const fs_embedding *model) {
     TAKE(from, w.ungrouped, model->segment_size);
     TAKE(from, w.groups, model->segment_size);
     TAKE(from, w.latest_groups, BUCKETS);
-    TAKE(from, w.may_be_drawn, BUCKETS);
     for (tile *t = w.tiles; t < w.tiles + 2; t++) {
         TAKE(from, t->words, size);
         TAKE(from, t->repeats, size);
@@ -108,6 +112,7 @@ static worker take_worker(arena *from, const fs_embedding *model) {
     }
     int max_pairs = size * (model->architecture == FS_SKIPGRAM ? span : 1) + 1;
     w.batch = take_batch(from, length, size, max_pairs, model->n_draws);
+    w.batch.dim = model->architecture == FS_CWINDOW ? length : model->dim;
     TAKE(from, w.pair_lists, n_batches);
     for (int i = 0; i < n_batches; i++) {
         pair_list pairs = take_pair_list(from, max_pairs);
@@ -119,10 +124,9 @@ static worker take_worker(arena *from, const fs_embedding *model) {
     TAKE(from, w.composed, size + span);
     TAKE(from, w.composed_rows, model->parts ? 2 * (size_t)(size + span) * model->stride : 0);
     TAKE(from, w.next_rows,
-         max_pairs + (size + span + model->n_draws) * (size_t)(model->n_slots + 1));
-    size_t n_hot_floats = (size_t)model->n_hot * (1 + model->n_slots) * model->stride;
-    TAKE(from, w.hot_rows, n_hot_floats);
-    TAKE(from, w.hot_rows_at_start, n_hot_floats);
+         max_pairs + (size + span + model->n_draws) * (size_t)(model->n_slots + 2));
+    TAKE(from, w.hot_rows, model->n_hot * hot_word_bytes(&w));
+    TAKE(from, w.hot_rows_at_start, model->n_hot * hot_word_bytes(&w));
     return w;
 }
 
@@ -132,10 +136,14 @@ static size_t embedding_workspace(const fs_embedding *model) {
     return measure.used;
 }
 
-INLINE token shared_token(const fs_embedding *model, int32_t word) {
-    size_t row = (size_t)word * model->stride;
-    return (token){.input = model->input + row,
-                   .output = model->output + row * model->n_slots,
+INLINE void *output_of(const worker *w, const token *t, int slot) {
+    return (char *)t->output + slot * w->output_bytes;
+}
+
+INLINE token shared_token(const worker *w, int32_t word) {
+    const fs_embedding *model = w->model;
+    return (token){.input = model->input + (ptrdiff_t)word * model->stride,
+                   .output = (char *)model->output + word * w->output_bytes * model->n_slots,
                    .word = word,
                    .input_share = 1,
                    .output_share = 1,
@@ -147,47 +155,17 @@ INLINE float share_under(float limit, float rate) { return limit < rate ? limit 
 /* A word, with the rows that this worker trains for it. A copy is limited when it is merged. */
 INLINE token token_of(const worker *w, int32_t word) {
     const fs_embedding *model = w->model;
-    token t = shared_token(model, word);
+    token t = shared_token(w, word);
     if (!model->limits) return t;
     fs_rate_limits limits = model->limits[word];
     if (limits.hot_place < 0) {
         t.input_share = share_under(limits.input, w->rate);
         t.output_share = share_under(limits.output, w->rate);
     } else {
-        t.input = w->hot_rows + (size_t)limits.hot_place * (1 + model->n_slots) * model->stride;
+        t.input = (float *)(w->hot_rows + limits.hot_place * hot_word_bytes(w));
         t.output = t.input + model->stride;
     }
     return t;
-}
-
-static void copy_hot_rows(const worker *w) {
-    const fs_embedding *model = w->model;
-    size_t row_bytes = model->stride * sizeof(float);
-    for (int i = 0; i < model->n_hot; i++) {
-        token shared = shared_token(model, model->hot_words[i]);
-        token copy = token_of(w, shared.word);
-        memcpy(copy.input, shared.input, row_bytes);
-        memcpy(copy.output, shared.output, row_bytes * model->n_slots);
-    }
-    memcpy(w->hot_rows_at_start, w->hot_rows, row_bytes * (1 + model->n_slots) * model->n_hot);
-}
-
-INLINE void merge_row(const worker *w, float *shared, const float *copy, float share, int length) {
-    const float *start = w->hot_rows_at_start + (copy - w->hot_rows);
-    for (int at = 0; at < length; at += LANES)
-        store(shared + at, load(shared + at) + share * (load(copy + at) - load(start + at)));
-}
-
-static void merge_hot_rows(const worker *w) {
-    const fs_embedding *model = w->model;
-    for (int i = 0; i < model->n_hot; i++) {
-        token shared = shared_token(model, model->hot_words[i]);
-        token copy = token_of(w, shared.word);
-        fs_rate_limits limits = model->limits[shared.word];
-        merge_row(w, shared.input, copy.input, share_under(limits.input, w->rate), model->stride);
-        merge_row(w, shared.output, copy.output, share_under(limits.output, w->rate),
-                  model->stride * model->n_slots);
-    }
 }
 
 #endif

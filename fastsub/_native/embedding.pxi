@@ -25,7 +25,7 @@ cdef class Embedding:
     cdef uint8_t[:, ::1] workspaces
 
     def __init__(
-        self, int isa, int architecture, float[:, ::1] inputs, float[:, :, ::1] outputs,
+        self, int isa, int architecture, float[:, ::1] inputs, outputs,
         const int32_t[::1] offsets, const int32_t[::1] ids, *, int dim, int window,
         int segment_size, int tile_size, int max_repeats, int n_draws, float draw_weight=1,
         uint64_t seed=0, int group_size=1, bint allows_bf16=False, int max_pending_steps=INT_MAX,
@@ -35,7 +35,9 @@ cdef class Embedding:
         self.workspaces = np.empty((0, 1), np.uint8)
         cdef fs_embedding *model = &self.model
         model.architecture = <fs_architecture>architecture
-        model.input, model.output, model.offsets = &inputs[0, 0], &outputs[0, 0, 0], &offsets[0]
+        cdef uint8_t[:, :, ::1] raw = outputs.view(np.uint8)
+        model.input, model.output, model.offsets = &inputs[0, 0], &raw[0, 0, 0], &offsets[0]
+        model.has_half_outputs = outputs.dtype == np.float16
         model.n_words, model.n_slots = outputs.shape[0], outputs.shape[1]
         model.dim, model.stride, model.window, model.seed = dim, outputs.shape[2], window, seed
         model.ids, model.n_ids, model.segment_size = &ids[0], len(ids), segment_size
@@ -71,9 +73,12 @@ cdef class Embedding:
         self.model.before_update = <hook>function
 
     def start_rows(self, float score, int first, int last, int n_threads):
+        # All inputs share a vector of length 1, which the outputs use as a bias.
+        cdef float shared = 1 / np.sqrt(self.model.dim) if score else 0
+        cdef uint16_t output = np.float16(score * shared).view(np.uint16)
         cdef int row
         for row in prange(first, last, nogil=True, num_threads=n_threads, schedule="static"):
-            fs_start_rows(&self.model, score, row, row + 1)
+            fs_start_rows(&self.model, shared, output, row, row + 1)
 
     cdef int make_workspaces(self, int n_threads) except -1:
         if len(self.workspaces) < n_threads:

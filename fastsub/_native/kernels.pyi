@@ -43,7 +43,7 @@ class Embedding:
         isa: int,
         architecture: int,
         inputs: _Floats,
-        outputs: _Floats,
+        outputs: NDArray[np.floating[Any]],
         offsets: _Ids,
         ids: _Ids,
         *,

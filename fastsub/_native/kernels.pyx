@@ -6,7 +6,7 @@ from cpython.pycapsule cimport PyCapsule_New
 from cython.parallel cimport parallel, prange, threadid
 from libc.errno cimport EINTR, EIO, errno
 from libc.limits cimport INT_MAX
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t, uintptr_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t, uintptr_t
 from libc.string cimport memcpy
 from posix.unistd cimport pread
 
@@ -58,13 +58,13 @@ cdef extern from "kernels/kernels.h" nogil:
     ctypedef struct fs_embedding:
         fs_architecture architecture
         float *input
-        float *output
+        void *output
         int32_t n_words, n_types
         int dim, stride, n_slots, window, tile_size, max_repeats, group_size, n_draws, segment_size
         int max_pending_steps, n_hot, tiles_per_merge
         const int32_t *offsets
         float draw_weight, part_rate_scale, clip_source_at, clip_negative_at
-        bint allows_bf16
+        bint allows_bf16, has_half_outputs
         const fs_part *parts
         const int64_t *part_offsets
         const fs_alias *noise
@@ -191,7 +191,7 @@ cdef extern from "kernels/kernels.h" nogil:
         double (*spin_fma)(int64_t rounds, float *sink) noexcept nogil
 
     const fs_kernels *fs_available_kernels(int rank)
-    void fs_start_rows(const fs_embedding *, float score, int32_t first, int32_t last)
+    void fs_start_rows(const fs_embedding *, float shared, uint16_t output, int first, int last)
     void fs_build_alias(double *weights, int32_t n, fs_alias *table)
 
 

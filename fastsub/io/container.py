@@ -22,7 +22,7 @@ from fastsub.io.mapped import MappedBytes, check_mapped
 VERSIONS = {
     "corpus": 1,
     "vectors": 2,
-    "embedding model": 3,
+    "embedding model": 4,
     "classifier": 4,
     "tagger": 2,
     "mapper": 1,
@@ -46,6 +46,7 @@ _ADVICE = {
     signatures.ZIP: "; unpack it",
 }
 _DTYPE_NAMES = {
+    np.float16: "F16",
     np.float32: "F32",
     np.float64: "F64",
     np.int32: "I32",
@@ -119,6 +120,9 @@ class Container:
     def __contains__(self, name: str) -> bool:
         return name in self._header
 
+    def holds(self, name: str, dtype: type[np.generic]) -> bool:
+        return bool(self._header[name]["dtype"] == _DTYPE_NAMES[dtype])
+
     def reader(self, by_version: Mapping[int, Reader]) -> Reader:
         """The one place where a kind's loader branches on the version of its format."""
         if self.version not in by_version:
@@ -176,12 +180,11 @@ class Container:
     def _check_shape(
         self, name: str, dtype: type[np.generic], shape: tuple[int | None, ...]
     ) -> tuple[int, ...]:
-        entry = self._header[name]
-        found = tuple(entry["shape"])
+        found = tuple(self._header[name]["shape"])
         fits = len(found) == len(shape) and all(
             wanted in (None, size) for wanted, size in zip(shape, found, strict=True)
         )
-        if entry["dtype"] != _DTYPE_NAMES[dtype] or not fits:
+        if not (self.holds(name, dtype) and fits):
             raise ValueError(f"its array {name!r} has the wrong type or shape")
         return found
 

@@ -63,7 +63,7 @@ def train_tile(
     architecture: int,
     window: int,
     inputs: NDArray[np.float32],
-    outputs: NDArray[np.float32],
+    outputs: NDArray[np.floating[Any]],
     ids: ArrayLike,
     negatives: ArrayLike,
     learning_rate: float,
@@ -73,7 +73,8 @@ def train_tile(
 ) -> float:
     """`skipgram_step` for any architecture, on matrices that are known to be of its shape.
 
-    `dim` is for rows that are already padded: the columns past it are zeros.
+    `dim` is for rows that are already padded: the columns past it are zeros. Such outputs may be
+    in float16.
     """
     # Copies, since a view of a matrix would change as the step ran.
     ids = as_ids("ids", np.array(ids), (None,), -1, len(inputs) - 1)

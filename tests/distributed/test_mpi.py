@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from pinned import saved
 from toy import python_command, sentences, share_of_neighbours_of_the_same_kind
 
 import fastsub as fs
@@ -76,9 +77,9 @@ def test_ranks_learn_what_one_process_does_each_with_its_share_of_the_matrices(n
     assert whole.loss_[-1] == pytest.approx(expected.loss_[-1], rel=0.01)
     assert share_of_neighbours_of_the_same_kind(whole.vectors_) > 0.95
     for rank in range(n_ranks):
-        with np.load(f"{rank}.npz") as saved:
-            np.testing.assert_allclose(saved["inputs"], whole.vectors_.matrix, atol=1e-5)
-            assert np.array_equal(saved["outputs"], whole._matrices.outputs[:, rank::n_ranks])
+        with np.load(f"{rank}.npz") as part:
+            np.testing.assert_allclose(part["inputs"], whole.vectors_.matrix, atol=1e-5)
+            assert np.array_equal(part["outputs"], whole._matrices.outputs[:, rank::n_ranks])
 
 
 def test_ranks_take_the_default_epochs_from_the_corpus_or_the_checkpoint():
@@ -182,8 +183,8 @@ def test_matrices_that_arrive_damaged_never_replace_a_checkpoint():
 
 def position():
     with open_container("checkpoint") as container:
-        saved = container.params["position"]
-    return len(saved["losses"]), saved["n_blocks"]
+        found = container.params["position"]
+    return len(found["losses"]), found["n_blocks"]
 
 
 @pytest.mark.parametrize(("how", "n_ranks"), [(signal.SIGKILL, 4), (signal.SIGINT, 3)])
@@ -208,6 +209,15 @@ def test_after_one_rank_is_stopped_it_resumes_on_any_number_of_ranks(how, n_rank
     resumed = fs.load("checkpoint").loss_
     assert resumed[: len(earlier)] == earlier
     assert resumed == pytest.approx(expected, rel=0.01)
+
+
+def test_ranks_resume_a_checkpoint_whose_outputs_are_in_float32():
+    for name in ("checkpoint", "copy"):
+        Path(name).write_bytes(saved("checkpoint").read_bytes())
+    fit = f"fit({str(saved('corpus'))!r}, comm=comm, checkpoint='checkpoint', resume=True)"
+    finish(start(2, f"        fs.load('checkpoint').{fit}"))
+    expected = fs.load("copy").fit(saved("corpus"), checkpoint="copy", resume=True)._matrices
+    np.testing.assert_allclose(fs.load("checkpoint")._matrices.outputs, expected.outputs, atol=0.02)
 
 
 def test_ranks_with_uneven_shares_restore_and_write_every_row():

@@ -5,6 +5,7 @@ from problems import assert_close, draw_shares, finite_differences, nlse_problem
 from fastsub import kernels
 from fastsub._native import kernels as native
 from fastsub.kernels import reference
+from fastsub.kernels.arrays import pad_rows
 from fastsub.kernels.skipgram import context_offsets, train_tile
 from fastsub.targets.matrix import TargetMatrix
 
@@ -166,7 +167,7 @@ DIMS = [1, 16, 33, 50, 80, 96, 112, 200, 600]
 awkward_dims = pytest.mark.parametrize("dim", DIMS)
 awkward_tiles = pytest.mark.parametrize(
     ("window", "n_tokens", "n_negatives"),
-    [(1, 2, 1), (2, 9, 4), (3, 20, 17), (5, 30, 25), (7, 12, 38)],
+    [(1, 2, 1), (2, 9, 4), (2, 5, 11), (5, 30, 15), (3, 20, 17), (5, 30, 25), (7, 12, 38)],
 )
 
 
@@ -331,9 +332,60 @@ def test_other_architectures_match_plain_ones(
     )
 
 
-@pytest.mark.parametrize(
+every_architecture = pytest.mark.parametrize(
     "architecture", [native.STRUCTURED_SKIPGRAM, native.SKIPGRAM, native.CBOW, native.CWINDOW]
 )
+
+
+def any_plain_step(architecture, inputs, outputs, ids, negatives):
+    if architecture == native.STRUCTURED_SKIPGRAM:
+        return reference.skipgram_step(inputs, outputs, ids, negatives, 0.1)
+    return plain_step(architecture, 2, inputs, outputs, ids, negatives, 0.1)
+
+
+@every_architecture
+@pytest.mark.parametrize("dim", [*range(1, 130, 8), 300])
+@pytest.mark.parametrize("n_negatives", [4, 15])
+def test_outputs_in_float16_take_the_same_step(isa, rng, architecture, dim, n_negatives):
+    """Each of a row's updates is rounded to 11 bits."""
+    n_slots = 1 if architecture in (native.SKIPGRAM, native.CBOW) else 4
+    (inputs, outputs), ids, negatives = tile_problem(rng, dim, n_slots, 30, n_negatives)
+
+    def step(inputs, outputs):
+        padded = pad_rows(inputs, dim), np.float16(pad_rows(outputs, dim))
+        loss = train_tile(architecture, 2, *padded, ids, negatives, 0.1, dim=dim)
+        inputs[:], outputs[:] = (table[..., :dim] for table in padded)
+        return loss
+
+    assert_same_step(
+        step,
+        lambda *t: any_plain_step(architecture, *t, ids, negatives),
+        (inputs, np.float32(np.float16(outputs))),
+        2e-2,
+    )
+
+
+def test_every_float16_is_read_exactly_and_written_back(isa):
+    """Word 0 has no input, and so is moved by half of the sum of its targets."""
+    values = np.arange(2**16, dtype=np.uint16).view(np.float16)
+    for row in values[np.isfinite(values)].reshape(8, -1):
+        inputs, outputs = np.zeros((3, len(row)), np.float32), np.zeros((3, 2, len(row)), "f2")
+        outputs[1, 1] = row
+        train_tile(native.STRUCTURED_SKIPGRAM, 1, inputs, outputs, [0, 1], [2], 1)
+        np.testing.assert_allclose(inputs[0], np.float32(row) / 2, rtol=1e-5)
+        assert np.array_equal(outputs[1, 1], row)
+
+
+@pytest.mark.parametrize("start", [1.5, -1.5])
+def test_steps_too_small_for_float16_add_up(isa, start):
+    """A target takes 1,000 steps, each a tenth of the gap between two values."""
+    inputs, outputs = np.zeros((3, 16), np.float32), np.zeros((3, 2, 16), np.float16)
+    inputs[0, 1], outputs[1, 1, 1] = 2**-10, start
+    train_tile(native.STRUCTURED_SKIPGRAM, 1, inputs, outputs, [0, 1, -1] * 1000, [2], 0.2)
+    assert outputs[1, 1, 1] - start == pytest.approx(100 * 2**-10, rel=0.03)
+
+
+@every_architecture
 @pytest.mark.parametrize("dim", [3, 16, 50])
 def test_a_word_trains_as_the_mean_of_its_parts_and_each_takes_its_change(
     isa, rng, architecture, dim
@@ -347,7 +399,7 @@ def test_a_word_trains_as_the_mean_of_its_parts_and_each_takes_its_change(
     parts = np.rec.fromarrays([rows, weights[words, rows], limits[rows]], native.PART)
 
     def step(inputs, outputs):
-        padded = [kernels.arrays.pad_rows(table, dim) for table in (inputs, outputs)]
+        padded = [pad_rows(table, dim) for table in (inputs, outputs)]
         sizes = dict.fromkeys(["segment_size", "tile_size", "max_repeats"], len(ids))
         arrays = *padded, context_offsets(2), np.int32(ids)
         model = native.Embedding(
@@ -360,10 +412,7 @@ def test_a_word_trains_as_the_mean_of_its_parts_and_each_takes_its_change(
 
     def plain(inputs, outputs):
         before, after = weights @ inputs, weights @ inputs
-        if architecture == native.STRUCTURED_SKIPGRAM:
-            loss = reference.skipgram_step(after, outputs, ids, negatives, 0.1)
-        else:
-            loss = plain_step(architecture, 2, after, outputs, ids, negatives, 0.1)
+        loss = any_plain_step(architecture, after, outputs, ids, negatives)
         for is_part, change in zip(uses > 0, after - before, strict=True):
             inputs[is_part] += (
                 np.minimum(2, limits[is_part, None] / 0.1) * change if is_part.sum() > 1 else change

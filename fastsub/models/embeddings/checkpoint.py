@@ -16,7 +16,7 @@ from fastsub.io.atomic import StrPath, check_room, check_writable
 from fastsub.io.container import Container, open_container, write_container
 from fastsub.io.devices import is_device
 from fastsub.io.drafts import remove_dead_drafts
-from fastsub.models.embeddings.matrices import Matrices
+from fastsub.models.embeddings.matrices import Matrices, Outputs, type_of_outputs
 from fastsub.models.embeddings.run import Position, Run
 from fastsub.models.embeddings.settings import Settings
 from fastsub.text.corpus import Corpus
@@ -105,6 +105,12 @@ def check_position(container: Container, corpus: Corpus, settings: Settings) -> 
     return position
 
 
+def saved_outputs(container: Container, like: Matrices) -> Outputs:
+    outputs = container.map("outputs", type_of_outputs(container), *like.outputs.shape)
+    container.verify()
+    return outputs
+
+
 class Checkpoint:
     def __init__(self, path: StrPath, seconds: float, matrices: Matrices) -> None:
         self._path, self._seconds = path, seconds
@@ -121,7 +127,7 @@ class Checkpoint:
         with open_container(self._path, KIND) as container:
             position = check_position(container, corpus, settings)
             container.read_into("inputs", matrices.inputs)
-            container.read_into("outputs", matrices.outputs)
+            matrices.outputs[:] = saved_outputs(container, matrices)
             return position
 
     def start_interval(self, run: Run) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsub._machine import usable_memory
-from fastsub.io.container import Arrays, Container
+from fastsub.io.container import Arrays, Container, Scalar
 from fastsub.io.mapped import check_mapped
 from fastsub.kernels.arrays import padded_width
 from fastsub.models.embeddings.ngram_index import NgramIndex
@@ -23,6 +23,8 @@ from fastsub.vectors import WordVectors
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
+Outputs = NDArray[np.floating[Any]]
+
 ALL_SLOTS = slice(None)
 _ROWS_AT_ONCE = 4096
 
@@ -31,13 +33,14 @@ _ROWS_AT_ONCE = 4096
 class Matrices:
     """`inputs` is (V, width), and `outputs` is (V, slots, width). N-grams add input rows.
 
-    While they are trained, both are padded with zeros to a whole number of cache lines a row.
+    While they are trained, both are padded with zeros to a multiple of 16 values a row.
+    The outputs are in float16, unless they were loaded from a file that has them in float32.
     """
 
     words: WordCounts
     tokenizer: Tokenizer
     inputs: NDArray[np.float32]
-    outputs: NDArray[np.float32]
+    outputs: Outputs
     slots: slice = field(default_factory=lambda: ALL_SLOTS)  # of the model's; a rank has some only
     ngrams: NgramIndex | None = None
 
@@ -144,7 +147,9 @@ class Matrices:
             words,
             restore_tokenizer(container.params["tokenizer"]),
             inputs=inputs,
-            outputs=container.read_or_map("outputs", np.float32, n_words, settings.n_slots, width),
+            outputs=container.read_or_map(
+                "outputs", type_of_outputs(container), n_words, settings.n_slots, width
+            ),
             ngrams=lengths and NgramIndex.from_container(container, lengths, n_words, len(inputs)),
         )
         if matrices.inputs.shape[1] not in (settings.dim, width):
@@ -152,10 +157,14 @@ class Matrices:
         return matrices
 
 
+def type_of_outputs(container: Container) -> type[np.floating[Any]]:
+    return np.float32 if container.holds("outputs", np.float32) else np.float16
+
+
 def _zeros(
     *, n_words: int, n_inputs: int, n_slots: int, width: int, bytes_in_use: int
-) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    needed = 4 * width * (n_inputs + n_words * n_slots) + bytes_in_use
+) -> tuple[NDArray[np.float32], NDArray[np.float16]]:
+    needed = width * (4 * n_inputs + 2 * n_words * n_slots) + bytes_in_use
 
     def refusal(reason: str) -> MemoryError:
         return MemoryError(
@@ -166,7 +175,9 @@ def _zeros(
     if needed > usable_memory():
         raise refusal(f"there is {_size(usable_memory())} of memory")
     try:
-        return _huge_zeros(n_inputs, width), _huge_zeros(n_words, n_slots, width)
+        return _huge_zeros(np.float32, n_inputs, width), _huge_zeros(
+            np.float16, n_words, n_slots, width
+        )
     except OSError as error:  # only the system knows how much of such a limit is left
         raise refusal("the system refuses that much memory (see ulimit -v and -d)") from error
 
@@ -175,9 +186,9 @@ def _size(n_bytes: int) -> str:
     return f"{n_bytes / 1e9:,.1f} GB" if n_bytes >= 1e9 else f"{n_bytes / 1e6:.1f} MB"
 
 
-def _huge_zeros(*shape: int) -> NDArray[np.float32]:
+def _huge_zeros(dtype: type[Scalar], *shape: int) -> NDArray[Scalar]:
     """Training reads rows at random, so with small pages nearly every row would miss the TLB."""
-    memory = mmap.mmap(-1, 4 * int(np.prod(shape)), mmap.MAP_PRIVATE)
+    memory = mmap.mmap(-1, np.dtype(dtype).itemsize * int(np.prod(shape)), mmap.MAP_PRIVATE)
     with suppress(AttributeError, OSError):  # only Linux has them, and not every Linux
         memory.madvise(mmap.MADV_HUGEPAGE)
-    return np.frombuffer(memory, np.float32).reshape(shape)
+    return np.frombuffer(memory, dtype).reshape(shape)

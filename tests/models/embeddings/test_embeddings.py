@@ -257,7 +257,7 @@ def test_nothing_to_learn():
 
 
 def test_matrices_larger_than_memory_are_refused_with_their_size():
-    with pytest.raises(MemoryError, match=r"8,040\.0 GB"):
+    with pytest.raises(MemoryError, match=r"4,040\.0 GB"):
         quick(dim=10_000, window=100, min_count=1).fit([list(map(str, range(10**6)))])
 
 

@@ -53,7 +53,7 @@ def test_matrices_past_a_ulimit_are_refused_with_their_size(limit, field):
             print(error)
     """
     printed = run_python(program)
-    assert "10,000 words need 450.6 MB" in printed
+    assert "10,000 words need 245.8 MB" in printed
     assert "ulimit" in printed
 
 

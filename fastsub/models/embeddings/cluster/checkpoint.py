@@ -7,6 +7,7 @@ import mmap
 import zlib
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +15,15 @@ from numpy.typing import NDArray
 from fastsub.distributed.communicator import Communicator
 from fastsub.io.atomic import StrPath, replacing
 from fastsub.io.container import fill_array, open_container
-from fastsub.models.embeddings.checkpoint import KIND, Checkpoint, check_position, write_checkpoint
+from fastsub.models.embeddings.checkpoint import (
+    KIND,
+    Checkpoint,
+    check_position,
+    saved_outputs,
+    write_checkpoint,
+)
 from fastsub.models.embeddings.cluster.run import ClusterRun
-from fastsub.models.embeddings.matrices import Matrices
+from fastsub.models.embeddings.matrices import Matrices, Outputs
 from fastsub.models.embeddings.run import Position, Run
 from fastsub.models.embeddings.settings import Settings
 from fastsub.text.corpus import Corpus
@@ -45,8 +52,8 @@ class ClusterCheckpoint(Checkpoint):
     def _with_blank_outputs(self, matrices: Matrices) -> Matrices:
         """Of the whole size. Zeros that cannot be written to take no memory."""
         n_words, _, width = matrices.outputs.shape
-        size = 4 * n_words * self._n_slots * width
-        zeros = np.frombuffer(mmap.mmap(-1, size, mmap.MAP_PRIVATE, mmap.PROT_READ), np.float32)
+        size = 2 * n_words * self._n_slots * width
+        zeros = np.frombuffer(mmap.mmap(-1, size, mmap.MAP_PRIVATE, mmap.PROT_READ), np.float16)
         return replace(matrices, outputs=zeros.reshape(n_words, -1, width))
 
     def restore(self, matrices: Matrices, corpus: Corpus, settings: Settings) -> Position:
@@ -55,9 +62,7 @@ class ClusterCheckpoint(Checkpoint):
             with open_container(self._path, KIND) as container:
                 position = check_position(container, corpus, settings)
                 container.read_into("inputs", matrices.inputs)
-                shape = self._with_blank_outputs(matrices).outputs.shape
-                saved = container.map("outputs", np.float32, *shape)
-                container.verify()
+                saved = saved_outputs(container, self._with_blank_outputs(matrices))
         for rows in self._pieces(matrices.inputs):
             world.broadcast(matrices.inputs[rows])
         for words in self._pieces(matrices.outputs):
@@ -66,7 +71,7 @@ class ClusterCheckpoint(Checkpoint):
                 of_ranks = (saved[words, rank :: world.size] for rank in range(world.size))
                 parts = np.stack([_with_slots(part, self._most_slots) for part in of_ranks])
             world.scatter(parts, local)
-            matrices.outputs[words] = local[:, : matrices.outputs.shape[1]]
+            matrices.outputs[words] = local[:, : matrices.outputs.shape[1]].view(np.float16)
         agreed = world.values(position)[0]
         assert agreed is not None
         return agreed
@@ -85,13 +90,13 @@ class ClusterCheckpoint(Checkpoint):
         # The time spent here must not count towards the next interval.
         run.read_clock()
 
-    def _gathered(self, matrices: Matrices) -> Iterator[NDArray[np.float32]]:
+    def _gathered(self, matrices: Matrices) -> Iterator[NDArray[np.uint16]]:
         """Every rank's part in this is to exhaust it. It yields on rank 0 only."""
         world, sent = self._world, 0
         received = [0] * world.size
         for words in self._pieces(matrices.outputs):
             local = _with_slots(matrices.outputs[words], self._most_slots)
-            parts = np.empty((world.size, *local.shape), np.float32) if world.is_root else None
+            parts = np.empty((world.size, *local.shape), np.uint16) if world.is_root else None
             world.gather(local, parts)
             sent = zlib.crc32(local.data, sent)
             if parts is not None:
@@ -102,10 +107,12 @@ class ClusterCheckpoint(Checkpoint):
         if world.values(sent) != received and world.is_root:
             raise OSError(f"{self._path}: was not replaced, since a rank's matrices did not arrive")
 
-    def _pieces(self, matrix: NDArray[np.float32]) -> Iterator[slice]:
-        step = max(1, _BYTES_AT_ONCE // (4 * self._most_slots * matrix.shape[-1]))
+    def _pieces(self, matrix: NDArray[Any]) -> Iterator[slice]:
+        step = max(1, _BYTES_AT_ONCE // (matrix.itemsize * self._most_slots * matrix.shape[-1]))
         return (slice(start, start + step) for start in range(0, len(matrix), step))
 
 
-def _with_slots(outputs: NDArray[np.float32], n_slots: int) -> NDArray[np.float32]:
-    return np.pad(outputs, [(0, 0), (0, n_slots - outputs.shape[1]), (0, 0)])
+def _with_slots(outputs: Outputs, n_slots: int) -> NDArray[np.uint16]:
+    """Gives the values' bits, since MPI has no float16."""
+    bits = outputs.astype(np.float16, copy=False).view(np.uint16)
+    return np.pad(bits, [(0, 0), (0, n_slots - outputs.shape[1]), (0, 0)])
