@@ -1,6 +1,6 @@
 """The paper's size, on synthetic text: 52M lines, and a tenth of that to compare with.
 
-It takes about 25 minutes on two cores, 12 GB of memory and 25 GB of disk, and needs Linux.
+It takes about 45 minutes on two cores, 8 GB of memory and 20 GB of disk, and needs Linux.
 """
 
 import re
@@ -46,7 +46,7 @@ def watch(*arguments, kill_after=None):
 
 
 def memory_beside_tables(usage, n_words, dim):
-    tables = n_words * 11 * dim * 4
+    tables = n_words * dim * (4 + 10 * 2)
     return (
         f"{usage.peak_bytes / 1e9:.2f} GB",
         "tables + 15% + 300 MB",
@@ -80,32 +80,26 @@ def build(tmp_path_factory, report):
     shutil.rmtree(folder)
 
 
-@pytest.mark.parametrize("n_lines", [N_LINES // 10, N_LINES])
-def test_an_epoch_at_e50(report, build, tmp_path, n_lines):
+@pytest.mark.parametrize(("n_lines", "dim"), [(N_LINES // 10, 50), (N_LINES, 50), (N_LINES, 600)])
+def test_an_epoch(report, build, tmp_path, n_lines, dim):
     corpus, n_words = build(n_lines)
-    settings = "--dim", 50, "--epochs", 1, "--min-count", MIN_COUNT
+    settings = "--dim", dim, "--epochs", 1, "--min-count", MIN_COUNT
     usage = watch("embed", corpus, "-o", tmp_path / "vectors", *settings)
-    what = f"An epoch of {n_lines:,} lines, e=50, {n_words:,} words"
-    report.add(what, *memory_beside_tables(usage, n_words, 50), f"{usage.seconds:.0f} s")
+    what = f"An epoch of {n_lines:,} lines, e={dim}, {n_words:,} words"
+    report.add(what, *memory_beside_tables(usage, n_words, dim), f"{usage.seconds:.0f} s")
+    assert fs.load(tmp_path / "vectors").matrix.shape == (n_words, dim)
 
 
 def test_e600_killed_and_resumed(report, build, tmp_path):
     corpus, n_words = build(N_LINES)
-    n_ids = len(fs.load(corpus)._ids)
-    checkpoint, done = tmp_path / "checkpoint", 0
+    checkpoint, n_segments = tmp_path / "checkpoint", []
     command = ["embed", corpus, "-o", tmp_path / "vectors", "--dim", 600, "--min-count", MIN_COUNT]
-    for name, lifetime, interval in (("killed at ten minutes", 600, 270), ("resumed", 150, 90)):
-        started = time.time()
+    # The second interval is the shorter, so a run that began anew would end with fewer segments.
+    for name, lifetime, interval in (("killed", 75, 45), ("resumed", 50, 20)):
         saving = "--checkpoint", checkpoint, "--checkpoint-seconds", interval, "--resume"
         usage = watch(*command, *saving, kill_after=lifetime)
         with open_container(checkpoint) as container:
-            position = container.params["position"]
-        ids_done = position["n_blocks"] * position["block_size"]
-        before, done = done, len(position["losses"]) + ids_done / n_ids
-        assert done > before
-        hours = (checkpoint.stat().st_mtime - started) / (done - before) / 3600
-        result = f"at {done:.1%} of an epoch; 5 epochs projected at {5 * hours:.1f} h"
-        report.add(
-            f"e=600, {n_words:,} words, {name}", *memory_beside_tables(usage, n_words, 600), result
-        )
+            n_segments.append(container.params["position"]["n_blocks"])
+        report.add(f"e=600, {n_words:,} words, {name}", *memory_beside_tables(usage, n_words, 600))
+    assert n_segments[1] > n_segments[0]
     checkpoint.unlink()
