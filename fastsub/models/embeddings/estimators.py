@@ -26,6 +26,7 @@ from fastsub.models.embeddings.run import Position, Run, reported_losses
 from fastsub.models.embeddings.settings import PARAMETERS, Settings
 from fastsub.models.embeddings.tuning import (
     EPOCHS_IF_LARGE,
+    FEWEST_TOKENS_TO_FAVOUR_RARE_WORDS,
     epochs_for,
     tuned,
     tuned_as,
@@ -253,9 +254,8 @@ class EmbeddingModel(Configurable):
         if with_rules_of(corpus.tokenizer, tokenizer) != tokenizer:
             raise ValueError(f"the corpus has {corpus.tokenizer}, but the model {tokenizer}")
         words = earlier.words if earlier else getattr(self, "_early_counts", WordCounts())
-        epochs = self.epochs or epochs_for(words.n_tokens + corpus.n_tokens)
-        is_rate_given = self.learning_rate is not None
-        settings = tuned(replace(settings, epochs=epochs), corpus.n_tokens, is_rate_given)
+        settings = self._filled(settings, words.n_tokens + corpus.n_tokens, earlier is None)
+        settings = tuned(settings, corpus.n_tokens, is_rate_given=self.learning_rate is not None)
         if earlier:  # its weights have learnt the odds against that noise
             settings = replace(settings, has_unigram_noise=self._settings.has_unigram_noise)
         words = words.with_corpus(corpus, settings.min_count)
@@ -299,10 +299,10 @@ class EmbeddingModel(Configurable):
         if callback is not None and not callable(callback):
             raise TypeError(f"callback must be a function of the model, not {callback!r}")
         values = {name: getattr(self, name) for name in PARAMETERS}
-        for name, default in self._automatic_settings().items():
+        for name, default in self._automatic_settings(n_tokens=0).items():
             if values[name] is None:
                 values[name] = getattr(earlier or settings_to_resume(checkpoint), name, default)
-        if self.epochs is None:  # these two stand in until the corpus is read
+        if self.epochs is None:  # these too stand in until the corpus is read
             values["epochs"] = EPOCHS_IF_LARGE
         if self.learning_rate is None:
             values["learning_rate"] = usual_rate(self._name)
@@ -310,14 +310,19 @@ class EmbeddingModel(Configurable):
 
     def _sized(self, settings: Settings, n_tokens: int, resumed: Settings | None) -> Settings:
         """With all that follows from the size of the corpus, or from the run that is resumed."""
-        if self.epochs is None:
-            settings = replace(settings, epochs=resumed.epochs if resumed else epochs_for(n_tokens))
         is_rate_given = self.learning_rate is not None
         if resumed:
+            settings = replace(settings, epochs=self.epochs or resumed.epochs)
             return tuned_as(settings, resumed, is_rate_given)
-        return tuned(settings, n_tokens, is_rate_given)
+        return tuned(self._filled(settings, n_tokens), n_tokens, is_rate_given)
 
-    def _automatic_settings(self) -> dict[str, Any]:
+    def _filled(self, settings: Settings, n_tokens: int, is_new: bool = True) -> Settings:
+        """With what the model leaves unset. One that is not new keeps its window and sample."""
+        defaults = self._automatic_settings(n_tokens) if is_new else {}
+        defaults["epochs"] = epochs_for(n_tokens)
+        return replace(settings, **{n: x for n, x in defaults.items() if getattr(self, n) is None})
+
+    def _automatic_settings(self, n_tokens: int) -> dict[str, Any]:
         """What None stands for."""
         return {"window": 5, "sample": 1e-3}
 
@@ -394,19 +399,21 @@ class SkipGram(EmbeddingModel):
     Parameters
     ----------
     window : int, optional
-        The most words of context on each side: 5 unless it is given, or 10 with `subwords`.
+        The most words of context on each side: 5 unless it is given, or 10 with `subwords` and a
+        corpus of 2 million tokens or more.
     sample : float, optional
         Words that make up more than about this share of the tokens are thinned out at random.
-        0 keeps them all. It is 1e-3 unless it is given, or 1e-4 with `subwords`.
+        0 keeps them all. It is 1e-3 unless it is given, or 1e-4 with `subwords` and such a corpus.
     """
 
     _name = "skipgram"
     window: int | None = None
     sample: float | None = None
 
-    def _automatic_settings(self) -> dict[str, Any]:
-        """With sub-words, these give rare words better vectors, and train sooner."""
-        return {"window": 10, "sample": 1e-4} if self.subwords else super()._automatic_settings()
+    def _automatic_settings(self, n_tokens: int) -> dict[str, Any]:
+        if self.subwords and n_tokens >= FEWEST_TOKENS_TO_FAVOUR_RARE_WORDS:
+            return {"window": 10, "sample": 1e-4}
+        return super()._automatic_settings(n_tokens)
 
 
 @with_shared_entries

@@ -13,6 +13,8 @@ SHORTEST_RUN, LONG_RUN = 3, 12
 FEWEST_TOKENS_TO_HURRY = 500_000  # a smaller corpus has no uses to spare, and is quick anyway
 # Past either of these, a frequent word takes so many steps at once that a higher rate overshoots.
 WIDEST_WINDOW, LARGEST_SAMPLE = 10, 0.01
+# By a wide window and a low sample. A smaller corpus cannot spare the tokens that they drop.
+FEWEST_TOKENS_TO_FAVOUR_RARE_WORDS = 2_000_000
 
 
 def epochs_for(n_tokens: int) -> int:

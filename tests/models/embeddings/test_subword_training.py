@@ -10,7 +10,7 @@ from toy import KINDS, sentences, share_of_neighbours_of_the_same_kind
 
 import fastsub as fs
 from fastsub.cli import main
-from fastsub.models.embeddings import ngram_index
+from fastsub.models.embeddings import estimators, ngram_index
 from fastsub.models.embeddings.ngram_index import NgramIndex
 from fastsub.models.embeddings.run import Run
 from fastsub.text.subwords import ngram_hashes
@@ -174,6 +174,20 @@ def settings_of(path):
     return model.window, model.sample
 
 
+@pytest.fixture
+def large(corpus, monkeypatch):
+    """Makes the corpus just large enough for the defaults that favour rare words."""
+    monkeypatch.setattr(estimators, "FEWEST_TOKENS_TO_FAVOUR_RARE_WORDS", corpus.n_tokens)
+
+
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def test_a_small_corpus_keeps_the_usual_window_and_sample(corpus, tmp_path, large, method):
+    for text, expected in ((corpus, (10, 1e-4)), (sentences(300), (5, 1e-3))):
+        model = fs.SkipGram(4, epochs=1, subwords=(3, 6), random_state=0)
+        getattr(model, method)(text).save(tmp_path / "model")
+        assert settings_of(tmp_path / "model") == expected
+
+
 @pytest.mark.parametrize(
     ("flags", "expected"),
     [
@@ -184,14 +198,16 @@ def settings_of(path):
         ("--subwords 3 6", (5, 1e-3)),
     ],
 )
-def test_the_skipgram_has_other_defaults_with_subwords(corpus, tmp_path, run, flags, expected):
+def test_the_skipgram_has_other_defaults_with_subwords(
+    corpus, tmp_path, run, flags, expected, large
+):
     corpus.save(tmp_path / "corpus")
     files = f"{tmp_path}/corpus -o {tmp_path}/out --checkpoint {tmp_path}/run"
     run(f"embed {files} --dim 4 --epochs 1 --seed 0 {flags}")
     assert settings_of(tmp_path / "run") == expected
 
 
-def test_a_run_that_goes_on_keeps_the_settings_that_are_not_given(corpus, tmp_path):
+def test_a_run_that_goes_on_keeps_the_settings_that_are_not_given(corpus, tmp_path, large):
     path, settings = tmp_path / "run", {"epochs": 2, "subwords": (3, 6), "random_state": 0}
     started = fs.SkipGram(4, window=5, sample=1e-3, **settings)
     started.fit(corpus, checkpoint=path, callback=lambda _: True)
