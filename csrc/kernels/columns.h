@@ -43,8 +43,7 @@ static void to_columns(float *const *rows, int n_rows, int length, float *column
         }
 }
 
-/* out[i][j] = a[i] . column j, over their first `dim` values. `out` needs COLUMN_ROWS spare rows.
- */
+/* out[i][j] = a[i] . column j, over `dim` values. `out` needs COLUMN_ROWS spare rows. */
 static void dot_columns(float *const *a, int n_a, const float *columns, int dim, float *out,
                         prefetcher *ahead) {
     for (int i = 0; i < n_a; i += COLUMN_ROWS) {

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Rows are padded with zeros to a multiple of this many floats: one cache line. */
+/* Rows are padded with zeros to a multiple of this many values: in float32, one cache line. */
 enum { FS_ROW_ALIGNMENT = 16 };
 
 typedef enum { FS_CBOW, FS_SKIPGRAM, FS_CWINDOW, FS_STRUCTURED_SKIPGRAM } fs_architecture;

@@ -175,9 +175,8 @@ def _zeros(
     if needed > usable_memory():
         raise refusal(f"there is {_size(usable_memory())} of memory")
     try:
-        return _huge_zeros(np.float32, n_inputs, width), _huge_zeros(
-            np.float16, n_words, n_slots, width
-        )
+        inputs = _huge_zeros(np.float32, n_inputs, width)
+        return inputs, _huge_zeros(np.float16, n_words, n_slots, width)
     except OSError as error:  # only the system knows how much of such a limit is left
         raise refusal("the system refuses that much memory (see ulimit -v and -d)") from error
 
