@@ -49,9 +49,13 @@ static int list_composed(const worker *w, const tile *t) {
 
 INLINE void prefetch_parts(const worker *w, int32_t word) {
     part_list parts = parts_of(w->model, word);
+    bool claims_lines = should_claim_lines();
     for (const fs_part *part = parts.first; part < parts.end; part++)
         for (int at = 0; at < w->width; at += FS_ROW_ALIGNMENT)
-            prefetch_into_l2(row_of_part(w->model, part) + at);
+            if (claims_lines)
+                claim_line(row_of_part(w->model, part) + at);
+            else
+                prefetch_into_l2(row_of_part(w->model, part) + at);
 }
 
 /* Returns how many tokens it gave a row. */

@@ -85,6 +85,7 @@ typedef struct {
      * trains a private copy of those, and merges it every few tiles. */
     int n_hot;
     int tiles_per_merge;
+    float least_share;        /* of a copy's change that is merged, whatever its limits */
     const int32_t *hot_words; /* [n_hot] */
 
     /* If set, runs between reading rows and writing them. A yield here makes a few cores see

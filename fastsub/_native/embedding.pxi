@@ -52,13 +52,15 @@ cdef class Embedding:
         self.model.types, self.model.n_types = <const fs_corpus_type *>&types[0, 0], len(types)
         self.model.noise = <const fs_alias *>&noise[0, 0]
 
-    def set_limits(self, limits, const int32_t[::1] hot_words, int tiles_per_merge):
+    def set_limits(
+        self, limits, const int32_t[::1] hot_words, int tiles_per_merge, float least_share=0
+    ):
         """`limits` is an array of RATE_LIMITS."""
         cdef const uint8_t[::1] raw = limits.view(np.uint8)
         self.arrays += raw, hot_words
         self.workspaces = self.workspaces[:0]
         self.model.limits = <const fs_rate_limits *>&raw[0]
-        self.model.tiles_per_merge = tiles_per_merge
+        self.model.tiles_per_merge, self.model.least_share = tiles_per_merge, least_share
         self.model.n_hot, self.model.hot_words = len(hot_words), &hot_words[0]
 
     def set_parts(self, parts, const int64_t[::1] offsets, float rate_scale):

@@ -63,7 +63,7 @@ cdef extern from "kernels/kernels.h" nogil:
         int dim, stride, n_slots, window, tile_size, max_repeats, group_size, n_draws, segment_size
         int max_pending_steps, n_hot, tiles_per_merge
         const int32_t *offsets
-        float draw_weight, part_rate_scale, clip_source_at, clip_negative_at
+        float draw_weight, part_rate_scale, clip_source_at, clip_negative_at, least_share
         bint allows_bf16, has_half_outputs
         const fs_part *parts
         const int64_t *part_offsets

@@ -3,7 +3,10 @@
 Workers share the matrices without locks, so a change is computed from a row that others are
 changing too. If 64 of them moved the commonest word at once, each as far as one alone would,
 training would diverge. So a row's learning rate is capped in inverse proportion to the updates that
-it can expect to have under way. On a few cores, no word of a natural corpus reaches its cap.
+it can expect to have under way.
+
+Each worker also trains its own copy of the hottest words, which spares the cores from passing their
+cache lines to and fro. The cap on such a word applies as its copies are merged.
 """
 
 from typing import Any, NamedTuple
@@ -20,19 +23,34 @@ from fastsub.models.embeddings.settings import Settings
 INPUT_BUDGET = 0.5
 OUTPUT_BUDGET = 0.5
 
-# A worker keeps a private copy of a word that is in this share of all tiles.
-HOT_SHARE_OF_TILES = 0.4
-TILES_PER_MERGE = 4
-MIN_WORKERS_FOR_COPIES = 8
+MANY_WORKERS = 8
+TILES_UNDER_WAY = 160  # that a few others have not yet merged, in all: about a segment
 _BYTES_FOR_COPIES = 100e6
 
 Shares = NDArray[np.floating[Any]]
+
+
+class Copying(NamedTuple):
+    hot_share_of_tiles: float  # a word that is in more is copied
+    tiles_per_merge: int
+    least_share: float = 0  # of a copy's change that is merged, whatever the word's cap
+
+    @classmethod
+    def of(cls, settings: Settings, n_workers: int) -> "Copying":
+        if n_workers >= MANY_WORKERS:
+            return cls(0.4, 4)
+        if settings.name != "cbow" or settings.subwords:  # the others do more with each row
+            return cls(np.inf, 1)
+        # A copy pays from three uses. The mean of the copies cannot overshoot.
+        tiles_per_merge = TILES_UNDER_WAY // (n_workers - 1)
+        return cls(3 / tiles_per_merge, tiles_per_merge, 1 / n_workers)
 
 
 class Limits(NamedTuple):
     rates: NDArray[Any]
     hot_words: NDArray[np.int32]
     tiles_per_merge: int
+    least_share: float
 
 
 def rate_limits(
@@ -49,9 +67,8 @@ def rate_limits(
         return None
     uses = tile_size * tokens + settings.n_draws * noise
     room = int(_BYTES_FOR_COPIES / (2 * n_workers * matrices.n_bytes / len(uses)))
-    n_hot = (
-        np.count_nonzero(uses > HOT_SHARE_OF_TILES) if n_workers >= MIN_WORKERS_FOR_COPIES else 0
-    )
+    hot_share_of_tiles, tiles_per_merge, least_share = Copying.of(settings, n_workers)
+    n_hot = np.count_nonzero(uses > hot_share_of_tiles)
     hot_words = np.argsort(-uses, kind="stable")[: min(n_hot, room)].astype(np.int32)
     if matrices.composition is not None:  # a copy would not follow the rows that others share
         hot_words = hot_words[np.diff(matrices.composition.indptr)[hot_words] == 1]
@@ -60,8 +77,8 @@ def rate_limits(
     others = (n_workers - 1) * tile_size
     input_pairs = others * centres * n_context
     output_pairs = others * (tokens + noise) / 2 * (n_context if settings.name == "skipgram" else 1)
-    input_pairs[hot_words] *= TILES_PER_MERGE
-    output_pairs[hot_words] *= TILES_PER_MERGE
+    input_pairs[hot_words] *= tiles_per_merge
+    output_pairs[hot_words] *= tiles_per_merge
     if settings.name == "structured-skipgram":  # a shared row is in use for one slot of a tile
         output_pairs /= n_slots
         output_pairs[hot_words] *= n_slots
@@ -74,7 +91,7 @@ def rate_limits(
     is_needed = (
         len(hot_words) or min(rates["input"].min(), rates["output"].min()) < settings.learning_rate
     )
-    return Limits(rates, hot_words, TILES_PER_MERGE) if is_needed else None
+    return Limits(rates, hot_words, tiles_per_merge, least_share) if is_needed else None
 
 
 def limited_parts(

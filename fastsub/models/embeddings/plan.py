@@ -82,7 +82,7 @@ def make_plan(
     n_workers = 1 if is_toy else min(n_threads, n_segments)
     centres, tokens = (counts * chances / (counts * chances).sum() for chances in (centre, keep))
     if limits := rate_limits(settings, centres, tokens, noise, tile_size, n_workers, matrices):
-        kernel.set_limits(limits.rates, limits.hot_words, limits.tiles_per_merge)
+        kernel.set_limits(*limits)
     if matrices.composition is not None:
         parts = limited_parts(settings, centres, tile_size, n_workers, matrices)
         offsets = matrices.composition.indptr.astype(np.int64)

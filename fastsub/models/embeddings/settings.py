@@ -76,7 +76,7 @@ WITH_SUBWORDS: dict[str, dict[str, Any]] = {
     "skipgram": {
         "part_rate_scale": 3,
         "noise_power": 0.5,
-        "tile_size": 6,
+        "tile_size": 8,
         "min_draws": 20,
         "rates": (0.025, 0.025),
         "thins_centres": False,

@@ -330,12 +330,12 @@ def test_clone():
     assert clone(fs.CBOW(7, window=3)).get_params() == fs.CBOW(dim=7, window=3).get_params()
 
 
-def train_with_limits(corpus, name, input_limit=1, output_limit=1, hot_words=()):
+def train_with_limits(corpus, name, input_limit=1, output_limit=1, hot_words=(), least_share=0):
     settings = Settings(name, 20, 2, 5, 1, 0.025, 0, 1)
     run = Run(Matrices.for_corpus(corpus, settings), corpus, settings, Position(0, 4096), 1)
     limits = np.array([(input_limit, output_limit, -1)] * len(corpus.words), RATE_LIMITS)
     limits["hot_place"][list(hot_words)] = range(len(hot_words))
-    run.kernel.set_limits(limits, np.int32(hot_words), 3)
+    run.kernel.set_limits(limits, np.int32(hot_words), 3, least_share)
     run.start_rows()
     inputs, outputs = run.matrices.inputs.copy(), run.matrices.outputs.copy()
     run.train()
@@ -355,6 +355,22 @@ def test_each_limit_holds_its_own_matrix(isa, corpus, name):
     assert outputs.any()
     assert not inputs.any()
     assert not train_with_limits(corpus, name, output_limit=0, hot_words=[1, 5])[1].any()
+
+
+def test_a_least_share_lifts_the_limits_of_hot_words_alone(isa, corpus):
+    for change in train_with_limits(corpus, "cbow", 0, 0, hot_words=[1, 5], least_share=0.5):
+        assert np.flatnonzero(change.reshape(len(change), -1).any(axis=1)).tolist() == [1, 5]
+
+
+@pytest.mark.skipif(not HAS_OPENMP, reason="needs threads")
+@pytest.mark.parametrize("n_words", [30, 5000])
+def test_a_few_workers_with_their_own_copies_learn_as_one_does(rng, n_words):
+    """Each word follows from the one before it, half the time."""
+    ids = rng.zipf(1.1, (8000, 25)) % n_words
+    ids[:, 1::2] = (7 * ids[:, :-1:2] + 1) % n_words
+    corpus = fs.Corpus.from_texts(ids.astype(str).tolist())
+    alone, *crowded = (quick(fs.CBOW, n_threads=n).fit(corpus).loss_[-1] for n in (1, 2, 7))
+    assert max(crowded) < 1.05 * alone
 
 
 @pytest.mark.skipif(not HAS_OPENMP, reason="needs threads")
