@@ -17,6 +17,7 @@ SMALL_TAGGER = {
     "dropout": 0.3,
     "word_dropout": 0,
     "spelling_dropout": 0,
+    "perturbation": 0,
 }
 CONDITIONS = ("no mapping", "baseline", "mapper")
 

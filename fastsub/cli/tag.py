@@ -16,6 +16,7 @@ _SETTINGS = {
     "dropout": (float, "the share of units that a step leaves out"),
     "word_dropout": (float, "the share of words that a step treats as unknown"),
     "spelling_dropout": (float, "the share of tokens whose orthographic features a step hides"),
+    "perturbation": (float, "how far a step moves the tokens against the tagger; 0 for not at all"),
     "epochs": (int, "passes over the sentences"),
     "learning_rate": (float, "the optimizer's rate"),
     "batch_size": (int, "sentences in one step"),

@@ -37,6 +37,7 @@ PAPER = {
     "dropout": 0.0,
     "word_dropout": 0.0,
     "spelling_dropout": 0.0,
+    "perturbation": 0.0,
     "epochs": 50,
     "optimizer": "momentum",
     "learning_rate": 0.2,
@@ -65,10 +66,13 @@ class WindowTagger(NetworkModel, Configurable):
         The tokens that it sees on each side.
     spelling : bool, default=True
         Also learn from orthographic features: a token's capitals, digits, prefixes and suffixes.
-    dropout : float, default=0.4
+    dropout : float, default=0.2
         The share of the inputs and of the hidden units that each step leaves out.
     spelling_dropout : float, default=0.5
         The share of the tokens whose orthographic features each step hides.
+    perturbation : float, default=0.02
+        Adversarial training: each step moves the tokens in the direction that hurts most, by this
+        share of their mean length. With 0, training takes about two thirds of the time.
     batch_size : int, default=16
         The sentences in one step.
     n_threads : int, optional
@@ -86,7 +90,10 @@ class WindowTagger(NetworkModel, Configurable):
     """
 
     _KIND, _PAPER = "tagger", PAPER
-    _UNRECORDED = {**NetworkModel._UNRECORDED, "word_dropout": 0.0, "spelling_dropout": 0.0}  # noqa: RUF012
+    _UNRECORDED = {  # noqa: RUF012
+        **NetworkModel._UNRECORDED,
+        **dict.fromkeys(["word_dropout", "spelling_dropout", "perturbation"], 0.0),
+    }
     # The network that tags, made when it is first needed, and what it was made from.
     _folded: tuple[FoldedTagger, tuple[object, ...]] | None = field(default=None, init=False)
 
@@ -94,9 +101,10 @@ class WindowTagger(NetworkModel, Configurable):
     hidden_dim: int = 200
     window: int = 1
     spelling: bool = True
-    dropout: float = 0.4
+    dropout: float = 0.2
     word_dropout: float = 0.1
     spelling_dropout: float = 0.5
+    perturbation: float = 0.02
     epochs: int = 25
     learning_rate: float = 0.003
     batch_size: int = 16
@@ -148,7 +156,12 @@ class WindowTagger(NetworkModel, Configurable):
             # So that the network learns to tag from the vector alone, and from the spelling alone.
             batch = batch._replace(words=self._drop_words(batch.words, dropout.rng))
             is_shown = dropout.rng.random((len(places), 1)) >= self.spelling_dropout
-            forward = ForwardPass(weights, batch._replace(shows_orthography=is_shown), dropout)
+            batch = batch._replace(shows_orthography=is_shown)
+            if self.perturbation:
+                probe = ForwardPass(weights, batch)
+                worst = probe.worst_perturbation(targets[places], float(self.perturbation))
+                batch = batch._replace(perturbation=worst)
+            forward = ForwardPass(weights, batch, dropout)
             loss, gradients = forward.gradients(targets[places], words.lexicon.first_trained)
             return loss, len(places), gradients
 
@@ -245,6 +258,7 @@ class WindowTagger(NetworkModel, Configurable):
         check_integer("window", self.window, 0, MAX_TAGGER_WINDOW)
         check_choice("spelling", self.spelling, [True, False])
         check_share("spelling_dropout", self.spelling_dropout)
+        check_share("perturbation", self.perturbation)
 
     def _shapes(self, n_tags: int) -> Shapes:
         sizes = int(self.subspace_dim), bool(self.spelling), int(self.window), int(self.hidden_dim)

@@ -25,6 +25,16 @@ class Batch(NamedTuple):
     orthography: Ids  # (tokens, features)
     lengths: Places  # of the sentences
     shows_orthography: NDArray[np.bool_] | bool = True  # (tokens, 1)
+    perturbation: Floats | None = None  # added to the tokens as they enter the window
+
+
+class _Errors(NamedTuple):
+    """The mean cross-entropy of a token, and its gradients on each layer's activations."""
+
+    loss: float
+    logits: Floats
+    hidden: Floats  # before the tanh
+    tokens: Floats
 
 
 class ForwardPass:
@@ -40,7 +50,9 @@ class ForwardPass:
             parts.append(
                 weights["spelling"][batch.orthography].sum(axis=1) * batch.shows_orthography
             )
-        tokens = np.hstack(parts)
+        tokens = self.tokens = np.hstack(parts)
+        if batch.perturbation is not None:
+            tokens = tokens + batch.perturbation
         self.token_mask = dropout.mask(*tokens.shape) if dropout else np.float32(1)
         self.windows = self._gather_windows(tokens * self.token_mask)
         self.hidden = np.tanh(self.windows @ weights["H"].T + weights["hidden_bias"])
@@ -59,24 +71,36 @@ class ForwardPass:
         slices = sliding_window_view(self.line.ravel(), self.weights["H"].shape[1])
         return np.asarray(slices[self.starts * width])
 
-    def gradients(self, tags: Ids, first_trained: int) -> tuple[float, dict[str, Gradient]]:
-        """The mean cross-entropy of a token, and its gradients. Earlier rows of E get none."""
-        weights, batch, true = self.weights, self.batch, (np.arange(len(tags)), tags)
+    def _propagate_back(self, tags: Ids) -> _Errors:
+        weights, true = self.weights, (np.arange(len(tags)), tags)
         log_probabilities = log_softmax(self.logits, axis=1)
         d_logits = np.exp(log_probabilities)
         d_logits[true] -= 1
         d_logits /= len(tags)
         d_hidden = (d_logits @ weights["Y"]) * self.hidden_mask * (1 - self.hidden**2)
+        d_line = np.zeros_like(self.line)
+        for place, part in enumerate(np.hsplit(d_hidden @ weights["H"], 2 * self.reach + 1)):
+            d_line[self.starts + place] += part
+        d_tokens = d_line[self.starts + self.reach] * self.token_mask
+        return _Errors(-float(log_probabilities[true].mean()), d_logits, d_hidden, d_tokens)
+
+    def worst_perturbation(self, tags: Ids, share: float) -> Floats:
+        """For each token, the step that raises the loss fastest, `share` as long as a mean token."""
+        slopes = self._propagate_back(tags).tokens
+        length = share * np.linalg.norm(self.tokens, axis=1).mean()
+        steepness = np.linalg.norm(slopes, axis=1, keepdims=True)
+        return np.asarray(slopes * (length / (steepness + 1e-12)))
+
+    def gradients(self, tags: Ids, first_trained: int) -> tuple[float, dict[str, Gradient]]:
+        """The mean cross-entropy of a token, and its gradients. Earlier rows of E get none."""
+        weights, batch = self.weights, self.batch
+        loss, d_logits, d_hidden, d_words = self._propagate_back(tags)
         found = {
             "Y": Gradient(d_logits.T @ (self.hidden * self.hidden_mask)),
             "intercept": Gradient(d_logits.sum(axis=0)),
             "H": Gradient(d_hidden.T @ self.windows),
             "hidden_bias": Gradient(d_hidden.sum(axis=0)),
         }
-        d_line = np.zeros_like(self.line)
-        for place, part in enumerate(np.hsplit(d_hidden @ weights["H"], 2 * self.reach + 1)):
-            d_line[self.starts + place] += part
-        d_words = d_line[self.starts + self.reach] * self.token_mask
         if "spelling" in weights:
             d_words, d_orthography = np.hsplit(d_words, [-ORTHOGRAPHIC_DIM])
             found["spelling"] = _sum_by_row(
@@ -87,7 +111,7 @@ class ForwardPass:
             d_words = d_words @ weights["S"]
         if (trained := batch.words >= first_trained).any():
             found["E"] = _sum_by_row(batch.words[trained, None], d_words[trained])
-        return -float(log_probabilities[true].mean()), found
+        return loss, found
 
 
 def _sum_by_row(ids: Ids, values: Floats) -> Gradient:

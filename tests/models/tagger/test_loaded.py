@@ -60,7 +60,7 @@ def test_a_forked_child_tags_on_all_threads():
 def test_an_old_file_keeps_the_settings_that_it_does_not_record():
     tagger = fs.load(saved("tagger"))
     assert (tagger.min_update_count, tagger.map_unseen) == (1, False)
-    assert (tagger.word_dropout, tagger.spelling_dropout) == (0, 0)
+    assert (tagger.word_dropout, tagger.spelling_dropout, tagger.perturbation) == (0, 0, 0)
 
 
 def test_it_has_every_attribute_of_the_fitted_tagger(fitted, loaded):

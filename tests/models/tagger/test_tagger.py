@@ -68,6 +68,22 @@ def test_gradients_match_finite_differences(rng, subspace_dim, spelling, window,
         assert_close(found, expected)
 
 
+@pytest.mark.parametrize(("subspace_dim", "spelling", "window"), [(0, False, 2), (2, True, 1)])
+def test_the_worst_perturbation_follows_each_tokens_gradient(rng, subspace_dim, spelling, window):
+    weights, batch = problem(rng, subspace_dim, spelling, window)
+    tags, forward = rng.integers(4, size=8), ForwardPass(weights, batch)
+    moves = np.zeros(forward.tokens.shape)
+    moved = batch._replace(perturbation=moves)
+    slopes = finite_differences(lambda: ForwardPass(weights, moved).gradients(tags, 0)[0], moves)
+    length = 0.1 * np.linalg.norm(forward.tokens, axis=1).mean()
+    expected = length * slopes / np.linalg.norm(slopes, axis=1, keepdims=True)
+    assert_close(forward.worst_perturbation(tags, 0.1), expected)
+
+
+def test_a_perturbation_makes_the_training_loss_higher(vectors, tagger):
+    assert clone(tagger).set_params(perturbation=0).fit(*TRAIN).loss_[0] < tagger.loss_[0]
+
+
 def test_dropout_leaves_out_its_share_and_keeps_the_mean(rng):
     mask = Dropout(0.25, rng).mask(100, 100)
     assert (np.mean(mask == 0), mask.mean()) == pytest.approx((0.25, 1), abs=0.02)
@@ -197,6 +213,7 @@ def test_bad_examples(vectors, sentences, tags, message):
         {"dropout": 1},
         {"word_dropout": 1},
         {"spelling_dropout": -1},
+        {"perturbation": -0.1},
         {"optimizer": "sgd"},
         {"learning_rate": 1e6},
     ],
@@ -207,9 +224,9 @@ def test_bad_settings(vectors, params):
 
 
 def test_the_defaults_are_those_that_the_benchmarks_chose(vectors):
-    chosen = {"subspace_dim": 100, "epochs": 25, "dropout": 0.4, "word_dropout": 0.1}
+    chosen = {"subspace_dim": 100, "epochs": 25, "dropout": 0.2, "word_dropout": 0.1}
+    chosen |= {"spelling_dropout": 0.5, "perturbation": 0.02}
     assert fs.WindowTagger(vectors).get_params().items() >= chosen.items()
-    assert fs.WindowTagger(vectors).spelling_dropout == 0.5
 
 
 @pytest.mark.parametrize("vectors_split", [False, True])
