@@ -119,7 +119,7 @@ def test_tagger(report, data, tweet_vectors):
     report.add(
         "WindowTagger, e=50: accuracy", spread(accuracies), result=f"fits in {fitting:.2g} s"
     )
-    assert reaches(accuracies, 90.7, 0.3)
+    assert reaches(accuracies, 91.1, 0.3)
 
 
 def subword_taggers(tweet_vectors):
@@ -132,7 +132,7 @@ def test_tagger_with_subwords(report, data, tweet_vectors):
     taggers = subword_taggers(tweet_vectors)
     accuracies = [100 * tagger.fit(*train).score(*test) for tagger in taggers]
     report.add("WindowTagger with sub-words: accuracy", spread(accuracies))
-    assert reaches(accuracies, 91.2, 0.1)
+    assert reaches(accuracies, 91.4, 0.1)
 
 
 def test_entities_with_subwords(report, data, tweet_vectors):
@@ -141,4 +141,4 @@ def test_entities_with_subwords(report, data, tweet_vectors):
     found = (tagger.fit(*train).predict(sentences) for tagger in taggers)
     scores = [100 * fs.evaluation.entity_scores(gold, tags)["entity_f1"] for tags in found]
     report.add("WindowTagger with sub-words: entity F1 on WNUT-17", spread(scores))
-    assert reaches(scores, 27.6, 0.5)
+    assert reaches(scores, 31.8, 1.3)
