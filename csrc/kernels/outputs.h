@@ -19,17 +19,24 @@ INLINE half_vec truncate_to_half(vec v) { return (half_vec)_mm512_cvtps_ph(v, _M
 INLINE vec widen(half_vec v) { return _mm256_cvtph_ps((__m128i)v); }
 INLINE half_vec truncate_to_half(vec v) { return (half_vec)_mm256_cvtps_ph(v, _MM_FROUND_TO_ZERO); }
 #else
-/* The two formats' exponents differ by 112. No row holds an infinity, since truncating stops at the
+/* The two formats' exponents differ by 112. Sizes under 2^-14 go through integers, since a process
+ * may flush float32's subnormals to zero. No row holds an infinity, since truncating stops at the
  * largest value. */
 INLINE vec widen(half_vec v) {
     uvec bits = __builtin_convertvector(v, uvec);
-    return (vec)((bits & 0x8000) << 16 | (bits & 0x7FFF) << DROPPED_BITS) * 0x1p112f;
+    ivec size = (ivec)(bits & 0x7FFF);
+    vec subnormal = __builtin_convertvector(size, vec) * 0x1p-24f;
+    vec normal = (vec)((size + (112 << 10)) << DROPPED_BITS);
+    return (vec)((bits & 0x8000) << 16 | (uvec)choose(size < 1 << 10, subnormal, normal));
 }
 
 INLINE half_vec truncate_to_half(vec v) {
     vec size = (vec)((ivec)v & INT32_MAX);
-    uvec bits = (uvec)(choose(size < 65504.0f, size, splat(65504.0f)) * 0x1p-112f);
-    return __builtin_convertvector(((uvec)v >> 16 & 0x8000) | bits >> DROPPED_BITS, half_vec);
+    size = choose(size < 65504.0f, size, splat(65504.0f));
+    ivec is_subnormal = size < 0x1p-14f;
+    ivec subnormal = __builtin_convertvector(choose(is_subnormal, size, splat(0)) * 0x1p24f, ivec);
+    ivec normal = ~is_subnormal & (((ivec)size >> DROPPED_BITS) - (112 << 10));
+    return __builtin_convertvector(((uvec)v >> 16 & 0x8000) | (uvec)(subnormal | normal), half_vec);
 }
 #endif
 
