@@ -25,6 +25,7 @@ OUTPUT_BUDGET = 0.5
 
 MANY_WORKERS = 8
 TILES_UNDER_WAY = 160  # that a few others have not yet merged, in all: about a segment
+FEWEST_TOKENS_TO_COPY = 10_000_000  # over all epochs; copies slow the start of learning
 _BYTES_FOR_COPIES = 100e6
 
 Shares = NDArray[np.floating[Any]]
@@ -36,10 +37,11 @@ class Copying(NamedTuple):
     least_share: float = 0  # of a copy's change that is merged, whatever the word's cap
 
     @classmethod
-    def of(cls, settings: Settings, n_workers: int) -> "Copying":
+    def of(cls, settings: Settings, n_workers: int, n_tokens: int) -> "Copying":
         if n_workers >= MANY_WORKERS:
             return cls(0.4, 4)
-        if settings.name != "cbow" or settings.subwords:  # the others do more with each row
+        is_light = settings.name == "cbow" and not settings.subwords  # others do more with a row
+        if not is_light or settings.epochs * n_tokens < FEWEST_TOKENS_TO_COPY:
             return cls(np.inf, 1)
         # A copy pays from three uses. The mean of the copies cannot overshoot.
         tiles_per_merge = TILES_UNDER_WAY // (n_workers - 1)
@@ -61,13 +63,14 @@ def rate_limits(
     tile_size: int,
     n_workers: int,
     matrices: Matrices,
+    n_tokens: int,
 ) -> Limits | None:
     """It is given each word's share of the centres, of the kept tokens and of the negatives."""
     if n_workers == 1:
         return None
     uses = tile_size * tokens + settings.n_draws * noise
     room = int(_BYTES_FOR_COPIES / (2 * n_workers * matrices.n_bytes / len(uses)))
-    hot_share_of_tiles, tiles_per_merge, least_share = Copying.of(settings, n_workers)
+    hot_share_of_tiles, tiles_per_merge, least_share = Copying.of(settings, n_workers, n_tokens)
     n_hot = np.count_nonzero(uses > hot_share_of_tiles)
     hot_words = np.argsort(-uses, kind="stable")[: min(n_hot, room)].astype(np.int32)
     if matrices.composition is not None:  # a copy would not follow the rows that others share

@@ -81,7 +81,8 @@ def make_plan(
         raise ValueError("no word of the corpus is in the model's vocabulary")
     n_workers = 1 if is_toy else min(n_threads, n_segments)
     centres, tokens = (counts * chances / (counts * chances).sum() for chances in (centre, keep))
-    if limits := rate_limits(settings, centres, tokens, noise, tile_size, n_workers, matrices):
+    shares = centres, tokens, noise
+    if limits := rate_limits(settings, *shares, tile_size, n_workers, matrices, corpus.n_tokens):
         kernel.set_limits(*limits)
     if matrices.composition is not None:
         parts = limited_parts(settings, centres, tile_size, n_workers, matrices)

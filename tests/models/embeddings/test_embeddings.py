@@ -8,7 +8,7 @@ from toy import sentences, share_of_neighbours_of_the_same_kind
 
 import fastsub as fs
 from fastsub._native.kernels import HAS_OPENMP, RATE_LIMITS
-from fastsub.models.embeddings import ARCHITECTURES
+from fastsub.models.embeddings import ARCHITECTURES, hogwild
 from fastsub.models.embeddings.matrices import Matrices
 from fastsub.models.embeddings.run import Position, Run
 from fastsub.models.embeddings.settings import Settings
@@ -362,15 +362,26 @@ def test_a_least_share_lifts_the_limits_of_hot_words_alone(isa, corpus):
         assert np.flatnonzero(change.reshape(len(change), -1).any(axis=1)).tolist() == [1, 5]
 
 
-@pytest.mark.skipif(not HAS_OPENMP, reason="needs threads")
-@pytest.mark.parametrize("n_words", [30, 5000])
-def test_a_few_workers_with_their_own_copies_learn_as_one_does(rng, n_words):
+def loss_of_a_few_workers_over_one(rng, n_words, **params):
     """Each word follows from the one before it, half the time."""
     ids = rng.zipf(1.1, (8000, 25)) % n_words
     ids[:, 1::2] = (7 * ids[:, :-1:2] + 1) % n_words
     corpus = fs.Corpus.from_texts(ids.astype(str).tolist())
-    alone, *crowded = (quick(fs.CBOW, n_threads=n).fit(corpus).loss_[-1] for n in (1, 2, 7))
-    assert max(crowded) < 1.05 * alone
+    models = (quick(fs.CBOW, n_threads=n, **params) for n in (1, 2, 7))
+    alone, *crowded = (model.fit(corpus).loss_[-1] for model in models)
+    return max(crowded) / alone
+
+
+@pytest.mark.skipif(not HAS_OPENMP, reason="needs threads")
+@pytest.mark.parametrize("n_words", [30, 5000])
+def test_a_few_workers_with_their_own_copies_learn_as_one_does(monkeypatch, rng, n_words):
+    monkeypatch.setattr(hogwild, "FEWEST_TOKENS_TO_COPY", 0)
+    assert loss_of_a_few_workers_over_one(rng, n_words) < 1.05
+
+
+@pytest.mark.skipif(not HAS_OPENMP, reason="needs threads")
+def test_a_few_workers_lose_nothing_in_a_short_run(rng):
+    assert loss_of_a_few_workers_over_one(rng, 5000, sample=1e-3) < 1.005
 
 
 @pytest.mark.skipif(not HAS_OPENMP, reason="needs threads")
