@@ -84,7 +84,7 @@ class WindowTagger(NetworkModel, Configurable):
     classes_ : array of shape (n_tags,)
         The tags, sorted.
     loss_ : list of float
-        For each epoch, the mean loss of a training token.
+        For each epoch, the mean loss of a training token, as dropout and `perturbation` left it.
     validation_scores_ : list of float
         For each epoch, the accuracy on the tokens of `validation`. It is empty without one.
     """

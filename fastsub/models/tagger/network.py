@@ -85,7 +85,7 @@ class ForwardPass:
         return _Errors(-float(log_probabilities[true].mean()), d_logits, d_hidden, d_tokens)
 
     def worst_perturbation(self, tags: Ids, share: float) -> Floats:
-        """For each token, the step that raises the loss fastest, `share` as long as a mean token."""
+        """Each token's step that raises the loss fastest, `share` as long as a mean token."""
         slopes = self._propagate_back(tags).tokens
         length = share * np.linalg.norm(self.tokens, axis=1).mean()
         steepness = np.linalg.norm(slopes, axis=1, keepdims=True)
@@ -96,7 +96,7 @@ class ForwardPass:
         weights, batch = self.weights, self.batch
         loss, d_logits, d_hidden, d_words = self._propagate_back(tags)
         found = {
-            "Y": Gradient(d_logits.T @ (self.hidden * self.hidden_mask)),
+            "Y": Gradient(np.asarray(d_logits.T @ (self.hidden * self.hidden_mask))),
             "intercept": Gradient(d_logits.sum(axis=0)),
             "H": Gradient(d_hidden.T @ self.windows),
             "hidden_bias": Gradient(d_hidden.sum(axis=0)),
