@@ -9,6 +9,7 @@
 #include "vector.h"
 
 enum { DROPPED_BITS = 13 }; /* of a float32's fraction */
+#define LARGEST_HALF 65504.0f
 
 typedef uint16_t half_vec __attribute__((vector_size(2 * LANES), aligned(2)));
 
@@ -18,25 +19,46 @@ INLINE half_vec truncate_to_half(vec v) { return (half_vec)_mm512_cvtps_ph(v, _M
 #elif LANES == 8
 INLINE vec widen(half_vec v) { return _mm256_cvtph_ps((__m128i)v); }
 INLINE half_vec truncate_to_half(vec v) { return (half_vec)_mm256_cvtps_ph(v, _MM_FROUND_TO_ZERO); }
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+
+INLINE vec widen(half_vec v) { return (vec)vcvt_f32_f16((float16x4_t)v); }
+
+/* NEON rounds to the nearest, so the bits are dropped first. */
+INLINE half_vec truncate_to_half(vec v) {
+    v = vmaxnmq_f32(vminnmq_f32(v, splat(LARGEST_HALF)), splat(-LARGEST_HALF));
+    return (half_vec)vcvt_f16_f32((vec)((uvec)v >> DROPPED_BITS << DROPPED_BITS));
+}
 #else
-/* The two formats' exponents differ by 112. Sizes under 2^-14 go through integers, since a process
- * may flush float32's subnormals to zero. No row holds an infinity, since truncating stops at the
- * largest value. */
+#ifdef __SSE2__ /* the compiler takes several instructions for each of these */
+#include <emmintrin.h>
+
+INLINE vec smaller(vec a, vec b) { return _mm_min_ps(a, b); }
+INLINE vec larger(vec a, vec b) { return _mm_max_ps(a, b); }
+INLINE uvec in_high_halves(half_vec v) {
+    return (uvec)_mm_unpacklo_epi16(_mm_setzero_si128(), _mm_cvtsi64_si128((int64_t)v));
+}
+INLINE half_vec low_halves(ivec v) { return (half_vec)_mm_packs_epi32((__m128i)v, (__m128i)v)[0]; }
+#else
+INLINE vec smaller(vec a, vec b) { return choose(a < b, a, b); }
+INLINE vec larger(vec a, vec b) { return choose(a > b, a, b); }
+INLINE uvec in_high_halves(half_vec v) { return __builtin_convertvector(v, uvec) << 16; }
+INLINE half_vec low_halves(ivec v) { return __builtin_convertvector(v, half_vec); }
+#endif
+
+/* The two formats' exponents differ by 112. A subnormal x has the bits of (x + 2^-14) / 2, which
+ * spares us float32's subnormals: a process may flush them to zero. No row holds an infinity, since
+ * truncating stops at the largest value. */
 INLINE vec widen(half_vec v) {
-    uvec bits = __builtin_convertvector(v, uvec);
-    ivec size = (ivec)(bits & 0x7FFF);
-    vec subnormal = __builtin_convertvector(size, vec) * 0x1p-24f;
-    vec normal = (vec)((size + (112 << 10)) << DROPPED_BITS);
-    return (vec)((bits & 0x8000) << 16 | (uvec)choose(size < 1 << 10, subnormal, normal));
+    uvec bits = in_high_halves(v);
+    vec size = (vec)((bits << 1 >> 4) + (112 << 23));
+    return (vec)((bits & 0x80000000) | (uvec)smaller(size, size + size - 0x1p-14f));
 }
 
 INLINE half_vec truncate_to_half(vec v) {
-    vec size = (vec)((ivec)v & INT32_MAX);
-    size = choose(size < 65504.0f, size, splat(65504.0f));
-    ivec is_subnormal = size < 0x1p-14f;
-    ivec subnormal = __builtin_convertvector(choose(is_subnormal, size, splat(0)) * 0x1p24f, ivec);
-    ivec normal = ~is_subnormal & (((ivec)size >> DROPPED_BITS) - (112 << 10));
-    return __builtin_convertvector(((uvec)v >> 16 & 0x8000) | (uvec)(subnormal | normal), half_vec);
+    vec size = smaller((vec)((ivec)v & INT32_MAX), splat(LARGEST_HALF));
+    ivec bits = ((ivec)larger(size, (size + 0x1p-14f) * 0.5f) >> DROPPED_BITS) - (112 << 10);
+    return low_halves(((ivec)v >> 31 & INT16_MIN) | bits);
 }
 #endif
 
